@@ -1,0 +1,149 @@
+"""From config files and overrides to a checked `Config`."""
+
+import reprlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from knnlab.config import yaml_text
+from knnlab.config.schema import Config, Source
+from knnlab.errors import KnnlabError
+from knnlab.text import printable, suggestion
+
+DEFAULT_FILE = Path("config.yaml")
+Raw = dict[str, Any]
+
+
+def _all_keys(model: type[BaseModel], prefix: str = "") -> list[str]:
+    keys = []
+    for name, field in model.model_fields.items():
+        keys.append(prefix + name)
+        for kind in get_args(field.annotation) or [field.annotation]:
+            if isinstance(kind, type) and issubclass(kind, BaseModel):
+                keys += _all_keys(kind, f"{prefix}{name}.")
+    return keys
+
+
+KEYS = _all_keys(Config)
+_FILE_KEYS = ("data.path", "data.test_path", "predict.path")
+
+
+def read_file(path: Path) -> Raw:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        raise KnnlabError(
+            f"The config {path} does not exist. Check the path, or write one with knnlab init."
+        ) from None
+    except UnicodeError:
+        raise KnnlabError(f"The config {path} is not UTF-8 text. Save it as UTF-8.") from None
+    return parse_text(text, str(path))
+
+
+def parse_text(text: str, where: str) -> Raw:
+    raw = yaml_text.loads(text, where)
+    if raw is not None and not isinstance(raw, dict):
+        raise KnnlabError(f"{where} is not a config. Write lines of the form key: value.")
+    return raw or {}
+
+
+def dotted(raw: Mapping[str, Any]) -> Raw:
+    """The sections' keys as `section.key`. Deeper mappings, such as a file's, stay whole."""
+    flat: Raw = {}
+    for key, value in raw.items():
+        if isinstance(value, Mapping) and "." not in key and value:
+            flat |= {f"{key}.{inner}": item for inner, item in value.items()}
+        else:
+            flat[key] = value
+    return flat
+
+
+def override(raw: Raw, changes: Mapping[str, Any]) -> Raw:
+    """A copy of `raw` with the changes, whose keys may be dotted."""
+    result = dict(raw)
+    for key, value in dotted(changes).items():
+        # The keys of ablation.vary have dots of their own.
+        *parents, last = key.split(".", 2 if key.startswith("ablation.vary.") else -1)
+        level = result
+        for depth, parent in enumerate(parents, 1):
+            old = level.get(parent)
+            if isinstance(old, str) and ".".join(parents[:depth]) in _FILE_KEYS:
+                old = {"file": old}
+            level[parent] = dict(old) if isinstance(old, dict) else {}
+            level = level[parent]
+        level[last] = value
+    return result
+
+
+def parse_assignments(assignments: Iterable[str]) -> Raw:
+    """`--set KEY=VALUE` options as dotted keys. Only lists, mappings and quotes are YAML."""
+    changes: Raw = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise KnnlabError(f"--set {assignment} has no value. Write --set KEY=VALUE.")
+        is_yaml = text.startswith(("[", "{", '"', "'")) or text in ("", "null", "~")
+        changes[key.strip()] = yaml_text.loads(text, f"--set {key}") if is_yaml else text
+    return changes
+
+
+def gather(files: Iterable[Path], changes: Mapping[str, Any]) -> Raw:
+    """The named files merged in order. `config.yaml` is read only when none is named."""
+    named = list(files) or ([DEFAULT_FILE] if DEFAULT_FILE.exists() else [])
+    raw = read_file(named[0]) if named else {}
+    for path in named[1:]:
+        raw = override(raw, read_file(path))
+    return override(raw, changes)
+
+
+def validate(raw: Raw) -> Config:
+    try:
+        return Config.model_validate(raw)
+    except ValidationError as error:
+        raise KnnlabError(_message(error.errors()[0])) from None
+
+
+def unknown_key(key: str) -> str:
+    if key in KEYS:
+        section, _, rest = key.partition(".")
+        return f"Write {key} as two lines: '{section}:' and, indented below it, '{rest}: ...'."
+    parent, _, last = key.rpartition(".")
+    siblings = {k.rpartition(".")[2]: k for k in KEYS if k.rpartition(".")[0] == parent}
+    misplaced = [k for k in KEYS if k.count(".") <= 1 and k.rpartition(".")[2] == last]
+    if misplaced:
+        hint = f" Did you mean {' or '.join(misplaced)}?"
+    elif near := suggestion(last, siblings):
+        hint = near.replace("mean ", f"mean {parent}." if parent else "mean ")
+    else:
+        hint = f" The keys here are {', '.join(siblings)}." if siblings else suggestion(key, KEYS)
+    return f"{printable(key)} is not a config key.{hint}"
+
+
+def _message(error: ErrorDetails) -> str:
+    key = ".".join(str(part) for part in error["loc"] if not isinstance(part, int))
+    kind, value, context = error["type"], error["input"], error.get("ctx", {})
+    if kind == "extra_forbidden":
+        return unknown_key(key)
+    if kind == "missing":
+        return f"{key} is missing. Add it."
+    reason = str(context["error"]) if kind == "value_error" else error["msg"]
+    if kind == "value_error" and isinstance(value, dict) and "." not in key:
+        return reason  # A rule over several keys, which names them itself.
+    hint = ""
+    if kind == "literal_error":
+        choices = context["expected"].replace("'", "").replace(" or ", ", ")
+        reason, hint = f"use one of {choices}", suggestion(str(value), choices.split(", "))
+    elif kind in ("model_type", "dict_type"):
+        reason = "it holds keys of its own, each on an indented line"
+    reason = reason.replace("Input should", "it must").replace("List should", "it must")
+    shown = "empty" if value is None else printable(reprlib.repr(value))
+    return f"{key} cannot be {shown}: {reason.split(', unable')[0]}.{hint}"
+
+
+def sources(config: Config) -> dict[str, Source]:
+    """The config's data files, by their keys."""
+    found = (config.data.path, config.data.test_path, config.predict.path)
+    return {key: source for key, source in zip(_FILE_KEYS, found, strict=True) if source}

@@ -1,0 +1,46 @@
+"""Folder names that are legal on every system and cannot leave `results/`."""
+
+import hashlib
+import re
+
+RESERVED = ("store", "archive", "logs")
+_LONGEST = 60
+_ILLEGAL = re.compile(r'[<>:"/\\|?*{}\x00-\x1f\x7f-\x9f]|^[. ]|[. ]$|(?<=\.)\.')
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+
+def legal(text: str) -> str:
+    """The nearest legal folder name; a legal one comes back unchanged."""
+    name = _ILLEGAL.sub("_", text[:_LONGEST]) or "_"
+    return f"_{name}"[:_LONGEST] if _DEVICE.fullmatch(name) else name
+
+
+def check_name(name: str) -> str:
+    if name.casefold() in RESERVED:
+        raise ValueError(f"knnlab keeps results/{name.casefold()}/ for itself; choose another name")
+    if legal(name) != name:
+        raise ValueError(
+            f"the name becomes a folder, so keep to {_LONGEST} characters that are legal in one, "
+            f"as in {legal(name)}"
+        )
+    return name
+
+
+def name_for_file(path: str) -> str:
+    """The default name of a study: its data file's stem."""
+    file = re.sub(r"\.gz$", "", re.split(r"[/\\]", path)[-1], flags=re.IGNORECASE)
+    name = legal(file.rpartition(".")[0] or file)
+    return f"{name}-data" if name.casefold() in RESERVED else name
+
+
+def variant_folders(names: list[str]) -> dict[str, str]:
+    """A folder for each variant, distinct even on a disk that ignores letter case."""
+    folders: dict[str, str] = {}
+    taken: set[str] = set()
+    for name in names:
+        folder = legal(name)
+        if folder != name or folder.casefold() in taken:
+            folder = f"{folder[: _LONGEST - 9]}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+        taken.add(folder.casefold())
+        folders[name] = folder
+    return folders

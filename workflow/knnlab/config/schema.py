@@ -1,0 +1,207 @@
+"""Every config key, with its type and default."""
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    model_serializer,
+    model_validator,
+)
+
+from knnlab.config import values as v
+from knnlab.config.names import check_name, name_for_file
+from knnlab.limits import LIMITS, enforce
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        validate_default=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_section(cls, value: Any) -> Any:
+        return {} if value is None else value
+
+
+class Arrays(Section):
+    features: str
+    labels: str | None = None
+
+
+class Reading(Section):
+    """How a file's bytes become a table."""
+
+    separator: v.Separator | None = None
+    decimal: v.Decimal | None = None
+    header: bool | None = None
+    encoding: v.Encoding | None = None
+    sheet: str | None = None
+    arrays: Arrays | None = None
+
+
+class Source(Reading):
+    """A data file, written as a path or as a mapping with reading keys of its own."""
+
+    file: Annotated[str, Field(min_length=1)]
+    labels_file: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _plain_path(cls, value: Any) -> Any:
+        return value if isinstance(value, dict) else {"file": value}
+
+    @model_serializer(mode="wrap")
+    def _as_short_as_possible(self, dump: Any) -> Any:
+        given = {key: value for key, value in dump(self).items() if value is not None}
+        return self.file if len(given) == 1 else {"file": self.file, **given}
+
+
+class Data(Reading):
+    path: Source | None = None
+    test_path: Source | None = None
+    label: str | None = None
+    features: v.Names = []
+    drop: v.Names = []
+    categorical: v.Names = []
+    missing: v.Names = []
+    group: str | None = None
+    letter_case: v.Word[Literal["merge", "keep"]] | None = None
+
+
+class Generate(Section):
+    per_class: Annotated[int, Field(ge=1)] = 300
+    classes: Annotated[int, Field(ge=2)] = 3
+    features: Annotated[int, Field(ge=1)] = 2
+    noise: Annotated[float, Field(ge=0, le=1e100)] = 1.0
+    label_noise: Annotated[float, Field(ge=0, le=1)] = 0.0
+    scales: v.Listed[Annotated[float, Field(ge=-1e100, le=1e100)]] | None = None
+    seed: v.Seed = 42
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        enforce("classes", self.classes, "generate.classes")
+        enforce("features", self.features, "generate.features")
+        enforce("rows", self.per_class * self.classes, "generate.per_class")
+        if self.scales is not None and len(self.scales) != self.features:
+            raise ValueError(
+                f"generate.scales has {len(self.scales)} factors, but generate.features is "
+                f"{self.features}. Give one factor for each feature."
+            )
+        return self
+
+
+class Split(Section):
+    method: v.Word[Literal["stratified", "first", "last", "kfold", "none"]] = "stratified"
+    test_ratio: Annotated[float, Field(gt=0, lt=1)] = 0.3
+    folds: Annotated[int, Field(ge=2)] = 5
+    repeats: v.Repeats = 1
+    seed: v.Seed = 42
+
+
+class Cv(Section):
+    folds: Annotated[int | Literal["loo", "none"], BeforeValidator(v.parse_folds)] = 5
+    repeats: v.Repeats = 1
+    seed: v.Seed = 7
+
+
+class Model(Section):
+    """Each key holds the values to try. The order of the keys breaks ties between candidates."""
+
+    k: Annotated[list[int] | Literal["sqrt"], BeforeValidator(v.parse_k)] = [*range(1, 22, 2)]
+    weights: v.Tuned[v.Word[Literal["uniform", "inverse", "inverse_square"]]] = [
+        "uniform",
+        "inverse_square",
+    ]
+    scaling: v.Tuned[v.Word[Literal["zscore", "minmax", "robust", "none"]]] = ["zscore"]
+    metric: v.Tuned[v.Word[Literal["euclidean", "cosine", "manhattan", "chebyshev"]]] = [
+        "euclidean"
+    ]
+    editing: v.Tuned[v.Word[Literal["none", "wilson", "repeated", "multiedit", "condense"]]] = [
+        "none"
+    ]
+    editing_k: v.Tuned[Annotated[int, Field(ge=1, le=LIMITS["rows"])]] = [3]
+    priors: v.Tuned[v.Word[Literal["data", "uniform"]]] = ["data"]
+    max_distance: v.Tuned[v.Distance] = [None]
+    distance_ties: v.Tuned[v.Word[Literal["share", "first"]]] = ["share"]
+    vote_ties: v.Tuned[v.Word[Literal["nearest", "smallest"]]] = ["nearest"]
+
+    def candidates(self) -> int:
+        """How many combinations there are, with `sqrt` counted as one k."""
+        return math.prod(len(values) for _, values in self if values != "sqrt")
+
+
+class Select(Section):
+    score: v.Word[Literal["accuracy", "balanced_accuracy", "macro_f1"]] = "accuracy"
+    rule: v.Word[Literal["best", "one_se"]] = "best"
+
+
+class Predict(Section):
+    path: Source | None = None
+
+
+class Ablation(Section):
+    vary: dict[str, Any] | None = None
+    design: v.Word[Literal["one_at_a_time", "full_grid"]] = "one_at_a_time"
+    variants: dict[str, dict[str, Any]] | None = None
+    drop_each_feature: bool = False
+
+
+class Config(Section):
+    name: Annotated[str, AfterValidator(check_name)] = "demo"
+    data: Data = Data()
+    generate: Generate = Generate()
+    split: Split = Split()
+    cv: Cv = Cv()
+    model: Model = Model()
+    select: Select = Select()
+    predict: Predict = Predict()
+    ablation: Ablation | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_name(cls, value: Any) -> Any:
+        if not isinstance(value, dict) or value.get("name") is not None:
+            return value
+        path = value["data"].get("path") if isinstance(value.get("data"), dict) else None
+        file = path.get("file") if isinstance(path, dict) else path
+        return {**value, "name": name_for_file(file) if isinstance(file, str) else "demo"}
+
+    @model_validator(mode="after")
+    def _keys_agree(self) -> Self:
+        data, split, cv = self.data, self.split, self.cv
+        enforce("candidates", self.model.candidates(), "model")
+        if data.test_path and not data.path:
+            raise ValueError("data.test_path needs data.path. Name the training file too.")
+        if data.test_path and split.method == "kfold":
+            raise ValueError(
+                "split.method: kfold draws its own test rows, so it cannot go with "
+                "data.test_path. Remove one of them."
+            )
+        if split.repeats > 1 and (data.test_path or split.method not in ("stratified", "kfold")):
+            fixed = "data.test_path" if data.test_path else f"split.method: {split.method}"
+            raise ValueError(
+                f"split.repeats is {split.repeats}, but {fixed} gives the same rows every time. "
+                "Set split.repeats to 1, or use stratified or kfold without a test file."
+            )
+        if cv.repeats > 1 and cv.folds in ("loo", "none"):
+            raise ValueError(
+                f"cv.repeats is {cv.repeats}, but cv.folds: {cv.folds} draws nothing at random. "
+                "Set cv.repeats to 1, or cv.folds to a number."
+            )
+        several = [f"model.{key}" for key, values in self.model if len(values) > 1]
+        if cv.folds == "none" and several:
+            raise ValueError(
+                "cv.folds: none needs a single candidate, because nothing can choose among "
+                f"several. Give one value for {' and '.join(several)}, or set cv.folds to a number."
+            )
+        return self

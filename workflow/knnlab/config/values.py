@@ -1,0 +1,114 @@
+"""How the text of a config becomes typed values."""
+
+import codecs
+import re
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from knnlab.limits import LIMITS
+
+T = TypeVar("T")
+
+SEPARATORS = {
+    "comma": ",",
+    "semicolon": ";",
+    "tab": "\t",
+    "\\t": "\t",
+    "bar": "|",
+    "blank": " ",
+    "blanks": " ",
+    "space": " ",
+    "whitespace": " ",
+}
+DECIMALS = {"comma": ",", "point": ".", "dot": "."}
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _distinct(values: list[T]) -> list[T]:
+    return list(dict.fromkeys(values))
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _no_limit(value: Any) -> Any:
+    return None if _lower(value) == "none" else value
+
+
+def _without_nulls(value: Any) -> Any:
+    return [item for item in _listed(value) if item is not None]
+
+
+def _k_item(item: Any) -> range:
+    """One whole number, `first:last` or `first:step:last`."""
+    text = str(item).replace(" ", "") if isinstance(item, str | int) else ""
+    if not re.fullmatch(r"[0-9]{1,12}(:[0-9]{1,12}){0,2}", text):
+        raise ValueError("use a whole number from 1, a list of them, first:step:last, or sqrt")
+    numbers = [int(part) for part in text.split(":")]
+    first, last = numbers[0], numbers[-1]
+    step = numbers[1] if len(numbers) == 3 else 1
+    if first < 1 or step < 1:
+        raise ValueError("k and its step must be at least 1")
+    if last < first:
+        raise ValueError("the range is empty; its order is first:step:last, as in 1:2:21")
+    return range(first, last + 1, step)
+
+
+def parse_k(value: Any) -> list[int] | str:
+    if _lower(value) == "sqrt":
+        return "sqrt"
+    ranges = [_k_item(item) for item in _listed(value)]
+    if not ranges:
+        raise ValueError("give at least one k")
+    if sum(map(len, ranges)) > LIMITS["candidates"]:
+        raise ValueError(f"that is over the limit of {LIMITS['candidates']:,} candidates")
+    return sorted({k for ks in ranges for k in ks})
+
+
+def parse_folds(value: Any) -> int | str:
+    text = str(value).strip().lower() if isinstance(value, str | int) else ""
+    if text in ("loo", "none"):
+        return text
+    if not re.fullmatch("[0-9]{1,9}", text) or int(text) < 2:
+        raise ValueError("use a whole number from 2, loo or none")
+    return int(text)
+
+
+def _separator(value: str) -> str:
+    value = SEPARATORS.get(value.lower(), value)
+    if len(value) != 1 or value in '"\r\n':
+        raise ValueError("use one character in quotes, or comma, semicolon, tab, bar or blanks")
+    return value
+
+
+def _decimal(value: str) -> str:
+    value = DECIMALS.get(value.lower(), value)
+    if value not in (".", ","):
+        raise ValueError("use point or comma")
+    return value
+
+
+def _encoding(value: str) -> str:
+    try:
+        "".encode(value)
+    except LookupError:
+        raise ValueError("use a text encoding such as utf-8, gbk, cp1252 or utf-16") from None
+    name = codecs.lookup(value).name
+    return "utf-8-sig" if name == "utf-8" else name
+
+
+Word = Annotated[T, BeforeValidator(_lower)]
+Tuned = Annotated[list[T], BeforeValidator(_listed), AfterValidator(_distinct), Field(min_length=1)]
+Names = Annotated[list[str], BeforeValidator(_without_nulls), AfterValidator(_distinct)]
+Listed = Annotated[list[T], BeforeValidator(_listed), Field(min_length=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Repeats = Annotated[int, Field(ge=1, le=1000)]
+Distance = Annotated[Annotated[float, Field(ge=0)] | None, BeforeValidator(_no_limit)]
+Separator = Annotated[str, AfterValidator(_separator)]
+Decimal = Annotated[str, AfterValidator(_decimal)]
+Encoding = Annotated[str, AfterValidator(_encoding)]

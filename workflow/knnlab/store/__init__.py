@@ -1,0 +1,1 @@
+"""What knnlab keeps on disk: artifacts, published folders, history and archives."""

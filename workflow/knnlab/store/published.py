@@ -1,0 +1,113 @@
+"""The readable folder `results/<name>/`: never two runs at once, never a user's file lost."""
+
+import json
+import os
+import shutil
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import count
+from pathlib import Path, PurePosixPath
+
+from knnlab.errors import KnnlabError
+from knnlab.store.artifact import Artifact
+from knnlab.store.files import TEMPORARY, Json, check_format, file_sha256, seal, temporary_beside, unseal, write_atomically
+from knnlab.store.layout import RESULTS
+
+RECORD = ".files.json"  # Which files are knnlab's: for each name, the digests it may have.
+
+
+def marker(name: str, run: str) -> Path:
+    """Exists only while the folder holds that run, whole."""
+    return RESULTS / name / f".run-{run}"
+
+
+def folders() -> list[Path]:
+    return sorted({path.parent for path in RESULTS.glob(f"*/{RECORD}")})
+
+
+def own_files(folder: Path) -> dict[str, list[str]]:
+    record = unseal((folder / RECORD).read_bytes()) if (folder / RECORD).is_file() else None
+    files: dict[str, list[str]] = record["files"] if record else {}
+    return {name: digests for name, digests in files.items() if is_inside(name)}
+
+
+def is_inside(name: str) -> bool:
+    """Whether a stored file name stays inside its folder on every system."""
+    path = PurePosixPath(name)
+    plain = "\\" not in name and ":" not in name and "\0" not in name
+    return plain and bool(path.parts) and not path.is_absolute() and ".." not in path.parts
+
+
+def _is_ours(path: Path, digests: list[str]) -> bool:
+    return path.is_file() and file_sha256(path) in digests
+
+
+def changed_files(folder: Path) -> list[str]:
+    """The published files that are no longer as they were published."""
+    files = own_files(folder)
+    if not files:
+        return [RECORD]
+    return [name for name, digests in files.items() if not _is_ours(folder / name, digests)]
+
+
+def read(folder: Path, name: str) -> bytes:
+    """One published file, as it was published."""
+    if not _is_ours(folder / name, own_files(folder).get(name, [])):
+        raise KnnlabError(
+            f"{(folder / name).as_posix()} is missing or has changed since it was published. "
+            "Run that experiment again to restore it."
+        )
+    return (folder / name).read_bytes()
+
+
+def provenance(folder: Path) -> Json:
+    record: Json = json.loads(read(folder, "provenance.json"))
+    check_format(record["format"], folder.as_posix())
+    return record
+
+
+def publish(name: str, run: str, files: Mapping[str, tuple[Artifact, str]]) -> list[str]:
+    """Copy artifacts' files to their readable names. Returns a note for each file moved aside."""
+    folder = RESULTS / name
+    folder.mkdir(parents=True, exist_ok=True)
+    for stale in folder.glob(f"{TEMPORARY}{'[0-9a-f]' * 12}"):
+        shutil.rmtree(stale, ignore_errors=True)
+    stage = temporary_beside(folder / RECORD)
+    stage.mkdir()
+    try:
+        # All that can run out of space comes before the first change to the old run.
+        for number, (artifact, file) in enumerate(files.values()):
+            with artifact.open(file) as source, (stage / str(number)).open("wb") as target:
+                shutil.copyfileobj(source, target)
+        old = own_files(folder)
+        new = {to: [item.manifest["files"][file]] for to, (item, file) in files.items()}
+        both = {file: sorted({*old.get(file, []), *new.get(file, [])}) for file in old | new}
+        (stage / RECORD).write_bytes(seal({"files": new}))
+        write_atomically(folder / RECORD, seal({"files": both}))
+
+        for old_marker in folder.glob(f".run-{'[0-9a-f]' * 16}"):
+            old_marker.unlink()
+        notes = [note for file in both if (note := _make_way(folder, file, both[file]))]
+        for number, file in enumerate(files):
+            (folder / file).parent.mkdir(parents=True, exist_ok=True)
+            os.replace(stage / str(number), folder / file)
+        os.replace(stage / RECORD, folder / RECORD)
+    finally:
+        shutil.rmtree(stage, ignore_errors=True)
+    marker(name, run).touch()
+    return notes
+
+
+def _make_way(folder: Path, file: str, digests: list[str]) -> str | None:
+    """Remove knnlab's own file. One that the user wrote or edited is renamed instead."""
+    path = folder / file
+    if _is_ours(path, digests):
+        path.unlink()
+        with suppress(OSError):  # A folder that still holds something stays.
+            for parent in PurePosixPath(file).parents[:-1]:
+                (folder / parent).rmdir()
+    elif path.exists():
+        names = (path.with_stem(f"{path.stem}.yours-{number}") for number in count(1))
+        kept = path.rename(next(name for name in names if not name.exists()))
+        return f"{path.as_posix()} was not as knnlab wrote it, so it is kept as {kept.name}."
+    return None

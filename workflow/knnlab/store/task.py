@@ -1,0 +1,49 @@
+"""One unit of work: what a step is asked to make, and the key that names the result."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from knnlab.store.artifact import Artifact
+from knnlab.store.files import Json, write_atomically
+from knnlab.store.layout import SCRATCH
+
+
+@dataclass(frozen=True)
+class Task:
+    """`settings` and `inputs` are in the key. The rest cannot change the result.
+
+    `inputs` and `pieces` map a role to an artifact. `pieces` are shards of this same work,
+    `paths` says where the data file with a digest is, and `blame` starts any fault's message.
+    """
+
+    step: str
+    key: str
+    settings: Json
+    inputs: dict[str, Artifact]
+    pieces: dict[str, Artifact] = field(default_factory=dict)
+    paths: dict[str, str] = field(default_factory=dict)
+    blame: str = ""
+    threads: int = 1
+    memory_mb: int = 1000
+
+    @property
+    def artifact(self) -> Artifact:
+        return Artifact(self.step, self.key)
+
+    def all_of(self, role: str) -> list[Artifact]:
+        """The inputs `role/0`, `role/1`, ... in order."""
+        return [item for name, item in self.inputs.items() if name.startswith(f"{role}/")]
+
+    def write(self) -> Path:
+        """Leave the task where its job can read it, so that the job need not plan again."""
+        path = SCRATCH / "tasks" / f"{self.step}-{self.key}.json"
+        write_atomically(path, json.dumps(asdict(self)).encode())
+        return path
+
+    @classmethod
+    def read(cls, path: Path, threads: int) -> "Task":
+        values = json.loads(path.read_bytes())
+        for name in ("inputs", "pieces"):
+            values[name] = {role: Artifact(**item) for role, item in values[name].items()}
+        return cls(**values | {"threads": threads})

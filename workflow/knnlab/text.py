@@ -1,0 +1,36 @@
+"""Small pieces of wording that messages share."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Users' text on one line, with nothing that a terminal would obey."""
+    return _CONTROL.sub(lambda match: repr(match.group())[1:-1], text)
+
+
+def shorten(text: str, width: int = 40) -> str:
+    text = printable(text)
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """The first few items, and a count of the rest."""
+    texts = [shorten(str(item), 60) for item in items]
+    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest
+
+
+def count(number: int, noun: str) -> str:
+    plural = "" if number == 1 else "es" if noun.endswith("s") else "s"
+    return f"{number:,} {noun}{plural}"
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A question that offers the nearest spelling, or nothing if none is near."""
+    by_fold = {choice.casefold(): choice for choice in choices}
+    near = difflib.get_close_matches(word.casefold(), by_fold, n=1, cutoff=0.5)
+    return f" Did you mean {printable(by_fold[near[0]])}?" if near else ""
