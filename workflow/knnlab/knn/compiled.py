@@ -1,0 +1,20 @@
+"""Compiling a kernel with numba. Only long jobs import this module."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., object])
+
+
+def compiled(function: F) -> F:
+    """Machine code that releases the GIL, cached beside the source or in the user's cache folder.
+
+    numba renews its cache only when the kernel's own file changes. A kernel therefore calls
+    nothing from another file, and takes shared constants as arguments.
+    """
+    try:
+        return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    except RuntimeError:  # Neither place can be written.
+        return cast(F, numba.njit(nogil=True, error_model="numpy")(function))

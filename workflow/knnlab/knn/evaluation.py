@@ -1,0 +1,71 @@
+"""The `test` section of a summary."""
+
+from typing import Any
+
+import numpy as np
+
+from knnlab.knn import curves, intervals
+from knnlab.knn.outcomes import Outcomes
+from knnlab.knn.scores import SCORES, ratio, tally
+from knnlab.knn.types import Ints
+
+
+def interval(outcomes: Outcomes, name: str, groups: Ints | None, seed: int) -> intervals.Interval:
+    """`groups` has an entry for each outcome."""
+    values = outcomes.scores(name)
+    if len(values) > 1:
+        return intervals.over_splits(values, outcomes.test_to_train, len(np.unique(outcomes.row)))
+    if name == "accuracy" and groups is None:
+        return intervals.wilson(float(values[0]), len(outcomes.row))
+    from knnlab.knn.bootstrap import resampled_scores
+
+    draws = resampled_scores(name, outcomes.actual, [outcomes.predicted], groups, seed)
+    return intervals.percentile(draws[0])
+
+
+def _ranking_scores(outcomes: Outcomes, positive: int) -> dict[str, float | None]:
+    """Averaged over the splits whose test rows hold both classes."""
+    pairs = [(outcomes.actual[s] == positive, outcomes.probabilities[s, positive]) for s in outcomes.spans]
+    pairs = [(hits, probability) for hits, probability in pairs if hits.any() and not hits.all()]
+    return {
+        function.__name__: float(np.mean([function(*pair) for pair in pairs])) if pairs else None
+        for function in (curves.roc_auc, curves.average_precision)
+    }
+
+
+def evaluate(
+    outcomes: Outcomes, classes: list[str], sizes: Ints, name: str, groups: Ints | None, seed: int
+) -> dict[str, Any]:
+    """`sizes` (classes,) counts all labelled rows, and `name` is the score that judges the model."""
+    means = {key: float(outcomes.scores(key).mean()) for key in SCORES}
+    baselines = {key: float(outcomes.scores(key, baseline=True).mean()) for key in SCORES}
+    ranges = {key: list(interval(outcomes, key, groups, seed)) for key in {"accuracy", name}}
+    correct, actual, predicted = tally(outcomes.actual, outcomes.predicted, len(classes))
+    confusion = np.zeros((len(classes), len(classes)), dtype=np.int64)
+    np.add.at(confusion, (outcomes.actual, outcomes.predicted), 1)
+    columns = {
+        "precision": ratio(correct, predicted).tolist(),
+        "recall": ratio(correct, actual).tolist(),
+        "f1": ratio(2 * correct, actual + predicted).tolist(),
+        "support": actual.tolist(),
+    }
+    test = {
+        "rows": len(outcomes.row),
+        "correct": int(correct.sum()),
+        "accuracy": means["accuracy"],
+        "interval": ranges["accuracy"],
+        "error_rate": 1 - means["accuracy"],
+        "balanced_accuracy": means["balanced_accuracy"],
+        "macro_f1": means["macro_f1"],
+        "baseline_accuracy": baselines["accuracy"],
+        "tied": int(outcomes.tied.sum()),
+        "confusion": confusion.tolist(),
+        "score": {"name": name, "value": means[name], "interval": ranges[name], "baseline": baselines[name]},
+        "per_class": {
+            label: {key: column[i] for key, column in columns.items()} for i, label in enumerate(classes)
+        },
+    }
+    if len(classes) == 2:
+        positive = 0 if sizes[0] < sizes[1] else 1
+        test |= {"positive_class": classes[positive], **_ranking_scores(outcomes, positive)}
+    return test

@@ -1,0 +1,95 @@
+"""What a search finds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from knnlab.knn.ties import level
+from knnlab.knn.types import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Each query's nearest rows, ordered by tie and then by row.
+
+    `distances` and `rows` are (queries, depth), padded with inf and -1 if training rows run out.
+    Where the last tie runs past the depth, `spill` counts the rest: it is (entries, 3), each
+    entry a query, a class and a count, sorted by query.
+    """
+
+    distances: Floats
+    rows: Ints
+    spill: Ints
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def levelled(self) -> "Neighbours":
+        """With one distance for each tie, so that votes can compare distances with `==`."""
+        distances = np.empty_like(self.distances)
+        step = max(1, 2**16 // distances.shape[1])
+        for start in range(0, len(self), step):
+            distances[start : start + step] = level(np.sort(self.distances[start : start + step]))
+        return replace(self, distances=distances)
+
+    def span(self, start: int, stop: int) -> "Neighbours":
+        low, high = np.searchsorted(self.spill[:, 0], [start, stop])
+        spill = self.spill[low:high] - [start, 0, 0]
+        return Neighbours(self.distances[start:stop], self.rows[start:stop], spill)
+
+    def take(self, queries: Ints) -> "Neighbours":
+        starts = np.searchsorted(self.spill[:, 0], np.arange(len(self) + 1))
+        sizes = np.diff(starts)[queries]
+        shift = np.repeat(starts[queries] - (np.cumsum(sizes) - sizes), sizes)
+        spill = self.spill[np.arange(len(shift)) + shift]
+        spill[:, 0] = np.repeat(np.arange(len(queries)), sizes)
+        return Neighbours(self.distances[queries], self.rows[queries], spill)
+
+    def renumbered(self, numbers: Ints, depth: int) -> "Neighbours":
+        """With row i called `numbers[i]`, and padded to `depth`."""
+        padding = ((0, 0), (0, depth - self.rows.shape[1]))
+        rows = np.pad(numbers.astype(np.int32)[self.rows], padding, constant_values=-1)
+        return Neighbours(np.pad(self.distances, padding, constant_values=np.inf), rows, self.spill)
+
+    def without(self, own: Ints, labels: Ints) -> "Neighbours":
+        """One shallower, without each query's own training row, which is in its first tie."""
+        is_own = self.rows == own[:, None]
+        # An own row that is not listed is in the spill; the last listed row takes its place there.
+        spilt = np.flatnonzero(~is_own.any(axis=1))
+        is_own[spilt, -1] = True
+        ones = np.ones(len(spilt), dtype=np.int64)
+        spill = count_spill(
+            np.concatenate([self.spill[:, 0], spilt, spilt]),
+            np.concatenate([self.spill[:, 1], labels[self.rows[spilt, -1]], labels[own[spilt]]]),
+            np.concatenate([self.spill[:, 2], ones, -ones]),
+        )
+        shape = (len(self), self.rows.shape[1] - 1)
+        return Neighbours(
+            self.distances[~is_own].reshape(shape), self.rows[~is_own].reshape(shape), spill
+        )
+
+
+def count_spill(queries: Ints, classes: Ints, counts: Ints | None = None) -> Ints:
+    """Entries of a `spill`, added up for each query and class."""
+    keys, entry = np.unique(queries.astype(np.int64) << 32 | classes, return_inverse=True)
+    totals = np.bincount(entry, counts, len(keys)).astype(np.int64)
+    spill: Ints = np.column_stack([keys >> 32, keys & 0xFFFFFFFF, totals])[totals > 0]
+    return spill
+
+
+def no_neighbours(depth: int) -> Neighbours:
+    return Neighbours(
+        np.empty((0, depth)), np.empty((0, depth), dtype=np.int32), np.empty((0, 3), dtype=np.int64)
+    )
+
+
+def join(pieces: Sequence[Neighbours]) -> Neighbours:
+    if len(pieces) == 1:
+        return pieces[0]
+    offsets = np.cumsum([0, *map(len, pieces)])
+    return Neighbours(
+        np.concatenate([piece.distances for piece in pieces]),
+        np.concatenate([piece.rows for piece in pieces]),
+        np.concatenate([p.spill + np.array([at, 0, 0]) for p, at in zip(pieces, offsets[:-1], strict=True)]),
+    )

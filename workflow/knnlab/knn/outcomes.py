@@ -1,0 +1,40 @@
+"""What a model answered on the test rows of all splits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from knnlab.knn.scores import score
+from knnlab.knn.types import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """One entry for each test row of each split, split after split.
+
+    `row` indexes the data set. `commonest` and `train_rows` have one entry for each split: the
+    commonest class of its training rows, and their number.
+    """
+
+    split: Ints
+    row: Ints
+    actual: Ints
+    predicted: Ints
+    tied: Bools
+    probabilities: Floats
+    commonest: Ints
+    train_rows: Ints
+
+    @property
+    def spans(self) -> list[slice]:
+        starts = np.searchsorted(self.split, np.arange(len(self.train_rows) + 1)).tolist()
+        return list(map(slice, starts[:-1], starts[1:]))
+
+    @property
+    def test_to_train(self) -> float:
+        return len(self.row) / int(self.train_rows.sum())
+
+    def scores(self, name: str, baseline: bool = False) -> Floats:
+        """(splits,): the model's scores, or those of always answering the commonest class."""
+        answers = self.commonest[self.split] if baseline else self.predicted
+        return np.array([score(name, self.actual[span], answers[span]) for span in self.spans])

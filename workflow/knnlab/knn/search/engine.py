@@ -1,0 +1,148 @@
+"""Choosing filters for a search, and running them on a pool of threads."""
+
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from knnlab.errors import KnnlabError
+from knnlab.knn.metrics import METRICS
+from knnlab.knn.neighbours import Neighbours, count_spill, no_neighbours
+from knnlab.knn.search.plain import Plain
+from knnlab.knn.search.problem import Filter, Map, Problem
+from knnlab.knn.search.ranking import rank
+from knnlab.knn.search.space import enter
+from knnlab.knn.twins import distinct_rows
+from knnlab.knn.types import Floats, Ints
+
+# In steps of the plain filter, about a nanosecond each: loading numba and its cache costs the first.
+_WORTH_LOADING, _WORTH_CALLING = 1e9, 2e6
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How a search may spend its time. None of this can change a result."""
+
+    threads: int = 1
+    searches: int = 1  # How many searches of this size the job will run.
+    progress: Callable[[int], None] | None = None  # Told how many more queries are done.
+    filters: tuple[str, ...] | None = None  # Tried in order, before `plain`. None: automatic.
+    tile: int = 0  # The scan's tile, in units of its kernel's rows. 0: automatic.
+
+
+def _choose(problem: Problem, queries: int, searches: int) -> tuple[str, ...]:
+    rows, features = problem.train.shape
+    work = rows * queries * (features + 8)
+    if work < _WORTH_CALLING:
+        return ()
+    if features <= 12 and rows > 150 * 2.7**features and queries > 100:
+        return ("tree",)
+    loaded = "knnlab.knn.search.kernels" in sys.modules
+    return ("float32", "float64") if loaded or work * searches > _WORTH_LOADING else ()
+
+
+def _build(name: str, problem: Problem, run: Map, tile: int) -> Filter:
+    if name == "plain":
+        return Plain(problem)
+    if name == "tree":
+        from knnlab.knn.search.tree import Tree
+
+        return Tree(problem)
+    from knnlab.knn.search.scan import Scan
+
+    return Scan(problem, np.float32 if name == "float32" else np.float64, run, tile)
+
+
+@contextmanager
+def _pool(threads: int) -> Iterator[Map]:
+    if threads == 1:
+        yield map
+        return
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield pool.map
+    finally:
+        pool.shutdown(cancel_futures=True)  # So that Ctrl-C waits for one block only.
+
+
+def _largest(rows: Floats, name: str) -> float:
+    largest = float(np.maximum(rows.max(), -rows.min()))
+    if not np.isfinite(largest):
+        row, column = np.argwhere(~np.isfinite(rows))[0]
+        kind = "NaN" if np.isnan(rows[row, column]) else "infinite"
+        raise KnnlabError(
+            f"{name}[{row}, {column}] is {kind}. Distances need finite numbers: "
+            "fill or remove such values first."
+        )
+    return largest
+
+
+def _answer(
+    problem: Problem, labels: Ints | None, filter_: Filter, block: Ints
+) -> tuple[Ints, Ints, Neighbours]:
+    """The block's queries that the filter resolved, those it did not, and the neighbours."""
+    candidates = filter_.candidates(block)
+    done = candidates.resolved
+    if not done.any():
+        return block[done], block, no_neighbours(problem.depth)
+    return block[done], block[~done], rank(problem, block[done], candidates.rows[done], labels)
+
+
+def _solve(problem: Problem, open_: Ints, labels: Ints | None, effort: Effort, run: Map) -> Neighbours:
+    """Neighbours for the `open_` queries; the other queries' places stay unfilled."""
+    shape = (len(problem.queries), problem.depth)
+    distances, rows = np.empty(shape), np.empty(shape, dtype=np.int32)
+    spills = []
+    chosen = _choose(problem, len(open_), effort.searches)
+    for name in (*(chosen if effort.filters is None else effort.filters), "plain"):
+        if effort.filters is None and name == "float64" and len(open_) <= 32:
+            continue  # Too few are left to repay a second copy of the rows.
+        filter_ = _build(name, problem, run, effort.tile)
+        left = []
+        blocks = filter_.blocks(open_, effort.threads)
+        for done, undone, found in run(partial(_answer, problem, labels, filter_), blocks):
+            distances[done], rows[done] = found.distances, found.rows
+            found.spill[:, 0] = done[found.spill[:, 0]]
+            spills.append(found.spill)
+            left.append(undone)
+            if effort.progress:
+                effort.progress(len(done))
+        del filter_
+        if not len(open_ := np.concatenate(left)):
+            break
+    return Neighbours(distances, rows, count_spill(*np.concatenate(spills).T))
+
+
+def search(
+    train: Floats,
+    queries: Floats,
+    depth: int,
+    metric: str,
+    labels: Ints | None = None,
+    weights: Floats | None = None,
+    effort: Effort = Effort(),  # noqa: B008 (frozen)
+) -> Neighbours:
+    """The `depth` nearest of the training rows (rows, features) to each query (queries, features).
+
+    With the rows' `labels`, a last tie that runs past the depth is counted by class.
+    `weights` (queries, features) are positive factors for each query's differences.
+    """
+    largest = _largest(train, "train")
+    if not len(queries):
+        return no_neighbours(depth)
+    largest = max(largest, _largest(queries, "queries"))
+    # Masses of equal rows defeat every filter, but then the queries repeat too.
+    first, twin = distinct_rows(queries if weights is None else np.hstack([queries, weights]))
+    with _pool(effort.threads) as run:
+        space = enter(train, queries, METRICS[metric], largest, run)
+        problem = Problem(space.train, space.queries, METRICS[metric], depth, space.largest, weights)
+        found = _solve(problem, first, labels, effort, run)
+    if len(first) < len(queries):
+        found = found.take(first[twin])
+        if effort.progress:
+            effort.progress(len(queries) - len(first))
+    return space.restore(found)

@@ -1,0 +1,11 @@
+"""Array types. Shapes stand in docstrings."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Numbers = NDArray[Any]  # Any real dtype; features are kept in the smallest that loses nothing.
