@@ -1,6 +1,5 @@
 """`knnlab.nearest`: the search, for arrays that nobody has checked yet."""
 
-import os
 from numbers import Integral
 
 import numpy as np
@@ -8,13 +7,9 @@ from numpy.typing import ArrayLike
 
 from knnlab.errors import KnnlabError
 from knnlab.knn.metrics import METRICS
-from knnlab.knn.search.engine import Effort, search
+from knnlab.knn.search.engine import Effort, available_cores, search
 from knnlab.knn.types import Floats, Ints
 from knnlab.text import suggestion
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _matrix(values: ArrayLike, name: str) -> Floats:

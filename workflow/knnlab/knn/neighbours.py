@@ -70,6 +70,13 @@ class Neighbours:
         )
 
 
+@dataclass(frozen=True)
+class ClassSizes:
+    """`counts` (parts, classes): the rows that each part's search could find."""
+
+    counts: Ints
+
+
 def count_spill(queries: Ints, classes: Ints, counts: Ints | None = None) -> Ints:
     """Entries of a `spill`, added up for each query and class."""
     keys, entry = np.unique(queries.astype(np.int64) << 32 | classes, return_inverse=True)

@@ -34,7 +34,19 @@ class Outcomes:
     def test_to_train(self) -> float:
         return len(self.row) / int(self.train_rows.sum())
 
+    def pairs_with(self, other: "Outcomes") -> bool:
+        """Whether each split has the same test rows and labels."""
+        keys = ("split", "row", "actual")
+        return all(np.array_equal(getattr(self, key), getattr(other, key)) for key in keys)
+
     def scores(self, name: str, baseline: bool = False) -> Floats:
         """(splits,): the model's scores, or those of always answering the commonest class."""
         answers = self.commonest[self.split] if baseline else self.predicted
         return np.array([score(name, self.actual[span], answers[span]) for span in self.spans])
+
+    def confident_mistakes(self, most: int) -> list[int]:
+        """The entries with the surest wrong answers, one for each row."""
+        wrong = np.flatnonzero(self.predicted != self.actual)
+        wrong = wrong[np.argsort(-self.probabilities[wrong, self.predicted[wrong]], kind="stable")]
+        first = np.sort(np.unique(self.row[wrong], return_index=True)[1])
+        return [int(place) for place in wrong[first[:most]]]

@@ -4,13 +4,14 @@
 number; for a category it is how many there are, and the column holds their codes.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from knnlab.knn.column_statistics import AllButOne, AllRows, Statistics
 from knnlab.knn.metrics import METRICS
+from knnlab.knn.parts import Parts
 from knnlab.knn.types import Floats, Ints, Numbers
 
 
@@ -115,4 +116,20 @@ def fit_leaving_one_out(features: Numbers, levels: Ints, scaling: str) -> Scaler
     for block, columns in _column_blocks(features, levels):
         centre, scale = _centre_and_scale(AllButOne(columns), scaling)
         scalers.centre.T[block], scalers.scale.T[block] = centre, scale
+    return scalers
+
+
+def fit_parts(features: Numbers, levels: Ints, parts: Parts, scaling: str) -> Scaler:
+    """Each part's scaler, from its training rows alone."""
+    scalers, fills = unscaled((len(parts), len(levels))), has_missing(features)
+    for draw in parts.draws:
+        found: Iterable[tuple[int | Ints, Scaler]]
+        if draw.leaves_one_out and not has_missing(pool := features[draw.pool]):
+            numbers = draw.first_part + draw.folds[draw.pool] - 1
+            found = [(numbers, fit_leaving_one_out(pool, levels, scaling))]
+        else:
+            found = ((p.number, fit(features[p.train], levels, scaling, fills)) for p in draw.parts())
+        for where, scaler in found:
+            scalers.fill[where], scalers.centre[where] = scaler.fill, scaler.centre
+            scalers.scale[where] = scaler.scale
     return scalers

@@ -1,6 +1,6 @@
 """Dealing rows into test sets and folds.
 
-Each function takes the `labels` (rows,) of the rows to deal and, or None, their `groups` (rows,).
+A dealing function takes the `labels` (rows,) of the rows to deal and, or None, their `groups` (rows,).
 It returns each row's fold from 1, or 0 for a row that is never held out.
 """
 
@@ -10,6 +10,8 @@ from fractions import Fraction
 import numpy as np
 from numpy.random import RandomState
 
+from knnlab.errors import KnnlabError
+from knnlab.knn.parts import UNUSED, Parts
 from knnlab.knn.twins import by_first_appearance
 from knnlab.knn.types import Ints
 
@@ -104,3 +106,55 @@ def _k_fold_groups(labels: Ints, groups: Ints, count: int, random: RandomState) 
 def leave_one_out(labels: Ints, groups: Ints | None) -> Ints:
     number = np.arange(len(labels)) if groups is None else by_first_appearance(groups)[1]
     return (number + 1).astype(np.int32)
+
+
+def _require_units(labels: Ints, groups: Ints | None, wanted: int, key: str) -> None:
+    units = len(labels) if groups is None else len(np.unique(groups))
+    if units < wanted:
+        kind = "row" if groups is None else "group"
+        fix = f"Set {key} to {units} or fewer." if units > 1 else f"More {kind}s are needed."
+        raise KnnlabError(f"{key} needs {wanted} {kind}s to deal out, but there are only {units}. {fix}")
+
+
+def outer_parts(
+    labels: Ints,
+    groups: Ints | None,
+    method: str,
+    test_ratio: float = 0.3,
+    folds: int = 5,
+    repeats: int = 1,
+    seed: int = 0,
+) -> Parts:
+    """The parts that the `split` keys ask for."""
+    streams = [random_stream(seed, repeat) for repeat in range(repeats)]
+    if method == "none":
+        return Parts(np.zeros((1, len(labels)), dtype=np.int32))
+    if method == "kfold":
+        _require_units(labels, groups, folds, "split.folds")
+        draws = [k_fold(labels, groups, folds, random) for random in streams]
+    elif method == "stratified":
+        draws = [stratified(labels, groups, test_ratio, random) for random in streams]
+    else:
+        order = slice(None, None, 1 if method == "first" else -1)
+        draws = [first_rows(len(labels), None if groups is None else groups[order], test_ratio)[order]]
+    if not all(draw.any() for draw in draws):
+        cause = "every class has a single row" if groups is None else "all rows are in one group"
+        key = "data.label" if groups is None else "data.group"
+        raise KnnlabError(f"No row can be held out for testing: {cause}. Check {key}.")
+    return Parts(np.array(draws))
+
+
+def inner_parts(
+    outer: Parts, labels: Ints, groups: Ints | None, folds: int | str, repeats: int = 1, seed: int = 0
+) -> Parts:
+    """The parts that the `cv` keys ask for: `repeats` draws for each outer part, in turn."""
+    draws = np.full((len(outer), repeats, len(labels)), UNUSED, dtype=np.int32)
+    for part in outer:
+        own, together = labels[part.train], None if groups is None else groups[part.train]
+        _require_units(own, together, folds if isinstance(folds, int) else 2, "cv.folds")
+        for repeat, draw in enumerate(draws[part.number]):
+            if isinstance(folds, int):
+                draw[part.train] = k_fold(own, together, folds, random_stream(seed, repeat))
+            else:
+                draw[part.train] = leave_one_out(own, together)
+    return Parts(draws.reshape(-1, len(labels)))

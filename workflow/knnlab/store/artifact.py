@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NoReturn
 
 from knnlab import __version__
 from knnlab.errors import KnnlabError
@@ -19,10 +19,7 @@ from knnlab.store.files import FORMAT, Json, file_sha256, seal, temporary_beside
 from knnlab.store.layout import MANIFEST, STORE
 
 _LIBRARIES = ("numpy", "scipy", "numba", "pandas", "pyarrow", "h5py", "matplotlib", "jinja2")
-
-
-class DamagedArtifactError(KnnlabError):
-    """A stored file no longer matches its manifest. The artifact is set to be made again."""
+DAMAGE = "is damaged or missing: it does not match its manifest"
 
 
 @dataclass(frozen=True)
@@ -95,11 +92,11 @@ class Artifact:
         self.manifest_path.unlink(missing_ok=True)
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _condemn(self, name: str) -> Json:
+    def _condemn(self, name: str) -> NoReturn:
         self.discard()
-        raise DamagedArtifactError(
-            f"{(self.folder / name).as_posix()} is damaged or missing: it does not match its "
-            "manifest. The artifact has been discarded; run again to rebuild it."
+        raise KnnlabError(
+            f"{(self.folder / name).as_posix()} {DAMAGE}. The artifact has been discarded; "
+            "run again to rebuild it."
         )
 
     def create(self, description: Json, make: Callable[[Path], Json | None]) -> None:

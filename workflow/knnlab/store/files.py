@@ -40,23 +40,36 @@ def key_of(value: object) -> str:
     return sha256(json.dumps(value, sort_keys=True).encode())[:16]
 
 
+def _indented(value: object, margin: str) -> str:
+    inner = margin + " "
+    if isinstance(value, dict) and value:
+        items = (f"{_indented(key, '')}: {_indented(item, inner)}" for key, item in value.items())
+        return f"{{{inner}{f',{inner}'.join(items)}{margin}}}"
+    if isinstance(value, list) and value and isinstance(value[0], dict | list):
+        return f"[{inner}{f',{inner}'.join(_indented(item, inner) for item in value)}{margin}]"
+    return json.dumps(value, ensure_ascii=False, allow_nan=False)
+
+
 def to_json(value: object) -> bytes:
-    return (json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n").encode()
+    """Indented, with each list of plain values on one line, so that a matrix looks like one."""
+    return (_indented(value, "\n") + "\n").encode()
+
+
+def _sealed(body: bytes) -> bytes:
+    return body + f',\n "seal": "{sha256(body)}"\n}}\n'.encode()
 
 
 def seal(value: Json) -> bytes:
-    """JSON that carries its own digest, for the files that vouch for others."""
-    return to_json({**value, "seal": sha256(to_json(value))})
+    """JSON whose last key is the digest of the bytes before it, for files that vouch for others."""
+    return _sealed(to_json(value).removesuffix(b"\n}\n"))
 
 
 def unseal(content: bytes) -> Json | None:
     """What was sealed, or None if any byte has changed."""
-    try:
-        value: Json = json.loads(content)
-        del value["seal"]
-        return value if seal(value) == content else None
-    except (ValueError, KeyError, TypeError, RecursionError):
+    if _sealed(content.rpartition(b',\n "seal": ')[0]) != content:
         return None
+    value: Json = json.loads(content)
+    return value
 
 
 def temporary_beside(path: Path) -> Path:

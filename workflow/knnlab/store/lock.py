@@ -4,14 +4,17 @@ Snakemake's own lock lets two runs proceed when their files differ, but both wou
 This one is the operating system's, so it ends with its process.
 """
 
-from filelock import BaseFileLock, FileLock, Timeout
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from filelock import FileLock, Timeout
 
 from knnlab.errors import KnnlabError
 from knnlab.store.layout import SCRATCH
 
 
-def acquire(purpose: str = "run") -> BaseFileLock:
-    """Held until it is released or the process ends."""
+@contextmanager
+def held(purpose: str = "run") -> Iterator[None]:
     SCRATCH.mkdir(parents=True, exist_ok=True)
     lock = FileLock(SCRATCH / f"{purpose}.lock", timeout=0, thread_local=False)
     try:
@@ -21,4 +24,7 @@ def acquire(purpose: str = "run") -> BaseFileLock:
             "This folder is locked: another knnlab run is working in it. "
             "Wait until it ends, or use another folder."
         ) from None
-    return lock
+    try:
+        yield
+    finally:
+        lock.release()

@@ -66,8 +66,11 @@ def provenance(folder: Path) -> Json:
     return record
 
 
-def publish(name: str, run: str, files: Mapping[str, tuple[Artifact, str]]) -> list[str]:
-    """Copy artifacts' files to their readable names. Returns a note for each file moved aside."""
+def publish(name: str, files: Mapping[str, tuple[Artifact, str]]) -> list[str]:
+    """Copy artifacts' files to their readable names. The caller then sets the marker.
+
+    Returns a note for each file that was moved aside.
+    """
     folder = RESULTS / name
     folder.mkdir(parents=True, exist_ok=True)
     for stale in folder.glob(f"{TEMPORARY}{'[0-9a-f]' * 12}"):
@@ -94,7 +97,6 @@ def publish(name: str, run: str, files: Mapping[str, tuple[Artifact, str]]) -> l
         os.replace(stage / RECORD, folder / RECORD)
     finally:
         shutil.rmtree(stage, ignore_errors=True)
-    marker(name, run).touch()
     return notes
 
 

@@ -14,7 +14,7 @@ class Task:
     """`settings` and `inputs` are in the key. The rest cannot change the result.
 
     `inputs` and `pieces` map a role to an artifact. `pieces` are shards of this same work,
-    `paths` says where the data file with a digest is, and `blame` starts any fault's message.
+    `paths` says where the data files are, and `blame` starts any fault's message.
     """
 
     step: str
@@ -30,6 +30,10 @@ class Task:
     @property
     def artifact(self) -> Artifact:
         return Artifact(self.step, self.key)
+
+    @property
+    def needs(self) -> list[Artifact]:
+        return list(dict.fromkeys([*self.inputs.values(), *self.pieces.values()]))
 
     def all_of(self, role: str) -> list[Artifact]:
         """The inputs `role/0`, `role/1`, ... in order."""

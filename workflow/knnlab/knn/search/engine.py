@@ -1,5 +1,6 @@
 """Choosing filters for a search, and running them on a pool of threads."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -32,6 +33,10 @@ class Effort:
     progress: Callable[[int], None] | None = None  # Told how many more queries are done.
     filters: tuple[str, ...] | None = None  # Tried in order, before `plain`. None: automatic.
     tile: int = 0  # The scan's tile, in units of its kernel's rows. 0: automatic.
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _choose(problem: Problem, queries: int, searches: int) -> tuple[str, ...]:

@@ -1,0 +1,56 @@
+# knnlab's settings. Every key is optional, and the values here are the defaults.
+# Change one and run again: only the steps that it affects are repeated.
+
+# name: demo              # results/<name>/; by default the data file's stem
+
+data:
+  path: null              # your table: CSV, text, xlsx, mat, npz, npy, parquet or arff. null: generate one
+  label: null             # the class column: a name, a position, first or last
+  test_path: null         # a test set of its own, in place of split
+  drop: []                # columns to leave out
+  group: null             # a column whose rows stay together (a patient, a writer), or duplicates
+
+generate:                 # Gaussian clusters, used when data.path is null
+  per_class: 300
+  classes: 3
+  features: 2
+  noise: 1.0
+  label_noise: 0.0        # the share of rows that get a wrong label
+  scales: null            # a factor for each feature, such as [1, 1000]
+  seed: 42
+
+split:
+  method: stratified      # first | last | kfold (nested CV) | none (CV only)
+  test_ratio: 0.3
+  folds: 5                # for kfold
+  repeats: 1
+  seed: 42
+
+cv:
+  folds: 5                # a number | loo | none (needs a single candidate)
+  repeats: 1
+  seed: 7
+
+model:                    # any key may be a list; CV chooses among all combinations
+  k: "1:2:21"             # 5 | [1, 3, 5] | first:step:last | sqrt
+  weights: [uniform, inverse_square]  # also inverse
+  scaling: zscore         # minmax | robust | none
+  metric: euclidean       # cosine | manhattan | chebyshev
+  editing: none           # wilson | repeated | multiedit | condense
+  editing_k: 3
+  priors: data            # uniform: rare classes count as much as common ones
+  max_distance: null      # in scaled units
+  distance_ties: share    # first
+  vote_ties: nearest      # smallest
+
+select:
+  score: accuracy         # balanced_accuracy | macro_f1
+  rule: best              # one_se
+
+predict:
+  path: null              # unlabelled rows to classify
+
+# ablation:
+#   vary: {model.scaling: [none, minmax]}
+#   variants: {plain: {model.k: 1, model.weights: uniform}}
+#   drop_each_feature: true

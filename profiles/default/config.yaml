@@ -1,0 +1,7 @@
+# An artifact's key decides whether it is current, so changed parameters or rule text rerun nothing.
+rerun-triggers: [mtime]
+# Artifacts appear in one rename. One that exists is whole, even if Snakemake was killed before it
+# could note that, so it is not made again.
+ignore-incomplete: true
+# The default scheduler solves an integer program for every round of jobs.
+scheduler: greedy

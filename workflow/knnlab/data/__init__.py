@@ -1,0 +1,1 @@
+"""From users' files, or the generator, to features and labels."""

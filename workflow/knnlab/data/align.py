@@ -1,0 +1,106 @@
+"""Finding the first file's columns in another file."""
+
+from dataclasses import dataclass, replace
+
+from knnlab.data import kinds
+from knnlab.data.label import is_unlabelled
+from knnlab.data.numbers import NumberReader
+from knnlab.data.schema import Schema
+from knnlab.data.table import Column, Table, fold
+from knnlab.data.vocabulary import identity
+from knnlab.text import count, listing, shorten, suggestion
+
+
+@dataclass(frozen=True)
+class Aligned:
+    """A table, and where in it each column of the first file is, by that column's name."""
+
+    table: Table
+    positions: dict[str, int]
+
+    def column(self, name: str | None) -> Column | None:
+        return self.table.columns[self.positions[name]] if name in self.positions else None
+
+
+def align(table: Table, schema: Schema, labelled: bool) -> Aligned:
+    """With `labelled`, the table must have the labels too."""
+    needs_label = labelled and table.labels is None
+    if table.has_header and schema.has_header:
+        return _by_name(table.without_blank_columns(), schema, needs_label)
+    if table.is_matrix and not labelled and len(table.columns) == len(schema.features):
+        return Aligned(table, {name: i for i, name in enumerate(schema.names)})
+    return _by_position(table, schema, needs_label)
+
+
+def _by_name(table: Table, schema: Schema, needs_label: bool) -> Aligned:
+    for name in schema.names + [schema.label] * needs_label:
+        if fold(name) not in table.positions:
+            known = {fold(column) for column in schema.columns}
+            strangers = [other for other in table.names[:5000] if fold(other) not in known]
+            raise table.error(
+                f"the column {shorten(name)} is missing.{suggestion(name, strangers)} Add it or "
+                f"rename one; the file has {listing(table.names)}."
+            )
+    names = (name for name in [*schema.columns, schema.label] if fold(name) in table.positions)
+    return Aligned(table, {name: table.positions[fold(name)] for name in names})
+
+
+def layouts(schema: Schema, needs_label: bool) -> list[list[str]]:
+    """The columns that a file without a header may have, the likeliest first."""
+    whole = schema.columns + [schema.label] * (schema.labels_apart and needs_label)
+    essential = {*schema.names, schema.label}
+    found = []
+    for names in (
+        whole,
+        [name for name in whole if name not in schema.identifiers],
+        [name for name in whole if name in essential],
+    ):
+        unlabelled = [name for name in names if name != schema.label or schema.labels_apart]
+        found += [names] if needs_label else [names, unlabelled]
+    return found
+
+
+def _without_new_index(table: Table, schema: Schema) -> Table:
+    """An index in front would shift every column, unless the first file had one there too."""
+    if len(table.columns) > len(schema.features) and schema.columns[0] not in schema.identifiers:
+        headed = kinds.has_identifier_header(table, 0)
+        # A feature or label that happens to count up is no index if it makes the file whole.
+        if headed or (
+            len(table.columns) != len(schema.columns) or schema.columns[0] != schema.label
+        ) and len(schema.features) > 1 and kinds.counts_up(NumberReader(table, []).read(0)):
+            return replace(table, columns=table.columns[1:])
+    return table
+
+
+def _fits(table: Table, names: list[str], schema: Schema) -> bool:
+    """Whether the column where the label would be holds known classes, or nothing."""
+    if schema.labels_apart or schema.label not in names:
+        return True
+    cells = table.columns[names.index(schema.label)].cells.distinct
+    known = {identity(name.casefold()) for name in schema.classes}
+    filled = [identity(cell.casefold()) for cell in cells if not is_unlabelled(cell)]
+    return 2 * len(known.intersection(filled)) >= len(filled)
+
+
+def _by_position(table: Table, schema: Schema, needs_label: bool) -> Aligned:
+    options = layouts(schema, needs_label)
+    # An empty column may be a missing feature or only a spacer.
+    tables = [_without_new_index(t, schema) for t in (table, table.without_blank_columns()) if t.columns]
+    matches = [(t, names) for t in tables for names in options if len(names) == len(t.columns)]
+    if len(tables[-1].columns) > len(options[0]) and not table.is_matrix:
+        matches = [(tables[-1], options[0])]  # Extra columns are ignored.
+    features = set(schema.names)
+
+    def blank_features(match: tuple[Table, list[str]]) -> int:
+        return sum(n in features and c.is_blank for c, n in zip(match[0].columns, match[1], strict=False))
+
+    for candidate, names in sorted(matches, key=blank_features):
+        ends_the_row = names[-1] == schema.label and len(matches) == 1
+        if needs_label or ends_the_row or _fits(candidate, names, schema):
+            return Aligned(candidate, {name: i for i, name in enumerate(names)})
+    expected = options[0 if needs_label else 1]
+    raise table.error(
+        f"its {count(len(table.columns), 'column')} cannot be matched by position to the "
+        f"{len(expected):,} that are needed: {listing(expected, 12)}. Give it those columns in "
+        "that order, or give both files a header."
+    )

@@ -1,0 +1,29 @@
+"""The labelled rows as later steps see them: those of `data.path`, then those of `test_path`."""
+
+from dataclasses import dataclass
+
+from knnlab.knn.types import Bools, Ints, Numbers
+
+
+@dataclass(frozen=True)
+class Features:
+    """`values` (rows, features) and `levels` (features,), as `knn.scaling` takes them."""
+
+    values: Numbers
+    levels: Ints
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Each is (rows,). `numbers` count from 1 in the row's file, and `twins` are equal for rows
+    with equal features. `groups` is empty without `data.group`.
+    """
+
+    labels: Ints
+    numbers: Ints
+    from_test_file: Bools
+    twins: Ints
+    groups: Ints
+
+    def groups_of(self, rows: Ints | slice) -> Ints | None:
+        return self.groups[rows] if len(self.groups) else None

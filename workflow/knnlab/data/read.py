@@ -1,0 +1,100 @@
+"""The one way in for a user's file, whatever its format and purpose."""
+
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+from knnlab.data.align import layouts
+from knnlab.data.readers.request import Hints, Request
+from knnlab.data.schema import Choices, Schema
+from knnlab.data.spelling import LABEL_HEADERS
+from knnlab.data.table import Cells, Column, Table, fold
+from knnlab.formats import reader_of
+from knnlab.text import count, printable, shorten
+
+
+def first_hints(choices: Choices) -> Hints:
+    spelt = [choices.label or "last", "first", choices.group or "last", *choices.categorical]
+    named = {fold(name) for name in (*spelt, *choices.features, *choices.drop)}
+    return Hints(
+        names=frozenset(name for name in named - {"first", "last"} if not name.isdecimal()),
+        as_text=frozenset(map(fold, spelt)),
+        missing=frozenset(text.casefold() for text in choices.missing),
+    )
+
+
+def later_hints(schema: Schema, labelled: bool) -> Hints:
+    """For a file that follows the first."""
+    categories = [feature for feature in schema.features if feature.kind == "category"]
+    spelt = [schema.label, *schema.identifiers, schema.group or "last", *(f.name for f in categories)]
+    return Hints(
+        names=frozenset(map(fold, schema.columns if schema.has_header else [])),
+        values=frozenset([*schema.classes, *(name for f in categories for name in f.categories)]),
+        widths=frozenset(map(len, layouts(schema, needs_label=False))),
+        as_text=frozenset({"first", "last", *map(fold, spelt)}),
+        missing=frozenset(text.casefold() for text in schema.missing),
+        needs_labels=labelled,
+    )
+
+
+def _read(request: Request) -> Table:
+    if not request.path.is_file():
+        raise request.error("the file does not exist. Check the path.")
+    if not request.path.stat().st_size:
+        raise request.error("the file is empty. Check that it was saved or downloaded whole.")
+    table: Table = import_module(f"knnlab.data.readers.{reader_of(request.path)}").read(request)
+    if not len(table):
+        raise request.error("the file has no rows. Add the data.")
+    return table
+
+
+def read_table(request: Request, labels_file: Path | None = None, label: str | None = None) -> Table:
+    """`label` picks the column of a labels file that has several."""
+    if labels_file is None:
+        return _read(request)
+    table = _read(replace(request, hints=replace(request.hints, needs_labels=False)))
+    apart = _read(Request(labels_file, encoding=request.encoding, hints=Hints(labels_only=True)))
+    labels = _labels(apart.without_blank_columns(), table, label)
+    # A copy of the labels among the features would give the answer away.
+    columns = [c for c in table.columns if not c.header or fold(c.header) != fold(labels.header)]
+    return replace(table, columns=columns, labels=labels)
+
+
+def _labels(apart: Table, table: Table, label: str | None) -> Column:
+    if len(apart) == 1 and len(apart.columns) == len(table):  # All on one line.
+        return Column("", Cells.of(column.cells.texts()[0] for column in apart.columns))
+    if not apart.has_header and not apart.is_matrix and _has_heading(apart, len(table)):
+        texts = [column.cells.texts() for column in apart.columns]
+        apart = replace(apart, columns=[Column(t[0], Cells.of(t[1:])) for t in texts], has_header=True)
+    if len(apart) != len(table):
+        raise apart.error(
+            f"it has {count(len(apart), 'label')}, but {printable(table.file)} has "
+            f"{count(len(table), 'row')}. A labels_file needs one label for each row, with ? for none."
+        )
+    named = [i for i, name in enumerate(apart.names) if fold(name) in ({fold(label)} if label else LABEL_HEADERS)]
+    if not named and len(apart.columns) > 1 and (apart.is_matrix or len(apart.columns) > 2):
+        raise apart.error(
+            f"it has {len(apart.columns)} columns, and a labels_file needs one. Save the classes "
+            "alone (for one-hot rows, their argmax), or set data.label to their heading."
+        )
+    position = named[0] if named else len(apart.columns) - 1
+    for i, column in enumerate(apart.columns):
+        if i != position and column.header and fold(column.header) in table.positions:
+            theirs = table.columns[table.positions[fold(column.header)]].cells.texts()
+            if (differs := np.array(column.cells.texts()) != np.array(theirs)).any():
+                raise apart.cell_error(
+                    i,
+                    int(differs.argmax()),
+                    f"is not what that row of {shorten(table.file, 200)} has. Put both files in one order.",
+                )
+    return apart.columns[position]
+
+
+def _has_heading(apart: Table, rows: int) -> bool:
+    """A first line that is no label: a usual name, or one line too many that never recurs."""
+    cells = apart.columns[-1].cells
+    first = cells.distinct[cells.codes[0]]
+    alone = (cells.codes == cells.codes[0]).sum() == 1
+    return bool(alone and (fold(first) in LABEL_HEADERS or len(apart) == rows + 1))

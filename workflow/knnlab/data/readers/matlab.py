@@ -1,0 +1,92 @@
+"""MATLAB's `.mat`: SciPy reads those before version 7.3, and h5py that one, which is HDF5."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy import io, sparse
+
+from knnlab.data.readers import matrices
+from knnlab.data.readers.matrices import Array
+from knnlab.data.readers.request import Request
+from knnlab.data.table import Table
+
+_NUMERIC = {"double", "single", "logical", *(f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64))}
+Variables = dict[str, Array | None]  # None stands for an object, which only MATLAB can read.
+
+
+def _cell_array(cells: Array) -> Array:
+    texts = np.empty(cells.shape, dtype=object)
+    for place, cell in np.ndenumerate(cells):
+        texts[place] = np.asarray(cell).ravel()[0].item() if np.size(cell) else ""
+    return texts
+
+
+def _unpack_classic(name: str, value: Any) -> Variables:
+    if sparse.issparse(value):
+        return {name: value.toarray()}
+    if isinstance(value, io.matlab.MatlabOpaque | io.matlab.MatlabObject):
+        return {name: None}
+    if value.dtype.names:  # A struct: each field is a variable.
+        fields = value.dtype.names if value.size == 1 else ()
+        return {k: v for f in fields for k, v in _unpack_classic(f"{name}.{f}", value[f].item()).items()}
+    return {name: _cell_array(value) if value.dtype == object else value}
+
+
+def _classic(request: Request) -> Variables:
+    with warnings.catch_warnings(action="ignore"), request.path.open("rb") as file:
+        content = io.loadmat(file)
+    named = (_unpack_classic(k, v) for k, v in content.items() if not k.startswith("__"))
+    return {name: value for variables in named for name, value in variables.items()}
+
+
+def _hdf5(request: Request) -> Variables:
+    import h5py
+
+    def array(node: Any) -> Array | None:
+        kind = bytes(node.attrs.get("MATLAB_class", b"double")).decode()
+        if not isinstance(node, h5py.Dataset) or kind not in {*_NUMERIC, "char", "cell"}:
+            return None
+        if node.external or node.is_virtual:
+            raise request.error("it refers to other files, which knnlab does not follow.")
+        matrices.check_shape(node.shape, request)
+        values: Array = np.empty(0) if node.attrs.get("MATLAB_empty") else node[()].T
+        if kind == "char":
+            return np.array(["".join(map(chr, row)) for row in values])
+        if kind == "cell":
+            cells = np.empty(values.shape, dtype=object)
+            for place, reference in np.ndenumerate(values):
+                cells[place] = array(node.file[reference])
+            return _cell_array(cells)
+        return values
+
+    def unpack(group: Any, prefix: str) -> Variables:
+        found: Variables = {}
+        for name in group:
+            if name.startswith("#") or not isinstance(group.get(name, getlink=True), h5py.HardLink):
+                continue
+            if group[name].attrs.get("MATLAB_class") == b"struct":
+                found |= unpack(group[name], f"{prefix}{name}.")
+            else:
+                found[prefix + name] = array(group[name])
+        return found
+
+    with h5py.File(request.path, "r") as file:
+        return unpack(file, "")
+
+
+def read(request: Request) -> Table:
+    with request.library("a MATLAB file"):
+        with request.path.open("rb") as file:
+            is_hdf5 = io.matlab.matfile_version(file)[0] == 2
+        variables = _hdf5(request) if is_hdf5 else _classic(request)
+    arrays = {name: value for name, value in variables.items() if value is not None}
+    named = {name for name in (request.arrays or {}).values() if name}
+    if len(arrays) < len(variables) and not (named and named <= arrays.keys()):
+        raise request.error(
+            "it holds a MATLAB table, or another object that only MATLAB can read. Save it there "
+            "with writetable(T, 'data.csv'), or name plain arrays with data.arrays."
+        )
+    for array in arrays.values():
+        matrices.check_shape(array.shape, request)
+    return matrices.to_table(arrays, request)

@@ -1,0 +1,101 @@
+"""A table from named arrays: a matrix, and perhaps a vector of labels."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knnlab.data.readers.request import Request
+from knnlab.data.table import Cells, Column, Table, number_text
+from knnlab.errors import KnnlabError
+from knnlab.limits import LIMITS, enforce
+from knnlab.text import listing, shorten, suggestion
+
+Array = NDArray[Any]
+
+
+def column_of(header: str, values: Array) -> Column:
+    if values.dtype.kind in "iuf":
+        return Column(header, values.astype(np.float32) if values.dtype == np.float16 else values)
+    if values.dtype.kind == "b":
+        return Column(header, values.astype(np.uint8))
+    if values.dtype.kind == "S":
+        values = np.char.decode(values, "utf-8")
+    return Column(header, Cells.of(map(_text, values.tolist())))
+
+
+def _text(value: object) -> str:
+    return "" if value is None else number_text(value) if isinstance(value, float) else str(value)
+
+
+def matrix_table(file: str, matrix: Array, labels: Column | None = None) -> Table:
+    columns = [column_of("", column) for column in np.asfortranarray(matrix).T]
+    return Table(file, columns, has_header=False, labels=labels, is_matrix=True)
+
+
+def check_shape(shape: tuple[int, ...], request: Request) -> None:
+    """Refuses, before it is loaded, an array that is too large whichever way it is turned."""
+    enforce("rows", max(shape, default=0), str(request.path))
+    if len(shape) == 2 and min(shape) > LIMITS["features"] + 1:
+        enforce("features", min(shape), str(request.path))
+
+
+def _is_vector(array: Array) -> bool:
+    return array.size == max(array.shape, default=1) and not array.dtype.names
+
+
+def _ask(arrays: dict[str, Array], request: Request, problem: str) -> KnnlabError:
+    shapes = listing(f"{name} ({' x '.join(map(str, a.shape))})" for name, a in arrays.items())
+    return request.error(
+        f"{problem} It holds {shapes or 'no arrays'}. Name them with "
+        "data.arrays: {features: NAME, labels: NAME}."
+    )
+
+
+def _named(arrays: dict[str, Array], request: Request, wanted: dict[str, str | None]) -> tuple[str, str | None]:
+    features, labels = str(wanted["features"]), wanted.get("labels")
+    if labels not in arrays and not request.hints.needs_labels:
+        labels = None
+    for name in filter(None, (features, labels)):
+        if name not in arrays:
+            raise _ask(arrays, request, f"there is no array {shorten(name)}.{suggestion(name, arrays)}")
+    return features, labels
+
+
+def _found(arrays: dict[str, Array], request: Request) -> tuple[str, str | None]:
+    matrices = [name for name, array in arrays.items() if not _is_vector(array)]
+    vectors = [name for name, array in arrays.items() if _is_vector(array) and array.size > 1]
+    if len(arrays) == 1:
+        return next(iter(arrays)), None
+    if len(matrices) != 1:
+        raise _ask(arrays, request, "it is not clear which array holds the features.")
+    fitting = [name for name in vectors if arrays[name].size in arrays[matrices[0]].shape[:2]]
+    if len(fitting or vectors) > 1 and request.hints.needs_labels:
+        raise _ask(arrays, request, "it is not clear which array holds the labels.")
+    return matrices[0], next(iter(fitting or vectors if request.hints.needs_labels else fitting), None)
+
+
+def to_table(arrays: dict[str, Array], request: Request) -> Table:
+    file, widths = str(request.path), request.hints.widths
+    if request.arrays and len(arrays) > (request.path.suffix.lower() == ".npy"):
+        features, labels = _named(arrays, request, request.arrays)
+    else:
+        features, labels = _found(arrays, request)
+    matrix = arrays[features]
+    if not matrix.size or matrix.dtype.kind not in "biufUSOV":
+        raise request.error(f"{shorten(features)} is empty, or holds neither real numbers nor text.")
+    if fields := matrix.dtype.names:
+        return Table(file, [column_of(name, matrix[name].ravel()) for name in fields], True)
+    one_row = matrix.ndim == 1 and labels is None and widths and 1 not in widths
+    matrix = matrix.reshape(1 if one_row or not matrix.ndim else len(matrix), -1)  # Images become rows.
+    vector = None
+    if labels is not None:
+        if not _is_vector(arrays[labels]) or arrays[labels].size not in matrix.shape:
+            raise _ask(arrays, request, f"{shorten(labels)} does not have one label for each row of {shorten(features)}.")
+        vector = column_of(labels, arrays[labels].ravel())
+        matrix = matrix if len(matrix) == arrays[labels].size else matrix.T
+    elif matrix.shape[1] not in widths and len(matrix) in widths and request.path.suffix.lower() == ".mat":
+        matrix = matrix.T
+    if not request.hints.labels_only:
+        enforce("features", matrix.shape[1] - (vector is None and request.hints.needs_labels), file)
+    return matrix_table(file, matrix.reshape(-1, 1) if request.hints.labels_only and _is_vector(matrix) else matrix, vector)

@@ -1,0 +1,28 @@
+"""Which reader a file's name calls for. The plan needs this too, so it imports nothing heavy."""
+
+from pathlib import PurePath
+
+_READERS = {
+    ".xlsx": "workbook",
+    ".xlsm": "workbook",
+    ".xls": "workbook",
+    ".ods": "workbook",
+    ".mat": "matlab",
+    ".npz": "numpy_files",
+    ".npy": "numpy_files",
+    ".parquet": "parquet",
+    ".arff": "weka",
+}
+
+
+def reader_of(path: PurePath) -> str:
+    """A module of `knnlab.data.readers`."""
+    if path.name.lower().endswith(".arff.gz"):
+        return "weka"
+    return _READERS.get(path.suffix.lower(), "delimited")
+
+
+def format_of(path: PurePath) -> str:
+    """All that a file's name contributes to how it is read."""
+    suffix = path.suffix.lower()
+    return reader_of(path) + (suffix if suffix in (".gz", ".npy") else "")

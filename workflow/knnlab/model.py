@@ -1,0 +1,108 @@
+"""The saved model: a classifier, and all that is needed to read new rows for it."""
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knnlab.data import convert
+from knnlab.data.align import align
+from knnlab.data.schema import Schema
+from knnlab.errors import KnnlabError
+from knnlab.knn.candidates import Candidate
+from knnlab.knn.classifier import Classifier
+from knnlab.knn.scaling import Scaler
+from knnlab.knn.search.engine import Effort, available_cores
+from knnlab.knn.types import Floats, Ints
+from knnlab.knn.voting import Votes
+from knnlab.store.files import FORMAT, check_format
+
+FILE = "model.npz"
+
+
+@dataclass(frozen=True)
+class Model:
+    """`row_numbers` are the classifier's rows in the training file, and `reading` its reading keys."""
+
+    classifier: Classifier
+    schema: Schema
+    row_numbers: Ints
+    reading: dict[str, Any]
+
+    @property
+    def classes(self) -> list[str]:
+        """The labels, in the order of `predict_proba`'s columns."""
+        return self.schema.classes
+
+    @property
+    def features(self) -> list[str]:
+        """The feature names, in the order of an array's columns."""
+        return self.schema.names
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return asdict(self.classifier.candidate)
+
+    def predict(self, rows: object) -> NDArray[np.object_]:
+        """(rows,): the label of each row of a DataFrame or a 2-D array, as text."""
+        return np.array(self.classes, dtype=object)[self._vote(rows).predicted]
+
+    def predict_proba(self, rows: object) -> Floats:
+        """(rows, classes): each class's share of the vote."""
+        return self._vote(rows).probabilities
+
+    def _vote(self, rows: object) -> Votes:
+        from knnlab.data.readers.memory import to_table
+
+        table = to_table(rows)
+        if not len(table):
+            values = np.empty((0, len(self.features)))
+        else:
+            values = convert.features(align(table, self.schema, labelled=False), self.schema)
+        return self.classifier.vote(values, Effort(available_cores()))
+
+    def save(self, path: Path) -> None:
+        about = {"schema": asdict(self.schema), "settings": self.settings, "reading": self.reading}
+        np.savez(
+            path,
+            allow_pickle=False,
+            format=FORMAT,
+            about=np.frombuffer(json.dumps(about).encode(), dtype=np.uint8),
+            rows=self.classifier.rows,
+            labels=self.classifier.labels,
+            row_numbers=self.row_numbers,
+            **asdict(self.classifier.scaler),
+        )
+
+
+def read_model(file: IO[bytes], where: object) -> Model:
+    try:
+        with np.load(file, allow_pickle=False) as arrays:
+            check_format(arrays["format"].item(), where)
+            about = json.loads(arrays["about"].tobytes())
+            schema = Schema.from_json(about["schema"])
+            scaler = Scaler(arrays["fill"], arrays["centre"], arrays["scale"])
+            candidate = Candidate(**about["settings"])
+            classifier = Classifier(
+                arrays["rows"], arrays["labels"], schema.levels, len(schema.classes), scaler, candidate
+            )
+            return Model(classifier, schema, arrays["row_numbers"], about["reading"])
+    except (KnnlabError, MemoryError):
+        raise
+    except Exception:  # NumPy and zipfile raise errors of many types on a damaged file.
+        raise KnnlabError(
+            f"{where} is damaged, or is not a knnlab model. Use a results/<name>/{FILE}."
+        ) from None
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    """Open a `model.npz`, or the one in a results folder."""
+    file = Path(path) / FILE if Path(path).is_dir() else Path(path)
+    if not file.is_file():
+        raise KnnlabError(f"The model {file} does not exist. A run writes results/<name>/{FILE}.")
+    with file.open("rb") as content:
+        return read_model(content, file)

@@ -1,0 +1,54 @@
+"""Rough costs, from the rates in `docs/performance.md`. They steer scheduling, never a result."""
+
+import math
+import os
+from dataclasses import dataclass
+
+from knnlab.errors import KnnlabError
+
+_STEPS_PER_SECOND = 4e10  # Of one core's scan: a step is one feature of one pair of rows.
+_TREE_QUERIES_PER_SECOND = 1e5
+_CELLS_PER_SECOND = 1e8  # Of scaling and packing a part's training rows.
+_MOST_SHARDS, _MOST_THREADS = 500, 8
+
+
+@dataclass(frozen=True)
+class Size:
+    """A data set's rows and encoded columns, and the sizes of a family of parts."""
+
+    rows: int
+    width: int
+    parts: int = 1
+    held: int = 0
+    largest: int = 0
+
+    def search_seconds(self) -> float:
+        """On one core."""
+        if self.width <= 4:
+            seconds = self.held / _TREE_QUERIES_PER_SECOND
+        else:
+            seconds = self.held * self.largest * (self.width + 10) / _STEPS_PER_SECOND
+        separate = 1 if self.parts == self.held else self.parts  # Leave-one-out is mostly one search.
+        return seconds + separate * self.largest * self.width / _CELLS_PER_SECOND
+
+    def shards(self) -> int:
+        try:
+            seconds = max(1e-9, float(os.environ.get("KNNLAB_SHARD_SECONDS", "15")))
+        except ValueError:
+            raise KnnlabError("KNNLAB_SHARD_SECONDS must be a number of seconds.") from None
+        return max(1, min(_MOST_SHARDS, self.held, math.ceil(self.search_seconds() / seconds)))
+
+    def memory_mb(self, depth: int = 0) -> int:
+        """The data with its scaled copies, the parts, and the neighbours with theirs."""
+        size = self.rows * (self.width * 32 + 400) + self.parts * self.width * 24 + self.held * depth * 40
+        return 700 + size // 10**6
+
+
+def threads(seconds: float, cores: int, jobs: int = 1) -> int:
+    """Short jobs run side by side on one core each; long ones share all the cores."""
+    return 1 if seconds < 1 else max(1, min(_MOST_THREADS, cores // jobs))
+
+
+def reading_mb(file_bytes: int) -> int:
+    """Before anything is known of a file but its size. A one-digit cell takes 2 bytes in it."""
+    return 1000 + 12 * file_bytes // 10**6

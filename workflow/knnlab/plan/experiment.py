@@ -1,0 +1,211 @@
+"""The tasks of one experiment: the base, or one variant."""
+
+import itertools
+import math
+from pathlib import Path
+from typing import Any
+
+from knnlab.config.schema import Config, Reading
+from knnlab.config.variants import about
+from knnlab.errors import KnnlabError
+from knnlab.limits import enforce
+from knnlab.plan import cost
+from knnlab.plan.graph import Graph, reading_keys
+from knnlab.store.artifact import Artifact
+from knnlab.store.files import Json
+from knnlab.text import count
+
+_LEAST_DEPTH = 32
+_MOST_EDITED_PARTS = 2000
+_SEARCH_KEYS = ("scaling", "metric", "editing", "editing_k")
+_USES_EDITING_K = ("wilson", "repeated")
+
+
+def _numbered(role: str, artifacts: list[Artifact]) -> dict[str, Artifact]:
+    return {f"{role}/{number}": artifact for number, artifact in enumerate(artifacts)}
+
+
+class Experiment:
+    """Adds its tasks to the graph. `results` holds the artifacts that its report reads, by role."""
+
+    def __init__(self, graph: Graph, config: Config, variant: str | None = None) -> None:
+        self.graph, self.config, self._blame = graph, config, about(variant)
+        self.ingest = self._ingest()
+        self.data = graph.await_facts(self.ingest) or {"rows": 0, "width": 0, "features": []}
+        self.split = self._add("split", self._split_settings(), {"ingest": self.ingest})
+        self.folds = None
+        if config.cv.folds != "none":
+            settings = config.cv.model_dump(include={"folds"} if config.cv.folds == "loo" else None)
+            self.folds = self._add("folds", settings, {"ingest": self.ingest, "split": self.split})
+        self._sizes = {parts: graph.await_facts(parts) for parts in (self.split, self.folds) if parts}
+        self.ks, self.dropped_ks = self._possible_ks()
+        self.model = config.model.model_dump() | {"k": self.ks}
+        self.searches = [list(values) for values in itertools.product(*(self.model[key] for key in _SEARCH_KEYS))]
+        self.results = {"ingest": self.ingest, "split": self.split}
+        self._choose()
+        if config.data.test_path or config.split.method != "none":
+            self._test()
+
+    def _size(self, parts: Artifact | None = None) -> cost.Size:
+        sizes = (self._sizes[parts] if parts else None) or {}
+        known = {key: sizes[key] for key in ("parts", "held", "largest") if key in sizes}
+        return cost.Size(self.data["rows"], self.data["width"], **known)
+
+    def _add(self, step: str, settings: Json, inputs: dict[str, Artifact], **scheduling: Any) -> Artifact:
+        if "memory_mb" not in scheduling:
+            scheduling["memory_mb"] = self.memory_mb()
+        return self.graph.add(step, settings, inputs, blame=self._blame, **scheduling)
+
+    def memory_mb(self) -> int:
+        return self._size().memory_mb()
+
+    def _ingest(self) -> Artifact:
+        data, generate = self.config.data, self.config.generate
+        paths: dict[str, str] = {}
+        settings: Json = {"choices": data.model_dump(exclude={"path", "test_path", *Reading.model_fields})}
+        for key, source in (("data.path", data.path), ("data.test_path", data.test_path)):
+            if source:
+                settings[key] = self.graph.describe(source, data, key, paths)
+        size = sum(Path(path).stat().st_size for path in paths.values())
+        if not data.path:
+            settings["generate"] = generate.model_dump()
+            size = 4 * generate.per_class * generate.classes * generate.features
+        return self._add("ingest", settings, {}, paths=paths, memory_mb=cost.reading_mb(size))
+
+    def _split_settings(self) -> Json:
+        """Only the keys that the method uses, so that the others rerun nothing."""
+        split = self.config.split
+        if self.config.data.test_path:
+            return {"method": "test_path"}
+        used = {
+            "stratified": {"test_ratio", "repeats", "seed"},
+            "kfold": {"folds", "repeats", "seed"},
+            "none": set(),
+        }
+        return split.model_dump(include={"method", *used.get(split.method, {"test_ratio"})})
+
+    def _possible_ks(self) -> tuple[list[int], list[int]]:
+        """The values of k that every part has the rows for, and the others."""
+        model, outer = self.config.model, self._sizes[self.split]
+        ks = model.k
+        if ks == "sqrt":
+            ks = list(range(1, math.isqrt(outer["smallest"] if outer else 1) + 1, 2))
+            enforce("candidates", len(ks) * model.candidates(), "model")
+        known = [sizes for sizes in self._sizes.values() if sizes]
+        if len(known) < len(self._sizes):
+            return ks, []
+        largest = min(sizes["smallest"] for sizes in known)
+        if ks[0] > largest:
+            raise KnnlabError(
+                f"model.k cannot be {ks[0]}: the smallest training part has {count(largest, 'row')}, "
+                f"so the largest possible k is {largest}. Lower model.k."
+            )
+        parts = known[-1]["parts"]
+        if model.editing != ["none"] and self.config.cv.folds == "loo" and parts > _MOST_EDITED_PARTS:
+            raise KnnlabError(
+                f"cv.folds: loo would run model.editing on {parts:,} parts, over the limit of "
+                f"{_MOST_EDITED_PARTS:,}. Use 10 folds instead: set cv.folds to 10."
+            )
+        return [k for k in ks if k <= largest], [k for k in ks if k > largest]
+
+    def _prepared(self, parts: Artifact, search: list[Any]) -> dict[str, Artifact]:
+        """What a search of those parts reads: the data, the parts, their scalers and edits."""
+        scaling, metric, editing, editing_k = search
+        inputs = {"ingest": self.ingest, "parts": parts}
+        size = self._size(parts)
+        scalers = self._add("normalize", {"scaling": scaling}, inputs, memory_mb=size.memory_mb())
+        inputs = inputs | {"normalize": scalers}
+        if editing == "none":
+            return inputs
+        settings = {"metric": metric, "editing": editing, "editing_k": editing_k if editing in _USES_EDITING_K else 1}
+        return inputs | {"edit": self._add("edit", settings, inputs, threads=self._all_pairs_threads(size.parts))}
+
+    def _all_pairs_threads(self, times: int = 1) -> int:
+        rows = self.data["rows"]
+        size = cost.Size(rows, self.data["width"], held=rows, largest=rows)
+        return cost.threads(times * size.search_seconds(), self.graph.cores)
+
+    def _depth(self, parts: Artifact) -> int:
+        depth = max(_LEAST_DEPTH, 1 << (self.ks[-1] - 1).bit_length())
+        return min(depth, self._size(parts).largest or depth)
+
+    def _neighbours(self, parts: Artifact, search: list[Any]) -> Artifact:
+        inputs, size, depth = self._prepared(parts, search), self._size(parts), self._depth(parts)
+        settings: Json = {"metric": search[1], "depth": depth}
+        whole = Artifact("neighbours", self.graph.key("neighbours", settings, inputs))
+        shards, seconds = size.shards(), size.search_seconds()
+        threads = cost.threads(seconds, self.graph.cores, shards)
+        pieces = []
+        if shards > 1 and not whole.exists():
+            memory = size.memory_mb(depth // shards + 1)
+            pieces = [
+                self._add("shard", settings | {"shard": [i, shards]}, inputs, threads=threads, memory_mb=memory)
+                for i in range(shards)
+            ]
+        return self._add(
+            "neighbours",
+            settings,
+            inputs,
+            pieces=_numbered("shard", pieces),
+            threads=1 if pieces else threads,
+            memory_mb=size.memory_mb(depth),
+        )
+
+    def _vote(self, step: str, settings: Json, inputs: dict[str, Artifact], parts: Artifact) -> None:
+        """A step that reads the neighbours of those parts, from every search."""
+        found = _numbered("neighbours", [self._neighbours(parts, search) for search in self.searches])
+        self.results[step] = self._add(
+            step,
+            settings | {"searches": self.searches},
+            {"ingest": self.ingest, "parts": parts} | inputs | found,
+            memory_mb=self._size(parts).memory_mb(self._depth(parts)),
+        )
+        if parts == self.split:
+            self.results |= found
+
+    def _choose(self) -> None:
+        inputs: dict[str, Artifact] = {}
+        if self.folds:
+            self.results["folds"] = self.folds
+            self._vote("sweep", {"model": self.model, "repeats": self.config.cv.repeats}, {}, self.folds)
+            inputs["sweep"] = self.results["sweep"]
+        for number, search in enumerate(self.searches):
+            if search[2] != "none":
+                inputs[f"edit/{number}"] = self._prepared(self.split, search)["edit"]
+        settings = {"model": self.model, "searches": self.searches, **self.config.select.model_dump()}
+        self.results |= inputs
+        self.results["select"] = self._add("select", settings, inputs | {"split": self.split})
+
+    def _test(self) -> None:
+        self._vote("predict", {}, {"select": self.results["select"]}, self.split)
+        settings = {"score": self.config.select.score, "seed": self.config.split.seed}
+        inputs = {role: self.results[role] for role in ("ingest", "predict")}
+        self.results["evaluate"] = self._add("evaluate", settings, inputs)
+
+    def fit(self) -> Artifact:
+        inputs = {role: self.results[role] for role in ("ingest", "select")}
+        threads = 1 if self.config.model.editing == ["none"] else self._all_pairs_threads()
+        return self._add("fit", {"reading": reading_keys(self.config.data)}, inputs, threads=threads)
+
+    def apply(self, model: Artifact) -> dict[str, Artifact]:
+        """The new rows, and their classes. They are read early, so that a fault wastes no search."""
+        if (source := self.config.predict.path) is None:
+            return {}
+        paths: dict[str, str] = {}
+        settings = {"predict.path": self.graph.describe(source, self.config.data, "predict.path", paths)}
+        memory = cost.reading_mb(Path(source.file).stat().st_size) + self.memory_mb()
+        rows = self._add("apply", settings, {"ingest": self.ingest}, paths=paths, memory_mb=memory)
+        self.graph.await_facts(rows)
+        inputs = {"rows": rows, "fit": model}
+        classes = self._add("apply", {}, inputs, threads=self._all_pairs_threads(), memory_mb=memory)
+        return {"new_rows": rows, "apply": classes}
+
+    def report_settings(self, name: str) -> Json:
+        return {
+            "name": name,
+            "model": self.model,
+            "searches": self.searches,
+            "dropped_ks": self.dropped_ks,
+            "cv": self.config.cv.model_dump(),
+            "select": self.config.select.model_dump(),
+        }

@@ -1,0 +1,53 @@
+"""CSV files that a spreadsheet shows rightly, and in which users' text stays text.
+
+A column is a list of cells that are ready to be joined, which is many times faster than `csv`.
+"""
+
+import codecs
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from knnlab.data.spelling import is_plain_number
+from knnlab.knn.types import Bools, Ints, Numbers
+
+Columns = dict[str, list[str]]
+_NEEDS_QUOTES = re.compile(r'[",\r\n]')
+
+
+def is_formula(text: str) -> bool:
+    return len(text) > 1 and text[0] in "=+-@" and not is_plain_number(text)
+
+
+def unguarded(cell: str) -> str:
+    """The user's text again."""
+    return cell[1:] if cell.startswith("'") and is_formula(cell[1:]) else cell
+
+
+def cell(value: object) -> str:
+    if not isinstance(value, str):
+        return "" if value is None else repr(value)
+    text = f"'{value}" if is_formula(value) else value
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def cells(values: Iterable[object]) -> list[str]:
+    return [cell(value) for value in values]
+
+
+def coded(codes: Ints | Bools, values: Sequence[object]) -> list[str]:
+    texts: list[str] = np.array(cells(values), dtype=object)[codes.astype(np.intp)].tolist()
+    return texts
+
+
+def numbers(values: Numbers) -> list[str]:
+    distinct, codes = np.unique(values, return_inverse=True)
+    return coded(codes, distinct.tolist())
+
+
+def render(columns: Columns) -> bytes:
+    """With a byte order mark if Excel needs one to know that the text is UTF-8."""
+    rows = map(",".join, zip(*columns.values(), strict=True))
+    text = "\n".join([",".join(cells(columns)), *rows, ""])
+    return (b"" if text.isascii() else codecs.BOM_UTF8) + text.encode()

@@ -1,0 +1,59 @@
+"""The cross-validated score at each k: a line for each setting."""
+
+from dataclasses import replace
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, NullFormatter, ScalarFormatter
+
+from knnlab.knn.candidates import Candidate
+from knnlab.report import wording
+from knnlab.report.figures.style import COLOURS, GREY, INK, canvas
+from knnlab.report.results import Results
+
+_MOST_NAMED, _MOST_GREY, _MOST_MARKED = 8, 100, 30
+
+
+def draw(results: Results) -> Figure:
+    mean, se = (values.mean(axis=0) for values in results.sweep)
+    lines: dict[Candidate, list[int]] = {}
+    for number in results.usable:
+        lines.setdefault(replace(results.candidates[number], k=0), []).append(number)
+    chosen = replace(results.selected, k=0)
+    ranked = sorted(lines, key=lambda setting: (setting != chosen, -mean[lines[setting]].max()))
+    named = [setting for setting in lines if setting in ranked[:_MOST_NAMED]]
+    keys = [key for key in results.tuned if key != "k"] or ["weights"]
+    columns = 2 if len(keys) == 1 else 1
+    figure, axes = canvas(height=3.8 + 0.2 * (len(named) + 2) / columns)
+
+    def ks(setting: Candidate) -> list[int]:
+        return [results.candidates[number].k for number in lines[setting]]
+
+    for place, setting in enumerate(ranked[_MOST_NAMED:][:_MOST_GREY]):
+        label = None if place else f"{len(lines) - len(named):,} other settings"
+        axes.plot(ks(setting), mean[lines[setting]], ".-", color=GREY, lw=0.6, ms=2, label=label)
+    for place, (setting, colour) in enumerate(zip(named, COLOURS, strict=False)):
+        x, y, error = ks(setting), mean[lines[setting]], se[lines[setting]]
+        marker = "osD^vP<>"[place] if len(x) <= _MOST_MARKED else ""
+        axes.plot(x, y, marker=marker, color=colour, ms=4, lw=1.4, label=wording.settings(setting, keys))
+        if len(x) > 1:
+            axes.fill_between(x, y - error, np.minimum(y + error, 1), color=colour, alpha=0.13, lw=0)
+        else:
+            axes.errorbar(x, y, error, color=colour, capsize=4)
+    k, best = results.selected.k, mean[results.candidates.index(results.selected)]
+    axes.plot(k, best, "*", ms=16, mfc="none", mec=INK, mew=1.3, label=f"chosen: k = {k}, {best:.4f}")
+
+    tried = sorted({results.candidates[number].k for number in results.usable})
+    if len(tried) > 2 and tried[-1] > 8 * tried[(len(tried) - 1) // 2]:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter(ScalarFormatter())
+        axes.xaxis.set_minor_formatter(NullFormatter())
+    if len(tried) <= 15 and tried[-1] < 1000:
+        axes.set_xticks(tried)
+    elif axes.get_xscale() != "log":
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.ticklabel_format(axis="y", useOffset=False)
+    axes.set(xlabel="Number of neighbours, k", ylabel=f"CV {wording.SCORE_NAMES[results.score]} ± 1 standard error")
+    axes.grid(axis="y")
+    figure.legend(loc="outside lower center", ncols=columns, fontsize=9 if len(keys) < 4 else 7)
+    return figure

@@ -1,0 +1,161 @@
+"""What the splits, the choice and the test rows say about how the score should be read.
+
+Each check returns its finding's message, or None. Its name is the finding's code.
+"""
+
+import numpy as np
+
+from knnlab.finding import Finding
+from knnlab.report.results import Results
+from knnlab.report.wording import SCORE_NAMES, span
+from knnlab.text import count, listing, shorten
+
+_SMALL_DATA, _MANY_TIES, _DOMINANT = 500, 0.05, 0.9
+
+
+def duplicate_rows(results: Results) -> str | None:
+    if not results.test:
+        return None
+    twins, own = results.rows.twins, results.outcomes
+    seen = np.concatenate([np.isin(twins[part.held], twins[part.train]) for part in results.parts])
+    if not seen.any():
+        return None
+    right = (own.predicted == own.actual)[~seen]
+    others = f"the accuracy on the other {len(right):,} is {right.mean():.4f}" if len(right) else "no new row was tested"
+    return (
+        f"A training row has the same features as {seen.sum():,} of the {count(len(seen), 'test row')}, "
+        f"and {others}; if they are copies, set data.group: duplicates."
+    )
+
+
+def leaky_feature(results: Results) -> str | None:
+    if not (leak := results.inputs["split"].facts["leak"]):
+        return None
+    return (
+        f"{shorten(results.schema.names[leak[0]])} alone reaches a balanced accuracy of {leak[1]:.2f}, "
+        "and no other feature 0.8; if it is not known before the label is, add it to data.drop."
+    )
+
+
+def unscaled_features(results: Results) -> str | None:
+    features = results.description["features"]
+    if results.selected.scaling != "none" or len(features) < 2:
+        return None
+    # A category's column varies about as much as a coin.
+    deviations = np.array([0.5 if own["kind"] == "category" else own["deviation"] or 0 for own in features])
+    variances = (deviations / (deviations.max() or 1)) ** 2
+    if variances.max() <= _DOMINANT * variances.sum():
+        return None
+    return (
+        f"Without scaling, {shorten(features[variances.argmax()]['name'])} holds "
+        f"{variances.max() / variances.sum():.1%} of the variance and drowns the other features; "
+        "try model.scaling: zscore."
+    )
+
+
+def scaled_cosine(results: Results) -> str | None:
+    own = results.selected
+    if own.metric != "cosine" or own.scaling == "none" or results.schema.levels.all():
+        return None
+    return (
+        f"The cosine was taken after {own.scaling} scaling, which changes the angles; embeddings "
+        "and word counts usually want model.scaling: none."
+    )
+
+
+def small_class(results: Results) -> str | None:
+    labels, classes, folds = results.rows.labels, results.classes, results.settings["cv"]["folds"]
+    trained = np.array([np.bincount(labels[part.train], minlength=len(classes)) for part in results.parts])
+    fewest = np.where(trained > 0, trained, len(labels)).min(axis=0)
+    k = results.selected.k
+    needs = [(k // 2 + 1, f"a majority of k = {k}"), (2, "both training and validation")]
+    if isinstance(folds, int):
+        needs.append((folds, f"the {folds} folds"))
+    needed, purpose = max(needs)
+    small = [f"{shorten(classes[i], 30)} ({fewest[i]})" for i in np.argsort(fewest, kind="stable") if fewest[i] < needed and trained[:, i].any()]
+    if not small:
+        return None
+    return (
+        f"Fewer training rows than the {needed} needed for {purpose}: class {listing(small)}; "
+        "collect more, merge rare classes, or lower model.k and cv.folds."
+    )
+
+
+def unseen_class(results: Results) -> str | None:
+    labels = results.rows.labels
+    held = [labels[part.held][~np.isin(labels[part.held], labels[part.train])] for part in results.parts]
+    if not len(unseen := np.concatenate(held)):
+        return None
+    return (
+        f"Training has no row of class {listing(results.classes[i] for i in np.unique(unseen))}, which "
+        f"makes {count(len(unseen), 'test row')} certain errors; check the labels' spelling and the split."
+    )
+
+
+def small_test_set(results: Results) -> str | None:
+    rows = int(results.class_sizes.sum())
+    if not results.test or len(results.parts) > 1 or rows >= _SMALL_DATA:
+        return None
+    return (
+        f"With only {count(rows, 'row')}, one split's score depends much on which rows are tested; "
+        "split.method: kfold tests every row."
+    )
+
+
+def k_dropped(results: Results) -> str | None:
+    edited = sorted({results.candidates[i].k for i in results.selection["dropped"]})
+    causes = [
+        f"k = {listing(ks)} exceeds {limit}"
+        for ks, limit in (
+            (results.settings["dropped_ks"], "the rows of the smallest training part"),
+            (edited, "the rows that editing leaves some part"),
+        )
+        if ks
+    ]
+    return f"Not tried, because {', and '.join(causes)}; lower model.k to match." if causes else None
+
+
+def k_at_edge(results: Results) -> str | None:
+    ks = results.settings["model"]["k"]
+    if len(ks) < 2 or results.selected.k != ks[-1]:
+        return None
+    return f"The chosen k, {ks[-1]}, is the largest that was tried; extend model.k to see if a larger is better."
+
+
+def no_better_than_baseline(results: Results) -> str | None:
+    if not results.test or (score := results.test["score"])["interval"][0] > score["baseline"]:
+        return None
+    return (
+        f"The {SCORE_NAMES[results.score]}'s interval, {span(score['interval'])}, does not clear the "
+        f"{score['baseline']:.4f} of always answering the commonest class, so do not rely on this model."
+    )
+
+
+def many_ties(results: Results) -> str | None:
+    test = results.test
+    if not test or test["tied"] <= _MANY_TIES * test["rows"]:
+        return None
+    return (
+        f"{test['tied']:,} of {count(test['rows'], 'prediction')} involved a tie, so other tools may "
+        "answer differently; an odd k, distance weights or more features make ties rarer."
+    )
+
+
+CHECKS = (
+    duplicate_rows,
+    leaky_feature,
+    unscaled_features,
+    scaled_cosine,
+    small_class,
+    unseen_class,
+    small_test_set,
+    k_dropped,
+    k_at_edge,
+    no_better_than_baseline,
+    many_ties,
+)
+
+
+def all_findings(results: Results) -> list[Finding]:
+    of_data = [Finding(**finding) for finding in results.description["findings"]]
+    return of_data + [Finding(check.__name__, text) for check in CHECKS if (text := check(results))]

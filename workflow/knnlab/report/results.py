@@ -1,0 +1,109 @@
+"""An experiment's artifacts, loaded when the report first asks for them."""
+
+from functools import cached_property
+
+import numpy as np
+
+from knnlab.data.dataset import Features, Rows
+from knnlab.data.schema import Schema
+from knnlab.knn.candidates import KEYS, Candidate, grid
+from knnlab.knn.held_out import Kept
+from knnlab.knn.outcomes import Outcomes
+from knnlab.knn.parts import Part, Parts
+from knnlab.knn.scores import SCORES
+from knnlab.knn.sweep import Sweep
+from knnlab.knn.types import Floats, Ints
+from knnlab.store import arrays
+from knnlab.store.files import Json
+from knnlab.store.task import Task
+
+
+class Results:
+    def __init__(self, task: Task) -> None:
+        self.task, self.settings, self.inputs = task, task.settings, task.inputs
+        ingest = self.inputs["ingest"]
+        self.schema = Schema.from_json(ingest.json("schema.json"))
+        self.classes = self.schema.classes
+        self.description: Json = ingest.json("description.json")
+        self.rows = arrays.load(ingest, Rows)
+        self.parts = list(arrays.load(self.inputs["split"], Parts))
+        self.score: str = self.settings["select"]["score"]
+        self.candidates = grid(self.settings["model"])
+        self.selection: Json = self.inputs["select"].json("selection.json")
+        self.selected = Candidate(**self.selection["selected"])
+        self.chosen = [Candidate(**own) for own in self.selection["splits"]]
+        self.cv: Json | None = self.selection["cv"] and self.selection["cv"][self.score]
+        self.test: Json | None = self.inputs["evaluate"].json("test.json") if "evaluate" in self.inputs else None
+
+    @property
+    def study(self) -> Json:
+        """What only the base's report is told: the config, the data's digests and the variants."""
+        study: Json = self.settings["study"]
+        return study
+
+    @cached_property
+    def class_sizes(self) -> Ints:
+        """Among the rows of `data.path`."""
+        return np.bincount(self.rows.labels[~self.rows.from_test_file], minlength=len(self.classes))
+
+    @cached_property
+    def features(self) -> Features:
+        return arrays.load(self.inputs["ingest"], Features)
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        return arrays.load(self.inputs["predict"], Outcomes)
+
+    @cached_property
+    def identifiers(self) -> dict[str, list[str]]:
+        identifiers: dict[str, list[str]] = self.inputs["ingest"].json("identifiers.json")
+        return identifiers
+
+    @cached_property
+    def usable(self) -> list[int]:
+        """The numbers of the candidates that editing left enough rows for."""
+        return sorted(set(range(len(self.candidates))) - set(self.selection["dropped"]))
+
+    @cached_property
+    def sweep(self) -> tuple[Floats, Floats]:
+        """The mean and standard error of `select.score`, each (outer parts, candidates)."""
+        sweep, row = arrays.load(self.inputs["sweep"], Sweep), list(SCORES).index(self.score)
+        return sweep.mean[row], sweep.se[row]
+
+    @property
+    def tuned(self) -> list[str]:
+        """The `model` keys with several values."""
+        return [key for key in KEYS if len(self.settings["model"][key]) > 1]
+
+    @cached_property
+    def comparison(self) -> list[Json]:
+        return self.inputs["compare"].json("comparison.json") if "compare" in self.inputs else []
+
+    def search_number(self, candidate: Candidate) -> int:
+        return int(self.settings["searches"].index(candidate.search))
+
+    @cached_property
+    def removed(self) -> list[Ints] | None:
+        """Each split's training rows that its chosen editing removed; None if none edits."""
+        if self.selected.editing == "none" and all(own.editing == "none" for own in self.chosen):
+            return None
+        kept = {role: arrays.load(item, Kept) for role, item in self.inputs.items() if role.startswith("edit/")}
+
+        def of(part: Part, candidate: Candidate) -> Ints:
+            own = kept.get(f"edit/{self.search_number(candidate)}")
+            return np.setdiff1d(part.train, own.rows(part.number) if own else part.train)
+
+        return list(map(of, self.parts, self.chosen))
+
+    @cached_property
+    def removed_sizes(self) -> dict[str, int]:
+        """How many rows of each class were removed, summed over the splits."""
+        labels = self.rows.labels[np.concatenate(self.removed)] if self.removed else np.empty(0, int)
+        return dict(zip(self.classes, np.bincount(labels, minlength=len(self.classes)).tolist(), strict=True))
+
+    @property
+    def prediction_seconds(self) -> float:
+        """Of searching for the test rows' neighbours and voting."""
+        searches = [self.inputs[f"neighbours/{i}"] for i in {*map(self.search_number, self.chosen)}]
+        searching = sum(item.manifest["seconds"] + item.facts["shard_seconds"] for item in searches)
+        return float(searching + self.inputs["predict"].manifest["seconds"])

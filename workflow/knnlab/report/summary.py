@@ -1,0 +1,36 @@
+"""`summary.json`. It holds no times or paths, so that equal runs give equal bytes."""
+
+from knnlab.finding import Finding
+from knnlab.report import wording
+from knnlab.report.results import Results
+from knnlab.store.files import FORMAT, Json
+
+
+def summary(results: Results, findings: list[Finding]) -> Json:
+    schema, splits = results.schema, len(results.parts)
+    accuracies = results.outcomes.scores("accuracy").tolist() if results.test else [None] * splits
+    editing = None
+    if results.removed is not None:
+        editing = {"training_rows": sum(len(part.train) for part in results.parts), "removed": results.removed_sizes}
+    return {
+        "format": FORMAT,
+        "name": results.settings["name"],
+        "run": results.task.key,
+        "data": {
+            "rows": int(results.class_sizes.sum()),
+            "label": schema.label,
+            "features": schema.names,
+            "left_out": schema.left_out,
+            "classes": schema.classes,
+        },
+        "selected": vars(results.selected),
+        "cv": results.cv and {"score": results.score, **results.cv},
+        "test": results.test,
+        "splits": [
+            {"selected": vars(own), "accuracy": accuracy}
+            for own, accuracy in zip(results.chosen, accuracies, strict=True)
+        ],
+        "editing": editing,
+        "notes": wording.notes(results),
+        "findings": [vars(finding) for finding in findings],
+    }

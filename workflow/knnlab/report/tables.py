@@ -1,0 +1,75 @@
+"""The CSV files."""
+
+from pathlib import Path
+
+import numpy as np
+
+from knnlab.knn.candidates import KEYS
+from knnlab.knn.parts import Parts
+from knnlab.knn.types import Ints
+from knnlab.knn.voting import Votes
+from knnlab.report.csv_text import Columns, cells, coded, numbers, render
+from knnlab.report.predictions import answer_columns, new_predictions, with_identifiers
+from knnlab.report.results import Results
+from knnlab.store import arrays
+
+_ABLATION = ("variant", "score", "difference", "low", "high", "p", "p_holm", "test")
+
+
+def _place(results: Results, rows: list[Ints]) -> Columns:
+    """`split` and `row`, for some rows of each split."""
+    split = np.repeat(np.arange(len(rows)) + 1, [len(some) for some in rows])
+    return {"split": numbers(split), "row": numbers(results.rows.numbers[np.concatenate(rows)])}
+
+
+def _cv(results: Results) -> Columns:
+    usable, splits = results.usable, len(results.parts)
+    mean, se = results.sweep
+    return {
+        "split": numbers(np.repeat(np.arange(splits) + 1, len(usable))),
+        **{key: cells(getattr(results.candidates[i], key) for i in usable) * splits for key in KEYS},
+        "mean": numbers(mean[:, usable].ravel()),
+        "se": numbers(se[:, usable].ravel()),
+    }
+
+
+def _splits(results: Results) -> Columns:
+    count, splits = len(results.rows.labels), len(results.parts)
+    held = np.zeros((splits, count), dtype=bool)
+    for part in results.parts:
+        held[part.number, part.held] = True
+    folds: Ints = np.zeros((splits, 1, count), dtype=np.int32)
+    if "folds" in results.inputs:
+        folds = arrays.load(results.inputs["folds"], Parts).folds.reshape(splits, -1, count).clip(0)
+    columns = _place(results, [np.arange(count)] * splits) | {"role": coded(held.ravel(), ["train", "test"])}
+    for repeat in range(folds.shape[1]):
+        name = f"fold_{repeat + 1}" if repeat else "fold"
+        columns[name] = coded(folds[:, repeat].ravel(), [None, *range(1, folds.max() + 1)])
+    return columns
+
+
+def _predictions(results: Results) -> Columns:
+    own, rows = results.outcomes, results.outcomes.row.tolist()
+    identifiers = {name: [texts[row] for row in rows] for name, texts in results.identifiers.items()}
+    answers = answer_columns(Votes(own.probabilities, own.predicted, own.tied), results.classes, own.actual)
+    return with_identifiers(_place(results, [part.held for part in results.parts]), identifiers, answers)
+
+
+def write_all(results: Results, out: Path) -> None:
+    def write(name: str, columns: Columns) -> None:
+        (out / name).write_bytes(render(columns))
+
+    write("splits.csv", _splits(results))
+    if results.cv:
+        write("cv.csv", _cv(results))
+    if results.test:
+        write("predictions.csv", _predictions(results))
+    if (removed := results.removed) is not None:
+        labels = results.rows.labels[np.concatenate(removed)]
+        write("removed.csv", _place(results, removed) | {"class": coded(labels, results.classes)})
+    if "apply" in results.inputs:
+        votes = arrays.load(results.inputs["apply"], Votes)
+        identifiers = results.inputs["new_rows"].json("identifiers.json")
+        write("new_predictions.csv", new_predictions(votes, results.classes, identifiers))
+    if rows := results.comparison:
+        write("ablation.csv", {key: cells(row.get(key) for row in rows) for key in _ABLATION})

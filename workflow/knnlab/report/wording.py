@@ -1,0 +1,113 @@
+"""The sentences that the terminal, the summary and the page share."""
+
+from collections.abc import Iterable
+
+from knnlab.knn.candidates import KEYS, Candidate
+from knnlab.report.results import Results
+from knnlab.store.files import Json
+from knnlab.text import count, listing, shorten
+
+SCORE_NAMES = {"accuracy": "accuracy", "balanced_accuracy": "balanced accuracy", "macro_f1": "macro F1"}
+TEST_NAMES = {
+    "corrected_t": "the corrected resampled t-test (Nadeau and Bengio, 2003)",
+    "mcnemar": "McNemar's exact test",
+    "bootstrap": "a paired bootstrap of 10,000 draws",
+}
+_ALWAYS_SHOWN = ("k", "weights", "scaling", "metric")
+_LEVEL = 0.05
+
+
+def span(interval: Iterable[float], sign: str = "") -> str:
+    return " to ".join(f"{value:{sign}.4f}" for value in interval)
+
+
+def p_value(p: float) -> str:
+    return "<0.0001" if p < 0.0001 else f"{p:.4f}"
+
+
+def settings(candidate: Candidate, keys: Iterable[str]) -> str:
+    values = {key: getattr(candidate, key) for key in keys}
+    return ", ".join(f"{key} = {'none' if value is None else value}" for key, value in values.items())
+
+
+def choice(results: Results) -> str:
+    """The main settings, and any other that was tuned or is not the default."""
+    own, default = vars(results.selected), vars(Candidate(1))
+    keys = [k for k in KEYS if k in (*_ALWAYS_SHOWN, *results.tuned) or own[k] != default[k]]
+    return settings(results.selected, keys)
+
+
+def tested_rows(results: Results) -> str:
+    rows, splits = len(results.outcomes.row), len(results.parts)
+    return count(rows, "test row") if splits == 1 else f"{count(rows, 'test prediction')} in {splits} splits"
+
+
+def answer(results: Results) -> str:
+    model = f"k-nearest neighbours with k = {results.selected.k} predicts {shorten(results.schema.label)}"
+    name = SCORE_NAMES[results.score]
+    if results.test:
+        score = results.test["score"]
+        low, high = score["interval"]
+        verdict = "against" if low > score["baseline"] else "which is not clearly better than the"
+        return (
+            f"On {tested_rows(results)}, {model} with {score['value']:.1%} {name} (95% interval "
+            f"{low:.1%} to {high:.1%}), {verdict} {score['baseline']:.1%} for always answering "
+            "the commonest class."
+        )
+    if results.cv:
+        return (
+            f"In cross-validation, {model} with {results.cv['mean']:.1%} {name} (standard error "
+            f"{results.cv['se']:.1%}); there was no test set."
+        )
+    return f"A model was fitted in which {model}, but it was not scored."
+
+
+def notes(results: Results) -> list[str]:
+    """What the chosen design means for the numbers."""
+    found = []
+    if not results.test and len(results.usable) > 1:
+        found.append(
+            f"The CV score is optimistic: it is the best of {len(results.usable):,} candidates, and "
+            "no test set checked it. split.method: kfold gives an honest estimate."
+        )
+    if any(own.priors == "uniform" for own in (results.selected, *results.chosen)):
+        found.append(
+            "With priors: uniform, the probabilities treat all classes as equally common. "
+            "They are not real-world rates."
+        )
+    if len(set(results.chosen)) > 1:
+        same = results.chosen.count(results.selected)
+        found.append(
+            f"Each split chose its own settings ({same} of {len(results.chosen)} chose the overall "
+            "ones), so the test score is that of the whole procedure."
+        )
+    if results.removed is not None:
+        sizes, total = results.removed_sizes, sum(len(part.train) for part in results.parts)
+        by_class = listing((f"{shorten(name, 30)}: {size:,}" for name, size in sizes.items()), 12)
+        summed = " over all splits" if len(results.parts) > 1 else ""
+        found.append(
+            f"Editing removed {sum(sizes.values()):,} of {total:,} training rows{summed} "
+            f"({by_class}). removed.csv lists them."
+        )
+    return found
+
+
+def verdict(row: Json) -> str:
+    """Of a variant's row in the comparison."""
+    if "why" in row:
+        return f"not tested: {row['why']}"
+    if "p_holm" not in row:
+        return ""
+    return "not different" if row["p_holm"] >= _LEVEL else "better" if row["difference"] > 0 else "worse"
+
+
+def ablation_rows(results: Results) -> list[list[str]]:
+    """Variant, score, difference, interval, Holm's p and verdict."""
+    rows = []
+    for row in results.comparison:
+        score = "" if row["score"] is None else f"{row['score']:.4f}" + " (CV)" * (row["measured_on"] == "cv")
+        tested = ["", "", ""]
+        if "p_holm" in row:
+            tested = [f"{row['difference']:+.4f}", span([row["low"], row["high"]], "+"), p_value(row["p_holm"])]
+        rows.append([row["variant"], score, *tested, verdict(row) if rows else ""])
+    return rows

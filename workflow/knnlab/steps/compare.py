@@ -1,0 +1,60 @@
+"""The ablation table: each variant against the base."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from knnlab.data.dataset import Rows
+from knnlab.data.vocabulary import Identity, identity
+from knnlab.knn.outcomes import Outcomes
+from knnlab.knn.significance import compare, holm
+from knnlab.knn.types import Ints
+from knnlab.store import arrays
+from knnlab.store.files import Json, to_json
+from knnlab.store.task import Task
+
+
+@dataclass(frozen=True)
+class _Tested:
+    """Outcomes with file row numbers, and with class codes that all variants share."""
+
+    outcomes: Outcomes
+    groups: Ints | None
+
+
+def _load(task: Task, number: int, codes: dict[Identity, int]) -> _Tested | None:
+    if f"predict/{number}" not in task.inputs:
+        return None
+    ingest = task.inputs[f"ingest/{number}"]
+    rows, own = arrays.load(ingest, Rows), arrays.load(task.inputs[f"predict/{number}"], Outcomes)
+    code = np.array([codes.setdefault(identity(name), len(codes)) for name in ingest.facts["classes"]])
+    shared = replace(own, row=rows.numbers[own.row], actual=code[own.actual], predicted=code[own.predicted])
+    return _Tested(shared, rows.groups_of(own.row))
+
+
+def _row(task: Task, number: int, base: _Tested | None, own: _Tested | None) -> Json:
+    name = task.settings["score"]
+    row: Json = {"variant": task.settings["names"][number], "test": "none", "measured_on": "test"}
+    if own is None:
+        cv = task.inputs[f"select/{number}"].json("selection.json")["cv"]
+        return row | {"score": cv and cv[name]["mean"], "measured_on": "cv", "why": "it has no test set"}
+    row["score"] = float(own.outcomes.scores(name).mean())
+    if number == 0:
+        return row | {"difference": 0.0}
+    if base is None:
+        return row | {"why": "the base has no test set"}
+    if not base.outcomes.pairs_with(own.outcomes):
+        return row | {"why": "its test rows or their labels are not the base's"}
+    groups = own.groups if base.groups is None else base.groups
+    return row | vars(compare(base.outcomes, own.outcomes, name, groups, task.settings["seed"]))
+
+
+def run(task: Task, out: Path) -> None:
+    codes: dict[Identity, int] = {}
+    base = _load(task, 0, codes)
+    rows = [_row(task, i, base, _load(task, i, codes)) for i in range(len(task.settings["names"]))]
+    tested = [row for row in rows if "p" in row]
+    for row, adjusted in zip(tested, holm([row["p"] for row in tested]), strict=True):
+        row["p_holm"] = adjusted
+    (out / "comparison.json").write_bytes(to_json(rows))
