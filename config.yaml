@@ -1,4 +1,4 @@
-# knnlab's settings. Every key is optional, and the values here are the defaults.
+# knnlab's settings. Every key is optional.
 # Change one and run again: only the steps that it affects are repeated.
 
 # name: demo              # results/<name>/; by default the data file's stem

@@ -8,7 +8,9 @@ from knnlab.text import shorten
 
 def _width(text: str) -> int:
     """Chinese characters take two cells, and accents none."""
-    return sum((unicodedata.east_asian_width(c) in "WF") + (not unicodedata.combining(c)) for c in text)
+    return sum(
+        (unicodedata.east_asian_width(c) in "WF") + (not unicodedata.combining(c)) for c in text
+    )
 
 
 def aligned(rows: Sequence[Sequence[str]], left: Container[int] = (0,)) -> str:
@@ -20,4 +22,6 @@ def aligned(rows: Sequence[Sequence[str]], left: Container[int] = (0,)) -> str:
         padding = " " * (widths[position] - _width(text))
         return text + padding if position in left else padding + text
 
-    return "\n".join(("  " + "  ".join(map(padded, range(len(row)), row))).rstrip() for row in texts)
+    return "\n".join(
+        ("  " + "  ".join(map(padded, range(len(row)), row))).rstrip() for row in texts
+    )

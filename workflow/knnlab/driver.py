@@ -18,7 +18,6 @@ from knnlab.store.files import key_of
 from knnlab.store.layout import RESULTS, SCRATCH, log_of
 from knnlab.store.task import Task
 
-QUIET = "KNNLAB_QUIET"  # Set by `knnlab run`, which prints the ending itself.
 PACKAGE = Path(__file__).parent
 
 
@@ -30,15 +29,11 @@ def log(step: str) -> str:
     return log_of(step, "{key}").as_posix()
 
 
-def summary_text(plan: Plan) -> str:
-    return published.read(RESULTS / plan.name, "summary.txt").decode()
-
-
 def _print_last(text: str, stream: Any) -> None:
     """After Snakemake's own closing lines, in whatever the terminal can show."""
     if isinstance(stream, io.TextIOWrapper):
         stream.reconfigure(errors="backslashreplace")
-    if QUIET not in os.environ:
+    if faults.QUIET not in os.environ:
         atexit.register(print, f"\n{text}", file=stream)
 
 
@@ -48,7 +43,7 @@ def _stopping_on_faults() -> Iterator[None]:
     try:
         yield
     except FAULTS as error:
-        if not (QUIET in os.environ and faults.leave("plan", explain(error))):
+        if not (faults.QUIET in os.environ and faults.leave("plan", explain(error))):
             atexit.register(print, f"\nError: {explain(error)}", file=sys.stderr)
         raise SystemExit(1) from None
 
@@ -144,7 +139,7 @@ class Driver:
     def succeed(self) -> None:
         with _stopping_on_faults():
             if self.plan.marker.exists():
-                _print_last(summary_text(self.plan), sys.stdout)
+                _print_last(self.plan.summary_text(), sys.stdout)
 
     def fail(self) -> None:
         if message := faults.first():

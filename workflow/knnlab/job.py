@@ -24,7 +24,9 @@ def perform(task: Task) -> None:
         step.run(task)
         return
     inputs = {role: artifact.key for role, artifact in task.inputs.items()}
-    task.artifact.create({"settings": task.settings, "inputs": inputs}, lambda out: step.run(task, out))
+    task.artifact.create(
+        {"settings": task.settings, "inputs": inputs}, lambda out: step.run(task, out)
+    )
     for piece in task.pieces.values():
         piece.discard()
 

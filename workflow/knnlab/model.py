@@ -9,6 +9,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from knnlab.cores import available_cores
 from knnlab.data import convert
 from knnlab.data.align import align
 from knnlab.data.schema import Schema
@@ -16,7 +17,7 @@ from knnlab.errors import KnnlabError
 from knnlab.knn.candidates import Candidate
 from knnlab.knn.classifier import Classifier
 from knnlab.knn.scaling import Scaler
-from knnlab.knn.search.engine import Effort, available_cores
+from knnlab.knn.search.engine import Effort
 from knnlab.knn.types import Floats, Ints
 from knnlab.knn.voting import Votes
 from knnlab.store.files import FORMAT, check_format
@@ -26,7 +27,7 @@ FILE = "model.npz"
 
 @dataclass(frozen=True)
 class Model:
-    """`row_numbers` are the classifier's rows in the training file, and `reading` its reading keys."""
+    """`row_numbers` place the classifier's rows in their file. `reading` is its reading keys."""
 
     classifier: Classifier
     schema: Schema
@@ -88,7 +89,12 @@ def read_model(file: IO[bytes], where: object) -> Model:
             scaler = Scaler(arrays["fill"], arrays["centre"], arrays["scale"])
             candidate = Candidate(**about["settings"])
             classifier = Classifier(
-                arrays["rows"], arrays["labels"], schema.levels, len(schema.classes), scaler, candidate
+                arrays["rows"],
+                arrays["labels"],
+                schema.levels,
+                len(schema.classes),
+                scaler,
+                candidate,
             )
             return Model(classifier, schema, arrays["row_numbers"], about["reading"])
     except (KnnlabError, MemoryError):

@@ -17,9 +17,9 @@ def shorten(text: str, width: int = 40) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
-def listing(items: Iterable[object], most: int = 8) -> str:
+def listing(items: Iterable[object], most: int = 8, width: int = 60) -> str:
     """The first few items, and a count of the rest."""
-    texts = [shorten(str(item), 60) for item in items]
+    texts = [shorten(str(item), width) for item in items]
     rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + rest
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from knnlab.config import yaml_text
-from knnlab.config.schema import Config, Source
+from knnlab.config.schema import Config
 from knnlab.errors import KnnlabError
 from knnlab.text import printable, suggestion
 
@@ -143,7 +143,7 @@ def _message(error: ErrorDetails) -> str:
     return f"{key} cannot be {shown}: {reason.split(', unable')[0]}.{hint}"
 
 
-def sources(config: Config) -> dict[str, Source]:
-    """The config's data files, by their keys."""
-    found = (config.data.path, config.data.test_path, config.predict.path)
-    return {key: source for key, source in zip(_FILE_KEYS, found, strict=True) if source}
+def data_files(config: Config) -> list[str]:
+    """Every path that the config itself names, its variants aside."""
+    sources = filter(None, (config.data.path, config.data.test_path, config.predict.path))
+    return [path for source in sources for path in (source.file, source.labels_file) if path]

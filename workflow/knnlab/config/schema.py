@@ -48,6 +48,12 @@ class Reading(Section):
     sheet: str | None = None
     arrays: Arrays | None = None
 
+    def reading_keys(self) -> dict[str, Any]:
+        """Those that are set."""
+        values = {key: getattr(self, key) for key in Reading.model_fields}
+        values["arrays"] = self.arrays and self.arrays.model_dump()
+        return {key: value for key, value in values.items() if value is not None}
+
 
 class Source(Reading):
     """A data file, written as a path or as a mapping with reading keys of its own."""
@@ -76,6 +82,10 @@ class Data(Reading):
     missing: v.Names = []
     group: str | None = None
     letter_case: v.Word[Literal["merge", "keep"]] | None = None
+
+    def column_keys(self) -> dict[str, Any]:
+        """Those that say what the columns mean."""
+        return self.model_dump(exclude={"path", "test_path", *Reading.model_fields})
 
 
 class Generate(Section):

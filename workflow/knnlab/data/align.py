@@ -66,8 +66,10 @@ def _without_new_index(table: Table, schema: Schema) -> Table:
         headed = kinds.has_identifier_header(table, 0)
         # A feature or label that happens to count up is no index if it makes the file whole.
         if headed or (
-            len(table.columns) != len(schema.columns) or schema.columns[0] != schema.label
-        ) and len(schema.features) > 1 and kinds.counts_up(NumberReader(table, []).read(0)):
+            (len(table.columns) != len(schema.columns) or schema.columns[0] != schema.label)
+            and len(schema.features) > 1
+            and kinds.counts_up(NumberReader(table, []).read(0))
+        ):
             return replace(table, columns=table.columns[1:])
     return table
 
@@ -85,14 +87,18 @@ def _fits(table: Table, names: list[str], schema: Schema) -> bool:
 def _by_position(table: Table, schema: Schema, needs_label: bool) -> Aligned:
     options = layouts(schema, needs_label)
     # An empty column may be a missing feature or only a spacer.
-    tables = [_without_new_index(t, schema) for t in (table, table.without_blank_columns()) if t.columns]
+    tables = [
+        _without_new_index(t, schema) for t in (table, table.without_blank_columns()) if t.columns
+    ]
     matches = [(t, names) for t in tables for names in options if len(names) == len(t.columns)]
     if len(tables[-1].columns) > len(options[0]) and not table.is_matrix:
         matches = [(tables[-1], options[0])]  # Extra columns are ignored.
     features = set(schema.names)
 
     def blank_features(match: tuple[Table, list[str]]) -> int:
-        return sum(n in features and c.is_blank for c, n in zip(match[0].columns, match[1], strict=False))
+        return sum(
+            n in features and c.is_blank for c, n in zip(match[0].columns, match[1], strict=False)
+        )
 
     for candidate, names in sorted(matches, key=blank_features):
         ends_the_row = names[-1] == schema.label and len(matches) == 1

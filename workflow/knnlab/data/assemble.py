@@ -48,7 +48,8 @@ def _labels(file: Aligned, schema: Schema, classes: Vocabulary) -> Ints:
 
 def _groups(files: list[Aligned], schema: Schema, labelled: list[Bools]) -> Ints:
     """A row without a group is a group of its own."""
-    known, found = Vocabulary([], "keep"), []
+    known = Vocabulary([], "keep")
+    found: list[Ints] = []
     for file, keep in zip(files, labelled, strict=True):
         codes = np.full(len(keep), -1)
         if column := file.column(schema.group):
@@ -98,7 +99,8 @@ def assemble(first: Aligned, schema: Schema, test: Table | None, by_twins: bool)
     # Only test rows are ever shown with their identifiers, and a test file supplies all of those.
     before = [""] * (len(values) - int(labelled[-1].sum()))
     identifiers = {
-        name: before + [cell for cell, kept in zip(cells, labelled[-1].tolist(), strict=True) if kept]
+        name: before
+        + [cell for cell, kept in zip(cells, labelled[-1].tolist(), strict=True) if kept]
         for name, cells in convert.identifiers(files[-1], schema).items()
     }
     return Dataset(schema, Features(values, schema.levels), rows, identifiers, int((~keep).sum()))

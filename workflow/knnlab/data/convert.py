@@ -26,7 +26,9 @@ def _values(reader: NumberReader, position: int, feature: Feature, case: str | N
 def features(aligned: Aligned, schema: Schema) -> Numbers:
     """(rows, features): NaN for a missing number, and codes for categories."""
     reader = NumberReader(aligned.table, schema.missing)
-    columns = [_values(reader, aligned.positions[f.name], f, schema.letter_case) for f in schema.features]
+    columns = [
+        _values(reader, aligned.positions[f.name], f, schema.letter_case) for f in schema.features
+    ]
     dtype = np.result_type(*{column.dtype for column in columns})
     matrix = np.empty((len(aligned.table), len(columns)), dtype=dtype)
     for start in range(0, len(columns), 32):  # In strips, as a column at a time is slow to write.

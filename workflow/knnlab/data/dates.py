@@ -10,7 +10,9 @@ from knnlab.knn.types import Floats
 def is_day_first(reader: NumberReader, position: int, usual: bool | None = None) -> bool | None:
     """The order in dates such as 03/04/2020, or else the `usual` one. None if there are none."""
     cells = reader.table.columns[position].cells
-    matches = {code: m for code, cell in enumerate(cells.distinct) if (m := DAY_AND_MONTH.fullmatch(cell))}
+    matches = {
+        code: m for code, cell in enumerate(cells.distinct) if (m := DAY_AND_MONTH.fullmatch(cell))
+    }
     if any(int(match[1]) > 12 or match[2] == "." for match in matches.values()):
         return True
     if any(int(match[3]) > 12 for match in matches.values()):

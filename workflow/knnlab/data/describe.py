@@ -39,23 +39,34 @@ def _summarize(feature: Feature, values: Numbers) -> FeatureSummary:
     size = max(abs(low), abs(high)) or 1
     units = np.divide(known, size, dtype=np.float64)
     mean, deviation = float(units.mean()) * size, float(units.std()) * size
-    return FeatureSummary(name, feature.kind, len(values) - len(known), low == high, None, mean, deviation)
+    return FeatureSummary(
+        name, feature.kind, len(values) - len(known), low == high, None, mean, deviation
+    )
 
 
 def summarize(data: Dataset) -> list[FeatureSummary]:
-    values, features = data.features.values[: (~data.rows.from_test_file).sum()], data.schema.features
+    values, features = (
+        data.features.values[: (~data.rows.from_test_file).sum()],
+        data.schema.features,
+    )
     return [
         _summarize(feature, column)
         for start in range(0, len(features), 32)
-        for feature, column in zip(features[start : start + 32], values[:, start : start + 32].T.copy(), strict=True)
+        for feature, column in zip(
+            features[start : start + 32], values[:, start : start + 32].T.copy(), strict=True
+        )
     ]
 
 
 def findings(data: Dataset, summaries: list[FeatureSummary]) -> list[Finding]:
     found, schema = [], data.schema
     if schema.left_out:
-        columns = listing((f"{shorten(name, 30)} ({why})" for name, why in schema.left_out.items()), 12)
-        found.append(Finding("left_out", f"Left out: {columns}; data.features brings columns back."))
+        columns = listing(
+            (f"{shorten(name, 30)} ({why})" for name, why in schema.left_out.items()), 12
+        )
+        found.append(
+            Finding("left_out", f"Left out: {columns}; data.features brings columns back.")
+        )
     gaps = [f"{shorten(s.name)} ({s.missing:,})" for s in summaries if s.missing]
     in_test = int(np.isnan(data.features.values[data.rows.from_test_file]).sum())
     if gaps or in_test:

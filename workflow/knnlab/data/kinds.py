@@ -19,7 +19,9 @@ def counts_up(reading: Reading) -> bool:
     values = reading.values
     if len(values) < _IDENTIFIER_ROWS or float(values[1]) - float(values[0]) != 1:
         return False
-    return float(values[0]).is_integer() and np.array_equal(values, float(values[0]) + np.arange(len(values)))
+    return float(values[0]).is_integer() and np.array_equal(
+        values, float(values[0]) + np.arange(len(values))
+    )
 
 
 def has_identifier_header(table: Table, position: int) -> bool:
@@ -30,7 +32,10 @@ def has_identifier_header(table: Table, position: int) -> bool:
     unnamed_first = table.has_header and position == 0 and not column.header
     if not (unnamed_first or spelling.is_counter_header(column.header)):
         return False
-    whole = not any("." in cell and spelling.is_plain_number(cell) and float(cell) % 1 for cell in column.cells.distinct)
+    whole = not any(
+        "." in cell and spelling.is_plain_number(cell) and float(cell) % 1
+        for cell in column.cells.distinct
+    )
     return whole and (unnamed_first or len(column.cells.distinct) == len(table))
 
 
@@ -51,7 +56,9 @@ def content_kind(reader: NumberReader, position: int, reading: Reading) -> Kind:
 
 
 def _distinct(reader: NumberReader, position: int) -> int:
-    return sum(not reader.is_missing(cell) for cell in reader.table.columns[position].cells.distinct)
+    return sum(
+        not reader.is_missing(cell) for cell in reader.table.columns[position].cells.distinct
+    )
 
 
 def kind_of(reader: NumberReader, position: int, reading: Reading) -> Kind:
@@ -60,6 +67,10 @@ def kind_of(reader: NumberReader, position: int, reading: Reading) -> Kind:
         return kind
     if has_identifier_header(table, position) or (kind == "number" and counts_up(reading)):
         return "identifier"
-    if kind == "number" or table.columns[position].declared == "category" or len(table) < _IDENTIFIER_ROWS:
+    if (
+        kind == "number"
+        or table.columns[position].declared == "category"
+        or len(table) < _IDENTIFIER_ROWS
+    ):
         return kind
     return "identifier" if _distinct(reader, position) >= _IDENTIFIER_SHARE * len(table) else kind

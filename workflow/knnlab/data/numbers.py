@@ -81,7 +81,9 @@ class NumberReader:
         if self._values:
             # In the column's own precision, so that -99.9 finds a float32's -99.9.
             with np.errstate(over="ignore"):
-                codes = np.array(self._values, dtype=values.dtype if values.dtype.kind == "f" else None)
+                codes = np.array(
+                    self._values, dtype=values.dtype if values.dtype.kind == "f" else None
+                )
             values = np.where(np.isin(values, codes), np.nan, values)
         return Reading(values, odd)
 
@@ -108,7 +110,9 @@ class NumberReader:
         marks: set[str] = set()
         for column in self.table.columns:
             if isinstance(column.content, Cells):
-                marks |= {mark for mark, _ in mark_votes(column.content.distinct[:500]).most_common(1)}
+                marks |= {
+                    mark for mark, _ in mark_votes(column.content.distinct[:500]).most_common(1)
+                }
             elif (np.nan_to_num(column.content[:500], posinf=0, neginf=0) % 1).any():
                 marks.add(".")
         return marks

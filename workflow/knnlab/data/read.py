@@ -28,7 +28,12 @@ def first_hints(choices: Choices) -> Hints:
 def later_hints(schema: Schema, labelled: bool) -> Hints:
     """For a file that follows the first."""
     categories = [feature for feature in schema.features if feature.kind == "category"]
-    spelt = [schema.label, *schema.identifiers, schema.group or "last", *(f.name for f in categories)]
+    spelt = [
+        schema.label,
+        *schema.identifiers,
+        schema.group or "last",
+        *(f.name for f in categories),
+    ]
     return Hints(
         names=frozenset(map(fold, schema.columns if schema.has_header else [])),
         values=frozenset([*schema.classes, *(name for f in categories for name in f.categories)]),
@@ -50,7 +55,9 @@ def _read(request: Request) -> Table:
     return table
 
 
-def read_table(request: Request, labels_file: Path | None = None, label: str | None = None) -> Table:
+def read_table(
+    request: Request, labels_file: Path | None = None, label: str | None = None
+) -> Table:
     """`label` picks the column of a labels file that has several."""
     if labels_file is None:
         return _read(request)
@@ -67,13 +74,20 @@ def _labels(apart: Table, table: Table, label: str | None) -> Column:
         return Column("", Cells.of(column.cells.texts()[0] for column in apart.columns))
     if not apart.has_header and not apart.is_matrix and _has_heading(apart, len(table)):
         texts = [column.cells.texts() for column in apart.columns]
-        apart = replace(apart, columns=[Column(t[0], Cells.of(t[1:])) for t in texts], has_header=True)
+        apart = replace(
+            apart, columns=[Column(t[0], Cells.of(t[1:])) for t in texts], has_header=True
+        )
     if len(apart) != len(table):
         raise apart.error(
-            f"it has {count(len(apart), 'label')}, but {printable(table.file)} has "
-            f"{count(len(table), 'row')}. A labels_file needs one label for each row, with ? for none."
+            f"it has {count(len(apart), 'label')}, but {printable(table.file)} has"
+            f" {count(len(table), 'row')}. A labels_file needs one label for each row, with ? for"
+            " none."
         )
-    named = [i for i, name in enumerate(apart.names) if fold(name) in ({fold(label)} if label else LABEL_HEADERS)]
+    named = [
+        i
+        for i, name in enumerate(apart.names)
+        if fold(name) in ({fold(label)} if label else LABEL_HEADERS)
+    ]
     if not named and len(apart.columns) > 1 and (apart.is_matrix or len(apart.columns) > 2):
         raise apart.error(
             f"it has {len(apart.columns)} columns, and a labels_file needs one. Save the classes "
@@ -87,7 +101,8 @@ def _labels(apart: Table, table: Table, label: str | None) -> Column:
                 raise apart.cell_error(
                     i,
                     int(differs.argmax()),
-                    f"is not what that row of {shorten(table.file, 200)} has. Put both files in one order.",
+                    f"is not what that row of {shorten(table.file, 200)} has. Put both files in one"
+                    " order.",
                 )
     return apart.columns[position]
 

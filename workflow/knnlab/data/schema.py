@@ -33,7 +33,7 @@ class Feature:
 
 @dataclass(frozen=True)
 class Schema:
-    """`columns` are all those of the first file. `label` is one of them, unless it was kept apart."""
+    """`columns` are all those of the first file. `label` is one, unless it was kept apart."""
 
     columns: list[str]
     has_header: bool
@@ -49,7 +49,8 @@ class Schema:
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Schema":
-        return cls(**values | {"features": [Feature(**feature) for feature in values["features"]]})
+        values = values | {"features": [Feature(**feature) for feature in values["features"]]}
+        return cls(**values)
 
     @property
     def names(self) -> list[str]:
@@ -58,4 +59,6 @@ class Schema:
     @property
     def levels(self) -> Ints:
         """For each feature, 0 for a number or how many codes a category has."""
-        return np.array([len(f.categories) + 1 if f.kind == "category" else 0 for f in self.features])
+        return np.array(
+            [len(f.categories) + 1 if f.kind == "category" else 0 for f in self.features]
+        )

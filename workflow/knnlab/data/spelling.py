@@ -7,17 +7,18 @@ from knnlab.data.table import fold
 MISSING = frozenset({"", "?", "na", "n/a", "nan", "null", "#n/a"})
 LABEL_HEADERS = frozenset({"label", "class", "target"})
 
-_ID_WORD = re.compile(r"(.*[\W_])?(id|uuid|guid)|id[\W_].*|unnamed: \d+(\.\d+)?|__index_level_\d+__|编号|序号")
+_ID_WORD = re.compile(
+    r"(.*[\W_])?(id|uuid|guid)|id[\W_].*|unnamed: \d+(\.\d+)?|__index_level_\d+__|编号|序号"
+)
 _ID_SUFFIX = re.compile(r".*[a-z\d](Id|ID)")
 _COUNTER_WORD = re.compile(r"index|idx|row|rownames|row[ _]?(number|num|no|names?)|no\.?|nr\.?|#")
 
 _TIME = r"(?:[ T,]+\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?\s?(?:[ap]m)?\s?(?:Z|UTC|[+-]\d\d:?\d\d)?)?"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DAY_AND_MONTH = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2(?:\d{{4}}|\d\d){_TIME}", re.IGNORECASE)
-_CLEAR_DATE = re.compile(
-    rf"(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}){_TIME}",
-    re.IGNORECASE,
-)
+_YEAR_FIRST = r"\d{4}([-/.])\d\d?\1\d\d?"
+_NAMED_MONTH = rf"\d\d?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}"
+_CLEAR_DATE = re.compile(rf"(?:{_YEAR_FIRST}|{_NAMED_MONTH}){_TIME}", re.IGNORECASE)
 
 
 def _number_pattern(mark: str, grouping: str) -> re.Pattern[str]:

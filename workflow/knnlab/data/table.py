@@ -134,7 +134,9 @@ class Table:
     def cell_error(self, position: int, row: int, problem: str) -> KnnlabError:
         cells = self.columns[position].cells
         cell = shorten(cells.distinct[cells.codes[row]])
-        return self.error(f"{self.place(row)}, column {shorten(self.names[position])}: '{cell}' {problem}")
+        return self.error(
+            f"{self.place(row)}, column {shorten(self.names[position])}: '{cell}' {problem}"
+        )
 
 
 def file_error(file: str, message: str) -> KnnlabError:

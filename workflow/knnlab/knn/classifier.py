@@ -52,7 +52,11 @@ class Classifier:
         found = self._search(queries, k, effort)
         beyond = np.bincount(found.spill[:, 0], found.spill[:, 2], len(found)).astype(int)
         for query, more in enumerate(beyond.tolist()):
-            own = self._search(queries[[query]], k + more, effort) if more else found.span(query, query + 1)
+            own = (
+                self._search(queries[[query]], k + more, effort)
+                if more
+                else found.span(query, query + 1)
+            )
             yield voters(own, 0, self.labels, self._sizes, self.candidate)
 
 
@@ -64,7 +68,9 @@ def fit(
     kept: Ints = np.arange(len(rows))
     if candidate.editing != "none":
         encoded = scaler.encode(rows, levels, candidate.metric)
-        kept = EDITINGS[candidate.editing](Sample(encoded, labels, candidate.metric, candidate.editing_k, effort))
+        kept = EDITINGS[candidate.editing](
+            Sample(encoded, labels, candidate.metric, candidate.editing_k, effort)
+        )
         rows, labels = rows[kept], labels[kept]
     if len(kept) < candidate.k:
         raise KnnlabError(

@@ -8,7 +8,9 @@ from knnlab.knn.types import Bools, Floats, Ints
 def _hits_and_misses(positive: Bools, probability: Floats) -> tuple[Ints, Ints]:
     """The positives and the negatives at each distinct probability, highest first."""
     levels, level = np.unique(-probability, return_inverse=True)
-    hits, misses = (np.bincount(level[rows], minlength=len(levels)) for rows in (positive, ~positive))
+    hits, misses = (
+        np.bincount(level[rows], minlength=len(levels)) for rows in (positive, ~positive)
+    )
     return hits, misses
 
 

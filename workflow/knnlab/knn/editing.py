@@ -38,7 +38,9 @@ class Sample:
     def vote(self, found: Neighbours, voters: Ints) -> Votes:
         """Uniform and shared, among as many neighbours as were found."""
         electorate = Electorate.single(self.labels[voters], np.bincount(self.labels), len(found))
-        return vote(found.levelled(), electorate, Candidate(found.rows.shape[1], vote_ties="smallest"))
+        return vote(
+            found.levelled(), electorate, Candidate(found.rows.shape[1], vote_ties="smallest")
+        )
 
     def agrees(self, found: Neighbours, voters: Ints, queries: Ints) -> Bools:
         """Whether each query's own class has a top score."""
@@ -81,7 +83,9 @@ def multiedit(sample: Sample) -> Ints:
         wanted = np.empty(len(rows), dtype=bool)
         for number in range(3):
             queries, voters = rows[block == number], rows[block == (number + 1) % 3]
-            wanted[block == number] = sample.agrees(sample.search(voters, queries, 1), voters, queries)
+            wanted[block == number] = sample.agrees(
+                sample.search(voters, queries, 1), voters, queries
+            )
         kept = sample.keep(rows, wanted)
         quiet_passes = quiet_passes + 1 if len(kept) == len(rows) else 0
         rows = kept
@@ -113,7 +117,9 @@ def _absorb(sample: Sample, kept: Bools, block: Ints) -> None:
             continue
         kept[block[place]] = True
         later = slice(place + 1, None)
-        distances = np.ldexp(metric.distance(space.queries[later] - space.train[place]), space.exponent)
+        distances = np.ldexp(
+            metric.distance(space.queries[later] - space.train[place]), space.exponent
+        )
         same = labels[later] == labels[place]
         alone = distances * (1 + TOLERANCE) < nearest[later]
         farther = distances > nearest[later] * (1 + TOLERANCE)

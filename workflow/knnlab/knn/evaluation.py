@@ -25,7 +25,10 @@ def interval(outcomes: Outcomes, name: str, groups: Ints | None, seed: int) -> i
 
 def _ranking_scores(outcomes: Outcomes, positive: int) -> dict[str, float | None]:
     """Averaged over the splits whose test rows hold both classes."""
-    pairs = [(outcomes.actual[s] == positive, outcomes.probabilities[s, positive]) for s in outcomes.spans]
+    pairs = [
+        (outcomes.actual[s] == positive, outcomes.probabilities[s, positive])
+        for s in outcomes.spans
+    ]
     pairs = [(hits, probability) for hits, probability in pairs if hits.any() and not hits.all()]
     return {
         function.__name__: float(np.mean([function(*pair) for pair in pairs])) if pairs else None
@@ -36,7 +39,7 @@ def _ranking_scores(outcomes: Outcomes, positive: int) -> dict[str, float | None
 def evaluate(
     outcomes: Outcomes, classes: list[str], sizes: Ints, name: str, groups: Ints | None, seed: int
 ) -> dict[str, Any]:
-    """`sizes` (classes,) counts all labelled rows, and `name` is the score that judges the model."""
+    """`sizes` (classes,) counts all labelled rows. `name` is the score that judges the model."""
     means = {key: float(outcomes.scores(key).mean()) for key in SCORES}
     baselines = {key: float(outcomes.scores(key, baseline=True).mean()) for key in SCORES}
     ranges = {key: list(interval(outcomes, key, groups, seed)) for key in {"accuracy", name}}
@@ -60,9 +63,15 @@ def evaluate(
         "baseline_accuracy": baselines["accuracy"],
         "tied": int(outcomes.tied.sum()),
         "confusion": confusion.tolist(),
-        "score": {"name": name, "value": means[name], "interval": ranges[name], "baseline": baselines[name]},
+        "score": {
+            "name": name,
+            "value": means[name],
+            "interval": ranges[name],
+            "baseline": baselines[name],
+        },
         "per_class": {
-            label: {key: column[i] for key, column in columns.items()} for i, label in enumerate(classes)
+            label: {key: column[i] for key, column in columns.items()}
+            for i, label in enumerate(classes)
         },
     }
     if len(classes) == 2:

@@ -45,7 +45,7 @@ def _elect(
             stop = start + 1
             while share and stop < depth and distances[query, stop] == distances[query, start]:
                 stop += 1
-            runners[0], field, rivals = leader, 1, 0
+            runners[0], field, rivals = leader, 1, np.int64(0)
             for place in range(start, stop + (spilt - first_spilt) * (share and stop == depth)):
                 if place < stop:
                     label, number = np.int64(classes[query, place]), np.int64(1)
@@ -64,7 +64,9 @@ def _elect(
                 vote, top = weights[query, start] * seats / rivals, 0.0
                 for i in range(field):
                     label = runners[i]
-                    trial[i] = scores[label] + counts[label] * vote / (size[label] if by_size else 1)
+                    trial[i] = scores[label] + counts[label] * vote / (
+                        size[label] if by_size else 1
+                    )
                     top = max(top, trial[i])
                 winner = -1
                 for i in range(field):

@@ -48,7 +48,9 @@ class PartSearch:
         ]
         return join(pieces) if pieces else no_neighbours(depth)
 
-    def _of_draw(self, draw: Draw, kept: Kept | None, depth: int, span: range) -> Iterator[Neighbours]:
+    def _of_draw(
+        self, draw: Draw, kept: Kept | None, depth: int, span: range
+    ) -> Iterator[Neighbours]:
         if kept is None and self._centre_cancels(draw):
             yield self._leaving_one_out(draw, depth, _within(span, draw.start, draw.stop))
             return

@@ -5,9 +5,10 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
+from knnlab.cores import available_cores
 from knnlab.errors import KnnlabError
 from knnlab.knn.metrics import METRICS
-from knnlab.knn.search.engine import Effort, available_cores, search
+from knnlab.knn.search.engine import Effort, search
 from knnlab.knn.types import Floats, Ints
 from knnlab.text import suggestion
 

@@ -35,7 +35,7 @@ class Neighbours:
 
     def span(self, start: int, stop: int) -> "Neighbours":
         low, high = np.searchsorted(self.spill[:, 0], [start, stop])
-        spill = self.spill[low:high] - [start, 0, 0]
+        spill = self.spill[low:high] - np.array([start, 0, 0])
         return Neighbours(self.distances[start:stop], self.rows[start:stop], spill)
 
     def take(self, queries: Ints) -> "Neighbours":
@@ -98,5 +98,7 @@ def join(pieces: Sequence[Neighbours]) -> Neighbours:
     return Neighbours(
         np.concatenate([piece.distances for piece in pieces]),
         np.concatenate([piece.rows for piece in pieces]),
-        np.concatenate([p.spill + np.array([at, 0, 0]) for p, at in zip(pieces, offsets[:-1], strict=True)]),
+        np.concatenate(
+            [p.spill + np.array([at, 0, 0]) for p, at in zip(pieces, offsets[:-1], strict=True)]
+        ),
     )

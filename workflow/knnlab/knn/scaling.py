@@ -128,7 +128,9 @@ def fit_parts(features: Numbers, levels: Ints, parts: Parts, scaling: str) -> Sc
             numbers = draw.first_part + draw.folds[draw.pool] - 1
             found = [(numbers, fit_leaving_one_out(pool, levels, scaling))]
         else:
-            found = ((p.number, fit(features[p.train], levels, scaling, fills)) for p in draw.parts())
+            found = (
+                (p.number, fit(features[p.train], levels, scaling, fills)) for p in draw.parts()
+            )
         for where, scaler in found:
             scalers.fill[where], scalers.centre[where] = scaler.fill, scaler.centre
             scalers.scale[where] = scaler.scale

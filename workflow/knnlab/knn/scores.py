@@ -64,7 +64,9 @@ def cross_validated(actual: Ints, predicted: Ints, folds: Ints) -> Floats:
     """
     totals = tally(actual, predicted)
     classes, count = totals.shape[1], int(folds.max()) + 1
-    pairs = np.concatenate([folds.astype(np.int64) * classes + labels for labels in (actual, predicted)])
+    pairs = np.concatenate(
+        [folds.astype(np.int64) * classes + labels for labels in (actual, predicted)]
+    )
     if count * classes <= len(pairs):
         cells = np.arange(count * classes)
     else:

@@ -19,7 +19,12 @@ def one_se(candidates: list[Candidate], mean: Floats, se: Floats) -> int:
     """The smoothest model that CV cannot tell from the best (Breiman's one-standard-error rule)."""
     top = best(candidates, mean, se)
     close = np.flatnonzero(mean >= mean[top] * (1 - TOLERANCE) - se[top]).tolist()
-    return int(max(i for i in close if replace(candidates[i], k=candidates[top].k) == candidates[top]))
+    return int(
+        max(i for i in close if replace(candidates[i], k=candidates[top].k) == candidates[top])
+    )
 
 
-RULES: dict[str, Callable[[list[Candidate], Floats, Floats], int]] = {"best": best, "one_se": one_se}
+RULES: dict[str, Callable[[list[Candidate], Floats, Floats], int]] = {
+    "best": best,
+    "one_se": one_se,
+}

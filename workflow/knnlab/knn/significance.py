@@ -31,7 +31,9 @@ def _snapped(differences: Floats) -> Floats:
 def corrected_t(differences: Floats, test_to_train: float) -> Difference:
     mean, splits = float(differences.mean()), len(differences)
     if np.ptp(differences) < _ROUNDING:
-        return Difference(mean, mean, mean, 1.0 if mean == 0 else 2.0 ** (1 - splits), "corrected_t")
+        return Difference(
+            mean, mean, mean, 1.0 if mean == 0 else 2.0 ** (1 - splits), "corrected_t"
+        )
     t = mean / intervals.corrected_error(differences, test_to_train)
     p = 2 * float(stdtr(splits - 1, -abs(t)))
     return Difference(mean, *intervals.corrected_t(differences, test_to_train), p, "corrected_t")
@@ -44,12 +46,16 @@ def mcnemar(only_base: int, only_variant: int) -> float:
     return min(1.0, 2 * float(bdtr(min(only_base, only_variant), only_base + only_variant, 0.5)))
 
 
-def compare(base: Outcomes, variant: Outcomes, name: str, groups: Ints | None, seed: int) -> Difference:
+def compare(
+    base: Outcomes, variant: Outcomes, name: str, groups: Ints | None, seed: int
+) -> Difference:
     """Both have the same rows and actual classes. `groups` has an entry for each outcome."""
     differences = _snapped(variant.scores(name) - base.scores(name))
     if len(differences) > 1:
         return corrected_t(differences, base.test_to_train)
-    before, after = resampled_scores(name, base.actual, [base.predicted, variant.predicted], groups, seed)
+    before, after = resampled_scores(
+        name, base.actual, [base.predicted, variant.predicted], groups, seed
+    )
     draws = _snapped(after - before)
     if name == "accuracy" and groups is None:
         was, now = base.predicted == base.actual, variant.predicted == base.actual

@@ -1,6 +1,6 @@
 """Dealing rows into test sets and folds.
 
-A dealing function takes the `labels` (rows,) of the rows to deal and, or None, their `groups` (rows,).
+A dealing function takes the rows' `labels` (rows,), and their `groups` (rows,) or None.
 It returns each row's fold from 1, or 0 for a row that is never held out.
 """
 
@@ -113,7 +113,9 @@ def _require_units(labels: Ints, groups: Ints | None, wanted: int, key: str) -> 
     if units < wanted:
         kind = "row" if groups is None else "group"
         fix = f"Set {key} to {units} or fewer." if units > 1 else f"More {kind}s are needed."
-        raise KnnlabError(f"{key} needs {wanted} {kind}s to deal out, but there are only {units}. {fix}")
+        raise KnnlabError(
+            f"{key} needs {wanted} {kind}s to deal out, but there are only {units}. {fix}"
+        )
 
 
 def outer_parts(
@@ -136,7 +138,9 @@ def outer_parts(
         draws = [stratified(labels, groups, test_ratio, random) for random in streams]
     else:
         order = slice(None, None, 1 if method == "first" else -1)
-        draws = [first_rows(len(labels), None if groups is None else groups[order], test_ratio)[order]]
+        draws = [
+            first_rows(len(labels), None if groups is None else groups[order], test_ratio)[order]
+        ]
     if not all(draw.any() for draw in draws):
         cause = "every class has a single row" if groups is None else "all rows are in one group"
         key = "data.label" if groups is None else "data.group"
@@ -145,7 +149,12 @@ def outer_parts(
 
 
 def inner_parts(
-    outer: Parts, labels: Ints, groups: Ints | None, folds: int | str, repeats: int = 1, seed: int = 0
+    outer: Parts,
+    labels: Ints,
+    groups: Ints | None,
+    folds: int | str,
+    repeats: int = 1,
+    seed: int = 0,
 ) -> Parts:
     """The parts that the `cv` keys ask for: `repeats` draws for each outer part, in turn."""
     draws = np.full((len(outer), repeats, len(labels)), UNUSED, dtype=np.int32)

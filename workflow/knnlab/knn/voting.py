@@ -8,7 +8,7 @@ import numpy as np
 from knnlab.knn.candidates import Candidate
 from knnlab.knn.neighbours import Neighbours
 from knnlab.knn.ties import TOLERANCE, at_top
-from knnlab.knn.types import Bools, Floats, Ints
+from knnlab.knn.types import Bools, Floats, Ints, Numbers
 
 
 def uniform(distances: Floats) -> Floats:
@@ -112,7 +112,7 @@ def _vote(found: Neighbours, voters: Electorate, candidate: Candidate) -> Votes:
     cast = ballots(found, voters.labels, candidate)
     sizes = voters.sizes[voters.part]
     cell = cast.query * sizes.shape[1] + cast.label
-    scores = np.bincount(cell, cast.weight, sizes.size).reshape(sizes.shape)
+    scores: Numbers = np.bincount(cell, cast.weight, sizes.size).reshape(sizes.shape)
     if candidate.priors == "uniform":
         scores = scores / np.maximum(sizes, 1)
     best = at_top(scores)
@@ -123,7 +123,9 @@ def _vote(found: Neighbours, voters: Electorate, candidate: Candidate) -> Votes:
         np.minimum.at(nearest, cell[counted], cast.distance[counted])
         for penalty in (nearest.reshape(sizes.shape), -sizes):
             best &= penalty == np.where(best, penalty, np.inf).min(axis=1, keepdims=True)
-    return Votes(scores / scores.sum(axis=1, keepdims=True), best.argmax(axis=1), level | cast.split)
+    return Votes(
+        scores / scores.sum(axis=1, keepdims=True), best.argmax(axis=1), level | cast.split
+    )
 
 
 def vote(found: Neighbours, voters: Electorate, candidate: Candidate) -> Votes:

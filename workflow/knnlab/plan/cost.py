@@ -28,7 +28,9 @@ class Size:
             seconds = self.held / _TREE_QUERIES_PER_SECOND
         else:
             seconds = self.held * self.largest * (self.width + 10) / _STEPS_PER_SECOND
-        separate = 1 if self.parts == self.held else self.parts  # Leave-one-out is mostly one search.
+        separate = (
+            1 if self.parts == self.held else self.parts
+        )  # Leave-one-out is mostly one search.
         return seconds + separate * self.largest * self.width / _CELLS_PER_SECOND
 
     def shards(self) -> int:
@@ -40,7 +42,11 @@ class Size:
 
     def memory_mb(self, depth: int = 0) -> int:
         """The data with its scaled copies, the parts, and the neighbours with theirs."""
-        size = self.rows * (self.width * 32 + 400) + self.parts * self.width * 24 + self.held * depth * 40
+        size = (
+            self.rows * (self.width * 32 + 400)
+            + self.parts * self.width * 24
+            + self.held * depth * 40
+        )
         return 700 + size // 10**6
 
 

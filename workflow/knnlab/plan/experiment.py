@@ -5,12 +5,12 @@ import math
 from pathlib import Path
 from typing import Any
 
-from knnlab.config.schema import Config, Reading
+from knnlab.config.schema import Config
 from knnlab.config.variants import about
 from knnlab.errors import KnnlabError
 from knnlab.limits import enforce
 from knnlab.plan import cost
-from knnlab.plan.graph import Graph, reading_keys
+from knnlab.plan.graph import Graph
 from knnlab.store.artifact import Artifact
 from knnlab.store.files import Json
 from knnlab.text import count
@@ -37,10 +37,14 @@ class Experiment:
         if config.cv.folds != "none":
             settings = config.cv.model_dump(include={"folds"} if config.cv.folds == "loo" else None)
             self.folds = self._add("folds", settings, {"ingest": self.ingest, "split": self.split})
-        self._sizes = {parts: graph.await_facts(parts) for parts in (self.split, self.folds) if parts}
+        self._sizes = {
+            parts: graph.await_facts(parts) for parts in (self.split, self.folds) if parts
+        }
         self.ks, self.dropped_ks = self._possible_ks()
         self.model = config.model.model_dump() | {"k": self.ks}
-        self.searches = [list(values) for values in itertools.product(*(self.model[key] for key in _SEARCH_KEYS))]
+        self.searches = [
+            list(values) for values in itertools.product(*(self.model[key] for key in _SEARCH_KEYS))
+        ]
         self.results = {"ingest": self.ingest, "split": self.split}
         self._choose()
         if config.data.test_path or config.split.method != "none":
@@ -51,7 +55,9 @@ class Experiment:
         known = {key: sizes[key] for key in ("parts", "held", "largest") if key in sizes}
         return cost.Size(self.data["rows"], self.data["width"], **known)
 
-    def _add(self, step: str, settings: Json, inputs: dict[str, Artifact], **scheduling: Any) -> Artifact:
+    def _add(
+        self, step: str, settings: Json, inputs: dict[str, Artifact], **scheduling: Any
+    ) -> Artifact:
         if "memory_mb" not in scheduling:
             scheduling["memory_mb"] = self.memory_mb()
         return self.graph.add(step, settings, inputs, blame=self._blame, **scheduling)
@@ -62,7 +68,7 @@ class Experiment:
     def _ingest(self) -> Artifact:
         data, generate = self.config.data, self.config.generate
         paths: dict[str, str] = {}
-        settings: Json = {"choices": data.model_dump(exclude={"path", "test_path", *Reading.model_fields})}
+        settings: Json = {"choices": data.column_keys()}
         for key, source in (("data.path", data.path), ("data.test_path", data.test_path)):
             if source:
                 settings[key] = self.graph.describe(source, data, key, paths)
@@ -97,11 +103,15 @@ class Experiment:
         largest = min(sizes["smallest"] for sizes in known)
         if ks[0] > largest:
             raise KnnlabError(
-                f"model.k cannot be {ks[0]}: the smallest training part has {count(largest, 'row')}, "
-                f"so the largest possible k is {largest}. Lower model.k."
+                f"model.k cannot be {ks[0]}: the smallest training part has"
+                f" {count(largest, 'row')}, so the largest possible k is {largest}. Lower model.k."
             )
         parts = known[-1]["parts"]
-        if model.editing != ["none"] and self.config.cv.folds == "loo" and parts > _MOST_EDITED_PARTS:
+        if (
+            model.editing != ["none"]
+            and self.config.cv.folds == "loo"
+            and parts > _MOST_EDITED_PARTS
+        ):
             raise KnnlabError(
                 f"cv.folds: loo would run model.editing on {parts:,} parts, over the limit of "
                 f"{_MOST_EDITED_PARTS:,}. Use 10 folds instead: set cv.folds to 10."
@@ -117,8 +127,14 @@ class Experiment:
         inputs = inputs | {"normalize": scalers}
         if editing == "none":
             return inputs
-        settings = {"metric": metric, "editing": editing, "editing_k": editing_k if editing in _USES_EDITING_K else 1}
-        return inputs | {"edit": self._add("edit", settings, inputs, threads=self._all_pairs_threads(size.parts))}
+        settings = {
+            "metric": metric,
+            "editing": editing,
+            "editing_k": editing_k if editing in _USES_EDITING_K else 1,
+        }
+        return inputs | {
+            "edit": self._add("edit", settings, inputs, threads=self._all_pairs_threads(size.parts))
+        }
 
     def _all_pairs_threads(self, times: int = 1) -> int:
         rows = self.data["rows"]
@@ -139,7 +155,13 @@ class Experiment:
         if shards > 1 and not whole.exists():
             memory = size.memory_mb(depth // shards + 1)
             pieces = [
-                self._add("shard", settings | {"shard": [i, shards]}, inputs, threads=threads, memory_mb=memory)
+                self._add(
+                    "shard",
+                    settings | {"shard": [i, shards]},
+                    inputs,
+                    threads=threads,
+                    memory_mb=memory,
+                )
                 for i in range(shards)
             ]
         return self._add(
@@ -151,9 +173,13 @@ class Experiment:
             memory_mb=size.memory_mb(depth),
         )
 
-    def _vote(self, step: str, settings: Json, inputs: dict[str, Artifact], parts: Artifact) -> None:
+    def _vote(
+        self, step: str, settings: Json, inputs: dict[str, Artifact], parts: Artifact
+    ) -> None:
         """A step that reads the neighbours of those parts, from every search."""
-        found = _numbered("neighbours", [self._neighbours(parts, search) for search in self.searches])
+        found = _numbered(
+            "neighbours", [self._neighbours(parts, search) for search in self.searches]
+        )
         self.results[step] = self._add(
             step,
             settings | {"searches": self.searches},
@@ -167,12 +193,18 @@ class Experiment:
         inputs: dict[str, Artifact] = {}
         if self.folds:
             self.results["folds"] = self.folds
-            self._vote("sweep", {"model": self.model, "repeats": self.config.cv.repeats}, {}, self.folds)
+            self._vote(
+                "sweep", {"model": self.model, "repeats": self.config.cv.repeats}, {}, self.folds
+            )
             inputs["sweep"] = self.results["sweep"]
         for number, search in enumerate(self.searches):
             if search[2] != "none":
                 inputs[f"edit/{number}"] = self._prepared(self.split, search)["edit"]
-        settings = {"model": self.model, "searches": self.searches, **self.config.select.model_dump()}
+        settings = {
+            "model": self.model,
+            "searches": self.searches,
+            **self.config.select.model_dump(),
+        }
         self.results |= inputs
         self.results["select"] = self._add("select", settings, inputs | {"split": self.split})
 
@@ -185,19 +217,25 @@ class Experiment:
     def fit(self) -> Artifact:
         inputs = {role: self.results[role] for role in ("ingest", "select")}
         threads = 1 if self.config.model.editing == ["none"] else self._all_pairs_threads()
-        return self._add("fit", {"reading": reading_keys(self.config.data)}, inputs, threads=threads)
+        return self._add(
+            "fit", {"reading": self.config.data.reading_keys()}, inputs, threads=threads
+        )
 
     def apply(self, model: Artifact) -> dict[str, Artifact]:
-        """The new rows, and their classes. They are read early, so that a fault wastes no search."""
+        """The new rows and their classes. They are read early, so a fault wastes no search."""
         if (source := self.config.predict.path) is None:
             return {}
         paths: dict[str, str] = {}
-        settings = {"predict.path": self.graph.describe(source, self.config.data, "predict.path", paths)}
+        settings = {
+            "predict.path": self.graph.describe(source, self.config.data, "predict.path", paths)
+        }
         memory = cost.reading_mb(Path(source.file).stat().st_size) + self.memory_mb()
         rows = self._add("apply", settings, {"ingest": self.ingest}, paths=paths, memory_mb=memory)
         self.graph.await_facts(rows)
         inputs = {"rows": rows, "fit": model}
-        classes = self._add("apply", {}, inputs, threads=self._all_pairs_threads(), memory_mb=memory)
+        classes = self._add(
+            "apply", {}, inputs, threads=self._all_pairs_threads(), memory_mb=memory
+        )
         return {"new_rows": rows, "apply": classes}
 
     def report_settings(self, name: str) -> Json:

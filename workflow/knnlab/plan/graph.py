@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from knnlab.config.schema import Data, Reading, Source
+from knnlab.config.schema import Data, Source
 from knnlab.formats import format_of
 from knnlab.plan.sources import digest_of
 from knnlab.store.artifact import Artifact
@@ -28,9 +28,13 @@ class Graph:
     _facts: dict[str, Json | None] = field(default_factory=dict)
 
     def key(self, step: str, settings: Json, inputs: dict[str, Artifact]) -> str:
-        return key_of([step, digest_of(step), settings, {role: a.key for role, a in inputs.items()}])
+        return key_of(
+            [step, digest_of(step), settings, {role: a.key for role, a in inputs.items()}]
+        )
 
-    def add(self, step: str, settings: Json, inputs: dict[str, Artifact], **scheduling: Any) -> Artifact:
+    def add(
+        self, step: str, settings: Json, inputs: dict[str, Artifact], **scheduling: Any
+    ) -> Artifact:
         key = self.key(step, settings, inputs)
         return self.tasks.setdefault(key, Task(step, key, settings, inputs, **scheduling)).artifact
 
@@ -45,7 +49,7 @@ class Graph:
         return self._facts[artifact.key]
 
     def describe(self, source: Source, data: Data, key: str, paths: dict[str, str]) -> Json:
-        """A data file by its bytes and reading keys. Its path goes into `paths`, outside the key."""
+        """A data file by its bytes and reading keys. Its path goes to `paths`, not the key."""
 
         def content(path: str, role: str) -> Json:
             if path not in self.digests:
@@ -53,13 +57,10 @@ class Graph:
             paths[f"{key}/{role}"] = path
             return {"sha256": self.digests[path], "format": format_of(Path(path))}
 
-        own = source.model_dump(include=set(Reading.model_fields), exclude_none=True)
         return {
             "file": content(source.file, "file"),
-            "labels_file": content(source.labels_file, "labels_file") if source.labels_file else None,
-            "reading": reading_keys(data) | own,
+            "labels_file": content(source.labels_file, "labels_file")
+            if source.labels_file
+            else None,
+            "reading": data.reading_keys() | source.reading_keys(),
         }
-
-
-def reading_keys(data: Data) -> Json:
-    return data.model_dump(include=set(Reading.model_fields), exclude_none=True)

@@ -35,7 +35,14 @@ SOURCES = {
     "evaluate": [*_ROWS, *_SCORING, *_knn("evaluation curves")],
     "fit": _MODEL,
     "apply": [*_MODEL, *_READING_STEP],
-    "compare": [*_ROWS, *_SCORING, "knn/significance.py", "data/vocabulary.py", "data/spelling.py", "data/table.py"],
+    "compare": [
+        *_ROWS,
+        *_SCORING,
+        "knn/significance.py",
+        "data/vocabulary.py",
+        "data/spelling.py",
+        "data/table.py",
+    ],
     "report": ["report", "knn", "data", "columns.py", "finding.py", "text.py"],
 }
 
@@ -43,7 +50,9 @@ SOURCES = {
 def files_of(step: str) -> list[Path]:
     paths = [PACKAGE / entry for entry in (f"steps/{step}.py", *SOURCES[step])]
     files = {file for path in paths for file in (path.rglob("*") if path.is_dir() else [path])}
-    return sorted((file for file in files if file.suffix in (".py", ".html", ".css")), key=Path.as_posix)
+    return sorted(
+        (file for file in files if file.suffix in (".py", ".html", ".css")), key=Path.as_posix
+    )
 
 
 @cache

@@ -31,6 +31,9 @@ class Plan:
     def is_published(self) -> bool:
         return self.marker.exists() and not published.changed_files(self.marker.parent)
 
+    def summary_text(self) -> str:
+        return published.read(self.marker.parent, "summary.txt").decode()
+
     def to_run(self) -> list[Task]:
         """The tasks that publication still needs. What only a finished task needs is not."""
         if self.is_published():
@@ -52,7 +55,9 @@ def _ablation(graph: Graph, base: Experiment, asked: list[Variant]) -> dict[str,
             member = Experiment(graph, variant.config, variant.name)
         members.append(member)
         settings = member.report_settings(variant.name)
-        reports[f"variant/{number}"] = graph.add("report", settings, member.results, memory_mb=member.memory_mb())
+        reports[f"variant/{number}"] = graph.add(
+            "report", settings, member.results, memory_mb=member.memory_mb()
+        )
     compared = {
         f"{role}/{number}": member.results[role]
         for number, member in enumerate(members)
@@ -64,7 +69,10 @@ def _ablation(graph: Graph, base: Experiment, asked: list[Variant]) -> dict[str,
         "score": base.config.select.score,
         "seed": base.config.split.seed,
     }
-    return {"compare": graph.add("compare", settings, compared, memory_mb=base.memory_mb()), **reports}
+    return {
+        "compare": graph.add("compare", settings, compared, memory_mb=base.memory_mb()),
+        **reports,
+    }
 
 
 def make_plan(config: Config, cores: int = 1, digests: dict[str, str] | None = None) -> Plan:
@@ -83,11 +91,15 @@ def make_plan(config: Config, cores: int = 1, digests: dict[str, str] | None = N
         "config": config.model_dump(),
         "config_yaml": yaml_text.dumps(config.model_dump()),
         "data": dict(sorted(graph.digests.items())),
-        "variants": [{"name": v.name, "folder": folders[v.name], "changes": v.changes} for v in asked],
+        "variants": [
+            {"name": v.name, "folder": folders[v.name], "changes": v.changes} for v in asked
+        ],
     }
     settings = base.report_settings(config.name) | {"study": study}
     report = graph.add("report", settings, inputs, memory_mb=base.memory_mb())
 
-    copied = {role: item for role, item in inputs.items() if role == "fit" or role.startswith("variant/")}
+    copied = {
+        role: item for role, item in inputs.items() if role == "fit" or role.startswith("variant/")
+    }
     publish = Task("publish", report.key, {"name": config.name}, {"report": report, **copied})
     return Plan(config.name, graph.tasks, list(graph.waiting.values()), report, publish)

@@ -10,7 +10,9 @@ def class_rows(results: Results, most: int) -> list[list[str]]:
     assert results.test
     classes = list(results.test["per_class"].items())
     if len(classes) > most:
-        classes = sorted((item for item in classes if item[1]["support"]), key=lambda item: item[1]["f1"])[:most]
+        classes = sorted(
+            (item for item in classes if item[1]["support"]), key=lambda item: item[1]["f1"]
+        )[:most]
     return [
         [name, *(f"{own[key]:.4f}" for key in ("precision", "recall", "f1")), f"{own['support']:,}"]
         for name, own in classes
@@ -23,6 +25,8 @@ def most_confused(results: Results, most: int) -> list[int]:
     if count <= most:
         return list(range(count))
     wrong = own.actual != own.predicted
-    pairs, times = np.unique(own.actual[wrong].astype(np.int64) * count + own.predicted[wrong], return_counts=True)
+    pairs, times = np.unique(
+        own.actual[wrong].astype(np.int64) * count + own.predicted[wrong], return_counts=True
+    )
     classes = np.column_stack(np.divmod(pairs[np.argsort(-times, kind="stable")[: most**2]], count))
     return sorted(list(dict.fromkeys([*classes.ravel().tolist(), *range(most)]))[:most])

@@ -21,10 +21,15 @@ def duplicate_rows(results: Results) -> str | None:
     if not seen.any():
         return None
     right = (own.predicted == own.actual)[~seen]
-    others = f"the accuracy on the other {len(right):,} is {right.mean():.4f}" if len(right) else "no new row was tested"
+    others = (
+        f"the accuracy on the other {len(right):,} is {right.mean():.4f}"
+        if len(right)
+        else "no new row was tested"
+    )
     return (
-        f"A training row has the same features as {seen.sum():,} of the {count(len(seen), 'test row')}, "
-        f"and {others}; if they are copies, set data.group: duplicates."
+        f"A training row has the same features as {seen.sum():,} of the"
+        f" {count(len(seen), 'test row')}, and {others}; if they are copies, set data.group:"
+        " duplicates."
     )
 
 
@@ -32,8 +37,9 @@ def leaky_feature(results: Results) -> str | None:
     if not (leak := results.inputs["split"].facts["leak"]):
         return None
     return (
-        f"{shorten(results.schema.names[leak[0]])} alone reaches a balanced accuracy of {leak[1]:.2f}, "
-        "and no other feature 0.8; if it is not known before the label is, add it to data.drop."
+        f"{shorten(results.schema.names[leak[0]])} alone reaches a balanced accuracy of"
+        f" {leak[1]:.2f}, and no other feature 0.8; if it is not known before the label is, add it"
+        " to data.drop."
     )
 
 
@@ -42,7 +48,9 @@ def unscaled_features(results: Results) -> str | None:
     if results.selected.scaling != "none" or len(features) < 2:
         return None
     # A category's column varies about as much as a coin.
-    deviations = np.array([0.5 if own["kind"] == "category" else own["deviation"] or 0 for own in features])
+    deviations = np.array(
+        [0.5 if own["kind"] == "category" else own["deviation"] or 0 for own in features]
+    )
     variances = (deviations / (deviations.max() or 1)) ** 2
     if variances.max() <= _DOMINANT * variances.sum():
         return None
@@ -65,14 +73,20 @@ def scaled_cosine(results: Results) -> str | None:
 
 def small_class(results: Results) -> str | None:
     labels, classes, folds = results.rows.labels, results.classes, results.settings["cv"]["folds"]
-    trained = np.array([np.bincount(labels[part.train], minlength=len(classes)) for part in results.parts])
+    trained = np.array(
+        [np.bincount(labels[part.train], minlength=len(classes)) for part in results.parts]
+    )
     fewest = np.where(trained > 0, trained, len(labels)).min(axis=0)
     k = results.selected.k
     needs = [(k // 2 + 1, f"a majority of k = {k}"), (2, "both training and validation")]
     if isinstance(folds, int):
         needs.append((folds, f"the {folds} folds"))
     needed, purpose = max(needs)
-    small = [f"{shorten(classes[i], 30)} ({fewest[i]})" for i in np.argsort(fewest, kind="stable") if fewest[i] < needed and trained[:, i].any()]
+    small = [
+        f"{shorten(classes[i], 30)} ({fewest[i]})"
+        for i in np.argsort(fewest, kind="stable")
+        if fewest[i] < needed and trained[:, i].any()
+    ]
     if not small:
         return None
     return (
@@ -83,12 +97,15 @@ def small_class(results: Results) -> str | None:
 
 def unseen_class(results: Results) -> str | None:
     labels = results.rows.labels
-    held = [labels[part.held][~np.isin(labels[part.held], labels[part.train])] for part in results.parts]
+    held = [
+        labels[part.held][~np.isin(labels[part.held], labels[part.train])] for part in results.parts
+    ]
     if not len(unseen := np.concatenate(held)):
         return None
     return (
-        f"Training has no row of class {listing(results.classes[i] for i in np.unique(unseen))}, which "
-        f"makes {count(len(unseen), 'test row')} certain errors; check the labels' spelling and the split."
+        f"Training has no row of class {listing(results.classes[i] for i in np.unique(unseen))},"
+        f" which makes {count(len(unseen), 'test row')} certain errors; check the labels' spelling"
+        " and the split."
     )
 
 
@@ -112,22 +129,28 @@ def k_dropped(results: Results) -> str | None:
         )
         if ks
     ]
-    return f"Not tried, because {', and '.join(causes)}; lower model.k to match." if causes else None
+    return (
+        f"Not tried, because {', and '.join(causes)}; lower model.k to match." if causes else None
+    )
 
 
 def k_at_edge(results: Results) -> str | None:
     ks = results.settings["model"]["k"]
     if len(ks) < 2 or results.selected.k != ks[-1]:
         return None
-    return f"The chosen k, {ks[-1]}, is the largest that was tried; extend model.k to see if a larger is better."
+    return (
+        f"The chosen k, {ks[-1]}, is the largest that was tried; extend model.k to see if a larger"
+        " is better."
+    )
 
 
 def no_better_than_baseline(results: Results) -> str | None:
     if not results.test or (score := results.test["score"])["interval"][0] > score["baseline"]:
         return None
     return (
-        f"The {SCORE_NAMES[results.score]}'s interval, {span(score['interval'])}, does not clear the "
-        f"{score['baseline']:.4f} of always answering the commonest class, so do not rely on this model."
+        f"The {SCORE_NAMES[results.score]}'s interval, {span(score['interval'])}, does not clear"
+        f" the {score['baseline']:.4f} of always answering the commonest class, so do not rely on"
+        " this model."
     )
 
 
@@ -136,8 +159,8 @@ def many_ties(results: Results) -> str | None:
     if not test or test["tied"] <= _MANY_TIES * test["rows"]:
         return None
     return (
-        f"{test['tied']:,} of {count(test['rows'], 'prediction')} involved a tie, so other tools may "
-        "answer differently; an odd k, distance weights or more features make ties rarer."
+        f"{test['tied']:,} of {count(test['rows'], 'prediction')} involved a tie, so other tools"
+        " may answer differently; an odd k, distance weights or more features make ties rarer."
     )
 
 

@@ -11,7 +11,11 @@ _SCALINGS = {
     "minmax": "rescaled by their minimum and maximum",
     "robust": "centred on the median and divided by the interquartile range",
 }
-_WEIGHTS = {"uniform": "equal votes", "inverse": "votes weighted by 1/d", "inverse_square": "votes weighted by 1/d²"}
+_WEIGHTS = {
+    "uniform": "equal votes",
+    "inverse": "votes weighted by 1/d",
+    "inverse_square": "votes weighted by 1/d²",
+}
 _EDITINGS = {
     "wilson": "Wilson's edited nearest-neighbour rule (k = {k})",
     "repeated": "Wilson's edited nearest-neighbour rule (k = {k}), repeated until stable",
@@ -27,10 +31,16 @@ def _design(results: Results, config: Json) -> str:
     if config["data"]["test_path"]:
         return f"A separate set of {count(len(results.parts[0].held), 'row')} was the test set."
     return {
-        "stratified": f"A stratified random {share} of the rows was held out for testing{times} (seed {split['seed']}).",
+        "stratified": (
+            f"A stratified random {share} of the rows was held out for testing{times} (seed"
+            f" {split['seed']})."
+        ),
         "first": f"The first {share} of the rows were held out for testing.",
         "last": f"The last {share} of the rows were held out for testing.",
-        "kfold": f"Performance was estimated by an outer stratified {split['folds']}-fold cross-validation{times} (seed {split['seed']}).",
+        "kfold": (
+            f"Performance was estimated by an outer stratified {split['folds']}-fold"
+            f" cross-validation{times} (seed {split['seed']})."
+        ),
         "none": "No rows were held out for testing.",
     }[split["method"]]
 
@@ -45,37 +55,58 @@ def _tuning(results: Results, config: Json) -> str:
     procedure = f"{scheme} cross-validation{repeated} on the training rows"
     if not results.tuned:
         return f"The settings were fixed in advance, and scored by {procedure}."
-    grid = "; ".join(f"{key}: {listing(('none' if v is None else v for v in model[key]), 15)}" for key in results.tuned)
-    rule = "highest" if config["select"]["rule"] == "best" else "largest k within one standard error of the highest"
-    return f"Among {len(results.usable):,} candidates ({grid}), that with the {rule} {name} in {procedure} was chosen."
+    grid = "; ".join(
+        f"{key}: {listing(('none' if v is None else v for v in model[key]), 15)}"
+        for key in results.tuned
+    )
+    rule = (
+        "highest"
+        if config["select"]["rule"] == "best"
+        else "largest k within one standard error of the highest"
+    )
+    return (
+        f"Among {len(results.usable):,} candidates ({grid}), that with the {rule} {name} in"
+        f" {procedure} was chosen."
+    )
 
 
 def _model(results: Results) -> list[str]:
     own, features = results.selected, results.description["features"]
-    ties = "shared the remaining votes" if own.distance_ties == "share" else "were taken in file order"
+    ties = (
+        "shared the remaining votes" if own.distance_ties == "share" else "were taken in file order"
+    )
     level = "the class with the nearest voter" if own.vote_ties == "nearest" else "the first label"
     sentences = [
-        f"The final model used k = {own.k}, the {own.metric.capitalize() if own.metric != 'cosine' else 'cosine'} "
-        f"distance and {_WEIGHTS.get(own.weights, own.weights + ' weights')}; rows tied at the k-th distance "
-        f"{ties}, and a tied vote went to {level}."
+        f"The final model used k = {own.k}, the"
+        f" {own.metric.capitalize() if own.metric != 'cosine' else 'cosine'} distance and"
+        f" {_WEIGHTS.get(own.weights, own.weights + ' weights')}; rows tied at the k-th distance"
+        f" {ties}, and a tied vote went to {level}."
     ]
     if own.scaling == "none":
         sentences.append("Features were not scaled.")
     else:
         sentences.append(
-            f"Numeric features were {_SCALINGS.get(own.scaling, own.scaling + '-scaled')}, with statistics "
-            "from the training rows of each split and fold only."
+            f"Numeric features were {_SCALINGS.get(own.scaling, own.scaling + '-scaled')}, with"
+            " statistics from the training rows of each split and fold only."
         )
     if any(feature["missing"] for feature in features if feature["kind"] != "category"):
         sentences.append("Missing numbers were replaced by the training rows' median.")
     if results.schema.levels.any():
-        sentences.append("Categories were compared as equal or different, with missing as a category.")
+        sentences.append(
+            "Categories were compared as equal or different, with missing as a category."
+        )
     if own.editing != "none":
-        sentences.append(f"Training rows were edited by {_EDITINGS.get(own.editing, own.editing).format(k=own.editing_k)}.")
+        sentences.append(
+            "Training rows were edited by"
+            f" {_EDITINGS.get(own.editing, own.editing).format(k=own.editing_k)}."
+        )
     if own.priors == "uniform":
         sentences.append("Each class's votes were divided by its number of training rows.")
     if own.max_distance is not None:
-        sentences.append(f"Neighbours beyond a distance of {own.max_distance:g} did not vote, unless they were the nearest.")
+        sentences.append(
+            f"Neighbours beyond a distance of {own.max_distance:g} did not vote, unless they were"
+            " the nearest."
+        )
     return sentences
 
 
@@ -84,31 +115,46 @@ def _outcome(results: Results, grouped: bool) -> list[str]:
         if not results.cv:
             return []
         bias = ", which is optimistic as it is the best of several" * (len(results.usable) > 1)
-        return [f"The cross-validated {wording.SCORE_NAMES[results.score]} was {results.cv['mean']:.3f}{bias}."]
+        return [
+            f"The cross-validated {wording.SCORE_NAMES[results.score]} was"
+            f" {results.cv['mean']:.3f}{bias}."
+        ]
     score = results.test["score"]
     if len(results.parts) > 1:
         method = "corrected resampled t, at least as wide as Wilson's"
     else:
-        method = "Wilson's" if results.score == "accuracy" and not grouped else "percentile bootstrap, 10,000 draws"
+        method = (
+            "Wilson's"
+            if results.score == "accuracy" and not grouped
+            else "percentile bootstrap, 10,000 draws"
+        )
     return [
-        f"The {wording.SCORE_NAMES[results.score]} on {wording.tested_rows(results)} was {score['value']:.3f} "
-        f"(95% interval {score['interval'][0]:.3f} to {score['interval'][1]:.3f}; {method})."
+        f"The {wording.SCORE_NAMES[results.score]} on {wording.tested_rows(results)} was"
+        f" {score['value']:.3f} (95% interval {score['interval'][0]:.3f} to"
+        f" {score['interval'][1]:.3f}; {method})."
     ]
 
 
 def paragraph(results: Results) -> str:
     config, schema = results.study["config"], results.schema
     sentences = [
-        f"We classified {shorten(schema.label)} ({count(len(schema.classes), 'class')}) from "
-        f"{count(len(schema.features), 'feature')} in {count(results.class_sizes.sum(), 'row')} by exact "
-        f"k-nearest neighbours, using knnlab {__version__}.",
+        (
+            f"We classified {shorten(schema.label)} ({count(len(schema.classes), 'class')}) from"
+            f" {count(len(schema.features), 'feature')} in"
+            f" {count(results.class_sizes.sum(), 'row')} by exact k-nearest neighbours, using"
+            f" knnlab {__version__}."
+        ),
         _design(results, config),
     ]
     if grouped := bool(config["data"]["group"]):
         same = f"the same {shorten(schema.group)}" if schema.group else "identical features"
         sentences.append(f"Rows with {same} were kept on one side of every split and fold.")
     sentences += [_tuning(results, config), *_model(results), *_outcome(results, grouped)]
-    if tests := [text for key, text in wording.TEST_NAMES.items() if any(row["test"] == key for row in results.comparison)]:
+    if tests := [
+        text
+        for key, text in wording.TEST_NAMES.items()
+        if any(row["test"] == key for row in results.comparison)
+    ]:
         sentences.append(
             f"Variants were compared with the base on the same test rows by {' or '.join(tests)}, "
             "with Holm's correction at a level of 0.05."

@@ -24,7 +24,13 @@ def _mistakes(results: Results) -> list[Json]:
         place = mistake["outcome"]
         row, predicted = own.row[place], own.predicted[place]
         voters = [
-            voter | {"label": classes[voter["label"]], "row": f"{voter['count']:,} tied rows" if voter["row"] is None else numbers[voter["row"]]}
+            voter
+            | {
+                "label": classes[voter["label"]],
+                "row": f"{voter['count']:,} tied rows"
+                if voter["row"] is None
+                else numbers[voter["row"]],
+            }
             for voter in mistake["voters"]
         ]
         shown.append(
@@ -72,5 +78,7 @@ def render(results: Results, findings: list[Finding], provenance: Json, figures:
         methods=methods.paragraph(results),
         provenance=provenance,
         seconds=seconds,
-        pictures={png.stem: base64.b64encode(png.read_bytes()).decode() for png in figures.glob("*.png")},
+        pictures={
+            png.stem: base64.b64encode(png.read_bytes()).decode() for png in figures.glob("*.png")
+        },
     )

@@ -12,11 +12,16 @@ def answer_columns(votes: Votes, classes: list[str], actual: Ints | None = None)
         **({} if actual is None else {"actual": coded(actual, classes)}),
         "predicted": coded(votes.predicted, classes),
         "tied": coded(votes.tied, ["false", "true"]),
-        **{f"p_{name}": numbers(column) for name, column in zip(classes, votes.probabilities.T, strict=True)},
+        **{
+            f"p_{name}": numbers(column)
+            for name, column in zip(classes, votes.probabilities.T, strict=True)
+        },
     }
 
 
-def with_identifiers(place: Columns, identifiers: dict[str, list[str]], answers: Columns) -> Columns:
+def with_identifiers(
+    place: Columns, identifiers: dict[str, list[str]], answers: Columns
+) -> Columns:
     """The identifiers between the two, renamed where they would take one of knnlab's names."""
     columns, taken = dict(place), {"split", "actual", *place, *answers}
     for name, texts in identifiers.items():

@@ -33,7 +33,9 @@ class Results:
         self.selected = Candidate(**self.selection["selected"])
         self.chosen = [Candidate(**own) for own in self.selection["splits"]]
         self.cv: Json | None = self.selection["cv"] and self.selection["cv"][self.score]
-        self.test: Json | None = self.inputs["evaluate"].json("test.json") if "evaluate" in self.inputs else None
+        self.test: Json | None = (
+            self.inputs["evaluate"].json("test.json") if "evaluate" in self.inputs else None
+        )
 
     @property
     def study(self) -> Json:
@@ -87,7 +89,11 @@ class Results:
         """Each split's training rows that its chosen editing removed; None if none edits."""
         if self.selected.editing == "none" and all(own.editing == "none" for own in self.chosen):
             return None
-        kept = {role: arrays.load(item, Kept) for role, item in self.inputs.items() if role.startswith("edit/")}
+        kept = {
+            role: arrays.load(item, Kept)
+            for role, item in self.inputs.items()
+            if role.startswith("edit/")
+        }
 
         def of(part: Part, candidate: Candidate) -> Ints:
             own = kept.get(f"edit/{self.search_number(candidate)}")
@@ -98,8 +104,14 @@ class Results:
     @cached_property
     def removed_sizes(self) -> dict[str, int]:
         """How many rows of each class were removed, summed over the splits."""
-        labels = self.rows.labels[np.concatenate(self.removed)] if self.removed else np.empty(0, int)
-        return dict(zip(self.classes, np.bincount(labels, minlength=len(self.classes)).tolist(), strict=True))
+        labels = (
+            self.rows.labels[np.concatenate(self.removed)] if self.removed else np.empty(0, int)
+        )
+        return dict(
+            zip(
+                self.classes, np.bincount(labels, minlength=len(self.classes)).tolist(), strict=True
+            )
+        )
 
     @property
     def prediction_seconds(self) -> float:

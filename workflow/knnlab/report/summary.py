@@ -11,7 +11,10 @@ def summary(results: Results, findings: list[Finding]) -> Json:
     accuracies = results.outcomes.scores("accuracy").tolist() if results.test else [None] * splits
     editing = None
     if results.removed is not None:
-        editing = {"training_rows": sum(len(part.train) for part in results.parts), "removed": results.removed_sizes}
+        editing = {
+            "training_rows": sum(len(part.train) for part in results.parts),
+            "removed": results.removed_sizes,
+        }
     return {
         "format": FORMAT,
         "name": results.settings["name"],

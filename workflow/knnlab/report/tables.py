@@ -27,7 +27,9 @@ def _cv(results: Results) -> Columns:
     mean, se = results.sweep
     return {
         "split": numbers(np.repeat(np.arange(splits) + 1, len(usable))),
-        **{key: cells(getattr(results.candidates[i], key) for i in usable) * splits for key in KEYS},
+        **{
+            key: cells(getattr(results.candidates[i], key) for i in usable) * splits for key in KEYS
+        },
         "mean": numbers(mean[:, usable].ravel()),
         "se": numbers(se[:, usable].ravel()),
     }
@@ -41,7 +43,9 @@ def _splits(results: Results) -> Columns:
     folds: Ints = np.zeros((splits, 1, count), dtype=np.int32)
     if "folds" in results.inputs:
         folds = arrays.load(results.inputs["folds"], Parts).folds.reshape(splits, -1, count).clip(0)
-    columns = _place(results, [np.arange(count)] * splits) | {"role": coded(held.ravel(), ["train", "test"])}
+    columns = _place(results, [np.arange(count)] * splits) | {
+        "role": coded(held.ravel(), ["train", "test"])
+    }
     for repeat in range(folds.shape[1]):
         name = f"fold_{repeat + 1}" if repeat else "fold"
         columns[name] = coded(folds[:, repeat].ravel(), [None, *range(1, folds.max() + 1)])
@@ -50,9 +54,15 @@ def _splits(results: Results) -> Columns:
 
 def _predictions(results: Results) -> Columns:
     own, rows = results.outcomes, results.outcomes.row.tolist()
-    identifiers = {name: [texts[row] for row in rows] for name, texts in results.identifiers.items()}
-    answers = answer_columns(Votes(own.probabilities, own.predicted, own.tied), results.classes, own.actual)
-    return with_identifiers(_place(results, [part.held for part in results.parts]), identifiers, answers)
+    identifiers = {
+        name: [texts[row] for row in rows] for name, texts in results.identifiers.items()
+    }
+    answers = answer_columns(
+        Votes(own.probabilities, own.predicted, own.tied), results.classes, own.actual
+    )
+    return with_identifiers(
+        _place(results, [part.held for part in results.parts]), identifiers, answers
+    )
 
 
 def write_all(results: Results, out: Path) -> None:

@@ -7,7 +7,11 @@ from knnlab.report.results import Results
 from knnlab.store.files import Json
 from knnlab.text import count, listing, shorten
 
-SCORE_NAMES = {"accuracy": "accuracy", "balanced_accuracy": "balanced accuracy", "macro_f1": "macro F1"}
+SCORE_NAMES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "macro_f1": "macro F1",
+}
 TEST_NAMES = {
     "corrected_t": "the corrected resampled t-test (Nadeau and Bengio, 2003)",
     "mcnemar": "McNemar's exact test",
@@ -27,7 +31,9 @@ def p_value(p: float) -> str:
 
 def settings(candidate: Candidate, keys: Iterable[str]) -> str:
     values = {key: getattr(candidate, key) for key in keys}
-    return ", ".join(f"{key} = {'none' if value is None else value}" for key, value in values.items())
+    return ", ".join(
+        f"{key} = {'none' if value is None else value}" for key, value in values.items()
+    )
 
 
 def choice(results: Results) -> str:
@@ -39,11 +45,18 @@ def choice(results: Results) -> str:
 
 def tested_rows(results: Results) -> str:
     rows, splits = len(results.outcomes.row), len(results.parts)
-    return count(rows, "test row") if splits == 1 else f"{count(rows, 'test prediction')} in {splits} splits"
+    return (
+        count(rows, "test row")
+        if splits == 1
+        else f"{count(rows, 'test prediction')} in {splits} splits"
+    )
 
 
 def answer(results: Results) -> str:
-    model = f"k-nearest neighbours with k = {results.selected.k} predicts {shorten(results.schema.label)}"
+    model = (
+        f"k-nearest neighbours with k = {results.selected.k} predicts"
+        f" {shorten(results.schema.label)}"
+    )
     name = SCORE_NAMES[results.score]
     if results.test:
         score = results.test["score"]
@@ -67,8 +80,8 @@ def notes(results: Results) -> list[str]:
     found = []
     if not results.test and len(results.usable) > 1:
         found.append(
-            f"The CV score is optimistic: it is the best of {len(results.usable):,} candidates, and "
-            "no test set checked it. split.method: kfold gives an honest estimate."
+            f"The CV score is optimistic: it is the best of {len(results.usable):,} candidates, and"
+            " no test set checked it. split.method: kfold gives an honest estimate."
         )
     if any(own.priors == "uniform" for own in (results.selected, *results.chosen)):
         found.append(
@@ -98,16 +111,30 @@ def verdict(row: Json) -> str:
         return f"not tested: {row['why']}"
     if "p_holm" not in row:
         return ""
-    return "not different" if row["p_holm"] >= _LEVEL else "better" if row["difference"] > 0 else "worse"
+    return (
+        "not different"
+        if row["p_holm"] >= _LEVEL
+        else "better"
+        if row["difference"] > 0
+        else "worse"
+    )
 
 
 def ablation_rows(results: Results) -> list[list[str]]:
     """Variant, score, difference, interval, Holm's p and verdict."""
-    rows = []
+    rows: list[list[str]] = []
     for row in results.comparison:
-        score = "" if row["score"] is None else f"{row['score']:.4f}" + " (CV)" * (row["measured_on"] == "cv")
+        score = (
+            ""
+            if row["score"] is None
+            else f"{row['score']:.4f}" + " (CV)" * (row["measured_on"] == "cv")
+        )
         tested = ["", "", ""]
         if "p_holm" in row:
-            tested = [f"{row['difference']:+.4f}", span([row["low"], row["high"]], "+"), p_value(row["p_holm"])]
+            tested = [
+                f"{row['difference']:+.4f}",
+                span([row["low"], row["high"]], "+"),
+                p_value(row["p_holm"]),
+            ]
         rows.append([row["variant"], score, *tested, verdict(row) if rows else ""])
     return rows

@@ -28,8 +28,12 @@ def _load(task: Task, number: int, codes: dict[Identity, int]) -> _Tested | None
         return None
     ingest = task.inputs[f"ingest/{number}"]
     rows, own = arrays.load(ingest, Rows), arrays.load(task.inputs[f"predict/{number}"], Outcomes)
-    code = np.array([codes.setdefault(identity(name), len(codes)) for name in ingest.facts["classes"]])
-    shared = replace(own, row=rows.numbers[own.row], actual=code[own.actual], predicted=code[own.predicted])
+    code = np.array(
+        [codes.setdefault(identity(name), len(codes)) for name in ingest.facts["classes"]]
+    )
+    shared = replace(
+        own, row=rows.numbers[own.row], actual=code[own.actual], predicted=code[own.predicted]
+    )
     return _Tested(shared, rows.groups_of(own.row))
 
 
@@ -38,7 +42,11 @@ def _row(task: Task, number: int, base: _Tested | None, own: _Tested | None) -> 
     row: Json = {"variant": task.settings["names"][number], "test": "none", "measured_on": "test"}
     if own is None:
         cv = task.inputs[f"select/{number}"].json("selection.json")["cv"]
-        return row | {"score": cv and cv[name]["mean"], "measured_on": "cv", "why": "it has no test set"}
+        return row | {
+            "score": cv and cv[name]["mean"],
+            "measured_on": "cv",
+            "why": "it has no test set",
+        }
     row["score"] = float(own.outcomes.scores(name).mean())
     if number == 0:
         return row | {"difference": 0.0}

@@ -22,7 +22,11 @@ def run(task: Task, out: Path) -> Json:
     for part in parts:
         rows, labels = data.encode(part, part.train), data.labels[part.train]
         kept = np.zeros(len(data.labels), dtype=bool)
-        kept[part.train[edit(Sample(rows, labels, data.metric, task.settings["editing_k"], data.effort))]] = True
+        kept[
+            part.train[
+                edit(Sample(rows, labels, data.metric, task.settings["editing_k"], data.effort))
+            ]
+        ] = True
         bits.append(np.packbits(kept))
         sizes.append(int(kept.sum()))
         progress(1)

@@ -26,4 +26,6 @@ def run(task: Task, out: Path) -> None:
         candidate,
         Effort(task.threads),
     )
-    model.Model(classifier, schema, rows.numbers[kept], task.settings["reading"]).save(out / model.FILE)
+    model.Model(classifier, schema, rows.numbers[kept], task.settings["reading"]).save(
+        out / model.FILE
+    )

@@ -15,11 +15,17 @@ from knnlab.store.task import Task
 
 def run(task: Task, out: Path) -> Json:
     parts, shards = arrays.load(task.inputs["parts"], Parts), task.pieces.values()
-    found = join([arrays.load(shard, Neighbours) for shard in shards]) if shards else search_shard(task, parts)
+    found = (
+        join([arrays.load(shard, Neighbours) for shard in shards])
+        if shards
+        else search_shard(task, parts)
+    )
     labels = arrays.load(task.inputs["ingest"], Rows).labels
     classes = len(task.inputs["ingest"].facts["classes"])
     if kept := load_kept(task):
-        sizes = np.array([np.bincount(labels[kept.rows(i)], minlength=classes) for i in range(len(parts))])
+        sizes = np.array(
+            [np.bincount(labels[kept.rows(i)], minlength=classes) for i in range(len(parts))]
+        )
     else:
         sizes = np.concatenate([draw.class_sizes(labels, classes) for draw in parts.draws])
     arrays.save(out, found, ClassSizes(sizes))

@@ -12,7 +12,9 @@ def run(task: Task) -> None:
     study = report.settings["study"]
     files = {name: (artifact, name) for artifact in (report, fit) for name in artifact.files}
     for variant, artifact in zip(study["variants"], task.all_of("variant"), strict=True):
-        files |= {f"variants/{variant['folder']}/{name}": (artifact, name) for name in artifact.files}
+        files |= {
+            f"variants/{variant['folder']}/{name}": (artifact, name) for name in artifact.files
+        }
     # A publish job can outlive a run that was killed, and so needs a lock of its own.
     with lock.held("publish"):
         notes = published.publish(task.settings["name"], files)

@@ -12,7 +12,9 @@ from knnlab.store.task import Task
 
 def read_source(task: Task, key: str, hints: Hints, label: str | None = None) -> Table:
     source = task.settings[key]
-    paths = {role: Path(task.paths[f"{key}/{role}"]) for role in ("file", "labels_file") if source[role]}
+    paths = {
+        role: Path(task.paths[f"{key}/{role}"]) for role in ("file", "labels_file") if source[role]
+    }
     before = {role: signature(path) for role, path in paths.items()}
     try:
         request = Request(paths["file"], **source["reading"], hints=hints)

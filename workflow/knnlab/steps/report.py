@@ -19,7 +19,7 @@ def run(task: Task, out: Path) -> None:
         from knnlab.report import figures, page, provenance, terminal
 
         findings += figures.draw_all(results, out)
-        record = provenance.record(task)
+        record = provenance.record(results)
         (out / "provenance.json").write_bytes(to_json(record))
         (out / "config.yaml").write_bytes(task.settings["study"]["config_yaml"].encode())
         (out / "summary.txt").write_bytes(terminal.text(results, findings).encode())

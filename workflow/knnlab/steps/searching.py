@@ -27,14 +27,18 @@ class Progress:
         self._done += more
         if time.monotonic() - self._last > _SECONDS_BETWEEN_NOTES:
             self._last = time.monotonic()
-            print(f"{NOTE}{self._what}: {self._done / self._total:.0%}", file=sys.stderr, flush=True)
+            print(
+                f"{NOTE}{self._what}: {self._done / self._total:.0%}", file=sys.stderr, flush=True
+            )
 
 
 def part_search(task: Task, effort: Effort) -> PartSearch:
     features = arrays.load(task.inputs["ingest"], Features)
     labels = arrays.load(task.inputs["ingest"], Rows).labels
     scalers = arrays.load(task.inputs["normalize"], Scaler)
-    return PartSearch(features.values, features.levels, labels, scalers, task.settings["metric"], effort)
+    return PartSearch(
+        features.values, features.levels, labels, scalers, task.settings["metric"], effort
+    )
 
 
 def load_kept(task: Task) -> Kept | None:
@@ -47,4 +51,6 @@ def search_shard(task: Task, parts: Parts, number: int = 0, shards: int = 1) -> 
     what = f"searching, shard {number + 1} of {shards}" if shards > 1 else "searching"
     searches = 1 if parts.draws[0].leaves_one_out else -(-len(parts) // shards)
     effort = Effort(task.threads, searches, Progress(what, len(span)))
-    return part_search(task, effort).neighbours(parts, load_kept(task), task.settings["depth"], span)
+    return part_search(task, effort).neighbours(
+        parts, load_kept(task), task.settings["depth"], span
+    )

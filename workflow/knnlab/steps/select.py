@@ -18,7 +18,11 @@ def run(task: Task, out: Path) -> None:
     settings, candidates = task.settings, grid(task.settings["model"])
     shape = (len(SCORES), task.inputs["split"].facts["parts"], len(candidates))
     has_cv = "sweep" in task.inputs
-    sweep = arrays.load(task.inputs["sweep"], Sweep) if has_cv else Sweep(np.zeros(shape), np.zeros(shape))
+    sweep = (
+        arrays.load(task.inputs["sweep"], Sweep)
+        if has_cv
+        else Sweep(np.zeros(shape), np.zeros(shape))
+    )
     for number, candidate in enumerate(candidates):
         edit = task.inputs.get(f"edit/{settings['searches'].index(candidate.search)}")
         if edit and candidate.k > edit.facts["smallest"]:
@@ -33,10 +37,15 @@ def run(task: Task, out: Path) -> None:
     rule, row = RULES[settings["rule"]], list(SCORES).index(settings["score"])
     mean, se = sweep.mean.mean(axis=1), sweep.se.mean(axis=1)
     overall = rule(candidates, mean[row], se[row])
-    scores = {name: {"mean": mean[i, overall], "se": se[i, overall]} for i, name in enumerate(SCORES)}
+    scores = {
+        name: {"mean": mean[i, overall], "se": se[i, overall]} for i, name in enumerate(SCORES)
+    }
     selection = {
         "selected": vars(candidates[overall]),
-        "splits": [vars(candidates[rule(candidates, *own)]) for own in zip(sweep.mean[row], sweep.se[row], strict=True)],
+        "splits": [
+            vars(candidates[rule(candidates, *own)])
+            for own in zip(sweep.mean[row], sweep.se[row], strict=True)
+        ],
         "cv": scores if has_cv else None,
         "dropped": np.flatnonzero(dropped).tolist(),
     }

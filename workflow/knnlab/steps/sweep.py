@@ -21,6 +21,8 @@ def run(task: Task, out: Path) -> None:
     for search, artifact in zip(task.settings["searches"], task.all_of("neighbours"), strict=True):
         numbers = [i for i, candidate in enumerate(candidates) if candidate.search == search]
         found, sizes = arrays.load(artifact, Neighbours), arrays.load(artifact, ClassSizes).counts
-        results[:, numbers] = score_candidates(found, labels, sizes, parts, [candidates[i] for i in numbers])
+        results[:, numbers] = score_candidates(
+            found, labels, sizes, parts, [candidates[i] for i in numbers]
+        )
     by_outer_part = results.reshape(-1, task.settings["repeats"], *results.shape[1:]).mean(axis=1)
     arrays.save(out, Sweep(*by_outer_part.transpose(3, 2, 0, 1)))

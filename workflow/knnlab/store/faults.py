@@ -2,16 +2,19 @@
 
 import shutil
 from contextlib import suppress
+from pathlib import Path
 
 from knnlab.store.layout import SCRATCH
 
 _FOLDER = SCRATCH / "faults"
 NOTE = "[knnlab] "  # Starts the lines that jobs print for the user.
+QUIET = "KNNLAB_QUIET"  # Set when knnlab starts Snakemake, and prints the ending itself.
+_HERE = Path()
 
 
-def clear() -> None:
-    shutil.rmtree(_FOLDER, ignore_errors=True)
-    _FOLDER.mkdir(parents=True, exist_ok=True)
+def clear(folder: Path = _HERE) -> None:
+    shutil.rmtree(folder / _FOLDER, ignore_errors=True)
+    (folder / _FOLDER).mkdir(parents=True, exist_ok=True)
 
 
 def leave(key: str, message: str) -> bool:
@@ -22,7 +25,9 @@ def leave(key: str, message: str) -> bool:
     return False
 
 
-def first() -> str | None:
+def first(folder: Path = _HERE) -> str | None:
     """Of several faults, one of the base comes before any variant's."""
-    messages = [path.read_bytes().decode() for path in _FOLDER.glob("*")]
-    return min(filter(None, messages), key=lambda text: (text.startswith("Variant"), text), default=None)
+    messages = [path.read_bytes().decode() for path in (folder / _FOLDER).glob("*")]
+    return min(
+        filter(None, messages), key=lambda text: (text.startswith("Variant"), text), default=None
+    )

@@ -28,3 +28,8 @@ def held(purpose: str = "run") -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def require_free() -> None:
+    with held():
+        pass

@@ -10,7 +10,16 @@ from pathlib import Path, PurePosixPath
 
 from knnlab.errors import KnnlabError
 from knnlab.store.artifact import Artifact
-from knnlab.store.files import TEMPORARY, Json, check_format, file_sha256, seal, temporary_beside, unseal, write_atomically
+from knnlab.store.files import (
+    TEMPORARY,
+    Json,
+    check_format,
+    file_sha256,
+    seal,
+    temporary_beside,
+    unseal,
+    write_atomically,
+)
 from knnlab.store.layout import RESULTS
 
 RECORD = ".files.json"  # Which files are knnlab's: for each name, the digests it may have.

@@ -7,9 +7,10 @@ from importlib import metadata
 from knnlab import __version__
 
 PACKAGES = (
-    "filelock h5py jinja2 liac-arff llvmlite matplotlib numba numpy pandas pyarrow pydantic "
-    "python-calamine pyyaml rich scipy snakemake typer"
-).split()
+    *("filelock", "h5py", "jinja2", "liac-arff", "llvmlite", "matplotlib", "numba", "numpy"),
+    *("pandas", "psutil", "pyarrow", "pydantic", "python-calamine", "pyyaml", "rich", "scipy"),
+    *("snakemake", "typer"),
+)
 
 
 def installed() -> dict[str, str]:

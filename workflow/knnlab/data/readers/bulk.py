@@ -32,7 +32,9 @@ def _plain_columns(head: list[Line], names: list[str], request: Request, mark: s
     wanted = request.hints.as_text | spelling.LABEL_HEADERS
     plain = set()
     for i, name in enumerate(names):
-        if not wanted.isdisjoint({fold(name), str(i + 1), f"column_{i + 1}"}) or spelling.is_id_header(name):
+        if not wanted.isdisjoint(
+            {fold(name), str(i + 1), f"column_{i + 1}"}
+        ) or spelling.is_id_header(name):
             continue
         cells = {line.cells[i] for line in head[:50] if i < len(line.cells)}
         cells = {cell for cell in cells if cell.casefold() not in spelling.MISSING}
@@ -55,7 +57,9 @@ def _blocks(text: IO[str], skip: int, dialect: Dialect) -> Iterator[bytes]:
         yield block.encode()
 
 
-def _parse(blocks: Iterator[bytes], width: int, plain: set[int], dialect: Dialect, mark: str, file: str) -> tuple[list[Numbers], list[Any]] | None:
+def _parse(
+    blocks: Iterator[bytes], width: int, plain: set[int], dialect: Dialect, mark: str, file: str
+) -> tuple[list[Numbers], list[Any]] | None:
     """For each block, its plain columns as (columns, rows), and its other columns."""
     names = [str(i) for i in range(width)]
     nulls = [*{case(text) for text in spelling.MISSING for case in (str.lower, str.upper)}, "NaN"]
@@ -63,7 +67,9 @@ def _parse(blocks: Iterator[bytes], width: int, plain: set[int], dialect: Dialec
         "read_options": csv.ReadOptions(column_names=names, use_threads=False, block_size=2**30),
         "parse_options": csv.ParseOptions(delimiter=dialect.separator),
         "convert_options": csv.ConvertOptions(
-            column_types={names[i]: pa.float64() if i in plain else pa.string() for i in range(width)},
+            column_types={
+                names[i]: pa.float64() if i in plain else pa.string() for i in range(width)
+            },
             null_values=nulls,
             decimal_point=mark,
         ),
@@ -88,12 +94,17 @@ def _cells(column: Any) -> Cells | None:
     encoded = column.cast(pa.large_string()).combine_chunks().dictionary_encode()
     distinct = Cells.of(encoded.dictionary.to_pylist())
     # Arrow keeps a quote that follows a blank, and a block may have ended inside a quote.
-    if any(cell.startswith('"') or "\n" in cell for cell in encoded.dictionary.to_pylist() + distinct.distinct):
+    if any(
+        cell.startswith('"') or "\n" in cell
+        for cell in encoded.dictionary.to_pylist() + distinct.distinct
+    ):
         return None
-    return Cells(distinct.distinct, distinct.codes[np.from_dlpack(encoded.indices)])
+    return Cells(distinct.distinct, distinct.codes[np.from_dlpack(encoded.indices).astype(np.intp)])
 
 
-def read(text: IO[str], head: list[Line], layout: Layout, dialect: Dialect, request: Request) -> Table | None:
+def read(
+    text: IO[str], head: list[Line], layout: Layout, dialect: Dialect, request: Request
+) -> Table | None:
     width = len(head[0].cells)
     if width < layout.least or not dialect.separator.isascii():
         return None
@@ -101,7 +112,12 @@ def read(text: IO[str], head: list[Line], layout: Layout, dialect: Dialect, requ
     sample = list(itertools.chain.from_iterable(line.cells[:200] for line in head))
     votes = mark_votes(sample)
     mark = request.decimal or ("," if votes[","] > votes["."] else ".")
-    if mark == "." and not (request.decimal or votes["."]) and dialect.separator == ";" and any("." in cell for cell in sample):
+    if (
+        mark == "."
+        and not (request.decimal or votes["."])
+        and dialect.separator == ";"
+        and any("." in cell for cell in sample)
+    ):
         return None  # 1.234 may be in the thousands.
     plain = _plain_columns(head, names[:width], request, mark)
     for _ in range(_MOST_SURPRISES):
@@ -119,14 +135,21 @@ def read(text: IO[str], head: list[Line], layout: Layout, dialect: Dialect, requ
     if parsed is None:
         return None
 
-    numbers, texts = iter(np.concatenate(parsed[0], axis=1)), iter(pa.concat_tables(parsed[1]).columns)
+    numbers, texts = (
+        iter(np.concatenate(parsed[0], axis=1)),
+        iter(pa.concat_tables(parsed[1]).columns),
+    )
     columns, empty = [], np.True_
     for i in range(width):
         content = next(numbers) if i in plain else _cells(next(texts))
         if content is None:
             return None
         if empty.any():
-            empty = empty & (np.array([not c for c in content.distinct])[content.codes] if isinstance(content, Cells) else np.isnan(content))
+            empty = empty & (
+                np.array([not c for c in content.distinct])[content.codes]
+                if isinstance(content, Cells)
+                else np.isnan(content)
+            )
         columns.append(Column(names[i], content))
     if empty.any() or not all(column.is_blank for column in columns[layout.width :]):
         return None

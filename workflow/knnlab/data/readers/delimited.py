@@ -32,11 +32,15 @@ def open_text(request: Request) -> Iterator[IO[str]]:
             text.seek(0)
             yield text
     except UnicodeError as error:
-        odd = f" (the bytes {error.object[error.start : error.end].hex(' ')})" if isinstance(error, UnicodeDecodeError) else ""
+        odd = (
+            f" (the bytes {error.object[error.start : error.end].hex(' ')})"
+            if isinstance(error, UnicodeDecodeError)
+            else ""
+        )
         raise request.error(
-            f"it is not {encoding.removesuffix('-sig')} text{odd}. Set data.encoding to the one it was "
-            "saved in: gbk for Chinese, cp1252 for Western European, or utf-16 for Excel's "
-            "Unicode text."
+            f"it is not {encoding.removesuffix('-sig')} text{odd}. Set data.encoding to the one it"
+            " was saved in: gbk for Chinese, cp1252 for Western European, or utf-16 for Excel's"
+            " Unicode text."
         ) from None
 
 

@@ -80,7 +80,9 @@ def _try(dialect: Dialect, sample: list[str]) -> _Trial:
     )
 
 
-def detect(sample: list[str], separator: str | None, decimal: str | None, blanks: bool = True) -> Dialect:
+def detect(
+    sample: list[str], separator: str | None, decimal: str | None, blanks: bool = True
+) -> Dialect:
     """The dialect that cuts the first lines most evenly, and into the most numbers."""
     if separator:
         return Dialect(separator, runs=separator == " ")
@@ -101,4 +103,6 @@ def detect(sample: list[str], separator: str | None, decimal: str | None, blanks
         )
         if explained or not blanks:
             del trials[spaces]
-    return max(trials, key=lambda d: trials[d].merit, default=Dialect("\t" if decimal == "," else ","))
+    return max(
+        trials, key=lambda d: trials[d].merit, default=Dialect("\t" if decimal == "," else ",")
+    )

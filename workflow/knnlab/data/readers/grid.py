@@ -22,14 +22,18 @@ def filled_lines(rows: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Line]:
             yield Line(number, cells)
 
 
-def look_ahead(lines: Iterator[Line], request: Request, blanks: bool = False) -> tuple[list[Line], Layout]:
+def look_ahead(
+    lines: Iterator[Line], request: Request, blanks: bool = False
+) -> tuple[list[Line], Layout]:
     """The first lines of data, taken from `lines`, and their layout."""
     head: list[Line] = []
     for line in lines:
         head.append(line)
         if line.reach > LIMITS["features"] + _SPARE_COLUMNS and not request.hints.labels_only:
             enforce("features", line.reach - 1, str(request.path))
-        if len(head) >= _HEAD_LINES or (len(head) >= 8 and len(head) * len(line.cells) > _HEAD_CELLS):
+        if len(head) >= _HEAD_LINES or (
+            len(head) >= 8 and len(head) * len(line.cells) > _HEAD_CELLS
+        ):
             break
     if not head:
         raise request.error("the file is empty. Check that it was saved or downloaded whole.")
@@ -43,7 +47,10 @@ def look_ahead(lines: Iterator[Line], request: Request, blanks: bool = False) ->
 
 
 def headers(layout: Layout) -> list[str]:
-    return [" ".join(name.split()) for name in ((layout.header or []) + [""] * layout.width)[: layout.width]]
+    return [
+        " ".join(name.split())
+        for name in ((layout.header or []) + [""] * layout.width)[: layout.width]
+    ]
 
 
 def build(lines: Iterable[Line], layout: Layout, request: Request, separator: str | None) -> Table:

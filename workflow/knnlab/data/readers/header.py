@@ -54,13 +54,18 @@ class _Profile:
         self.body = [line for line in self.body if len(line.cells) == self.size] or self.body
         self.reach = max(line.reach for line in self.body)
         # The two ends of a wide table tell enough.
-        self.sampled = sorted({*range(min(self.reach, 100)), *range(max(0, self.reach - 20), self.reach)})
+        self.sampled = sorted(
+            {*range(min(self.reach, 100)), *range(max(0, self.reach - 20), self.reach)}
+        )
         self.counts = {i: Counter(_cell(line, i) for line in head) for i in self.sampled}
         self.values = {
-            i: [c for line in self.body if not self.is_missing(c := _cell(line, i))] for i in self.sampled
+            i: [c for line in self.body if not self.is_missing(c := _cell(line, i))]
+            for i in self.sampled
         }
         self.used = [i for i in self.sampled if any(_cell(line, i) for line in self.body)]
-        self.numeric = {i for i, cells in self.values.items() if 2 * sum(map(_is_value, cells)) > len(cells)}
+        self.numeric = {
+            i for i, cells in self.values.items() if 2 * sum(map(_is_value, cells)) > len(cells)
+        }
 
     def is_missing(self, cell: str) -> bool:
         return cell.casefold() in spelling.MISSING or cell.casefold() in self.hints.missing
@@ -85,7 +90,11 @@ class _Profile:
     def words(self, line: Line) -> list[str]:
         """Its text in numeric columns. A dash stands for no value, and is not a word."""
         cells = (_cell(line, i) for i in self.numeric)
-        return [c for c in cells if any(map(str.isalnum, c)) and not self.is_missing(c) and not _is_value(c)]
+        return [
+            c
+            for c in cells
+            if any(map(str.isalnum, c)) and not self.is_missing(c) and not _is_value(c)
+        ]
 
     def role(self, line: Line) -> Role:
         numbers = sum(_is_value(_cell(line, i)) for i in self.numeric)
@@ -113,7 +122,9 @@ class _Profile:
         if self.hints.names and all(fold(cell) in self.hints.names for cell in cells):
             return True
         numbered = {
-            i: value for i in self.sampled if (value := spelling.number(_cell(line, i), ".")) is not None
+            i: value
+            for i in self.sampled
+            if (value := spelling.number(_cell(line, i), ".")) is not None
         }
         values = list(numbered.values())
         if repeats or len(values) < 2 or any(a >= b for a, b in itertools.pairwise(values)):
@@ -143,7 +154,9 @@ def _cell(line: Line, position: int) -> str:
     return line.cells[position] if position < len(line.cells) else ""
 
 
-def _header_line(head: list[Line], profile: _Profile, request: Request, blanks: bool) -> tuple[int | None, int]:
+def _header_line(
+    head: list[Line], profile: _Profile, request: Request, blanks: bool
+) -> tuple[int | None, int]:
     """The indices of the header, if there is one, and of the first line of data."""
 
     def role(line: Line) -> Role:
@@ -159,7 +172,11 @@ def _header_line(head: list[Line], profile: _Profile, request: Request, blanks: 
         return None, start
     # Export details such as "Rows, 150" look like sparse data, until a header follows them.
     first = next(
-        (i for i, found in enumerate(roles) if found != "title" and not (found == "data" and profile.is_sparse(head[i]))),
+        (
+            i
+            for i, found in enumerate(roles)
+            if found != "title" and not (found == "data" and profile.is_sparse(head[i]))
+        ),
         start,
     )
     if roles[first] != "header":
@@ -193,7 +210,9 @@ def find_layout(head: list[Line], request: Request, blanks: bool = False) -> Lay
     header = head[at].cells
     if len(header) < profile.reach and start < len(head):
         firsts = [line.cells[0] for line in head[start:]]
-        row_names = len(set(firsts)) == len(firsts) and not any((_either_mark(c) or 0) % 1 for c in firsts)
+        row_names = len(set(firsts)) == len(firsts) and not any(
+            (_either_mark(c) or 0) % 1 for c in firsts
+        )
         if len(header) == profile.reach - 1 and row_names:
             header = ["", *header]  # R's write.table leaves out the name of the row names.
         elif blanks and request.header is None and not profile.names(head[at]):

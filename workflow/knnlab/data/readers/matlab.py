@@ -11,7 +11,12 @@ from knnlab.data.readers.matrices import Array
 from knnlab.data.readers.request import Request
 from knnlab.data.table import Table
 
-_NUMERIC = {"double", "single", "logical", *(f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64))}
+_NUMERIC = {
+    "double",
+    "single",
+    "logical",
+    *(f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)),
+}
 Variables = dict[str, Array | None]  # None stands for an object, which only MATLAB can read.
 
 
@@ -23,19 +28,21 @@ def _cell_array(cells: Array) -> Array:
 
 
 def _unpack_classic(name: str, value: Any) -> Variables:
-    if sparse.issparse(value):
+    if isinstance(value, sparse.csc_matrix | sparse.csc_array | sparse.coo_matrix):
         return {name: value.toarray()}
     if isinstance(value, io.matlab.MatlabOpaque | io.matlab.MatlabObject):
         return {name: None}
     if value.dtype.names:  # A struct: each field is a variable.
         fields = value.dtype.names if value.size == 1 else ()
-        return {k: v for f in fields for k, v in _unpack_classic(f"{name}.{f}", value[f].item()).items()}
+        return {
+            k: v for f in fields for k, v in _unpack_classic(f"{name}.{f}", value[f].item()).items()
+        }
     return {name: _cell_array(value) if value.dtype == object else value}
 
 
 def _classic(request: Request) -> Variables:
-    with warnings.catch_warnings(action="ignore"), request.path.open("rb") as file:
-        content = io.loadmat(file)
+    with warnings.catch_warnings(action="ignore"):
+        content = io.loadmat(str(request.path), appendmat=False)
     named = (_unpack_classic(k, v) for k, v in content.items() if not k.startswith("__"))
     return {name: value for variables in named for name, value in variables.items()}
 
@@ -77,8 +84,7 @@ def _hdf5(request: Request) -> Variables:
 
 def read(request: Request) -> Table:
     with request.library("a MATLAB file"):
-        with request.path.open("rb") as file:
-            is_hdf5 = io.matlab.matfile_version(file)[0] == 2
+        is_hdf5 = io.matlab.matfile_version(str(request.path), appendmat=False)[0] == 2
         variables = _hdf5(request) if is_hdf5 else _classic(request)
     arrays = {name: value for name, value in variables.items() if value is not None}
     named = {name for name in (request.arrays or {}).values() if name}

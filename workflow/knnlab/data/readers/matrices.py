@@ -52,13 +52,17 @@ def _ask(arrays: dict[str, Array], request: Request, problem: str) -> KnnlabErro
     )
 
 
-def _named(arrays: dict[str, Array], request: Request, wanted: dict[str, str | None]) -> tuple[str, str | None]:
+def _named(
+    arrays: dict[str, Array], request: Request, wanted: dict[str, str | None]
+) -> tuple[str, str | None]:
     features, labels = str(wanted["features"]), wanted.get("labels")
     if labels not in arrays and not request.hints.needs_labels:
         labels = None
     for name in filter(None, (features, labels)):
         if name not in arrays:
-            raise _ask(arrays, request, f"there is no array {shorten(name)}.{suggestion(name, arrays)}")
+            raise _ask(
+                arrays, request, f"there is no array {shorten(name)}.{suggestion(name, arrays)}"
+            )
     return features, labels
 
 
@@ -72,7 +76,9 @@ def _found(arrays: dict[str, Array], request: Request) -> tuple[str, str | None]
     fitting = [name for name in vectors if arrays[name].size in arrays[matrices[0]].shape[:2]]
     if len(fitting or vectors) > 1 and request.hints.needs_labels:
         raise _ask(arrays, request, "it is not clear which array holds the labels.")
-    return matrices[0], next(iter(fitting or vectors if request.hints.needs_labels else fitting), None)
+    return matrices[0], next(
+        iter(fitting or vectors if request.hints.needs_labels else fitting), None
+    )
 
 
 def to_table(arrays: dict[str, Array], request: Request) -> Table:
@@ -83,19 +89,35 @@ def to_table(arrays: dict[str, Array], request: Request) -> Table:
         features, labels = _found(arrays, request)
     matrix = arrays[features]
     if not matrix.size or matrix.dtype.kind not in "biufUSOV":
-        raise request.error(f"{shorten(features)} is empty, or holds neither real numbers nor text.")
+        raise request.error(
+            f"{shorten(features)} is empty, or holds neither real numbers nor text."
+        )
     if fields := matrix.dtype.names:
         return Table(file, [column_of(name, matrix[name].ravel()) for name in fields], True)
     one_row = matrix.ndim == 1 and labels is None and widths and 1 not in widths
-    matrix = matrix.reshape(1 if one_row or not matrix.ndim else len(matrix), -1)  # Images become rows.
+    matrix = matrix.reshape(
+        1 if one_row or not matrix.ndim else len(matrix), -1
+    )  # Images become rows.
     vector = None
     if labels is not None:
         if not _is_vector(arrays[labels]) or arrays[labels].size not in matrix.shape:
-            raise _ask(arrays, request, f"{shorten(labels)} does not have one label for each row of {shorten(features)}.")
+            raise _ask(
+                arrays,
+                request,
+                f"{shorten(labels)} does not have one label for each row of {shorten(features)}.",
+            )
         vector = column_of(labels, arrays[labels].ravel())
         matrix = matrix if len(matrix) == arrays[labels].size else matrix.T
-    elif matrix.shape[1] not in widths and len(matrix) in widths and request.path.suffix.lower() == ".mat":
+    elif (
+        matrix.shape[1] not in widths
+        and len(matrix) in widths
+        and request.path.suffix.lower() == ".mat"
+    ):
         matrix = matrix.T
     if not request.hints.labels_only:
         enforce("features", matrix.shape[1] - (vector is None and request.hints.needs_labels), file)
-    return matrix_table(file, matrix.reshape(-1, 1) if request.hints.labels_only and _is_vector(matrix) else matrix, vector)
+    return matrix_table(
+        file,
+        matrix.reshape(-1, 1) if request.hints.labels_only and _is_vector(matrix) else matrix,
+        vector,
+    )

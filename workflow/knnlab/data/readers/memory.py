@@ -14,7 +14,11 @@ def to_table(rows: object) -> Table:
         columns = []
         for name, values in rows.items():
             plain = isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf"
-            cells = values.to_numpy() if plain else values.astype(object).where(values.notna(), None).to_numpy()
+            cells = (
+                values.to_numpy()
+                if plain
+                else values.astype(object).where(values.notna(), None).to_numpy()
+            )
             columns.append(column_of(str(name).strip() if has_header else "", cells))
         return Table("the DataFrame", columns, has_header, is_matrix=True)
     matrix = rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object)

@@ -1,6 +1,5 @@
 """Choosing filters for a search, and running them on a pool of threads."""
 
-import os
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -20,7 +19,7 @@ from knnlab.knn.search.space import enter
 from knnlab.knn.twins import distinct_rows
 from knnlab.knn.types import Floats, Ints
 
-# In steps of the plain filter, about a nanosecond each: loading numba and its cache costs the first.
+# In steps of the plain filter, about a nanosecond each. Loading numba costs the first.
 _WORTH_LOADING, _WORTH_CALLING = 1e9, 2e6
 
 
@@ -33,10 +32,6 @@ class Effort:
     progress: Callable[[int], None] | None = None  # Told how many more queries are done.
     filters: tuple[str, ...] | None = None  # Tried in order, before `plain`. None: automatic.
     tile: int = 0  # The scan's tile, in units of its kernel's rows. 0: automatic.
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _choose(problem: Problem, queries: int, searches: int) -> tuple[str, ...]:
@@ -97,7 +92,9 @@ def _answer(
     return block[done], block[~done], rank(problem, block[done], candidates.rows[done], labels)
 
 
-def _solve(problem: Problem, open_: Ints, labels: Ints | None, effort: Effort, run: Map) -> Neighbours:
+def _solve(
+    problem: Problem, open_: Ints, labels: Ints | None, effort: Effort, run: Map
+) -> Neighbours:
     """Neighbours for the `open_` queries; the other queries' places stay unfilled."""
     shape = (len(problem.queries), problem.depth)
     distances, rows = np.empty(shape), np.empty(shape, dtype=np.int32)
@@ -129,7 +126,7 @@ def search(
     metric: str,
     labels: Ints | None = None,
     weights: Floats | None = None,
-    effort: Effort = Effort(),  # noqa: B008 (frozen)
+    effort: Effort = Effort(),
 ) -> Neighbours:
     """The `depth` nearest of the training rows (rows, features) to each query (queries, features).
 
@@ -144,7 +141,9 @@ def search(
     first, twin = distinct_rows(queries if weights is None else np.hstack([queries, weights]))
     with _pool(effort.threads) as run:
         space = enter(train, queries, METRICS[metric], largest, run)
-        problem = Problem(space.train, space.queries, METRICS[metric], depth, space.largest, weights)
+        problem = Problem(
+            space.train, space.queries, METRICS[metric], depth, space.largest, weights
+        )
         found = _solve(problem, first, labels, effort, run)
     if len(first) < len(queries):
         found = found.take(first[twin])

@@ -48,7 +48,9 @@ def _tile_builder(operation: int) -> Callable[..., bool]:
             return builder.gep(array.data, [builder.add(index, row.type(offset))])
 
         def vector_at(array: Any, index: Any) -> Any:
-            return builder.bitcast(at(array, builder.mul(index, row.type(lanes))), vector.as_pointer())
+            return builder.bitcast(
+                at(array, builder.mul(index, row.type(lanes))), vector.as_pointer()
+            )
 
         def spread(pointer: Any) -> Any:
             first = builder.insert_element(vector(None), builder.load(pointer), ir.IntType(32)(0))
@@ -80,7 +82,9 @@ def _tile_builder(operation: int) -> Callable[..., bool]:
                 builder.store(fold(builder.load(total), queries, value), total)
 
         limit = builder.load(vector_at(limits, panel), align=4)
-        results = [builder.fadd(builder.load(t), spread(at(bias, row, i))) for i, t in enumerate(totals)]
+        results = [
+            builder.fadd(builder.load(t), spread(at(bias, row, i))) for i, t in enumerate(totals)
+        ]
         least = results[0]
         for result in results[1:]:
             least = builder.select(builder.fcmp_ordered("<", least, result), least, result)
@@ -166,9 +170,13 @@ def scan(
                 if operation == PRODUCT:
                     found = _product_tile(train, bias, row, panels, limits, panel, values, masks)
                 elif operation == SUM_OF_MAXIMA:
-                    found = _sum_of_maxima_tile(train, bias, row, panels, limits, panel, values, masks)
+                    found = _sum_of_maxima_tile(
+                        train, bias, row, panels, limits, panel, values, masks
+                    )
                 else:
-                    found = _largest_gap_tile(train, bias, row, panels, limits, panel, values, masks)
+                    found = _largest_gap_tile(
+                        train, bias, row, panels, limits, panel, values, masks
+                    )
                 if not found:
                     continue
                 for i in range(ROWS):
@@ -179,7 +187,9 @@ def scan(
                         query, low = panel * lanes + lane, np.float64(values[i, lane])
                         if low + spread[row + i] < heaps[query, 0]:
                             _replace_largest(heaps, query, low + spread[row + i])
-                        limit = min(heaps[query, 0] * stretch[query] + shift[query], ceilings[query])
+                        limit = min(
+                            heaps[query, 0] * stretch[query] + shift[query], ceilings[query]
+                        )
                         count = counts[query]
                         rows[query, count], lows[query, count] = row + i, low
                         count += 1

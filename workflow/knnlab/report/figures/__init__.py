@@ -12,7 +12,9 @@ def draw_all(results: Results, out: Path) -> list[Finding]:
     wanted = {
         "accuracy_curve": results.cv and curve,
         "confusion": results.test and confusion,
-        "precision_recall": results.test and results.test.get("roc_auc") is not None and precision_recall,
+        "precision_recall": (
+            results.test and results.test.get("roc_auc") is not None and precision_recall
+        ),
         "scatter": scatter,
         "ablation": results.comparison and ablation,
     }
@@ -28,8 +30,8 @@ def draw_all(results: Results, out: Path) -> list[Finding]:
     return [
         Finding(
             "missing_font",
-            f"No installed font has the characters {' '.join(missing[:8])}, so the figures show boxes "
-            "for them; install one, such as Noto Sans CJK, delete results/store/report and the "
-            "figures, and run again.",
+            f"No installed font has the characters {' '.join(missing[:8])}, so the figures show"
+            " boxes for them; install one, such as Noto Sans CJK, delete results/store/report and"
+            " the figures, and run again.",
         )
     ]

@@ -8,14 +8,20 @@ from knnlab.report.results import Results
 from knnlab.text import shorten
 
 _MOST_VARIANTS = 40
-_LOOKS = {"better": (COLOURS[2], "^"), "worse": (COLOURS[4], "v"), "not different": ("#6B7683", "o")}
+_LOOKS = {
+    "better": (COLOURS[2], "^"),
+    "worse": (COLOURS[4], "v"),
+    "not different": ("#6B7683", "o"),
+}
 
 
 def draw(results: Results) -> Figure:
     name, rows = wording.SCORE_NAMES[results.score], results.comparison
     paired = any("p" in row for row in rows)
     everything = rows[1:] if paired else rows
-    largest = sorted(everything, key=lambda row: -abs(row.get("difference", 0) if paired else row["score"] or 0))
+    largest = sorted(
+        everything, key=lambda row: -abs(row.get("difference", 0) if paired else row["score"] or 0)
+    )
     shown = [row for row in everything if row in largest[:_MOST_VARIANTS]]
     figure, axes = canvas(7, 1.5 + 0.27 * len(shown))
     handles = {}
@@ -26,7 +32,9 @@ def draw(results: Results) -> Figure:
             (handles[verdict],) = axes.plot(row["difference"], place, marker, color=colour)
         elif paired or row["score"] is None:
             where = axes.get_yaxis_transform()
-            axes.text(0.01, place, "not tested", transform=where, va="center", size=8, style="italic")
+            axes.text(
+                0.01, place, "not tested", transform=where, va="center", size=8, style="italic"
+            )
         else:
             axes.plot(row["score"], place, "o", color=COLOURS[0])
     axes.set_yticks(range(len(shown)), [shorten(row["variant"], 48) for row in shown], size=9)

@@ -22,7 +22,9 @@ def draw(results: Results) -> Figure:
     side = min(7.2, 3.7 + 0.14 * len(shown))
     figure, axes = canvas(side + 1.3, side)
     image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    figure.colorbar(image, shrink=0.75, format=PercentFormatter(1), label="Share of the actual class")
+    figure.colorbar(
+        image, shrink=0.75, format=PercentFormatter(1), label="Share of the actual class"
+    )
 
     size = min(12, 0.75 * 72 * side / len(shown) / (0.68 * max(2, len(str(counts.max())))))
     for (row, column), number in np.ndenumerate(counts):

@@ -35,13 +35,19 @@ def draw(results: Results) -> Figure:
     for place, (setting, colour) in enumerate(zip(named, COLOURS, strict=False)):
         x, y, error = ks(setting), mean[lines[setting]], se[lines[setting]]
         marker = "osD^vP<>"[place] if len(x) <= _MOST_MARKED else ""
-        axes.plot(x, y, marker=marker, color=colour, ms=4, lw=1.4, label=wording.settings(setting, keys))
+        axes.plot(
+            x, y, marker=marker, color=colour, ms=4, lw=1.4, label=wording.settings(setting, keys)
+        )
         if len(x) > 1:
-            axes.fill_between(x, y - error, np.minimum(y + error, 1), color=colour, alpha=0.13, lw=0)
+            axes.fill_between(
+                x, y - error, np.minimum(y + error, 1), color=colour, alpha=0.13, lw=0
+            )
         else:
             axes.errorbar(x, y, error, color=colour, capsize=4)
     k, best = results.selected.k, mean[results.candidates.index(results.selected)]
-    axes.plot(k, best, "*", ms=16, mfc="none", mec=INK, mew=1.3, label=f"chosen: k = {k}, {best:.4f}")
+    axes.plot(
+        k, best, "*", ms=16, mfc="none", mec=INK, mew=1.3, label=f"chosen: k = {k}, {best:.4f}"
+    )
 
     tried = sorted({results.candidates[number].k for number in results.usable})
     if len(tried) > 2 and tried[-1] > 8 * tried[(len(tried) - 1) // 2]:
@@ -53,7 +59,10 @@ def draw(results: Results) -> Figure:
     elif axes.get_xscale() != "log":
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.ticklabel_format(axis="y", useOffset=False)
-    axes.set(xlabel="Number of neighbours, k", ylabel=f"CV {wording.SCORE_NAMES[results.score]} ± 1 standard error")
+    axes.set(
+        xlabel="Number of neighbours, k",
+        ylabel=f"CV {wording.SCORE_NAMES[results.score]} ± 1 standard error",
+    )
     axes.grid(axis="y")
     figure.legend(loc="outside lower center", ncols=columns, fontsize=9 if len(keys) < 4 else 7)
     return figure

@@ -18,8 +18,15 @@ def draw(results: Results) -> Figure:
     label = f"average precision {results.test['average_precision']:.3f}"
     axes.step(np.r_[0, recall], np.r_[precision[0], precision], color=COLOURS[0], label=label)
     axes.axhline(precision[-1], color=GREY, ls="--", label=f"chance {precision[-1]:.3f}")
-    axes.plot(scores["recall"], scores["precision"], "o", color=INK, label="as predicted", clip_on=False)
-    axes.set(xlim=(0, 1), ylim=(0, 1.02), xlabel=f"Recall of class {shorten(name, 30)}", ylabel="Precision")
+    axes.plot(
+        scores["recall"], scores["precision"], "o", color=INK, label="as predicted", clip_on=False
+    )
+    axes.set(
+        xlim=(0, 1),
+        ylim=(0, 1.02),
+        xlabel=f"Recall of class {shorten(name, 30)}",
+        ylabel="Precision",
+    )
     axes.grid()
     figure.legend(loc="outside lower center", ncols=3)
     return figure

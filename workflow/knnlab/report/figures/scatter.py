@@ -51,18 +51,33 @@ def _layers(results: Results) -> list[_Layer]:
 
     train, held = some(part.train, most), some(part.held, most)
     layers = [
-        _Layer("training row", train, len(part.train), {"s": size, "alpha": 0.35 if len(held) else 0.8, "linewidths": 0}),
-        _Layer("test row", held, len(part.held), {"s": size, "edgecolors": "white", "linewidths": 0.3}),
+        _Layer(
+            "training row",
+            train,
+            len(part.train),
+            {"s": size, "alpha": 0.35 if len(held) else 0.8, "linewidths": 0},
+        ),
+        _Layer(
+            "test row", held, len(part.held), {"s": size, "edgecolors": "white", "linewidths": 0.3}
+        ),
     ]
     # Only drawn rows are marked, so that the marks are as frequent among them as among all.
     if results.removed is not None:
         removed = results.removed[0]
         look = {"marker": "x", "s": size, "color": "#566270", "linewidths": 0.6}
-        layers.append(_Layer("removed by editing", np.intersect1d(removed, train), len(removed), look, True))
+        layers.append(
+            _Layer("removed by editing", np.intersect1d(removed, train), len(removed), look, True)
+        )
     if results.test:
         own, span = results.outcomes, results.outcomes.spans[0]
         wrong = own.row[span][own.predicted[span] != own.actual[span]]
-        look = {"marker": "o", "s": 3.5 * size, "facecolors": "none", "edgecolors": INK, "linewidths": 0.8}
+        look = {
+            "marker": "o",
+            "s": 3.5 * size,
+            "facecolors": "none",
+            "edgecolors": INK,
+            "linewidths": 0.8,
+        }
         layers.append(_Layer("mistake", np.intersect1d(wrong, held), len(wrong), look, True))
     return [layer for layer in layers if layer.total]
 
@@ -71,14 +86,25 @@ def _places(results: Results, rows: Ints) -> tuple[Floats, list[str]]:
     """The rows' coordinates, and the axes' names."""
     features, names = results.features, axis_names(results.schema)
     values = features.values[rows]
-    scaler = scaling.fit(values, features.levels, "none" if names else results.chosen[0].scaling, scaling.has_missing(values))
+    scaler = scaling.fit(
+        values,
+        features.levels,
+        "none" if names else results.chosen[0].scaling,
+        scaling.has_missing(values),
+    )
     points = scaler.encode(values, features.levels, "euclidean")
     if not names:
         found = principal_components(points)
-        return found.points, [f"Principal component {i} ({share:.0%} of variance)" for i, share in enumerate(found.shares, 1)]
+        return found.points, [
+            f"Principal component {i} ({share:.0%} of variance)"
+            for i, share in enumerate(found.shares, 1)
+        ]
     if len(names) == 1:
         jitter = np.random.RandomState(0).uniform(-0.25, 0.25, len(rows))
-        return np.column_stack([points, results.rows.labels[rows] + jitter]), [*names, shorten(results.schema.label)]
+        return np.column_stack([points, results.rows.labels[rows] + jitter]), [
+            *names,
+            shorten(results.schema.label),
+        ]
     return points, names
 
 
@@ -86,14 +112,23 @@ def _regions(results: Results, axes: Axes, colours: list[str]) -> None:
     features, train, candidate = results.features, results.parts[0].train, results.chosen[0]
     scaler = scaling.fit(features.values[train], features.levels, candidate.scaling)
     kept = train if results.removed is None else np.setdiff1d(train, results.removed[0])
-    model = Classifier(features.values[kept], results.rows.labels[kept], features.levels, len(colours), scaler, candidate)
+    model = Classifier(
+        features.values[kept],
+        results.rows.labels[kept],
+        features.levels,
+        len(colours),
+        scaler,
+        candidate,
+    )
     extent = (*axes.get_xlim(), *axes.get_ylim())
     side = max(20, min(_GRID, int((4e6 / max(candidate.k, len(colours))) ** 0.5)))
     centres = (np.arange(side) + 0.5) / side
     x, y = np.meshgrid(*(low + (high - low) * centres for low, high in (extent[:2], extent[2:])))
     predicted = model.vote(np.column_stack([x.ravel(), y.ravel()]), Effort()).predicted
     image = to_rgba_array(colours, alpha=0.12)[predicted].reshape(side, side, 4)
-    axes.imshow(image, extent=extent, origin="lower", aspect="auto", interpolation="bilinear", zorder=0)
+    axes.imshow(
+        image, extent=extent, origin="lower", aspect="auto", interpolation="bilinear", zorder=0
+    )
 
 
 def draw(results: Results) -> Figure:
@@ -113,16 +148,43 @@ def draw(results: Results) -> Figure:
             continue
         for shape in np.unique(shapes[own]):
             alike = shapes[own] == shape
-            axes.scatter(*places[alike].T, c=np.array(colours)[own[alike]], marker=_MARKERS[shape], **layer.look, **flat)
-        key.append(Line2D([], [], ls="", marker="o", ms=5, color=INK if layer.name == "test row" else GREY))
+            axes.scatter(
+                *places[alike].T,
+                c=np.array(colours)[own[alike]],
+                marker=_MARKERS[shape],
+                **layer.look,
+                **flat,
+            )
+        key.append(
+            Line2D([], [], ls="", marker="o", ms=5, color=INK if layer.name == "test row" else GREY)
+        )
     texts = [f"{layer.name} ({layer.total:,})" for layer in layers]
-    figure.legend(key, texts, loc="outside lower center", ncols=4, columnspacing=1, handletextpad=0.2, fontsize=8.5)
+    figure.legend(
+        key,
+        texts,
+        loc="outside lower center",
+        ncols=4,
+        columnspacing=1,
+        handletextpad=0.2,
+        fontsize=8.5,
+    )
 
     notes = []
     if len(classes) <= len(COLOURS) * len(_MARKERS):
-        marks = [Line2D([], [], ls="", marker=_MARKERS[s], color=c, ms=5.5) for s, c in zip(shapes, colours, strict=True)]
+        marks = [
+            Line2D([], [], ls="", marker=_MARKERS[s], color=c, ms=5.5)
+            for s, c in zip(shapes, colours, strict=True)
+        ]
         title = shorten(results.schema.label, 20)
-        figure.legend(marks, [shorten(name, 18) for name in classes], loc="outside right upper", title=title, ncols=1 + (len(classes) > 16), columnspacing=0.5, handletextpad=0.1)
+        figure.legend(
+            marks,
+            [shorten(name, 18) for name in classes],
+            loc="outside right upper",
+            title=title,
+            ncols=1 + (len(classes) > 16),
+            columnspacing=0.5,
+            handletextpad=0.1,
+        )
     else:
         notes.append(f"{len(classes):,} classes, so colours repeat")
     if any(len(layer.rows) < layer.total for layer in layers):
@@ -134,7 +196,7 @@ def draw(results: Results) -> Figure:
         axes.set_yticks(range(len(classes)), [shorten(name, 18) for name in classes])
     axes.set(**dict(zip(("xlabel", "ylabel", "zlabel"), names, strict=False)))
     if flat:
-        axes.set_box_aspect(None, zoom=0.92)  # type: ignore[call-arg]
+        axes.set_box_aspect(None, zoom=0.92)
         axes.tick_params(labelsize=8)
     text = "; ".join(notes)
     axes.set_title(text[:1].upper() + text[1:], size=9)

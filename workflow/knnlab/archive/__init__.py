@@ -1,0 +1,1 @@
+"""Archives: one zip that someone else can open, check and repeat."""

@@ -1,0 +1,89 @@
+"""Whether a repeated experiment gave the archived results.
+
+Only what the archive holds is compared, so that a later knnlab may add fields and columns.
+"""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from knnlab.text import shorten
+
+_TOLERANCE = 1e-9
+_NOT_RESULTS = ("run", "format", "findings", "notes")  # Keys and wording.
+_MEASURED = ("mean", "se", "score", "difference", "low", "high", "p", "p_holm")
+
+
+def _close(old: float, new: float) -> bool:
+    return math.isclose(old, new, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)
+
+
+def _mismatch(place: str, old: object, new: object) -> str:
+    return f"{shorten(place, 120)}: archived {shorten(str(old))}, now {shorten(str(new))}"
+
+
+def _values(old: Any, new: Any, place: str) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key, value in old.items():
+            yield from _values(value, new.get(key, "missing"), f"{place}.{key}")
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for number, pair in enumerate(zip(old, new, strict=True)):
+            yield from _values(pair[0], pair[1], f"{place}[{number}]")
+    elif old != new and not (
+        isinstance(old, float) and isinstance(new, float) and _close(old, new)
+    ):
+        yield _mismatch(place.removeprefix("."), old, new)
+
+
+def _summary(content: bytes) -> Any:
+    summary = {key: value for key, value in json.loads(content).items() if key not in _NOT_RESULTS}
+    summary["data"]["left_out"] = list(summary["data"]["left_out"])  # The reasons are wording.
+    return summary
+
+
+def _same_cell(old: str, new: str, measured: bool) -> bool:
+    return old == new or (measured and bool(old and new) and _close(float(old), float(new)))
+
+
+def _tables(old: bytes, new: bytes) -> Iterator[str]:
+    csv.field_size_limit(2**31 - 1)
+    before, after = (
+        list(csv.reader(io.StringIO(text.decode("utf-8-sig"), newline=""))) for text in (old, new)
+    )
+    if len(before) != len(after):
+        yield _mismatch("rows", len(before) - 1, len(after) - 1)
+        return
+    positions = {name: position for position, name in enumerate(after[0])}
+    identifiers = range(0)
+    if "predicted" in before[0]:
+        identifiers = range(before[0].index("predicted"))
+    for position, name in enumerate(before[0]):
+        if name not in positions:
+            yield f"the column {shorten(name)} is missing"
+            continue
+        measured = position not in identifiers and (name in _MEASURED or name.startswith("p_"))
+        for number in range(1, len(before)):
+            cells = before[number][position], after[number][positions[name]]
+            if not _same_cell(*cells, measured):
+                yield _mismatch(f"row {number}, column {name}", *cells)
+                break
+
+
+def is_compared(name: str) -> bool:
+    return name.endswith((".csv", "summary.json"))
+
+
+def differences(name: str, old: bytes, new: bytes) -> list[str]:
+    """Between the archived and the new content of one published file."""
+    try:
+        found = (
+            _tables(old, new)
+            if name.endswith(".csv")
+            else _values(_summary(old), _summary(new), "")
+        )
+        return [f"{shorten(name, 120)}, {text}" for text in found]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, csv.Error):
+        return [f"{shorten(name, 120)} is not as knnlab writes it"]

@@ -1,0 +1,39 @@
+"""Taking what holds single rows out of published files."""
+
+import csv
+import io
+import re
+from pathlib import PurePosixPath
+
+from knnlab.report.csv_text import cells, render, unguarded
+
+_LEFT_OUT = ("model.npz", "scatter.png")
+_SINGLE_ROWS = re.compile(rb"<!--single rows-->.*?<!--/single rows-->", re.DOTALL)
+_INSTEAD = (
+    b'<p class="note">The scatter and the mistakes show single rows, so this copy leaves them'
+    b" out.</p>"
+)
+
+REMAINS = (
+    "It keeps the scores, the names of the data files, columns and classes, each feature's mean "
+    "and spread, and for each row number its split, label and prediction."
+)
+
+
+def is_kept(name: str) -> bool:
+    return PurePosixPath(name).name not in _LEFT_OUT
+
+
+def _without_identifiers(content: bytes) -> bytes:
+    """They stand between `row` and the first of the answers."""
+    csv.field_size_limit(2**31 - 1)
+    header, *rows = csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""))
+    answers = header.index("actual" if "actual" in header else "predicted")
+    kept = [*range(header.index("row") + 1), *range(answers, len(header))]
+    return render({header[i]: cells(unguarded(row[i]) for row in rows) for i in kept})
+
+
+def cleaned(name: str, content: bytes) -> bytes:
+    if name.endswith("predictions.csv"):
+        return _without_identifiers(content)
+    return _SINGLE_ROWS.sub(_INSTEAD, content) if name == "report.html" else content

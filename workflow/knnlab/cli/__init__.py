@@ -1,0 +1,1 @@
+"""The `knnlab` command. `main` declares the options; each other module does one command."""

@@ -1,0 +1,106 @@
+"""`knnlab init`: the commented config, with a file's own values put in."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from knnlab.config.load import DEFAULT_FILE, dotted, override, parse_assignments, validate
+from knnlab.config.schema import Config
+from knnlab.errors import KnnlabError
+from knnlab.launch import HOME
+from knnlab.text import count, listing, printable
+
+_COMMENT_COLUMN = 26
+
+
+def _flow(value: Any) -> str:
+    return yaml.safe_dump(
+        [value], default_flow_style=True, allow_unicode=True, width=10**9, sort_keys=False
+    ).strip()[1:-1]
+
+
+def _with_value(text: str, key: str, value: Any) -> str:
+    """Replaces the key's value and keeps its comment, or adds the key to its section."""
+    section, _, name = key.rpartition(".")
+    if not section:
+        return text.replace(
+            "# name: demo" if name == "name" else "# ablation:",
+            f"{name}: {_flow(value)}" + ("" if name == "name" else "\n# ablation:"),
+            1,
+        )
+    block = re.search(rf"^{section}:.*\n((?:  .*\n)*)", text, re.MULTILINE)
+    assert block
+    line = f"  {name}: {_flow(value)}"
+    old = re.search(rf"^  {name}:[^#\n]*(#.*)?$", block[1], re.MULTILINE)
+    if old is None:
+        return f"{text[: block.end()]}{line}\n{text[block.end() :]}"
+    line = f"{line:<{_COMMENT_COLUMN - 1}} {old[1]}" if old[1] else line
+    return text[: block.start(1) + old.start()] + line + text[block.start(1) + old.end() :]
+
+
+def _look_at(config: Config) -> tuple[list[str], str | None]:
+    """Lines that describe the data as a run would read it, and its label column if it has one."""
+    from knnlab.data.assemble import assemble, first_file
+    from knnlab.data.read import first_hints, read_table
+    from knnlab.data.readers.request import Request
+    from knnlab.data.schema import Choices
+
+    data, source = config.data, config.data.path
+    assert source
+    choices = Choices(**data.column_keys())
+    request = Request(
+        Path(source.file), **data.reading_keys() | source.reading_keys(), hints=first_hints(choices)
+    )
+    table = read_table(
+        request, Path(source.labels_file) if source.labels_file else None, choices.label
+    )
+    found = assemble(*first_file(table, choices), test=None, by_twins=False)
+    schema = found.schema
+    lines = [
+        f"{printable(source.file)}: {count(len(found.rows.labels), 'labelled row')}",
+        (
+            f"label {printable(schema.label)}, {count(len(schema.classes), 'class')}:"
+            f" {listing(schema.classes)}"
+        ),
+        f"{count(len(schema.features), 'feature')}: {listing(schema.names, 30)}",
+        (
+            "left out:"
+            f" {listing((f'{name} ({why})' for name, why in schema.left_out.items()), 30) or 'nothing'}"
+        ),
+    ]
+    return lines, None if schema.labels_apart else schema.label
+
+
+def init(data_file: str | None, assignments: list[str]) -> None:
+    if DEFAULT_FILE.exists():
+        raise KnnlabError(
+            f"{DEFAULT_FILE} already exists, and is left as it is. Edit it, or move it away."
+        )
+    raw = override(
+        {"data": {"path": data_file}} if data_file else {}, parse_assignments(assignments)
+    )
+    config = validate(raw)
+    values = config.model_dump()
+    text = (HOME / DEFAULT_FILE).read_text(encoding="utf-8")
+    keys = ["ablation" if key.startswith("ablation") else key for key in dotted(raw)]
+    lines: list[str] = []
+    if config.data.path:
+        try:
+            lines, values["data"]["label"] = _look_at(config)
+        except KnnlabError as error:
+            raise KnnlabError(f"{error} (knnlab init takes a key as --set KEY=VALUE.)") from None
+        keys.append("data.label")
+    flat = values | dotted(values)
+    for key in dict.fromkeys(keys):
+        if key in ("name", "ablation") or "." in key:
+            text = _with_value(text, key, flat[key])
+    if config.data.path:
+        text = re.sub(r"^generate:.*\n(  .*\n)*\n", "", text, flags=re.MULTILINE)
+        text = text.replace(
+            "\ndata:\n", "\n" + "".join(f"# {line}\n" for line in lines) + "data:\n", 1
+        )
+    with DEFAULT_FILE.open("x", encoding="utf-8") as file:
+        file.write(text)
+    print("\n".join([*lines, f"Wrote {DEFAULT_FILE}. Edit it if you like, then: knnlab run"]))

@@ -1,0 +1,154 @@
+"""The commands and their options. Each imports its work when called, so that --help is quick."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from knnlab import __version__
+from knnlab.errors import FAULTS, explain
+
+app = typer.Typer(
+    help="Reproducible k-nearest-neighbour experiments.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Settings = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Set a config key, such as data.label=species."
+    ),
+]
+Cores = Annotated[int | None, typer.Option("--cores", "-c", min=1, help="By default, all.")]
+
+
+@app.callback(invoke_without_command=True)
+def _version(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    if version:
+        print(f"knnlab {__version__}")
+
+
+@app.command(epilog="Options after -- go to Snakemake, as in: knnlab run -- --unlock")
+def run(
+    context: typer.Context,
+    file: Annotated[
+        str | None, typer.Argument(help="A .yaml config or a data file. By default, config.yaml.")
+    ] = None,
+    settings: Settings = None,
+    cores: Cores = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", "-n", help="Say what would run.")] = False,
+    profile: Annotated[str | None, typer.Option(help="slurm, or a Snakemake profile.")] = None,
+) -> None:
+    """Run an experiment, repeating only the steps that a change affects."""
+    from knnlab.cli.run import run
+
+    run(file, settings or [], cores, dry_run, profile, context.obj)
+
+
+@app.command()
+def init(
+    data_file: Annotated[str | None, typer.Argument(help="By default, generated data.")] = None,
+    settings: Settings = None,
+) -> None:
+    """Write a commented config.yaml. An existing one is never overwritten."""
+    from knnlab.cli.init import init
+
+    init(data_file, settings or [])
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, typer.Argument(help="A model.npz, or its results folder.")],
+    file: Annotated[str, typer.Argument(help="The rows to classify.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A CSV file to write.")
+    ] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="List each row's voters.")] = False,
+    settings: Settings = None,
+) -> None:
+    """Classify new rows with a saved model."""
+    from knnlab.cli.predict import predict
+
+    predict(model, file, output, explain, settings or [])
+
+
+@app.command()
+def history() -> None:
+    """List every run published in this folder."""
+    from knnlab.cli.runs import show_history
+
+    show_history()
+
+
+@app.command()
+def diff(
+    first: Annotated[str, typer.Argument(help="A name, or the start of a key from the history.")],
+    second: Annotated[str, typer.Argument(help="Likewise.")],
+) -> None:
+    """Show the settings and scores that differ between two runs."""
+    from knnlab.cli.runs import show_diff
+
+    show_diff(first, second)
+
+
+@app.command()
+def clean(
+    dry_run: Annotated[bool, typer.Option("--dry-run", "-n", help="Only say how much.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask in a terminal.")] = False,
+) -> None:
+    """Free the space of the artifacts that no published folder needs."""
+    from knnlab.cli.runs import clean
+
+    clean(dry_run, yes)
+
+
+@app.command()
+def archive(
+    name: Annotated[str | None, typer.Argument(help="A folder of results/.")] = None,
+    without_data: Annotated[
+        bool, typer.Option("--without-data", help="Leave out all that holds single rows.")
+    ] = False,
+) -> None:
+    """Pack a published experiment into one zip that others can check."""
+    from knnlab.cli.archives import archive
+
+    archive(name, not without_data)
+
+
+@app.command()
+def verify(
+    file: Annotated[Path, typer.Argument(help="An archive.")],
+    rerun: Annotated[bool, typer.Option("--rerun", help="Repeat the experiment too.")] = False,
+    data: Annotated[
+        Path | None, typer.Option(help="A folder with the data that was left out.")
+    ] = None,
+    max_gb: Annotated[
+        float | None, typer.Option(min=0, help="The disk space that the rerun may use.")
+    ] = None,
+    cores: Cores = None,
+) -> None:
+    """Check an archive's digests, and with --rerun its results."""
+    from knnlab.cli.archives import verify
+
+    verify(file, rerun, data, max_gb, cores)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    arguments = sys.argv[1:]
+    end = (
+        arguments.index("--") if arguments[:1] == ["run"] and "--" in arguments else len(arguments)
+    )
+    try:
+        app(arguments[:end], prog_name="knnlab", obj=arguments[end + 1 :])
+    except FAULTS as error:
+        sys.exit(f"Error: {explain(error)}")

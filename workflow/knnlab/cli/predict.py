@@ -1,0 +1,102 @@
+"""`knnlab predict`."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from knnlab.columns import aligned
+from knnlab.config.load import override, parse_assignments, validate
+from knnlab.config.schema import Reading
+from knnlab.cores import available_cores
+from knnlab.data import convert
+from knnlab.data.align import align
+from knnlab.data.read import later_hints, read_table
+from knnlab.data.readers.request import Request
+from knnlab.errors import KnnlabError
+from knnlab.knn.search.engine import Effort
+from knnlab.knn.types import Numbers
+from knnlab.knn.voting import Votes
+from knnlab.model import FILE, Model, load_model
+from knnlab.report.csv_text import render
+from knnlab.report.predictions import new_predictions
+from knnlab.store.files import write_atomically
+from knnlab.text import count, printable, shorten
+
+_KEYS = [f"data.{name}" for name in (*Reading.model_fields, "missing", "letter_case")]
+
+
+def _with_settings(model: Model, assignments: list[str]) -> Model:
+    changes = parse_assignments(assignments)
+    own = {
+        **model.reading,
+        "missing": model.schema.missing,
+        "letter_case": model.schema.letter_case,
+    }
+    data = validate(override({"data": own}, changes)).data
+    if others := [key for key in changes if ".".join(key.split(".")[:2]) not in _KEYS]:
+        raise KnnlabError(
+            f"{others[0]} is fixed in a saved model. Here --set takes {', '.join(_KEYS)}."
+        )
+    schema = replace(model.schema, missing=data.missing, letter_case=data.letter_case)
+    return replace(model, schema=schema, reading=data.reading_keys())
+
+
+def _explain(
+    model: Model, rows: Numbers, votes: Votes, identifiers: dict[str, list[str]], effort: Effort
+) -> None:
+    for row, voters in enumerate(model.classifier.voters(rows, effort)):
+        names = "".join(
+            f", {shorten(name)} {shorten(cells[row])}" for name, cells in identifiers.items()
+        )
+        answer = votes.predicted[row]
+        share = (
+            f"{votes.probabilities[row, answer]:.1%} of the"
+            f" vote{', tied' if votes.tied[row] else ''}"
+        )
+        print(f"Row {row + 1}{names}: {shorten(model.classes[answer], 80)} ({share})")
+        table = [
+            [
+                str(model.row_numbers[v.row]),
+                model.classes[v.label],
+                f"{v.distance:.6g}",
+                f"{v.share:.4f}",
+            ]
+            for v in voters
+        ]
+        print(aligned([["training row", "class", "distance", "share"], *table], left=(1,)))
+
+
+def predict(
+    model_path: Path, file: str, output: Path | None, explain: bool, assignments: list[str]
+) -> None:
+    model = _with_settings(load_model(model_path), assignments)
+    table = read_table(
+        Request(Path(file), **model.reading, hints=later_hints(model.schema, labelled=False))
+    )
+    inputs = (Path(file), model_path, model_path / FILE)
+    if (
+        output
+        and output.exists()
+        and any(path.exists() and output.samefile(path) for path in inputs)
+    ):
+        raise KnnlabError(
+            f"-o {printable(str(output))} would overwrite an input. Choose another file."
+        )
+    found, effort = align(table, model.schema, labelled=False), Effort(available_cores())
+    rows, identifiers = (
+        convert.features(found, model.schema),
+        convert.identifiers(found, model.schema),
+    )
+    votes = model.classifier.vote(rows, effort)
+    content = render(new_predictions(votes, model.classes, identifiers))
+    if explain:
+        _explain(model, rows, votes, identifiers, effort)
+    if output:
+        write_atomically(output, content)
+        print(
+            f"Wrote {count(len(rows), 'prediction')} to {printable(str(output))}.", file=sys.stderr
+        )
+    elif not explain and sys.stdout.isatty():
+        print("\n".join(map(printable, content.decode("utf-8-sig").splitlines())))
+    elif not explain:
+        sys.stdout.buffer.write(content)

@@ -1,0 +1,100 @@
+"""`knnlab run`."""
+
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+from knnlab import launch
+from knnlab.cli.progress import DOINGS, follow
+from knnlab.columns import aligned
+from knnlab.config.load import gather, override, parse_assignments, validate
+from knnlab.config.schema import Config
+from knnlab.cores import available_cores
+from knnlab.errors import KnnlabError
+from knnlab.plan.study import Plan, make_plan
+from knnlab.store import lock
+
+# With these, Snakemake does something other than run, and its own output is the answer.
+_NOT_A_RUN = (
+    *("--unlock", "--report", "--dag", "--rulegraph", "--filegraph", "--d3dag", "--list"),
+    *(
+        "--summary",
+        "--detailed-summary",
+        "--lint",
+        "--help",
+        "--version",
+        "--dry",
+        "-n",
+        "-l",
+        "-h",
+    ),
+)
+
+
+def _config(file: str | None, assignments: list[str]) -> Config:
+    changes = parse_assignments(assignments)
+    if file is None or Path(file).suffix.lower() in (".yaml", ".yml", ".json"):
+        return validate(gather([Path(file)] if file else [], changes))
+    # A config.yaml that lies here belongs to another table, so it is not read.
+    return validate(override({"data": {"path": file}}, changes))
+
+
+def _forecast(plan: Plan) -> str:
+    to_run = Counter(task.step for task in plan.to_run())
+    if not to_run:
+        return f"Nothing would run: results/{plan.name}/ is up to date, and every step is reused."
+    reused = Counter(task.step for task in plan.tasks.values() if task.artifact.exists())
+    rows = [
+        [step, str(to_run[step] or "-"), str(reused[step] or "-"), text]
+        for step, text in DOINGS.items()
+        if to_run[step] or reused[step]
+    ]
+    lines = [
+        f"Would run: {', '.join(step for step in DOINGS if to_run[step])}.",
+        (
+            "Reused as they are:"
+            f" {', '.join(s for s in DOINGS if reused[s] and not to_run[s]) or 'none'}."
+        ),
+        "",
+        aligned([["step", "to run", "reused", ""], *rows], left=(0, 3)),
+    ]
+    if plan.waiting:
+        lines.append("\nThe later numbers may change once the data has been read and split.")
+    return "\n".join(lines)
+
+
+def run(
+    file: str | None,
+    assignments: list[str],
+    cores: int | None,
+    dry_run: bool,
+    profile: str | None,
+    options: list[str],
+) -> None:
+    config = _config(file, assignments)
+    if profile:
+        bundled = launch.HOME / "profiles" / profile
+        options = ["--profile", str(bundled) if bundled.is_dir() else profile, *options]
+    # On a cluster, the cores are those of all jobs together, and the profile limits the jobs.
+    cores = cores or (10_000 if profile else available_cores())
+    if any(option.startswith(_NOT_A_RUN) for option in options):
+        raise SystemExit(subprocess.call(launch.command(config, cores, options)))
+    digests: dict[str, str] = {}
+    plan = make_plan(config, cores, digests)
+    if dry_run:
+        print(_forecast(plan))
+        return
+    if plan.is_published() and not options:
+        print(f"Nothing to run: results/{plan.name}/ is up to date.")
+    else:
+        with lock.held("launch"):
+            lock.require_free()
+            with launch.launched(config, cores, options) as (process, log):
+                follow(process, log, plan, lambda: make_plan(config, cores, digests))
+        if process.returncode:
+            raise KnnlabError(launch.why_it_failed(log))
+        plan = make_plan(config, cores, digests)
+    if plan.marker.exists():
+        print(f"\n{plan.summary_text()}", end="")
+    elif not options:
+        raise KnnlabError("The data or knnlab itself changed while the run started. Run again.")
