@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from knnlab.config import yaml_text
 from knnlab.config.load import DEFAULT_FILE, dotted, override, parse_assignments, validate
 from knnlab.config.schema import Config
 from knnlab.errors import KnnlabError
@@ -24,12 +25,9 @@ def _flow(value: Any) -> str:
 def _with_value(text: str, key: str, value: Any) -> str:
     """Replaces the key's value and keeps its comment, or adds the key to its section."""
     section, _, name = key.rpartition(".")
-    if not section:
-        return text.replace(
-            "# name: demo" if name == "name" else "# ablation:",
-            f"{name}: {_flow(value)}" + ("" if name == "name" else "\n# ablation:"),
-            1,
-        )
+    if not section:  # The template has it as a comment, with any lines below that.
+        example = rf"^# {name}:.*\n(#  .*\n)*"
+        return re.sub(example, lambda _: yaml_text.dumps({name: value}), text, flags=re.MULTILINE)
     block = re.search(rf"^{section}:.*\n((?:  .*\n)*)", text, re.MULTILINE)
     assert block
     line = f"  {name}: {_flow(value)}"
@@ -58,17 +56,13 @@ def _look_at(config: Config) -> tuple[list[str], str | None]:
     )
     found = assemble(*first_file(table, choices), test=None, by_twins=False)
     schema = found.schema
+    left_out = (f"{name} ({why})" for name, why in schema.left_out.items())
     lines = [
         f"{printable(source.file)}: {count(len(found.rows.labels), 'labelled row')}",
-        (
-            f"label {printable(schema.label)}, {count(len(schema.classes), 'class')}:"
-            f" {listing(schema.classes)}"
-        ),
+        f"label: {printable(schema.label)}",
+        f"{count(len(schema.classes), 'class')}: {listing(schema.classes)}",
         f"{count(len(schema.features), 'feature')}: {listing(schema.names, 30)}",
-        (
-            "left out:"
-            f" {listing((f'{name} ({why})' for name, why in schema.left_out.items()), 30) or 'nothing'}"
-        ),
+        f"left out: {listing(left_out, 30) or 'nothing'}",
     ]
     return lines, None if schema.labels_apart else schema.label
 

@@ -38,9 +38,10 @@ def draw(results: Results) -> Figure:
         axes.plot(
             x, y, marker=marker, color=colour, ms=4, lw=1.4, label=wording.settings(setting, keys)
         )
+        shade = 0.13 if setting == chosen or len(named) <= 3 else 0.04
         if len(x) > 1:
             axes.fill_between(
-                x, y - error, np.minimum(y + error, 1), color=colour, alpha=0.13, lw=0
+                x, y - error, np.minimum(y + error, 1), color=colour, alpha=shade, lw=0
             )
         else:
             axes.errorbar(x, y, error, color=colour, capsize=4)

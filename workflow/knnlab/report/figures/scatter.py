@@ -44,7 +44,7 @@ def axis_names(schema: Schema) -> list[str]:
 def _layers(results: Results) -> list[_Layer]:
     part, random = results.parts[0], np.random.RandomState(0)
     most = max(100, min(_MOST_POINTS, _MOST_CELLS // int(results.schema.levels.clip(1).sum())))
-    size = 16 if len(part.train) < 1500 else 9
+    size = float(np.clip(400 / len(part.train) ** 0.5, 9, 45))
 
     def some(rows: Ints, limit: int) -> Ints:
         return random.permutation(rows)[:limit]

@@ -1,0 +1,26 @@
+import contextlib
+import shutil
+from pathlib import Path
+
+import pytest
+from helpers import comparable, full
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+
+
+@pytest.fixture
+def clean_run(tmp_path_factory):
+    """The comparable files of a run from nothing, on copies of the present data files."""
+
+    def run(settings):
+        folder = tmp_path_factory.mktemp("clean")
+        for file in Path().glob("*.csv"):
+            shutil.copy(file, folder)
+        with contextlib.chdir(folder):
+            return comparable(Path("results") / full(settings).summary["name"])
+
+    return run

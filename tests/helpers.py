@@ -1,0 +1,153 @@
+"""Running knnlab in tests: through Snakemake, through the command, or step by step in-process."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from knnlab import load_study
+from knnlab.config.load import override, validate
+from knnlab.job import perform
+from knnlab.plan.experiment import Experiment
+from knnlab.plan.graph import Graph
+from knnlab.plan.study import make_plan
+
+ROOT = Path(__file__).parent.parent
+SMALL = {"generate.per_class": 40, "generate.noise": 2.5}
+
+
+def require(present, what):
+    """Skips without it, except in CI, where nothing may go untested."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def shared(name):
+    path = ROOT.parent / "shared" / "data" / name
+    require(path.exists(), f"../shared/data/{name}")
+    return str(path.resolve())
+
+
+def program(name):
+    require(shutil.which(name), f"the program {name}")
+    return shutil.which(name)
+
+
+def config_of(settings):
+    return validate(override({}, settings))
+
+
+def write_config(settings, path="config.yaml"):
+    Path(path).write_text(yaml.safe_dump(override({}, settings), sort_keys=False), encoding="utf-8")
+
+
+def write_table(path, rows, labels, **more):
+    table = pd.DataFrame(np.asarray(rows).reshape(len(labels), -1)).add_prefix("f")
+    table.assign(**more, label=list(labels)).to_csv(path, index=False)
+    return str(path)
+
+
+def blobs(rows=90, features=3, classes=3, seed=0, spread=1.0):
+    random = np.random.RandomState(seed)
+    labels = random.permutation(rows) % classes
+    points = 1.5 * random.randn(classes, features)[labels] + spread * random.randn(rows, features)
+    return points, np.array([f"c{label}" for label in labels])
+
+
+def _perform_missing(tasks):
+    for task in tasks:
+        if not task.artifact.exists():
+            perform(task)
+
+
+def quick(settings):
+    """One experiment's summary and tables, without Snakemake or figures."""
+    config = config_of(settings)
+    while True:
+        graph = Graph(1, {})
+        experiment = Experiment(graph, config)
+        if not graph.waiting:
+            break
+        _perform_missing(graph.tasks[key] for key in graph.waiting)
+    report = graph.add("report", experiment.report_settings(config.name), experiment.results)
+    _perform_missing(graph.tasks.values())
+    return load_study(report.folder)
+
+
+def full(settings):
+    """A whole run, published, without Snakemake."""
+    config = config_of(settings)
+    while (plan := make_plan(config)).waiting:
+        _perform_missing(plan.tasks[artifact.key] for artifact in plan.waiting)
+    for task in plan.to_run():
+        perform(task)
+    return load_study(Path("results") / config.name)
+
+
+def codes(study):
+    return [finding["code"] for finding in study.summary["findings"]]
+
+
+class Run:
+    def __init__(self, command, ok=True, **options):
+        environment = os.environ | options.pop("env", {})
+        done = subprocess.run(
+            list(map(str, command)),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            env=environment,
+            check=False,
+            **options,
+        )
+        self.stdout, self.output = done.stdout, done.stdout + done.stderr
+        assert (done.returncode == 0) == ok, self.output
+        assert "Traceback" not in self.output, self.output
+
+    @property
+    def jobs(self):
+        """How often each step ran."""
+        names = re.findall(r"^Finished jobid: \d+ \(Rule: (\w+)\)", self.output, re.MULTILINE)
+        return Counter(name for name in names if name not in ("all", "sizes"))
+
+    @property
+    def error(self):
+        """The one message."""
+        (message,) = re.findall(r"^Error: (.*)", self.output, re.MULTILINE)
+        return message
+
+
+def snakemake_command(*options, home=ROOT, cores=2):
+    return [sys.executable, "-m", "snakemake", *map(str, options), "-s", str(home / "Snakefile"), "-c", str(cores)]
+
+
+def snakemake(*options, home=ROOT, cores=2, **more):
+    return Run(snakemake_command(*options, home=home, cores=cores), **more)
+
+
+def knnlab(*arguments, **more):
+    return Run([sys.executable, "-m", "knnlab", *arguments], **more)
+
+
+def comparable(folder):
+    """The published files that equal runs must give byte for byte."""
+    files = [p for p in Path(folder).rglob("*") if p.suffix == ".csv" or p.name in ("summary.json", "config.yaml")]
+    assert files
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def snapshot(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in Path(folder).rglob("*") if p.is_file()}
+
+
+def summary(name="demo"):
+    return json.loads(Path("results", name, "summary.json").read_bytes())

@@ -1,0 +1,141 @@
+"""The method, written plainly and slowly from `docs/method.md`. It shares no code with knnlab."""
+
+import math
+import statistics
+from collections import Counter, defaultdict
+
+import numpy as np
+
+METRICS = ["euclidean", "cosine", "manhattan", "chebyshev"]
+SCALINGS = ["zscore", "minmax", "robust", "none"]
+
+
+def distance(a, b, metric):
+    if metric == "cosine":
+        lengths = math.hypot(*a), math.hypot(*b)
+        if 0 in lengths:
+            return 1.0
+        half = sum((x / lengths[0] - y / lengths[1]) ** 2 for x, y in zip(a, b, strict=True)) / 2
+        return 0.0 if half < 1e-24 else half
+    gaps = [abs(x - y) for x, y in zip(a, b, strict=True)]
+    return {"euclidean": math.hypot(*gaps), "manhattan": sum(gaps), "chebyshev": max(gaps)}[metric]
+
+
+def ranked(train, query, metric):
+    """(the tie's distance, row, the row's own distance) for every training row, in order."""
+    rows, query = np.asarray(train, float).tolist(), np.asarray(query, float).tolist()
+    found, smallest = [], None
+    for own, row in sorted((distance(point, query, metric), row) for row, point in enumerate(rows)):
+        if smallest is None or own > smallest * (1 + 1e-9):
+            smallest = own
+        found.append((smallest, row, own))
+    return sorted(found)
+
+
+def vote(
+    train,
+    labels,
+    query,
+    k,
+    metric="euclidean",
+    weights="uniform",
+    priors="data",
+    max_distance=None,
+    distance_ties="share",
+    vote_ties="nearest",
+):
+    """(probabilities by class, the winner, whether it was tied)."""
+    order = [(level, row) for level, row, _ in ranked(train, query, metric)]
+    last = order[k - 1][0]
+    nearer, rivals = [v for v in order if v[0] < last], [v for v in order if v[0] == last]
+    seats = k - len(nearer)
+    tied = len(rivals) > seats and len({labels[row] for _, row in rivals}) > 1
+    voters = [(d, row, 1) for d, row in nearer]
+    if distance_ties == "share":
+        voters += [(d, row, seats / len(rivals)) for d, row in rivals]
+    else:
+        voters += [(d, row, 1) for d, row in rivals[:seats]]
+    if max_distance is not None:
+        voters = [v for v in voters if v[0] <= max_distance * (1 + 1e-9) or v[0] == order[0][0]]
+    power = {"uniform": 0, "inverse": 1, "inverse_square": 2}[weights]
+    if power and order[0][0] == 0:
+        voters, power = [v for v in voters if v[0] == 0], 0
+    sizes, scores, nearest = Counter(labels), defaultdict(float), {}
+    for d, row, share in voters:
+        scores[labels[row]] += share / d**power / (sizes[labels[row]] if priors == "uniform" else 1)
+        nearest.setdefault(labels[row], d)
+    best = [c for c in scores if scores[c] >= max(scores.values()) * (1 - 1e-9)]
+    winner = min(best, key=lambda c: (nearest[c], -sizes[c], c) if vote_ties == "nearest" else c)
+    total = sum(scores.values())
+    return {c: score / total for c, score in scores.items()}, winner, tied or len(best) > 1
+
+
+def scaled(train, others, scaling):
+    """Both matrices, filled and scaled with the statistics of the first."""
+    train, others = np.array(train, float), np.array(others, float)
+    for j in range(train.shape[1]):
+        known = [x for x in train[:, j].tolist() if not math.isnan(x)]
+        for matrix in (train, others):
+            matrix[np.isnan(matrix[:, j]), j] = statistics.median(known) if known else 0
+        column = train[:, j].tolist()
+        low, high, deviation = min(column), max(column), statistics.pstdev(column)
+        q1, q2, q3 = np.percentile(column, [25, 50, 75])
+        centre, scale = {
+            "zscore": (statistics.mean(column), deviation),
+            "minmax": (low, high - low),
+            "robust": (q2, q3 - q1 or deviation),
+            "none": (0, 1),
+        }[scaling]
+        for matrix in (train, others):
+            matrix[:, j] = (matrix[:, j] - centre) / (1 if low == high else scale)
+    return train, others
+
+
+def _agrees(rows, labels, voters, row, k, metric):
+    shares, *_ = vote(rows[voters], [labels[i] for i in voters], rows[row], k, metric)
+    return shares.get(labels[row], 0) >= max(shares.values()) * (1 - 1e-9)
+
+
+def _sparing_classes(labels, rows, wanted):
+    return [i for i in rows if i in wanted or not any(labels[j] == labels[i] for j in wanted)]
+
+
+def wilson(rows, labels, k, metric, kept=None):
+    kept = list(range(len(rows))) if kept is None else kept
+    k = min(k, len(kept) - 1)
+    wanted = [i for i in kept if _agrees(rows, labels, [j for j in kept if j != i], i, k, metric)]
+    return _sparing_classes(labels, kept, wanted)
+
+
+def repeated(rows, labels, k, metric):
+    kept = list(range(len(rows)))
+    while (fewer := wilson(rows, labels, k, metric, kept)) != kept:
+        kept = fewer
+    return kept
+
+
+def multiedit(rows, labels, k, metric):
+    random, kept, quiet = np.random.RandomState(0), list(range(len(rows))), 0
+    while quiet < 5 and len(kept) >= 3:
+        dealt = [kept[i] for i in random.permutation(len(kept))]
+        wanted = [
+            i
+            for block in range(3)
+            for i in dealt[block::3]
+            if _agrees(rows, labels, dealt[(block + 1) % 3 :: 3], i, 1, metric)
+        ]
+        fewer = _sparing_classes(labels, kept, wanted)
+        quiet, kept = quiet + 1 if fewer == kept else 0, fewer
+    return kept
+
+
+def condense(rows, labels, k, metric):
+    kept, changed = [list(labels).index(c) for c in set(labels)], True
+    while changed:
+        changed = False
+        for i in range(len(rows)):
+            if i not in kept:
+                _, winner, tied = vote(rows[kept], [labels[j] for j in kept], rows[i], 1, metric)
+                if tied or winner != labels[i]:
+                    kept, changed = [*kept, i], True
+    return sorted(kept)
