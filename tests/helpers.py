@@ -127,7 +127,16 @@ class Run:
 
 
 def snakemake_command(*options, home=ROOT, cores=2):
-    return [sys.executable, "-m", "snakemake", *map(str, options), "-s", str(home / "Snakefile"), "-c", str(cores)]
+    return [
+        sys.executable,
+        "-m",
+        "snakemake",
+        *map(str, options),
+        "-s",
+        str(home / "Snakefile"),
+        "-c",
+        str(cores),
+    ]
 
 
 def snakemake(*options, home=ROOT, cores=2, **more):
@@ -140,7 +149,11 @@ def knnlab(*arguments, **more):
 
 def comparable(folder):
     """The published files that equal runs must give byte for byte."""
-    files = [p for p in Path(folder).rglob("*") if p.suffix == ".csv" or p.name in ("summary.json", "config.yaml")]
+    files = [
+        p
+        for p in Path(folder).rglob("*")
+        if p.suffix == ".csv" or p.name in ("summary.json", "config.yaml")
+    ]
     assert files
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-import reference
 from imblearn.under_sampling import EditedNearestNeighbours
 
+import reference
 from knnlab.knn import editing
 from knnlab.knn.search.engine import Effort
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-import reference
 
+import reference
 from knnlab import nearest
 from knnlab.knn import scaling, splits
 from knnlab.knn.held_out import PartSearch
@@ -35,7 +35,10 @@ def test_the_cases_of_the_method(train, method, others, expected):
 
 def test_a_category_is_one_apart_beside_a_scaled_number():
     train, options = [[20, 0], [60, 1]], {"levels": [0, 3], "metric": "manhattan"}
-    rows, query = encoded(train, "minmax", **options), encoded(train, "minmax", [[30, 1]], **options)
+    rows, query = (
+        encoded(train, "minmax", **options),
+        encoded(train, "minmax", [[30, 1]], **options),
+    )
     distances, order = nearest(rows, query, 2, "manhattan")
     assert (distances.tolist(), order.tolist()) == ([[0.75, 1.25]], [[1, 0]])
 
@@ -43,7 +46,9 @@ def test_a_category_is_one_apart_beside_a_scaled_number():
 @pytest.mark.parametrize("metric", reference.METRICS)
 def test_other_and_unseen_categories_are_one_away(metric):
     rows = encoded([0, 1], "zscore", [0, 1, 2], levels=[3], metric=metric)
-    assert nearest(rows[:2], rows, 2, metric)[0] == pytest.approx(np.array([[0, 1], [0, 1], [1, 1]]))
+    assert nearest(rows[:2], rows, 2, metric)[0] == pytest.approx(
+        np.array([[0, 1], [0, 1], [1, 1]])
+    )
 
 
 def _loo_data(kind):
@@ -64,15 +69,21 @@ def _loo_data(kind):
 def test_leave_one_out_equals_separate_fits(method, metric, kind):
     (rows, labels), levels, depth = _loo_data(kind), np.zeros(4, int), 3
     parts = Parts(splits.leave_one_out(labels, None)[None])
-    data = PartSearch(rows, levels, labels, scaling.fit_parts(rows, levels, parts, method), metric, Effort())
+    data = PartSearch(
+        rows, levels, labels, scaling.fit_parts(rows, levels, parts, method), metric, Effort()
+    )
     found = data.neighbours(parts, None, depth, range(30))
     for row in range(30):
         others = np.delete(np.arange(30), row)
         train, query = reference.scaled(rows[others], rows[[row]], method)
         order = reference.ranked(train, query[0], metric)
-        assert found.distances[row] == pytest.approx([tie for tie, *_ in order[:depth]], rel=1e-6, abs=1e-15)
+        assert found.distances[row] == pytest.approx(
+            [tie for tie, *_ in order[:depth]], rel=1e-6, abs=1e-15
+        )
         if (kind, metric) != ("only extreme", "cosine"):  # All rows then point nearly one way.
             assert found.rows[row].tolist() == [others[i] for _, i, _ in order[:depth]]
-            beyond = [labels[others[i]] for tie, i, _ in order[depth:] if tie == order[depth - 1][0]]
+            beyond = [
+                labels[others[i]] for tie, i, _ in order[depth:] if tie == order[depth - 1][0]
+            ]
             spill = found.span(row, row + 1).spill
             assert np.repeat(spill[:, 1], spill[:, 2]).tolist() == sorted(beyond)

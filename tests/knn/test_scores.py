@@ -25,23 +25,31 @@ def answers(seed, classes, rows=40):
 def test_pooled_scores_and_their_jackknife_equal_scikit_learn(classes, count):
     actual, predicted = answers(classes, classes)
     folds = np.arange(40) % count
-    for (mean, se), (name, peer) in zip(scores.cross_validated(actual, predicted, folds), PEERS.items(), strict=True):
+    for (mean, se), (name, peer) in zip(
+        scores.cross_validated(actual, predicted, folds), PEERS.items(), strict=True
+    ):
         without = [peer(actual[folds != fold], predicted[folds != fold]) for fold in range(count)]
-        assert mean == scores.score(name, actual, predicted) == pytest.approx(peer(actual, predicted))
+        assert (
+            mean == scores.score(name, actual, predicted) == pytest.approx(peer(actual, predicted))
+        )
         assert se == pytest.approx(np.sqrt((count - 1) * np.var(without)))
 
 
 def test_on_equal_folds_the_error_of_accuracy_is_the_usual_one():
     (actual, predicted), folds = answers(0, 3), np.arange(40) % 5
     each = [np.mean((actual == predicted)[folds == fold]) for fold in range(5)]
-    assert scores.cross_validated(actual, predicted, folds)[0, 1] == pytest.approx(np.std(each, ddof=1) / 5**0.5)
+    assert scores.cross_validated(actual, predicted, folds)[0, 1] == pytest.approx(
+        np.std(each, ddof=1) / 5**0.5
+    )
 
 
 def test_ranking_scores_equal_scikit_learn_amid_ties():
     random = np.random.RandomState(0)
     positive = random.rand(200) < 0.2
     probability = (random.rand(200) * 0.7 + 0.3 * positive).round(1)
-    assert curves.roc_auc(positive, probability) == pytest.approx(metrics.roc_auc_score(positive, probability))
+    assert curves.roc_auc(positive, probability) == pytest.approx(
+        metrics.roc_auc_score(positive, probability)
+    )
     expected = metrics.average_precision_score(positive, probability)
     assert curves.average_precision(positive, probability) == pytest.approx(expected)
 
@@ -64,7 +72,10 @@ def test_the_bootstrap_matches_drawing_rows_or_groups_one_by_one(name, grouped):
     (actual, predicted), random = answers(1, 3, 90), np.random.RandomState(0)
     groups = np.minimum(np.arange(90), np.arange(90) // 6 + 25) if grouped else np.arange(90)
     units = [np.flatnonzero(groups == group) for group in np.unique(groups)]
-    draws = (np.concatenate([units[i] for i in random.randint(len(units), size=len(units))]) for _ in range(3000))
+    draws = (
+        np.concatenate([units[i] for i in random.randint(len(units), size=len(units))])
+        for _ in range(3000)
+    )
     plain = np.array([scores.score(name, actual[rows], predicted[rows]) for rows in draws])
     (found,) = resampled_scores(name, actual, [predicted], groups if grouped else None, 0)
     assert intervals.percentile(found) == pytest.approx(intervals.percentile(plain), abs=0.015)

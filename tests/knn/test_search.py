@@ -2,8 +2,8 @@ from collections import Counter
 
 import numpy as np
 import pytest
-import reference
 
+import reference
 from knnlab import nearest
 from knnlab.knn.search import engine
 from knnlab.knn.search.engine import Effort, search
@@ -40,7 +40,9 @@ DATA = {
     "grid": lambda random, rows: np.round(rows),
     "decimal grid": lambda random, rows: np.round(rows * 2) / 10,
     "duplicates": lambda random, rows: rows[random.choice(3, len(rows), p=[0.9, 0.07, 0.03])],
-    "chained ties": lambda random, rows: np.sign(rows) * (1 + 3.7e-10 * random.randint(9, size=rows.shape)),
+    "chained ties": lambda random, rows: (
+        np.sign(rows) * (1 + 3.7e-10 * random.randint(9, size=rows.shape))
+    ),
     "zero vectors": with_zero_vectors,
     "sorted": lambda random, rows: np.sort(rows, axis=0),
 }
@@ -51,7 +53,9 @@ DATA = {
 def test_every_path_finds_the_neighbours_of_the_reference(kind, metric):
     for seed, (count, features) in enumerate([(1, 2), (37, 1), (400, 3), (700, 19), (90, 70)]):
         random = np.random.RandomState(seed)
-        rows = DATA[kind](random, random.randn(count + 8, features) if count > 1 else random.randn(9, 2))
+        rows = DATA[kind](
+            random, random.randn(count + 8, features) if count > 1 else random.randn(9, 2)
+        )
         train, queries = rows[:count], rows[count - 1 :][: random.choice([1, 9])]
         labels, depth = random.randint(4, size=count), min(count, random.choice([1, 5, 21, count]))
         expected = [reference.ranked(train, query, metric) for query in queries]
@@ -59,7 +63,9 @@ def test_every_path_finds_the_neighbours_of_the_reference(kind, metric):
             [query, label, number]
             for query, order in enumerate(expected)
             for label, number in sorted(
-                Counter(labels[row] for tie, row, _ in order[depth:] if tie == order[depth - 1][0]).items()
+                Counter(
+                    labels[row] for tie, row, _ in order[depth:] if tie == order[depth - 1][0]
+                ).items()
             )
         ]
         first = None
@@ -71,11 +77,21 @@ def test_every_path_finds_the_neighbours_of_the_reference(kind, metric):
             assert np.array_equal(found.rows, first.rows)
             assert np.array_equal(found.spill, first.spill)
         # Nearly parallel unit vectors carry their own rounding, which no two programs share.
-        if metric != "cosine" or kind not in ("offset", "timestamp", "far clusters", "mixed scales", "chained ties"):
-            assert first.rows.tolist() == [[row for _, row, _ in order[:depth]] for order in expected]
+        if metric != "cosine" or kind not in (
+            "offset",
+            "timestamp",
+            "far clusters",
+            "mixed scales",
+            "chained ties",
+        ):
+            assert first.rows.tolist() == [
+                [row for _, row, _ in order[:depth]] for order in expected
+            ]
             assert first.spill.tolist() == spill
         own = [sorted(d for *_, d in order)[:depth] for order in expected]
-        np.testing.assert_allclose(np.sort(first.distances), own, rtol=2e-9, atol=1e-18 * (metric == "cosine"))
+        np.testing.assert_allclose(
+            np.sort(first.distances), own, rtol=2e-9, atol=1e-18 * (metric == "cosine")
+        )
 
 
 @pytest.mark.parametrize("metric", reference.METRICS)
@@ -92,12 +108,17 @@ def test_the_fast_filter_needs_no_fallback_on_ordinary_data(kind, metric, monkey
 @pytest.mark.parametrize("path", PATHS)
 def test_weights_equal_scaling_the_rows_for_each_query(path, metric):
     random = np.random.RandomState(2)
-    train, queries = random.randn(500, 4) * [1, 1e6, 1e-6, 1], random.randn(40, 4) * [1, 1e6, 1e-6, 1]
+    train, queries = (
+        random.randn(500, 4) * [1, 1e6, 1e-6, 1],
+        random.randn(40, 4) * [1, 1e6, 1e-6, 1],
+    )
     weights = random.uniform(0.9, 1.1, queries.shape) / [1, 1e6, 1e-6, 1]
     weights[0, 0] *= 1e4
     found = search(train, queries, 7, metric, weights=weights, effort=Effort(filters=path))
     for rows, query, own in zip(found.rows, queries, weights, strict=True):
-        assert rows.tolist() == [row for _, row, _ in reference.ranked(train * own, query * own, metric)[:7]]
+        assert rows.tolist() == [
+            row for _, row, _ in reference.ranked(train * own, query * own, metric)[:7]
+        ]
 
 
 @pytest.mark.parametrize("features", [2, 30])
@@ -105,7 +126,9 @@ def test_the_automatic_choice_and_threads_change_nothing_at_size(features):
     rows = np.random.RandomState(3).randn(9000, features).round(1)
     plain = search(rows[:8000], rows[8000:], 21, "euclidean", effort=Effort(filters=()))
     for threads in (1, 3):
-        found = search(rows[:8000], rows[8000:], 21, "euclidean", effort=Effort(threads, searches=100))
+        found = search(
+            rows[:8000], rows[8000:], 21, "euclidean", effort=Effort(threads, searches=100)
+        )
         assert np.array_equal(found.rows, plain.rows)
         assert np.array_equal(found.distances, plain.distances)
 
@@ -137,7 +160,9 @@ def test_the_first_k_of_a_deeper_search_are_a_search_for_k():
 
 
 def test_a_long_tie_is_counted_not_listed():
-    found = search(np.zeros((1200, 1)), np.zeros((1, 1)), 32, "euclidean", np.repeat([0, 1], [700, 500]))
+    found = search(
+        np.zeros((1200, 1)), np.zeros((1, 1)), 32, "euclidean", np.repeat([0, 1], [700, 500])
+    )
     assert found.rows.shape == (1, 32)
     assert found.spill.tolist() == [[0, 0, 668], [0, 1, 500]]
 
@@ -146,7 +171,9 @@ def test_a_long_tie_is_counted_not_listed():
 def test_nearest_takes_any_real_array_in_any_layout(dtype):
     rows = (np.random.RandomState(0).rand(60, 8) * 200).astype(dtype)[::2, ::-2]
     exact = np.ascontiguousarray(rows, dtype=float)
-    for found, expected in zip(nearest(rows, np.asfortranarray(rows), 3), nearest(exact, exact, 3), strict=True):
+    for found, expected in zip(
+        nearest(rows, np.asfortranarray(rows), 3), nearest(exact, exact, 3), strict=True
+    ):
         assert np.array_equal(found, expected)
 
 

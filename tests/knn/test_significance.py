@@ -12,7 +12,9 @@ from knnlab.knn.splits import outer_parts
 
 def outcomes(actual, predicted, split=None, train_rows=(100,)):
     split = np.zeros(len(actual), int) if split is None else split
-    return Outcomes(split, np.arange(len(actual)), actual, predicted, None, None, None, np.array(train_rows))
+    return Outcomes(
+        split, np.arange(len(actual)), actual, predicted, None, None, None, np.array(train_rows)
+    )
 
 
 def test_the_corrected_t_test():
@@ -33,14 +35,21 @@ def test_one_split_is_tested_by_mcnemar_or_the_bootstrap():
     base = outcomes(actual, np.where(np.arange(100) < 2, 1 - actual, actual))
     variant = outcomes(actual, np.where(np.arange(100) >= 90, 1 - actual, actual))
     found = significance.compare(base, variant, "accuracy", None, 0)
-    assert (found.test, found.difference, found.p) == ("mcnemar", pytest.approx(-0.08), pytest.approx(0.038574, abs=1e-6))
+    assert (found.test, found.difference, found.p) == (
+        "mcnemar",
+        pytest.approx(-0.08),
+        pytest.approx(0.038574, abs=1e-6),
+    )
     assert found.low < -0.08 < found.high < 0
     assert significance.compare(base, variant, "macro_f1", None, 0).test == "bootstrap"
     grouped = significance.compare(base, variant, "accuracy", np.arange(100) // 10, 0)
     assert grouped.test == "bootstrap"
     assert grouped.p > 0.5  # All ten mistakes are one group's.
     assert significance.compare(base, base, "macro_f1", None, 0).p == 1
-    assert significance.compare(base, outcomes(actual, 1 - actual), "macro_f1", None, 0).p == 2 / 10_001
+    assert (
+        significance.compare(base, outcomes(actual, 1 - actual), "macro_f1", None, 0).p
+        == 2 / 10_001
+    )
 
 
 def test_holms_correction():
@@ -60,10 +69,19 @@ def test_studies_seldom_name_a_winner_where_there_is_none(copies, repeats):
         split = np.repeat(np.arange(repeats), [len(part.held) for part in parts])
         views = []
         for _ in range(3):
-            rows = random.randn(120, 2)[groups] + labels[:, None] + 0.01 * random.randn(len(groups), 2)
-            models = (fit(rows[p.train], labels[p.train], np.zeros(2, int), 2, Candidate(5), Effort())[0] for p in parts)
-            predicted = [m.vote(rows[p.held], Effort()).predicted for m, p in zip(models, parts, strict=True)]
-            views.append(outcomes(actual, np.concatenate(predicted), split, [len(p.train) for p in parts]))
+            rows = (
+                random.randn(120, 2)[groups] + labels[:, None] + 0.01 * random.randn(len(groups), 2)
+            )
+            models = (
+                fit(rows[p.train], labels[p.train], np.zeros(2, int), 2, Candidate(5), Effort())[0]
+                for p in parts
+            )
+            predicted = [
+                m.vote(rows[p.held], Effort()).predicted for m, p in zip(models, parts, strict=True)
+            ]
+            views.append(
+                outcomes(actual, np.concatenate(predicted), split, [len(p.train) for p in parts])
+            )
         held = together[parts[0].held] if copies > 1 else None
         p = [significance.compare(views[0], view, "accuracy", held, seed).p for view in views[1:]]
         named += min(significance.holm(p)) < 0.05

@@ -11,7 +11,12 @@ def some_labels(seed, rows=120):
 
 @pytest.mark.parametrize(
     ("sizes", "ratio", "expected"),
-    [([98, 2], 0.2, [20, 1]), ([5, 15], 0.3, [2, 5]), ([90, 1], 0.35, [32, 0]), ([2, 3], 0.99, [1, 2])],
+    [
+        ([98, 2], 0.2, [20, 1]),
+        ([5, 15], 0.3, [2, 5]),
+        ([90, 1], 0.35, [32, 0]),
+        ([2, 3], 0.99, [1, 2]),
+    ],
 )
 def test_each_class_gives_its_rounded_share(sizes, ratio, expected):
     labels = np.repeat([0, 1], sizes)
@@ -39,7 +44,10 @@ def test_folds_and_each_class_in_them_differ_by_one_at_most(seed):
 @pytest.mark.parametrize("method", ["stratified", "kfold"])
 @pytest.mark.parametrize("grouped", [False, True])
 def test_a_split_ignores_names_and_keeps_earlier_repeats(method, grouped):
-    labels, groups = some_labels(0), np.random.RandomState(1).randint(40, size=120) if grouped else None
+    labels, groups = (
+        some_labels(0),
+        np.random.RandomState(1).randint(40, size=120) if grouped else None,
+    )
     two = outer_parts(labels, groups, method, repeats=2).folds
     three = outer_parts(3 - labels, 99 - groups if grouped else None, method, repeats=3).folds
     assert np.array_equal(two, three[:2])
@@ -62,7 +70,9 @@ def test_groups_are_as_stratified_as_they_allow():
     labels = (groups >= 50).astype(int)
     (part,) = outer_parts(labels, groups, "stratified", 0.3)
     assert np.bincount(labels[part.held]).tolist() == [60, 12]
-    assert {tuple(np.bincount(labels[p.held])) for p in outer_parts(labels, groups, "kfold")} == {(40, 8)}
+    assert {tuple(np.bincount(labels[p.held])) for p in outer_parts(labels, groups, "kfold")} == {
+        (40, 8)
+    }
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import reference
 
+import reference
 from knnlab.knn.candidates import Candidate
 from knnlab.knn.classifier import fit
 from knnlab.knn.every_k import winners
@@ -12,16 +12,31 @@ from knnlab.knn.search.engine import Effort, search
 from knnlab.knn.voting import Electorate, vote
 
 RULES = [
-    dict(zip(("weights", "priors", "max_distance", "distance_ties", "vote_ties"), values, strict=True))
+    dict(
+        zip(
+            ("weights", "priors", "max_distance", "distance_ties", "vote_ties"), values, strict=True
+        )
+    )
     for values in itertools.product(
-        ["uniform", "inverse", "inverse_square"], ["data", "uniform"], [None, 1.0], ["share", "first"], ["nearest", "smallest"]
+        ["uniform", "inverse", "inverse_square"],
+        ["data", "uniform"],
+        [None, 1.0],
+        ["share", "first"],
+        ["nearest", "smallest"],
     )
 ]
 
 
 def fitted(rows, labels, **settings):
     rows, labels = np.array(rows, float).reshape(len(labels), -1), np.array(labels)
-    return fit(rows, labels, np.zeros(rows.shape[1], int), labels.max() + 1, Candidate(**settings), Effort())[0]
+    return fit(
+        rows,
+        labels,
+        np.zeros(rows.shape[1], int),
+        labels.max() + 1,
+        Candidate(**settings),
+        Effort(),
+    )[0]
 
 
 @pytest.mark.parametrize(
@@ -39,14 +54,32 @@ def fitted(rows, labels, **settings):
         ([0, 0, 0, 0.001], "ABBA", 0, {"k": 4, "weights": "inverse"}, [1, 2], "B", False),
         ([1, 2, 3], "ABB", 0, {"k": 3, "weights": "inverse"}, [6, 5], "A", False),
         ([1, 2, 3], "ABB", 0, {"k": 3, "weights": "inverse_square"}, [36, 13], "A", False),
-        ([1e-200, 2e-200, 3e-200], "ABB", 0, {"k": 3, "weights": "inverse_square"}, [36, 13], "A", False),
+        (
+            [1e-200, 2e-200, 3e-200],
+            "ABB",
+            0,
+            {"k": 3, "weights": "inverse_square"},
+            [36, 13],
+            "A",
+            False,
+        ),
         ([1, 5, 6], "ABB", 0, {"k": 3, "max_distance": 2}, [1, 0], "A", False),
         ([1, 5, 6], "ABB", 0, {"k": 3, "max_distance": 0.5}, [1, 0], "A", False),
-        (range(100), "AAAAB" + "A" * 86 + "B" * 9, -1, {"k": 5, "priors": "uniform"}, [4, 9], "B", False),
+        (
+            range(100),
+            "AAAAB" + "A" * 86 + "B" * 9,
+            -1,
+            {"k": 5, "priors": "uniform"},
+            [4, 9],
+            "B",
+            False,
+        ),
     ],
 )
 def test_the_cases_of_the_method(x, letters, q, settings, shares, winner, tied):
-    votes = fitted(x, ["ABC".index(c) for c in letters], **settings).vote(np.array([[q]], float), Effort())
+    votes = fitted(x, ["ABC".index(c) for c in letters], **settings).vote(
+        np.array([[q]], float), Effort()
+    )
     assert votes.probabilities[0] == pytest.approx(np.array(shares) / sum(shares))
     assert ("ABC"[votes.predicted[0]], votes.tied[0]) == (winner, tied)
 
@@ -54,8 +87,15 @@ def test_the_cases_of_the_method(x, letters, q, settings, shares, winner, tied):
 @pytest.mark.parametrize(("seed", "rule"), list(enumerate(RULES)))
 def test_both_ways_of_voting_agree_with_the_reference_amid_ties(seed, rule):
     random = np.random.RandomState(seed)
-    rows, labels = random.randint(4, size=(70, 2)).astype(float), random.choice(4, 60, p=[0.4, 0.3, 0.2, 0.1])
-    train, queries, ks = rows[:60], rows[60:] + random.choice([0, 0.5], (10, 1)), [1, 2, 3, 6, 11, 12]
+    rows, labels = (
+        random.randint(4, size=(70, 2)).astype(float),
+        random.choice(4, 60, p=[0.4, 0.3, 0.2, 0.1]),
+    )
+    train, queries, ks = (
+        rows[:60],
+        rows[60:] + random.choice([0, 0.5], (10, 1)),
+        [1, 2, 3, 6, 11, 12],
+    )
     found = search(train, queries, 12, "euclidean", labels).levelled()
     electorate = Electorate.single(labels, np.bincount(labels, minlength=4), len(queries))
     for k, quickly in zip(ks, winners(found, electorate, Candidate(0, **rule), ks), strict=True):
@@ -73,10 +113,17 @@ def test_row_order_column_order_and_class_names_change_no_prediction(scaling, me
         random = np.random.RandomState(seed)
         rows, queries = random.randint(5, size=(90, 4)) / 10, random.randint(5, size=(40, 4)) / 10
         labels = np.repeat([0, 1, 2], [40, 30, 20])  # Unequal, so the last resort is never reached.
-        settings = {"k": seed + 2, "scaling": scaling, "metric": metric, "weights": ["uniform", "inverse"][seed % 2]}
+        settings = {
+            "k": seed + 2,
+            "scaling": scaling,
+            "metric": metric,
+            "weights": ["uniform", "inverse"][seed % 2],
+        }
         order, columns, names = random.permutation(90), random.permutation(4), np.array([2, 0, 1])
         before = fitted(rows, labels, **settings).vote(queries, Effort())
-        after = fitted(rows[order][:, columns], names[labels[order]], **settings).vote(queries[:, columns], Effort())
+        after = fitted(rows[order][:, columns], names[labels[order]], **settings).vote(
+            queries[:, columns], Effort()
+        )
         assert np.array_equal(names[before.predicted], after.predicted)
         assert np.array_equal(before.tied, after.tied)
 
@@ -88,5 +135,7 @@ def test_voters_are_all_named_and_their_shares_make_the_probabilities():
     assert [voter.row for voter in voters] == list(range(51))
     shares = np.bincount([v.label for v in voters], [v.share for v in voters])
     assert shares == pytest.approx(model.vote(query, Effort()).probabilities[0])
-    (first_three,) = replace(model, candidate=Candidate(3, distance_ties="first")).voters(query, Effort())
+    (first_three,) = replace(model, candidate=Candidate(3, distance_ties="first")).voters(
+        query, Effort()
+    )
     assert [voter.row for voter in first_three] == [0, 1, 2]

@@ -48,7 +48,6 @@ def _table(content: bytes) -> pd.DataFrame:
         converters=dict.fromkeys(texts, unguarded),
         keep_default_na=False,
         na_values={name: [""] for name in header if name not in texts},
-        float_precision="round_trip",
     )
     return table.rename(columns=unguarded)
 

@@ -48,6 +48,6 @@ rule archive:
         "{params.program:q} {params.task:q} 1"
 
 
-def with_caption(figure):
-    caption = f"workflow/rules/captions/{figure.stem}.rst"
+def with_caption(figure, folder=workflow.current_basedir):
+    caption = folder.join(f"captions/{figure.stem}.rst")
     return report(figure.as_posix(), caption=caption, category="Figures")

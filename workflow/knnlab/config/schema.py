@@ -160,9 +160,9 @@ class Predict(Section):
 
 
 class Ablation(Section):
-    vary: dict[str, Any] | None = None
+    vary: v.Changes | None = None
     design: v.Word[Literal["one_at_a_time", "full_grid"]] = "one_at_a_time"
-    variants: dict[str, dict[str, Any]] | None = None
+    variants: dict[str, v.Changes] | None = None
     drop_each_feature: bool = False
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from knnlab.config.yaml_text import inline
 from knnlab.limits import LIMITS
 
 T = TypeVar("T")
@@ -42,6 +43,15 @@ def _no_limit(value: Any) -> Any:
 
 def _without_nulls(value: Any) -> Any:
     return [item for item in _listed(value) if item is not None]
+
+
+def _as_text(value: Any) -> Any:
+    """A variant's values as a config file gives them, so that 9 and "9" make one run."""
+    if isinstance(value, dict):
+        return {key: _as_text(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_text(item) for item in value]
+    return None if value is None else inline(value)
 
 
 def _k_item(item: Any) -> range:
@@ -106,6 +116,7 @@ Word = Annotated[T, BeforeValidator(_lower)]
 Tuned = Annotated[list[T], BeforeValidator(_listed), AfterValidator(_distinct), Field(min_length=1)]
 Names = Annotated[list[str], BeforeValidator(_without_nulls), AfterValidator(_distinct)]
 Listed = Annotated[list[T], BeforeValidator(_listed), Field(min_length=1)]
+Changes = Annotated[dict[str, Any], AfterValidator(_as_text)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Repeats = Annotated[int, Field(ge=1, le=1000)]
 Distance = Annotated[Annotated[float, Field(ge=0)] | None, BeforeValidator(_no_limit)]

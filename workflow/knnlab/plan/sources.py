@@ -16,7 +16,7 @@ _SCALING = _knn("scaling column_statistics metrics")
 _SEARCH = ["knn/search", *_knn("neighbours ties twins compiled"), *_SCALING]
 _VOTING = _knn("voting candidates neighbours ties")
 _SCORING = _knn("outcomes scores intervals bootstrap twins")
-_MODEL = ["model.py", "data", *_knn("types classifier voters editing"), *_SEARCH, *_VOTING]
+_MODEL = ["model.py", "data", *_knn("types parts classifier voters editing"), *_SEARCH, *_VOTING]
 _SEARCHING_STEP = [*_ROWS, *_SEARCH, "knn/held_out.py", "steps/searching.py"]
 _READING_STEP = ["data", "steps/reading.py", "formats.py", *_knn("types twins")]
 

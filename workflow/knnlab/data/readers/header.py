@@ -96,7 +96,17 @@ class _Profile:
             if any(map(str.isalnum, c)) and not self.is_missing(c) and not _is_value(c)
         ]
 
+    def _is_cut_short(self, line: Line) -> bool:
+        """A row of data that lacks cells. It must be reported, not skipped as a title."""
+        data = [
+            spelling.is_number(cell) or any(counts[cell] > 1 for counts in self.counts.values())
+            for cell in filter(None, line.cells[:100])
+        ]
+        return len(line.cells) < self.reach and bool(data) and all(data)
+
     def role(self, line: Line) -> Role:
+        if self._is_cut_short(line):
+            return "data"
         numbers = sum(_is_value(_cell(line, i)) for i in self.numeric)
         words = self.words(line)
         texts = [(i, c) for i in self.used if i not in self.numeric and (c := _cell(line, i))]

@@ -34,7 +34,8 @@ def read(request: Request) -> Table:
     with request.library("a workbook"), request.path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
         for name in _sheets(book.sheet_names, request):
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            rows = sheet.to_python(skip_empty_area=False)
             texts = ([_text(value, request.decimal or ".") for value in row] for row in rows)
             found = list(grid.filled_lines(enumerate(texts, 1)))
             # A cover sheet with a line or two of notes is not data.

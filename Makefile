@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+.PHONY: run setup test test-faults test-cluster test-large bench
+
+run: setup
+	$(BIN)/snakemake --cores 4
+
+setup: .venv/installed
+
+test: .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(PYTEST)
+
+# kill -9 at each of 20 moments; `make test` takes three of them.
+test-faults: .venv/installed-test
+	$(PYTEST) -m "" tests/workflow/test_faults.py
+
+# Needs root, slurm-wlm and munge.
+test-cluster: .venv/installed-test
+	$(BIN)/pytest -m cluster
+
+# Needs dataset-fashion-mnist, micromamba and a package index.
+test-large: .venv/installed-test
+	$(BIN)/pytest -m large
+
+# Some rows only: make bench ROWS="search ingest"
+bench: .venv/installed-bench
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ROWS)
+
+.venv/installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "knnlab needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	$(BIN)/python -m compileall -q workflow
+	touch $@
+
+.venv/installed-test: .venv/installed requirements-test.txt
+	$(BIN)/pip install --quiet -r requirements-test.txt
+	touch $@
+
+.venv/installed-bench: .venv/installed
+	$(BIN)/pip install --quiet --constraint requirements.txt --editable ".[bench]"
+	touch $@

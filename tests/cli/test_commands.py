@@ -1,0 +1,191 @@
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from helpers import (
+    SMALL,
+    blobs,
+    config_of,
+    full,
+    knnlab,
+    snapshot,
+    summary,
+    write_config,
+    write_table,
+)
+from knnlab import KnnlabError, load_model
+from knnlab.config.load import read_file, validate
+from knnlab.plan.study import make_plan
+
+
+def test_run_needs_no_config_and_shows_progress_then_the_summary():
+    write_table("my table.csv", *blobs())
+    write_config({"data.drop": "not there"})
+    arguments = (
+        "run",
+        "my table.csv",
+        "--set",
+        "model.k=1:2:5",
+        "--set",
+        "ablation.vary.model.scaling=[none]",
+    )
+    assert "Would run: ingest, split" in knnlab(*arguments, "-n").stdout
+    assert not Path("results").exists()
+    output = knnlab(
+        *arguments, env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    ).output
+    assert re.search(
+        r"ingest +1/1.*neighbours +4/4.*publish.*Choice.*Ablation.*model.scaling=none",
+        output,
+        re.DOTALL,
+    )
+    assert "jobid" not in output
+    assert "Nothing would run" in knnlab(*arguments, "-n").stdout
+    assert "Choice" in knnlab(*arguments).stdout
+    forecast = knnlab(*arguments, "--set", "select.rule=one_se", "-n").stdout.splitlines()
+    assert forecast[0].startswith("Would run: select, predict")
+    assert forecast[1] == "Reused as they are: ingest, split, folds, normalize, neighbours, sweep."
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", "absent.yaml"], "absent.yaml does not exist"),
+        (["run", "--set", "model.k"], "Write --set KEY=VALUE"),
+        (["run", "--set", "model.k=999"], "the largest possible k is 504"),
+        (["archive"], "No experiment is published"),
+        (["verify", "absent.zip"], "no such file"),
+        (["predict", "absent.npz", "x.csv"], "does not exist"),
+        (["diff", "a", "b"], "No published run is called a"),
+    ],
+)
+def test_a_fault_is_one_message(arguments, message):
+    assert message in knnlab(*arguments, ok=False).error
+
+
+def test_init_writes_a_commented_config_and_never_overwrites():
+    Path("a: b.csv").write_text("".join(f"{'xy'[i % 2]};{i * i};{i % 3}\n" for i in range(12)))
+    assert "could be the label: column_1" in knnlab("init", "a: b.csv", ok=False).error
+    settings = {
+        "data.label": "1",
+        "data.separator": ";",
+        "model.k": "3",
+        "name": "no",
+        "ablation.drop_each_feature": "true",
+    }
+    knnlab("init", "a: b.csv", *(f"--set={key}={value}" for key, value in settings.items()))
+    text = Path("config.yaml").read_text()
+    assert "# 2 features: column_2, column_3" in text
+    assert validate(read_file(Path("config.yaml"))) == config_of(
+        settings | {"data.path": "a: b.csv", "data.label": "column_1"}
+    )
+    assert "already exists" in knnlab("init", ok=False).error
+    assert Path("config.yaml").read_text() == text
+
+
+@pytest.fixture
+def fruit():
+    text = "id;größe;colour;kind\n1;20;red;A\n2;60;blue;B\n3;-1;red;A\n4;20;red;?\n"
+    Path("fruit.csv").write_text(text, encoding="cp1252")
+    Path("new.csv").write_text("COLOUR;Größe;id\nblue;30;x\ngreen;;y\nNA;NA;z\n", encoding="cp1252")
+    model = {"k": 3, "weights": "inverse", "scaling": "minmax", "metric": "manhattan"}
+    data = {"path": "fruit.csv", "encoding": "cp1252", "missing": -1}
+    return full(
+        {
+            "data": data,
+            "model": model,
+            "split.method": "none",
+            "cv.folds": "none",
+            "predict.path": "new.csv",
+        }
+    )
+
+
+def test_predict_gives_one_row_for_each_row_as_the_workflow_does(fruit):
+    published = Path("results/fruit/new_predictions.csv").read_text()
+    assert knnlab("predict", "results/fruit/model.npz", "new.csv").stdout == published
+    table = pd.read_csv(io.StringIO(published))
+    assert list(table) == ["row", "id", "predicted", "tied", "p_A", "p_B"]
+    assert table.p_B[0] == pytest.approx((1 / 0.75) / (1 / 0.75 + 2 / 1.25))
+    assert table.id.tolist() == ["x", "y", "z"]
+    explained = knnlab(
+        "predict", "results/fruit", "new.csv", "--explain", "-o", "out.csv"
+    ).stdout.splitlines()
+    assert [line.split() for line in explained[2:5]] == [
+        ["2", "B", "0.75", "0.4545"],
+        ["1", "A", "1.25", "0.2727"],
+        ["3", "A", "1.25", "0.2727"],
+    ]
+    assert Path("out.csv").read_text() == published
+    assert (
+        "overwrite an input"
+        in knnlab("predict", "results/fruit", "new.csv", "-o", "./new.csv", ok=False).error
+    )
+    Path("new.csv").write_text(Path("new.csv").read_text("cp1252"), encoding="utf-16")
+    assert (
+        knnlab("predict", "results/fruit", "new.csv", "--set", "data.encoding=utf-16").stdout
+        == published
+    )
+
+
+def test_a_loaded_model_takes_frames_and_arrays(fruit):
+    model = load_model("results/fruit/model.npz")
+    frame = pd.DataFrame(
+        {
+            "colour": pd.Categorical(["blue", "green", None]),
+            "größe": pd.array([30, None, -1], "Int64"),
+        }
+    )
+    expected = fruit.new_predictions
+    assert model.predict_proba(frame) == pytest.approx(expected[["p_A", "p_B"]].to_numpy())
+    assert (
+        model.predict([[30, "blue"], [np.nan, "green"], [None, None]]).tolist()
+        == expected.predicted.tolist()
+    )
+    assert model.predict(frame[:0]).shape == (0,)
+    with pytest.raises(KnnlabError, match="the column colour is missing"):
+        model.predict(frame[["größe"]])
+    with pytest.raises(KnnlabError, match="not a knnlab model"):
+        load_model("new.csv")
+
+
+def test_history_diff_and_clean():
+    keys = [
+        full(SMALL | changes).summary["run"]
+        for changes in ({"generate.seed": 1}, {"model.k": 3}, {"name": "b"})
+    ]
+    lines = knnlab("history").stdout.splitlines()
+    assert [line.split()[2:4] for line in lines[1:]] == [
+        [keys[0], "demo"],
+        [keys[1], "demo"],
+        [keys[2], "b"],
+    ]
+    assert f"{summary('b')['test']['accuracy']:.4f}" in lines[-1]
+
+    knnlab("archive", "b")
+    mine = [
+        Path("results/store/notes.txt"),
+        *(folder / "mine.txt" for folder in Path("results/store/ingest").iterdir()),
+    ]
+    for path in mine:
+        path.write_text("mine")
+    before = snapshot("results")
+    assert re.search(r"13 unused artifacts would free \d", knnlab("clean", "-n").stdout)
+    assert snapshot("results") == before
+    knnlab("clean")
+    gone = before.keys() - snapshot("results").keys()
+    assert {path.parts[0] for path in gone} == {"store"}
+    assert all(path.exists() for path in mine)
+    for changes in ({"model.k": 3}, {"name": "b"}):
+        assert all(
+            task.artifact.is_whole()
+            for task in make_plan(config_of(SMALL | changes)).tasks.values()
+        )
+
+    changed = {line.split()[0] for line in knnlab("diff", keys[0][:6], "demo").stdout.splitlines()}
+    assert {"generate.seed", "model.k", "selected.k", "cv.mean"} <= changed
+    assert "generate.noise" not in changed

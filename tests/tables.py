@@ -1,0 +1,40 @@
+"""Reading a table as `ingest` does, without a store."""
+
+from pathlib import Path
+
+from knnlab.data import convert
+from knnlab.data.align import align
+from knnlab.data.assemble import assemble, first_file
+from knnlab.data.read import first_hints, later_hints, read_table
+from knnlab.data.readers.request import Request
+from knnlab.data.schema import Choices
+
+_READING = ("separator", "decimal", "header", "encoding", "sheet", "arrays")
+
+
+def saved(content, name="table.csv"):
+    """A path is returned as it is. Text and bytes are written to a file first."""
+    if isinstance(content, Path):
+        return content
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return Path(name)
+
+
+def read(content, name="table.csv", test=None, labels_file=None, **keys):
+    reading = {key: keys.pop(key) for key in _READING if key in keys}
+    choices = Choices(**keys)
+    request = Request(saved(content, name), **reading, hints=first_hints(choices))
+    first, schema = first_file(read_table(request, labels_file, choices.label), choices)
+    if test is not None:
+        test = read_table(Request(saved(test, "test.csv"), hints=later_hints(schema, True)))
+    return assemble(first, schema, test, by_twins=False)
+
+
+def read_later(data, content, name="new.csv"):
+    """The features of a file of new rows."""
+    table = read_table(Request(saved(content, name), hints=later_hints(data.schema, False)))
+    return convert.features(align(table, data.schema, labelled=False), data.schema)
+
+
+def labels_of(data):
+    return [data.schema.classes[code] for code in data.rows.labels]

@@ -1,0 +1,75 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from helpers import SMALL, blobs, full, quick
+
+
+def test_a_variants_numbers_are_those_of_its_config_alone():
+    variants = {
+        "edited": {"model.editing": "wilson", "cv.folds": 3},
+        "noisier": {"generate.noise": 4},
+    }
+    study = full(SMALL | {"split.repeats": 3, "ablation.variants": variants})
+    table = study.ablation.set_index("variant")
+    assert list(table.index) == ["base", "edited", "noisier"]
+    for name, changes in variants.items():
+        alone, own = quick(SMALL | {"split.repeats": 3} | changes), study.variants[name]
+        assert own.summary | {"name": "", "run": ""} == alone.summary | {"name": "", "run": ""}
+        pd.testing.assert_frame_equal(own.predictions, alone.predictions)
+        gaps = [
+            a["accuracy"] - b["accuracy"]
+            for a, b in zip(alone.summary["splits"], study.summary["splits"], strict=True)
+        ]
+        t = np.mean(gaps) / np.sqrt((1 / 3 + 36 / 84) * np.var(gaps, ddof=1))
+        row = table.loc[name]
+        assert (row.test, row.difference, row.p) == (
+            "corrected_t",
+            pytest.approx(np.mean(gaps)),
+            pytest.approx(2 * stats.t.sf(abs(t), 2)),
+        )
+    assert table.p_holm.min() == pytest.approx(min(1, 2 * table.p.min()))
+
+
+def test_two_models_embeddings_of_the_same_rows_are_paired():
+    rows, labels = blobs(200, 8)
+    for name, array in {"good": rows, "poor": blobs(200, 5, seed=1)[0], "labels": labels}.items():
+        np.save(name, array)
+    good, poor = ({"file": f"{name}.npy", "labels_file": "labels.npy"} for name in ("good", "poor"))
+    row = full(
+        {"data.path": good, "ablation.variants": {"poor": {"data.path": poor}}}
+    ).ablation.iloc[1]
+    assert row.test == "mcnemar"
+    assert row.high < 0
+    assert Path("results/good/summary.txt").read_text().count("worse") == 1
+
+
+def test_variants_with_other_test_rows_get_scores_only_and_the_reason():
+    vary = {
+        "split.seed": [1],
+        "split.method": ["none"],
+        "generate.label_noise": [0.3],
+        "select.score": ["accuracy"],
+    }
+    study = full(SMALL | {"select.score": "macro_f1", "ablation.vary": vary})
+    table = study.ablation.iloc[1:]
+    assert table.test.tolist() == ["none", "none", "none", "bootstrap"]
+    assert table.p.isna().tolist() == [True, True, True, False]
+    assert table.score.iloc[1] == pytest.approx(
+        study.variants["split.method=none"].summary["cv"]["mean"]
+    )
+    assert table.score.iloc[3] == pytest.approx(
+        study.variants["select.score=accuracy"].summary["test"]["macro_f1"]
+    )
+    page = Path("results/demo/report.html").read_text()
+    assert "it has no test set" in page
+    assert "its test rows or their labels are not the base" in page
+
+
+def test_a_variant_that_is_gone_leaves_nothing_behind():
+    full(SMALL | {"ablation.vary": {"model.k": [1]}})
+    assert full(SMALL).ablation is None
+    assert not [*Path("results/demo").glob("ablation*"), *Path("results/demo").glob("variants")]
