@@ -1,0 +1,1 @@
+"""`make bench`: knnlab against its peers and against itself, side by side in one run."""
