@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.measure import FASHION, ROOT, command, fashion_mnist, medians, row, skipped
+from benchmarks.measure import FASHION, ROOT, THREADS, command, fashion_mnist, medians, row, skipped
 from knnlab.config.load import validate
 from knnlab.plan.study import make_plan
 
@@ -26,7 +26,9 @@ def rows() -> Iterator[str]:
         task = next(iter(make_plan(validate({"data": {"path": "table.csv"}})).tasks.values()))
         ours, peer = medians(
             {
-                "ours": partial(command, "-P", ROOT / "workflow/knnlab/job.py", task.write(), 1),
+                "ours": partial(
+                    command, "-P", ROOT / "workflow/knnlab/job.py", task.write(), THREADS
+                ),
                 "peer": partial(command, "-c", "import pandas; pandas.read_csv('table.csv')"),
             }
         ).values()

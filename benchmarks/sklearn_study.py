@@ -1,4 +1,4 @@
-"""The default experiment as a scikit-learn user would write it. Arguments: `grid` or `once`, and a file."""
+"""The default experiment in scikit-learn. Its arguments are `grid` or `once`, and a file."""
 
 import sys
 

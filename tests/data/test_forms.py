@@ -214,3 +214,11 @@ def test_the_reading_keys_overrule():
     ]
     assert read("x,k\n1,é\n2,b\n".encode("utf-16"), encoding="utf-16").schema.classes == ["b", "é"]
     assert_reads_clean(workbook([HEADER, *ROWS]), sheet="trees")
+
+
+def test_a_workbook_tells_stored_fractions_from_typed_thousands():
+    rows = [["a", "b", "c", "k"], ["0,5", "1.234", 1.234, "x"], ["1,25", "2.500", 2.125, "y"]]
+    assert read(workbook(rows)).features.values.tolist() == [
+        [0.5, 1234, 1.234],
+        [1.25, 2500, 2.125],
+    ]

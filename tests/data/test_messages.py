@@ -41,6 +41,11 @@ CASES = {
     "thousands or fraction": ("x;k\n1,234;a\n2,500;b\n", {}, "'1,234' could be.*data.decimal"),
     "infinite": (GOOD + "1,-inf,a\n", {}, r"row 25.*column height: '-inf' is infinite"),
     "overflow": (GOOD + "1,1e999,a\n", {}, "is infinite"),
+    "totals": (
+        "id," + GOOD.replace("\n", "\nx,")[:-2] + "Total,99,99,a\n",
+        {},
+        "row 25.*line of totals",
+    ),
     "open quote": (GOOD + '1,2,"a\n3,4,b\n', {}, "line 26 opens a quote"),
     "one class": (GOOD.replace(",b", ",a"), {}, "kind has only one class.*data.label"),
     "measurements": (

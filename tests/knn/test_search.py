@@ -7,9 +7,16 @@ import reference
 from knnlab import nearest
 from knnlab.knn.search import engine
 from knnlab.knn.search.engine import Effort, search
+from knnlab.knn.search.kernels import HAS_INTEGER_PRODUCT
 from knnlab.knn.twins import distinct_rows
 
 PATHS = [(), ("tree",), ("float32",), ("float64",), ("float32", "float64")]
+
+
+def paths(metric):
+    """All that this processor has for the metric."""
+    integers = HAS_INTEGER_PRODUCT and metric in ("euclidean", "cosine")
+    return PATHS + [("int16",), ("int16", "float32", "float64")] * integers
 
 
 def with_outlier(random, rows):
@@ -69,7 +76,7 @@ def test_every_path_finds_the_neighbours_of_the_reference(kind, metric):
             )
         ]
         first = None
-        for path in PATHS:
+        for path in paths(metric):
             effort = Effort(random.choice([1, 2, 5]), filters=path, tile=random.choice([0, 1, 7]))
             found = search(train, queries, depth, metric, labels, effort=effort)
             first = first or found
@@ -100,8 +107,9 @@ def test_the_fast_filter_needs_no_fallback_on_ordinary_data(kind, metric, monkey
     random = np.random.RandomState(1)
     rows = DATA[kind](random, random.randn(3000, 20))
     monkeypatch.setattr(engine, "Plain", None)
-    found = search(rows[:2995], rows[2995:], 21, metric, effort=Effort(filters=("float32",)))
-    assert found.rows.shape == (5, 21)
+    for path in {("float32",), ("int16",)}.intersection(paths(metric)):
+        found = search(rows[:2995], rows[2995:], 21, metric, effort=Effort(filters=path))
+        assert found.rows.shape == (5, 21)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
@@ -121,7 +129,7 @@ def test_weights_equal_scaling_the_rows_for_each_query(path, metric):
         ]
 
 
-@pytest.mark.parametrize("features", [2, 30])
+@pytest.mark.parametrize("features", [2, 20, 41])
 def test_the_automatic_choice_and_threads_change_nothing_at_size(features):
     rows = np.random.RandomState(3).randn(9000, features).round(1)
     plain = search(rows[:8000], rows[8000:], 21, "euclidean", effort=Effort(filters=()))

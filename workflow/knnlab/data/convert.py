@@ -32,7 +32,9 @@ def features(aligned: Aligned, schema: Schema) -> Numbers:
     dtype = np.result_type(*{column.dtype for column in columns})
     matrix = np.empty((len(aligned.table), len(columns)), dtype=dtype)
     for start in range(0, len(columns), 32):  # In strips, as a column at a time is slow to write.
-        matrix[:, start : start + 32] = np.array(columns[start : start + 32], dtype=dtype).T
+        strip = np.array(columns[start : start + 32], dtype=dtype)
+        for first in range(0, len(matrix), 1024):
+            matrix[first : first + 1024, start : start + 32] = strip[:, first : first + 1024].T
     return matrix
 
 

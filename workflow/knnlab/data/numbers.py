@@ -132,8 +132,6 @@ class NumberReader:
         if settled := [both for both in readings.values() if both.count(None) == 1]:
             return "," if settled[0][0] is None else "."
         only_points = not any("," in cell for cell in doubtful)
-        if only_points and table.separator is None:  # A workbook's numbers are given with points.
-            return "."
         if len(self._table_marks) == 1:
             return next(iter(self._table_marks))
         hundreds = any(len(cell) == 3 and cell.isdecimal() for cell in cells.distinct)

@@ -9,7 +9,7 @@ import numpy as np
 from knnlab.data.align import layouts
 from knnlab.data.readers.request import Hints, Request
 from knnlab.data.schema import Choices, Schema
-from knnlab.data.spelling import LABEL_HEADERS
+from knnlab.data.spelling import LABEL_HEADERS, TOTALS
 from knnlab.data.table import Cells, Column, Table, fold
 from knnlab.formats import reader_of
 from knnlab.text import count, printable, shorten
@@ -52,7 +52,19 @@ def _read(request: Request) -> Table:
     table: Table = import_module(f"knnlab.data.readers.{reader_of(request.path)}").read(request)
     if not len(table):
         raise request.error("the file has no rows. Add the data.")
+    _refuse_totals(table)
     return table
+
+
+def _refuse_totals(table: Table) -> None:
+    """A spreadsheet's last line of sums would pass for a row, and ruin the scaling."""
+    for position, column in enumerate(table.columns[:3] if len(table.columns) > 2 else []):
+        cells = column.content
+        if isinstance(cells, Cells) and len(table) > 5:
+            alone = (cells.codes == cells.codes[-1]).sum() == 1
+            if alone and fold(cells.distinct[cells.codes[-1]]).rstrip(":") in TOTALS:
+                problem = "marks a line of totals, which is no row of data. Delete that line."
+                raise table.cell_error(position, len(table) - 1, problem)
 
 
 def read_table(

@@ -5,6 +5,7 @@ import re
 from knnlab.data.table import fold
 
 MISSING = frozenset({"", "?", "na", "n/a", "nan", "null", "#n/a"})
+TOTALS = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "合计", "总计"})
 LABEL_HEADERS = frozenset({"label", "class", "target"})
 
 _ID_WORD = re.compile(
@@ -30,11 +31,17 @@ def _number_pattern(mark: str, grouping: str) -> re.Pattern[str]:
 
 _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 _PLAIN = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _INFINITE = re.compile(r"[-+−]?(inf|infinity|∞)", re.IGNORECASE)
 _DIGITS_ONLY = {
     mark: str.maketrans({mark: ".", **dict.fromkeys(f"{grouping} '’\u00a0\u202f")})
     for mark, grouping in ((".", ","), (",", "."))
 }
+
+
+def narrow(cell: str) -> str:
+    """With the full-width letters and digits of an East Asian keyboard as their usual selves."""
+    return cell if cell.isascii() else cell.translate(_NARROW)
 
 
 def is_plain_number(cell: str) -> bool:
@@ -45,7 +52,7 @@ def number(cell: str, mark: str) -> float | None:
     """The cell's value with that decimal mark. Thousands may be grouped; 5% is 0.05."""
     if mark == "." and _PLAIN.fullmatch(cell):
         return float(cell)
-    if match := _NUMBER[mark].fullmatch(cell):
+    if match := _NUMBER[mark].fullmatch(narrow(cell)):
         sign, digits, percent = match.groups()
         value = float(digits.translate(_DIGITS_ONLY[mark])) / (100 if percent else 1)
         return -value if sign in ("-", "−") else value

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from knnlab.data.spelling import is_plain_number, number
+from knnlab.data.spelling import is_plain_number, narrow, number
 from knnlab.data.table import Cells, Table
 from knnlab.knn.types import Ints
 from knnlab.text import shorten
@@ -18,6 +18,7 @@ MISSING, UNKNOWN = -1, -2
 
 def identity(cell: str) -> Identity:
     """Equal for 1 and 1.0, and for TRUE and True, which programs write differently."""
+    cell = narrow(cell)
     if "," in cell and number(cell, ".") is None and is_plain_number(cell.replace(",", ".")):
         cell = cell.replace(",", ".")
     if is_plain_number(cell) and not re.search(r"[eE][-+]?\d{5}", cell):

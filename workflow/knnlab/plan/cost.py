@@ -9,6 +9,7 @@ from knnlab.errors import KnnlabError
 _STEPS_PER_SECOND = 4e10  # Of one core's scan: a step is one feature of one pair of rows.
 _TREE_QUERIES_PER_SECOND = 1e5
 _CELLS_PER_SECOND = 1e8  # Of scaling and packing a part's training rows.
+BYTES_PER_SECOND = 5e7  # Of reading text.
 _MOST_SHARDS, _MOST_THREADS = 500, 8
 
 

@@ -76,7 +76,9 @@ class Experiment:
         if not data.path:
             settings["generate"] = generate.model_dump()
             size = 4 * generate.per_class * generate.classes * generate.features
-        return self._add("ingest", settings, {}, paths=paths, memory_mb=cost.reading_mb(size))
+        threads = cost.threads(size / cost.BYTES_PER_SECOND, self.graph.cores) if data.path else 1
+        memory = cost.reading_mb(size)
+        return self._add("ingest", settings, {}, paths=paths, threads=threads, memory_mb=memory)
 
     def _split_settings(self) -> Json:
         """Only the keys that the method uses, so that the others rerun nothing."""

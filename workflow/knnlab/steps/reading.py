@@ -1,5 +1,6 @@
 """Reading a task's data file, and making sure that it is the one in the task's key."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from knnlab.data.read import read_table
@@ -16,10 +17,12 @@ def read_source(task: Task, key: str, hints: Hints, label: str | None = None) ->
         role: Path(task.paths[f"{key}/{role}"]) for role in ("file", "labels_file") if source[role]
     }
     before = {role: signature(path) for role, path in paths.items()}
-    try:
-        request = Request(paths["file"], **source["reading"], hints=hints)
-        return read_table(request, paths.get("labels_file"), label)
-    finally:  # Also after a fault, which a half-written file may have caused.
-        for role, path in paths.items():
-            if file_sha256(path) != source[role]["sha256"] or signature(path) != before[role]:
-                raise file_error(str(path), "the file changed during the run. Run again.")
+    request = Request(paths["file"], **source["reading"], hints=hints, threads=task.threads)
+    with ThreadPoolExecutor(1) as pool:
+        digests = pool.map(file_sha256, paths.values())
+        try:
+            return read_table(request, paths.get("labels_file"), label)
+        finally:  # Also after a fault, which a half-written file may have caused.
+            for (role, path), digest in zip(paths.items(), digests, strict=True):
+                if digest != source[role]["sha256"] or signature(path) != before[role]:
+                    raise file_error(str(path), "the file changed during the run. Run again.")

@@ -4,9 +4,11 @@ It takes a file only where it gives what `grid.build` would, and otherwise leave
 """
 
 import io
-import itertools
 import re
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import IO, Any
 
 import numpy as np
@@ -20,110 +22,150 @@ from knnlab.data.readers.dialect import Dialect
 from knnlab.data.readers.header import Layout, Line
 from knnlab.data.readers.request import Request
 from knnlab.data.table import Cells, Column, Table, fold
-from knnlab.knn.types import Numbers
+from knnlab.knn.types import Bools, Numbers
 from knnlab.limits import enforce
 
-_BLOCK_CHARACTERS = 2**23
+_BLOCK_CHARACTERS = 2**21  # Arrow converts a block column by column, so it should fit the cache.
 _MOST_SURPRISES = 8  # Columns that turn out not to be numeric, each costing a new start.
+_NULLS = sorted({"NaN", *spelling.MISSING, *map(str.upper, spelling.MISSING)})
+
+
+@dataclass(frozen=True)
+class _Block:
+    """Some rows: their plain columns as (columns, rows), and the others as an Arrow table."""
+
+    numbers: Numbers
+    texts: Any
+
+
+class _Parser:
+    """The `plain` columns are read as numbers, and the others as text."""
+
+    def __init__(self, width: int, plain: set[int], dialect: Dialect, mark: str) -> None:
+        self._plain, self._others = sorted(plain), sorted(set(range(width)) - plain)
+        types = {str(i): pa.float64() if i in plain else pa.string() for i in range(width)}
+        self._options = (
+            csv.ReadOptions(column_names=list(types), use_threads=False, block_size=2**30),
+            csv.ParseOptions(delimiter=dialect.separator),
+            csv.ConvertOptions(column_types=types, null_values=_NULLS, decimal_point=mark),
+        )
+
+    def parse(self, text: str) -> _Block:
+        table = csv.read_csv(pa.BufferReader(text.encode()), *self._options).combine_chunks()
+        values = np.empty((0, table.num_rows))
+        if self._plain:
+            (batch,) = table.select(self._plain).to_batches()
+            values = batch.to_tensor(null_to_nan=True, row_major=False).to_numpy().T
+        return _Block(compact(values.ravel()).reshape(values.shape), table.select(self._others))
+
+    def parse_all(self, texts: Iterator[str], request: Request) -> list[_Block]:
+        blocks, rows = [], 0
+        pending: deque[Future[_Block]] = deque()
+        with ThreadPoolExecutor(request.threads) as pool:
+            while (text := next(texts, None)) or pending:
+                if text:
+                    pending.append(pool.submit(self.parse, text))
+                if not text or len(pending) > 2 * request.threads:
+                    blocks.append(pending.popleft().result())
+                    enforce("rows", rows := rows + blocks[-1].numbers.shape[1], str(request.path))
+        return blocks
 
 
 def _plain_columns(head: list[Line], names: list[str], request: Request, mark: str) -> set[int]:
     """The columns that start as plain numbers, and whose spelling will not be shown."""
     wanted = request.hints.as_text | spelling.LABEL_HEADERS
-    plain = set()
+    plain, filled = set(), []
     for i, name in enumerate(names):
-        if not wanted.isdisjoint(
-            {fold(name), str(i + 1), f"column_{i + 1}"}
-        ) or spelling.is_id_header(name):
-            continue
-        cells = {line.cells[i] for line in head[:50] if i < len(line.cells)}
+        cells = {cell for line in head[:30] for cell in line.cells[i : i + 1]}
+        filled += [i] * any(cells)
         cells = {cell for cell in cells if cell.casefold() not in spelling.MISSING}
-        if cells and all(spelling.is_plain_number(cell.replace(mark, ".")) for cell in cells):
+        shown = spelling.is_id_header(name) or wanted & {fold(name), f"{i + 1}", f"column_{i + 1}"}
+        if (
+            cells
+            and not shown
+            and all(spelling.is_plain_number(c.replace(mark, ".")) for c in cells)
+        ):
             plain.add(i)
-    filled = [i for i in range(len(names)) if any(any(line.cells[i : i + 1]) for line in head[:50])]
-    ends = {"first": filled[:2], "last": filled[-1:]}
-    return plain - {i for end in request.hints.as_text & ends.keys() for i in ends[end]}
-
-
-def _blocks(text: IO[str], skip: int, dialect: Dialect) -> Iterator[bytes]:
-    text.seek(0)
-    for _ in range(skip):
-        text.readline()
-    while block := text.read(_BLOCK_CHARACTERS):
-        block += text.readline()
-        if dialect.runs:
-            block = "".join(dialect.tidy(io.StringIO(block)))
-            block = re.sub("  +", " ", block) if dialect.separator == " " else block
-        yield block.encode()
-
-
-def _parse(
-    blocks: Iterator[bytes], width: int, plain: set[int], dialect: Dialect, mark: str, file: str
-) -> tuple[list[Numbers], list[Any]] | None:
-    """For each block, its plain columns as (columns, rows), and its other columns."""
-    names = [str(i) for i in range(width)]
-    nulls = [*{case(text) for text in spelling.MISSING for case in (str.lower, str.upper)}, "NaN"]
-    options = {
-        "read_options": csv.ReadOptions(column_names=names, use_threads=False, block_size=2**30),
-        "parse_options": csv.ParseOptions(delimiter=dialect.separator),
-        "convert_options": csv.ConvertOptions(
-            column_types={
-                names[i]: pa.float64() if i in plain else pa.string() for i in range(width)
-            },
-            null_values=nulls,
-            decimal_point=mark,
-        ),
+    ends = {*filled[:2], *filled[-1:]}  # Where an index or the label may be, unless it is measured.
+    return plain - {
+        i
+        for i in ends
+        if len({c for line in head for c in line.cells[i : i + 1] if mark in c}) < len(head) / 2
     }
-    numbers, texts, rows = [], [], 0
-    others = [i for i in range(width) if i not in plain]
-    for block in blocks:
-        if not block.strip():
-            continue
-        table = csv.read_csv(pa.BufferReader(block), **options).combine_chunks()
-        enforce("rows", rows := rows + table.num_rows, file)
-        values = np.empty((0, table.num_rows))
-        if plain:
-            batch = table.select(sorted(plain)).to_batches()[0]
-            values = batch.to_tensor(null_to_nan=True, row_major=False).to_numpy().T
-        numbers.append(compact(values.ravel()).reshape(values.shape))
-        texts.append(table.select(others))
-    return (numbers, texts) if numbers else None
+
+
+def _texts(file: IO[str], skip: int, dialect: Dialect) -> Iterator[str]:
+    file.seek(0)
+    for _ in range(skip):
+        file.readline()
+    while text := file.read(_BLOCK_CHARACTERS):
+        text += file.readline()
+        if dialect.runs:
+            text = "".join(dialect.tidy(io.StringIO(text)))
+            text = re.sub("  +", " ", text) if dialect.separator == " " else text
+        if not text.isspace():
+            yield text
 
 
 def _cells(column: Any) -> Cells | None:
     encoded = column.cast(pa.large_string()).combine_chunks().dictionary_encode()
-    distinct = Cells.of(encoded.dictionary.to_pylist())
+    raw = encoded.dictionary.to_pylist()
     # Arrow keeps a quote that follows a blank, and a block may have ended inside a quote.
-    if any(
-        cell.startswith('"') or "\n" in cell
-        for cell in encoded.dictionary.to_pylist() + distinct.distinct
-    ):
+    if any(cell.lstrip().startswith('"') or "\n" in cell for cell in raw):
         return None
-    return Cells(distinct.distinct, distinct.codes[np.from_dlpack(encoded.indices).astype(np.intp)])
+    trimmed = Cells.of(raw)
+    return Cells(trimmed.distinct, trimmed.codes[np.from_dlpack(encoded.indices).astype(np.intp)])
+
+
+def _contents(blocks: list[_Block], width: int, plain: set[int]) -> list[Cells | Numbers | None]:
+    """Each column, joined from the blocks, whose memory is given back on the way."""
+    texts = iter(pa.concat_tables([block.texts for block in blocks]).columns)
+    stop = sum(block.numbers.shape[1] for block in blocks)
+    joined = np.empty((len(plain), stop), np.result_type(*{b.numbers.dtype for b in blocks}))
+    while blocks:
+        some = blocks.pop().numbers
+        joined[:, stop - some.shape[1] : stop] = some
+        stop -= some.shape[1]
+    pa.default_memory_pool().release_unused()
+    numbers = iter(joined)
+    return [next(numbers) if i in plain else _cells(next(texts)) for i in range(width)]
+
+
+def _has_empty_row(columns: list[Column]) -> bool:
+    """One that is empty, or all missing, which are no longer told apart."""
+    empty: Bools = np.ones(len(columns[0].content), dtype=bool)
+    for content in (column.content for column in columns):
+        if isinstance(content, Cells):
+            empty &= np.array([not cell for cell in content.distinct])[content.codes]
+        else:
+            empty &= np.isnan(content)
+        if not empty.any():
+            return False
+    return True
+
+
+def _decimal_mark(head: list[Line], dialect: Dialect, request: Request) -> str | None:
+    """None where the first lines leave a doubt, as with 1.234 between semicolons."""
+    sample = {cell for line in head for cell in line.cells[:200]}
+    votes = mark_votes(sample)
+    if request.decimal or len(votes) == 1:
+        return request.decimal or next(iter(votes))
+    doubtful = dialect.separator == ";" and any("." in cell for cell in sample)
+    return None if votes or doubtful else "."
 
 
 def read(
-    text: IO[str], head: list[Line], layout: Layout, dialect: Dialect, request: Request
+    file: IO[str], head: list[Line], layout: Layout, dialect: Dialect, request: Request
 ) -> Table | None:
-    width = len(head[0].cells)
-    if width < layout.least or not dialect.separator.isascii():
+    width, mark = len(head[0].cells), _decimal_mark(head, dialect, request)
+    if mark is None or width < layout.least or not dialect.separator.isascii():
         return None
-    names = (grid.headers(layout) + [""] * width)[: max(width, layout.width)]
-    sample = list(itertools.chain.from_iterable(line.cells[:200] for line in head))
-    votes = mark_votes(sample)
-    mark = request.decimal or ("," if votes[","] > votes["."] else ".")
-    if (
-        mark == "."
-        and not (request.decimal or votes["."])
-        and dialect.separator == ";"
-        and any("." in cell for cell in sample)
-    ):
-        return None  # 1.234 may be in the thousands.
-    plain = _plain_columns(head, names[:width], request, mark)
+    names = (grid.headers(layout) + [""] * width)[:width]
+    plain = _plain_columns(head, names, request, mark)
     for _ in range(_MOST_SURPRISES):
         try:
-            blocks = _blocks(text, head[0].number - 1, dialect)
-            parsed = _parse(blocks, width, plain, dialect, mark, str(request.path))
+            texts = _texts(file, head[0].number - 1, dialect)
+            blocks = _Parser(width, plain, dialect, mark).parse_all(texts, request)
             break
         except pa.ArrowInvalid as error:
             surprise = re.match(r"In CSV column #(\d+)", str(error))
@@ -132,31 +174,17 @@ def read(
             plain.remove(int(surprise[1]))
     else:
         return None
-    if parsed is None:
-        return None
 
-    numbers, texts = (
-        iter(np.concatenate(parsed[0], axis=1)),
-        iter(pa.concat_tables(parsed[1]).columns),
-    )
-    columns, empty = [], np.True_
-    for i in range(width):
-        content = next(numbers) if i in plain else _cells(next(texts))
-        if content is None:
-            return None
-        if empty.any():
-            empty = empty & (
-                np.array([not c for c in content.distinct])[content.codes]
-                if isinstance(content, Cells)
-                else np.isnan(content)
-            )
-        columns.append(Column(names[i], content))
-    if empty.any() or not all(column.is_blank for column in columns[layout.width :]):
+    contents = zip(names, _contents(blocks, width, plain), strict=True)
+    columns = [Column(name, content) for name, content in contents if content is not None]
+    if len(columns) < width or _has_empty_row(columns):
+        return None
+    if not all(column.is_blank for column in columns[layout.width :]):
         return None
     return Table(
         str(request.path),
         columns[: layout.width],
         has_header=layout.header is not None,
         separator=dialect.separator,
-        decimal=request.decimal or ("," if mark == "," and not votes["."] else None),
+        decimal="," if mark == "," else request.decimal,
     )

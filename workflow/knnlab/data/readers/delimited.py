@@ -11,7 +11,6 @@ from knnlab.data.readers import grid
 from knnlab.data.readers.dialect import OpenQuoteError, detect
 from knnlab.data.readers.request import Request
 from knnlab.data.table import Table
-from knnlab.limits import LIMITS, enforce
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 2000, 300_000
 BULK_BYTES = 1_000_000  # From this size on, the faster parser repays its import.
@@ -44,15 +43,9 @@ def open_text(request: Request) -> Iterator[IO[str]]:
         ) from None
 
 
-def _size(request: Request) -> int:
-    """The text's bytes. Counting its lines on the way refuses too many rows without parsing any."""
-    size = lines = 0
+def _is_large(request: Request) -> bool:
     with _open(request) as file:
-        while block := file.read(2**24):
-            size, lines = size + len(block), lines + block.count(b"\n")
-            if lines > 2 * LIMITS["rows"] + 1000:  # Even with an empty line after each row.
-                enforce("rows", lines, str(request.path))
-    return size
+        return len(file.read(BULK_BYTES)) >= BULK_BYTES
 
 
 def read(request: Request) -> Table:
@@ -64,7 +57,7 @@ def read(request: Request) -> Table:
         lines = grid.filled_lines(dialect.rows(text))
         try:
             head, layout = grid.look_ahead(lines, request, blanks=dialect.separator == " ")
-            if not request.hints.labels_only and _size(request) >= BULK_BYTES:
+            if not request.hints.labels_only and _is_large(request):
                 from knnlab.data.readers import bulk
 
                 with open_text(request) as again:

@@ -40,6 +40,7 @@ class Request:
     sheet: str | None = None
     arrays: dict[str, str | None] | None = None
     hints: Hints = field(default_factory=Hints)
+    threads: int = 1
 
     def error(self, message: str) -> KnnlabError:
         return file_error(str(self.path), message)

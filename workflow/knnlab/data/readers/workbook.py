@@ -1,20 +1,35 @@
 """Excel and OpenDocument workbooks."""
 
 import itertools
+from collections.abc import Sequence
 
 from python_calamine import CalamineWorkbook
 
 from knnlab.data.readers import grid
 from knnlab.data.readers.header import Line
 from knnlab.data.readers.request import Request
+from knnlab.data.spelling import is_number
 from knnlab.data.table import Table, fold, number_text
 from knnlab.text import listing, shorten, suggestion
 
 
-def _text(value: object, decimal: str) -> str:
+def _text(value: object, decimal: str, amid_commas: bool) -> str:
     if isinstance(value, bool):
         return str(value).upper()
-    return number_text(value).replace(".", decimal) if isinstance(value, float) else str(value)
+    if not isinstance(value, float):
+        return str(value)
+    text = number_text(value)
+    # Beside text such as 0,5 a stored 1.234 must not look like a number in the thousands.
+    padding = "0" * (amid_commas and text[-4:-3] == ".")
+    return text.replace(".", decimal) + padding
+
+
+def _lines(rows: Sequence[Sequence[object]], decimal: str) -> list[Line]:
+    amid_commas = any(
+        isinstance(v, str) and "," in v and is_number(v.strip()) for row in rows for v in row
+    )
+    texts = ([_text(value, decimal, amid_commas) for value in row] for row in rows)
+    return list(grid.filled_lines(enumerate(texts, 1)))
 
 
 def _sheets(names: list[str], request: Request) -> list[str]:
@@ -35,9 +50,7 @@ def read(request: Request) -> Table:
         book = CalamineWorkbook.from_filelike(file)
         for name in _sheets(book.sheet_names, request):
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            rows = sheet.to_python(skip_empty_area=False)
-            texts = ([_text(value, request.decimal or ".") for value in row] for row in rows)
-            found = list(grid.filled_lines(enumerate(texts, 1)))
+            found = _lines(sheet.to_python(skip_empty_area=False), request.decimal or ".")
             # A cover sheet with a line or two of notes is not data.
             if sum(sum(map(bool, line.cells)) > 1 for line in found[:100]) > 1:
                 lines = found

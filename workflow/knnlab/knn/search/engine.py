@@ -42,7 +42,12 @@ def _choose(problem: Problem, queries: int, searches: int) -> tuple[str, ...]:
     if features <= 12 and rows > 150 * 2.7**features and queries > 100:
         return ("tree",)
     loaded = "knnlab.knn.search.kernels" in sys.modules
-    return ("float32", "float64") if loaded or work * searches > _WORTH_LOADING else ()
+    if not loaded and work * searches < _WORTH_LOADING:
+        return ()
+    from knnlab.knn.search.kernels import HAS_INTEGER_PRODUCT
+
+    integers = HAS_INTEGER_PRODUCT and problem.metric.norm == 2 and features >= 32
+    return ("int16", "float32", "float64")[not integers :]
 
 
 def _build(name: str, problem: Problem, run: Map, tile: int) -> Filter:
@@ -54,7 +59,7 @@ def _build(name: str, problem: Problem, run: Map, tile: int) -> Filter:
         return Tree(problem)
     from knnlab.knn.search.scan import Scan
 
-    return Scan(problem, np.float32 if name == "float32" else np.float64, run, tile)
+    return Scan(problem, name, run, tile)
 
 
 @contextmanager
@@ -101,8 +106,8 @@ def _solve(
     spills = []
     chosen = _choose(problem, len(open_), effort.searches)
     for name in (*(chosen if effort.filters is None else effort.filters), "plain"):
-        if effort.filters is None and name == "float64" and len(open_) <= 32:
-            continue  # Too few are left to repay a second copy of the rows.
+        if effort.filters is None and name in chosen[1:] and len(open_) <= 8:
+            continue  # Too few are left to repay another copy of the rows.
         filter_ = _build(name, problem, run, effort.tile)
         left = []
         blocks = filter_.blocks(open_, effort.threads)

@@ -6,26 +6,97 @@ product to memory, and the same loop serves all three norms.
 """
 
 from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any, cast
 
 import numpy as np
 from llvmlite import binding, ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from knnlab.knn.compiled import compiled
 from knnlab.knn.types import Bools, Floats, Ints, Numbers
 
+_FEATURES = {} if config.CPU_NAME or not config.ENABLE_AVX else binding.get_host_cpu_features()
 # 6 rows of two vectors fill 12 of AVX2's 16 registers, enough to hide the latency of FMA.
 ROWS = 6
-PANEL_BYTES = 128 if binding.get_host_cpu_features().get("avx512f") else 64
+PANEL_BYTES = 128 if _FEATURES.get("avx512f") else 64
+# AVX2 multiplies twice as many 16-bit integers as floats. AVX-512's floats are as quick as that.
+HAS_INTEGER_PRODUCT = bool(_FEATURES.get("avx2")) and PANEL_BYTES == 64
 PRODUCT, SUM_OF_MAXIMA, LARGEST_GAP = range(3)
 
 
+class _Vectors:
+    """Writes LLVM instructions on vectors as wide as a panel."""
+
+    def __init__(self, builder: Any, bits: int) -> None:
+        self.builder, self.bits, self.lanes = builder, bits, PANEL_BYTES * 8 // bits
+
+    def element(self, array: Any, index: Any, offset: int = 0) -> Any:
+        return self.builder.gep(array.data, [self.builder.add(index, index.type(offset))])
+
+    def pointer(self, array: Any, index: Any) -> Any:
+        first = self.element(array, self.builder.mul(index, index.type(self.lanes)))
+        return self.builder.bitcast(
+            first, ir.VectorType(array.data.type.pointee, self.lanes).as_pointer()
+        )
+
+    def load(self, array: Any, index: Any) -> Any:
+        return self.builder.load(self.pointer(array, index), align=4)
+
+    def shuffle(self, a: Any, b: Any, lanes: list[int]) -> Any:
+        return self.builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(lanes))(lanes))
+
+    def broadcast(self, array: Any, index: Any, offset: int = 0) -> Any:
+        value = self.builder.load(self.element(array, index, offset))
+        empty = ir.VectorType(value.type, self.lanes)(None)
+        first = self.builder.insert_element(empty, value, ir.IntType(32)(0))
+        return self.shuffle(first, first, [0] * self.lanes)
+
+    def call(self, name: str, result: Any, *operands: Any) -> Any:
+        kind = ir.FunctionType(result, [operand.type for operand in operands])
+        return self.builder.call(
+            cgutils.get_or_insert_function(self.builder.module, kind, name), operands
+        )
+
+    def pick(self, comparison: str, a: Any, b: Any) -> Any:
+        return self.builder.select(self.builder.fcmp_ordered(comparison, a, b), a, b)
+
+    def within(self, values: Any, limits: Any) -> Any:
+        """A bit for each lane."""
+        return self.builder.bitcast(
+            self.builder.fcmp_ordered("<=", values, limits), ir.IntType(self.lanes)
+        )
+
+    def fold(self, operation: int, total: Any, queries: Any, value: Any) -> Any:
+        builder, kind = self.builder, f"v{self.lanes}f{self.bits}"
+        if isinstance(total.type.element, ir.IntType):
+            return builder.add(total, self._pair_products(queries, value))
+        if operation == PRODUCT:
+            return self.call(f"llvm.fmuladd.{kind}", total.type, queries, value, total)
+        if operation == SUM_OF_MAXIMA:
+            return builder.fadd(total, self.pick(">", queries, value))
+        gap = self.call(f"llvm.fabs.{kind}", total.type, builder.fsub(queries, value))
+        return self.pick(">", total, gap)
+
+    def _pair_products(self, a: Any, b: Any) -> Any:
+        """Each 32-bit lane holds two 16-bit features, and gets the sum of their products."""
+        shorts, sums = ir.VectorType(ir.IntType(16), 16), ir.VectorType(ir.IntType(32), 8)
+        low, high = (
+            self.call(
+                "llvm.x86.avx2.pmadd.wd",
+                sums,
+                *(self.builder.bitcast(self.shuffle(v, v, half), shorts) for v in (a, b)),
+            )
+            for half in ([*range(8)], [*range(8, 16)])
+        )
+        return self.shuffle(low, high, [*range(16)])
+
+
 def _tile_builder(operation: int) -> Callable[..., bool]:
-    """`tile(train, bias, row, panels, limits, panel, values, masks)` for one operation.
+    """`tile(row, panel, arrays)` for one operation, where `arrays` are as `scan` lists them.
 
     It folds the features of rows `row` to `row + ROWS` with each query of the panel, adds each
     row's bias, and returns whether any result is within its query's limit. Only then does it
@@ -33,74 +104,41 @@ def _tile_builder(operation: int) -> Callable[..., bool]:
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        row, panel = arguments[2], arguments[5]
-        train, bias, panels, limits, values, masks = (
-            context.make_array(signature.args[i])(context, builder, arguments[i])
-            for i in (0, 1, 3, 4, 6, 7)
+        row, panel, arrays = arguments
+        train, units, bias, panels, panel_units, limits, values, masks = (
+            context.make_array(kind)(context, builder, builder.extract_value(arrays, i))
+            for i, kind in enumerate(signature.args[2])
         )
-        bits = signature.args[0].dtype.bitwidth
-        lanes = PANEL_BYTES * 8 // bits
-        vector = ir.VectorType(context.get_value_type(signature.args[0].dtype), lanes)
-        lane_numbers = ir.VectorType(ir.IntType(32), lanes)
-        features = builder.extract_value(train.shape, 1)
-
-        def at(array: Any, index: Any, offset: int = 0) -> Any:
-            return builder.gep(array.data, [builder.add(index, row.type(offset))])
-
-        def vector_at(array: Any, index: Any) -> Any:
-            return builder.bitcast(
-                at(array, builder.mul(index, row.type(lanes))), vector.as_pointer()
-            )
-
-        def spread(pointer: Any) -> Any:
-            first = builder.insert_element(vector(None), builder.load(pointer), ir.IntType(32)(0))
-            return builder.shuffle_vector(first, first, lane_numbers(None))
-
-        def llvm(name: str, *operands: Any) -> Any:
-            kind = ir.FunctionType(vector, [vector] * len(operands))
-            full_name = f"llvm.{name}.v{lanes}f{bits}"
-            function = cgutils.get_or_insert_function(builder.module, kind, full_name)
-            return builder.call(function, operands)
-
-        def larger(a: Any, b: Any) -> Any:
-            return builder.select(builder.fcmp_ordered(">", a, b), a, b)
-
-        def fold(total: Any, queries: Any, value: Any) -> Any:
-            if operation == PRODUCT:
-                return llvm("fmuladd", queries, value, total)
-            if operation == SUM_OF_MAXIMA:
-                return builder.fadd(total, larger(queries, value))
-            return larger(total, llvm("fabs", builder.fsub(queries, value)))
-
-        totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in range(ROWS)]
+        dtype = signature.args[2][0].dtype
+        vectors, features = _Vectors(builder, dtype.bitwidth), builder.extract_value(train.shape, 1)
+        zero = ir.VectorType(context.get_value_type(dtype), vectors.lanes)(None)
+        totals = [cgutils.alloca_once_value(builder, zero) for _ in range(ROWS)]
         starts = [builder.mul(builder.add(row, row.type(i)), features) for i in range(ROWS)]
-        panel_start = builder.mul(panel, features)
         with cgutils.for_range(builder, features) as loop:
-            queries = builder.load(vector_at(panels, builder.add(panel_start, loop.index)), align=4)
+            queries = vectors.load(panels, builder.add(builder.mul(panel, features), loop.index))
             for total, start in zip(totals, starts, strict=True):
-                value = spread(at(train, builder.add(start, loop.index)))
-                builder.store(fold(builder.load(total), queries, value), total)
+                value = vectors.broadcast(train, builder.add(start, loop.index))
+                builder.store(vectors.fold(operation, builder.load(total), queries, value), total)
 
-        limit = builder.load(vector_at(limits, panel), align=4)
-        results = [
-            builder.fadd(builder.load(t), spread(at(bias, row, i))) for i, t in enumerate(totals)
-        ]
-        least = results[0]
-        for result in results[1:]:
-            least = builder.select(builder.fcmp_ordered("<", least, result), least, result)
-
-        def within(result: Any) -> Any:
-            return builder.bitcast(builder.fcmp_ordered("<=", result, limit), ir.IntType(lanes))
-
-        found = builder.icmp_unsigned("!=", within(least), ir.IntType(lanes)(0))
+        limit, results = vectors.load(limits, panel), []
+        for i, total in enumerate(map(builder.load, totals)):
+            if isinstance(dtype, types.Integer):
+                total = builder.fmul(
+                    builder.sitofp(total, limit.type), vectors.load(panel_units, panel)
+                )
+                total = builder.fmul(total, vectors.broadcast(units, row, i))
+            results.append(builder.fadd(total, vectors.broadcast(bias, row, i)))
+        hits = vectors.within(reduce(partial(vectors.pick, "<"), results), limit)
+        found = builder.icmp_unsigned("!=", hits, hits.type(0))
         with builder.if_then(found, likely=False):
             for i, result in enumerate(results):
-                builder.store(result, vector_at(values, row.type(i)), align=4)
-                builder.store(builder.zext(within(result), ir.IntType(64)), at(masks, row.type(i)))
+                builder.store(result, vectors.pointer(values, row.type(i)), align=4)
+                mask = builder.zext(vectors.within(result, limit), ir.IntType(64))
+                builder.store(mask, vectors.element(masks, row.type(i)))
         return found
 
-    def tile(_: Any, a: Any, b: Any, row: Any, c: Any, d: Any, panel: Any, e: Any, f: Any) -> Any:
-        return types.boolean(a, b, types.intp, c, d, types.intp, e, f), generate
+    def tile(typing_context: Any, row: Any, panel: Any, arrays: Any) -> Any:
+        return types.boolean(types.intp, types.intp, arrays), generate
 
     return cast(Callable[..., bool], intrinsic(tile))
 
@@ -136,9 +174,11 @@ def _keep_within(rows: Ints, lows: Floats, query: int, count: int, limit: float)
 def scan(
     operation: int,
     train: Numbers,
+    units: Numbers,
     bias: Numbers,
-    spread: Floats,
+    error: Floats,
     panels: Numbers,
+    panel_units: Numbers,
     stretch: Floats,
     shift: Floats,
     tile: int,
@@ -152,7 +192,9 @@ def scan(
 ) -> None:
     """Collect in `rows` each query's candidates, and their number in `counts`.
 
-    A pair's value is a lower bound, and the value plus the row's `spread` an upper bound, of its
+    Integer rows and queries count in their own `units` and `panel_units`.
+
+    A pair's value is a lower bound, and the value plus twice the row's `error` an upper bound, of its
     distance, up to a term of the query alone. `heaps` keep the smallest upper bounds, as many as
     the depth; their largest, times `stretch` plus `shift`, is the query's limit.
 
@@ -161,22 +203,19 @@ def scan(
     final limit is under it. `limits` holds the smaller of the two.
     """
     lanes, capacity = panels.shape[2], rows.shape[1]
-    values = np.empty((ROWS, lanes), dtype=train.dtype)
+    values = np.empty((ROWS, lanes), dtype=limits.dtype)
     masks = np.empty(ROWS, dtype=np.int64)
+    arrays = (train, units, bias, panels, panel_units, limits, values, masks)
     for first in range(0, len(train), tile):
         last = min(first + tile, len(train))
         for panel in range(len(panels)):
             for row in range(first, last, ROWS):
                 if operation == PRODUCT:
-                    found = _product_tile(train, bias, row, panels, limits, panel, values, masks)
+                    found = _product_tile(row, panel, arrays)
                 elif operation == SUM_OF_MAXIMA:
-                    found = _sum_of_maxima_tile(
-                        train, bias, row, panels, limits, panel, values, masks
-                    )
+                    found = _sum_of_maxima_tile(row, panel, arrays)
                 else:
-                    found = _largest_gap_tile(
-                        train, bias, row, panels, limits, panel, values, masks
-                    )
+                    found = _largest_gap_tile(row, panel, arrays)
                 if not found:
                     continue
                 for i in range(ROWS):
@@ -185,8 +224,9 @@ def scan(
                         lane = trailing_zeros(mask)
                         mask &= mask - 1
                         query, low = panel * lanes + lane, np.float64(values[i, lane])
-                        if low + spread[row + i] < heaps[query, 0]:
-                            _replace_largest(heaps, query, low + spread[row + i])
+                        high = low + 2 * error[row + i]
+                        if high < heaps[query, 0]:
+                            _replace_largest(heaps, query, high)
                         limit = min(
                             heaps[query, 0] * stretch[query] + shift[query], ceilings[query]
                         )

@@ -9,23 +9,38 @@ from knnlab.knn.types import Floats, Ints
 _SPARE_ROWS = (1, 32, 512)  # Asked for beyond the depth, until one lies clear of the last tie.
 
 
-def _tree(points: Floats) -> KDTree:
-    return KDTree(points, leafsize=32, balanced_tree=False, compact_nodes=False)
+def _in_space_order(points: Floats) -> Ints:
+    """Along a Z-order curve, so that points near in space are near in memory and in the cache."""
+    points = points[:, :6]
+    features, bits = points.shape[1], min(12, 30 // points.shape[1])
+    low, high = np.quantile(points[:: max(1, len(points) // 1000)], [0.002, 0.998], axis=0)
+    spread = sum(
+        (np.arange(2**bits, dtype=np.int32) >> bit & 1) << bit * features for bit in range(bits)
+    )
+    codes = np.zeros(len(points), dtype=np.int32)
+    for feature, column in enumerate(points.T):
+        shares = (column.clip(low[feature], high[feature]) - low[feature]) / (
+            high[feature] - low[feature] or 1
+        )
+        codes |= np.take(spread, (shares * (2**bits - 1)).astype(np.int32)) << feature
+    return np.argsort(codes)
 
 
 class Tree:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._tree = _tree(self._placed(problem.train))
+        points = self._placed(problem.train)
+        self._order = _in_space_order(points)
+        points = points.take(self._order, axis=0)
+        self._tree = KDTree(points, leafsize=24, balanced_tree=False, compact_nodes=False)
 
     def _placed(self, rows: Floats) -> Floats:
         problem = self._problem
         return rows if problem.weights is None else (rows - problem.centre) * problem.common
 
     def blocks(self, queries: Ints, threads: int) -> list[Ints]:
-        # Queries that are near each other visit the same leaves, which then stay in the cache.
-        in_space_order = queries[_tree(self._placed(self._problem.queries[queries])).indices]
-        return cut(in_space_order, 2**16 // self._problem.depth)
+        order = _in_space_order(self._problem.queries.take(queries, axis=0))
+        return cut(queries[order], 2**16 // self._problem.depth)
 
     def candidates(self, block: Ints) -> Candidates:
         problem, depth = self._problem, self._problem.depth
@@ -46,7 +61,7 @@ class Tree:
             done = ~near[:, -1] | (width == len(problem.train))
             used = int(near[done].sum(axis=1).max(initial=0))
             rows = np.pad(rows, ((0, 0), (0, max(0, used - rows.shape[1]))), constant_values=-1)
-            rows[open_[done], :used] = np.where(near, found, -1)[done, :used]
+            rows[open_[done], :used] = np.where(near, self._order[found], -1)[done, :used]
             open_ = open_[~done]
             if not len(open_):
                 break
