@@ -24,7 +24,7 @@ def assert_is_x(data, labels=Y):
     [
         ({"X": X, "y": Y}, Y),
         ({"X": X.T, "y": Y[None] * 1.0, "seed": 3}, Y),
-        ({"X": X, "y": NAMES}, NAMES),
+        ({"X": X, "y": NAMES, "features": np.array(list("abcd"))}, NAMES),
         ({"all": np.column_stack([X, Y])}, Y),
         ({"images": X.reshape(12, 2, 2), "y": Y[:, None]}, Y),
     ],

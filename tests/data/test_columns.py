@@ -141,3 +141,14 @@ def test_a_test_file_may_bring_new_classes_and_categories():
     assert labels_of(data) == ["b", "c", "c", "a", "b"]
     assert data.features.values.ravel().tolist() == [1, 0, 1, 2, 1]
     assert data.rows.numbers.tolist() == [1, 2, 3, 1, 2]
+
+
+def test_a_counting_first_column_is_an_index_only_if_the_rest_is_whole():
+    data = read("5,6,p\n7,9,q\n")
+    assert read_later(data, "".join(f"{i},7,p\n" for i in range(12)))[3].tolist() == [3, 7]
+    assert read_later(data, "".join(f"{i},7,8\n" for i in range(12)))[3].tolist() == [7, 8]
+
+
+def test_dropping_the_last_feature_does_not_bring_in_a_row_counter():
+    with pytest.raises(KnnlabError, match=r"no feature is left.*column_1 \(identifier\)"):
+        read("".join(f"{i},{i % 5},{'ab'[i // 6]}\n" for i in range(12)), drop=["2"])

@@ -217,8 +217,6 @@ def test_the_reading_keys_overrule():
 
 
 def test_a_workbook_tells_stored_fractions_from_typed_thousands():
-    rows = [["a", "b", "c", "k"], ["0,5", "1.234", 1.234, "x"], ["1,25", "2.500", 2.125, "y"]]
-    assert read(workbook(rows)).features.values.tolist() == [
-        [0.5, 1234, 1.234],
-        [1.25, 2500, 2.125],
-    ]
+    for cells, values in ((["1.234", "2.500"], [1234, 2500]), ([1.234, 2.125], [1.234, 2.125])):
+        rows = [["a", "b", "k"], ["0,5", cells[0], "x"], ["1,25", cells[1], "y"]]
+        assert read(workbook(rows)).features.values.T.tolist() == [[0.5, 1.25], values]

@@ -242,3 +242,10 @@ def test_a_full_disk_loses_nothing(clean_run):
     messages = Run(["unshare", "-rm", "sh", "-c", script]).output.splitlines()
     assert ["No space left" in message for message in messages] == [True] * 3
     assert comparable("after") == clean_run(SMALL | {"model.k": 3})
+
+
+def test_a_job_that_is_planned_again_fails_if_the_config_has_changed():
+    """On a cluster, each job reads the config again and asks for its own output."""
+    planned = next(iter(make_plan(config_of(SMALL)).tasks.values()))
+    write_config(SMALL | {"generate.seed": 1})
+    assert "changed while this run" in snakemake(planned.artifact.manifest_path, ok=False).error

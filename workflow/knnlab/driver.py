@@ -15,7 +15,7 @@ from knnlab.plan.study import Plan, make_plan
 from knnlab.store import faults, lock, published
 from knnlab.store.artifact import DAMAGE, Artifact
 from knnlab.store.files import key_of
-from knnlab.store.layout import RESULTS, SCRATCH, log_of
+from knnlab.store.layout import SCRATCH, log_of
 from knnlab.store.task import Task
 
 PACKAGE = Path(__file__).parent
@@ -67,6 +67,12 @@ class Driver:
         self.marker = published.marker(self.plan.name, "{key}").as_posix()
         self.program = [sys.executable, "-P", str(PACKAGE / "job.py")]
 
+    @property
+    def _runs_jobs(self) -> bool:
+        """False for a dry run, and for --report, --dag, --unlock and the like."""
+        workflow = self._workflow
+        return workflow.execution_settings is not None and not workflow.output_settings.dryrun
+
     def _planned(self) -> Plan:
         return make_plan(self._config, self._workflow.resource_settings.cores or 1, self._digests)
 
@@ -91,20 +97,21 @@ class Driver:
     def memory_mb(self, wildcards: Any) -> int:
         return self._task(wildcards).memory_mb
 
-    def task_file(self, wildcards: Any) -> str:
+    def _file_of(self, task: Task) -> str:
         with _stopping_on_faults():
-            return self._task(wildcards).write().as_posix()
+            return (task.write() if self._runs_jobs else task.file).as_posix()
+
+    def task_file(self, wildcards: Any) -> str:
+        return self._file_of(self._task(wildcards))
 
     def publish_inputs(self, wildcards: Any) -> list[str]:
         return self._manifests(self.plan.publish.needs)
 
     def publish_task_file(self, wildcards: Any) -> str:
-        with _stopping_on_faults():
-            return self.plan.publish.write().as_posix()
+        return self._file_of(self.plan.publish)
 
     def archive_task_file(self, wildcards: Any) -> str:
-        with _stopping_on_faults():
-            return Task("archive", "latest", {"name": self.plan.name}, {}).write().as_posix()
+        return self._file_of(Task("archive", "latest", {"name": self.plan.name}, {}))
 
     def sizes_inputs(self, wildcards: Any) -> list[str]:
         return self._manifests(self._barriers[wildcards.key])
@@ -114,21 +121,21 @@ class Driver:
         with _stopping_on_faults():
             if self.plan.waiting and all(artifact.exists() for artifact in self.plan.waiting):
                 self.plan = self._planned()
-            if self.plan.waiting and not self._workflow.output_settings.dryrun:
+            if self.plan.waiting and self._runs_jobs:
                 key = key_of([artifact.key for artifact in self.plan.waiting])
                 if self._barriers.setdefault(key, self.plan.waiting) is self.plan.waiting:
                     Path(self.sizes_file.format(key=key)).unlink(missing_ok=True)
                 sizes.get(key=key)  # Raises until that job is done; Snakemake then asks again.
                 raise KnnlabError("The store changed while this run was under way. Run again.")
-            if not self.plan.is_published():
+            if self.plan.marker.exists() and not self.plan.is_published():
                 self.plan.marker.unlink(missing_ok=True)
         return self.plan.marker.as_posix()
 
     def figures(self) -> list[Path]:
-        """The published figures, when `snakemake --report` asks."""
-        if self._workflow.global_report_settings is None and self._workflow.execution_settings:
+        """The published figures, for `snakemake --report`."""
+        if self._runs_jobs or not self.plan.is_published():
             return []
-        folder = RESULTS / self.plan.name
+        folder = self.plan.marker.parent
         return [folder / name for name in published.own_files(folder) if name.endswith(".png")]
 
     def start(self) -> None:

@@ -62,16 +62,14 @@ def layouts(schema: Schema, needs_label: bool) -> list[list[str]]:
 
 def _without_new_index(table: Table, schema: Schema) -> Table:
     """An index in front would shift every column, unless the first file had one there too."""
-    if len(table.columns) > len(schema.features) and schema.columns[0] not in schema.identifiers:
-        headed = kinds.has_identifier_header(table, 0)
-        # A feature or label that happens to count up is no index if it makes the file whole.
-        if headed or (
-            (len(table.columns) != len(schema.columns) or schema.columns[0] != schema.label)
-            and len(schema.features) > 1
-            and kinds.counts_up(NumberReader(table, []).read(0))
-        ):
-            return replace(table, columns=table.columns[1:])
-    return table
+    width = len(table.columns)
+    if width <= len(schema.features) or schema.columns[0] in schema.identifiers:
+        return table
+    # A feature that happens to count up is no index if the file is whole with it.
+    whole = width == len(schema.columns) and _fits(table, schema.columns, schema)
+    counter = not whole and kinds.counts_up(NumberReader(table, []).read(0))
+    is_index = counter or kinds.has_identifier_header(table, 0)
+    return replace(table, columns=table.columns[1:]) if is_index else table
 
 
 def _fits(table: Table, names: list[str], schema: Schema) -> bool:

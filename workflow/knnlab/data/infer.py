@@ -54,9 +54,9 @@ def infer(table: Table, choices: Choices) -> Schema:
         enforce("features", len(sure), table.file)
     found = {i: kinds.kind_of(reader, i, reader.read(i)) for i in open_}
     found |= {i: "category" for i in coded if i in found}
-    used = (
-        wanted if listed else [i for i in wanted if found[i] not in REASONS] or _only(table, found)
-    )
+    used = wanted if listed else [i for i in wanted if found[i] not in REASONS]
+    if not used and not dropped:  # Dropping the real features must not bring in a row counter.
+        used = _only(table, found)
     if not used:
         reasons = listing(f"{names[i]} ({REASONS[found[i]]})" for i in wanted)
         raise table.error(

@@ -41,9 +41,11 @@ class Graph:
     def await_facts(self, artifact: Artifact) -> Json | None:
         """The artifact's facts, or None if the plan has to wait for it."""
         if artifact.key not in self._facts:
-            manifest = artifact.read_manifest()
+            # In this order, as a job may finish it meanwhile: only a damaged one is discarded.
+            existed, manifest = artifact.exists(), artifact.read_manifest()
             if manifest is None:
-                artifact.manifest_path.unlink(missing_ok=True)  # If it is damaged.
+                if existed:
+                    artifact.discard()
                 self.waiting[artifact.key] = artifact
             self._facts[artifact.key] = manifest["facts"] if manifest else None
         return self._facts[artifact.key]

@@ -1,5 +1,7 @@
 """A methods paragraph that can be pasted into a paper."""
 
+from typing import Any
+
 from knnlab import __version__
 from knnlab.report import wording
 from knnlab.report.results import Results
@@ -45,6 +47,15 @@ def _design(results: Results, config: Json) -> str:
     }[split["method"]]
 
 
+def _values(values: list[Any]) -> str:
+    """A long, even run of k is given by its ends."""
+    if len(values) > 4 and isinstance(values[0], int):
+        step = values[1] - values[0]
+        if step > 0 and values == list(range(values[0], values[-1] + 1, step)):
+            return f"{values[0]} to {values[-1]}" + f" in steps of {step}" * (step > 1)
+    return listing(("none" if value is None else value for value in values), 30)
+
+
 def _tuning(results: Results, config: Json) -> str:
     cv, model, name = config["cv"], results.settings["model"], wording.SCORE_NAMES[results.score]
     if not results.cv:
@@ -55,10 +66,7 @@ def _tuning(results: Results, config: Json) -> str:
     procedure = f"{scheme} cross-validation{repeated} on the training rows"
     if not results.tuned:
         return f"The settings were fixed in advance, and scored by {procedure}."
-    grid = "; ".join(
-        f"{key}: {listing(('none' if v is None else v for v in model[key]), 15)}"
-        for key in results.tuned
-    )
+    grid = "; ".join(f"{key}: {_values(model[key])}" for key in results.tuned)
     rule = (
         "highest"
         if config["select"]["rule"] == "best"

@@ -77,6 +77,7 @@ def render(results: Results, findings: list[Finding], provenance: Json, figures:
         ablation=wording.ablation_rows(results),
         methods=methods.paragraph(results),
         provenance=provenance,
+        files=[(Path(path).name, digest) for path, digest in provenance["data"].items()],
         seconds=seconds,
         pictures={
             png.stem: base64.b64encode(png.read_bytes()).decode() for png in figures.glob("*.png")

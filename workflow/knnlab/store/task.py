@@ -1,7 +1,7 @@
 """One unit of work: what a step is asked to make, and the key that names the result."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from knnlab.store.artifact import Artifact
@@ -39,15 +39,24 @@ class Task:
         """The inputs `role/0`, `role/1`, ... in order."""
         return [item for name, item in self.inputs.items() if name.startswith(f"{role}/")]
 
+    @property
+    def file(self) -> Path:
+        return SCRATCH / "tasks" / f"{self.step}-{self.key}.json"
+
     def write(self) -> Path:
         """Leave the task where its job can read it, so that the job need not plan again."""
-        path = SCRATCH / "tasks" / f"{self.step}-{self.key}.json"
-        write_atomically(path, json.dumps(asdict(self)).encode())
-        return path
+        inputs, pieces = (
+            {role: [artifact.step, artifact.key] for role, artifact in artifacts.items()}
+            for artifacts in (self.inputs, self.pieces)
+        )
+        content = json.dumps(vars(self) | {"inputs": inputs, "pieces": pieces}).encode()
+        if not self.file.is_file() or self.file.read_bytes() != content:
+            write_atomically(self.file, content)
+        return self.file
 
     @classmethod
     def read(cls, path: Path, threads: int) -> "Task":
         values = json.loads(path.read_bytes())
         for name in ("inputs", "pieces"):
-            values[name] = {role: Artifact(**item) for role, item in values[name].items()}
+            values[name] = {role: Artifact(*item) for role, item in values[name].items()}
         return cls(**values | {"threads": threads})

@@ -44,6 +44,17 @@ def _is_vector(array: Array) -> bool:
     return array.size == max(array.shape, default=1) and not array.dtype.names
 
 
+def _repeats(array: Array) -> bool:
+    return len(set(array.ravel().tolist())) < array.size
+
+
+def _label_vectors(arrays: dict[str, Array]) -> list[str]:
+    """Feature names and row numbers are vectors too, but never repeat a value."""
+    vectors = [name for name, array in arrays.items() if _is_vector(array) and array.size > 1]
+    numeric = [name for name in vectors if arrays[name].dtype.kind in "biuf"]
+    return [name for name in vectors if _repeats(arrays[name])] or numeric
+
+
 def _ask(arrays: dict[str, Array], request: Request, problem: str) -> KnnlabError:
     shapes = listing(f"{name} ({' x '.join(map(str, a.shape))})" for name, a in arrays.items())
     return request.error(
@@ -68,7 +79,7 @@ def _named(
 
 def _found(arrays: dict[str, Array], request: Request) -> tuple[str, str | None]:
     matrices = [name for name, array in arrays.items() if not _is_vector(array)]
-    vectors = [name for name, array in arrays.items() if _is_vector(array) and array.size > 1]
+    vectors = _label_vectors(arrays)
     if len(arrays) == 1:
         return next(iter(arrays)), None
     if len(matrices) != 1:

@@ -194,8 +194,8 @@ def scan(
 
     Integer rows and queries count in their own `units` and `panel_units`.
 
-    A pair's value is a lower bound, and the value plus twice the row's `error` an upper bound, of its
-    distance, up to a term of the query alone. `heaps` keep the smallest upper bounds, as many as
+    A pair's value is a lower bound of its distance, up to a term of the query alone, and that plus
+    twice the row's `error` is an upper bound. `heaps` keep the smallest upper bounds, as many as
     the depth; their largest, times `stretch` plus `shift`, is the query's limit.
 
     Invariant: every row seen whose value is within both the limit and the query's ceiling is in
