@@ -1,3 +1,4 @@
+import itertools
 from collections import Counter
 
 import numpy as np
@@ -58,7 +59,9 @@ DATA = {
 @pytest.mark.parametrize("metric", reference.METRICS)
 @pytest.mark.parametrize("kind", DATA)
 def test_every_path_finds_the_neighbours_of_the_reference(kind, metric):
-    for seed, (count, features) in enumerate([(1, 2), (37, 1), (400, 3), (700, 19), (90, 70)]):
+    for seed, (count, features) in enumerate(
+        [(1, 2), (37, 1), (400, 3), (700, 19), (90, 70), (40, 200)]
+    ):
         random = np.random.RandomState(seed)
         rows = DATA[kind](
             random, random.randn(count + 8, features) if count > 1 else random.randn(9, 2)
@@ -76,8 +79,10 @@ def test_every_path_finds_the_neighbours_of_the_reference(kind, metric):
             )
         ]
         first = None
-        for path in paths(metric):
-            effort = Effort(random.choice([1, 2, 5]), filters=path, tile=random.choice([0, 1, 7]))
+        for path, sketch in itertools.product(paths(metric), [False, True]):
+            effort = Effort(
+                random.choice([1, 2, 5]), filters=path, tile=random.choice([0, 1, 7]), sketch=sketch
+            )
             found = search(train, queries, depth, metric, labels, effort=effort)
             first = first or found
             assert np.array_equal(found.distances, first.distances)
@@ -214,3 +219,18 @@ def test_equal_rows_are_twins_whatever_their_bits():
     rows = np.array([[0.0, np.nan], [1, 2], [-0.0, -np.nan], [2, 1], [1, 2]])
     first, twin = distinct_rows(rows)
     assert (first.tolist(), twin.tolist()) == ([0, 1, 3], [0, 1, 0, 2, 1])
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("noise", [0, 1e-7, 0.3])
+def test_sketches_of_wide_rows_lose_no_neighbour(noise, metric):
+    """Rows near a few axes, where a sketch is almost the whole row and its bound is tight."""
+    random = np.random.RandomState(4)
+    rows = random.randn(3200, 4).round(1) @ random.randn(4, 200) + noise * random.randn(3200, 200)
+    plain = search(rows[:3001], rows[3000:], 9, metric, effort=Effort(filters=()))
+    for path in paths(metric)[2:]:
+        found = search(
+            rows[:3001], rows[3000:], 9, metric, effort=Effort(2, filters=path, sketch=True)
+        )
+        assert np.array_equal(found.rows, plain.rows)
+        assert np.array_equal(found.distances, plain.distances)

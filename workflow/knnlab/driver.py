@@ -142,6 +142,10 @@ class Driver:
         with _stopping_on_faults():
             self._until_exit.enter_context(lock.held())
             faults.clear()
+        if self._workflow.local_exec:
+            # The limit on jobs a second protects clusters. Here it only makes Snakemake wait a
+            # second before it exits, and no profile setting turns it off.
+            self._workflow.scheduler.job_rate_limiter = None
 
     def succeed(self) -> None:
         with _stopping_on_faults():

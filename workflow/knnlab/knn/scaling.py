@@ -79,10 +79,15 @@ def has_missing(features: Numbers) -> bool:
 
 def _column_blocks(features: Numbers, levels: Ints) -> Iterator[tuple[Ints, Floats]]:
     """A few numeric columns at a time, each contiguous: sums then ignore the columns' order."""
-    numeric, step = np.flatnonzero(levels == 0), max(1, 2**20 // len(features))
-    for start in range(0, len(numeric), step):
-        block = numeric[start : start + step]
-        yield block, features.take(block, axis=1).T.astype(np.float64, order="C")
+    numeric, step = np.flatnonzero(levels == 0), max(1, 2**16 // len(features))
+    strip = step * -(-64 // step)  # Wide enough to use each cache line that is read.
+    for first in range(0, len(numeric), strip):
+        chosen = numeric[first : first + strip]
+        columns = np.empty((len(chosen), len(features)), features.dtype)
+        for row in range(0, len(features), 1024):
+            columns[:, row : row + 1024] = features[row : row + 1024, chosen].T
+        for start in range(0, len(chosen), step):
+            yield chosen[start : start + step], columns[start : start + step].astype(np.float64)
 
 
 def _centre_and_scale(columns: Statistics, scaling: str) -> tuple[Floats | float, Floats | float]:

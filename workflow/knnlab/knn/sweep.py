@@ -12,7 +12,7 @@ from knnlab.knn.scores import SCORES, cross_validated
 from knnlab.knn.types import Floats, Ints
 from knnlab.knn.voting import Electorate, vote
 
-_WORTH_COMPILING = 6e7  # Cells that `vote` visits in about the time that numba takes to load.
+_WORTH_COMPILING = 3e7  # Cells that `vote` visits in about the time that numba takes to load.
 
 
 @dataclass(frozen=True)

@@ -36,10 +36,14 @@ class Size:
 
     def shards(self) -> int:
         try:
-            seconds = max(1e-9, float(os.environ.get("KNNLAB_SHARD_SECONDS", "15")))
+            seconds = max(1e-9, float(os.environ.get("KNNLAB_SHARD_SECONDS", "20")))
         except ValueError:
             raise KnnlabError("KNNLAB_SHARD_SECONDS must be a number of seconds.") from None
-        return max(1, min(_MOST_SHARDS, self.held, math.ceil(self.search_seconds() / seconds)))
+        shards = math.ceil(self.search_seconds() / seconds)
+        shards += (
+            shards % 2 * (shards > 1)
+        )  # Cores come in pairs, and an odd shard would run alone.
+        return max(1, min(_MOST_SHARDS, self.held, shards))
 
     def memory_mb(self, depth: int = 0) -> int:
         """The data with its scaled copies, the parts, and the neighbours with theirs."""

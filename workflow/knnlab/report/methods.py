@@ -52,7 +52,7 @@ def _values(values: list[Any]) -> str:
     if len(values) > 4 and isinstance(values[0], int):
         step = values[1] - values[0]
         if step > 0 and values == list(range(values[0], values[-1] + 1, step)):
-            return f"{values[0]} to {values[-1]}" + f" in steps of {step}" * (step > 1)
+            return f"{values[0]} to {values[-1]} in steps of {step}"
     return listing(("none" if value is None else value for value in values), 30)
 
 

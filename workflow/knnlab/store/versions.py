@@ -9,7 +9,7 @@ from knnlab import __version__
 PACKAGES = (
     *("filelock", "h5py", "jinja2", "liac-arff", "llvmlite", "matplotlib", "numba", "numpy"),
     *("pandas", "psutil", "pyarrow", "pydantic", "python-calamine", "pyyaml", "rich", "scipy"),
-    *("snakemake", "typer"),
+    *("snakemake", "threadpoolctl", "typer"),
 )
 
 

@@ -3,17 +3,18 @@
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from knnlab.errors import KnnlabError
 from knnlab.knn.metrics import METRICS
 from knnlab.knn.neighbours import Neighbours, count_spill, no_neighbours
 from knnlab.knn.search.plain import Plain
-from knnlab.knn.search.problem import Filter, Map, Problem
+from knnlab.knn.search.problem import WIDE, Filter, Map, Problem, in_chunks
 from knnlab.knn.search.ranking import rank
 from knnlab.knn.search.space import enter
 from knnlab.knn.twins import distinct_rows
@@ -32,6 +33,7 @@ class Effort:
     progress: Callable[[int], None] | None = None  # Told how many more queries are done.
     filters: tuple[str, ...] | None = None  # Tried in order, before `plain`. None: automatic.
     tile: int = 0  # The scan's tile, in units of its kernel's rows. 0: automatic.
+    sketch: bool | None = None  # Whether the scan compares short forms first. None: automatic.
 
 
 def _choose(problem: Problem, queries: int, searches: int) -> tuple[str, ...]:
@@ -50,7 +52,7 @@ def _choose(problem: Problem, queries: int, searches: int) -> tuple[str, ...]:
     return ("int16", "float32", "float64")[not integers :]
 
 
-def _build(name: str, problem: Problem, run: Map, tile: int) -> Filter:
+def _build(name: str, problem: Problem, run: Map, effort: Effort) -> Filter:
     if name == "plain":
         return Plain(problem)
     if name == "tree":
@@ -59,23 +61,23 @@ def _build(name: str, problem: Problem, run: Map, tile: int) -> Filter:
         return Tree(problem)
     from knnlab.knn.search.scan import Scan
 
-    return Scan(problem, name, run, tile)
+    return Scan(problem, name, run, effort.tile, effort.sketch)
 
 
 @contextmanager
-def _pool(threads: int) -> Iterator[Map]:
-    if threads == 1:
-        yield map
-        return
+def _pool(threads: int, wide: bool) -> Iterator[Map]:
+    """Sketching wide rows calls BLAS, which must not start threads of its own beside ours."""
     pool = ThreadPoolExecutor(threads)
     try:
-        yield pool.map
+        with threadpool_limits(1, "blas") if wide else nullcontext():
+            yield pool.map if threads > 1 else map
     finally:
         pool.shutdown(cancel_futures=True)  # So that Ctrl-C waits for one block only.
 
 
-def _largest(rows: Floats, name: str) -> float:
-    largest = float(np.maximum(rows.max(), -rows.min()))
+def _largest(rows: Floats, name: str, run: Map) -> float:
+    sizes = in_chunks(run, lambda span: [rows[span].max(), -rows[span].min()], *rows.shape)
+    largest = float(np.max(sizes, initial=0))
     if not np.isfinite(largest):
         row, column = np.argwhere(~np.isfinite(rows))[0]
         kind = "NaN" if np.isnan(rows[row, column]) else "infinite"
@@ -108,7 +110,7 @@ def _solve(
     for name in (*(chosen if effort.filters is None else effort.filters), "plain"):
         if effort.filters is None and name in chosen[1:] and len(open_) <= 8:
             continue  # Too few are left to repay another copy of the rows.
-        filter_ = _build(name, problem, run, effort.tile)
+        filter_ = _build(name, problem, run, effort)
         left = []
         blocks = filter_.blocks(open_, effort.threads)
         for done, undone, found in run(partial(_answer, problem, labels, filter_), blocks):
@@ -138,13 +140,12 @@ def search(
     With the rows' `labels`, a last tie that runs past the depth is counted by class.
     `weights` (queries, features) are positive factors for each query's differences.
     """
-    largest = _largest(train, "train")
-    if not len(queries):
-        return no_neighbours(depth)
-    largest = max(largest, _largest(queries, "queries"))
-    # Masses of equal rows defeat every filter, but then the queries repeat too.
-    first, twin = distinct_rows(queries if weights is None else np.hstack([queries, weights]))
-    with _pool(effort.threads) as run:
+    with _pool(effort.threads, wide=train.shape[1] >= WIDE) as run:
+        largest = max(_largest(train, "train", run), _largest(queries, "queries", run))
+        if not len(queries):
+            return no_neighbours(depth)
+        # Masses of equal rows defeat every filter, but then the queries repeat too.
+        first, twin = distinct_rows(queries if weights is None else np.hstack([queries, weights]))
         space = enter(train, queries, METRICS[metric], largest, run)
         problem = Problem(
             space.train, space.queries, METRICS[metric], depth, space.largest, weights

@@ -27,6 +27,9 @@ PANEL_BYTES = 128 if _FEATURES.get("avx512f") else 64
 HAS_INTEGER_PRODUCT = bool(_FEATURES.get("avx2")) and PANEL_BYTES == 64
 PRODUCT, SUM_OF_MAXIMA, LARGEST_GAP = range(3)
 
+# The rows' values, units and biases; the queries' panels, units and limits.
+Operands = tuple[Numbers, Numbers, Numbers, Numbers, Numbers, Numbers]
+
 
 class _Vectors:
     """Writes LLVM instructions on vectors as wide as a panel."""
@@ -96,7 +99,7 @@ class _Vectors:
 
 
 def _tile_builder(operation: int) -> Callable[..., bool]:
-    """`tile(row, panel, arrays)` for one operation, where `arrays` are as `scan` lists them.
+    """`tile(row, panel, arrays)` for one operation, on `Operands`, `values` and `masks`.
 
     It folds the features of rows `row` to `row + ROWS` with each query of the panel, adds each
     row's bias, and returns whether any result is within its query's limit. Only then does it
@@ -173,16 +176,14 @@ def _keep_within(rows: Ints, lows: Floats, query: int, count: int, limit: float)
 @compiled
 def scan(
     operation: int,
-    train: Numbers,
-    units: Numbers,
-    bias: Numbers,
+    whole: Operands,
+    sketch: Operands,
     error: Floats,
-    panels: Numbers,
-    panel_units: Numbers,
     stretch: Floats,
     shift: Floats,
+    sketch_shift: Floats,
+    starts: Ints,
     tile: int,
-    limits: Numbers,
     heaps: Floats,
     rows: Ints,
     lows: Floats,
@@ -192,24 +193,27 @@ def scan(
 ) -> None:
     """Collect in `rows` each query's candidates, and their number in `counts`.
 
-    Integer rows and queries count in their own `units` and `panel_units`.
-
     A pair's value is a lower bound of its distance, up to a term of the query alone, and that plus
     twice the row's `error` is an upper bound. `heaps` keep the smallest upper bounds, as many as
     the depth; their largest, times `stretch` plus `shift`, is the query's limit.
 
     Invariant: every row seen whose value is within both the limit and the query's ceiling is in
     `rows`. The ceiling is lowered only when `rows` is crowded, and a query is resolved if its
-    final limit is under it. `limits` holds the smaller of the two.
+    final limit is under it. `limits` holds the smaller of the two. A pair whose sketches are
+    beyond that plus `sketch_shift` is out of reach, and a tile of such pairs is skipped.
     """
+    train, _, _, panels, _, limits = whole
+    has_sketch, sketch_limits = sketch[0].shape[1] > 0, sketch[5]
     lanes, capacity = panels.shape[2], rows.shape[1]
     values = np.empty((ROWS, lanes), dtype=limits.dtype)
     masks = np.empty(ROWS, dtype=np.int64)
-    arrays = (train, units, bias, panels, panel_units, limits, values, masks)
-    for first in range(0, len(train), tile):
+    arrays, sketch_arrays = (*whole, values, masks), (*sketch, values, masks)
+    for first in starts:
         last = min(first + tile, len(train))
         for panel in range(len(panels)):
             for row in range(first, last, ROWS):
+                if has_sketch and not _product_tile(row, panel, sketch_arrays):
+                    continue
                 if operation == PRODUCT:
                     found = _product_tile(row, panel, arrays)
                 elif operation == SUM_OF_MAXIMA:
@@ -246,6 +250,7 @@ def scan(
                         if limit < limits[query]:
                             # Rounding is monotonic, so no value within the limit is lost.
                             limits[query] = limit
+                            sketch_limits[query] = limit + sketch_shift[query]
     for query in range(len(counts)):
         limit = heaps[query, 0] * stretch[query] + shift[query]
         resolved[query] = limit <= ceilings[query]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -13,19 +13,18 @@ from knnlab.knn.types import Bools, Floats, Ints
 
 # The last tie, and as much again for the rounding of the float64 distances themselves.
 REACH = 1 + 2 * TOLERANCE
+WIDE = 192  # From so many features on, the filters treat rows as wide.
 
+T = TypeVar("T")
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
-def in_chunks(run: Map, work: Callable[[slice], None], rows: int, width: int) -> None:
+def in_chunks(run: Map, work: Callable[[slice], T], rows: int, width: int) -> list[T]:
     """Call `work` on slices of rows that stay in the cache, on the search's threads."""
     step = max(1, 2**16 // width)
-
-    def batch(first: int) -> None:
-        for start in range(first, min(first + 16 * step, rows), step):
-            work(slice(start, min(start + step, rows)))
-
-    list(run(batch, range(0, rows, 16 * step)))
+    spans = [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
+    batches = run(lambda first: list(map(work, spans[first : first + 8])), range(0, len(spans), 8))
+    return [result for batch in batches for result in batch]
 
 
 @dataclass(frozen=True)

@@ -3,34 +3,19 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from knnlab.knn.search.ordering import in_space_order
 from knnlab.knn.search.problem import Candidates, Problem, cut
 from knnlab.knn.types import Floats, Ints
 
 _SPARE_ROWS = (1, 32, 512)  # Asked for beyond the depth, until one lies clear of the last tie.
 
 
-def _in_space_order(points: Floats) -> Ints:
-    """Along a Z-order curve, so that points near in space are near in memory and in the cache."""
-    points = points[:, :6]
-    features, bits = points.shape[1], min(12, 30 // points.shape[1])
-    low, high = np.quantile(points[:: max(1, len(points) // 1000)], [0.002, 0.998], axis=0)
-    spread = sum(
-        (np.arange(2**bits, dtype=np.int32) >> bit & 1) << bit * features for bit in range(bits)
-    )
-    codes = np.zeros(len(points), dtype=np.int32)
-    for feature, column in enumerate(points.T):
-        shares = (column.clip(low[feature], high[feature]) - low[feature]) / (
-            high[feature] - low[feature] or 1
-        )
-        codes |= np.take(spread, (shares * (2**bits - 1)).astype(np.int32)) << feature
-    return np.argsort(codes)
-
-
 class Tree:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         points = self._placed(problem.train)
-        self._order = _in_space_order(points)
+        # Near points then share cache lines, and near queries visit the same leaves.
+        self._order = in_space_order(points)
         points = points.take(self._order, axis=0)
         self._tree = KDTree(points, leafsize=24, balanced_tree=False, compact_nodes=False)
 
@@ -39,7 +24,7 @@ class Tree:
         return rows if problem.weights is None else (rows - problem.centre) * problem.common
 
     def blocks(self, queries: Ints, threads: int) -> list[Ints]:
-        order = _in_space_order(self._problem.queries.take(queries, axis=0))
+        order = in_space_order(self._problem.queries.take(queries, axis=0))
         return cut(queries[order], 2**16 // self._problem.depth)
 
     def candidates(self, block: Ints) -> Candidates:

@@ -6,7 +6,7 @@ import numpy as np
 
 from knnlab.knn.types import Floats
 
-_ITERATIONS, _SPARE = 20, 8
+_ITERATIONS, _SPARE = 8, 8
 
 
 @dataclass(frozen=True)
