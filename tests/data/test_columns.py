@@ -152,3 +152,11 @@ def test_a_counting_first_column_is_an_index_only_if_the_rest_is_whole():
 def test_dropping_the_last_feature_does_not_bring_in_a_row_counter():
     with pytest.raises(KnnlabError, match=r"no feature is left.*column_1 \(identifier\)"):
         read("".join(f"{i},{i % 5},{'ab'[i // 6]}\n" for i in range(12)), drop=["2"])
+
+
+def test_a_row_counter_is_not_confused_with_a_label_in_a_file_of_the_same_width():
+    data = read("".join(f"{i},{i % 5}.5,{i % 3}.5,{i % 2}\n" for i in range(12)))
+    assert read_later(data, "13,4.5,2.5\n").tolist() == [[4.5, 2.5]]
+    assert read_later(data, "4.5,2.5,1\n").tolist() == [[4.5, 2.5]]
+    with pytest.raises(KnnlabError, match="cannot be matched by position"):
+        read_later(data, "4,2,1\n")

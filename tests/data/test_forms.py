@@ -192,6 +192,7 @@ def test_wavelengths_are_a_header(last):
         ("colour,size,eaten\nred,big,yes\nblue,small,no\nred,small,no\n", ["colour", "size"], 3),
         ("red,big,yes\nblue,small,no\nred,small,no\nblue,big,yes\n", ["column_1", "column_2"], 4),
         ("1,C\n2,A\n3,B\n4,B\n5,A\n", ["column_1"], 5),
+        ("# a,b,k\n1,2,p\n3,4,q\n", ["a", "b"], 2),
         ("x,y\n1,y\n2,n\n3,y\n", ["x"], 3),
         ("?,?,a\n1,2,b\n3,4,a\n5,6,b\n", ["column_1", "column_2"], 4),
         ("1,2,class 1\n3,4,class 2\n5,7,class 1\n", ["column_1", "column_2"], 3),

@@ -36,7 +36,11 @@ CASES = {
     "short header": ("w,k\n" + HEADLESS, {}, "has 2 names, but line"),
     "typo": (GOOD + "1.o,2,a\n", {}, r"row 25.*column width: '1.o' is not a number.*data.missing"),
     "typo in the first row": ("1.o,2,a\n" + HEADLESS, {}, r"row 1, column column_1: '1.o'"),
-    "header or typo": ("abc,2,3,0\n" + "1,2,3,0\n4,5,6,1\n" * 4, {}, r"line 1.*'abc'.*data.header"),
+    "header or typo": (
+        "abc,2,3,0\n" + "1,2,3,0\n4,5,6,1\n" * 4,
+        {},
+        r"line 1 \(abc, 2.*data.header",
+    ),
     "other decimal mark": (GOOD + '"1,5",2,a\n', {}, "'1,5' is not a number"),
     "thousands or fraction": ("x;k\n1,234;a\n2,500;b\n", {}, "'1,234' could be.*data.decimal"),
     "infinite": (GOOD + "1,-inf,a\n", {}, r"row 25.*column height: '-inf' is infinite"),
@@ -46,6 +50,9 @@ CASES = {
         {},
         "row 25.*line of totals",
     ),
+    "years or data": ("2019,2020,kind\n" + HEADLESS, {}, "could be a header.*data.header"),
+    "words in the first row": ("w,h,k\nnone,none,a\n" + HEADLESS, {}, "row 1.*'none' is not a"),
+    "short row under an unnamed column": ("w,h,\n" + HEADLESS + "1,2\n", {}, "row 25.*2 cells"),
     "open quote": (GOOD + '1,2,"a\n3,4,b\n', {}, "line 26 opens a quote"),
     "one class": (GOOD.replace(",b", ",a"), {}, "kind has only one class.*data.label"),
     "measurements": (

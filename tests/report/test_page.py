@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
-from helpers import SMALL, blobs, codes, full, program, write_table
+from helpers import SMALL, blobs, codes, full, program, require, write_table
 from knnlab.report.figures import style
 
 SECTIONS = [
@@ -92,8 +92,7 @@ def test_characters_without_a_font_give_one_finding(monkeypatch, recwarn):
 
 def test_an_installed_font_is_found():
     fonts, missing = style.fonts_for(["é", "好瓜"])
-    if missing:
-        program("a font for Chinese")
+    require(not missing, "a font for Chinese")
     assert len(fonts) == 2
 
 

@@ -21,6 +21,8 @@ from helpers import (
     config_of,
     full,
     knnlab,
+    program,
+    require,
     snakemake,
     snakemake_command,
     snapshot,
@@ -226,10 +228,8 @@ def test_a_full_disk_loses_nothing(clean_run):
     """The whole working folder is a small file system, in a mount namespace of the test's own."""
     mount = "mount -t tmpfs -o size=12m none disk"
     Path("disk").mkdir()
-    if not shutil.which("unshare") or subprocess.call(
-        ["unshare", "-rm", "sh", "-c", mount], stderr=subprocess.DEVNULL
-    ):
-        pytest.skip("needs permission to mount a tmpfs in a private namespace")
+    refused = subprocess.call([program("unshare"), "-rm", "sh", "-c", mount])
+    require(not refused, "permission to mount a tmpfs in a private namespace")
     full(SMALL)
     write_config(SMALL | {"model.k": 3})
     run = f"'{sys.executable}' -m knnlab run"

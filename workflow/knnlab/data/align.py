@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from knnlab.data import kinds
 from knnlab.data.label import is_unlabelled
 from knnlab.data.numbers import NumberReader
@@ -82,26 +84,49 @@ def _fits(table: Table, names: list[str], schema: Schema) -> bool:
     return 2 * len(known.intersection(filled)) >= len(filled)
 
 
+def _could_identify(table: Table, position: int) -> bool:
+    values = NumberReader(table, []).read(position).values
+    distinct = len(table.columns[position].cells.distinct) >= 0.9 * len(table)
+    return distinct and not (values[np.isfinite(values)] % 1).any()
+
+
+def _likeliest(matches: list[Aligned], schema: Schema, needs_label: bool) -> list[Aligned]:
+    """Those that leave the fewest features empty, and whose labels and identifiers look right."""
+
+    def doubts(match: Aligned) -> tuple[bool, int, int]:
+        table, places = match.table, match.positions
+        blank = sum(table.columns[places[name]].is_blank for name in schema.names)
+        odd = sum(not _could_identify(table, places[n]) for n in schema.identifiers if n in places)
+        return not _fits(table, list(places), schema), odd, blank
+
+    if len(matches) > 1:
+        fewest = min(map(doubts, matches))
+        matches = [match for match in matches if doubts(match) == fewest]
+    # Unknown classes may be new ones, or stand last and shift nothing. Elsewhere they are a sign.
+    return [
+        match
+        for match in matches
+        if needs_label
+        or list(match.positions)[-1] == schema.label
+        or _fits(match.table, list(match.positions), schema)
+    ]
+
+
 def _by_position(table: Table, schema: Schema, needs_label: bool) -> Aligned:
     options = layouts(schema, needs_label)
     # An empty column may be a missing feature or only a spacer.
     tables = [
         _without_new_index(t, schema) for t in (table, table.without_blank_columns()) if t.columns
     ]
-    matches = [(t, names) for t in tables for names in options if len(names) == len(t.columns)]
+    pairs = [(t, names) for t in tables for names in options if len(names) == len(t.columns)]
     if len(tables[-1].columns) > len(options[0]) and not table.is_matrix:
-        matches = [(tables[-1], options[0])]  # Extra columns are ignored.
-    features = set(schema.names)
-
-    def blank_features(match: tuple[Table, list[str]]) -> int:
-        return sum(
-            n in features and c.is_blank for c, n in zip(match[0].columns, match[1], strict=False)
-        )
-
-    for candidate, names in sorted(matches, key=blank_features):
-        ends_the_row = names[-1] == schema.label and len(matches) == 1
-        if needs_label or ends_the_row or _fits(candidate, names, schema):
-            return Aligned(candidate, {name: i for i, name in enumerate(names)})
+        pairs = [(tables[-1], options[0])]  # Extra columns are ignored.
+    readings: dict[tuple[int, ...], Aligned] = {}  # By the very columns that are the features.
+    for own, names in pairs:
+        match = Aligned(own, {name: i for i, name in enumerate(names)})
+        readings.setdefault(tuple(id(match.column(name)) for name in schema.names), match)
+    if len(likeliest := _likeliest(list(readings.values()), schema, needs_label)) == 1:
+        return likeliest[0]
     expected = options[0 if needs_label else 1]
     raise table.error(
         f"its {count(len(table.columns), 'column')} cannot be matched by position to the "

@@ -54,6 +54,11 @@ class Size:
         )
         return 700 + size // 10**6
 
+    def tables_mb(self, classes: int) -> int:
+        """With each split's rows, the probabilities and the confusion matrix as text."""
+        cells = 5 * self.rows * self.parts + (self.held + classes) * classes
+        return self.memory_mb() + 40 * cells // 10**6
+
 
 def threads(seconds: float, cores: int, jobs: int = 1) -> int:
     """Short jobs run side by side on one core each; long ones share all the cores."""

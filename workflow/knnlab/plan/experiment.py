@@ -18,6 +18,7 @@ from knnlab.text import count
 _LEAST_DEPTH = 32
 _MOST_EDITED_PARTS = 2000
 _SEARCH_KEYS = ("scaling", "metric", "editing", "editing_k")
+_UNREAD: Json = {"rows": 0, "width": 0, "features": [], "classes": []}
 _USES_EDITING_K = ("wilson", "repeated")
 
 
@@ -31,7 +32,7 @@ class Experiment:
     def __init__(self, graph: Graph, config: Config, variant: str | None = None) -> None:
         self.graph, self.config, self._blame = graph, config, about(variant)
         self.ingest = self._ingest()
-        self.data = graph.await_facts(self.ingest) or {"rows": 0, "width": 0, "features": []}
+        self.data = graph.await_facts(self.ingest) or _UNREAD
         self.split = self._add("split", self._split_settings(), {"ingest": self.ingest})
         self.folds = None
         if config.cv.folds != "none":
@@ -64,6 +65,9 @@ class Experiment:
 
     def memory_mb(self) -> int:
         return self._size().memory_mb()
+
+    def report_memory_mb(self) -> int:
+        return self._size(self.split).tables_mb(len(self.data["classes"]))
 
     def _ingest(self) -> Artifact:
         data, generate = self.config.data, self.config.generate
@@ -182,11 +186,13 @@ class Experiment:
         found = _numbered(
             "neighbours", [self._neighbours(parts, search) for search in self.searches]
         )
+        memory = self._size(parts).memory_mb(self._depth(parts))
+        memory += self.report_memory_mb() if step == "predict" else 0
         self.results[step] = self._add(
             step,
             settings | {"searches": self.searches},
             {"ingest": self.ingest, "parts": parts} | inputs | found,
-            memory_mb=self._size(parts).memory_mb(self._depth(parts)),
+            memory_mb=memory,
         )
         if parts == self.split:
             self.results |= found
@@ -214,7 +220,9 @@ class Experiment:
         self._vote("predict", {}, {"select": self.results["select"]}, self.split)
         settings = {"score": self.config.select.score, "seed": self.config.split.seed}
         inputs = {role: self.results[role] for role in ("ingest", "predict")}
-        self.results["evaluate"] = self._add("evaluate", settings, inputs)
+        self.results["evaluate"] = self._add(
+            "evaluate", settings, inputs, memory_mb=self.report_memory_mb()
+        )
 
     def fit(self) -> Artifact:
         inputs = {role: self.results[role] for role in ("ingest", "select")}

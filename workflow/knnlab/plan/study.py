@@ -56,7 +56,7 @@ def _ablation(graph: Graph, base: Experiment, asked: list[Variant]) -> dict[str,
         members.append(member)
         settings = member.report_settings(variant.name)
         reports[f"variant/{number}"] = graph.add(
-            "report", settings, member.results, memory_mb=member.memory_mb()
+            "report", settings, member.results, memory_mb=member.report_memory_mb()
         )
     compared = {
         f"{role}/{number}": member.results[role]
@@ -96,7 +96,7 @@ def make_plan(config: Config, cores: int = 1, digests: dict[str, str] | None = N
         ],
     }
     settings = base.report_settings(config.name) | {"study": study}
-    report = graph.add("report", settings, inputs, memory_mb=base.memory_mb())
+    report = graph.add("report", settings, inputs, memory_mb=base.report_memory_mb())
 
     copied = {
         role: item for role, item in inputs.items() if role == "fit" or role.startswith("variant/")

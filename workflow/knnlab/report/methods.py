@@ -147,7 +147,7 @@ def paragraph(results: Results) -> str:
     config, schema = results.study["config"], results.schema
     sentences = [
         (
-            f"We classified {shorten(schema.label)} ({count(len(schema.classes), 'class')}) from"
+            f"We predicted “{shorten(schema.label)}” ({count(len(schema.classes), 'class')}) from"
             f" {count(len(schema.features), 'feature')} in"
             f" {count(results.class_sizes.sum(), 'row')} by exact k-nearest neighbours, using"
             f" knnlab {__version__}."
@@ -157,7 +157,12 @@ def paragraph(results: Results) -> str:
     if grouped := bool(config["data"]["group"]):
         same = f"the same {shorten(schema.group)}" if schema.group else "identical features"
         sentences.append(f"Rows with {same} were kept on one side of every split and fold.")
-    sentences += [_tuning(results, config), *_model(results), *_outcome(results, grouped)]
+    sentences.append(_tuning(results, config))
+    if results.tuned and len(results.parts) > 1:
+        sentences.append(
+            "Each split was tuned on its own, and the final model on their mean scores."
+        )
+    sentences += [*_model(results), *_outcome(results, grouped)]
     if tests := [
         text
         for key, text in wording.TEST_NAMES.items()

@@ -55,7 +55,7 @@ def tested_rows(results: Results) -> str:
 def answer(results: Results) -> str:
     model = (
         f"k-nearest neighbours with k = {results.selected.k} predicts"
-        f" {shorten(results.schema.label)}"
+        f" “{shorten(results.schema.label)}”"
     )
     name = SCORE_NAMES[results.score]
     if results.test:

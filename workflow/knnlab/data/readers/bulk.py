@@ -19,7 +19,8 @@ from knnlab.data import spelling
 from knnlab.data.numbers import compact, mark_votes
 from knnlab.data.readers import grid
 from knnlab.data.readers.dialect import Dialect
-from knnlab.data.readers.header import Layout, Line
+from knnlab.data.readers.header import Layout
+from knnlab.data.readers.lines import Line
 from knnlab.data.readers.request import Request
 from knnlab.data.table import Cells, Column, Table, fold
 from knnlab.knn.types import Bools, Numbers

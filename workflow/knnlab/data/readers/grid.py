@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from knnlab.data.readers.header import Layout, Line, find_layout
+from knnlab.data.readers.header import Layout, find_layout
+from knnlab.data.readers.lines import Line
 from knnlab.data.readers.request import Request
 from knnlab.data.table import Cells, Column, Table
 from knnlab.limits import LIMITS, enforce
@@ -47,10 +48,9 @@ def look_ahead(
 
 
 def headers(layout: Layout) -> list[str]:
-    return [
-        " ".join(name.split())
-        for name in ((layout.header or []) + [""] * layout.width)[: layout.width]
-    ]
+    names = ((layout.header or []) + [""] * layout.width)[: layout.width]
+    names[0] = names[0].removeprefix("# ")  # As numpy.savetxt writes a header.
+    return [" ".join(name.split()) for name in names]
 
 
 def build(lines: Iterable[Line], layout: Layout, request: Request, separator: str | None) -> Table:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from python_calamine import CalamineWorkbook
 
 from knnlab.data.readers import grid
-from knnlab.data.readers.header import Line
+from knnlab.data.readers.lines import Line
 from knnlab.data.readers.request import Request
 from knnlab.data.spelling import is_number
 from knnlab.data.table import Table, fold, number_text

@@ -59,6 +59,8 @@ def draw(results: Results) -> Figure:
         axes.set_xticks(tried)
     elif axes.get_xscale() != "log":
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    low, high = axes.get_ylim()
+    axes.set_ylim(low, min(high, 1 + 0.06 * (1 - low)))  # No score is above 1.
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.set(
         xlabel="Number of neighbours, k",
