@@ -1,7 +1,6 @@
 """What the rules ask of the package: the plan, in the terms that Snakemake needs."""
 
 import atexit
-import io
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -11,14 +10,14 @@ from typing import Any
 
 from knnlab.config.load import gather, validate
 from knnlab.errors import FAULTS, KnnlabError, explain
+from knnlab.plan.sources import PACKAGE
 from knnlab.plan.study import Plan, make_plan
 from knnlab.store import faults, lock, published
 from knnlab.store.artifact import DAMAGE, Artifact
 from knnlab.store.files import key_of
 from knnlab.store.layout import SCRATCH, log_of
 from knnlab.store.task import Task
-
-PACKAGE = Path(__file__).parent
+from knnlab.text import escape_unencodable
 
 
 def manifest(step: str) -> str:
@@ -31,8 +30,7 @@ def log(step: str) -> str:
 
 def _print_last(text: str, stream: Any) -> None:
     """After Snakemake's own closing lines, in whatever the terminal can show."""
-    if isinstance(stream, io.TextIOWrapper):
-        stream.reconfigure(errors="backslashreplace")
+    escape_unencodable(stream)
     if faults.QUIET not in os.environ:
         atexit.register(print, f"\n{text}", file=stream)
 

@@ -1,6 +1,5 @@
 """What each Snakemake job runs: `python job.py TASK_FILE THREADS`."""
 
-import io
 import signal
 import sys
 import traceback
@@ -16,6 +15,7 @@ from knnlab.errors import FAULTS, explain
 from knnlab.store import faults
 from knnlab.store.layout import log_of
 from knnlab.store.task import Task
+from knnlab.text import escape_unencodable
 
 
 def perform(task: Task) -> None:
@@ -34,8 +34,7 @@ def perform(task: Task) -> None:
 def main(task_file: str, threads: str) -> int:
     # Artifacts are whole or absent, so there is nothing to tidy, and Ctrl-C can end us at once.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    if isinstance(sys.stderr, io.TextIOWrapper):
-        sys.stderr.reconfigure(errors="backslashreplace")
+    escape_unencodable(sys.stderr)
     task = Task.read(Path(task_file), int(threads))
     log = log_of(task.step, task.key)
     try:

@@ -11,13 +11,13 @@ import psutil
 
 from knnlab.config import yaml_text
 from knnlab.config.schema import Config
+from knnlab.plan.sources import PACKAGE
 from knnlab.store import faults
 from knnlab.store.files import key_of, write_atomically
 from knnlab.store.layout import SCRATCH
 
-_PACKAGE = Path(__file__).parent
 # The Snakefile, the profiles and the commented config: in a wheel, or else in the checkout.
-HOME = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parent.parent
+HOME = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parent.parent
 _HERE = Path()
 
 
@@ -50,7 +50,7 @@ def _stop(process: "subprocess.Popen[bytes]", grace: float) -> None:
 
 def _is_job(process: psutil.Process) -> bool:
     with suppress(psutil.Error):
-        return str(_PACKAGE / "job.py") in process.cmdline()
+        return str(PACKAGE / "job.py") in process.cmdline()
     return False
 
 

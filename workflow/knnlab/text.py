@@ -1,6 +1,7 @@
 """Small pieces of wording that messages share."""
 
 import difflib
+import io
 import re
 from collections.abc import Iterable
 
@@ -10,6 +11,13 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069
 def printable(text: str) -> str:
     """Users' text on one line, with nothing that a terminal would obey."""
     return _CONTROL.sub(lambda match: repr(match.group())[1:-1], text)
+
+
+def escape_unencodable(*streams: object) -> None:
+    """Have a terminal show an escape, not fail, for a character that its encoding lacks."""
+    for stream in streams:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
 
 
 def shorten(text: str, width: int = 40) -> str:

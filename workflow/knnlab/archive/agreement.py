@@ -4,12 +4,12 @@ Only what the archive holds is compared, so that a later knnlab may add fields a
 """
 
 import csv
-import io
 import json
 import math
 from collections.abc import Iterator
 from typing import Any
 
+from knnlab.report.csv_text import parse
 from knnlab.text import shorten
 
 _TOLERANCE = 1e-9
@@ -49,10 +49,7 @@ def _same_cell(old: str, new: str, measured: bool) -> bool:
 
 
 def _tables(old: bytes, new: bytes) -> Iterator[str]:
-    csv.field_size_limit(2**31 - 1)
-    before, after = (
-        list(csv.reader(io.StringIO(text.decode("utf-8-sig"), newline=""))) for text in (old, new)
-    )
+    before, after = parse(old), parse(new)
     if len(before) != len(after):
         yield _mismatch("rows", len(before) - 1, len(after) - 1)
         return

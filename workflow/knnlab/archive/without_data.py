@@ -1,11 +1,9 @@
 """Taking what holds single rows out of published files."""
 
-import csv
-import io
 import re
 from pathlib import PurePosixPath
 
-from knnlab.report.csv_text import cells, render, unguarded
+from knnlab.report.csv_text import cells, parse, render, unguarded
 
 _LEFT_OUT = ("model.npz", "scatter.png")
 _SINGLE_ROWS = re.compile(rb"<!--single rows-->.*?<!--/single rows-->", re.DOTALL)
@@ -26,8 +24,7 @@ def is_kept(name: str) -> bool:
 
 def _without_identifiers(content: bytes) -> bytes:
     """They stand between `row` and the first of the answers."""
-    csv.field_size_limit(2**31 - 1)
-    header, *rows = csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""))
+    header, *rows = parse(content)
     answers = header.index("actual" if "actual" in header else "predicted")
     kept = [*range(header.index("row") + 1), *range(answers, len(header))]
     return render({header[i]: cells(unguarded(row[i]) for row in rows) for i in kept})

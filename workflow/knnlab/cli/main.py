@@ -1,6 +1,5 @@
 """The commands and their options. Each imports its work when called, so that --help is quick."""
 
-import io
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +8,7 @@ import typer
 
 from knnlab import __version__
 from knnlab.errors import FAULTS, explain
+from knnlab.text import escape_unencodable
 
 app = typer.Typer(
     help="Reproducible k-nearest-neighbour experiments.",
@@ -141,9 +141,7 @@ def verify(
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    escape_unencodable(sys.stdout, sys.stderr)
     arguments = sys.argv[1:]
     end = (
         arguments.index("--") if arguments[:1] == ["run"] and "--" in arguments else len(arguments)

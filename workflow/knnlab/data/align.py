@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from knnlab.data import kinds
 from knnlab.data.label import is_unlabelled
 from knnlab.data.numbers import NumberReader
@@ -85,9 +83,8 @@ def _fits(table: Table, names: list[str], schema: Schema) -> bool:
 
 
 def _could_identify(table: Table, position: int) -> bool:
-    values = NumberReader(table, []).read(position).values
     distinct = len(table.columns[position].cells.distinct) >= 0.9 * len(table)
-    return distinct and not (values[np.isfinite(values)] % 1).any()
+    return distinct and not NumberReader(table, []).read(position).has_fractions
 
 
 def _likeliest(matches: list[Aligned], schema: Schema, needs_label: bool) -> list[Aligned]:

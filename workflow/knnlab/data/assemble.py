@@ -8,7 +8,7 @@ from knnlab.data import convert
 from knnlab.data.align import Aligned, align
 from knnlab.data.dataset import Features, Rows
 from knnlab.data.infer import infer
-from knnlab.data.label import is_unlabelled, label_codes
+from knnlab.data.label import is_unlabelled
 from knnlab.data.schema import Choices, Schema
 from knnlab.data.table import Table
 from knnlab.data.vocabulary import Vocabulary, in_order
@@ -36,7 +36,7 @@ def first_file(table: Table, choices: Choices) -> tuple[Aligned, Schema]:
 
 def _labels(file: Aligned, schema: Schema, classes: Vocabulary) -> Ints:
     column = file.table.labels or file.table.columns[file.positions[schema.label]]
-    codes = label_codes(file.table, schema.label, column, classes)
+    codes = classes.codes(file.table, schema.label, column.cells, is_unlabelled, grow=True)
     enforce("classes", len(classes.names), f"{file.table.file}, column {shorten(schema.label)}")
     if (codes < 0).all():
         raise file.table.error(

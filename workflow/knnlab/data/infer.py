@@ -52,7 +52,7 @@ def infer(table: Table, choices: Choices) -> Schema:
     if len(wanted) > LIMITS["features"]:
         sure = [i for i in wanted if listed or not kinds.has_identifier_header(table, i)]
         enforce("features", len(sure), table.file)
-    found = {i: kinds.kind_of(reader, i, reader.read(i)) for i in open_}
+    found = {i: kinds.kind_of(reader, i) for i in open_}
     found |= {i: "category" for i in coded if i in found}
     used = wanted if listed else [i for i in wanted if found[i] not in REASONS]
     if not used and not dropped:  # Dropping the real features must not bring in a row counter.

@@ -61,7 +61,8 @@ def _distinct(reader: NumberReader, position: int) -> int:
     )
 
 
-def kind_of(reader: NumberReader, position: int, reading: Reading) -> Kind:
+def kind_of(reader: NumberReader, position: int) -> Kind:
+    reading = reader.read(position)
     table, kind = reader.table, content_kind(reader, position, reading)
     if kind in ("empty", "date"):
         return kind

@@ -1,15 +1,11 @@
 """Which column holds the classes, and what they are."""
 
-import numpy as np
-
 from knnlab.data import kinds
 from knnlab.data.numbers import NumberReader
 from knnlab.data.schema import Choices
 from knnlab.data.spelling import LABEL_HEADERS
 from knnlab.data.table import Column, Table, fold
-from knnlab.data.vocabulary import Vocabulary
 from knnlab.errors import KnnlabError
-from knnlab.knn.types import Ints
 from knnlab.text import count, listing, shorten
 
 _ENOUGH_ROWS = 20
@@ -17,10 +13,6 @@ _ENOUGH_ROWS = 20
 
 def is_unlabelled(cell: str) -> bool:
     return cell in ("", "?")
-
-
-def label_codes(table: Table, name: str, column: Column, classes: Vocabulary) -> Ints:
-    return classes.codes(table, name, column.cells, is_unlabelled, grow=True)
 
 
 def choose(table: Table, choices: Choices, spoken_for: set[int]) -> int | None:
@@ -57,9 +49,7 @@ def _classes(column: Column) -> int:
 
 def _has_fractions(reader: NumberReader, position: int) -> bool:
     reading = reader.read(position)
-    if kinds.content_kind(reader, position, reading) != "number":
-        return False
-    return bool((reading.values[np.isfinite(reading.values)] % 1).any())
+    return kinds.content_kind(reader, position, reading) == "number" and reading.has_fractions
 
 
 def _doubt(reader: NumberReader, position: int, free: list[int], headed: bool) -> str | None:
@@ -76,16 +66,16 @@ def _doubt(reader: NumberReader, position: int, free: list[int], headed: bool) -
     if headed:
         return None
 
-    def kind(other: int) -> kinds.Kind:
-        return kinds.kind_of(reader, other, reader.read(other))
-
     first = table.find("first", "")
     if (
         first in free
         and first != position
-        and kind(first) in ("category", "text")
+        and kinds.kind_of(reader, first) in ("category", "text")
         and kinds.content_kind(reader, position, reader.read(position)) == "number"
-        and all(kind(i) not in ("category", "text") for i in range(first + 1, len(table.columns)))
+        and all(
+            kinds.kind_of(reader, i) not in ("category", "text")
+            for i in range(first + 1, len(table.columns))
+        )
     ):
         return f"is numeric, while {shorten(table.names[first])} is the only text column"
     return None

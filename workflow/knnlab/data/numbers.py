@@ -48,6 +48,10 @@ class Reading:
         return len(self.values) - int(np.isnan(self.values).sum())
 
     @property
+    def has_fractions(self) -> bool:
+        return bool((self.values[np.isfinite(self.values)] % 1).any())
+
+    @property
     def filled(self) -> int:
         return self.numbers + int(self.odd.sum())
 

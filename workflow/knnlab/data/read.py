@@ -16,7 +16,7 @@ from knnlab.text import count, printable, shorten
 
 
 def first_hints(choices: Choices) -> Hints:
-    spelt = [choices.label or "last", "first", choices.group or "last", *choices.categorical]
+    spelt = [*filter(None, (choices.label, choices.group)), *choices.categorical]
     named = {fold(name) for name in (*spelt, *choices.features, *choices.drop)}
     return Hints(
         names=frozenset(name for name in named - {"first", "last"} if not name.isdecimal()),
@@ -31,14 +31,14 @@ def later_hints(schema: Schema, labelled: bool) -> Hints:
     spelt = [
         schema.label,
         *schema.identifiers,
-        schema.group or "last",
+        *filter(None, [schema.group]),
         *(f.name for f in categories),
     ]
     return Hints(
         names=frozenset(map(fold, schema.columns if schema.has_header else [])),
         values=frozenset([*schema.classes, *(name for f in categories for name in f.categories)]),
         widths=frozenset(map(len, layouts(schema, needs_label=False))),
-        as_text=frozenset({"first", "last", *map(fold, spelt)}),
+        as_text=frozenset(map(fold, spelt)),
         missing=frozenset(text.casefold() for text in schema.missing),
         needs_labels=labelled,
     )

@@ -4,6 +4,8 @@ A column is a list of cells that are ready to be joined, which is many times fas
 """
 
 import codecs
+import csv
+import io
 import re
 from collections.abc import Iterable, Sequence
 
@@ -51,3 +53,9 @@ def render(columns: Columns) -> bytes:
     rows = map(",".join, zip(*columns.values(), strict=True))
     text = "\n".join([",".join(cells(columns)), *rows, ""])
     return (b"" if text.isascii() else codecs.BOM_UTF8) + text.encode()
+
+
+def parse(content: bytes) -> list[list[str]]:
+    """The rows of what `render` wrote, the header first and the cells still guarded."""
+    csv.field_size_limit(2**31 - 1)
+    return list(csv.reader(io.StringIO(content.decode("utf-8-sig"), newline="")))
