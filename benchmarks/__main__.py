@@ -6,7 +6,7 @@ import tempfile
 from contextlib import chdir
 from importlib import import_module, metadata
 
-GROUPS = ["search", "workflow", "growth", "ingest", "method", "ablation"]
+GROUPS = ["search", "workflow", "growth", "ingest", "method", "ablation", "coverage"]
 PEERS = ["numpy", "numba", "pandas", "scikit-learn", "faiss-cpu", "scikit-learn-intelex"]
 
 
@@ -23,12 +23,12 @@ def main(groups: list[str]) -> None:
         sep=", ",
     )
     for module in modules:
-        print(
-            f"\n{module.__doc__}\n\n| work | measured | result | target | |\n|---|---|---|---|---|"
-        )
+        columns = getattr(module, "COLUMNS", ["work", "measured", "result", "target", ""])
+        print(f"\n{module.__doc__}\n\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             for row in module.rows():
                 print(row, flush=True)
 
 
-main(sys.argv[1:])
+if __name__ == "__main__":
+    main(sys.argv[1:])

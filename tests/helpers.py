@@ -159,7 +159,8 @@ def comparable(folder):
 
 
 def snapshot(folder):
-    return {p.relative_to(folder): p.read_bytes() for p in Path(folder).rglob("*") if p.is_file()}
+    files = (p for p in Path(folder).rglob("*") if p.is_file() and p.suffix != ".lock")
+    return {p.relative_to(folder): p.read_bytes() for p in files}
 
 
 def summary(name="demo"):

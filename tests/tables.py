@@ -22,18 +22,24 @@ def saved(content, name="table.csv"):
 
 def read(content, name="table.csv", test=None, labels_file=None, **keys):
     reading = {key: keys.pop(key) for key in _READING if key in keys}
-    choices = Choices(**keys)
+    label = keys.pop("label", [])
+    choices = Choices(label=[label] if isinstance(label, str) else label, **keys)
     request = Request(saved(content, name), **reading, hints=first_hints(choices))
-    first, schema = first_file(read_table(request, labels_file, choices.label), choices)
+    first, schema = first_file(read_table(request, labels_file, label or None), choices)
     if test is not None:
         test = read_table(Request(saved(test, "test.csv"), hints=later_hints(schema, True)))
-    return assemble(first, schema, test, by_twins=False)
+    return assemble(first, schema, test, choices)
 
 
 def read_later(data, content, name="new.csv"):
     """The features of a file of new rows."""
     table = read_table(Request(saved(content, name), hints=later_hints(data.schema, False)))
-    return convert.features(align(table, data.schema, labelled=False), data.schema)
+    return convert.features(align(table, data.schema, labelled=False), data.schema, name).values
+
+
+def said(data, code):
+    """The messages of the data's findings with that code, as one text."""
+    return " ".join(finding.message for finding in data.findings if finding.code == code)
 
 
 def labels_of(data):

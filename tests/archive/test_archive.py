@@ -1,10 +1,12 @@
 import hashlib
 import json
+import re
 import shutil
 import sys
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -139,6 +141,39 @@ def test_the_titanic_archive_is_confirmed_elsewhere_from_a_wheel(tmp_path):
     assert not list((tmp_path / "elsewhere").iterdir())
 
 
+def test_an_archive_without_data_has_no_statistic_or_finding_that_gives_a_cell_away():
+    rows, labels = blobs()
+    columns = {
+        "lone": [73519] + [None] * 89,
+        "pair": [73519, 73521] + [None] * 88,
+        "fixed": 73519,
+        "once": [73519 * 90] + [0] * 89,
+        "town": ["Ely", "Ayr"] * 45,
+    }
+    new = write_table("new.csv", rows, labels, **columns | {"town": ["Ely", "Yeovil"] * 45})
+    study = full({"data.path": write_table("t.csv", rows, labels, **columns), "predict.path": new})
+    assert "Yeovil" in str(study.summary["findings"])
+    path = write_archive("t", with_data=False).path
+    text = b"".join(
+        own for name, own in members(path).items() if name.endswith(("html", "txt", "summary.json"))
+    )
+    text = re.sub(rb"base64,[^\"]*|[0-9a-f]{16,}", b"", text)
+    assert not re.findall(rb"Yeovil|(?<![.\d])735[12]\d", text)
+    assert f"<td>{rows[:, 0].mean():.4g}</td>".encode() in text
+    assert "unseen_category" in str(load_study(path).summary["findings"])
+
+
+def test_the_requirements_are_the_versions_that_the_steps_used(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(np, "__version__", "2.0.99")
+        full(SMALL)
+    full(SMALL | {"name": "later"})
+    text = members(write_archive("later").path)["requirements.txt"].decode()
+    assert re.search(
+        rf"^numpy==2.0.99  # 2.0.99: ingest, .*; {np.__version__}: report$", text, re.M
+    )
+
+
 def test_snakemake_archive_gives_the_same_bytes_every_time():
     full(SMALL)
     write_config(SMALL)
@@ -251,17 +286,18 @@ def test_a_config_cannot_name_a_file_outside_the_archive(small, config):
 def test_code_in_an_archive_is_never_unpacked(small):
     code = f"open({str(Path('ran').resolve())!r}, 'w')".encode()
     small |= {"Snakefile": code, "numpy.py": code, "profiles/default/config.yaml": b"{"}
-    assert "summary.json" in verify(repacked(small, reseal=True), max_gb=None)
+    assert "summary.json" in verify(repacked(small, reseal=True), max_gb=None).compared
     assert not Path("ran").exists()
     with pytest.raises(KnnlabError, match="refused"):
         verify(repacked(small, reseal=True, data={"Snakefile": "0"}))
 
 
-@pytest.mark.parametrize(
-    "change",
-    [{"data/t.csv": bytes(2 * 10**7)}, {"config.yaml": b"generate: {per_class: 900000}"}],
-    ids=["data", "config"],
-)
-def test_an_archive_cannot_fill_the_disk(small, change):
+@pytest.mark.parametrize("part", ["data", "config"])
+def test_an_archive_cannot_fill_the_disk(small, part):
+    changed = small | {"data/t.csv": bytes(2 * 10**7)}
+    if part == "config":
+        full(SMALL)
+        changed = members(write_archive("demo").path)
+        changed["config.yaml"] = b"generate: {per_class: 900000}"
     with pytest.raises(KnnlabError, match=r"needs over 0\.01 GB"):
-        verify(repacked(small | change, reseal=True), max_gb=0.01)
+        verify(repacked(changed, reseal=True), max_gb=0.01)

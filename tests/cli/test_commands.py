@@ -1,5 +1,7 @@
 import io
+import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +14,17 @@ from helpers import (
     config_of,
     full,
     knnlab,
+    snakemake,
     snapshot,
     summary,
     write_config,
     write_table,
 )
 from knnlab import KnnlabError, load_model
+from knnlab.cli.predict import predict
 from knnlab.config.load import read_file, validate
+from knnlab.cores import available_cores
+from knnlab.launch import profile_cores
 from knnlab.plan.study import make_plan
 
 
@@ -132,6 +138,70 @@ def test_predict_gives_one_row_for_each_row_as_the_workflow_does(fruit):
     )
 
 
+def test_predict_replaces_only_earlier_predictions_and_writes_through_links(fruit):
+    def to(name, force=False):
+        predict(Path("results/fruit"), "new.csv", Path(name), False, force, [])
+        return Path("results/fruit/new_predictions.csv").read_bytes()
+
+    table = Path("fruit.csv").read_bytes()
+    with pytest.raises(KnnlabError, match=r"fruit.csv exists.*--force"):
+        to("fruit.csv")
+    assert Path("fruit.csv").read_bytes() == table
+    assert to("out.csv") == to("out.csv") == to("fruit.csv", True) == Path("fruit.csv").read_bytes()
+    Path("link.csv").symlink_to("target.csv")
+    assert to("link.csv") == Path("target.csv").read_bytes()
+    os.mkfifo("pipe")
+    with ThreadPoolExecutor() as pool:
+        received = pool.submit(Path("pipe").read_bytes)
+        assert to("pipe") == received.result()
+    assert Path("pipe").is_fifo()
+    assert Path("link.csv").is_symlink()
+
+
+def test_another_file_of_the_same_name_does_not_replace_the_results():
+    for seed, folder in enumerate("ab"):
+        Path(folder).mkdir()
+        write_table(f"{folder}/data.csv", *blobs(seed=seed))
+    first = full({"data.path": "a/data.csv"}).summary["run"]
+    assert "Set name" in knnlab("run", "b/data.csv", ok=False).error
+    write_config({"data.path": "b/data.csv"})
+    assert "Set name" in snakemake(ok=False).error
+    assert summary("data")["run"] == first
+    write_table("a/data.csv", *blobs(seed=2))
+    assert full({"data.path": "a/../a/data.csv"}).summary["run"] != first
+    assert make_plan(config_of({"data.path": "b/data.csv", "name": "data"})).name == "data"
+
+
+@pytest.mark.parametrize("key", ["data.path", "predict.path", "ablation.vary.data.path"])
+def test_data_inside_the_published_folder_is_refused(key):
+    Path("results/demo").mkdir(parents=True)
+    with pytest.raises(KnnlabError, match="is inside results/demo/"):
+        make_plan(config_of({"name": "demo", key: write_table("results/demo/cv.csv", *blobs())}))
+
+
+@pytest.mark.parametrize(
+    ("text", "cores"),
+    [
+        ("keep-going: true", available_cores()),
+        ("cores: 1", None),
+        ("jobs: 3", None),
+        ("executor: slurm\njobs: 9", 10_000),
+    ],
+)
+def test_a_profile_gets_the_cores_that_suit_it(text, cores):
+    Path("mine").mkdir()
+    Path("mine/config.yaml").write_text(text)
+    assert profile_cores("mine") == cores
+
+
+def test_new_values_are_named_by_the_command_and_in_python(fruit):
+    assert "[unseen_category]" in knnlab("predict", "results/fruit", "new.csv").output
+    assert "«green»" in str(fruit.summary["findings"])
+    with pytest.warns(UserWarning, match="unseen_category.*«green»"):
+        load_model("results/fruit").predict([[30, "green"]])
+
+
+@pytest.mark.filterwarnings("ignore:.*unseen_category")
 def test_a_loaded_model_takes_frames_and_arrays(fruit):
     model = load_model("results/fruit/model.npz")
     frame = pd.DataFrame(

@@ -11,6 +11,8 @@ from knnlab.config.schema import Config, Model, Select
 from knnlab.config.variants import variants
 from knnlab.knn import candidates, editing, metrics, scaling, scores, selection, voting
 
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40))
+
 
 def parsed(text):
     return validate(parse_text(text, "config.yaml"))
@@ -71,7 +73,7 @@ def test_scalars_keep_their_meaning():
         "name: 2024\ndata: {label: no, drop: 010, missing: [-999, null], header: no}\ngenerate:"
         " {noise: 1e-3}"
     )
-    assert (config.name, config.data.label, config.data.drop, config.data.missing) == (
+    assert (config.name, config.data.label[0], config.data.drop, config.data.missing) == (
         "2024",
         "no",
         ["010"],
@@ -137,6 +139,15 @@ def test_a_named_file_replaces_config_yaml():
         ("model:\n\tk: 3", "line 2 is not valid YAML"),
         ("- a", "is not a config"),
         ("a: &a [*a]", "not valid YAML"),
+        pytest.param(BOMB, "too large once its aliases", id="aliases"),
+        pytest.param(
+            f"ablation: {{variants: {{a: &a {'x' * 99_999}, b: [{'*a,' * 999}]}}}}",
+            "too large once",
+            id="long aliases",
+        ),
+        ("a: &a [x]\n? *a\n: 1", "line 1: a key must be a name"),
+        ("data: {path: a}\ngenerate: {label_noise: 0.1}", "generate.label_noise changes generated"),
+        ("data: {path: a}\ngenerate: {scales: [1, 9]}", "generate.scales changes generated"),
     ],
 )
 def test_a_bad_config_names_the_cause(text, message):

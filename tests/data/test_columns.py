@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from knnlab import KnnlabError
-from tables import labels_of, read, read_later
+from tables import labels_of, read, read_later, said
 
 N = 60
 random = np.random.RandomState(0)
@@ -61,8 +61,10 @@ def test_first_skips_an_unnamed_index():
 def test_labels_are_trimmed_text_with_equal_numbers_as_one():
     data = read("x,k\n1,1\n2,1.0\n3, 10 \n4,?\n5,\n6,2\n", label="k")
     assert (data.schema.classes, labels_of(data)) == (["1", "2", "10"], ["1", "1", "10", "2"])
-    assert (data.rows.numbers.tolist(), data.unlabelled) == ([1, 2, 3, 6], 2)
-    assert read("x,k\n1,None\n2,NA\n3,10\n4,9\n").schema.classes == ["10", "9", "NA", "None"]
+    assert data.rows.numbers.tolist() == [1, 2, 3, 6]
+    assert "2 rows" in said(data, "unlabelled_rows")
+    assert "«1.0» as «1»" in said(data, "merged_values")
+    assert read("x,k\n1,None\n2,Na\n3,10\n4,9\n").schema.classes == ["10", "9", "Na", "None"]
     assert len(read("x,k\n1,9007199254740993\n2,9007199254740992\n").schema.classes) == 2
 
 

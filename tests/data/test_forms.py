@@ -1,6 +1,9 @@
 """One table, saved in every ordinary way, reads the same."""
 
+import bz2
 import gzip
+import lzma
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +13,7 @@ import pytest
 import xlwt
 
 from helpers import quick
-from knnlab.data.readers import bulk, delimited
+from knnlab.data.readers import delimited, text_file
 from tables import labels_of, read, read_later
 
 random = np.random.RandomState(0)
@@ -57,6 +60,10 @@ GRIDS = {
     "pandas index": lambda rows: indexed(rows, "", 0),
     "R index": lambda rows: indexed(rows, "", 1),
     "saved twice": lambda rows: indexed(rows, "Unnamed: 0", 0),
+    "no unit": lambda rows: (
+        [HEADER, ["cm", "-", "-", "-", "-"], *ROWS] if rows[0] == HEADER else rows
+    ),
+    "joined": lambda rows: [*rows[:21], *rows[:1] * (rows[0] == HEADER), *rows[21:]],
     "units": lambda rows: [HEADER, ["cm", "g", "", "n", ""], *ROWS] if rows[0] == HEADER else rows,
 }
 TEXTS = {
@@ -73,6 +80,9 @@ TEXTS = {
     "decimal commas and blanks": lambda rows: text(rows, " ", cell=comma),
     "quoted decimal commas": lambda rows: text(rows, cell=lambda value: f'"{comma(value)}"'),
     "byte order mark": lambda rows: "\ufeff" + text(rows),
+    "joined, with their marks": lambda rows: (
+        text(rows[:21]) + ("\ufeff" + text(rows[:1])) * (rows[0] == HEADER) + text(rows[21:])
+    ),
     "windows": lambda rows: text(rows, end="\r\n"),
     "windows, twice": lambda rows: "Title\r\r\n" + text(rows, end="\r\r\n"),
     "old mac": lambda rows: text(rows, end="\r"),
@@ -115,22 +125,19 @@ def test_the_clean_table_has_its_own_values():
     ]
 
 
-@pytest.mark.parametrize("parser", ["csv", "arrow"])
+@pytest.mark.parametrize("block", [300, text_file.BLOCK])
 @pytest.mark.parametrize("header", [[HEADER], []], ids=["header", "no header"])
 @pytest.mark.parametrize("form", TEXTS)
-def test_every_form_of_text_reads_the_same(form, header, parser, monkeypatch):
-    if parser == "arrow":
-        monkeypatch.setattr(delimited, "BULK_BYTES", 0)
-        monkeypatch.setattr(bulk, "_BLOCK_CHARACTERS", 300)
+def test_every_form_of_text_reads_the_same(form, header, block, monkeypatch):
+    monkeypatch.setattr(text_file, "BLOCK", block)
     assert_reads_clean(TEXTS[form](header + ROWS))
 
 
 @pytest.mark.parametrize(
     "form", ["as it is", "decimal commas", "aligned", "windows", "title", "quoted", "pandas index"]
 )
-def test_ordinary_large_files_take_the_fast_parser(form, monkeypatch):
-    monkeypatch.setattr(delimited, "BULK_BYTES", 0)
-    monkeypatch.setattr(delimited.grid, "build", None)
+def test_ordinary_large_files_are_not_read_row_by_row(form, monkeypatch):
+    monkeypatch.setattr(delimited.grid, "rows", None)
     assert_reads_clean(TEXTS[form]([HEADER, *ROWS]))
 
 
@@ -151,7 +158,12 @@ def test_other_containers_read_the_same():
     book.save("a.XLS")
     for name in ("a.ods", "a.parquet", "a.XLS"):
         assert_reads_clean(Path(name))
-    assert_reads_clean(gzip.compress(text([HEADER, *ROWS]).encode()), "a.csv.gz")
+    for ending, library in {"gz": gzip, "bz2": bz2, "xz": lzma}.items():
+        assert_reads_clean(library.compress(text([HEADER, *ROWS]).encode()), f"a.csv.{ending}")
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        archive.writestr("trees/a.csv", text([HEADER, *ROWS]))
+        archive.writestr("__MACOSX/trees/._a.csv", bytes(9))
+    assert_reads_clean(Path("a.zip"))
     kinds = ["real", "numeric", "{red,blue,green}", "integer", "{oak,elm,ash}"]
     attributes = "".join(
         f"@attribute {name} {kind}\n" for name, kind in zip(HEADER, kinds, strict=True)

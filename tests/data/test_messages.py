@@ -2,13 +2,14 @@
 
 import gzip
 import io
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from knnlab import KnnlabError, limits
-from knnlab.data.readers import delimited
+from knnlab.data.readers import text_file
 from tables import read, read_later, saved
 
 GOOD = "width,height,kind\n" + "".join(f"{i * 7 % 10}.5,{i * i},{'ab'[i % 2]}\n" for i in range(24))
@@ -44,6 +45,18 @@ CASES = {
     "other decimal mark": (GOOD + '"1,5",2,a\n', {}, "'1,5' is not a number"),
     "thousands or fraction": ("x;k\n1,234;a\n2,500;b\n", {}, "'1,234' could be.*data.decimal"),
     "infinite": (GOOD + "1,-inf,a\n", {}, r"row 25.*column height: '-inf' is infinite"),
+    "huge": (GOOD + "1,-1.7e308,a\n", {}, r"row 25.*column height: '-1.7e308' is over 1e\+300"),
+    "a first row of words": (
+        "w,h,k\nlow,n.d.,1\n" + "1,2,0\n3,4,1\n" * 9,
+        {},
+        "row 1 .*'low' is not",
+    ),
+    "joined in another order": (
+        GOOD + "height,width,kind\n" + HEADLESS,
+        {},
+        "line 26 is the header",
+    ),
+    "other bytes": (bytes(range(256)), {}, "another encoding.*a format that knnlab does not read"),
     "overflow": (GOOD + "1,1e999,a\n", {}, "is infinite"),
     "totals": (
         "id," + GOOD.replace("\n", "\nx,")[:-2] + "Total,99,99,a\n",
@@ -100,12 +113,11 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("parser", ["csv", "arrow"])
+@pytest.mark.parametrize("block", [60, text_file.BLOCK])
 @pytest.mark.parametrize("case", CASES)
-def test_bad_text(case, parser, monkeypatch):
+def test_bad_text(case, block, monkeypatch):
     content, keys, message = CASES[case]
-    if parser == "arrow":
-        monkeypatch.setattr(delimited, "BULK_BYTES", 0)
+    monkeypatch.setattr(text_file, "BLOCK", block)
     with pytest.raises(
         KnnlabError, match=rf"^{'test' if 'test' in keys else 'table'}\.csv: .*{message}"
     ):
@@ -152,6 +164,26 @@ def test_the_limits():
         read(b"1,a\n2,b\n" * 5_000_100)
     np.lib.format.open_memmap("a.npy", "w+", np.uint8, (10_000_001, 2))
     with pytest.raises(KnnlabError, match="10,000,001 rows are over the limit"):
+        read(Path("a.npy"))
+
+
+@pytest.mark.parametrize(
+    ("unit", "size", "message"),
+    [(b"x", 10**9, "a line is over the limit"), (b"1,", 9 * 10**6, "features are over the limit")],
+)
+def test_one_giant_line_is_refused_in_little_memory(unit, size, message):
+    Path("a.csv.gz").write_bytes(gzip.compress(unit * (10**6 // len(unit))) * (size // 10**6))
+    tracemalloc.start()
+    with pytest.raises(KnnlabError, match=message):
+        read(Path("a.csv.gz"))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * 10**8
+
+
+def test_a_matrix_without_labels_gets_advice_on_a_labels_file():
+    np.save("a.npy", np.random.RandomState(0).rand(30, 4))
+    with pytest.raises(KnnlabError, match="labels_file"):
         read(Path("a.npy"))
 
 

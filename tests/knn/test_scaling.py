@@ -5,8 +5,10 @@ import reference
 from knnlab import nearest
 from knnlab.knn import scaling, splits
 from knnlab.knn.held_out import PartSearch
+from knnlab.knn.neighbours import join
 from knnlab.knn.parts import Parts
 from knnlab.knn.search.engine import Effort
+from knnlab.knn.twins import distinct_rows
 
 
 def encoded(train, method, others=None, levels=None, metric="euclidean"):
@@ -63,18 +65,23 @@ def _loo_data(kind):
     return rows, random.randint(3, size=30)
 
 
+@pytest.mark.parametrize("copies", [False, True])
 @pytest.mark.parametrize("kind", ["plain", "only extreme", "missing", "twins"])
 @pytest.mark.parametrize("metric", reference.METRICS)
 @pytest.mark.parametrize("method", reference.SCALINGS)
-def test_leave_one_out_equals_separate_fits(method, metric, kind):
+def test_leave_one_out_equals_separate_fits(method, metric, kind, copies):
     (rows, labels), levels, depth = _loo_data(kind), np.zeros(4, int), 3
-    parts = Parts(splits.leave_one_out(labels, None)[None])
-    data = PartSearch(
-        rows, levels, labels, scaling.fit_parts(rows, levels, parts, method), metric, Effort()
-    )
-    found = data.neighbours(parts, None, depth, range(30))
+    if copies:
+        rows = rows[np.r_[np.arange(14), [3, 7, 7, 1], [5] * 9, 14, 15, 16]]
+    twins = distinct_rows(rows)[1]
+    parts = Parts(splits.leave_one_out(labels, twins if copies else None)[None])
+    scalers, folds = scaling.fit_parts(rows, levels, twins, parts, method), parts.folds[0]
+    data = PartSearch(rows, levels, labels, twins, scalers, metric, Effort())
+    found = join([data.neighbours(parts, None, depth, span) for span in (range(9), range(9, 30))])
+    found = found.take(np.argsort(parts.draws[0].held))
+    assert parts.sizes(twins)["searches"] == 1
     for row in range(30):
-        others = np.delete(np.arange(30), row)
+        others = np.flatnonzero(folds != folds[row])
         train, query = reference.scaled(rows[others], rows[[row]], method)
         order = reference.ranked(train, query[0], metric)
         assert found.distances[row] == pytest.approx(

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from knnlab.knn import curves, intervals, scores
-from knnlab.knn.bootstrap import resampled_scores
+from knnlab.knn import curves, scores
 from knnlab.knn.candidates import Candidate
 from knnlab.knn.selection import best, one_se
 
@@ -52,33 +51,6 @@ def test_ranking_scores_equal_scikit_learn_amid_ties():
     )
     expected = metrics.average_precision_score(positive, probability)
     assert curves.average_precision(positive, probability) == pytest.approx(expected)
-
-
-def test_wilsons_interval():
-    assert intervals.wilson(269 / 270, 270) == pytest.approx((0.979323, 0.999346), abs=1e-6)
-    assert (intervals.wilson(0, 9)[0], intervals.wilson(1, 9)[1]) == (0, 1)
-
-
-def test_the_interval_over_splits_is_corrected_and_never_narrower_than_wilsons():
-    values = np.array([0.72, 0.70, 0.74, 0.71, 0.73])
-    half = 2.776445 * np.sqrt((1 / 5 + 1 / 4) * values.var(ddof=1))
-    assert intervals.over_splits(values, 1 / 4, 10**6) == pytest.approx((0.72 - half, 0.72 + half))
-    assert intervals.over_splits(np.ones(5), 1 / 4, 50) == intervals.wilson(1, 50)
-
-
-@pytest.mark.parametrize("name", PEERS)
-@pytest.mark.parametrize("grouped", [False, True])
-def test_the_bootstrap_matches_drawing_rows_or_groups_one_by_one(name, grouped):
-    (actual, predicted), random = answers(1, 3, 90), np.random.RandomState(0)
-    groups = np.minimum(np.arange(90), np.arange(90) // 6 + 25) if grouped else np.arange(90)
-    units = [np.flatnonzero(groups == group) for group in np.unique(groups)]
-    draws = (
-        np.concatenate([units[i] for i in random.randint(len(units), size=len(units))])
-        for _ in range(3000)
-    )
-    plain = np.array([scores.score(name, actual[rows], predicted[rows]) for rows in draws])
-    (found,) = resampled_scores(name, actual, [predicted], groups if grouped else None, 0)
-    assert intervals.percentile(found) == pytest.approx(intervals.percentile(plain), abs=0.015)
 
 
 def test_best_takes_the_first_of_equals_and_one_se_the_largest_close_k():

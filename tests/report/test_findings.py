@@ -32,18 +32,76 @@ CASES = {
     ),
     "unlabelled_rows": (
         lambda: table(labels=relabelled(4, "?")),
-        lambda: table(labels=relabelled(4, "NA")),
+        lambda: table(labels=relabelled(4, "none")),
         "4 rows",
     ),
     "constant_feature": (lambda: table(flat=0.1), lambda: table(flat=NUMBER == 0), "flat"),
     "duplicate_rows": (
-        lambda: table(ROWS[NUMBER % 300], LABELS[NUMBER % 300]),
+        lambda: table(ROWS[NUMBER % 300], LABELS[NUMBER % 300]) | {"data.group": "none"},
         lambda: table(ROWS[NUMBER % 300], LABELS[NUMBER % 300]) | {"data.group": "duplicates"},
         "the accuracy on the other",
     ),
+    "grouped_rows": (lambda: table(ROWS[NUMBER % 300], LABELS[NUMBER % 300]), table, "300 groups"),
+    "repeated_identifier": (
+        lambda: table(id=NUMBER % 590),
+        lambda: table(id=NUMBER),
+        "id (20 rows)",
+    ),
+    "possible_identifier": (
+        lambda: table(lot_number=NUMBER * 7 % 601),
+        lambda: table(number_of_lots=NUMBER * 7 % 601),
+        "data.drop",
+    ),
+    "bounds": (
+        lambda: table(dose=np.where(NUMBER < 9, "<1", (NUMBER % 7).astype(str))),
+        table,
+        "9 cells",
+    ),
+    "merged_values": (lambda: table(labels=relabelled(5, "c1.")), table, "«c1» as «c1.»"),
+    "numbers_as_categories": (
+        lambda: table(
+            grade=np.where(
+                NUMBER % 24 < 8, np.array(list("ABCD"))[NUMBER % 4], (NUMBER % 24).astype(str)
+            )
+        ),
+        lambda: table(grade=np.array(list("ABCD"))[NUMBER % 4]),
+        "grade",
+    ),
+    "unseen_category": (
+        lambda: (
+            table(colour=np.where(NUMBER % 7, "red", "blue"))
+            | {
+                "data.test_path": write_table(
+                    "u.csv", ROWS[:2] + 1, LABELS[:2], colour=["red", "teal"]
+                )
+            }
+        ),
+        lambda: (
+            table(colour=np.where(NUMBER % 7, "red", "blue"))
+            | {
+                "data.test_path": write_table(
+                    "u.csv", ROWS[:2] + 1, LABELS[:2], colour=["red", "blue"]
+                )
+            }
+        ),
+        "colour (1 row: «teal»)",
+    ),
+    "empty_column": (
+        lambda: (
+            table()
+            | {"data.test_path": write_table("u.csv", ROWS[:9] * [1, np.nan, 2], LABELS[:9])}
+        ),
+        lambda: table() | {"data.test_path": write_table("u.csv", ROWS[:9] * 2, LABELS[:9])},
+        "f1 has no value",
+    ),
+    "no_interval": (
+        lambda: table(site=NUMBER % 8) | {"data.group": "site"},
+        lambda: table(site=NUMBER % 8) | {"data.group": "site", "split.method": "kfold"},
+        "split.method: kfold",
+    ),
     "leaky_feature": (
-        lambda: table(ROWS[::-1], answer=LABELS),
-        lambda: table(ROWS[::-1], answer=LABELS, twice=LABELS),
+        lambda: table(ROWS[::-1], answer=LABELS) | {"data.features": ["f0", "answer"]},
+        lambda: table(answer=LABELS, twice=LABELS) | {"data.features": ["twice", "answer"]},
         "answer alone",
     ),
     "unscaled_features": (
@@ -108,4 +166,6 @@ def test_a_leak_in_the_test_rows_alone_is_not_seen():
 
 def test_every_finding_is_in_the_manual():
     manual = (Path(__file__).parents[2] / "docs/data.md").read_text(encoding="utf-8")
-    assert [code for code in [*CASES, "missing_font"] if f"`{code}`" not in manual] == []
+    assert [
+        code for code in [*CASES, "missing_font", "file_layout"] if f"`{code}`" not in manual
+    ] == []

@@ -1,4 +1,4 @@
-"""What format 1 wrote opens in every later knnlab. The fixtures are never made again."""
+"""What each format wrote opens in every later knnlab. The fixtures are never made again."""
 
 import json
 import shutil
@@ -46,15 +46,54 @@ def test_the_commands_work_on_the_old_results():
     assert "plants" in knnlab("history").stdout
     assert "Nothing to free" in knnlab("clean").stdout
     assert "without-data.zip" in knnlab("archive", "--without-data").stdout
+    with zipfile.ZipFile(next(Path("results/archive").iterdir())) as archive:
+        assert b"\n<td></td><td></td><td>0</td>" in archive.read("published/report.html")
+    Path("plants.csv").write_text("a,k\n1,x\n2,y\n")
+    Path("other").mkdir()
+    shutil.move("plants.csv", "other")
+    assert "holds the results of other data" in knnlab("run", "other/plants.csv", ok=False).error
+
+
+def test_an_archive_whose_guesses_would_now_be_questioned_is_confirmed():
+    """Its label, a column with dashes and a generate key would each stop a new run."""
+    output = knnlab("verify", FIXTURES.with_name("format-1-questioned") / "guessed.zip", "--rerun")
+    assert "results are the same" in output.stdout
+    assert "test.score.interval[0]: archived 0.039" in output.stdout
+
+
+def test_an_archive_of_a_misread_file_fails_and_says_what_is_read_differently():
+    archive = FIXTURES.with_name("format-1-questioned") / "unlabelled.zip"
+    output = knnlab("verify", archive, "--rerun", ok=False).output
+    assert "the classes are high, low, and were NA, high, low" in output.partition("differently")[2]
+
+
+def test_format_2_opens_and_is_confirmed():
+    folder = FIXTURES.with_name("format-2")
+    study, model = load_study(folder / "trees.zip"), load_model(folder / "model.npz")
+    assert (study.summary["format"], study.summary["data"]["group"]["column"]) == (2, "plot_id")
+    with pytest.warns(UserWarning, match="decimal comma"):
+        predicted = model.predict(pd.DataFrame({"mass": ["1.250", "1.700", "650"], "lit": True}))
+    assert predicted.tolist() == study.new_predictions.predicted.tolist() == ["elm", "oak", "ash"]
+    assert "results are the same" in knnlab("verify", folder / "trees.zip", "--rerun").stdout
+
+
+def test_a_model_with_an_unknown_part_asks_for_an_upgrade():
+    arrays = dict(np.load(FIXTURES.with_name("format-2") / "model.npz"))
+    about = json.loads(arrays["about"].tobytes())
+    assert about["parts"] == ["decimal_marks", "one_hot_label"]
+    about["parts"].append("wormholes")
+    np.savez("model.npz", **arrays | {"about": np.frombuffer(json.dumps(about).encode(), np.uint8)})
+    with pytest.raises(KnnlabError, match=r"uses wormholes.*Upgrade knnlab"):
+        load_model("model.npz")
 
 
 def test_a_newer_format_asks_for_an_upgrade():
-    np.savez("model.npz", format=2)
-    Path("summary.json").write_text(json.dumps({"format": 2}))
+    np.savez("model.npz", format=3)
+    Path("summary.json").write_text(json.dumps({"format": 3}))
     with zipfile.ZipFile("new.zip", "w") as archive:
-        archive.writestr("archive.json", seal({"format": 2}))
+        archive.writestr("archive.json", seal({"format": 3}))
     for open_, path in ((load_model, "model.npz"), (load_study, "."), (load_study, "new.zip")):
-        with pytest.raises(KnnlabError, match=r"has format 2.*Upgrade knnlab"):
+        with pytest.raises(KnnlabError, match=r"has format 3.*Upgrade knnlab"):
             open_(path)
 
 

@@ -56,7 +56,7 @@ def test_variants_with_other_test_rows_get_scores_only_and_the_reason():
     }
     study = full(SMALL | {"select.score": "macro_f1", "ablation.vary": vary})
     table = study.ablation.iloc[1:]
-    assert table.test.tolist() == ["none", "none", "none", "bootstrap"]
+    assert table.test.tolist() == ["none", "none", "none", "paired_t"]
     assert table.p.isna().tolist() == [True, True, True, False]
     assert table.score.iloc[1] == pytest.approx(
         study.variants["split.method=none"].summary["cv"]["mean"]

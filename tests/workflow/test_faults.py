@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
@@ -82,7 +83,7 @@ def test_after_kill_9_the_next_run_finishes_and_repeats_no_finished_step(seed, c
     assert not [path for path in finished if f"output: {path}" in run.output]
 
 
-@pytest.mark.parametrize("moment", range(1, 13, 2))
+@pytest.mark.parametrize("moment", range(1, 26, 4))
 def test_a_publication_that_is_cut_short_mixes_no_runs_and_loses_no_file(
     moment, monkeypatch, clean_run
 ):
@@ -99,9 +100,11 @@ def test_a_publication_that_is_cut_short_mixes_no_runs_and_loses_no_file(
         patch.setattr(os, "replace", failing)
         with pytest.raises(KeyboardInterrupt):
             full(SMALL)
-    assert not {Path("summary.json"), Path("cv.csv"), Path("removed.csv")} & {
-        name for name, content in snapshot("results/demo").items() if old.get(name) == content
+    now = {
+        n: c for n, c in snapshot("results/demo").items() if n.name in ("summary.json", "cv.csv")
     }
+    assert len({old[name] == content for name, content in now.items()}) <= 1
+    assert not list(Path("results/demo").glob(".run-*"))
     full(SMALL)
     assert comparable("results/demo") == clean_run(SMALL)
     assert [
@@ -212,16 +215,51 @@ def test_data_edited_after_planning_is_not_stored_under_the_old_key():
     assert not list(Path("results/store/ingest").iterdir())
 
 
-def test_a_remembered_digest_does_not_survive_a_disguised_edit(monkeypatch):
-    monkeypatch.setattr(digests, "_SETTLED_NS", 0)
-    path = Path("t.csv")
-    path.write_text("1,a")
-    before, stat = digests.data_digest(path, "data.path"), path.stat()
-    assert list(Path(".snakemake/knnlab/digests").iterdir())
-    time.sleep(0.02)
-    path.write_text("2,a")
-    os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
-    assert digests.data_digest(path, "data.path") != before
+def test_an_edit_that_leaves_no_trace_in_the_files_size_or_times_is_seen(monkeypatch):
+    """As one through numpy.memmap may be."""
+    monkeypatch.setattr(digests, "signature", lambda path: [])
+    rows, labels = blobs()
+    np.save("t.npy", np.column_stack([rows, labels == "c0"]))
+    view = np.load("t.npy", mmap_mode="r+")
+    view[0, 0] = 1  # Only the first write to a page sets the file's time.
+    before = full({"data.path": "t.npy"}).summary["run"]
+    view[:, 0] = 0
+    assert full({"data.path": "t.npy"}).summary["run"] != before
+
+
+def test_only_a_runs_own_processes_take_its_digests():
+    with digests.handed_down({"t.csv": "abc"}):
+        left_over = os.environ[digests.VARIABLE]
+        assert digests.inherited() == {"t.csv": "abc"}
+    assert digests.inherited() == {}
+    assert not Path(left_over).exists()
+
+
+def test_the_lock_holds_in_every_folder_that_links_to_the_results():
+    full(SMALL)
+    Path("other").mkdir()
+    Path("other/results").symlink_to(Path("results").resolve())
+    with lock.held():
+        assert "another knnlab run" in knnlab("clean", ok=False, cwd="other").error
+
+
+@pytest.mark.parametrize("locked", ["cv.csv", "report.html", "summary.json", "removed.csv"])
+def test_a_published_file_that_is_open_elsewhere_leaves_the_folder_whole(locked, monkeypatch):
+    full(SMALL | {"model.editing": "wilson"})
+    Path("results/demo/splits.csv").write_text("edited")
+    before, replace = snapshot("results/demo"), os.replace
+
+    def refusing(source, target):
+        if Path("results/demo", locked) in (source, target):
+            raise PermissionError(13, "in use by another process")
+        replace(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", refusing)
+        with pytest.raises(KnnlabError, match=f"results/demo/{locked} cannot be replaced"):
+            full(SMALL)
+    assert snapshot("results/demo") == before
+    assert full(SMALL).removed is None
 
 
 def test_a_full_disk_loses_nothing(clean_run):

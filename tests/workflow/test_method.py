@@ -153,7 +153,7 @@ def test_no_change_to_a_test_row_reaches_the_choice(own_file):
 def test_twins_flatter_leave_one_out_unless_they_are_grouped():
     path = write_table("t.csv", [0, 0, 10, 10, 20, 20, 30, 30], "AABBAABB")
     settings = {"data.path": path, "split.method": "none", "cv.folds": "loo", "model.k": 1}
-    assert quick(settings).summary["cv"]["mean"] == 1
+    assert quick(settings | {"data.group": "none"}).summary["cv"]["mean"] == 1
     assert quick(settings | {"data.group": "duplicates"}).summary["cv"]["mean"] == 0
 
 

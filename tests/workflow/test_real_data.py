@@ -98,9 +98,13 @@ def test_smarket():
 @pytest.mark.parametrize(
     ("name", "shape", "has", "lacks"),
     [
-        ("winequality-red.csv", (1599, 11, 6), {"duplicate_rows"}, "leaky_feature"),
+        ("winequality-red.csv", (1599, 11, 6), {"grouped_rows"}, "duplicate_rows"),
+        ("mammography.csv", (11183, 6, 2), {"imbalance"}, "grouped_rows"),
+        ("madelon.mat", (2600, 500, 2), set(), "possible_identifier"),
+        ("ORL.mat", (400, 1024, 40), set(), "possible_identifier"),
+        ("colon.mat", (62, 2000, 2), set(), "grouped_rows"),
         ("wheat-kernels.txt", (210, 7, 3), set(), "missing_values"),
-        ("iris.data", (150, 4, 3), set(), "leaky_feature"),
+        ("iris.data", (150, 4, 3), set(), "grouped_rows"),
         ("iris.mat", (150, 4, 3), set(), "leaky_feature"),
     ],
 )
@@ -116,6 +120,7 @@ def test_titanic():
     files = {"data.path": shared("titanic-train.csv"), "predict.path": shared("titanic-test.csv")}
     study = full(files | {"data.label": "Survived"})
     assert list(study.summary["data"]["left_out"]) == ["PassengerId", "Name", "Ticket", "Cabin"]
+    assert study.summary["data"]["group"] is None
     assert "Age (177)" in study.summary["findings"][1]["message"]
     assert "Sex (category)" in Path("results/titanic-train/summary.txt").read_text()
     assert study.new_predictions["PassengerId"].tolist() == [str(i) for i in range(892, 1310)]

@@ -12,7 +12,7 @@ from knnlab.config.load import gather, validate
 from knnlab.errors import FAULTS, KnnlabError, explain
 from knnlab.plan.sources import PACKAGE
 from knnlab.plan.study import Plan, make_plan
-from knnlab.store import faults, lock, published
+from knnlab.store import digests, faults, lock, published
 from knnlab.store.artifact import DAMAGE, Artifact
 from knnlab.store.files import key_of
 from knnlab.store.layout import SCRATCH, log_of
@@ -55,7 +55,7 @@ class Driver:
         self._workflow, self._ancient = workflow, ancient
         self._until_exit = ExitStack()
         atexit.register(self._until_exit.close)
-        self._digests: dict[str, str] = {}
+        self._digests = digests.inherited()
         self._barriers: dict[str, list[Artifact]] = {}
         with _stopping_on_faults():
             # The files are read again, because Snakemake's loader takes 1:2:21 for a number.
@@ -140,6 +140,7 @@ class Driver:
         with _stopping_on_faults():
             self._until_exit.enter_context(lock.held())
             faults.clear()
+            self._until_exit.enter_context(digests.handed_down(self._digests))
         if self._workflow.local_exec:
             # The limit on jobs a second protects clusters. Here it only makes Snakemake wait a
             # second before it exits, and no profile setting turns it off.

@@ -2,6 +2,7 @@
 
 from pathlib import PurePath
 
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zip")
 _READERS = {
     ".xlsx": "workbook",
     ".xlsm": "workbook",
@@ -17,7 +18,7 @@ _READERS = {
 
 def reader_of(path: PurePath) -> str:
     """A module of `knnlab.data.readers`."""
-    if path.name.lower().endswith(".arff.gz"):
+    if path.name.lower().endswith(tuple(f".arff{ending}" for ending in COMPRESSIONS)):
         return "weka"
     return _READERS.get(path.suffix.lower(), "delimited")
 
@@ -25,4 +26,4 @@ def reader_of(path: PurePath) -> str:
 def format_of(path: PurePath) -> str:
     """All that a file's name contributes to how it is read."""
     suffix = path.suffix.lower()
-    return reader_of(path) + (suffix if suffix in (".gz", ".npy") else "")
+    return reader_of(path) + (suffix if suffix in (*COMPRESSIONS, ".npy") else "")

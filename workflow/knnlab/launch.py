@@ -10,7 +10,10 @@ from pathlib import Path
 import psutil
 
 from knnlab.config import yaml_text
+from knnlab.config.load import read_file
 from knnlab.config.schema import Config
+from knnlab.cores import available_cores
+from knnlab.errors import KnnlabError
 from knnlab.plan.sources import PACKAGE
 from knnlab.store import faults
 from knnlab.store.files import key_of, write_atomically
@@ -21,14 +24,31 @@ HOME = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parent.p
 _HERE = Path()
 
 
-def command(config: Config, cores: int, options: list[str], folder: Path = _HERE) -> list[str]:
+def profile_cores(profile: str) -> int | None:
+    """The cores for a run under that Snakemake profile, or None if the profile says it itself."""
+    from snakemake.cli import get_profile_dir
+
+    if (found := get_profile_dir(profile)) is None:
+        raise KnnlabError(f"There is no profile {profile}. Use slurm, or a profile's folder.")
+    settings = read_file(found[1])
+    is_local = settings.get("executor", "local") == "local"
+    if "cores" in settings or (is_local and "jobs" in settings):
+        return None
+    # On a cluster, the cores are those of all jobs together, and the profile limits the jobs.
+    return available_cores() if is_local else 10_000
+
+
+def command(
+    config: Config, cores: int | None, options: list[str], folder: Path = _HERE
+) -> list[str]:
     text = yaml_text.dumps(config.model_dump())
     file = SCRATCH / "configs" / f"{key_of(text)}.yaml"
     write_atomically(folder / file, text.encode())
     return [
         *(sys.executable, "-P", "-m", "snakemake"),
         *("--configfile", str(file), "--snakefile", str(HOME / "Snakefile")),
-        *("--workflow-profile", str(HOME / "profiles" / "default"), "--cores", str(cores)),
+        *("--workflow-profile", str(HOME / "profiles" / "default")),
+        *(("--cores", str(cores)) if cores else ()),
         *options,
     ]
 
@@ -62,7 +82,7 @@ def _kill(processes: list[psutil.Process]) -> None:
 
 @contextmanager
 def launched(
-    config: Config, cores: int, options: list[str], folder: Path = _HERE
+    config: Config, cores: int | None, options: list[str], folder: Path = _HERE
 ) -> Iterator[tuple["subprocess.Popen[bytes]", Path]]:
     """The running Snakemake, and the file that its output goes to. It ends with the block."""
     arguments, log = command(config, cores, options, folder), folder / SCRATCH / "snakemake.log"

@@ -2,6 +2,8 @@
 
 import json
 import os
+import warnings
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -21,8 +23,15 @@ from knnlab.knn.search.engine import Effort
 from knnlab.knn.types import Floats, Ints
 from knnlab.knn.voting import Votes
 from knnlab.store.files import FORMAT, check_format
+from knnlab.text import listing
 
 FILE = "model.npz"
+# What a model may use beyond format 1, and whether it does. A reader that met an unknown part and
+# went on would predict wrongly, so each addition gets a name here.
+PARTS: dict[str, Callable[["Model"], object]] = {
+    "decimal_marks": lambda model: model.schema.decimal_marks,
+    "one_hot_label": lambda model: model.schema.one_hot,
+}
 
 
 @dataclass(frozen=True)
@@ -63,11 +72,20 @@ class Model:
         if not len(table):
             values = np.empty((0, len(self.features)))
         else:
-            values = convert.features(align(table, self.schema, labelled=False), self.schema)
+            aligned = align(table, self.schema, labelled=False)
+            converted = convert.features(aligned, self.schema, table.file)
+            for finding in converted.findings:
+                warnings.warn(f"[{finding.code}] {finding.message}", stacklevel=3)
+            values = converted.values
         return self.classifier.vote(values, Effort(available_cores()))
 
     def save(self, path: Path) -> None:
-        about = {"schema": asdict(self.schema), "settings": self.settings, "reading": self.reading}
+        about = {
+            "parts": [name for name, is_used in PARTS.items() if is_used(self)],
+            "schema": asdict(self.schema),
+            "settings": self.settings,
+            "reading": self.reading,
+        }
         np.savez(
             path,
             allow_pickle=False,
@@ -85,6 +103,11 @@ def read_model(file: IO[bytes], where: object) -> Model:
         with np.load(file, allow_pickle=False) as arrays:
             check_format(arrays["format"].item(), where)
             about = json.loads(arrays["about"].tobytes())
+            if unknown := [part for part in about.get("parts", []) if part not in PARTS]:
+                raise KnnlabError(
+                    f"{where} uses {listing(unknown)}, which this knnlab does not know. Upgrade "
+                    "knnlab to open it."
+                )
             schema = Schema.from_json(about["schema"])
             scaler = Scaler(arrays["fill"], arrays["centre"], arrays["scale"])
             candidate = Candidate(**about["settings"])

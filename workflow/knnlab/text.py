@@ -25,6 +25,11 @@ def shorten(text: str, width: int = 40) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
+def quoted(cell: str, width: int = 40) -> str:
+    """A user's cell in a finding. An archive without data removes what stands in these marks."""
+    return f"«{shorten(cell, width).replace('»', '>')}»"
+
+
 def listing(items: Iterable[object], most: int = 8, width: int = 60) -> str:
     """The first few items, and a count of the rest."""
     texts = [shorten(str(item), width) for item in items]

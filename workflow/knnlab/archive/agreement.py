@@ -6,7 +6,9 @@ Only what the archive holds is compared, so that a later knnlab may add fields a
 import csv
 import json
 import math
+import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from knnlab.report.csv_text import parse
@@ -15,17 +17,41 @@ from knnlab.text import shorten
 _TOLERANCE = 1e-9
 _NOT_RESULTS = ("run", "format", "findings", "notes")  # Keys and wording.
 _MEASURED = ("mean", "se", "score", "difference", "low", "high", "p", "p_holm")
+# What is worked out otherwise since format 1, although the predictions are the same.
+_CORRECTED = re.compile(
+    r"test\.(interval|balanced_accuracy|macro_f1|score\.(value|interval|baseline)).*|data\.left_out.*"
+    r"|row \d+, column (score|difference|low|high|p|p_holm|test)|the identifier .*"
+)
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    file: str
+    place: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{shorten(self.file, 120)}, {shorten(self.place, 120)}: {self.text}"
+
+    @property
+    def is_correction(self) -> bool:
+        """Whether it is one that an archive of format 1 may show, and still be confirmed."""
+        return _CORRECTED.fullmatch(self.place) is not None
+
+
+Found = Iterator[tuple[str, str]]
 
 
 def _close(old: float, new: float) -> bool:
     return math.isclose(old, new, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)
 
 
-def _mismatch(place: str, old: object, new: object) -> str:
-    return f"{shorten(place, 120)}: archived {shorten(str(old))}, now {shorten(str(new))}"
+def _mismatch(place: str, old: object, new: object) -> tuple[str, str]:
+    before, now = (shorten("none" if value in (None, "") else str(value)) for value in (old, new))
+    return place, f"archived {before}, now {now}"
 
 
-def _values(old: Any, new: Any, place: str) -> Iterator[str]:
+def _values(old: Any, new: Any, place: str) -> Found:
     if isinstance(old, dict) and isinstance(new, dict):
         for key, value in old.items():
             yield from _values(value, new.get(key, "missing"), f"{place}.{key}")
@@ -41,6 +67,8 @@ def _values(old: Any, new: Any, place: str) -> Iterator[str]:
 def _summary(content: bytes) -> Any:
     summary = {key: value for key, value in json.loads(content).items() if key not in _NOT_RESULTS}
     summary["data"]["left_out"] = list(summary["data"]["left_out"])  # The reasons are wording.
+    if summary.get("test"):
+        summary["test"]["score"].pop("no_interval", None)
     return summary
 
 
@@ -48,7 +76,7 @@ def _same_cell(old: str, new: str, measured: bool) -> bool:
     return old == new or (measured and bool(old and new) and _close(float(old), float(new)))
 
 
-def _tables(old: bytes, new: bytes) -> Iterator[str]:
+def _tables(old: bytes, new: bytes) -> Found:
     before, after = parse(old), parse(new)
     if len(before) != len(after):
         yield _mismatch("rows", len(before) - 1, len(after) - 1)
@@ -59,7 +87,8 @@ def _tables(old: bytes, new: bytes) -> Iterator[str]:
         identifiers = range(before[0].index("predicted"))
     for position, name in enumerate(before[0]):
         if name not in positions:
-            yield f"the column {shorten(name)} is missing"
+            is_copied = position in identifiers and name not in ("split", "row", "actual")
+            yield f"the {'identifier' if is_copied else 'column'} {name}", "it is missing"
             continue
         measured = position not in identifiers and (name in _MEASURED or name.startswith("p_"))
         for number in range(1, len(before)):
@@ -73,7 +102,7 @@ def is_compared(name: str) -> bool:
     return name.endswith((".csv", "summary.json"))
 
 
-def differences(name: str, old: bytes, new: bytes) -> list[str]:
+def differences(name: str, old: bytes, new: bytes) -> list[Mismatch]:
     """Between the archived and the new content of one published file."""
     try:
         found = (
@@ -81,6 +110,6 @@ def differences(name: str, old: bytes, new: bytes) -> list[str]:
             if name.endswith(".csv")
             else _values(_summary(old), _summary(new), "")
         )
-        return [f"{shorten(name, 120)}, {text}" for text in found]
+        return [Mismatch(name, *one) for one in found]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError, csv.Error):
-        return [f"{shorten(name, 120)} is not as knnlab writes it"]
+        return [Mismatch(name, "its content", "it is not as knnlab writes it")]

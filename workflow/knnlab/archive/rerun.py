@@ -8,28 +8,65 @@ import json
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from knnlab.archive import agreement
+from knnlab.archive.changes import read_differently
 from knnlab.archive.contents import CONFIG, PUBLISHED, Archive
-from knnlab.config.load import data_files, parse_text, validate
+from knnlab.config.load import Raw, data_files, dotted, override, parse_text, validate
 from knnlab.config.schema import Config
 from knnlab.config.variants import variants
 from knnlab.launch import launched, why_it_failed
-from knnlab.store.files import file_sha256
+from knnlab.store.files import Json, file_sha256
 from knnlab.store.layout import RESULTS
-from knnlab.store.versions import installed
-from knnlab.text import listing, printable, shorten
+from knnlab.store.versions import installed, recorded
+from knnlab.text import listing, printable
 
 _LEAST_BYTES, _TIMES_THE_INPUT = 2 * 10**9, 200
 _MOST_SHOWN = 20
 
 
+def _published(archive: Archive, name: str) -> Any:
+    return json.loads(archive.read(PUBLISHED + name))
+
+
+def _is_old(archive: Archive) -> bool:
+    return bool(_published(archive, "summary.json").get("format") == 1)
+
+
+def _as_archived(summary: Json, config: Json) -> Json:
+    """`data.archived` for one experiment. Format 1 had no groups but those of its config."""
+    data, label = summary["data"], config.get("label")
+    return {
+        "label": label if isinstance(label, list) else [data["label"]],
+        "features": data["features"],
+        "group": data.get("group"),
+    }
+
+
+def _settled(archive: Archive, raw: Raw) -> Raw:
+    """The config, with the label, features and groups that each experiment was made with."""
+    base = raw.get("data") or {}
+    changes = {"data.archived": _as_archived(_published(archive, "summary.json"), base)}
+    spelt_out = (raw.get("ablation") or {}).get("variants") or {}
+    for variant in _published(archive, "provenance.json")["variants"] if spelt_out else []:
+        own = dotted(spelt_out[variant["name"]])
+        summary = _published(archive, f"variants/{variant['folder']}/summary.json")
+        archived = _as_archived(summary, override({"data": base}, own)["data"])
+        spelt_out[variant["name"]] = own | {"data.archived": archived}
+    return override(raw, changes)
+
+
 def _config(archive: Archive) -> Config:
-    config = validate(
-        parse_text(archive.read(CONFIG).decode(errors="replace"), f"{archive.path}, {CONFIG}")
-    )
+    raw = parse_text(archive.read(CONFIG).decode(errors="replace"), f"{archive.path}, {CONFIG}")
+    try:
+        config = validate(_settled(archive, raw))
+    except (json.JSONDecodeError, LookupError, TypeError, AttributeError):
+        raise archive.error("its config and its results are not as knnlab writes them.") from None
     for own in (config, *(variant.config for variant in variants(config, []))):
         if strangers := [path for path in data_files(own) if path not in archive.data]:
             raise archive.error(
@@ -93,28 +130,50 @@ def _run(archive: Archive, scratch: Path, supplied: dict[str, Path], cores: int,
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.1)
     if process.returncode:
+        hint = " Its data may be read differently now; CHANGELOG.md says how." * _is_old(archive)
         raise archive.error(
-            f"repeating it failed. {why_it_failed(log, scratch)}{_changed_versions(archive)}"
+            f"repeating it failed. {why_it_failed(log, scratch)}{hint}{_changed_versions(archive)}"
         )
     return scratch / RESULTS / config.name
 
 
 def _changed_versions(archive: Archive) -> str:
     try:
-        then = dict(json.loads(archive.read(f"{PUBLISHED}provenance.json"))["versions"])
-    except (ValueError, LookupError, TypeError):
+        then = recorded(_published(archive, "provenance.json"))
+    except (ValueError, LookupError, TypeError, AttributeError):
         return "\nThe archive does not say which versions made it."
     now = installed()
     changed = [
         f"{name} {version} -> {now.get(name, 'absent')}"
-        for name, version in then.items()
+        for name, versions in then.items()
+        for version in versions
         if now.get(name) != version
     ]
     return f"\nVersions that changed: {listing(changed, 30) or 'none'}."
 
 
-def rerun(archive: Archive, data: Path | None, cores: int, max_gb: float | None) -> list[str]:
-    """Returns the files that were compared, and raises if any of them differs."""
+@dataclass(frozen=True)
+class Confirmed:
+    """The files that were `compared`, and the scores that are worked out otherwise today."""
+
+    compared: list[str]
+    corrected: list[agreement.Mismatch]
+
+
+def as_lines(items: Sequence[object]) -> str:
+    rest = [f"and {len(items) - _MOST_SHOWN:,} more"] if len(items) > _MOST_SHOWN else []
+    return "".join(f"\n  {line}" for line in [*items[:_MOST_SHOWN], *rest])
+
+
+def _causes(archive: Archive, folder: Path) -> str:
+    with suppress(ValueError, LookupError, TypeError):  # The comparison has named such a fault.
+        if changes := read_differently(archive, folder):
+            return f"\nWhat is read differently now (CHANGELOG.md says why):{as_lines(changes)}"
+    return ""
+
+
+def rerun(archive: Archive, data: Path | None, cores: int, max_gb: float | None) -> Confirmed:
+    """Raises if the repeated experiment's choices or predictions differ."""
     supplied = _supplied(archive, data)
     compared = sorted({"summary.json", *filter(agreement.is_compared, archive.published)})
     with tempfile.TemporaryDirectory(prefix="knnlab-", ignore_cleanup_errors=True) as scratch:
@@ -130,9 +189,11 @@ def rerun(archive: Archive, data: Path | None, cores: int, max_gb: float | None)
                     name, archive.read(PUBLISHED + name), (folder / name).read_bytes()
                 )
             else:
-                found.append(f"{shorten(name, 120)} was not made again")
-    if found:
-        rest = [f"and {len(found) - _MOST_SHOWN:,} more"] if len(found) > _MOST_SHOWN else []
-        lines = "".join(f"\n  {line}" for line in found[:_MOST_SHOWN] + rest)
-        raise archive.error(f"the repeated experiment differs:{lines}{_changed_versions(archive)}")
-    return compared
+                found.append(agreement.Mismatch(name, "the file", "it was not made again"))
+        is_old = _is_old(archive)
+        if wrong := [one for one in found if not (is_old and one.is_correction)]:
+            raise archive.error(
+                f"the repeated experiment differs:{as_lines(wrong)}{_causes(archive, folder)}"
+                f"{_changed_versions(archive)}"
+            )
+    return Confirmed(compared, found)

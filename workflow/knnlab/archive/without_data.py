@@ -11,10 +11,13 @@ _INSTEAD = (
     b'<p class="note">The scatter and the mistakes show single rows, so this copy leaves them'
     b" out.</p>"
 )
+_QUOTED_CELLS = re.compile("«.*?»".encode(), re.DOTALL)
+_MEAN_AND_SPREAD = re.compile(rb"^(<td>[-+.e\d]*</td>){2}", re.MULTILINE)
 
 REMAINS = (
-    "It keeps the scores, the names of the data files, columns and classes, each feature's mean "
-    "and spread, and for each row number its split, label and prediction."
+    "It keeps the scores, the names of the data files, columns and classes, the mean and spread "
+    "of each feature that varies in five rows or more, and for each row number its split, label "
+    "and prediction."
 )
 
 
@@ -30,7 +33,12 @@ def _without_identifiers(content: bytes) -> bytes:
     return render({header[i]: cells(unguarded(row[i]) for row in rows) for i in kept})
 
 
-def cleaned(name: str, content: bytes) -> bytes:
+def cleaned(name: str, content: bytes, format_: int) -> bytes:
     if name.endswith("predictions.csv"):
         return _without_identifiers(content)
-    return _SINGLE_ROWS.sub(_INSTEAD, content) if name == "report.html" else content
+    if name == "report.html":
+        content = _SINGLE_ROWS.sub(_INSTEAD, content)
+        if format_ == 1:  # Its pages give these even of a feature that has a single value.
+            content = _MEAN_AND_SPREAD.sub(b"<td></td><td></td>", content)
+    has_findings = name.endswith(("report.html", "summary.json", "summary.txt"))
+    return _QUOTED_CELLS.sub("«…»".encode(), content) if has_findings else content

@@ -9,15 +9,17 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, Any
 
+import yaml
+
 from knnlab.archive import without_data
 from knnlab.archive.contents import CONFIG, DATA, INDEX, PUBLISHED
 from knnlab.config import yaml_text
-from knnlab.config.load import parse_text, validate
 from knnlab.config.names import legal
 from knnlab.errors import KnnlabError
 from knnlab.store import published
 from knnlab.store.files import FORMAT, Json, replacing, seal
 from knnlab.store.layout import ARCHIVES, RESULTS
+from knnlab.store.versions import recorded
 from knnlab.text import printable
 
 _README = """\
@@ -84,11 +86,21 @@ def _portable_config(folder: Path, variants: list[Json], members: dict[str, str]
         is_path = key.rpartition(".")[2] in ("path", "test_path", "file", "labels_file")
         return members[value] if is_path and isinstance(value, str) and value in members else value
 
-    config = validate(parse_text(published.read(folder, CONFIG).decode(), CONFIG)).model_dump()
+    config = yaml.safe_load(published.read(folder, CONFIG))
     config["ablation"] = (
         {"variants": {v["name"]: v["changes"] for v in variants}} if variants else None
     )
     return yaml_text.dumps(moved("", config)).encode()
+
+
+def _requirements(record: Json) -> bytes:
+    """Where steps used different versions, the earliest step's is pinned and all are named."""
+    lines = []
+    for package, versions in recorded(record).items():
+        uses = "; ".join(f"{version}: {', '.join(steps)}" for version, steps in versions.items())
+        pin = f"{package}=={next(iter(versions))}" + f"  # {uses}" * (len(versions) > 1)
+        lines.append(f"# {pin}" if package in ("knnlab", "python") else pin)
+    return "\n".join([*sorted(lines, key=lambda line: line[0] != "#"), ""]).encode()
 
 
 def _readme(record: Json, zip_name: str, with_data: bool) -> bytes:
@@ -138,9 +150,8 @@ def _add_data(archive: zipfile.ZipFile, name: str, path: Path, digest: str) -> s
 def write_archive(name: str, with_data: bool = True) -> Written:
     folder = RESULTS / name
     record = published.provenance(folder)
-    versions, data = record["versions"], _data_members(record["data"])
+    data = _data_members(record["data"])
     path = ARCHIVES / f"{name}-{record['run']}{'' if with_data else '-without-data'}.zip"
-    pins = "".join(f"{p}=={v}\n" for p, v in versions.items() if p not in ("knnlab", "python"))
     members: dict[str, str] = {}
     with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
 
@@ -149,15 +160,15 @@ def write_archive(name: str, with_data: bool = True) -> Written:
 
         add("README.txt", _readme(record, path.name, with_data))
         add(CONFIG, _portable_config(folder, record["variants"], data))
-        add(
-            "requirements.txt",
-            f"# knnlab {versions['knnlab']}, Python {versions['python']}\n{pins}".encode(),
-        )
+        add("requirements.txt", _requirements(record))
         for file in sorted(published.own_files(folder)):
             if with_data:
                 add(PUBLISHED + file, published.read(folder, file))
             elif without_data.is_kept(file):
-                add(PUBLISHED + file, without_data.cleaned(file, published.read(folder, file)))
+                add(
+                    PUBLISHED + file,
+                    without_data.cleaned(file, published.read(folder, file), record["format"]),
+                )
         for source, member in data.items() if with_data else ():
             members[member] = _add_data(archive, member, Path(source), record["data"][source])
         add(

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from knnlab.archive.contents import opened
+from knnlab.archive.rerun import as_lines
 from knnlab.archive.rerun import rerun as repeat
 from knnlab.archive.write import write_archive
 from knnlab.config.load import gather, validate
@@ -42,5 +43,8 @@ def verify(
         print(f"OK: all {count(len(own.members), 'member')} match their digests.", flush=True)
         if rerun:
             print("Repeating the experiment in a scratch folder ...", flush=True)
-            compared = repeat(own, data, cores or available_cores(), max_gb)
-            print(f"OK: the results are the same in {listing(compared)}.")
+            found = repeat(own, data, cores or available_cores(), max_gb)
+            if found.corrected:
+                print(f"These are worked out otherwise today:{as_lines(found.corrected)}")
+            but = ", but for those corrections" if found.corrected else ""
+            print(f"OK: the results are the same in {listing(found.compared)}{but}.")

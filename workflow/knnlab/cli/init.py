@@ -38,7 +38,7 @@ def _with_value(text: str, key: str, value: Any) -> str:
     return text[: block.start(1) + old.start()] + line + text[block.start(1) + old.end() :]
 
 
-def _look_at(config: Config) -> tuple[list[str], str | None]:
+def _look_at(config: Config) -> tuple[list[str], list[str] | str | None]:
     """Lines that describe the data as a run would read it, and its label column if it has one."""
     from knnlab.data.assemble import assemble, first_file
     from knnlab.data.read import first_hints, read_table
@@ -47,14 +47,16 @@ def _look_at(config: Config) -> tuple[list[str], str | None]:
 
     data, source = config.data, config.data.path
     assert source
-    choices = Choices(**data.column_keys())
+    choices = Choices.from_json(data.column_keys())
     request = Request(
         Path(source.file), **data.reading_keys() | source.reading_keys(), hints=first_hints(choices)
     )
     table = read_table(
-        request, Path(source.labels_file) if source.labels_file else None, choices.label
+        request,
+        Path(source.labels_file) if source.labels_file else None,
+        next(iter(choices.label), None),
     )
-    found = assemble(*first_file(table, choices), test=None, by_twins=False)
+    found = assemble(*first_file(table, choices), None, choices)
     schema = found.schema
     left_out = (f"{name} ({why})" for name, why in schema.left_out.items())
     lines = [
@@ -64,7 +66,7 @@ def _look_at(config: Config) -> tuple[list[str], str | None]:
         f"{count(len(schema.features), 'feature')}: {listing(schema.names, 30)}",
         f"left out: {listing(left_out, 30) or 'nothing'}",
     ]
-    return lines, None if schema.labels_apart else schema.label
+    return lines, None if schema.labels_apart else schema.one_hot or schema.label
 
 
 def init(data_file: str | None, assignments: list[str]) -> None:

@@ -71,12 +71,15 @@ def predict(
         Path | None, typer.Option("--output", "-o", help="A CSV file to write.")
     ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="List each row's voters.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace the output file, whatever it holds.")
+    ] = False,
     settings: Settings = None,
 ) -> None:
     """Classify new rows with a saved model."""
     from knnlab.cli.predict import predict
 
-    predict(model, file, output, explain, settings or [])
+    predict(model, file, output, explain, force, settings or [])
 
 
 @app.command()

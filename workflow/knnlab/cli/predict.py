@@ -4,6 +4,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from knnlab.cli import output as output_file
 from knnlab.columns import aligned
 from knnlab.config.load import override, parse_assignments, validate
 from knnlab.config.schema import Reading
@@ -19,7 +20,6 @@ from knnlab.knn.voting import Votes
 from knnlab.model import FILE, Model, load_model
 from knnlab.report.csv_text import render
 from knnlab.report.predictions import new_predictions
-from knnlab.store.files import write_atomically
 from knnlab.text import count, printable, shorten
 
 _KEYS = [f"data.{name}" for name in (*Reading.model_fields, "missing", "letter_case")]
@@ -67,32 +67,29 @@ def _explain(
 
 
 def predict(
-    model_path: Path, file: str, output: Path | None, explain: bool, assignments: list[str]
+    model_path: Path,
+    file: str,
+    output: Path | None,
+    explain: bool,
+    force: bool,
+    assignments: list[str],
 ) -> None:
     model = _with_settings(load_model(model_path), assignments)
-    table = read_table(
-        Request(Path(file), **model.reading, hints=later_hints(model.schema, labelled=False))
-    )
-    inputs = (Path(file), model_path, model_path / FILE)
-    if (
-        output
-        and output.exists()
-        and any(path.exists() and output.samefile(path) for path in inputs)
-    ):
-        raise KnnlabError(
-            f"-o {printable(str(output))} would overwrite an input. Choose another file."
-        )
-    found, effort = align(table, model.schema, labelled=False), Effort(available_cores())
-    rows, identifiers = (
-        convert.features(found, model.schema),
-        convert.identifiers(found, model.schema),
-    )
+    if output:
+        output_file.check(output, [Path(file), model_path, model_path / FILE], force)
+    effort, hints = Effort(available_cores()), later_hints(model.schema, labelled=False)
+    table = read_table(Request(Path(file), **model.reading, hints=hints, threads=effort.threads))
+    found = align(table, model.schema, labelled=False)
+    converted = convert.features(found, model.schema, printable(file), threads=effort.threads)
+    rows, identifiers = converted.values, convert.identifiers(found, model.schema)
+    for finding in converted.findings:
+        print(f"Finding: [{finding.code}] {finding.message}", file=sys.stderr)
     votes = model.classifier.vote(rows, effort)
     content = render(new_predictions(votes, model.classes, identifiers))
     if explain:
         _explain(model, rows, votes, identifiers, effort)
     if output:
-        write_atomically(output, content)
+        output_file.write(output, content)
         print(
             f"Wrote {count(len(rows), 'prediction')} to {printable(str(output))}.", file=sys.stderr
         )

@@ -2,6 +2,7 @@
 
 import subprocess
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from knnlab import launch
@@ -13,6 +14,7 @@ from knnlab.cores import available_cores
 from knnlab.errors import KnnlabError
 from knnlab.plan.study import Plan, make_plan
 from knnlab.store import lock
+from knnlab.store.digests import handed_down
 
 # With these, Snakemake does something other than run, and its own output is the answer.
 _NOT_A_RUN = (
@@ -74,26 +76,28 @@ def run(
     config = _config(file, assignments)
     if profile:
         bundled = launch.HOME / "profiles" / profile
-        options = ["--profile", str(bundled) if bundled.is_dir() else profile, *options]
-    # On a cluster, the cores are those of all jobs together, and the profile limits the jobs.
-    cores = cores or (10_000 if profile else available_cores())
+        profile = str(bundled) if bundled.is_dir() else profile
+        options, cores = ["--profile", profile, *options], cores or launch.profile_cores(profile)
+    else:
+        cores = cores or available_cores()
     if any(option.startswith(_NOT_A_RUN) for option in options):
         raise SystemExit(subprocess.call(launch.command(config, cores, options)))
     digests: dict[str, str] = {}
-    plan = make_plan(config, cores, digests)
+    replan = partial(make_plan, config, digests=digests)
+    plan = replan()
     if dry_run:
         print(_forecast(plan))
         return
     if plan.is_published() and not options:
         print(f"Nothing to run: results/{plan.name}/ is up to date.")
     else:
-        with lock.held("launch"):
+        with lock.held("launch"), handed_down(digests):
             lock.require_free()
             with launch.launched(config, cores, options) as (process, log):
-                follow(process, log, plan, lambda: make_plan(config, cores, digests))
+                follow(process, log, plan, replan)
         if process.returncode:
             raise KnnlabError(launch.why_it_failed(log))
-        plan = make_plan(config, cores, digests)
+        plan = replan()
     if plan.marker.exists():
         print(f"\n{plan.summary_text()}", end="")
     elif not options:

@@ -33,7 +33,8 @@ _FILE_KEYS = ("data.path", "data.test_path", "predict.path")
 
 def read_file(path: Path) -> Raw:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(yaml_text.LONGEST + 1)
     except FileNotFoundError:
         raise KnnlabError(
             f"The config {path} does not exist. Check the path, or write one with knnlab init."

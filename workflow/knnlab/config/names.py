@@ -3,6 +3,8 @@
 import hashlib
 import re
 
+from knnlab.formats import COMPRESSIONS
+
 RESERVED = ("store", "archive", "logs")
 _LONGEST = 60
 _ILLEGAL = re.compile(r'[<>:"/\\|?*{}\x00-\x1f\x7f-\x9f]|^[. ]|[. ]$|(?<=\.)\.')
@@ -28,7 +30,9 @@ def check_name(name: str) -> str:
 
 def name_for_file(path: str) -> str:
     """The default name of a study: its data file's stem."""
-    file = re.sub(r"\.gz$", "", re.split(r"[/\\]", path)[-1], flags=re.IGNORECASE)
+    file = re.split(r"[/\\]", path)[-1]
+    if file.lower().endswith(COMPRESSIONS):
+        file = file.rpartition(".")[0]
     name = legal(file.rpartition(".")[0] or file)
     return f"{name}-data" if name.casefold() in RESERVED else name
 

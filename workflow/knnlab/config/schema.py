@@ -1,6 +1,7 @@
 """Every config key, with its type and default."""
 
 import math
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -72,20 +73,41 @@ class Source(Reading):
         return self.file if len(given) == 1 else {"file": self.file, **given}
 
 
+class ArchivedGroup(Section):
+    column: str | None
+    automatic: bool
+    inherited: bool
+
+
+class Archived(Section):
+    """What an archived run took. `knnlab verify --rerun` sets it, so that nothing is guessed."""
+
+    label: v.Names
+    features: v.Names
+    group: ArchivedGroup | None = None
+
+
 class Data(Reading):
     path: Source | None = None
     test_path: Source | None = None
-    label: str | None = None
+    label: v.Names = []
     features: v.Names = []
     drop: v.Names = []
     categorical: v.Names = []
     missing: v.Names = []
     group: str | None = None
     letter_case: v.Word[Literal["merge", "keep"]] | None = None
+    archived: Archived | None = None
+
+    @model_serializer(mode="wrap")
+    def _as_typed(self, dump: Any) -> Any:
+        values = {key: own for key, own in dump(self).items() if key != "archived" or own}
+        return values | {"label": self.label if self.label[1:] else next(iter(self.label), None)}
 
     def column_keys(self) -> dict[str, Any]:
         """Those that say what the columns mean."""
-        return self.model_dump(exclude={"path", "test_path", *Reading.model_fields})
+        keys = self.model_dump(exclude={"path", "test_path", *Reading.model_fields})
+        return keys | {"label": self.label}
 
 
 class Generate(Section):
@@ -177,14 +199,23 @@ class Config(Section):
     predict: Predict = Predict()
     ablation: Ablation | None = None
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _default_name(cls, value: Any) -> Any:
+    def _default_name(cls, value: Any, validate: Callable[[Any], Self]) -> Self:
         if not isinstance(value, dict) or value.get("name") is not None:
-            return value
+            return validate(value)
         path = value["data"].get("path") if isinstance(value.get("data"), dict) else None
         file = path.get("file") if isinstance(path, dict) else path
-        return {**value, "name": name_for_file(file) if isinstance(file, str) else "demo"}
+        config = validate(
+            value | {"name": name_for_file(file) if isinstance(file, str) else "demo"}
+        )
+        config.model_fields_set.remove("name")
+        return config
+
+    @property
+    def is_named(self) -> bool:
+        """Whether the name was chosen, and is not a default."""
+        return "name" in self.model_fields_set
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
@@ -192,6 +223,12 @@ class Config(Section):
         enforce("candidates", self.model.candidates(), "model")
         if data.test_path and not data.path:
             raise ValueError("data.test_path needs data.path. Name the training file too.")
+        ignored = [key for key in ("label_noise", "scales") if getattr(self.generate, key)]
+        if data.path and ignored and not data.archived:
+            raise ValueError(
+                f"generate.{ignored[0]} changes generated data only, and would do nothing to "
+                "data.path. Remove one of them."
+            )
         if data.test_path and split.method == "kfold":
             raise ValueError(
                 "split.method: kfold draws its own test rows, so it cannot go with "

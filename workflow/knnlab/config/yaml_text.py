@@ -10,16 +10,22 @@ import yaml
 from knnlab.errors import KnnlabError
 
 _NULLS = ("", "~", "null", "Null", "NULL")
-_MOST_VALUES = 2_000_000  # Aliases let a few lines stand for billions.
+LONGEST = 10_000_000  # Characters.
+_SPARE, _MOST_GROWTH = 500_000, 10  # Aliases let a few lines stand for billions of characters.
 
 
 def loads(text: str, where: str) -> Any:
-    budget = _MOST_VALUES
+    if len(text) > LONGEST:
+        raise KnnlabError(f"{where} is over the limit of {LONGEST:,} characters. Is it a config?")
+    budget = min(2 * LONGEST, _SPARE + _MOST_GROWTH * len(text))
 
     def convert(node: yaml.Node) -> Any:
         nonlocal budget
-        if (budget := budget - 1) < 0:
-            raise KnnlabError(f"{where} holds over {_MOST_VALUES:,} values. Shorten it.")
+        budget -= 1 + len(node.value)
+        if budget < 0:
+            raise KnnlabError(
+                f"{where} is too large once its aliases (*name) are written out. Use fewer."
+            )
         if isinstance(node, yaml.ScalarNode):
             return None if node.style is None and node.value in _NULLS else node.value
         if isinstance(node, yaml.SequenceNode):
@@ -27,7 +33,12 @@ def loads(text: str, where: str) -> Any:
         mapping: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         for key, value in node.value:
-            name, item = str(key.value), convert(value)
+            if not isinstance(key, yaml.ScalarNode):
+                raise KnnlabError(
+                    f"{where}, line {key.start_mark.line + 1}: a key must be a name, and not a "
+                    "list or a mapping."
+                )
+            name, item = convert(key) or key.value, convert(value)
             if name == "<<" and isinstance(item, dict):
                 merged |= item
             elif name in mapping:

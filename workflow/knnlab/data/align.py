@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from knnlab.data import kinds
-from knnlab.data.label import is_unlabelled
+from knnlab.data.classes import indicator, is_unlabelled
 from knnlab.data.numbers import NumberReader
 from knnlab.data.schema import Schema
 from knnlab.data.table import Column, Table, fold
@@ -25,7 +25,11 @@ class Aligned:
 def align(table: Table, schema: Schema, labelled: bool) -> Aligned:
     """With `labelled`, the table must have the labels too."""
     needs_label = labelled and table.labels is None
-    if table.has_header and schema.has_header:
+    # Columns that had no header have names all the same, such as column_1.
+    uses_names = schema.has_header or not set(schema.names).isdisjoint(
+        fold(column.header) for column in table.columns
+    )
+    if table.has_header and uses_names:
         return _by_name(table.without_blank_columns(), schema, needs_label)
     if table.is_matrix and not labelled and len(table.columns) == len(schema.features):
         return Aligned(table, {name: i for i, name in enumerate(schema.names)})
@@ -33,7 +37,7 @@ def align(table: Table, schema: Schema, labelled: bool) -> Aligned:
 
 
 def _by_name(table: Table, schema: Schema, needs_label: bool) -> Aligned:
-    for name in schema.names + [schema.label] * needs_label:
+    for name in schema.names + schema.label_columns * needs_label:
         if fold(name) not in table.positions:
             known = {fold(column) for column in schema.columns}
             strangers = [other for other in table.names[:5000] if fold(other) not in known]
@@ -48,14 +52,15 @@ def _by_name(table: Table, schema: Schema, needs_label: bool) -> Aligned:
 def layouts(schema: Schema, needs_label: bool) -> list[list[str]]:
     """The columns that a file without a header may have, the likeliest first."""
     whole = schema.columns + [schema.label] * (schema.labels_apart and needs_label)
-    essential = {*schema.names, schema.label}
+    labels = set() if schema.labels_apart else set(schema.label_columns)
+    essential = {*schema.names, *schema.label_columns}
     found = []
     for names in (
         whole,
         [name for name in whole if name not in schema.identifiers],
         [name for name in whole if name in essential],
     ):
-        unlabelled = [name for name in names if name != schema.label or schema.labels_apart]
+        unlabelled = [name for name in names if name not in labels]
         found += [names] if needs_label else [names, unlabelled]
     return found
 
@@ -74,6 +79,8 @@ def _without_new_index(table: Table, schema: Schema) -> Table:
 
 def _fits(table: Table, names: list[str], schema: Schema) -> bool:
     """Whether the column where the label would be holds known classes, or nothing."""
+    if schema.one_hot and set(schema.one_hot) <= set(names):
+        return all(indicator(table, names.index(name)) is not None for name in schema.one_hot)
     if schema.labels_apart or schema.label not in names:
         return True
     cells = table.columns[names.index(schema.label)].cells.distinct
@@ -104,7 +111,7 @@ def _likeliest(matches: list[Aligned], schema: Schema, needs_label: bool) -> lis
         match
         for match in matches
         if needs_label
-        or list(match.positions)[-1] == schema.label
+        or list(match.positions)[-1] in schema.label_columns
         or _fits(match.table, list(match.positions), schema)
     ]
 

@@ -4,29 +4,33 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knnlab.data import convert
+from knnlab.data import classes, convert, giveaways
 from knnlab.data.align import Aligned, align
 from knnlab.data.dataset import Features, Rows
-from knnlab.data.infer import infer
-from knnlab.data.label import is_unlabelled
+from knnlab.data.groups import Base, Finder, Groups
+from knnlab.data.infer import infer, possible_identifiers
 from knnlab.data.schema import Choices, Schema
-from knnlab.data.table import Table
+from knnlab.data.table import Cells, Table, fold
 from knnlab.data.vocabulary import Vocabulary, in_order
+from knnlab.finding import Finding
 from knnlab.knn.twins import distinct_rows
-from knnlab.knn.types import Bools, Ints
+from knnlab.knn.types import Ints
 from knnlab.limits import enforce
-from knnlab.text import shorten
+from knnlab.text import count, listing, shorten
+
+_SOURCES = ("the data", "the test file")
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """`identifiers` has a cell for each row. `unlabelled` counts the rows left out."""
+    """`identifiers` has a cell for each row. `findings` say what was done in reading."""
 
     schema: Schema
     features: Features
     rows: Rows
     identifiers: dict[str, list[str]]
-    unlabelled: int
+    findings: list[Finding]
+    groups: Groups
 
 
 def first_file(table: Table, choices: Choices) -> tuple[Aligned, Schema]:
@@ -34,73 +38,142 @@ def first_file(table: Table, choices: Choices) -> tuple[Aligned, Schema]:
     return Aligned(table, {name: i for i, name in enumerate(table.names)}), infer(table, choices)
 
 
-def _labels(file: Aligned, schema: Schema, classes: Vocabulary) -> Ints:
-    column = file.table.labels or file.table.columns[file.positions[schema.label]]
-    codes = classes.codes(file.table, schema.label, column.cells, is_unlabelled, grow=True)
-    enforce("classes", len(classes.names), f"{file.table.file}, column {shorten(schema.label)}")
+def _label_cells(file: Aligned, schema: Schema) -> Cells:
+    if file.table.labels:
+        return file.table.labels.spelt
+    positions = [file.positions[name] for name in schema.label_columns]
+    if schema.one_hot:
+        return classes.from_one_hot(file.table, positions, schema.one_hot)
+    return file.table.columns[positions[0]].spelt
+
+
+def _labels(file: Aligned, cells: Cells, name: str, known: Vocabulary, kept: set[str]) -> Ints:
+    """Each row's class, or a negative code. `kept` are classes that look like missing values."""
+
+    def is_missing(cell: str) -> bool:
+        return classes.is_unlabelled(cell) and cell not in kept
+
+    codes = known.codes(file.table, name, cells, is_missing, grow=True)
+    enforce("classes", len(known.names), f"{file.table.file}, column {shorten(name)}")
     if (codes < 0).all():
         raise file.table.error(
-            f"no row has a label in column {shorten(schema.label)}. Check data.label; "
+            f"no row has a label in column {shorten(name)}. Check data.label; "
             "unlabelled rows belong in predict.path."
         )
     return codes
 
 
-def _groups(files: list[Aligned], schema: Schema, labelled: list[Bools]) -> Ints:
-    """A row without a group is a group of its own."""
-    known = Vocabulary([], "keep")
-    found: list[Ints] = []
-    for file, keep in zip(files, labelled, strict=True):
-        codes = np.full(len(keep), -1)
-        if column := file.column(schema.group):
-            codes[:] = known.codes(file.table, column.header, column.cells, is_unlabelled, True)
-        if found and (shared := keep & (codes >= 0) & np.isin(codes, found[0])).any():
-            raise file.table.cell_error(
-                file.positions[str(schema.group)],
-                int(shared.argmax()),
-                "is a group of the training file too, and would be on both sides. Move the "
-                "group to one file, or rename it if it is another group.",
-            )
-        found.append(codes[keep])
-    groups = np.concatenate(found)
-    return np.where(groups < 0, len(known.names) + np.arange(len(groups)), groups)
-
-
-def assemble(first: Aligned, schema: Schema, test: Table | None, by_twins: bool) -> Dataset:
-    """With `by_twins`, equal feature rows are groups."""
-    classes = Vocabulary([], schema.letter_case)
-    files, codes = [first], [_labels(first, schema, classes)]
-    if len(classes.names) < 2:
-        raise first.table.error(
-            f"the label column {shorten(schema.label)} has only one class, "
-            f"'{shorten(classes.names[0])}'. At least two are needed; check data.label."
-        )
-    if test is not None:
-        files.append(align(test, schema, labelled=True))
-        codes.append(_labels(files[1], schema, classes))
-    schema = replace(schema, classes=in_order(classes.names))
-    place = {name: number for number, name in enumerate(schema.classes)}
-    recode = np.array([place[name] for name in classes.names], dtype=np.int32)
-
-    labelled = [some >= 0 for some in codes]
-    matrices = [convert.features(file, schema) for file in files]
-    keep = np.concatenate(labelled)
-    values = np.concatenate(matrices) if test is not None else matrices[0]
-    values = values if keep.all() else values[keep]
-    twins = distinct_rows(values)[1].astype(np.int32)
-    groups = _groups(files, schema, labelled) if schema.group else twins[: None if by_twins else 0]
-    rows = Rows(
-        labels=recode[np.concatenate(codes)[keep]],
-        numbers=np.concatenate([np.flatnonzero(some) + 1 for some in labelled]).astype(np.int32),
-        from_test_file=np.arange(len(values)) >= labelled[0].sum(),
-        twins=twins,
-        groups=groups,
+def _unlabelled_rows(cells: list[Cells], codes: list[Ints], label: str) -> list[Finding]:
+    if not (rows := sum(int((own < 0).sum()) for own in codes)):
+        return []
+    words = {
+        own.distinct[code]
+        for own, found in zip(cells, codes, strict=True)
+        for code in np.unique(own.codes[found < 0])
+    } - {"", "?"}
+    advice = (
+        f"; if {listing(sorted(words))} is a class, list {shorten(label)} in data.categorical"
+        if words
+        else ""
     )
+    return [
+        Finding(
+            "unlabelled_rows",
+            f"Left out for want of a label: {count(rows, 'row')}; to classify them, name their "
+            f"file as predict.path{advice}.",
+        )
+    ]
+
+
+def _classified(
+    files: list[Aligned], schema: Schema, choices: Choices
+) -> tuple[list[str], list[Ints], list[Finding]]:
+    """The classes in order, and each file's rows' places among them; negative for no label."""
+    table, label = files[0].table, schema.label
+    cells, known = [_label_cells(f, schema) for f in files], Vocabulary([], schema.letter_case)
+    coded = [fold(name) for name in choices.categorical]
+    if not schema.labels_apart:
+        coded += [fold(table.names[i]) for i in table.find_all(choices.categorical, "")]
+    kept = classes.kept_as_classes(cells[0], as_written=fold(label) in coded)
+    codes = [_labels(files[0], cells[0], label, known, kept)]
+    if (trained := len(known.names)) < 2:
+        words = [cell for cell in cells[0].distinct if classes.is_unlabelled(cell) and cell[1:]]
+        advice = f" If {words[0]} is a class, list the label in data.categorical." if words else ""
+        raise table.error(
+            f"the label column {shorten(label)} has only one class, "
+            f"'{shorten(known.names[0])}'. At least two are needed; check data.label.{advice}"
+        )
+    if len(files) > 1:
+        codes.append(_labels(files[1], cells[1], label, known, kept))
+        if not ((codes[1] >= 0) & (codes[1] < trained)).any() and not choices.archived:
+            raise files[1].table.error(
+                f"none of its classes ({listing(known.names[trained:], 4)}) is a class of the "
+                f"training file ({listing(known.names[:trained], 4)}), so every answer would be "
+                "wrong. Spell them alike, or check data.label and data.test_path."
+            )
+    names = in_order(known.names)
+    place = {name: number for number, name in enumerate(names)}
+    recode = np.array([*(place[name] for name in known.names), -1], dtype=np.int32)
+    findings = convert.merged_values("the labels", convert.merges(known, label))
+    return names, [recode[own] for own in codes], findings + _unlabelled_rows(cells, codes, label)
+
+
+def _refuse_label_copy(table: Table, schema: Schema, features: Features, rows: Rows) -> None:
+    own = int((~rows.from_test_file).sum())
+    if (copy := giveaways.label_copy(features.values[:own], rows.labels[:own])) is not None:
+        raise table.error(
+            f"{shorten(schema.names[copy])} has one value for each class of "
+            f"{shorten(schema.label)}, so it is the label over again and would give the answer "
+            "away. Add it to data.drop, or name it in data.features to keep it."
+        )
+
+
+def assemble(
+    first: Aligned,
+    schema: Schema,
+    test: Table | None,
+    choices: Choices,
+    folds: int = 5,
+    base: Base | None = None,
+    threads: int = 1,
+) -> Dataset:
+    """`folds` and `base` bear on the groups alone."""
+    files = [first] + ([] if test is None else [align(test, schema, labelled=True)])
+    names, codes, findings = _classified(files, schema, choices)
+    schema, labelled = replace(schema, classes=names), [own >= 0 for own in codes]
+    converted = [
+        convert.features(file, schema, source, not choices.archived, threads)
+        for file, source in zip(files, _SOURCES, strict=False)
+    ]
+    findings = [finding for own in converted for finding in own.findings] + findings
+    keep = np.concatenate(labelled)
+    values = np.concatenate([c.values for c in converted]) if test else converted[0].values
+    features = Features(values if keep.all() else values[keep], schema.levels)
+    twins = distinct_rows(features.values)[1].astype(np.int32)
+    rows = Rows(
+        labels=np.concatenate(codes)[keep],
+        numbers=np.concatenate([np.flatnonzero(some) + 1 for some in labelled]).astype(np.int32),
+        from_test_file=np.arange(len(twins)) >= labelled[0].sum(),
+        twins=twins,
+        groups=twins[:0],
+    )
+    if len(schema.features) > 1 and not (choices.features or choices.archived):
+        _refuse_label_copy(first.table, schema, features, rows)
+    groups = Finder(files, labelled, schema, rows, features.values).decide(choices, folds, base)
+    if serial := possible_identifiers(first.table, schema, choices):
+        findings.append(
+            Finding(
+                "possible_identifier",
+                f"{listing(serial)} holds whole numbers that are nearly all different, and was "
+                "used as a feature; if it only numbers the rows, add it to data.drop.",
+            )
+        )
     # Only test rows are ever shown with their identifiers, and a test file supplies all of those.
-    before = [""] * (len(values) - int(labelled[-1].sum()))
+    before = [""] * (len(twins) - int(labelled[-1].sum()))
     identifiers = {
         name: before
         + [cell for cell, kept in zip(cells, labelled[-1].tolist(), strict=True) if kept]
         for name, cells in convert.identifiers(files[-1], schema).items()
     }
-    return Dataset(schema, Features(values, schema.levels), rows, identifiers, int((~keep).sum()))
+    rows = replace(rows, groups=groups.codes)
+    return Dataset(schema, features, rows, identifiers, findings + groups.findings, groups)

@@ -1,43 +1,156 @@
 """From an aligned table to the matrix of features that its schema describes."""
 
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
 import numpy as np
 
 from knnlab.data import dates
 from knnlab.data.align import Aligned
+from knnlab.data.classes import indicator
 from knnlab.data.numbers import NumberReader, compact
 from knnlab.data.schema import Feature, Schema
-from knnlab.data.vocabulary import MISSING, Vocabulary
+from knnlab.data.table import Table
+from knnlab.data.vocabulary import MISSING, UNKNOWN, Vocabulary
+from knnlab.finding import Finding
 from knnlab.knn.types import Numbers
+from knnlab.text import count, listing, quoted, shorten
+
+_ENOUGH_ROWS = 20  # For a column without one known value to be no accident.
 
 
-def _values(reader: NumberReader, position: int, feature: Feature, case: str | None) -> Numbers:
-    if feature.kind == "number":
-        return reader.checked(position, reader.read(position))
-    if feature.kind == "date":
-        return dates.days(reader, position, feature.day_first)
-    table, categories = reader.table, feature.categories
-    cells = table.columns[position].cells
-    codes = Vocabulary(categories, case).codes(table, feature.name, cells, reader.is_missing, False)
-    if "" in categories:
-        codes[codes == MISSING] = categories.index("")
-    return compact(np.where(codes < 0, len(categories), codes))
+@dataclass(frozen=True)
+class Converted:
+    """`values` (rows, features) has NaN for a missing number, and codes for categories."""
+
+    values: Numbers
+    findings: list[Finding]
 
 
-def features(aligned: Aligned, schema: Schema) -> Numbers:
-    """(rows, features): NaN for a missing number, and codes for categories."""
-    reader = NumberReader(aligned.table, schema.missing)
-    columns = [
-        _values(reader, aligned.positions[f.name], f, schema.letter_case) for f in schema.features
+class _Converter:
+    """Keeps a list of the columns that were not taken just as written, by what was done."""
+
+    def __init__(self, table: Table, schema: Schema, asks: bool) -> None:
+        self._table, self._schema = table, schema
+        self._reader = NumberReader(table, schema.missing, asks, schema.decimal_marks)
+        self.bounds: list[str] = []
+        self.unseen: list[str] = []
+        self.merged: list[str] = []
+        self.empty: list[str] = []
+
+    def values(self, position: int, feature: Feature) -> Numbers:
+        if feature.kind == "date":
+            return dates.days(self._reader, position, feature.day_first)
+        return (self._numbers if feature.kind == "number" else self._codes)(position, feature)
+
+    def _numbers(self, position: int, feature: Feature) -> Numbers:
+        # A new file with semicolons may come from a spreadsheet that writes decimal commas.
+        foreign = self._table.separator == ";" != self._schema.separator and feature.decimal == "."
+        reading = self._reader.read(position, None if foreign else feature.decimal)
+        all_words = reading.odd.any() and not reading.numbers
+        if all_words and (truths := indicator(self._table, position)) is not None:
+            self.merged.append(f"True and False as 1 and 0 in {shorten(feature.name)}")
+            return compact(truths)
+        if cell := self._reader.settled_by_usual_mark.get(position):
+            mark = "comma" if feature.decimal == "," else "point"
+            self.merged.append(
+                f"{quoted(cell)} in {shorten(feature.name)} with the decimal {mark} "
+                "that it had in training"
+            )
+        if bounds := int(reading.bounds.sum()):
+            self.bounds.append(f"{shorten(feature.name)} ({count(bounds, 'cell')})")
+        if np.isnan(reading.values[0]) and not reading.filled:
+            self.empty.append(feature.name)
+        return self._reader.checked(position, reading)
+
+    def _codes(self, position: int, feature: Feature) -> Numbers:
+        table, categories, name = self._table, feature.categories, shorten(feature.name)
+        cells, named = table.columns[position].spelt, set(categories) - {""}
+        known = Vocabulary(categories, self._schema.letter_case)
+        codes = known.codes(
+            table, feature.name, cells, lambda cell: self._reader.is_missing(cell, named), False
+        )
+        self.merged += merges(known, feature.name)
+        if (unknown := codes == UNKNOWN).any():
+            new = [cells.distinct[code] for code in np.unique(cells.codes[unknown])]
+            if self._reader.asks and len(table) >= _ENOUGH_ROWS and not (codes >= 0).any():
+                raise table.error(
+                    f"the column {name} has none of the values that it had in training: "
+                    f"{listing(new, 4)} here, and {listing(filter(None, categories), 4)} there. "
+                    "Spell them alike, list them in data.missing, or train with the column in "
+                    "data.drop."
+                )
+            shown = listing(map(quoted, new), 4)
+            self.unseen.append(f"{name} ({count(unknown.sum(), 'row')}: {shown})")
+        elif not (codes >= 0).any():
+            self.empty.append(feature.name)
+        if "" in categories:
+            codes[codes == MISSING] = categories.index("")
+        return compact(np.where(codes < 0, len(categories), codes))
+
+
+def merges(vocabulary: Vocabulary, column: str) -> list[str]:
+    return [
+        f"{quoted(cell)} as {quoted(name)} in {shorten(column)}"
+        for cell, name in vocabulary.merged.items()
     ]
+
+
+def merged_values(source: str, merged: list[str]) -> list[Finding]:
+    text = f"In {source}, knnlab read {listing(merged, 6, 200)}."
+    return [Finding("merged_values", text)] if merged else []
+
+
+def _findings(table: Table, done: _Converter, source: str) -> list[Finding]:
+    found = merged_values(source, done.merged)
+    if table.notes:
+        found.append(Finding("file_layout", f"In {source}, knnlab {'; '.join(table.notes)}."))
+    if done.bounds:
+        found.append(
+            Finding(
+                "bounds",
+                f"In {source}, cells such as <5 or 3+ count as the number at their bound in "
+                f"{listing(done.bounds)}; data.categorical makes a column categories instead.",
+            )
+        )
+    if done.unseen:
+        found.append(
+            Finding(
+                "unseen_category",
+                f"In {source}, some values were not in training, and so match no training row: "
+                f"{listing(done.unseen, 6, 300)}; check their spelling.",
+            )
+        )
+    if done.empty:
+        text = f"In {source}, {listing(done.empty)} has no value at all, and so tells nothing."
+        found.append(Finding("empty_column", text))
+    return found
+
+
+def _side_by_side(columns: list[Numbers], threads: int) -> Numbers:
     dtype = np.result_type(*{column.dtype for column in columns})
-    matrix = np.empty((len(aligned.table), len(columns)), dtype=dtype)
-    for start in range(0, len(columns), 32):  # In strips, as a column at a time is slow to write.
-        strip = np.array(columns[start : start + 32], dtype=dtype)
-        for first in range(0, len(matrix), 1024):
-            matrix[first : first + 1024, start : start + 32] = strip[:, first : first + 1024].T
+    matrix = np.empty((len(columns[0]), len(columns)), dtype=dtype)
+
+    def fill(first: int) -> None:  # In tiles, as a column at a time is slow to write.
+        rows = slice(first, first + 4096)
+        for start in range(0, len(columns), 32):
+            tile = np.array([column[rows] for column in columns[start : start + 32]], dtype=dtype)
+            matrix[rows, start : start + 32] = tile.T
+
+    with ThreadPoolExecutor(threads) as pool:
+        list((pool.map if len(matrix) > 4096 else map)(fill, range(0, len(matrix), 4096)))
     return matrix
+
+
+def features(
+    aligned: Aligned, schema: Schema, source: str, asks: bool = True, threads: int = 1
+) -> Converted:
+    """`source` names the file in the findings, which hold no path."""
+    converter = _Converter(aligned.table, schema, asks)
+    columns = [converter.values(aligned.positions[f.name], f) for f in schema.features]
+    return Converted(_side_by_side(columns, threads), _findings(aligned.table, converter, source))
 
 
 def identifiers(aligned: Aligned, schema: Schema) -> dict[str, list[str]]:
     columns = {name: aligned.column(name) for name in schema.identifiers}
-    return {name: column.cells.texts() for name, column in columns.items() if column}
+    return {name: column.spelt.texts() for name, column in columns.items() if column}

@@ -14,9 +14,22 @@ class Features:
 
 
 @dataclass(frozen=True)
+class Grouping:
+    """What keeps rows together: their value in `column`, or without one, equal features.
+
+    An `automatic` one was not asked for, and moves no row of a fixed test set. An `inherited`
+    one is that of an ablation's base.
+    """
+
+    column: str | None = None
+    automatic: bool = False
+    inherited: bool = False
+
+
+@dataclass(frozen=True)
 class Rows:
     """Each is (rows,). `numbers` count from 1 in the row's file, and `twins` are equal for rows
-    with equal features. `groups` is empty without `data.group`.
+    with equal features. `groups` is empty without a `Grouping`.
     """
 
     labels: Ints

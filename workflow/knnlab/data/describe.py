@@ -1,21 +1,25 @@
 """What the data set alone says about how a score should be read."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
 from knnlab.data.assemble import Dataset
+from knnlab.data.kinds import MOST_GRADES
 from knnlab.data.schema import Feature
+from knnlab.data.spelling import is_number
 from knnlab.finding import Finding
 from knnlab.knn.types import Numbers
 from knnlab.text import count, listing, shorten
 
 _IMBALANCE = 5
+_LEAST_VARIED = 5  # Fewer values that differ from the usual one could be worked out from the mean.
 
 
 @dataclass(frozen=True)
 class FeatureSummary:
-    """Over the rows of `data.path`. It holds no single row's value, so that it can be shared."""
+    """Over the rows of `data.path`. Only if `shareable` do its statistics give no cell away."""
 
     name: str
     kind: str
@@ -24,6 +28,7 @@ class FeatureSummary:
     categories: int | None = None
     mean: float | None = None
     deviation: float | None = None
+    shareable: bool = False
 
 
 def _summarize(feature: Feature, values: Numbers) -> FeatureSummary:
@@ -32,30 +37,40 @@ def _summarize(feature: Feature, values: Numbers) -> FeatureSummary:
         missing = int((values == categories.index("")).sum()) if "" in categories else 0
         named = len(categories) - ("" in categories)
         return FeatureSummary(name, "category", missing, bool(values.min() == values.max()), named)
-    known = values[~np.isnan(values)] if values.dtype.kind == "f" else values
+    gaps = np.isnan(values)
+    known = values[~gaps] if gaps.any() else values
     if not len(known):
         return FeatureSummary(name, feature.kind, len(values), True)
     low, high = float(known.min()), float(known.max())
     size = max(abs(low), abs(high)) or 1
     units = np.divide(known, size, dtype=np.float64)
-    mean, deviation = float(units.mean()) * size, float(units.std()) * size
+    mean = float(units.mean())
+    units -= mean
+    deviation = float(np.sqrt(np.square(units, out=units).mean()))
+    usual = np.sort(known[: 2 * _LEAST_VARIED - 1])[min(_LEAST_VARIED, len(known)) - 1]
     return FeatureSummary(
-        name, feature.kind, len(values) - len(known), low == high, None, mean, deviation
+        name,
+        feature.kind,
+        missing=len(values) - len(known),
+        constant=low == high,
+        mean=mean * size,
+        deviation=deviation * size,
+        shareable=int(np.count_nonzero(known != usual)) >= _LEAST_VARIED,
     )
 
 
-def summarize(data: Dataset) -> list[FeatureSummary]:
-    values, features = (
-        data.features.values[: (~data.rows.from_test_file).sum()],
-        data.schema.features,
-    )
-    return [
-        _summarize(feature, column)
-        for start in range(0, len(features), 32)
-        for feature, column in zip(
-            features[start : start + 32], values[:, start : start + 32].T.copy(), strict=True
-        )
-    ]
+def summarize(data: Dataset, threads: int = 1) -> list[FeatureSummary]:
+    values = data.features.values[: (~data.rows.from_test_file).sum()]
+
+    def some(start: int) -> list[FeatureSummary]:
+        own, strip = data.schema.features[start : start + 32], values[:, start : start + 32]
+        columns = np.empty(strip.shape[::-1], strip.dtype)
+        for first in range(0, len(strip), 1024):
+            columns[:, first : first + 1024] = strip[first : first + 1024].T
+        return list(map(_summarize, own, columns))
+
+    with ThreadPoolExecutor(threads) as pool:
+        return [one for strip in pool.map(some, range(0, values.shape[1], 32)) for one in strip]
 
 
 def findings(data: Dataset, summaries: list[FeatureSummary]) -> list[Finding]:
@@ -79,12 +94,21 @@ def findings(data: Dataset, summaries: list[FeatureSummary]) -> list[Finding]:
                 "mostly missing with data.drop.",
             )
         )
-    if data.unlabelled:
+    found += data.findings
+    mixed = [
+        feature.name
+        for feature in schema.features
+        if MOST_GRADES
+        < sum(map(is_number, feature.categories))
+        < len(set(feature.categories) - {""})
+    ]
+    if mixed:
         found.append(
             Finding(
-                "unlabelled_rows",
-                f"Left out for want of a label: {count(data.unlabelled, 'row')}; to classify "
-                "them, name their file as predict.path.",
+                "numbers_as_categories",
+                f"The numbers in {listing(mixed)} stand beside other text, so each is a category "
+                "and none is nearer than another; if that text means no value, list it in "
+                "data.missing.",
             )
         )
     if constant := [s.name for s in summaries if s.constant]:

@@ -1,52 +1,73 @@
 """Deciding the schema of the first file: label, features, identifiers and what is left out."""
 
-from knnlab.data import dates, kinds, label
+from knnlab.data import classes, dates, giveaways, kinds, label, spelling
 from knnlab.data.numbers import NumberReader
-from knnlab.data.schema import Choices, Feature, Schema
+from knnlab.data.schema import GROUP_WORDS, Choices, Feature, Schema
 from knnlab.data.table import Table, fold
 from knnlab.data.vocabulary import MISSING, Vocabulary, in_order
 from knnlab.limits import LIMITS, enforce
 from knnlab.text import listing, shorten
 
-DUPLICATES = "duplicates"  # The `data.group` that names no column.
 REASONS = {
     "identifier": "identifier",
     "text": f"text with over {kinds.MOST_CATEGORIES} values",
     "date": "dates",
     "empty": "empty",
+    "ignored": "the file says so",
 }
 
 
 def _feature(reader: NumberReader, position: int, kind: kinds.Kind, case: str | None) -> Feature:
     table, name = reader.table, reader.table.names[position]
     if kind in ("number", "empty"):
-        return Feature(name, "number")
+        return Feature(name, "number", decimal=reader.written_mark(position))
     if kind == "date":
         return Feature(name, "date", day_first=dates.is_day_first(reader, position))
-    seen = Vocabulary([], case)
-    codes = seen.codes(table, name, table.columns[position].cells, reader.is_missing, grow=True)
+    cells, seen = table.columns[position].spelt, Vocabulary([], case)
+    names = classes.kept_as_classes(cells)
+    codes = seen.codes(table, name, cells, lambda cell: reader.is_missing(cell, names), grow=True)
     return Feature(name, "category", in_order(seen.names) + [""] * bool((codes == MISSING).any()))
 
 
-def infer(table: Table, choices: Choices) -> Schema:
-    names, reader = table.names, NumberReader(table, choices.missing)
-    table.positions  # noqa: B018 (refuses two columns of one name)
-    listed, dropped, coded = (
-        list(dict.fromkeys(table.find(name, f"data.{key}") for name in getattr(choices, key)))
-        for key in ("features", "drop", "categorical")
-    )
-    group = None
-    if choices.group and fold(choices.group) != DUPLICATES:
-        group = table.find(choices.group, "data.group")
-    others = {*listed, *dropped, *([] if group is None else [group])}
-    target = label.choose(table, choices, others)
-    if target is not None and target in others:
-        key = "group" if target == group else "features" if target in listed else "drop"
-        raise table.error(f"{shorten(names[target])} is the label, so take it out of data.{key}.")
-    if group is not None and group in listed:
-        raise table.error(f"{shorten(names[group])} is the group, so take it out of data.features.")
+def _refuse_one_hot(table: Table, target: int, used: list[int], listed: list[int]) -> None:
+    """For a label that is one of several 0/1 columns, whose others are among the features."""
+    if len(table) < giveaways.LEAST_ROWS:
+        return
+    found = giveaways.one_hot_set(table, target, [i for i in used if i not in listed])
+    if found and len(found) <= len(used):
+        others = listing((table.names[i] for i in found if i != target), 100)
+        raise table.error(
+            f"the label {shorten(table.names[target])} is 1 exactly where {others} are 0, so they "
+            "would give the answer away. Add them to data.drop, list all these columns in "
+            "data.label, or name them in data.features to keep them."
+        )
 
-    barred = {*dropped, target, group}
+
+def _refuse_two_roles(table: Table, targets: list[int], roles: dict[str, list[int]]) -> None:
+    for key, positions in roles.items():
+        if both := [table.names[i] for i in targets if i in positions]:
+            raise table.error(f"{shorten(both[0])} is the label, so take it out of data.{key}.")
+    if both := [table.names[i] for i in roles["group"] if i in roles["features"]]:
+        raise table.error(f"{shorten(both[0])} is the group, so take it out of data.features.")
+
+
+def infer(table: Table, choices: Choices) -> Schema:
+    archived, names = choices.archived, table.names
+    reader = NumberReader(table, choices.missing, asks=not archived)
+    table.positions  # noqa: B018 (refuses two columns of one name)
+    apart = fold(label.apart_name(table)) if table.labels else None
+    named_group = choices.group and fold(choices.group) not in GROUP_WORDS
+    roles = {
+        "group": [table.find(str(choices.group), "data.group")] if named_group else [],
+        "features": table.find_all(choices.features, "data.features"),
+        "drop": table.find_all(choices.drop, "data.drop"),
+    }
+    group, listed, dropped = roles.values()
+    coded = table.find_all((c for c in choices.categorical if fold(c) != apart), "data.categorical")
+    targets = label.choose(table, choices, {*group, *listed, *dropped}, set(coded))
+    _refuse_two_roles(table, targets, roles)
+
+    barred = {*dropped, *targets, *group}
     open_ = [i for i in range(len(names)) if i not in barred]
     wanted = [i for i in listed if i not in barred] if listed else open_
     if len(wanted) > LIMITS["features"]:
@@ -55,6 +76,8 @@ def infer(table: Table, choices: Choices) -> Schema:
     found = {i: kinds.kind_of(reader, i) for i in open_}
     found |= {i: "category" for i in coded if i in found}
     used = wanted if listed else [i for i in wanted if found[i] not in REASONS]
+    if archived:
+        used = table.find_all(archived.features, "the archive's features")
     if not used and not dropped:  # Dropping the real features must not bring in a row counter.
         used = _only(table, found)
     if not used:
@@ -66,25 +89,43 @@ def infer(table: Table, choices: Choices) -> Schema:
             "or drop fewer."
         )
     for i in used:
-        if found[i] == "identifier":
+        if found[i] in ("identifier", "ignored"):
             found[i] = kinds.content_kind(reader, i, reader.read(i))
+    if len(targets) == 1 and not archived:
+        _refuse_one_hot(table, targets[0], used, listed)
     unused = sorted(set(open_) - set(used))
+    left_out = {names[i]: REASONS.get(found[i], "not in the archive's features") for i in unused}
     return Schema(
         columns=names,
         has_header=table.has_header,
-        label=names[target] if target is not None else _apart_name(table),
-        labels_apart=target is None,
+        label=", ".join(names[i] for i in targets) or label.apart_name(table),
+        labels_apart=not targets,
         features=[_feature(reader, i, found[i], choices.letter_case) for i in used],
         identifiers=[names[i] for i in unused if found[i] == "identifier"],
-        left_out={} if listed else {names[i]: REASONS[found[i]] for i in unused},
-        group=None if group is None else names[group],
+        left_out={} if listed else left_out,
+        group=names[group[0]] if group else None,
         missing=choices.missing,
         letter_case=choices.letter_case,
+        one_hot=[names[i] for i in targets] if len(targets) > 1 else [],
+        separator=table.separator,
     )
 
 
-def _apart_name(table: Table) -> str:
-    return (table.labels.header if table.labels else "") or "label"
+def possible_identifiers(table: Table, schema: Schema, choices: Choices) -> list[str]:
+    """Features that may only number the rows. Nothing in the file settles it."""
+    reader, places = NumberReader(table, choices.missing, asks=False), table.positions
+    return [
+        feature.name
+        for feature in (
+            [] if choices.features or (table.is_matrix and table.labels) else schema.features
+        )
+        if feature.kind == "number"
+        and (
+            spelling.may_be_serial_header(feature.name)
+            or (not table.has_header and feature.name == table.names[0])
+        )
+        and kinds.looks_serial(reader.read(places[fold(feature.name)]))
+    ]
 
 
 def _only(table: Table, found: dict[int, kinds.Kind]) -> list[int]:

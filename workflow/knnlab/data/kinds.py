@@ -8,11 +8,12 @@ from knnlab.data import spelling
 from knnlab.data.numbers import NumberReader, Reading
 from knnlab.data.table import Table
 
-Kind = Literal["number", "category", "date", "identifier", "text", "empty"]
+Kind = Literal["number", "category", "date", "identifier", "text", "empty", "ignored"]
 
 MOST_CATEGORIES = 50
 _NUMERIC_SHARE = 0.8
 _IDENTIFIER_ROWS, _IDENTIFIER_SHARE = 10, 0.9
+MOST_GRADES, _MOST_PLACEHOLDERS = 10, 3
 
 
 def counts_up(reading: Reading) -> bool:
@@ -24,10 +25,17 @@ def counts_up(reading: Reading) -> bool:
     )
 
 
+def looks_serial(reading: Reading) -> bool:
+    """Whole numbers, nearly all different."""
+    if reading.odd.any() or reading.numbers < _IDENTIFIER_ROWS or reading.has_fractions:
+        return False
+    return len(np.unique(reading.values)) >= _IDENTIFIER_SHARE * reading.numbers
+
+
 def has_identifier_header(table: Table, position: int) -> bool:
     """Headed `id` or the like, or the unnamed first column in which R and pandas save an index."""
     column = table.columns[position]
-    if spelling.is_id_header(column.header):
+    if spelling.is_id_header(column.header) and not column.vector:
         return True
     unnamed_first = table.has_header and position == 0 and not column.header
     if not (unnamed_first or spelling.is_counter_header(column.header)):
@@ -39,6 +47,25 @@ def has_identifier_header(table: Table, position: int) -> bool:
     return whole and (unnamed_first or len(column.cells.distinct) == len(table))
 
 
+def is_numeric(reading: Reading) -> bool:
+    """Whether nearly all cells are numbers, not counting bounds."""
+    return 0 < _NUMERIC_SHARE * reading.filled <= reading.numbers - int(reading.bounds.sum())
+
+
+def holds_measurements(reading: Reading) -> bool:
+    """Whether its numbers, be they few of the cells, are too many to be grades or codes."""
+    values = np.unique(reading.values[np.isfinite(reading.values) & ~reading.bounds])
+    return len(values) > (MOST_GRADES // 2 if reading.has_fractions else MOST_GRADES)
+
+
+def _is_numeric_but_for_marks(reader: NumberReader, position: int, reading: Reading) -> bool:
+    """Measurements beside many bounds such as <5.5, or beside a placeholder such as a dash."""
+    if not holds_measurements(reading):
+        return False
+    words = len(np.unique(reader.table.columns[position].cells.codes[reading.odd]))
+    return not words or (reader.asks and words <= _MOST_PLACEHOLDERS and not reading.bounds.any())
+
+
 def content_kind(reader: NumberReader, position: int, reading: Reading) -> Kind:
     """The kind by the cells alone, never `identifier`."""
     column = reader.table.columns[position]
@@ -46,11 +73,11 @@ def content_kind(reader: NumberReader, position: int, reading: Reading) -> Kind:
         return "empty"
     if column.declared in ("category", "date"):
         return "date" if column.declared == "date" else "category"
-    if not column.declared and reading.numbers >= _NUMERIC_SHARE * reading.filled:
+    if not column.declared and (
+        is_numeric(reading) or _is_numeric_but_for_marks(reader, position, reading)
+    ):
         return "number"
-    cells = column.cells
-    dates = np.array([spelling.is_date(cell) for cell in cells.distinct])
-    if dates[cells.codes].sum() >= _NUMERIC_SHARE * reading.filled:
+    if column.cells.where(spelling.is_date).sum() >= _NUMERIC_SHARE * reading.filled:
         return "date"
     return "category" if _distinct(reader, position) <= MOST_CATEGORIES else "text"
 
@@ -62,16 +89,16 @@ def _distinct(reader: NumberReader, position: int) -> int:
 
 
 def kind_of(reader: NumberReader, position: int) -> Kind:
+    table, column = reader.table, reader.table.columns[position]
     reading = reader.read(position)
-    table, kind = reader.table, content_kind(reader, position, reading)
-    if kind in ("empty", "date"):
-        return kind
-    if has_identifier_header(table, position) or (kind == "number" and counts_up(reading)):
+    kind = content_kind(reader, position, reading)
+    if has_identifier_header(table, position) and kind not in ("empty", "date"):
         return "identifier"
-    if (
-        kind == "number"
-        or table.columns[position].declared == "category"
-        or len(table) < _IDENTIFIER_ROWS
-    ):
+    if column.role == "ignored":
+        return "ignored"
+    if kind == "number":
+        serial = spelling.is_serial_header(column.header) and looks_serial(reading)
+        return "identifier" if serial or counts_up(reading) else kind
+    if kind in ("empty", "date") or column.declared == "category" or len(table) < _IDENTIFIER_ROWS:
         return kind
     return "identifier" if _distinct(reader, position) >= _IDENTIFIER_SHARE * len(table) else kind

@@ -7,39 +7,45 @@ from pathlib import Path
 import numpy as np
 
 from knnlab.data.align import layouts
+from knnlab.data.readers.matrices import stacked, vector_columns
 from knnlab.data.readers.request import Hints, Request
 from knnlab.data.schema import Choices, Schema
-from knnlab.data.spelling import LABEL_HEADERS, TOTALS
+from knnlab.data.spelling import LABEL_HEADERS, TOTALS, vector
 from knnlab.data.table import Cells, Column, Table, fold
 from knnlab.formats import reader_of
 from knnlab.text import count, printable, shorten
 
 
 def first_hints(choices: Choices) -> Hints:
-    spelt = [*filter(None, (choices.label, choices.group)), *choices.categorical]
+    spelt = [*choices.label, *filter(None, [choices.group]), *choices.categorical]
     named = {fold(name) for name in (*spelt, *choices.features, *choices.drop)}
     return Hints(
         names=frozenset(name for name in named - {"first", "last"} if not name.isdecimal()),
         as_text=frozenset(map(fold, spelt)),
         missing=frozenset(text.casefold() for text in choices.missing),
+        asks=not choices.archived,
     )
 
 
-def later_hints(schema: Schema, labelled: bool) -> Hints:
+def later_hints(schema: Schema, labelled: bool, asks: bool = True) -> Hints:
     """For a file that follows the first."""
     categories = [feature for feature in schema.features if feature.kind == "category"]
-    spelt = [
-        schema.label,
+    spelt = {
+        *schema.label_columns,
         *schema.identifiers,
         *filter(None, [schema.group]),
         *(f.name for f in categories),
-    ]
+    }
+    orders = layouts(schema, needs_label=False)
+    places = {str(i) for names in orders for i, name in enumerate(names, 1) if name in spelt}
     return Hints(
-        names=frozenset(map(fold, schema.columns if schema.has_header else [])),
+        names=frozenset(map(fold, schema.columns)),
         values=frozenset([*schema.classes, *(name for f in categories for name in f.categories)]),
-        widths=frozenset(map(len, layouts(schema, needs_label=False))),
-        as_text=frozenset(map(fold, spelt)),
+        widths=frozenset(map(len, orders)),
+        as_text=frozenset(map(fold, spelt | places)),
         missing=frozenset(text.casefold() for text in schema.missing),
+        marks=schema.decimal_marks,
+        asks=asks,
         needs_labels=labelled,
     )
 
@@ -53,7 +59,16 @@ def _read(request: Request) -> Table:
     if not len(table):
         raise request.error("the file has no rows. Add the data.")
     _refuse_totals(table)
-    return table
+    return replace(table, columns=[own for c in table.columns for own in _unpacked(c)])
+
+
+def _unpacked(column: Column) -> list[Column]:
+    """A column with a vector such as [0.1, 0.2] in each cell, as pandas writes embeddings."""
+    cells = column.content
+    if not isinstance(cells, Cells) or 2 * len(cells.distinct) <= len(cells):
+        return [column]
+    vectors = stacked(map(vector, cells.distinct))
+    return [column] if vectors is None else vector_columns(column.header, vectors[cells.codes])
 
 
 def _refuse_totals(table: Table) -> None:
@@ -73,8 +88,9 @@ def read_table(
     """`label` picks the column of a labels file that has several."""
     if labels_file is None:
         return _read(request)
-    table = _read(replace(request, hints=replace(request.hints, needs_labels=False)))
     apart = _read(Request(labels_file, encoding=request.encoding, hints=Hints(labels_only=True)))
+    hints = replace(request.hints, needs_labels=False, rows=len(apart))
+    table = _read(replace(request, hints=hints))
     labels = _labels(apart.without_blank_columns(), table, label)
     # A copy of the labels among the features would give the answer away.
     columns = [c for c in table.columns if not c.header or fold(c.header) != fold(labels.header)]

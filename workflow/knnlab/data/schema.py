@@ -7,33 +7,57 @@ import numpy as np
 
 from knnlab.knn.types import Ints
 
+GROUP_WORDS = ("duplicates", "none")  # The values of `data.group` that name no column.
+
+
+@dataclass(frozen=True)
+class Archived:
+    """What an archived run took as its label, features and `Grouping`."""
+
+    label: list[str]
+    features: list[str]
+    group: dict[str, Any] | None
+
 
 @dataclass(frozen=True)
 class Choices:
-    """The `data` keys that say what the columns mean."""
+    """The `data` keys that say what the columns mean. With `archived`, nothing is guessed."""
 
-    label: str | None = None
+    label: list[str] = field(default_factory=list)
     features: list[str] = field(default_factory=list)
     drop: list[str] = field(default_factory=list)
     categorical: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
     group: str | None = None
     letter_case: str | None = None
+    archived: Archived | None = None
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> "Choices":
+        if values.get("archived"):
+            values = values | {"archived": Archived(**values["archived"])}
+        return cls(**values)
 
 
 @dataclass(frozen=True)
 class Feature:
-    """A category's code is its place in `categories`, where missing is "". Others come next."""
+    """A category's code is its place in `categories`, where missing is "". Others come next.
+
+    `decimal` is the mark with which the first file wrote a number's fractions, if it showed one.
+    """
 
     name: str
     kind: Literal["number", "category", "date"]
     categories: list[str] = field(default_factory=list)
     day_first: bool | None = None
+    decimal: str | None = None
 
 
 @dataclass(frozen=True)
 class Schema:
-    """`columns` are all those of the first file. `label` is one, unless it was kept apart."""
+    """`columns` are all those of the first file. `label` is one of them, unless it was kept apart
+    or is spread over the `one_hot` columns.
+    """
 
     columns: list[str]
     has_header: bool
@@ -46,6 +70,8 @@ class Schema:
     missing: list[str]
     letter_case: str | None
     classes: list[str] = field(default_factory=list)
+    one_hot: list[str] = field(default_factory=list)
+    separator: str | None = None
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Schema":
@@ -55,6 +81,14 @@ class Schema:
     @property
     def names(self) -> list[str]:
         return [feature.name for feature in self.features]
+
+    @property
+    def label_columns(self) -> list[str]:
+        return self.one_hot or [self.label]
+
+    @property
+    def decimal_marks(self) -> frozenset[str]:
+        return frozenset(feature.decimal for feature in self.features if feature.decimal)
 
     @property
     def levels(self) -> Ints:

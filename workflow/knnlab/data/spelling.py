@@ -4,7 +4,7 @@ import re
 
 from knnlab.data.table import fold
 
-MISSING = frozenset({"", "?", "na", "n/a", "nan", "null", "#n/a"})
+MISSING = frozenset({"", "?", "na", "n/a", "nan", "-nan", "null", "#n/a"})
 TOTALS = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "合计", "总计"})
 LABEL_HEADERS = frozenset({"label", "class", "target"})
 
@@ -12,6 +12,16 @@ _ID_WORD = re.compile(
     r"(.*[\W_])?(id|uuid|guid)|id[\W_].*|unnamed: \d+(\.\d+)?|__index_level_\d+__|编号|序号"
 )
 _ID_SUFFIX = re.compile(r".*[a-z\d](Id|ID)")
+_SERIAL_WORD = r"(number|num|no|nr|code|key|#)"
+_NUMBERED_THING = (
+    "sample|specimen|case|record|serial|patient|subject|participant|respondent|student|employee|"
+    "customer|client|member|account|order|invoice|ticket|policy|ref|reference|registration|code|id"
+)
+_SERIAL = re.compile(
+    rf"(.* )?(({_NUMBERED_THING}) ?{_SERIAL_WORD}|serial|identifier|barcode|code|ref)"
+)
+_NUMBERED = re.compile(rf"(.* )?{_SERIAL_WORD}")
+_BOUND = re.compile(r"(?:[<>]=?|[≤≥＜＞]) ?(.+)|(.*\d) ?\+")
 _COUNTER_WORD = re.compile(r"index|idx|row|rownames|row[ _]?(number|num|no|names?)|no\.?|nr\.?|#")
 
 _TIME = r"(?:[ T,]+\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?\s?(?:[ap]m)?\s?(?:Z|UTC|[+-]\d\d:?\d\d)?)?"
@@ -59,8 +69,27 @@ def number(cell: str, mark: str) -> float | None:
     return float("inf") if _INFINITE.fullmatch(cell) else None
 
 
+def without_bound(cell: str) -> str:
+    """5.5 for <5.5, and 3 for 3+. Any other cell is returned as it is."""
+    match = _BOUND.fullmatch(cell) if cell[:1] in "<>≤≥＜＞" or cell[-1] == "+" else None
+    return match[1] or match[2] if match else cell
+
+
 def is_number(cell: str) -> bool:
     return number(cell, ".") is not None or number(cell, ",") is not None
+
+
+def vector(cell: str) -> list[float] | None:
+    """The numbers of a cell such as [0.1, 0.2]."""
+    numbers = cell[1:-1].replace(",", " ").split() if cell[:1] + cell[-1:] == "[]" else [""]
+    return list(map(float, numbers)) if all(map(is_plain_number, numbers)) else None
+
+
+def are_codes(cells: list[str]) -> bool:
+    """Whether NA would be one more of these, as it is beside EU and AS."""
+    short = sum(len(cell) == 2 for cell in cells)
+    capitals = all(cell.isascii() and cell.isalpha() and cell.isupper() for cell in cells)
+    return capitals and short >= (1 if short == len(cells) else 2)
 
 
 def is_date(cell: str) -> bool:
@@ -69,6 +98,20 @@ def is_date(cell: str) -> bool:
 
 def is_id_header(header: str) -> bool:
     return bool(_ID_WORD.fullmatch(fold(header)) or _ID_SUFFIX.fullmatch(header))
+
+
+def _words(header: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+|#", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))))
+
+
+def is_serial_header(header: str) -> bool:
+    """Names such as Sample code number, under which whole numbers identify a row."""
+    return _SERIAL.fullmatch(_words(header)) is not None
+
+
+def may_be_serial_header(header: str) -> bool:
+    """Also names such as Reynolds number, which a measurement may have."""
+    return _NUMBERED.fullmatch(_words(header)) is not None
 
 
 def is_counter_header(header: str) -> bool:

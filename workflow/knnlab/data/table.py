@@ -1,18 +1,19 @@
 """A file's cells, before anything is decided about what they mean."""
 
 import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from knnlab.errors import KnnlabError
-from knnlab.knn.types import Ints, Numbers
+from knnlab.knn.types import Bools, Ints, Numbers
 from knnlab.text import listing, printable, shorten, suggestion
 
 Declared = Literal["category", "text", "date"]
+Role = Literal["label", "ignored"]
 
 
 def fold(name: str) -> str:
@@ -39,6 +40,25 @@ class Cells:
         codes = [seen.setdefault(text.strip(), len(seen)) for text in texts]
         return cls(list(seen), np.array(codes, dtype=np.int32))
 
+    @classmethod
+    def coded(cls, texts: list[str], codes: Ints) -> "Cells":
+        """From each row's place in `texts`, which may be untrimmed and may repeat."""
+        trimmed = cls.of(texts)
+        return cls(trimmed.distinct, trimmed.codes[codes])
+
+    @classmethod
+    def joined(cls, pieces: list["Cells"]) -> "Cells":
+        """One below the other."""
+        if len(pieces) == 1:
+            return pieces[0]
+        starts = np.cumsum([0, *(len(piece.distinct) for piece in pieces)], dtype=np.int32)
+        codes = [piece.codes + start for piece, start in zip(pieces, starts, strict=False)]
+        return cls.coded([c for piece in pieces for c in piece.distinct], np.concatenate(codes))
+
+    def where(self, test: Callable[[str], bool]) -> Bools:
+        """(rows,): whether each row's cell passes the test."""
+        return np.array([test(cell) for cell in self.distinct], dtype=bool)[self.codes]
+
     def __len__(self) -> int:
         return len(self.codes)
 
@@ -48,11 +68,24 @@ class Cells:
 
 @dataclass(frozen=True)
 class Column:
-    """`content` is text, or numbers with NaN for an empty cell. `header` may be empty."""
+    """`content` is text, or numbers with NaN for an empty cell. `header` may be empty.
+
+    `declared` and `role` are what the file itself says of the column. `vector` names the column
+    of vectors that this is an element of. `spelling` reads the text behind the numbers.
+    """
 
     header: str
     content: Cells | Numbers
     declared: Declared | None = None
+    role: Role | None = None
+    vector: str | None = None
+    spelling: Callable[[], Cells] | None = None
+
+    @cached_property
+    def spelt(self) -> Cells:
+        """The cells just as the file has them, where 007 is not 7. This may read it again."""
+        is_numeric = not isinstance(self.content, Cells)
+        return self.spelling() if self.spelling and is_numeric else self.cells
 
     @cached_property
     def cells(self) -> Cells:
@@ -70,19 +103,24 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """`file` names it in messages, and `lines` gives each row's line in it, where that is known.
+    """`file` names it in messages, and `line_of` gives a row's line in it, where that is known.
 
-    `labels` is set where the labels were kept apart from the other columns.
+    `labels` is set where the labels were kept apart from the other columns. `notes` say what the
+    reader skipped or filled in.
     """
 
     file: str
     columns: list[Column]
     has_header: bool
     labels: Column | None = None
-    lines: Ints | None = None
+    line_of: Callable[[int], int] | None = None
     separator: str | None = None  # Of delimited text.
     decimal: str | None = None  # As the config gives it.
+    parsed_mark: str | None = None  # The decimal mark of the text that is held as numbers.
+    marks: frozenset[str] = frozenset()  # Those that the first lines show beyond doubt.
     is_matrix: bool = False
+    label_is_last: bool = False  # By the format's custom.
+    notes: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.columns[0].content) if self.columns else 0
@@ -124,15 +162,24 @@ class Table:
             f"or a position from 1 to {count}."
         )
 
+    def find_all(self, references: Iterable[str], key: str) -> list[int]:
+        """Like `find`, and a column of vectors stands for all its elements."""
+        elements: dict[str, list[int]] = {}
+        for position, column in enumerate(self.columns):
+            elements.setdefault(fold(column.vector or ""), []).append(position)
+        elements.pop("", None)
+        found = (elements.get(fold(name)) or [self.find(name, key)] for name in references)
+        return list(dict.fromkeys(position for some in found for position in some))
+
     def place(self, row: int) -> str:
-        line = row + 1 if self.lines is None else self.lines[row]
+        line = self.line_of(row) if self.line_of else row + 1
         return f"row {row + 1}" + (f" (line {line})" if line != row + 1 else "")
 
     def error(self, message: str) -> KnnlabError:
         return file_error(self.file, message)
 
     def cell_error(self, position: int, row: int, problem: str) -> KnnlabError:
-        cells = self.columns[position].cells
+        cells = self.columns[position].spelt
         cell = shorten(cells.distinct[cells.codes[row]])
         return self.error(
             f"{self.place(row)}, column {shorten(self.names[position])}: '{cell}' {problem}"

@@ -3,12 +3,11 @@
 Both classes take `columns` as (features, rows), with nothing missing.
 """
 
-import math
 from functools import cached_property
 
 import numpy as np
 
-from knnlab.knn.types import Floats
+from knnlab.knn.types import Floats, Ints
 
 
 def _deviation(columns: Floats) -> Floats:
@@ -46,35 +45,41 @@ class AllRows:
 
 
 class AllButOne:
-    """Each statistic is (features, rows): at each row, that of the other rows."""
+    """Each statistic is (features, parts): that of the rows without a part's row and its copies.
 
-    def __init__(self, columns: Floats) -> None:
-        self._columns = columns
-        self._others = columns.shape[1] - 1
-        order = np.argsort(columns, axis=1)
-        self._sorted = np.take_along_axis(columns, order, axis=1)
-        self._ranks = np.argsort(order, axis=1)
-        self.low, self.high = self._in_place(0), self._in_place(self._others - 1)
+    `held` (parts,) is that row, and `copies` how many rows the part leaves out, all equal to it.
+    """
 
-    def _in_place(self, place: int) -> Floats:
-        return np.where(self._ranks > place, self._sorted[:, [place]], self._sorted[:, [place + 1]])
+    def __init__(self, columns: Floats, held: Ints, copies: Ints) -> None:
+        self._values, self._copies, self._others = (
+            columns[:, held],
+            copies,
+            columns.shape[1] - copies,
+        )
+        self._sorted = np.sort(columns, axis=1)
+        self._ranks = np.array(list(map(np.searchsorted, self._sorted, self._values)))
+        self.low, self.high = self._in_place(0 * copies), self._in_place(self._others - 1)
+
+    def _in_place(self, places: Ints) -> Floats:
+        without, past = self._sorted[:, places], self._sorted[:, places + self._copies]
+        return np.where(self._ranks > places, without, past)
 
     @cached_property
     def _moments(self) -> tuple[Floats, Floats]:
-        columns, others = self._columns, self._others
-        span = self._sorted[:, -1:] - self._sorted[:, :1]
-        origin = self._sorted[:, [others // 2]]
-        gaps = (columns - origin) / np.where(span > 0, span, 1)
-        middle = gaps.mean(axis=1, keepdims=True)
-        gaps -= middle
-        total = np.square(gaps).sum(axis=1, keepdims=True)
-        left = total - np.square(gaps) * (others + 1) / others
-        mean = origin + (middle - gaps / others) * span
+        ordered, copies, others = self._sorted, self._copies, self._others
+        span = ordered[:, -1:] - ordered[:, :1]
+        origin, unit = ordered[:, [ordered.shape[1] // 2]], np.where(span > 0, span, 1)
+        everyone = (ordered - origin) / unit
+        middle = everyone.mean(axis=1, keepdims=True)
+        total = np.square(everyone - middle).sum(axis=1, keepdims=True)
+        gaps = (self._values - origin) / unit - middle
+        left = total - np.square(gaps) * (copies * (others + copies) / others)
+        mean = origin + (middle - gaps * (copies / others)) * span
         deviation = np.sqrt(np.maximum(left, 0) / others) * span
         # Where one row holds nearly all the variance, the subtraction has lost the rest.
-        for feature, row in np.argwhere(left < 1e-3 * total):
-            rest = np.delete(columns[feature], row)
-            mean[feature, row], deviation[feature, row] = rest.mean(), _deviation(rest[None])[0]
+        for feature, part in np.argwhere(left < 1e-3 * total):
+            rest = np.delete(ordered[feature], self._ranks[feature, part] + np.arange(copies[part]))
+            mean[feature, part], deviation[feature, part] = rest.mean(), _deviation(rest[None])[0]
         return mean, deviation
 
     def mean(self) -> Floats:
@@ -87,7 +92,7 @@ class AllButOne:
         found = []
         for share in shares:
             place = share * (self._others - 1)
-            below, above = self._in_place(math.floor(place)), self._in_place(math.ceil(place))
+            below, above = (self._in_place(end(place).astype(int)) for end in (np.floor, np.ceil))
             found.append(below + (above - below) * (place % 1))
         return found
 

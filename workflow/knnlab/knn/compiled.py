@@ -8,12 +8,14 @@ import numba
 F = TypeVar("F", bound=Callable[..., object])
 
 
-def compiled(function: F) -> F:
+def compiled(function: F, variant: str = "") -> F:
     """Machine code that releases the GIL, cached beside the source or in the user's cache folder.
 
     numba renews its cache only when the kernel's own file changes. A kernel therefore calls
-    nothing from another file, and takes shared constants as arguments.
+    nothing from another file, and takes shared constants as arguments. `variant` names any
+    other value that shapes its code, and gives it cache files of its own.
     """
+    function.__qualname__ += variant
     try:
         return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
     except RuntimeError:  # Neither place can be written.

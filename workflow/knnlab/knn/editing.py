@@ -55,8 +55,12 @@ class Sample:
 def _wilson_pass(sample: Sample, rows: Ints) -> Ints:
     if len(rows) < 2:
         return rows
-    found = sample.search(rows, rows, min(sample.k + 1, len(rows)))
-    others = found.without(np.arange(len(rows)), sample.labels[rows])
+    depth, own = min(sample.k, len(rows) - 1), np.arange(len(rows))
+    others = (
+        sample.search(rows, rows, depth + 1)
+        .levelled()
+        .without(own, own, sample.labels[rows], depth)
+    )
     return sample.keep(rows, sample.agrees(others, rows, rows))
 
 

@@ -10,19 +10,6 @@ from knnlab.knn.scores import SCORES, ratio, tally
 from knnlab.knn.types import Ints
 
 
-def interval(outcomes: Outcomes, name: str, groups: Ints | None, seed: int) -> intervals.Interval:
-    """`groups` has an entry for each outcome."""
-    values = outcomes.scores(name)
-    if len(values) > 1:
-        return intervals.over_splits(values, outcomes.test_to_train, len(np.unique(outcomes.row)))
-    if name == "accuracy" and groups is None:
-        return intervals.wilson(float(values[0]), len(outcomes.row))
-    from knnlab.knn.bootstrap import resampled_scores
-
-    draws = resampled_scores(name, outcomes.actual, [outcomes.predicted], groups, seed)
-    return intervals.percentile(draws[0])
-
-
 def _ranking_scores(outcomes: Outcomes, positive: int) -> dict[str, float | None]:
     """Averaged over the splits whose test rows hold both classes."""
     pairs = [
@@ -37,12 +24,18 @@ def _ranking_scores(outcomes: Outcomes, positive: int) -> dict[str, float | None
 
 
 def evaluate(
-    outcomes: Outcomes, classes: list[str], sizes: Ints, name: str, groups: Ints | None, seed: int
+    outcomes: Outcomes, classes: list[str], sizes: Ints, name: str, groups: Ints | None
 ) -> dict[str, Any]:
     """`sizes` (classes,) counts all labelled rows. `name` is the score that judges the model."""
     means = {key: float(outcomes.scores(key).mean()) for key in SCORES}
     baselines = {key: float(outcomes.scores(key, baseline=True).mean()) for key in SCORES}
-    ranges = {key: list(interval(outcomes, key, groups, seed)) for key in {"accuracy", name}}
+    obstacles = {
+        key: intervals.obstacle(outcomes, key, groups, sizes) for key in ("accuracy", name)
+    }
+    ranges = {
+        key: None if obstacle else list(intervals.of_score(outcomes, key, groups))
+        for key, obstacle in obstacles.items()
+    }
     correct, actual, predicted = tally(outcomes.actual, outcomes.predicted, len(classes))
     confusion = np.zeros((len(classes), len(classes)), dtype=np.int64)
     np.add.at(confusion, (outcomes.actual, outcomes.predicted), 1)
@@ -52,7 +45,7 @@ def evaluate(
         "f1": ratio(2 * correct, actual + predicted).tolist(),
         "support": actual.tolist(),
     }
-    test = {
+    test: dict[str, Any] = {
         "rows": len(outcomes.row),
         "correct": int(correct.sum()),
         "accuracy": means["accuracy"],
@@ -68,6 +61,7 @@ def evaluate(
             "value": means[name],
             "interval": ranges[name],
             "baseline": baselines[name],
+            "no_interval": obstacles[name],
         },
         "per_class": {
             label: {key: column[i] for key, column in columns.items()}

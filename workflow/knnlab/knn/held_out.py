@@ -31,6 +31,7 @@ class PartSearch:
     features: Numbers
     levels: Ints
     labels: Ints
+    twins: Ints
     scalers: Scaler
     metric: str
     effort: Effort
@@ -68,24 +69,34 @@ class PartSearch:
                 yield found.renumbered(train, depth)
 
     def _centre_cancels(self, draw: Draw) -> bool:
-        if not draw.leaves_one_out or scaling.has_missing(self.features[draw.pool]):
+        if not draw.leaves_one_out(self.twins) or scaling.has_missing(self.features[draw.pool]):
             return False
         scaled = self.scalers.centre.any() or (self.scalers.scale != 1).any()
         return not (METRICS[self.metric].unit_rows and scaled)
 
     def _leaving_one_out(self, draw: Draw, depth: int, span: slice) -> Neighbours:
         """One search of the unscaled rows, in which each query brings its own part's scales."""
-        pool = draw.pool
-        plain = scaling.unscaled(len(self.levels))
+        pool, plain = draw.pool, scaling.unscaled(len(self.levels))
         train = plain.encode(self.features[pool], self.levels, self.metric)
-        own = np.searchsorted(pool, draw.held[span])
-        scales = self.scalers.scale[draw.first_part :][span][:, self.levels == 0]
-        weights = None
-        if (scales != 1).any():
-            weights = np.pad(1 / scales, ((0, 0), (0, self.levels.sum())), constant_values=1)
-        reach, labels = min(depth + 1, len(pool)), self.labels[pool]
-        found = search(train, train[own], reach, self.metric, labels, weights, self.effort)
-        return found.without(own, labels).renumbered(pool, depth)
+        labels, part_of = self.labels[pool], draw.folds[pool] - 1
+        wanted = draw.folds[draw.held[span]] - 1
+        parts = np.arange(wanted[0], wanted[-1] + 1)
+        # A part's own rows come first, so one with very many copies needs a much deeper search.
+        tiers = np.log2(draw.held_sizes[parts] + depth).astype(int) - int(np.log2(1 + depth))
+        pieces = []
+        for tier in np.unique(tiers):
+            some = parts[tiers == tier]
+            scales = self.scalers.scale[draw.first_part + some][:, self.levels == 0]
+            weights = None
+            if (scales != 1).any():
+                weights = np.pad(1 / scales, ((0, 0), (0, self.levels.sum())), constant_values=1)
+            queries = train[np.searchsorted(pool, draw.first_held[some])]
+            reach = min(depth + int(draw.held_sizes[some].max()), len(pool))
+            found = search(train, queries, reach, self.metric, labels, weights, self.effort)
+            others = found.levelled().without(some, part_of, labels, min(depth, reach - 1))
+            pieces.append(others.renumbered(pool, depth))
+        places = np.argsort(np.argsort(tiers, kind="stable"))
+        return join(pieces).take(places[wanted - wanted[0]])
 
 
 def _within(span: range, start: int, stop: int) -> slice:

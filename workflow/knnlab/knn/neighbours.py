@@ -49,25 +49,35 @@ class Neighbours:
     def renumbered(self, numbers: Ints, depth: int) -> "Neighbours":
         """With row i called `numbers[i]`, and padded to `depth`."""
         padding = ((0, 0), (0, depth - self.rows.shape[1]))
-        rows = np.pad(numbers.astype(np.int32)[self.rows], padding, constant_values=-1)
+        renamed = np.append(numbers, -1).astype(np.int32)[self.rows]
+        rows = np.pad(renamed, padding, constant_values=-1)
         return Neighbours(np.pad(self.distances, padding, constant_values=np.inf), rows, self.spill)
 
-    def without(self, own: Ints, labels: Ints) -> "Neighbours":
-        """One shallower, without each query's own training row, which is in its first tie."""
-        is_own = self.rows == own[:, None]
-        # An own row that is not listed is in the spill; the last listed row takes its place there.
-        spilt = np.flatnonzero(~is_own.any(axis=1))
-        is_own[spilt, -1] = True
-        ones = np.ones(len(spilt), dtype=np.int64)
-        spill = count_spill(
-            np.concatenate([self.spill[:, 0], spilt, spilt]),
-            np.concatenate([self.spill[:, 1], labels[self.rows[spilt, -1]], labels[own[spilt]]]),
-            np.concatenate([self.spill[:, 2], ones, -ones]),
-        )
-        shape = (len(self), self.rows.shape[1] - 1)
-        return Neighbours(
-            self.distances[~is_own].reshape(shape), self.rows[~is_own].reshape(shape), spill
-        )
+    def without(self, own: Ints, sets: Ints, labels: Ints, depth: int) -> "Neighbours":
+        """The nearest `depth` rows outside each query's `own` set, which lies in its first tie.
+
+        `sets` and `labels` are the training rows'. No two queries have the same set, and each has
+        `depth` other rows listed, or all that there are. The ties must be levelled.
+        """
+        is_own = sets[self.rows] == own[:, None]
+        order = np.argsort(is_own, axis=1, kind="stable")
+        rows = np.take_along_axis(np.where(is_own, -1, self.rows), order, axis=1)
+        distances = np.take_along_axis(np.where(is_own, np.inf, self.distances), order, axis=1)
+        last = distances[:, depth - 1]
+        query, place = np.nonzero((distances[:, depth:] == last[:, None]) & (rows[:, depth:] >= 0))
+
+        # The old spill still counts if it is of the last tie, less any own rows that were in it.
+        query_of = np.full(int(sets.max()) + 1, -1)
+        query_of[own] = np.arange(len(own))
+        unlisted = query_of[sets] >= 0
+        unlisted[self.rows[is_own]] = False
+        members = np.flatnonzero(unlisted)
+        taken = np.column_stack([query_of[sets[members]], labels[members], -np.ones_like(members)])
+        old = np.concatenate([self.spill, taken])
+        old = old[(self.distances[:, -1] == last)[old[:, 0]]]
+        new = np.column_stack([query, labels[rows[query, depth + place]], np.ones_like(query)])
+        spill = count_spill(*np.concatenate([old, new]).T)
+        return Neighbours(distances[:, :depth].copy(), rows[:, :depth].copy(), spill)
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,17 @@ from knnlab.knn.scores import score
 from knnlab.knn.types import Bools, Floats, Ints
 
 
+def _spans(numbers: Ints) -> list[slice]:
+    starts = np.searchsorted(numbers, np.arange(numbers[-1] + 2)).tolist()
+    return list(map(slice, starts[:-1], starts[1:]))
+
+
 @dataclass(frozen=True)
 class Outcomes:
     """One entry for each test row of each split, split after split.
 
-    `row` indexes the data set. `commonest` and `train_rows` have one entry for each split: the
-    commonest class of its training rows, and their number.
+    `row` indexes the data set. `commonest`, `train_rows` and `repeat` have one entry for each
+    split: the commonest class of its training rows, their number, and the draw that made it.
     """
 
     split: Ints
@@ -24,15 +29,21 @@ class Outcomes:
     probabilities: Floats
     commonest: Ints
     train_rows: Ints
+    repeat: Ints
 
     @property
     def spans(self) -> list[slice]:
-        starts = np.searchsorted(self.split, np.arange(len(self.train_rows) + 1)).tolist()
-        return list(map(slice, starts[:-1], starts[1:]))
+        return _spans(self.split)
 
     @property
     def test_to_train(self) -> float:
         return len(self.row) / int(self.train_rows.sum())
+
+    @property
+    def reuse(self) -> float:
+        """The share of a split's training rows that other splits test: 0 for one split."""
+        elsewhere = len(np.unique(self.row)) * len(self.train_rows) - len(self.row)
+        return elsewhere / int(self.train_rows.sum())
 
     def pairs_with(self, other: "Outcomes") -> bool:
         """Whether each split has the same test rows and labels."""
@@ -40,9 +51,14 @@ class Outcomes:
         return all(np.array_equal(getattr(self, key), getattr(other, key)) for key in keys)
 
     def scores(self, name: str, baseline: bool = False) -> Floats:
-        """(splits,): the model's scores, or those of always answering the commonest class."""
+        """The model's scores, or those of always answering the commonest class.
+
+        Accuracy has one for each split. A fold may lack a rare class, so a score that averages
+        over classes has one for each repeat, from the predictions of all its folds.
+        """
         answers = self.commonest[self.split] if baseline else self.predicted
-        return np.array([score(name, self.actual[span], answers[span]) for span in self.spans])
+        spans = self.spans if name == "accuracy" else _spans(self.repeat[self.split])
+        return np.array([score(name, self.actual[span], answers[span]) for span in spans])
 
     def confident_mistakes(self, most: int) -> list[int]:
         """The entries with the surest wrong answers, one for each row."""

@@ -59,9 +59,16 @@ class Draw:
     def held_sizes(self) -> Ints:
         return np.bincount(self.folds[self.held] - 1, minlength=self.count)
 
-    @property
-    def leaves_one_out(self) -> bool:
-        return self.count == len(self.pool) > 1
+    @cached_property
+    def first_held(self) -> Ints:
+        """Each part's first held-out row."""
+        return self.held.take(np.cumsum(self.held_sizes) - self.held_sizes)
+
+    def leaves_one_out(self, twins: Ints) -> bool:
+        """Whether each row is held out alone or with its copies, which have equal `twins`."""
+        if self.count < 2 or len(self.held) < len(self.pool):
+            return False
+        return np.array_equal(twins[self.held], np.repeat(twins[self.first_held], self.held_sizes))
 
     def parts(self) -> Iterator[Part]:
         start = 0
@@ -99,12 +106,18 @@ class Parts:
         for draw in self.draws:
             yield from draw.parts()
 
-    def sizes(self) -> dict[str, int]:
+    @property
+    def repeats(self) -> Ints:
+        """(parts,): the draw that each part is of."""
+        return np.repeat(np.arange(len(self.draws)), [draw.count for draw in self.draws])
+
+    def sizes(self, twins: Ints) -> dict[str, int]:
         """What the plan needs to know of them."""
         train = np.concatenate([len(draw.pool) - draw.held_sizes for draw in self.draws])
         return {
             "parts": len(self),
             "held": self.draws[-1].stop,
+            "searches": sum(1 if draw.leaves_one_out(twins) else draw.count for draw in self.draws),
             "smallest": int(train.min()),
             "largest": int(train.max()),
         }

@@ -11,7 +11,7 @@ import numpy as np
 
 from knnlab.knn.column_statistics import AllButOne, AllRows, Statistics
 from knnlab.knn.metrics import METRICS
-from knnlab.knn.parts import Parts
+from knnlab.knn.parts import Draw, Parts
 from knnlab.knn.types import Floats, Ints, Numbers
 
 
@@ -115,23 +115,23 @@ def fit(features: Numbers, levels: Ints, scaling: str, fills: bool = True) -> Sc
     return scaler
 
 
-def fit_leaving_one_out(features: Numbers, levels: Ints, scaling: str) -> Scaler:
-    """For each row the scaler of all the others, in the time of one sort. Nothing is missing."""
-    scalers = unscaled((len(features), len(levels)))
-    for block, columns in _column_blocks(features, levels):
-        centre, scale = _centre_and_scale(AllButOne(columns), scaling)
+def fit_leaving_one_out(features: Numbers, levels: Ints, draw: Draw, scaling: str) -> Scaler:
+    """For a draw that leaves one row out, in the time of one sort. Nothing is missing."""
+    scalers, held = unscaled((draw.count, len(levels))), np.searchsorted(draw.pool, draw.first_held)
+    for block, columns in _column_blocks(features[draw.pool], levels):
+        centre, scale = _centre_and_scale(AllButOne(columns, held, draw.held_sizes), scaling)
         scalers.centre.T[block], scalers.scale.T[block] = centre, scale
     return scalers
 
 
-def fit_parts(features: Numbers, levels: Ints, parts: Parts, scaling: str) -> Scaler:
-    """Each part's scaler, from its training rows alone."""
+def fit_parts(features: Numbers, levels: Ints, twins: Ints, parts: Parts, scaling: str) -> Scaler:
+    """Each part's scaler, from its training rows alone. `twins` are equal for equal rows."""
     scalers, fills = unscaled((len(parts), len(levels))), has_missing(features)
     for draw in parts.draws:
         found: Iterable[tuple[int | Ints, Scaler]]
-        if draw.leaves_one_out and not has_missing(pool := features[draw.pool]):
-            numbers = draw.first_part + draw.folds[draw.pool] - 1
-            found = [(numbers, fit_leaving_one_out(pool, levels, scaling))]
+        if draw.leaves_one_out(twins) and not (fills and has_missing(features[draw.pool])):
+            numbers = draw.first_part + np.arange(draw.count)
+            found = [(numbers, fit_leaving_one_out(features, levels, draw, scaling))]
         else:
             found = (
                 (p.number, fit(features[p.train], levels, scaling, fills)) for p in draw.parts()

@@ -4,6 +4,7 @@ A dealing function takes the rows' `labels` (rows,), and their `groups` (rows,) 
 It returns each row's fold from 1, or 0 for a row that is never held out.
 """
 
+import itertools
 import math
 from fractions import Fraction
 
@@ -40,27 +41,37 @@ def stratified(labels: Ints, groups: Ints | None, ratio: float, random: RandomSt
     return folds
 
 
+def _class_counts(labels: Ints, groups: Ints) -> tuple[Ints, list[list[tuple[int, int]]]]:
+    """Each row's group, numbered by first appearance, and each group's (class, rows) pairs."""
+    first, number = by_first_appearance(groups)
+    classes = int(labels.max()) + 1
+    cells, counts = np.unique(number * classes + labels, return_counts=True)
+    pairs = list(zip((cells % classes).tolist(), counts.tolist(), strict=True))
+    starts = np.searchsorted(cells // classes, np.arange(len(first) + 1)).tolist()
+    return number, [pairs[start:stop] for start, stop in itertools.pairwise(starts)]
+
+
 def _stratified_groups(labels: Ints, groups: Ints, ratio: float, random: RandomState) -> Ints:
     """In random order, a group is held out if that brings the test set nearer to its quotas."""
-    sizes = np.bincount(labels)
-    wanted = np.array([held_out_count(size, ratio) for size in sizes.tolist()])
-    taken = np.zeros_like(sizes)
-    folds = np.zeros(len(labels), dtype=np.int32)
-    members = _members(groups)
-    least_harm, fallback = (True, math.inf), members[0]
-    for number in random.permutation(len(members)):
-        rows = members[number]
-        classes, counts = np.unique(labels[rows], return_counts=True)
-        empties = bool((taken[classes] + counts == sizes[classes]).any())
-        harm = float((counts * (counts + 2 * (taken - wanted)[classes]) / sizes[classes]).sum())
+    sizes = np.bincount(labels).tolist()
+    wanted, taken = [held_out_count(size, ratio) for size in sizes], [0] * len(sizes)
+    number, members = _class_counts(labels, groups)
+    held = np.zeros(len(members), dtype=np.int32)
+    least_harm, fallback = (True, math.inf), 0
+    for group in random.permutation(len(members)).tolist():
+        own = members[group]
+        empties = any(taken[c] + n == sizes[c] for c, n in own)
+        harms = [n * (n + 2 * (taken[c] - wanted[c])) / sizes[c] for c, n in own]
+        harm = float(np.sum(harms)) if harms[1:] else harms[0]
         if harm < 0 and not empties:
-            folds[rows] = 1
-            taken[classes] += counts
+            held[group] = 1
+            for c, n in own:
+                taken[c] += n
         elif (empties, harm) < least_harm:
-            least_harm, fallback = (empties, harm), rows
-    if not folds.any() and len(members) > 1:  # Every group is far larger than the quotas.
-        folds[fallback] = 1
-    return folds
+            least_harm, fallback = (empties, harm), group
+    if not held.any() and len(members) > 1:  # Every group is far larger than the quotas.
+        held[fallback] = 1
+    return held[number]
 
 
 def first_rows(count: int, groups: Ints | None, ratio: float) -> Ints:
@@ -85,22 +96,25 @@ def k_fold(labels: Ints, groups: Ints | None, count: int, random: RandomState) -
 
 def _k_fold_groups(labels: Ints, groups: Ints, count: int, random: RandomState) -> Ints:
     """Each group goes to the fold that has least of its classes, then to the smallest."""
-    sizes = np.bincount(labels)
-    taken = np.zeros((count, len(sizes)))
-    totals = np.zeros(count)
-    folds = np.empty(len(labels), dtype=np.int32)
-    members = _members(groups)
+    sizes = np.bincount(labels).tolist()
+    taken, totals = [[0] * count for _ in sizes], [0] * count
+    number, members = _class_counts(labels, groups)
+    folds, rows = np.empty(len(members), dtype=np.int32), np.bincount(number)
     # Large groups first leave the small ones to level the folds; the jitter varies the repeats.
-    urgency = np.array([len(rows) for rows in members]) * random.uniform(0.5, 1.5, len(members))
-    for number in np.argsort(-urgency, kind="stable"):
-        rows = members[number]
-        classes, counts = np.unique(labels[rows], return_counts=True)
-        crowding = (taken[:, classes] * (counts / sizes[classes])).sum(axis=1)
-        fold = np.lexsort((totals, crowding))[0]
-        taken[fold, classes] += counts
-        totals[fold] += len(rows)
-        folds[rows] = fold + 1
-    return folds
+    urgency = rows * random.uniform(0.5, 1.5, len(members))
+    for group in np.argsort(-urgency, kind="stable").tolist():
+        own = members[group]
+        crowding = taken[own[0][0]]
+        if own[1:]:
+            crowding = np.sum(
+                [np.multiply(taken[c], n / sizes[c]) for c, n in own], axis=0
+            ).tolist()
+        *_, fold = min(zip(crowding, totals, range(count), strict=True))
+        for c, n in own:
+            taken[c][fold] += n
+            totals[fold] += n
+        folds[group] = fold + 1
+    return folds[number]
 
 
 def leave_one_out(labels: Ints, groups: Ints | None) -> Ints:
@@ -146,6 +160,18 @@ def outer_parts(
         key = "data.label" if groups is None else "data.group"
         raise KnnlabError(f"No row can be held out for testing: {cause}. Check {key}.")
     return Parts(np.array(draws))
+
+
+def require_known_class(parts: Parts, labels: Ints) -> None:
+    """Some held-out row must be of a class that its part trains on."""
+    if len(parts.draws[0].held) and not any(
+        np.isin(labels[part.held], labels[part.train]).any() for part in parts
+    ):
+        raise KnnlabError(
+            "No test row is of a class that the training rows have, so every answer would be "
+            "wrong. Is the file sorted by class, or is each class one group? Use split.method: "
+            "stratified, or check data.group."
+        )
 
 
 def inner_parts(

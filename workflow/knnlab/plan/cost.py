@@ -22,6 +22,7 @@ class Size:
     parts: int = 1
     held: int = 0
     largest: int = 0
+    searches: int = 1
 
     def search_seconds(self) -> float:
         """On one core."""
@@ -29,10 +30,7 @@ class Size:
             seconds = self.held / _TREE_QUERIES_PER_SECOND
         else:
             seconds = self.held * self.largest * (self.width + 10) / _STEPS_PER_SECOND
-        separate = (
-            1 if self.parts == self.held else self.parts
-        )  # Leave-one-out is mostly one search.
-        return seconds + separate * self.largest * self.width / _CELLS_PER_SECOND
+        return seconds + self.searches * self.largest * self.width / _CELLS_PER_SECOND
 
     def shards(self) -> int:
         try:

@@ -18,7 +18,8 @@ from knnlab.text import count
 _LEAST_DEPTH = 32
 _MOST_EDITED_PARTS = 2000
 _SEARCH_KEYS = ("scaling", "metric", "editing", "editing_k")
-_UNREAD: Json = {"rows": 0, "width": 0, "features": [], "classes": []}
+_UNREAD: Json = {"rows": 0, "width": 0, "features": [], "classes": [], "group": None}
+_USUAL_FOLDS = 5
 _USES_EDITING_K = ("wilson", "repeated")
 
 
@@ -29,9 +30,17 @@ def _numbered(role: str, artifacts: list[Artifact]) -> dict[str, Artifact]:
 class Experiment:
     """Adds its tasks to the graph. `results` holds the artifacts that its report reads, by role."""
 
-    def __init__(self, graph: Graph, config: Config, variant: str | None = None) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        config: Config,
+        variant: str | None = None,
+        base: "Experiment | None" = None,
+    ) -> None:
         self.graph, self.config, self._blame = graph, config, about(variant)
-        self.ingest = self._ingest()
+        self._paths: dict[str, str] = {}
+        self._sources = self._described()
+        self.ingest = self._ingest(base)
         self.data = graph.await_facts(self.ingest) or _UNREAD
         self.split = self._add("split", self._split_settings(), {"ingest": self.ingest})
         self.folds = None
@@ -53,7 +62,9 @@ class Experiment:
 
     def _size(self, parts: Artifact | None = None) -> cost.Size:
         sizes = (self._sizes[parts] if parts else None) or {}
-        known = {key: sizes[key] for key in ("parts", "held", "largest") if key in sizes}
+        known = {
+            key: sizes[key] for key in ("parts", "held", "largest", "searches") if key in sizes
+        }
         return cost.Size(self.data["rows"], self.data["width"], **known)
 
     def _add(
@@ -69,20 +80,47 @@ class Experiment:
     def report_memory_mb(self) -> int:
         return self._size(self.split).tables_mb(len(self.data["classes"]))
 
-    def _ingest(self) -> Artifact:
-        data, generate = self.config.data, self.config.generate
-        paths: dict[str, str] = {}
-        settings: Json = {"choices": data.column_keys()}
-        for key, source in (("data.path", data.path), ("data.test_path", data.test_path)):
-            if source:
-                settings[key] = self.graph.describe(source, data, key, paths)
-        size = sum(Path(path).stat().st_size for path in paths.values())
+    def _described(self) -> Json:
+        """Where the rows come from."""
+        data = self.config.data
         if not data.path:
-            settings["generate"] = generate.model_dump()
-            size = 4 * generate.per_class * generate.classes * generate.features
+            return {"generate": self.config.generate.model_dump()}
+        sources = {"data.path": data.path, "data.test_path": data.test_path}
+        return {
+            key: self.graph.describe(source, data, key, self._paths)
+            for key, source in sources.items()
+            if source
+        }
+
+    def _read(self, folds: int, inputs: dict[str, Artifact]) -> Artifact:
+        data, generate, paths = self.config.data, self.config.generate, self._paths
+        size = sum(Path(path).stat().st_size for path in paths.values())
+        size = size or 4 * generate.per_class * generate.classes * generate.features
         threads = cost.threads(size / cost.BYTES_PER_SECOND, self.graph.cores) if data.path else 1
+        settings = {"choices": data.column_keys(), "folds": folds} | self._sources
         memory = cost.reading_mb(size)
-        return self._add("ingest", settings, {}, paths=paths, threads=threads, memory_mb=memory)
+        return self._add("ingest", settings, inputs, paths=paths, threads=threads, memory_mb=memory)
+
+    def _ingest(self, base: "Experiment | None") -> Artifact:
+        """A variant takes over the base's groups, where those were found and not named."""
+        data, split, cv = self.config.data, self.config.split, self.config.cv
+        if base and data.group == base.config.data.group:
+            same_rows = self._sources == base._sources
+            if same_rows and data.column_keys() == base.config.data.column_keys():
+                return base.ingest
+            if (data.group or "duplicates").casefold() == "duplicates" and (
+                same_rows or base.data["group"]
+            ):
+                return self._read(_USUAL_FOLDS, {"base": base.ingest})
+        # An identifier is the group only if it has enough groups for the folds. They enter the key
+        # only where they change that, so that otherwise other folds do not read the data again.
+        usual = self._read(_USUAL_FOLDS, {})
+        folds = max(
+            cv.folds if isinstance(cv.folds, int) else 2, split.folds * (split.method == "kfold")
+        )
+        limits = (self.graph.await_facts(usual) or {}).get("most_folds", [])
+        differs = any((most >= folds) != (most >= _USUAL_FOLDS) for most in limits)
+        return self._read(folds, {}) if differs else usual
 
     def _split_settings(self) -> Json:
         """Only the keys that the method uses, so that the others rerun nothing."""
@@ -218,7 +256,7 @@ class Experiment:
 
     def _test(self) -> None:
         self._vote("predict", {}, {"select": self.results["select"]}, self.split)
-        settings = {"score": self.config.select.score, "seed": self.config.split.seed}
+        settings = {"score": self.config.select.score}
         inputs = {role: self.results[role] for role in ("ingest", "predict")}
         self.results["evaluate"] = self._add(
             "evaluate", settings, inputs, memory_mb=self.report_memory_mb()

@@ -15,14 +15,27 @@ _ROWS = ["data/dataset.py", *_knn("types parts")]
 _SCALING = _knn("scaling column_statistics metrics")
 _SEARCH = ["knn/search", *_knn("neighbours ties twins compiled"), *_SCALING]
 _VOTING = _knn("voting candidates neighbours ties")
-_SCORING = _knn("outcomes scores intervals bootstrap twins")
-_MODEL = ["model.py", "data", *_knn("types parts classifier voters editing"), *_SEARCH, *_VOTING]
+_SCORING = _knn("outcomes scores intervals trials")
+_MODEL = [
+    "model.py",
+    "data",
+    *_knn("types parts classifier voters editing copies"),
+    *_SEARCH,
+    *_VOTING,
+]
 _SEARCHING_STEP = [*_ROWS, *_SEARCH, "knn/held_out.py", "steps/searching.py"]
-_READING_STEP = ["data", "steps/reading.py", "formats.py", *_knn("types twins")]
+_READING_STEP = [
+    "data",
+    "steps/reading.py",
+    "formats.py",
+    "finding.py",
+    "text.py",
+    *_knn("types twins copies"),
+]
 
 # Files and folders of the package. Each step also depends on its own module in `steps/`.
 SOURCES = {
-    "ingest": [*_READING_STEP, "finding.py", "text.py"],
+    "ingest": _READING_STEP,
     "split": [*_ROWS, *_knn("splits twins leakage scores")],
     "folds": [*_ROWS, *_knn("splits twins")],
     "normalize": [*_ROWS, *_SCALING],

@@ -7,6 +7,7 @@ from knnlab.config import yaml_text
 from knnlab.config.names import variant_folders
 from knnlab.config.schema import Config
 from knnlab.config.variants import BASE, Variant, blamed_on, variants
+from knnlab.plan import guards
 from knnlab.plan.experiment import Experiment
 from knnlab.plan.graph import Graph
 from knnlab.store import published
@@ -52,7 +53,8 @@ def _ablation(graph: Graph, base: Experiment, asked: list[Variant]) -> dict[str,
     reports, members = {}, [base]
     for number, variant in enumerate(asked):
         with blamed_on(variant.name):
-            member = Experiment(graph, variant.config, variant.name)
+            guards.refuse_data_in_folder(base.config.name, variant.config)
+            member = Experiment(graph, variant.config, variant.name, base)
         members.append(member)
         settings = member.report_settings(variant.name)
         reports[f"variant/{number}"] = graph.add(
@@ -67,7 +69,6 @@ def _ablation(graph: Graph, base: Experiment, asked: list[Variant]) -> dict[str,
     settings = {
         "names": [BASE, *(variant.name for variant in asked)],
         "score": base.config.select.score,
-        "seed": base.config.split.seed,
     }
     return {
         "compare": graph.add("compare", settings, compared, memory_mb=base.memory_mb()),
@@ -77,7 +78,10 @@ def _ablation(graph: Graph, base: Experiment, asked: list[Variant]) -> dict[str,
 
 def make_plan(config: Config, cores: int = 1, digests: dict[str, str] | None = None) -> Plan:
     graph = Graph(cores, {} if digests is None else digests)
+    guards.refuse_data_in_folder(config.name, config)
     base = Experiment(graph, config)
+    source = guards.source_of(config, graph.digests)
+    guards.refuse_anothers_folder(config, source)
     model = base.fit()
     inputs = base.results | {"fit": model} | base.apply(model)
     if asked := variants(config, base.data["features"]):
@@ -101,5 +105,6 @@ def make_plan(config: Config, cores: int = 1, digests: dict[str, str] | None = N
     copied = {
         role: item for role, item in inputs.items() if role == "fit" or role.startswith("variant/")
     }
-    publish = Task("publish", report.key, {"name": config.name}, {"report": report, **copied})
+    place = {"name": config.name, "source": source}
+    publish = Task("publish", report.key, place, {"report": report, **copied})
     return Plan(config.name, graph.tasks, list(graph.waiting.values()), report, publish)

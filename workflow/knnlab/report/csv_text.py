@@ -1,13 +1,11 @@
-"""CSV files that a spreadsheet shows rightly, and in which users' text stays text.
-
-A column is a list of cells that are ready to be joined, which is many times faster than `csv`.
-"""
+"""CSV files that a spreadsheet shows rightly, and in which users' text stays text."""
 
 import codecs
 import csv
 import io
-import re
+import itertools
 from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -15,7 +13,6 @@ from knnlab.data.spelling import is_plain_number
 from knnlab.knn.types import Bools, Ints, Numbers
 
 Columns = dict[str, list[str]]
-_NEEDS_QUOTES = re.compile(r'[",\r\n]')
 
 
 def is_formula(text: str) -> bool:
@@ -30,8 +27,7 @@ def unguarded(cell: str) -> str:
 def cell(value: object) -> str:
     if not isinstance(value, str):
         return "" if value is None else repr(value)
-    text = f"'{value}" if is_formula(value) else value
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+    return f"'{value}" if is_formula(value) else value
 
 
 def cells(values: Iterable[object]) -> list[str]:
@@ -50,8 +46,11 @@ def numbers(values: Numbers) -> list[str]:
 
 def render(columns: Columns) -> bytes:
     """With a byte order mark if Excel needs one to know that the text is UTF-8."""
-    rows = map(",".join, zip(*columns.values(), strict=True))
-    text = "\n".join([",".join(cells(columns)), *rows, ""])
+    lines: list[str] = []
+    rows = itertools.chain([cells(columns)], zip(*columns.values(), strict=True))
+    # `csv` quotes a carriage return only if it is part of the line end, so that is cut afterwards.
+    csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n").writerows(rows)
+    text = "\n".join([*(line[:-2] for line in lines), ""])
     return (b"" if text.isascii() else codecs.BOM_UTF8) + text.encode()
 
 

@@ -6,6 +6,7 @@ Each check returns its finding's message, or None. Its name is the finding's cod
 import numpy as np
 
 from knnlab.finding import Finding
+from knnlab.knn.intervals import LEAST_GROUPS, TINY_CLASSES
 from knnlab.report.results import Results
 from knnlab.report.wording import SCORE_NAMES, span
 from knnlab.text import count, listing, shorten
@@ -26,10 +27,11 @@ def duplicate_rows(results: Results) -> str | None:
         if len(right)
         else "no new row was tested"
     )
+    is_fixed = results.inputs["split"].settings["method"] in ("test_path", "first", "last")
+    advice = "" if is_fixed else "; if they are copies, set data.group: duplicates"
     return (
         f"A training row has the same features as {seen.sum():,} of the"
-        f" {count(len(seen), 'test row')}, and {others}; if they are copies, set data.group:"
-        " duplicates."
+        f" {count(len(seen), 'test row')}, and {others}{advice}."
     )
 
 
@@ -144,8 +146,24 @@ def k_at_edge(results: Results) -> str | None:
     )
 
 
+def no_interval(results: Results) -> str | None:
+    if not results.test or not (obstacle := results.test["score"]["no_interval"]):
+        return None
+    groups = len(np.unique(results.rows.groups)) if results.grouping else LEAST_GROUPS + 1
+    if obstacle == TINY_CLASSES:
+        design = "fewer split.folds, or split.method: stratified, would give them"
+    elif groups < LEAST_GROUPS:
+        design = f"that takes at least {LEAST_GROUPS} groups, all tested by split.method: kfold"
+    else:
+        design = "split.method: kfold" + f" with split.folds: {groups}" * (groups < 5)
+        design += " on all the rows in one file" * bool(results.rows.from_test_file.any())
+        design += " tests every row, and would give them"
+    return f"There is no interval and no verdict, because {obstacle}; {design}."
+
+
 def no_better_than_baseline(results: Results) -> str | None:
-    if not results.test or (score := results.test["score"])["interval"][0] > score["baseline"]:
+    score = results.test["score"] if results.test else {}
+    if not score.get("interval") or score["interval"][0] > score["baseline"]:
         return None
     return (
         f"The {SCORE_NAMES[results.score]}'s interval, {span(score['interval'])}, does not clear"
@@ -174,11 +192,16 @@ CHECKS = (
     small_test_set,
     k_dropped,
     k_at_edge,
+    no_interval,
     no_better_than_baseline,
     many_ties,
 )
 
 
 def all_findings(results: Results) -> list[Finding]:
-    of_data = [Finding(**finding) for finding in results.description["findings"]]
-    return of_data + [Finding(check.__name__, text) for check in CHECKS if (text := check(results))]
+    new_rows = results.inputs["new_rows"].json("findings.json") if "apply" in results.inputs else []
+    of_run = [Finding(check.__name__, text) for check in CHECKS if (text := check(results))]
+    # Of the two on duplicate rows, the one that has seen the test rows says more.
+    codes = {finding.code for finding in of_run}
+    of_data = [Finding(**own) for own in results.description["findings"] + new_rows]
+    return [finding for finding in of_data if finding.code not in codes] + of_run

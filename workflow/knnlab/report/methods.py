@@ -60,7 +60,7 @@ def _tuning(results: Results, config: Json) -> str:
     cv, model, name = config["cv"], results.settings["model"], wording.SCORE_NAMES[results.score]
     if not results.cv:
         return "The settings were fixed in advance."
-    loo = "leave-one-group-out" if config["data"]["group"] else "leave-one-out"
+    loo = "leave-one-group-out" if results.grouping else "leave-one-out"
     scheme = loo if cv["folds"] == "loo" else f"stratified {cv['folds']}-fold"
     repeated = f", repeated {cv['repeats']} times," if cv["repeats"] > 1 else ""
     procedure = f"{scheme} cross-validation{repeated} on the training rows"
@@ -118,7 +118,7 @@ def _model(results: Results) -> list[str]:
     return sentences
 
 
-def _outcome(results: Results, grouped: bool) -> list[str]:
+def _outcome(results: Results) -> list[str]:
     if not results.test:
         if not results.cv:
             return []
@@ -128,19 +128,34 @@ def _outcome(results: Results, grouped: bool) -> list[str]:
             f" {results.cv['mean']:.3f}{bias}."
         ]
     score = results.test["score"]
-    if len(results.parts) > 1:
-        method = "corrected resampled t, at least as wide as Wilson's"
+    if score["interval"]:
+        low, high = score["interval"]
+        interval = f"95% interval {low:.3f} to {high:.3f}; {_interval_method(results)}"
     else:
-        method = (
-            "Wilson's"
-            if results.score == "accuracy" and not grouped
-            else "percentile bootstrap, 10,000 draws"
-        )
+        interval = f"no interval, because {score['no_interval']}"
     return [
         f"The {wording.SCORE_NAMES[results.score]} on {wording.tested_rows(results)} was"
-        f" {score['value']:.3f} (95% interval {score['interval'][0]:.3f} to"
-        f" {score['interval'][1]:.3f}; {method})."
+        f" {score['value']:.3f} ({interval})."
     ]
+
+
+def _interval_method(results: Results) -> str:
+    several, is_accuracy = len(results.parts) > 1, results.score == "accuracy"
+    if is_accuracy and not results.grouping:
+        return "corrected resampled t, at least as wide as Wilson's" if several else "Wilson's"
+    causes = ["the groups"] * bool(results.grouping) + ["the splits' shared rows"] * several
+    method = "Wilson's" if is_accuracy else "Wilson's for each class, combined"
+    return f"{method}, widened for {' and '.join(causes)}" if causes else method
+
+
+def _grouping(results: Results, config: Json) -> list[str]:
+    if not (grouping := results.grouping):
+        return []
+    same = f"the same {shorten(grouping.column)}" if grouping.column else "identical features"
+    is_fixed = grouping.automatic and config["split"]["method"] in ("first", "last")
+    splits = results.test and not is_fixed and not config["data"]["test_path"]
+    places = " and ".join(["split"] * bool(splits) + ["fold"] * bool(results.cv))
+    return [f"Rows with {same} were kept on one side of every {places}."] if places else []
 
 
 def paragraph(results: Results) -> str:
@@ -154,15 +169,13 @@ def paragraph(results: Results) -> str:
         ),
         _design(results, config),
     ]
-    if grouped := bool(config["data"]["group"]):
-        same = f"the same {shorten(schema.group)}" if schema.group else "identical features"
-        sentences.append(f"Rows with {same} were kept on one side of every split and fold.")
+    sentences += _grouping(results, config)
     sentences.append(_tuning(results, config))
     if results.tuned and len(results.parts) > 1:
         sentences.append(
             "Each split was tuned on its own, and the final model on their mean scores."
         )
-    sentences += [*_model(results), *_outcome(results, grouped)]
+    sentences += [*_model(results), *_outcome(results)]
     if tests := [
         text
         for key, text in wording.TEST_NAMES.items()

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from knnlab.data.dataset import Features, Rows
+from knnlab.data.dataset import Features, Grouping, Rows
 from knnlab.data.schema import Schema
 from knnlab.knn.candidates import KEYS, Candidate, grid
 from knnlab.knn.held_out import Kept
@@ -26,6 +26,7 @@ class Results:
         self.classes = self.schema.classes
         self.description: Json = ingest.json("description.json")
         self.rows = arrays.load(ingest, Rows)
+        self.grouping: Grouping | None = ingest.facts["group"] and Grouping(**ingest.facts["group"])
         self.parts = list(arrays.load(self.inputs["split"], Parts))
         self.score: str = self.settings["select"]["score"]
         self.candidates = grid(self.settings["model"])

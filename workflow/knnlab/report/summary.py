@@ -25,6 +25,7 @@ def summary(results: Results, findings: list[Finding]) -> Json:
             "features": schema.names,
             "left_out": schema.left_out,
             "classes": schema.classes,
+            "group": results.grouping and vars(results.grouping),
         },
         "selected": vars(results.selected),
         "cv": results.cv and {"score": results.score, **results.cv},

@@ -54,11 +54,12 @@ def _test(results: Results, test: Json) -> list[str]:
         for key, text in (("roc_auc", "ROC AUC"), ("average_precision", "average precision"))
         if test.get(key) is not None
     ]
+    span = f"95% interval {wording.span(score['interval'])}" if score["interval"] else "no interval"
     lines = [
         _item(
             "Test",
-            f"{wording.SCORE_NAMES[results.score]} {score['value']:.4f} (95% interval "
-            f"{wording.span(score['interval'])}; baseline {score['baseline']:.4f})",
+            f"{wording.SCORE_NAMES[results.score]} {score['value']:.4f} "
+            f"({span}; baseline {score['baseline']:.4f})",
         ),
         _item(
             "", f"{test['correct']:,} right of {wording.tested_rows(results)}; {', '.join(others)}"

@@ -15,7 +15,7 @@ SCORE_NAMES = {
 TEST_NAMES = {
     "corrected_t": "the corrected resampled t-test (Nadeau and Bengio, 2003)",
     "mcnemar": "McNemar's exact test",
-    "bootstrap": "a paired bootstrap of 10,000 draws",
+    "paired_t": "a paired t-test over the test rows, or over their groups",
 }
 _ALWAYS_SHOWN = ("k", "weights", "scaling", "metric")
 _LEVEL = 0.05
@@ -60,6 +60,12 @@ def answer(results: Results) -> str:
     name = SCORE_NAMES[results.score]
     if results.test:
         score = results.test["score"]
+        if not score["interval"]:
+            return (
+                f"On {tested_rows(results)}, {model} with {score['value']:.1%} {name}, and always "
+                f"answering the commonest class gives {score['baseline']:.1%}. There is no "
+                f"interval and no verdict, because {score['no_interval']}."
+            )
         low, high = score["interval"]
         verdict = "against" if low > score["baseline"] else "which is not clearly better than the"
         return (
@@ -129,7 +135,7 @@ def ablation_rows(results: Results) -> list[list[str]]:
             if row["score"] is None
             else f"{row['score']:.4f}" + " (CV)" * (row["measured_on"] == "cv")
         )
-        tested = ["", "", ""]
+        tested = [f"{row['difference']:+.4f}" if rows and "difference" in row else "", "", ""]
         if "p_holm" in row:
             tested = [
                 f"{row['difference']:+.4f}",

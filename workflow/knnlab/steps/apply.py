@@ -9,18 +9,21 @@ from knnlab.data.dataset import Features
 from knnlab.data.read import later_hints
 from knnlab.data.schema import Schema
 from knnlab.knn.search.engine import Effort
-from knnlab.steps.reading import read_source
+from knnlab.steps.reading import source_table
 from knnlab.store import arrays
 from knnlab.store.files import to_json
 from knnlab.store.task import Task
 
 
 def _read(task: Task, out: Path) -> None:
-    schema = Schema.from_json(task.inputs["ingest"].json("schema.json"))
-    table = read_source(task, "predict.path", later_hints(schema, labelled=False))
-    aligned = align(table, schema, labelled=False)
-    arrays.save(out, Features(convert.features(aligned, schema), schema.levels))
-    (out / "identifiers.json").write_bytes(to_json(convert.identifiers(aligned, schema)))
+    ingest = task.inputs["ingest"]
+    schema, asks = Schema.from_json(ingest.json("schema.json")), ingest.facts["asks"]
+    with source_table(task, "predict.path", later_hints(schema, False, asks)) as table:
+        aligned = align(table, schema, labelled=False)
+        rows = convert.features(aligned, schema, "the new rows", asks, task.threads)
+        (out / "identifiers.json").write_bytes(to_json(convert.identifiers(aligned, schema)))
+    arrays.save(out, Features(rows.values, schema.levels))
+    (out / "findings.json").write_bytes(to_json([vars(finding) for finding in rows.findings]))
 
 
 def _classify(task: Task, out: Path) -> None:

@@ -1,5 +1,6 @@
 """The ablation table: each variant against the base."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,12 +8,15 @@ import numpy as np
 
 from knnlab.data.dataset import Rows
 from knnlab.data.vocabulary import Identity, identity
+from knnlab.knn.intervals import obstacle
 from knnlab.knn.outcomes import Outcomes
 from knnlab.knn.significance import compare, holm
 from knnlab.knn.types import Ints
 from knnlab.store import arrays
 from knnlab.store.files import Json, to_json
 from knnlab.store.task import Task
+
+Codes = dict[tuple[Identity, int], int]
 
 
 @dataclass(frozen=True)
@@ -21,20 +25,24 @@ class _Tested:
 
     outcomes: Outcomes
     groups: Ints | None
+    obstacle: str | None
 
 
-def _load(task: Task, number: int, codes: dict[Identity, int]) -> _Tested | None:
+def _load(task: Task, number: int, codes: Codes) -> _Tested | None:
     if f"predict/{number}" not in task.inputs:
         return None
     ingest = task.inputs[f"ingest/{number}"]
     rows, own = arrays.load(ingest, Rows), arrays.load(task.inputs[f"predict/{number}"], Outcomes)
-    code = np.array(
-        [codes.setdefault(identity(name), len(codes)) for name in ingest.facts["classes"]]
-    )
+    keys, seen = [], Counter[Identity]()
+    for key in map(identity, ingest.facts["classes"]):  # 3.1 and 3.10 may be two classes.
+        keys.append((key, seen[key]))
+        seen[key] += 1
+    code = np.array([codes.setdefault(key, len(codes)) for key in keys])
     shared = replace(
         own, row=rows.numbers[own.row], actual=code[own.actual], predicted=code[own.predicted]
     )
-    return _Tested(shared, rows.groups_of(own.row))
+    groups, sizes = rows.groups_of(own.row), np.bincount(rows.labels[~rows.from_test_file])
+    return _Tested(shared, groups, obstacle(own, task.settings["score"], groups, sizes))
 
 
 def _row(task: Task, number: int, base: _Tested | None, own: _Tested | None) -> Json:
@@ -54,12 +62,15 @@ def _row(task: Task, number: int, base: _Tested | None, own: _Tested | None) -> 
         return row | {"why": "the base has no test set"}
     if not base.outcomes.pairs_with(own.outcomes):
         return row | {"why": "its test rows or their labels are not the base's"}
-    groups = own.groups if base.groups is None else base.groups
-    return row | vars(compare(base.outcomes, own.outcomes, name, groups, task.settings["seed"]))
+    grouped = own if base.groups is None else base
+    if grouped.obstacle:
+        gap = row["score"] - float(base.outcomes.scores(name).mean())
+        return row | {"difference": gap, "why": grouped.obstacle}
+    return row | vars(compare(base.outcomes, own.outcomes, name, grouped.groups))
 
 
 def run(task: Task, out: Path) -> None:
-    codes: dict[Identity, int] = {}
+    codes: Codes = {}
     base = _load(task, 0, codes)
     rows = [_row(task, i, base, _load(task, i, codes)) for i in range(len(task.settings["names"]))]
     tested = [row for row in rows if "p" in row]

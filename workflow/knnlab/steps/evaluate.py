@@ -17,5 +17,5 @@ def run(task: Task, out: Path) -> None:
     outcomes = arrays.load(task.inputs["predict"], Outcomes)
     sizes = np.bincount(rows.labels[~rows.from_test_file], minlength=len(classes))
     groups = rows.groups_of(outcomes.row)
-    test = evaluate(outcomes, classes, sizes, task.settings["score"], groups, task.settings["seed"])
+    test = evaluate(outcomes, classes, sizes, task.settings["score"], groups)
     (out / "test.json").write_bytes(to_json(test))

@@ -15,4 +15,4 @@ def run(task: Task, out: Path) -> Json:
     groups = rows.groups_of(slice(None))
     parts = splits.inner_parts(outer, rows.labels, groups, **task.settings)
     arrays.save(out, parts)
-    return parts.sizes()
+    return parts.sizes(rows.twins)

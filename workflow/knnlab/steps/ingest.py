@@ -1,35 +1,47 @@
-"""Features, labels, column kinds and findings, from files or the generator."""
+"""Features, labels, groups, column kinds and findings, from files or the generator."""
 
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 
 from knnlab.data import describe
 from knnlab.data.assemble import Dataset, assemble, first_file
+from knnlab.data.dataset import Grouping, Rows
 from knnlab.data.generator import generate
+from knnlab.data.groups import Base
 from knnlab.data.read import first_hints, later_hints
 from knnlab.data.schema import Choices
-from knnlab.steps.reading import read_source
+from knnlab.steps.reading import source_table
 from knnlab.store import arrays
 from knnlab.store.files import Json, to_json
 from knnlab.store.task import Task
 
 
+def _base(task: Task) -> Base | None:
+    if (base := task.inputs.get("base")) is None:
+        return None
+    return Base(arrays.load(base, Rows), base.facts["group"] and Grouping(**base.facts["group"]))
+
+
 def _dataset(task: Task) -> Dataset:
-    choices = Choices(**task.settings["choices"])
-    if "generate" in task.settings:
-        table = generate(**task.settings["generate"])
-    else:
-        table = read_source(task, "data.path", first_hints(choices), choices.label)
-    first, schema = first_file(table, choices)
-    test = None
-    if "data.test_path" in task.settings:
-        test = read_source(task, "data.test_path", later_hints(schema, labelled=True), schema.label)
-    return assemble(first, schema, test, by_twins=bool(choices.group and not schema.group))
+    settings, choices = task.settings, Choices.from_json(task.settings["choices"])
+    with ExitStack() as files:
+        if "generate" in settings:
+            table = generate(**settings["generate"])
+        else:
+            hints, label = first_hints(choices), next(iter(choices.label), None)
+            table = files.enter_context(source_table(task, "data.path", hints, label))
+        first, schema = first_file(table, choices)
+        test = None
+        if "data.test_path" in settings:
+            hints = later_hints(schema, labelled=True, asks=not choices.archived)
+            test = files.enter_context(source_table(task, "data.test_path", hints, schema.label))
+        return assemble(first, schema, test, choices, settings["folds"], _base(task), task.threads)
 
 
 def run(task: Task, out: Path) -> Json:
     data = _dataset(task)
-    summaries = describe.summarize(data)
+    summaries = describe.summarize(data, task.threads)
     description = {
         "features": [vars(summary) for summary in summaries],
         "findings": [vars(finding) for finding in describe.findings(data, summaries)],
@@ -43,4 +55,7 @@ def run(task: Task, out: Path) -> Json:
         "width": int(data.features.levels.clip(1).sum()),
         "features": data.schema.names,
         "classes": data.schema.classes,
+        "group": data.groups.grouping and vars(data.groups.grouping),
+        "most_folds": data.groups.most_folds,
+        "asks": not task.settings["choices"].get("archived"),
     }

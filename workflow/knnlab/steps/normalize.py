@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from knnlab.data.dataset import Features
+from knnlab.data.dataset import Features, Rows
 from knnlab.knn.parts import Parts
 from knnlab.knn.scaling import fit_parts
 from knnlab.store import arrays
@@ -12,4 +12,7 @@ from knnlab.store.task import Task
 def run(task: Task, out: Path) -> None:
     features = arrays.load(task.inputs["ingest"], Features)
     parts = arrays.load(task.inputs["parts"], Parts)
-    arrays.save(out, fit_parts(features.values, features.levels, parts, task.settings["scaling"]))
+    twins = arrays.load(task.inputs["ingest"], Rows).twins
+    arrays.save(
+        out, fit_parts(features.values, features.levels, twins, parts, task.settings["scaling"])
+    )

@@ -22,7 +22,8 @@ _MISTAKES_SHOWN = 10
 
 def run(task: Task, out: Path) -> None:
     labels = arrays.load(task.inputs["ingest"], Rows).labels
-    parts = list(arrays.load(task.inputs["parts"], Parts))
+    dealt = arrays.load(task.inputs["parts"], Parts)
+    parts = list(dealt)
     chosen = [Candidate(**own) for own in task.inputs["select"].json("selection.json")["splits"]]
     searches = [task.settings["searches"].index(candidate.search) for candidate in chosen]
 
@@ -46,6 +47,7 @@ def run(task: Task, out: Path) -> None:
         probabilities=np.concatenate([some.probabilities for some in votes]),
         commonest=np.array([np.bincount(labels[part.train]).argmax() for part in parts]),
         train_rows=np.array([len(part.train) for part in parts]),
+        repeat=dealt.repeats,
     )
     arrays.save(out, outcomes)
 

@@ -17,7 +17,7 @@ def run(task: Task) -> None:
         }
     # A publish job can outlive a run that was killed, and so needs a lock of its own.
     with lock.held("publish"):
-        notes = published.publish(task.settings["name"], files)
+        notes = published.publish(task.settings["name"], task.settings["source"], files)
         history.record(report.json("summary.json"), study["config"], study["data"])
         published.marker(task.settings["name"], task.key).touch()
     for note in notes:

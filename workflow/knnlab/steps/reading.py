@@ -1,6 +1,8 @@
 """Reading a task's data file, and making sure that it is the one in the task's key."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 from knnlab.data.read import read_table
@@ -11,7 +13,9 @@ from knnlab.store.files import file_sha256
 from knnlab.store.task import Task
 
 
-def read_source(task: Task, key: str, hints: Hints, label: str | None = None) -> Table:
+@contextmanager
+def source_table(task: Task, key: str, hints: Hints, label: str | None = None) -> Iterator[Table]:
+    """A table may go back to its file for a column's spelling, so use it within the block."""
     source = task.settings[key]
     paths = {
         role: Path(task.paths[f"{key}/{role}"]) for role in ("file", "labels_file") if source[role]
@@ -21,7 +25,7 @@ def read_source(task: Task, key: str, hints: Hints, label: str | None = None) ->
     with ThreadPoolExecutor(1) as pool:
         digests = pool.map(file_sha256, paths.values())
         try:
-            return read_table(request, paths.get("labels_file"), label)
+            yield read_table(request, paths.get("labels_file"), label)
         finally:  # Also after a fault, which a half-written file may have caused.
             for (role, path), digest in zip(paths.items(), digests, strict=True):
                 if digest != source[role]["sha256"] or signature(path) != before[role]:

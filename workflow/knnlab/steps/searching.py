@@ -34,10 +34,16 @@ class Progress:
 
 def part_search(task: Task, effort: Effort) -> PartSearch:
     features = arrays.load(task.inputs["ingest"], Features)
-    labels = arrays.load(task.inputs["ingest"], Rows).labels
+    rows = arrays.load(task.inputs["ingest"], Rows)
     scalers = arrays.load(task.inputs["normalize"], Scaler)
     return PartSearch(
-        features.values, features.levels, labels, scalers, task.settings["metric"], effort
+        features.values,
+        features.levels,
+        rows.labels,
+        rows.twins,
+        scalers,
+        task.settings["metric"],
+        effort,
     )
 
 
@@ -49,7 +55,7 @@ def search_shard(task: Task, parts: Parts, number: int = 0, shards: int = 1) -> 
     held = parts.draws[-1].stop
     span = range(held * number // shards, held * (number + 1) // shards)
     what = f"searching, shard {number + 1} of {shards}" if shards > 1 else "searching"
-    searches = 1 if parts.draws[0].leaves_one_out else -(-len(parts) // shards)
+    searches = -(-task.inputs["parts"].facts["searches"] // shards)
     effort = Effort(task.threads, searches, Progress(what, len(span)))
     return part_search(task, effort).neighbours(
         parts, load_kept(task), task.settings["depth"], span

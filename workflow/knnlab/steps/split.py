@@ -14,12 +14,18 @@ from knnlab.store.task import Task
 
 
 def run(task: Task, out: Path) -> Json:
-    rows = arrays.load(task.inputs["ingest"], Rows)
-    if task.settings["method"] == "test_path":
+    ingest, method = task.inputs["ingest"], task.settings["method"]
+    rows = arrays.load(ingest, Rows)
+    if method == "test_path":
         parts = Parts(rows.from_test_file.astype(np.int32)[None])
     else:
-        groups = rows.groups_of(slice(None))
+        # Groups that nobody asked for move no row of a test set that was.
+        is_fixed = method in ("first", "last") and (ingest.facts["group"] or {}).get("automatic")
+        groups = None if is_fixed else rows.groups_of(slice(None))
         parts = splits.outer_parts(rows.labels, groups, **task.settings)
+    if ingest.facts["asks"]:
+        splits.require_known_class(parts, rows.labels)
     arrays.save(out, parts)
-    features = arrays.load(task.inputs["ingest"], Features).values
-    return {**parts.sizes(), "leak": leaky_feature(features, rows.labels, next(iter(parts)).train)}
+    features = arrays.load(ingest, Features).values
+    leak = leaky_feature(features, rows.labels, next(iter(parts)).train)
+    return {**parts.sizes(rows.twins), "leak": leak}

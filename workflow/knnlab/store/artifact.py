@@ -18,7 +18,7 @@ from knnlab.errors import KnnlabError
 from knnlab.store.files import FORMAT, Json, file_sha256, seal, temporary_beside, unseal
 from knnlab.store.layout import MANIFEST, STORE
 
-_LIBRARIES = ("numpy", "scipy", "numba", "pandas", "pyarrow", "h5py", "matplotlib", "jinja2")
+_LIBRARIES = ("numpy", "scipy", "numba", "llvmlite", "pandas", "pyarrow", "h5py", "matplotlib")
 DAMAGE = "is damaged or missing: it does not match its manifest"
 
 
@@ -125,4 +125,8 @@ class Artifact:
 
 def _versions() -> dict[str, str]:
     loaded = {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules}
+    if "python_calamine" in sys.modules:  # It has no __version__.
+        from importlib import metadata
+
+        loaded["python-calamine"] = metadata.version("python-calamine")
     return {"knnlab": __version__, "python": sys.version.split()[0], **loaded}

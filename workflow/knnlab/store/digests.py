@@ -1,20 +1,26 @@
-"""The digests of users' data files, remembered so that planning stays cheap."""
+"""The digests of users' data files.
+
+Each run takes its own, since a file can change and keep its size and times, as it does under
+`numpy.memmap`. It hands them to the processes that it starts, which plan again.
+"""
 
 import json
-import time
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from knnlab.errors import KnnlabError
-from knnlab.store.files import file_sha256, key_of, write_atomically
+from knnlab.store.files import file_sha256, write_atomically
 from knnlab.store.layout import SCRATCH
 from knnlab.text import printable, suggestion
 
-# File times can be as coarse as 2 s, so a younger file could change without their showing it.
-_SETTLED_NS = 3_000_000_000
+VARIABLE = "KNNLAB_RUN_DIGESTS"  # Names a file that lasts only as long as the run.
 
 
 def signature(path: Path) -> list[int]:
-    """Changes whenever the file does, even if its size and modification time are put back."""
+    """Changes with most edits of the file, even those that put its bytes back."""
     stat = path.stat()
     return [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino]
 
@@ -29,17 +35,23 @@ def data_digest(path: Path, key: str) -> str:
             f"{key}: the file {printable(str(path))} {problem}. Paths are relative to the "
             f"working directory, {Path.cwd()}.{hint}"
         )
-    now = signature(path)
-    note = SCRATCH / "digests" / key_of(str(path.resolve()))
+    return file_sha256(path)
+
+
+@contextmanager
+def handed_down(digests: dict[str, str]) -> Iterator[None]:
+    """Within the block, `inherited` gives these to any process that is started."""
+    note = SCRATCH / "digests" / secrets.token_hex(8)
+    write_atomically(note, json.dumps(digests).encode())
+    os.environ[VARIABLE] = note.as_posix()
     try:
-        then, digest = json.loads(note.read_bytes())
-        if then == now:
-            return str(digest)
-    except (OSError, ValueError):
-        pass
-    settled = time.time_ns() - now[2] > _SETTLED_NS
-    digest = file_sha256(path)
-    # On Windows ctime is the time of creation, and so cannot show an edit.
-    if settled and not hasattr(path.stat(), "st_file_attributes"):
-        write_atomically(note, json.dumps([now, digest]).encode())
-    return str(digest)
+        yield
+    finally:
+        os.environ.pop(VARIABLE, None)
+        note.unlink(missing_ok=True)
+
+
+def inherited() -> dict[str, str]:
+    """By path, those of the run that started this process, if one did."""
+    note = Path(os.environ.get(VARIABLE, ""))
+    return dict(json.loads(note.read_bytes())) if note.is_file() else {}

@@ -13,7 +13,7 @@ from knnlab.errors import KnnlabError
 
 Json = dict[str, Any]
 TEMPORARY = ".tmp-"
-FORMAT = 1  # Of manifests, models, results and archives; `docs/results.md` defines them.
+FORMAT = 2  # Of manifests, models, results and archives; `docs/results.md` defines them.
 
 
 def check_format(number: object, what: object) -> None:

@@ -1,4 +1,4 @@
-"""One writer at a time in a working directory.
+"""One writer at a time in a store, from whichever working directory it is reached.
 
 Snakemake's own lock lets two runs proceed when their files differ, but both would publish.
 This one is the operating system's, so it ends with its process.
@@ -10,18 +10,18 @@ from contextlib import contextmanager
 from filelock import FileLock, Timeout
 
 from knnlab.errors import KnnlabError
-from knnlab.store.layout import SCRATCH
+from knnlab.store.layout import STORE
 
 
 @contextmanager
 def held(purpose: str = "run") -> Iterator[None]:
-    SCRATCH.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(SCRATCH / f"{purpose}.lock", timeout=0, thread_local=False)
+    STORE.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(STORE / f".{purpose}.lock", timeout=0, thread_local=False)
     try:
         lock.acquire()
     except Timeout:
         raise KnnlabError(
-            "This folder is locked: another knnlab run is working in it. "
+            "results/ is locked: another knnlab run is working in it. "
             "Wait until it ends, or use another folder."
         ) from None
     try:

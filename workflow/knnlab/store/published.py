@@ -3,8 +3,8 @@
 import json
 import os
 import shutil
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path, PurePosixPath
 
@@ -18,7 +18,6 @@ from knnlab.store.files import (
     seal,
     temporary_beside,
     unseal,
-    write_atomically,
 )
 from knnlab.store.layout import RESULTS
 
@@ -34,9 +33,17 @@ def folders() -> list[Path]:
     return sorted({path.parent for path in RESULTS.glob(f"*/{RECORD}")})
 
 
+def _record(folder: Path) -> Json:
+    return (unseal((folder / RECORD).read_bytes()) if (folder / RECORD).is_file() else None) or {}
+
+
+def source(folder: Path) -> list[str] | None:
+    """The marks of the data whose results the folder holds."""
+    return _record(folder).get("source")
+
+
 def own_files(folder: Path) -> dict[str, list[str]]:
-    record = unseal((folder / RECORD).read_bytes()) if (folder / RECORD).is_file() else None
-    files: dict[str, list[str]] = record["files"] if record else {}
+    files: dict[str, list[str]] = _record(folder).get("files", {})
     return {name: digests for name, digests in files.items() if is_inside(name)}
 
 
@@ -75,7 +82,7 @@ def provenance(folder: Path) -> Json:
     return record
 
 
-def publish(name: str, files: Mapping[str, tuple[Artifact, str]]) -> list[str]:
+def publish(name: str, marks: list[str], files: Mapping[str, tuple[Artifact, str]]) -> list[str]:
     """Copy artifacts' files to their readable names. The caller then sets the marker.
 
     Returns a note for each file that was moved aside.
@@ -94,31 +101,65 @@ def publish(name: str, files: Mapping[str, tuple[Artifact, str]]) -> list[str]:
         old = own_files(folder)
         new = {to: [item.manifest["files"][file]] for to, (item, file) in files.items()}
         both = {file: sorted({*old.get(file, []), *new.get(file, [])}) for file in old | new}
-        (stage / RECORD).write_bytes(seal({"files": new}))
-        write_atomically(folder / RECORD, seal({"files": both}))
-
-        for old_marker in folder.glob(f".run-{'[0-9a-f]' * 16}"):
-            old_marker.unlink()
-        notes = [note for file in both if (note := _make_way(folder, file, both[file]))]
-        for number, file in enumerate(files):
-            (folder / file).parent.mkdir(parents=True, exist_ok=True)
-            os.replace(stage / str(number), folder / file)
-        os.replace(stage / RECORD, folder / RECORD)
+        (stage / RECORD).write_bytes(seal({"files": new, "source": marks}))
+        (stage / "both").write_bytes(seal({"files": both, "source": marks}))
+        with _undone_on_failure(folder) as move:
+            for marker_ in folder.glob(f".run-{'[0-9a-f]' * 16}"):
+                move(marker_, stage / marker_.name)
+            if (folder / RECORD).is_file():
+                shutil.copyfile(folder / RECORD, stage / "old")
+                move(stage / "both", folder / RECORD, replacing=stage / "old")
+            else:
+                move(stage / "both", folder / RECORD)
+            notes = []
+            for number, (file, digests) in enumerate(both.items()):
+                if _is_ours(path := folder / file, digests):
+                    move(path, stage / f"old-{number}")
+                elif path.exists():
+                    notes.append(_keep(path, move))
+            for number, file in enumerate(files):
+                (folder / file).parent.mkdir(parents=True, exist_ok=True)
+                move(stage / str(number), folder / file)
+            os.replace(stage / RECORD, folder / RECORD)
+        for file in old:
+            with suppress(OSError):  # A folder that still holds something stays.
+                for parent in PurePosixPath(file).parents[:-1]:
+                    (folder / parent).rmdir()
     finally:
         shutil.rmtree(stage, ignore_errors=True)
     return notes
 
 
-def _make_way(folder: Path, file: str, digests: list[str]) -> str | None:
-    """Remove knnlab's own file. One that the user wrote or edited is renamed instead."""
-    path = folder / file
-    if _is_ours(path, digests):
-        path.unlink()
-        with suppress(OSError):  # A folder that still holds something stays.
-            for parent in PurePosixPath(file).parents[:-1]:
-                (folder / parent).rmdir()
-    elif path.exists():
-        names = (path.with_stem(f"{path.stem}.yours-{number}") for number in count(1))
-        kept = path.rename(next(name for name in names if not name.exists()))
-        return f"{path.as_posix()} was not as knnlab wrote it, so it is kept as {kept.name}."
-    return None
+@contextmanager
+def _undone_on_failure(folder: Path) -> Iterator[Callable[..., None]]:
+    """Gives a function that moves a file. If a move fails, all earlier ones are taken back.
+
+    A file that another program holds open cannot be moved on Windows.
+    """
+    undo: list[tuple[Path, Path]] = []
+
+    def move(source: Path, target: Path, replacing: Path | None = None) -> None:
+        try:
+            os.replace(source, target)
+        except OSError as error:
+            path = target if source.parent.name.startswith(TEMPORARY) else source
+            raise KnnlabError(
+                f"{path.as_posix()} cannot be replaced ({error.strerror or error}), so "
+                f"{folder.as_posix()}/ keeps the earlier results. Close the program that has the "
+                "file open, and run again."
+            ) from None
+        undo.append((replacing, target) if replacing else (target, source))
+
+    try:
+        yield move
+    except (KnnlabError, OSError):
+        for now, before in reversed(undo):
+            shutil.move(now, before)
+        raise
+
+
+def _keep(path: Path, move: Callable[[Path, Path], None]) -> str:
+    """Rename a file that the user wrote or edited."""
+    names = (path.with_stem(f"{path.stem}.yours-{number}") for number in count(1))
+    move(path, kept := next(name for name in names if not name.exists()))
+    return f"{path.as_posix()} was not as knnlab wrote it, so it is kept as {kept.name}."

@@ -5,9 +5,10 @@ from contextlib import suppress
 from importlib import metadata
 
 from knnlab import __version__
+from knnlab.store.files import Json
 
 PACKAGES = (
-    *("filelock", "h5py", "jinja2", "liac-arff", "llvmlite", "matplotlib", "numba", "numpy"),
+    *("filelock", "h5py", "jinja2", "llvmlite", "matplotlib", "numba", "numpy"),
     *("pandas", "psutil", "pyarrow", "pydantic", "python-calamine", "pyyaml", "rich", "scipy"),
     *("snakemake", "threadpoolctl", "typer"),
 )
@@ -19,3 +20,16 @@ def installed() -> dict[str, str]:
         with suppress(metadata.PackageNotFoundError):
             versions[name] = metadata.version(name)
     return versions
+
+
+def recorded(provenance: Json) -> dict[str, dict[str, list[str]]]:
+    """For each package, each version that a run's steps used and those steps, the earliest first.
+
+    Steps may be older than the report, which is the only one to note every installed package.
+    """
+    found: dict[str, dict[str, list[str]]] = {}
+    for step in [*provenance["steps"], {"step": "report", "versions": provenance["versions"]}]:
+        for package, version in step["versions"].items():
+            steps = found.setdefault(package, {}).setdefault(version, [])
+            steps += [step["step"]] * (step["step"] not in steps)
+    return dict(sorted(found.items()))

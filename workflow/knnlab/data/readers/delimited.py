@@ -1,70 +1,265 @@
-"""Delimited text, plain or gzipped."""
+"""Delimited text.
 
-import gzip
-import io
+Columns that start as plain numbers are kept as numbers, which is far quicker and smaller than
+their text. That changes no result: where the spelling turns out to matter, it is read after all.
+"""
+
 import itertools
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import IO, cast
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
 
-from knnlab.data.readers import grid
-from knnlab.data.readers.dialect import OpenQuoteError, detect
+import numpy as np
+import pyarrow as pa
+
+from knnlab.data import spelling
+from knnlab.data.numbers import column_votes, compact, mark_votes, shows_its_mark
+from knnlab.data.readers import grid, quotes, text_file, weka
+from knnlab.data.readers.dialect import Dialect, detect
+from knnlab.data.readers.header import Layout
+from knnlab.data.readers.lines import Line
 from knnlab.data.readers.request import Request
-from knnlab.data.table import Table
+from knnlab.data.table import Cells, Table, fold
+from knnlab.knn.types import Numbers
+from knnlab.limits import LONGEST_LINE, enforce
+from knnlab.text import listing
 
-_SAMPLE_LINES, _SAMPLE_CHARACTERS = 2000, 300_000
-BULK_BYTES = 1_000_000  # From this size on, the faster parser repays its import.
-
-
-def _open(request: Request) -> IO[bytes]:
-    zipped = request.path.suffix.lower() == ".gz"
-    return cast(IO[bytes], gzip.open(request.path)) if zipped else request.path.open("rb")
+_SAMPLE_LINES, _SAMPLE_CHARACTERS, _LEAST_LINES = 2000, 300_000, 8
 
 
-@contextmanager
-def open_text(request: Request) -> Iterator[IO[str]]:
-    encoding = request.encoding or "utf-8-sig"
-    try:
-        with io.TextIOWrapper(_open(request), encoding=encoding) as text:
-            if "\0" in text.read(4096):  # UTF-16 without its mark is valid UTF-8.
-                raise UnicodeError
-            text.seek(0)
-            yield text
-    except UnicodeError as error:
-        odd = (
-            f" (the bytes {error.object[error.start : error.end].hex(' ')})"
-            if isinstance(error, UnicodeDecodeError)
-            else ""
+@dataclass(frozen=True)
+class _Piece:
+    """Some rows of some columns, by their positions."""
+
+    rows: int
+    numbers: dict[int, Numbers]
+    texts: dict[int, Cells]
+
+
+@dataclass
+class _Source:
+    """A file's text in strict CSV. `strays` are the lines with a quote that quotes nothing."""
+
+    request: Request
+    dialect: Dialect
+    strays: set[int] = field(default_factory=set)
+
+    def blocks(self, size: int) -> Iterator[tuple[int, str]]:
+        """Whole rows, and the line on which they start."""
+        line, rest = 1, ""
+        for block in itertools.chain(text_file.blocks(self.request, size), [""]):
+            is_last = not block or len(rest) > LONGEST_LINE
+            found = quotes.mend(rest + self.dialect.tidy(block), self.dialect.delimiter, is_last)
+            self.strays.update(line + stray for stray in found.strays)
+            if found.text:
+                yield line, found.text
+            line, rest = line + found.text.count("\n"), found.rest
+            if rest and is_last:
+                raise self.request.error(
+                    f'line {line} opens a quote (") that is never closed. Close or remove it.'
+                )
+
+    def lines(self, first_line: int, text: str) -> Iterator[Line]:
+        return grid.filled_lines(self.dialect.rows(text, first_line, str(self.request.path)))
+
+
+def _floats(cells: tuple[str, ...], mark: str | None) -> Numbers | None:
+    """None unless all are missing, or plain numbers with that decimal mark."""
+    if not all(_is_plain(cell, mark) for cell in set(cells)):
+        return None
+    return np.array(
+        [np.nan if c.casefold() in spelling.MISSING else float(c.replace(",", ".")) for c in cells]
+    )
+
+
+def _is_plain(cell: str, mark: str | None) -> bool:
+    if cell.casefold() in spelling.MISSING:
+        return True
+    foreign = any(other in cell for other in ".," if other != mark)
+    return not foreign and spelling.is_plain_number(cell.replace(",", "."))
+
+
+class _Body:
+    """The rows below the header. `mark` is the decimal mark of the columns kept as numbers."""
+
+    def __init__(self, source: _Source, head: list[Line], layout: Layout, mark: str | None) -> None:
+        self._source, self._layout, self._mark = source, layout, mark
+        self._first_line = head[0].number
+        self._cells_a_row = max(len(head[-1].cells), layout.least)
+        self.repeated_headers: set[int] = set()
+
+    def _blocks(self) -> Iterator[tuple[int, str]]:
+        for line, text in self._source.blocks(text_file.BLOCK):
+            above = max(0, self._first_line - line)
+            if text := "".join(text.split("\n", above)[above:]):
+                yield line + above, text
+
+    def _rows(self, line: int, text: str, before: int) -> list[Line]:
+        lines = self._source.lines(line, text)
+        return grid.rows(lines, self._layout, self._source.request, before, self.repeated_headers)
+
+    def _at_once(self, text: str, numeric: set[int], spelt: set[int]) -> _Piece | None:
+        """None where a row needs a look of its own, as an empty one or a repeated header does."""
+        width = self._cells_a_row
+        batch = self._source.dialect.columns(text, width, numeric, self._mark)
+        if batch is None or not batch.num_rows or width < self._layout.width:
+            return None
+        places, values = sorted(numeric), np.empty((0, batch.num_rows))
+        if places:
+            tensor = batch.select(places).to_tensor(null_to_nan=True, row_major=False)
+            values = compact(tensor.to_numpy().T.ravel()).reshape(len(places), -1)
+        texts = {
+            i: Cells.coded(
+                column.dictionary.to_pylist(), np.from_dlpack(column.indices).astype(int)
+            )
+            for i in range(width)
+            if i not in numeric and (column := batch.column(i))
+        }
+        if grid.needs_a_look(values, texts, self._layout):
+            return None
+        numbers = dict(zip(places, values, strict=True))
+        return _Piece(batch.num_rows, numbers, {i: texts[i] for i in spelt})
+
+    def _by_rows(self, rows: list[Line], numeric: set[int], spelt: set[int]) -> _Piece:
+        columns = list(zip(*(row.cells for row in rows), strict=True)) or [()] * self._layout.width
+        numbers = {i: _floats(columns[i], self._mark) for i in numeric}
+        return _Piece(
+            len(rows),
+            {i: compact(values) for i, values in numbers.items() if values is not None},
+            {i: Cells.of(columns[i]) for i in spelt},
         )
-        raise request.error(
-            f"it is not {encoding.removesuffix('-sig')} text{odd}. Set data.encoding to the one it"
-            " was saved in: gbk for Chinese, cp1252 for Western European, or utf-16 for Excel's"
-            " Unicode text."
-        ) from None
+
+    def read(self, numeric: set[int], spelt: set[int]) -> dict[int, Cells | Numbers]:
+        """The `spelt` columns as text, and those of `numeric` that are all plain numbers."""
+        if not (numeric or spelt):
+            return {}
+        request, blocks = self._source.request, self._blocks()
+        pieces, rows = [], 0
+        pending: deque[tuple[int, str, Future[_Piece | None]]] = deque()
+        with ThreadPoolExecutor(request.threads) as pool:
+            while (block := next(blocks, None)) or pending:
+                if block:
+                    pending.append((*block, pool.submit(self._at_once, block[1], numeric, spelt)))
+                if not block or len(pending) > 2 * request.threads:
+                    line, text, future = pending.popleft()
+                    piece = future.result()
+                    piece = piece or self._by_rows(self._rows(line, text, rows), numeric, spelt)
+                    numeric = numeric & piece.numbers.keys()
+                    pieces.append(piece)
+                    enforce("rows", rows := rows + piece.rows, str(request.path))
+        found: dict[int, Cells | Numbers] = {
+            i: Cells.joined([piece.texts.pop(i) for piece in pieces]) for i in spelt
+        }
+        return found | _joined(pieces, sorted(numeric), rows)
+
+    def spelling(self, position: int) -> Cells:
+        cells = self.read(set(), {position})[position]
+        assert isinstance(cells, Cells)
+        return cells
+
+    def line_of(self, row: int) -> int:
+        before = 0
+        for line, text in self._blocks():
+            whole = self._at_once(text, set(), set())
+            if whole and before + whole.rows <= row:
+                before += whole.rows
+            elif row < before + len(rows := self._rows(line, text, before)):
+                return rows[row - before].number
+            else:
+                before += len(rows)
+        raise IndexError(row)
 
 
-def _is_large(request: Request) -> bool:
-    with _open(request) as file:
-        return len(file.read(BULK_BYTES)) >= BULK_BYTES
+def _joined(pieces: list[_Piece], places: list[int], rows: int) -> dict[int, Numbers]:
+    """Each numeric column, from the pieces, whose memory is given back on the way."""
+    kinds = {values.dtype for piece in pieces for values in piece.numbers.values()}
+    joined = np.empty((len(places), rows), np.result_type(np.uint8, *kinds))
+    while pieces:
+        piece = pieces.pop()
+        for column, place in zip(joined, places, strict=True):
+            column[rows - piece.rows : rows] = piece.numbers[place]
+        rows -= piece.rows
+    pa.default_memory_pool().release_unused()
+    return dict(zip(places, joined, strict=True))
+
+
+def _decimal_mark(shown: frozenset[str], dialect: Dialect, request: Request) -> str | None:
+    """None where the marks `shown` in the first lines leave a doubt, as with 1.234;5."""
+    marks = {*shown, *request.hints.marks}
+    if request.decimal or len(marks) == 1:
+        return request.decimal or marks.pop()
+    return None if marks or dialect.separator == ";" else "."
+
+
+def _plain_columns(
+    head: list[Line], layout: Layout, request: Request, mark: str | None
+) -> set[int]:
+    """The columns that start as plain numbers, and whose spelling is unlikely to be asked for."""
+    wanted = request.hints.as_text | spelling.LABEL_HEADERS
+    plain, filled = set(), []
+    for i, name in enumerate(layout.names):
+        cells = {cell for line in head[:30] for cell in line.cells[i : i + 1]}
+        filled += [i] * any(cells)
+        shown = spelling.is_id_header(name) or wanted & {fold(name), f"{i + 1}", f"column_{i + 1}"}
+        if any(cells) and not shown and all(_is_plain(cell, mark) for cell in cells):
+            plain.add(i)
+
+    def is_measured(i: int) -> bool:
+        cells = {cell for line in head for cell in line.cells[i : i + 1]}
+        return 2 * sum(not cell.isdecimal() for cell in cells) >= len(head)
+
+    ends = {*filled[:2], *filled[-1:]}  # Where an index or the label may be.
+    return plain - {i for i in ends if not is_measured(i)}
+
+
+def _sample(request: Request) -> list[str]:
+    lines: list[str] = []
+    for block in text_file.blocks(request, _SAMPLE_CHARACTERS):
+        lines += block.split("\n", _SAMPLE_LINES)[:-1]
+        if len(lines) >= _LEAST_LINES or sum(map(len, lines)) > LONGEST_LINE:
+            break
+    return lines[:_SAMPLE_LINES]
+
+
+def _table(request: Request, sample: list[str]) -> Table:
+    dialect = detect("\n".join([*sample, ""]), request)
+    source, size = _Source(request, dialect), max(2**15, _LEAST_LINES * max(map(len, sample)))
+    lines = (line for block in source.blocks(size) for line in source.lines(*block))
+    head, layout = grid.look_ahead(lines, request, blanks=dialect.separator == " ")
+    shown = frozenset(mark_votes({cell for line in head for cell in line.cells[:200]}))
+    mark, everything = _decimal_mark(shown, dialect, request), set(range(layout.width))
+    body = _Body(source, head, layout, mark)
+    plain = set() if request.hints.labels_only else _plain_columns(head, layout, request, mark)
+    contents = body.read(plain, everything - plain)
+    contents |= body.read(set(), everything - contents.keys())  # Text turned up in these.
+    texts = (cells for cells in contents.values() if isinstance(cells, Cells))
+    if mark and not request.decimal and any(column_votes(cells).keys() - {mark} for cells in texts):
+        # The file has the other mark too, so 1.250 may not be what it seemed.
+        numbers = {i: own for i, own in contents.items() if not isinstance(own, Cells)}
+        contents |= body.read(set(), {i for i, own in numbers.items() if not shows_its_mark(own)})
+
+    columns = [
+        layout.column(i, contents[i], partial(body.spelling, i)) for i in range(layout.width)
+    ]
+    notes = grid.notes(layout, body.repeated_headers)
+    if source.strays:
+        notes.append(f"took a quote as a plain character (line {listing(sorted(source.strays))})")
+    return Table(
+        str(request.path),
+        columns,
+        has_header=layout.header is not None,
+        line_of=body.line_of,
+        separator=dialect.separator,
+        decimal=request.decimal,
+        parsed_mark=mark,
+        marks=shown,
+        notes=notes,
+    )
 
 
 def read(request: Request) -> Table:
-    with request.library("delimited text"), open_text(request) as text:
-        sample = text.readlines(_SAMPLE_CHARACTERS)[:_SAMPLE_LINES]
-        sample += itertools.islice(text, max(0, 8 - len(sample)))
-        text.seek(0)
-        dialect = detect(sample, request.separator, request.decimal, not request.hints.labels_only)
-        lines = grid.filled_lines(dialect.rows(text))
-        try:
-            head, layout = grid.look_ahead(lines, request, blanks=dialect.separator == " ")
-            if not request.hints.labels_only and _is_large(request):
-                from knnlab.data.readers import bulk
-
-                with open_text(request) as again:
-                    if table := bulk.read(again, head, layout, dialect, request):
-                        return table
-            return grid.build(itertools.chain(head, lines), layout, request, dialect.separator)
-        except OpenQuoteError as error:
-            raise request.error(
-                f'line {error} opens a quote (") that is never closed. Close or remove it.'
-            ) from None
+    with request.library("delimited text"):
+        sample = _sample(request) or [""]
+        return weka.read(request) if weka.starts(sample) else _table(request, sample)

@@ -1,20 +1,25 @@
-"""How a text file's lines are cut into cells."""
+"""How a text file's lines are cut into cells. Arrow does the cutting, for files of every size."""
 
-import csv
-import itertools
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from typing import Any
 
-from knnlab.data.spelling import is_number
+import pyarrow as pa
+from pyarrow import csv
 
-_END = "\0"  # Follows the last line. It stands alone unless an open quote has swallowed it.
+from knnlab.data.readers import quotes
+from knnlab.data.readers.request import Request
+from knnlab.data.spelling import MISSING, is_number
+from knnlab.errors import KnnlabError
+from knnlab.limits import enforce_width
+
 _TAB_RUNS = re.compile(r"\t[\t ]*")
-
-
-class OpenQuoteError(Exception):
-    """Its argument is the line on which the quote's row starts."""
+_BLANK_RUNS = re.compile(r'("[^"]*")|(?<= ) +')
+_NULLS = sorted({"NaN", *MISSING, *map(str.upper, MISSING)})
+_ROWS_JUDGED, _CELLS_JUDGED = 50, 10_000
+_UNUSED = "\x1f"  # ASCII's unit separator, which no table holds.
 
 
 @dataclass(frozen=True)
@@ -24,26 +29,82 @@ class Dialect:
     separator: str
     runs: bool = False
 
-    def tidy(self, lines: Iterable[str]) -> Iterable[str]:
-        if self.separator == " ":
-            return (line.replace("\t", " ").strip() + "\n" for line in lines)
-        if self.runs:
-            return (_TAB_RUNS.sub("\t", line.strip()) + "\n" for line in lines)
-        return lines
+    @property
+    def delimiter(self) -> str:
+        """The separator in tidied text, since Arrow takes only ASCII for one."""
+        return self.separator if self.separator.isascii() else _UNUSED
 
-    def rows(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
-        """Each row's first line, counted from 1, and its cells."""
-        csv.field_size_limit(2**31 - 1)
-        source = itertools.chain(self.tidy(lines), [_END])
-        reader = csv.reader(source, delimiter=self.separator, skipinitialspace=True)
-        number = 1
-        for cells in reader:
-            if cells and cells[-1].endswith(_END):
-                if cells != [_END]:
-                    raise OpenQuoteError(number)
-                return
-            yield number, cells
-            number = reader.line_num + 1
+    def tidy(self, text: str) -> str:
+        """The same lines, with one `delimiter` between cells."""
+        if not self.runs:
+            return text.replace(self.separator, self.delimiter)
+        lines = map(str.strip, text.replace("\t", self.separator).split("\n"))
+        if self.separator == "\t":
+            return _TAB_RUNS.sub("\t", "\n".join(lines))
+        return "\n".join(
+            _BLANK_RUNS.sub(r"\1", line) if '"' in line else " ".join(filter(None, line.split(" ")))
+            for line in lines
+        )
+
+    def _parse(self, text: str, types: dict[str, Any], mark: str = ".", **options: Any) -> Any:
+        return csv.read_csv(
+            pa.BufferReader(text.encode()),
+            csv.ReadOptions(column_names=list(types), use_threads=False, block_size=2**30),
+            csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=True, **options),
+            csv.ConvertOptions(
+                column_types=types, null_values=_NULLS, decimal_point=mark, check_utf8=False
+            ),
+        )
+
+    def columns(self, text: str, width: int, numeric: Container[int], mark: str | None) -> Any:
+        """An Arrow batch of numbers and coded text, or None if some row does not fit that.
+
+        Without a decimal `mark`, only whole numbers fit.
+        """
+        number, coded = pa.float64(), pa.dictionary(pa.int32(), pa.string())
+        types = {str(i): number if i in numeric else coded for i in range(width)}
+        try:
+            return next(iter(self._parse(text, types, mark or _UNUSED).to_batches()), None)
+        except pa.ArrowInvalid:
+            return None
+
+    def _cells(self, text: str, width: int, **options: Any) -> list[list[str]]:
+        types = dict.fromkeys(map(str, range(width)), pa.string())
+        table = self._parse(text, types, ignore_empty_lines=False, **options)
+        chunks = [chunk for column in table.columns for chunk in column.chunks]
+        cells, rows = pa.chunked_array(chunks, pa.string()).to_pylist(), table.num_rows
+        return [cells[row::rows] for row in range(rows)]
+
+    def measured(self, text: str, file: str) -> list[tuple[int, str]]:
+        """Each row's number of cells, and its text; or for a row of one cell, that cell."""
+        wider: dict[int, tuple[int, str]] = {}
+
+        def set_aside(row: Any) -> str:
+            wider[row.number] = row.actual_columns, row.text
+            return "skip"
+
+        # Arrow reads rows of one width at a time, and hands over the others.
+        single = self._cells(text, 1, invalid_row_handler=set_aside) if text else []
+        enforce_width(max((width for width, _ in wider.values()), default=0), file)
+        rest = ((1, cell) for (cell,) in single)
+        return [wider.get(n) or next(rest) for n in range(1, len(single) + len(wider) + 1)]
+
+    def cut(self, rows: list[tuple[int, str]]) -> list[list[str]]:
+        """The cells of `measured` rows."""
+        texts: dict[int, list[str]] = defaultdict(list)
+        for width, text in rows:
+            texts[width].append(text)
+        cells = {
+            w: iter(self._cells("\n".join([*own, ""]), w)) for w, own in texts.items() if w > 1
+        }
+        return [next(cells[width]) if width > 1 else [text] for width, text in rows]
+
+    def rows(self, text: str, first_line: int, file: str) -> Iterator[tuple[int, list[str]]]:
+        """Each row's first line and its cells, however many it has."""
+        rows = self.measured(text, file)
+        for (_, own), cells in zip(rows, self.cut(rows), strict=True):
+            yield first_line, cells
+            first_line += 1 + own.count("\n")
 
 
 @dataclass(frozen=True)
@@ -60,18 +121,17 @@ class _Trial:
         return self.alike * (0.5 + self.numeric)
 
 
-def _try(dialect: Dialect, sample: list[str]) -> _Trial:
-    rows = []
-    try:
-        for _, cells in dialect.rows(sample):
-            if any(map(str.strip, cells)):
-                rows.append(cells)
-    except OpenQuoteError:  # The sample may end inside a quoted cell.
-        pass
-    if not rows:
+def _try(dialect: Dialect, sample: str, file: str) -> _Trial:
+    text = dialect.tidy(sample)
+    # The sample may end inside a quoted cell, which leaves that row out.
+    text = quotes.mend(text, dialect.delimiter, True).text if dialect.delimiter in text else ""
+    empty = f'{dialect.delimiter}" \t'
+    rows = [(width, own) for width, own in dialect.measured(text, file) if own.strip(empty)]
+    lengths = Counter(width for width, _ in rows if width > 1)
+    if 2 * lengths.total() < max(1, len(rows)):
         return _Trial(0, 0, 0, [])
-    lengths = Counter(len(cells) for cells in rows if len(cells) > 1)
-    filled = [cell for row in rows[-50:] for cell in map(str.strip, row[:50]) if cell]
+    last = rows[-max(2, min(_ROWS_JUDGED, _CELLS_JUDGED // max(lengths))) :]
+    filled = [cell for row in dialect.cut(last) for cell in map(str.strip, row[:50]) if cell]
     return _Trial(
         lengths.total() / len(rows),
         max(lengths.values(), default=0) / len(rows),
@@ -80,16 +140,28 @@ def _try(dialect: Dialect, sample: list[str]) -> _Trial:
     )
 
 
-def detect(
-    sample: list[str], separator: str | None, decimal: str | None, blanks: bool = True
-) -> Dialect:
+def _trials(options: list[Dialect], sample: str, file: str) -> dict[Dialect, _Trial]:
+    """Of the dialects that cut most lines."""
+    trials, too_wide = {}, None
+    for dialect in options:
+        try:
+            if (trial := _try(dialect, sample, file)).cut >= 0.5:
+                trials[dialect] = trial
+        except KnnlabError as error:  # The blanks of a long text would make too many columns.
+            too_wide = too_wide or error
+    if too_wide and not trials:
+        raise too_wide
+    return trials
+
+
+def detect(sample: str, request: Request) -> Dialect:
     """The dialect that cuts the first lines most evenly, and into the most numbers."""
-    if separator:
-        return Dialect(separator, runs=separator == " ")
+    if request.separator:
+        return Dialect(request.separator, runs=request.separator == " ")
     comma, spaces = Dialect(","), Dialect(" ", runs=True)
     options = [Dialect("\t"), Dialect(";"), Dialect("|"), comma, Dialect("\t", runs=True), spaces]
-    trials = {d: trial for d in options if (trial := _try(d, sample)).cut >= 0.5}
-    if decimal == "," and (len(trials) > 1 or not any('"' in line for line in sample)):
+    trials = _trials(options, sample, str(request.path))
+    if request.decimal == "," and (len(trials) > 1 or '"' not in sample):
         trials.pop(comma, None)
     if spaces in trials:
         # Blanks also stand inside cells, so they separate only where nothing else explains the
@@ -101,8 +173,7 @@ def detect(
             for d, trial in trials.items()
             if d != spaces
         )
-        if explained or not blanks:
+        if explained or request.hints.labels_only:
             del trials[spaces]
-    return max(
-        trials, key=lambda d: trials[d].merit, default=Dialect("\t" if decimal == "," else ",")
-    )
+    default = Dialect("\t" if request.decimal == "," else ",")
+    return max(trials, key=lambda d: trials[d].merit, default=default)

@@ -1,20 +1,18 @@
-"""From rows of text to a table. Delimited text and workbooks both come this way."""
+"""From lines of cells to a table's rows. Delimited text and workbooks both come this way."""
 
-import itertools
-from array import array
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from knnlab.data.readers.header import Layout, find_layout
-from knnlab.data.readers.lines import Line
+from knnlab.data.readers.lines import Line, plain_name
 from knnlab.data.readers.request import Request
-from knnlab.data.table import Cells, Column, Table
-from knnlab.limits import LIMITS, enforce
-from knnlab.text import count
+from knnlab.data.table import Cells
+from knnlab.knn.types import Bools, Numbers
+from knnlab.limits import enforce_width
+from knnlab.text import count, listing, quoted
 
 _HEAD_LINES, _HEAD_CELLS = 200, 200_000
-_SPARE_COLUMNS = 100  # For a label, a group and identifiers, beside the most features.
 
 
 def filled_lines(rows: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Line]:
@@ -30,8 +28,7 @@ def look_ahead(
     head: list[Line] = []
     for line in lines:
         head.append(line)
-        if line.reach > LIMITS["features"] + _SPARE_COLUMNS and not request.hints.labels_only:
-            enforce("features", line.reach - 1, str(request.path))
+        enforce_width(line.reach, str(request.path))
         if len(head) >= _HEAD_LINES or (
             len(head) >= 8 and len(head) * len(line.cells) > _HEAD_CELLS
         ):
@@ -47,44 +44,62 @@ def look_ahead(
     return head[layout.start :], layout
 
 
-def headers(layout: Layout) -> list[str]:
-    names = ((layout.header or []) + [""] * layout.width)[: layout.width]
-    names[0] = names[0].removeprefix("# ")  # As numpy.savetxt writes a header.
-    return [" ".join(name.split()) for name in names]
+def rows(
+    lines: Iterable[Line], layout: Layout, request: Request, before: int, skipped: set[int]
+) -> list[Line]:
+    """The lines that are data, each with the table's width. `before` counts the earlier rows.
 
-
-def build(lines: Iterable[Line], layout: Layout, request: Request, separator: str | None) -> Table:
-    width, numbers = layout.width, array("q")
-
-    def checked(line: Line) -> list[str]:
-        numbers.append(line.number)
+    The numbers of the lines that repeat the header are added to `skipped`.
+    """
+    width, names, found = layout.width, layout.heading_words, list[Line]()
+    for line in lines:
         cells = line.cells
-        if len(cells) == width:
-            return cells
+        if names and all(plain_name(cell) in names for cell in cells):
+            if line.words in layout.headings:
+                skipped.add(line.number)
+                continue
+            if sorted(line.words) == sorted(layout.headings[0]):
+                raise request.error(
+                    f"line {line.number} is the header again, with the columns in another order. "
+                    "Give the files that were joined one order."
+                )
         if len(cells) < layout.least or any(cells[width:]):
             raise request.error(
-                f"row {len(numbers)} (line {line.number}) has {count(len(cells), 'cell')}, but the "
-                f"table has {count(layout.least, 'column')}. Correct the row, put quotes around "
-                "a cell that holds the separator, or set data.separator."
+                f"row {before + len(found) + 1} (line {line.number}) has "
+                f"{count(len(cells), 'cell')}, but the table has {count(layout.least, 'column')}. "
+                "Correct the row, put quotes around a cell that holds the separator, or set "
+                "data.separator."
             )
-        return (cells + [""] * width)[:width]
+        found.append(Line(line.number, (cells + [""] * width)[:width]))
+    return found
 
-    seen: list[dict[str, int]] = [{} for _ in range(width)]
-    codes = [array("i") for _ in range(width)]
-    rows = map(checked, lines)
-    while batch := list(itertools.islice(rows, max(16, 100_000 // width))):
-        enforce("rows", len(numbers), str(request.path))
-        for known, column, cells in zip(seen, codes, zip(*batch, strict=True), strict=True):
-            column.extend([known.setdefault(cell, len(known)) for cell in cells])
-    columns = [
-        Column(name, Cells(list(known), np.asarray(column)))
-        for name, known, column in zip(headers(layout), seen, codes, strict=True)
-    ]
-    return Table(
-        str(request.path),
-        columns,
-        has_header=layout.header is not None,
-        lines=np.asarray(numbers),
-        separator=separator,
-        decimal=request.decimal,
-    )
+
+def needs_a_look(numbers: Numbers, texts: dict[int, Cells], layout: Layout) -> bool:
+    """Whether `rows` might skip or refuse one of these: `numbers` (columns, rows) and `texts`."""
+    if any(any(cells.distinct) for i, cells in texts.items() if i >= layout.width):
+        return True
+    # The rows that hold nothing but empty cells and the header's words.
+    suspect: Bools = np.ones(numbers.shape[1], dtype=bool)
+    words = layout.heading_words | {""}
+    for column in () if layout.has_numeric_heading else numbers:
+        suspect &= np.isnan(column)
+        if not suspect.any():
+            return False
+    for cells in texts.values():
+        suspect &= np.array([plain_name(cell) in words for cell in cells.distinct])[cells.codes]
+        if not suspect.any():
+            return False
+    return True
+
+
+def notes(layout: Layout, repeated_headers: set[int]) -> list[str]:
+    """What was skipped, for a finding."""
+    found = []
+    if layout.titles:
+        found.append(f"skipped a title (line {listing(layout.titles)})")
+    if line := layout.units:
+        cells = quoted(", ".join(filter(None, line.cells[:20])), 60)
+        found.append(f"skipped line {line.number} as a row of units or group names: {cells}")
+    if repeated_headers:
+        found.append(f"skipped a repeat of the header (line {listing(sorted(repeated_headers))})")
+    return found

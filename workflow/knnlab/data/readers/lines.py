@@ -12,7 +12,13 @@ from knnlab.data.table import fold
 
 Role = Literal["title", "header", "data", "doubtful"]
 MOST_ABOVE = 40  # Rows that may stand above the data.
+_NO_UNIT = ("-", "--", "–", "—", "[-]", "(-)")
 _STARTS_LIKE_A_NUMBER = re.compile(r"[-+<>~.]*\d")
+
+
+def plain_name(cell: str) -> str:
+    """A header's cell, as it may stand again where two files were joined."""
+    return cell.lstrip("\ufeff").strip('"').casefold()
 
 
 @dataclass(frozen=True)
@@ -27,9 +33,13 @@ class Line:
         """The cells up to the last filled one."""
         return next((i for i in range(len(self.cells), 0, -1) if self.cells[i - 1]), 0)
 
+    @property
+    def words(self) -> tuple[str, ...]:
+        return tuple(map(plain_name, self.cells[: self.reach]))
+
 
 def _is_value(cell: str) -> bool:
-    return spelling.is_number(cell) or spelling.is_date(cell)
+    return spelling.is_number(spelling.without_bound(cell)) or spelling.is_date(cell)
 
 
 class Profile:
@@ -46,7 +56,10 @@ class Profile:
         self.sampled = sorted(
             {*range(min(self.reach, 100)), *range(max(0, self.reach - 20), self.reach)}
         )
-        self.counts = {i: Counter(_cell(line, i) for line in head) for i in self.sampled}
+        # A line that stands a few times, as the header of joined files does, is counted once.
+        samples = Counter(tuple(_cell(line, i) for i in self.sampled) for line in head)
+        counted = [s for s, n in samples.items() for _ in range(1 if 5 * n <= len(head) else n)]
+        self.counts = dict(zip(self.sampled, map(Counter, zip(*counted, strict=True)), strict=True))
         self.values = {
             i: [c for line in self.body if not self.is_missing(c := _cell(line, i))]
             for i in self.sampled
@@ -85,6 +98,19 @@ class Profile:
             if any(map(str.isalnum, c)) and not self.is_missing(c) and not _is_value(c)
         ]
 
+    def numbers(self, line: Line) -> int:
+        """How many of its cells in numeric columns are values."""
+        return sum(_is_value(_cell(line, i)) for i in self.numeric)
+
+    def is_units(self, line: Line) -> bool:
+        """Whether the line, which stands below a header, is a row of units or a second header."""
+        if self.numbers(line) and self.hints.asks:
+            return False
+        dashes = [cell for cell in line.cells if cell in _NO_UNIT]
+        if dashes and self.words(line) and all(c in _NO_UNIT for _, c in self._texts(line)):
+            return True
+        return self.role(line) == "header" and len(self.words(line)) > 1 and not self.repeats(line)
+
     def _is_cut_short(self, line: Line) -> bool:
         """A row of data that lacks cells. It must be reported, not skipped as a title."""
         data = [
@@ -103,8 +129,7 @@ class Profile:
     def role(self, line: Line) -> Role:
         if self._is_cut_short(line):
             return "data"
-        numbers = sum(_is_value(_cell(line, i)) for i in self.numeric)
-        words, repeats = self.words(line), self.repeats(line)
+        numbers, words, repeats = self.numbers(line), self.words(line), self.repeats(line)
         if self.is_sparse(line):
             known = (numbers or repeats) and not words and len(line.cells) >= self.reach
             lone_number = numbers == sum(map(bool, line.cells)) and numbers

@@ -21,10 +21,18 @@ Variables = dict[str, Array | None]  # None stands for an object, which only MAT
 
 
 def _cell_array(cells: Array) -> Array:
+    """A vector or an image in each cell makes a matrix with a row for each."""
+    if cells.size == max(cells.shape) and (rows := matrices.stacked(cells.ravel())) is not None:
+        return rows.reshape(len(rows), -1)
     texts = np.empty(cells.shape, dtype=object)
     for place, cell in np.ndenumerate(cells):
-        texts[place] = np.asarray(cell).ravel()[0].item() if np.size(cell) else ""
+        # More than one value has no place in a table's cell, and so stays as text.
+        texts[place] = np.asarray(cell).item() if np.size(cell) == 1 else _as_text(cell)
     return texts
+
+
+def _as_text(cell: Any) -> str:
+    return " ".join(map(str, np.ravel(cell)))
 
 
 def _unpack_classic(name: str, value: Any) -> Variables:

@@ -1,5 +1,7 @@
 """A table from named arrays: a matrix, and perhaps a vector of labels."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from knnlab.limits import LIMITS, enforce
 from knnlab.text import listing, shorten, suggestion
 
 Array = NDArray[Any]
+_VECTORS = (np.ndarray, list, tuple)
 
 
 def column_of(header: str, values: Array) -> Column:
@@ -22,6 +25,34 @@ def column_of(header: str, values: Array) -> Column:
     if values.dtype.kind == "S":
         values = np.char.decode(values, "utf-8")
     return Column(header, Cells.of(map(_text, values.tolist())))
+
+
+def vector_columns(header: str, values: Array) -> list[Column]:
+    """A column for each element of the rows' vectors, which are (rows, ...)."""
+    elements = np.asfortranarray(values.reshape(len(values), -1)).T
+    return [
+        replace(column_of(f"{header}_{number}" if header else "", element), vector=header)
+        for number, element in enumerate(elements, 1)
+    ]
+
+
+def stacked(cells: Iterable[object]) -> Array | None:
+    """(cells, ...) if each holds several numbers, all in one shape."""
+    vectors: list[Array] = []
+    for cell in cells:
+        vectors.append(np.asarray(cell).squeeze() if isinstance(cell, _VECTORS) else np.empty(0))
+        first, last = vectors[0], vectors[-1]
+        if last.size < 2 or last.dtype.kind not in "biuf" or last.shape != first.shape:
+            return None
+    return np.array(vectors) if vectors else None
+
+
+def columns_of(header: str, values: Array) -> list[Column]:
+    """One column, or where each row holds a vector, one for each element."""
+    vectors = stacked(values) if values.dtype == object and values.ndim == 1 else values
+    if vectors is not None and vectors.size > len(vectors):
+        return vector_columns(header, vectors)
+    return [column_of(header, values.ravel())]
 
 
 def _text(value: object) -> str:
@@ -84,12 +115,22 @@ def _found(arrays: dict[str, Array], request: Request) -> tuple[str, str | None]
         return next(iter(arrays)), None
     if len(matrices) != 1:
         raise _ask(arrays, request, "it is not clear which array holds the features.")
-    fitting = [name for name in vectors if arrays[name].size in arrays[matrices[0]].shape[:2]]
+    fitting = [name for name in vectors if arrays[name].size in arrays[matrices[0]].shape]
     if len(fitting or vectors) > 1 and request.hints.needs_labels:
         raise _ask(arrays, request, "it is not clear which array holds the labels.")
     return matrices[0], next(
         iter(fitting or vectors if request.hints.needs_labels else fitting), None
     )
+
+
+def _images_first(stack: Array, rows: int | None, request: Request) -> Array:
+    """MATLAB stacks images along the last axis, and NumPy along the first."""
+    widths, last, first = request.hints.widths, stack.shape[-1], len(stack)
+    if rows is None:
+        is_last = stack.size // last in widths and stack.size // first not in widths
+    else:
+        is_last = rows == last != first
+    return np.moveaxis(stack, -1, 0) if is_last else stack
 
 
 def to_table(arrays: dict[str, Array], request: Request) -> Table:
@@ -104,7 +145,11 @@ def to_table(arrays: dict[str, Array], request: Request) -> Table:
             f"{shorten(features)} is empty, or holds neither real numbers nor text."
         )
     if fields := matrix.dtype.names:
-        return Table(file, [column_of(name, matrix[name].ravel()) for name in fields], True)
+        columns = [c for name in fields for c in columns_of(name, matrix.ravel()[name])]
+        return Table(file, columns, True)
+    if matrix.ndim > 2:
+        rows = request.hints.rows if labels is None else arrays[labels].size
+        matrix = _images_first(matrix, rows, request)
     one_row = matrix.ndim == 1 and labels is None and widths and 1 not in widths
     matrix = matrix.reshape(
         1 if one_row or not matrix.ndim else len(matrix), -1

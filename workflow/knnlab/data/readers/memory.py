@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from knnlab.data.readers.matrices import column_of, matrix_table
+from knnlab.data.readers.matrices import columns_of, matrix_table
 from knnlab.data.table import Table
 from knnlab.errors import KnnlabError
 
@@ -19,8 +19,8 @@ def to_table(rows: object) -> Table:
                 if plain
                 else values.astype(object).where(values.notna(), None).to_numpy()
             )
-            columns.append(column_of(str(name).strip() if has_header else "", cells))
-        return Table("the DataFrame", columns, has_header, is_matrix=True)
+            columns += columns_of(str(name).strip() if has_header else "", cells)
+        return Table("the DataFrame", columns, has_header, is_matrix=True, parsed_mark=".")
     matrix = rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object)
     if matrix.ndim != 2:
         raise KnnlabError(

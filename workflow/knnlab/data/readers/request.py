@@ -16,7 +16,8 @@ class Hints:
 
     `names` are folded column names and `values` cells that are surely data. `widths` are the
     numbers of columns that would do. `as_text` are the config's references to columns whose
-    spelling matters even if they hold numbers.
+    spelling matters even if they hold numbers. `marks` are the first file's decimal marks, and
+    `rows` is how many labels are kept apart. Without `asks`, a doubt that is not a fault passes.
     """
 
     names: frozenset[str] = frozenset()
@@ -24,6 +25,9 @@ class Hints:
     widths: frozenset[int] = frozenset()
     as_text: frozenset[str] = frozenset()
     missing: frozenset[str] = frozenset()
+    marks: frozenset[str] = frozenset()
+    rows: int | None = None
+    asks: bool = True
     labels_only: bool = False
     needs_labels: bool = True
 

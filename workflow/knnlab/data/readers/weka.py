@@ -1,27 +1,157 @@
-"""Weka's ARFF, whose declared column types are kept."""
+"""Weka's ARFF and KEEL's dialect of it, whose declared column types are kept."""
 
 import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
-import arff
 import numpy as np
 
-from knnlab.data.readers.delimited import open_text
+from knnlab.data.readers import text_file
 from knnlab.data.readers.request import Request
-from knnlab.data.table import Cells, Column, Table
+from knnlab.data.spelling import is_plain_number
+from knnlab.data.table import Cells, Column, Declared, Role, Table
+from knnlab.limits import enforce, enforce_width
+from knnlab.text import count, shorten
 
-# liac-arff knows no dates, so they are read as text, which `kinds` then sees to be dates.
-_DATE = re.compile(r"""^(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)date\b.*$""", re.I | re.M)
+# No pattern here can backtrack, so a line takes time in proportion to its length.
+_QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
+_TOKEN = re.compile(rf"""{_QUOTED}|%.*+|[{{}},]|[^\s{{}},%'"][^\s{{}},%]*+|['"].*+""")
+_SPECIAL = re.compile(r"""[{}%'"]|<null>""")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+_TYPES: dict[str, Declared | None] = {
+    **dict.fromkeys(("numeric", "real", "integer")),
+    "{": "category",
+    "string": "text",
+    "date": "date",
+}
+
+
+@dataclass(frozen=True)
+class _Attribute:
+    """`values` are those that a category may have. A sparse row leaves out the first, or 0."""
+
+    name: str
+    declared: Declared | None
+    values: list[str]
+
+
+def starts(lines: Iterable[str]) -> bool:
+    """Whether these are the first lines of an ARFF file."""
+    first = next((text for line in lines if (text := line.strip()) and text[0] != "%"), "")
+    return re.match(r"@relation\s", first, re.IGNORECASE) is not None
+
+
+def _tokens(line: str) -> list[str]:
+    return [token for token in _TOKEN.findall(line) if token[0] != "%"]
+
+
+def _value(token: str) -> str:
+    if token[0] not in "'\"":
+        return "" if token in ("?", "<null>") else token
+    return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), token[1:-1])
+
+
+def _values(tokens: list[str]) -> list[str]:
+    """Commas and blanks both separate values; two commas in a row have a missing one between."""
+    pairs = zip([",", *tokens], tokens, strict=False)
+    return ["" if t == "," else _value(t) for before, t in pairs if t != "," or before == ","]
+
+
+def _attribute(tokens: list[str], where: str, request: Request) -> _Attribute:
+    kind = tokens[1].lower().partition("[")[0] if len(tokens) > 1 else ""
+    if kind not in _TYPES:
+        raise request.error(
+            f"{where} declares the type '{shorten(kind)}', which knnlab does not read. Use "
+            "numeric, string, date or a list of values."
+        )
+    values = [_value(t) for t in tokens[2:] if t not in (",", "}")] if kind == "{" else []
+    return _Attribute(_value(tokens[0]), _TYPES[kind], values)
+
+
+def _header(
+    lines: Iterator[tuple[int, str]], request: Request
+) -> tuple[list[_Attribute], dict[str, list[str]]]:
+    """The attributes, and the names that KEEL lists after @inputs and @outputs."""
+    attributes: list[_Attribute] = []
+    listed: dict[str, list[str]] = {}
+    for number, line in lines:
+        if not (tokens := _tokens(line)):
+            continue
+        keyword = tokens[0].lower().removesuffix("s")
+        if keyword == "@data" and attributes:
+            return attributes, listed
+        if keyword == "@attribute":
+            attributes.append(_attribute(tokens[1:], f"line {number}", request))
+            enforce_width(len(attributes), str(request.path))
+        elif keyword in ("@relation", "@input", "@output"):
+            listed[keyword] = _values(tokens[1:])
+        else:
+            raise ValueError(f"line {number} is no declaration")
+    raise ValueError("it has no @data")
+
+
+def _row(line: str, defaults: list[str]) -> list[str]:
+    if not _SPECIAL.search(line) and len(cells := line.split(",")) == len(defaults):
+        return cells
+    tokens = _tokens(line)
+    if tokens[-4:-2] == [",", "{"] and tokens[-1] == "}":
+        raise ValueError("its rows have weights, which knnlab cannot use")
+    if tokens[:1] != ["{"]:
+        return _values(tokens)
+    cells, entries = defaults.copy(), [token for token in tokens if token not in ("{", "}", ",")]
+    for place, token in zip(entries[::2], entries[1::2], strict=True):
+        cells[int(place)] = _value(token)
+    return cells
+
+
+def _content(
+    attribute: _Attribute, texts: tuple[str, ...]
+) -> Cells | np.typing.NDArray[np.float64]:
+    cells = Cells.of(texts)
+    cells = Cells.coded(["" if cell == "?" else cell for cell in cells.distinct], cells.codes)
+    if attribute.declared or not all(is_plain_number(cell) for cell in cells.distinct if cell):
+        return cells
+    return np.array([float(cell or "nan") for cell in cells.distinct])[cells.codes]
+
+
+def _role(name: str, listed: dict[str, list[str]]) -> Role | None:
+    if name in listed.get("@output", []):
+        return "label"
+    return "ignored" if "@output" in listed and name not in listed.get("@input", [name]) else None
+
+
+def _table(request: Request) -> Table:
+    blocks = text_file.blocks(request, text_file.BLOCK)
+    lines = enumerate((line for block in blocks for line in block[:-1].split("\n")), 1)
+    attributes, listed = _header(lines, request)
+    defaults = [own.values[0] if own.values else "" if own.declared else "0" for own in attributes]
+    rows, numbers = [], []
+    for number, line in lines:
+        if not line.strip() or not (cells := _row(line, defaults)):
+            continue
+        if len(cells) != len(attributes):
+            raise request.error(
+                f"line {number} has {count(len(cells), 'value')}, but the header declares "
+                f"{count(len(attributes), 'attribute')}. Correct it, or put quotes around a value "
+                "that holds a blank or a comma."
+            )
+        rows.append(cells)
+        numbers.append(number)
+        enforce("rows", len(rows), str(request.path))
+    columns = [
+        Column(own.name, _content(own, texts), own.declared, _role(own.name, listed))
+        for own, texts in zip(attributes, zip(*rows, strict=True), strict=False)
+    ]
+    table = Table(str(request.path), columns, True, line_of=numbers.__getitem__, label_is_last=True)
+    for position, (own, column) in enumerate(zip(attributes, columns, strict=False)):
+        known = {"", "?", *map(str.strip, own.values)}
+        odd = [cell not in known for cell in column.cells.distinct] if own.values else []
+        if any(odd):
+            row = int(np.array(odd)[column.cells.codes].argmax())
+            raise table.cell_error(position, row, "is not among its declared values. Correct it.")
+    return table
 
 
 def read(request: Request) -> Table:
-    with request.library("an ARFF file"), open_text(request) as text:
-        content = arff.loads(_DATE.sub(r"\1string", text.read()))
-    columns = []
-    for i, (name, kind) in enumerate(content["attributes"]):
-        values = [row[i] for row in content["data"]]
-        if isinstance(kind, list) or kind == "STRING":
-            cells = Cells.of(value or "" for value in values)
-            columns.append(Column(name, cells, "text" if kind == "STRING" else "category"))
-        else:
-            columns.append(Column(name, np.array(values, dtype=np.float64)))
-    return Table(str(request.path), columns, has_header=True)
+    with request.library("an ARFF file"):
+        return _table(request)

@@ -3,14 +3,19 @@
 import itertools
 from collections.abc import Sequence
 
-from python_calamine import CalamineWorkbook
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
-from knnlab.data.readers import grid
+from knnlab.data.readers import grid, open_document, stray_cells
 from knnlab.data.readers.lines import Line
 from knnlab.data.readers.request import Request
 from knnlab.data.spelling import is_number
-from knnlab.data.table import Table, fold, number_text
-from knnlab.text import listing, shorten, suggestion
+from knnlab.data.table import Cells, Table, fold, number_text
+from knnlab.text import count, listing, shorten, suggestion
 
 
 def _text(value: object, decimal: str, amid_commas: bool) -> str:
@@ -24,17 +29,20 @@ def _text(value: object, decimal: str, amid_commas: bool) -> str:
     return text.replace(".", decimal) + padding
 
 
-def _lines(rows: Sequence[Sequence[object]], decimal: str) -> list[Line]:
-    amid_commas = any(
-        isinstance(v, str) and "," in v and is_number(v.strip()) for row in rows for v in row
+def _lines(rows: Sequence[Sequence[object]], request: Request) -> list[Line]:
+    filled = [(number, row) for number, row in enumerate(rows, 1) if row.count("") < len(row)]
+    amid_commas = "," in request.hints.marks or any(
+        isinstance(v, str) and "," in v and is_number(v.strip()) for _, row in filled for v in row
     )
-    texts = ([_text(value, decimal, amid_commas) for value in row] for row in rows)
-    return list(grid.filled_lines(enumerate(texts, 1)))
+    decimal = request.decimal or "."
+    texts = ((n, [_text(value, decimal, amid_commas) for value in row]) for n, row in filled)
+    return list(grid.filled_lines(texts))
 
 
-def _sheets(names: list[str], request: Request) -> list[str]:
+def _sheets(book: CalamineWorkbook, request: Request) -> list[str]:
+    names = book.sheet_names
     if request.sheet is None:
-        return names
+        return [own.name for own in book.sheets_metadata if own.visible == SheetVisibleEnum.Visible]
     by_position = {str(i): name for i, name in enumerate(names, 1)}
     if name := (by_position | {fold(name): name for name in names}).get(fold(request.sheet)):
         return [name]
@@ -44,18 +52,60 @@ def _sheets(names: list[str], request: Request) -> list[str]:
     )
 
 
+def _first_table(book: CalamineWorkbook, request: Request) -> tuple[CalamineSheet, list[Line]]:
+    names, notes = _sheets(book, request), []
+    for name in names:
+        stray_cells.refuse(request, name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        lines = _lines(sheet.to_python(skip_empty_area=False), request)
+        # A cover sheet with a line or two of notes is not data.
+        if sum(sum(map(bool, line.cells)) > 1 for line in lines[:100]) > 1:
+            return sheet, lines
+        notes.append((sheet, lines))
+    if request.sheet is None and (hidden := [n for n in book.sheet_names if n not in names]):
+        raise request.error(
+            f"no visible sheet has a table. Set data.sheet to use a hidden one: {listing(hidden)}."
+        )
+    return next((note for note in notes if note[1]), notes[0])
+
+
+def _unmerge(sheet: CalamineSheet, lines: list[Line], request: Request) -> int:
+    """Give every cell of a merged range its value. Returns how many ranges there were."""
+    try:
+        ranges = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        ranges = open_document.merged_ranges(request.path, sheet.name)
+    cells, found = {line.number - 1: line.cells for line in lines}, 0
+    for (top, left), (bottom, right) in ranges:
+        # A caption that is merged across the table is no value of each column.
+        if top in cells and left < len(cells[top]) and sum(map(bool, cells[top])) > 1:
+            value, found = cells[top][left], found + 1
+            for row in filter(None, map(cells.get, range(top, min(bottom + 1, lines[-1].number)))):
+                row[left : right + 1] = [value] * len(row[left : right + 1])
+    return found
+
+
 def read(request: Request) -> Table:
-    lines: list[Line] = []
     with request.library("a workbook"), request.path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
-        for name in _sheets(book.sheet_names, request):
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            found = _lines(sheet.to_python(skip_empty_area=False), request.decimal or ".")
-            # A cover sheet with a line or two of notes is not data.
-            if sum(sum(map(bool, line.cells)) > 1 for line in found[:100]) > 1:
-                lines = found
-                break
-            lines = lines or found
+        sheet, lines = _first_table(book, request)
     rest = iter(lines)
     head, layout = grid.look_ahead(rest, request)
-    return grid.build(itertools.chain(head, rest), layout, request, None)
+    lines, repeated = list(itertools.chain(head, rest)), set[int]()
+    merged = _unmerge(sheet, lines, request)
+    rows = grid.rows(lines, layout, request, 0, repeated)
+    notes = grid.notes(layout, repeated)
+    if merged:
+        notes.append(f"gave each cell of {count(merged, 'merged range')} the range's value")
+    if request.sheet is None and len(book.sheet_names) > 1:
+        others = listing(name for name in book.sheet_names if name != sheet.name)
+        notes.append(f"read the sheet {shorten(sheet.name)}, and not {others} (see data.sheet)")
+    columns = zip(*(row.cells for row in rows), strict=True)
+    return Table(
+        str(request.path),
+        [layout.column(i, Cells.of(cells)) for i, cells in enumerate(columns)],
+        has_header=layout.header is not None,
+        line_of=[row.number for row in rows].__getitem__,
+        decimal=request.decimal,
+        notes=notes,
+    )

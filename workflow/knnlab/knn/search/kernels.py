@@ -10,21 +10,24 @@ from functools import partial, reduce
 from typing import Any, cast
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from knnlab.knn.compiled import compiled
 from knnlab.knn.types import Bools, Floats, Ints, Numbers
 
-_FEATURES = {} if config.CPU_NAME or not config.ENABLE_AVX else binding.get_host_cpu_features()
+# What numba compiles for, which its settings can make less than the processor has.
+_TARGET = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_FEATURES = _TARGET.split(",")
 # 6 rows of two vectors fill 12 of AVX2's 16 registers, enough to hide the latency of FMA.
 ROWS = 6
-PANEL_BYTES = 128 if _FEATURES.get("avx512f") else 64
+PANEL_BYTES = 128 if "+avx512f" in _FEATURES else 64
 # AVX2 multiplies twice as many 16-bit integers as floats. AVX-512's floats are as quick as that.
-HAS_INTEGER_PRODUCT = bool(_FEATURES.get("avx2")) and PANEL_BYTES == 64
+HAS_INTEGER_PRODUCT = "+avx2" in _FEATURES and PANEL_BYTES == 64
 PRODUCT, SUM_OF_MAXIMA, LARGEST_GAP = range(3)
 
 # The rows' values, units and biases; the queries' panels, units and limits.
@@ -173,7 +176,8 @@ def _keep_within(rows: Ints, lows: Floats, query: int, count: int, limit: float)
     return kept
 
 
-@compiled
+# Machines with different vectors may share one install, and so one cache.
+@partial(compiled, variant=f"_{PANEL_BYTES}")
 def scan(
     operation: int,
     whole: Operands,

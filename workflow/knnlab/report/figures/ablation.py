@@ -46,7 +46,7 @@ def draw(results: Results) -> Figure:
         axes.set_xlabel(f"Difference in {name} from the base ({rows[0]['score']:.3f})")
         figure.legend(list(handles.values()), list(handles), loc="outside lower center", ncols=3)
     else:
-        axes.set_xlabel(f"{name[0].upper()}{name[1:]} (not paired, so not tested)")
+        axes.set_xlabel(f"{name[0].upper()}{name[1:]} (not tested)")
     if len(shown) < len(everything):
         axes.set_title(f"The {len(shown)} largest of {len(everything):,}")
     return figure

@@ -1,0 +1,161 @@
+"""Intervals and tests in simulation, for a plain 5-NN: every design, and every score."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from knnlab.knn import intervals, significance
+from knnlab.knn.outcomes import Outcomes
+from knnlab.knn.scores import SCORES, score
+from knnlab.knn.splits import outer_parts
+
+STUDIES = int(os.environ.get("STUDIES", "1000"))
+LEAST_COVERAGE, MOST_FALSE_ALARMS = 0.92, 0.10
+COLUMNS = ["rows", "design", "given", *(f"{name} (%, width, %, %)" for name in SCORES)]
+FRESH_ROWS = 6000
+
+
+@dataclass(frozen=True)
+class World:
+    """Classes lie `gap` apart, in two features with unit noise. Each group adds its own `shift`.
+
+    With `pure`, a group's rows are all of one class, as a patient's visits are. `uneven` groups
+    differ in size about fivefold.
+    """
+
+    rows: int
+    shares: tuple[float, ...] = (0.5, 0.5)
+    gap: float = 1.5
+    groups: int = 0
+    shift: float = 0.0
+    pure: bool = False
+    uneven: bool = False
+
+    def labels(self, random: np.random.RandomState, fresh: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's class and group. Fresh rows are each of a group of their own."""
+        rows = FRESH_ROWS if fresh else self.rows
+        count = self.groups if self.groups and not fresh else rows
+        sizes = np.geomspace(1, 5 if self.uneven and not fresh else 1, count)
+        group = np.searchsorted(np.cumsum(sizes) / sizes.sum(), (np.arange(rows) + 0.5) / rows)
+        units = count if self.pure else rows
+        classes = np.searchsorted(np.cumsum(self.shares), (random.permutation(units) + 0.5) / units)
+        return classes[group] if self.pure else classes, group
+
+    def view(self, random: np.random.RandomState, labels: np.ndarray, group: np.ndarray) -> Any:
+        """Features. Any two views of the same rows are equally good."""
+        angles = 2 * np.pi * labels / len(self.shares)
+        radius = self.gap / 2 / np.sin(np.pi / len(self.shares))
+        centres = radius * np.column_stack([np.cos(angles), np.sin(angles)])
+        noise = (0.3 if self.pure else 1) * random.randn(len(labels), 2)
+        return centres + noise + self.shift * random.randn(group.max() + 1, 2)[group]
+
+
+@dataclass(frozen=True)
+class Design:
+    method: str
+    more: dict[str, int] = field(default_factory=dict)
+
+
+DESIGNS = {
+    "one split": Design("stratified"),
+    "10 repeats": Design("stratified", {"repeats": 10}),
+    "5 folds": Design("kfold"),
+    "5 folds, 3 repeats": Design("kfold", {"repeats": 3}),
+}
+WORLDS = {
+    "60": World(60),
+    "300": World(300),
+    "300, easy": World(300, gap=3.8),
+    "300, 10 classes": World(300, (0.1,) * 10, 2),
+    "300, 100 classes": World(300, (0.01,) * 100, 4),
+    "300, a 5% class": World(300, (0.95, 0.05), 2),
+    **{f"{n} sites": World(30 * n, groups=n, shift=0.8) for n in (4, 6, 10, 20, 50)},
+    "20 sites, all alike": World(600, groups=20),
+    "20 uneven sites": World(600, groups=20, shift=0.8, uneven=True),
+    "20 sites, a 5% class": World(600, (0.95, 0.05), 2, groups=20, shift=0.8),
+    **{f"{n} patients": World(8 * n, groups=n, shift=1, pure=True) for n in (10, 20, 60)},
+    "60 patients, easy": World(480, gap=3.8, groups=60, shift=1, pure=True),
+    "60 patients, a 10% class": World(480, (0.9, 0.1), 2.5, groups=60, shift=1, pure=True),
+}
+
+
+def _five_nn(train: np.ndarray, labels: np.ndarray, queries: np.ndarray) -> np.ndarray:
+    voters = labels[KDTree(train).query(queries, 5)[1]]
+    agreeing = (voters[:, :, None] == voters[:, None, :]).sum(axis=2)
+    return voters[np.arange(len(queries)), agreeing.argmax(axis=1)]
+
+
+def study(world: World, design: Design, seed: int) -> np.ndarray:
+    """(scores, 5), NaN where no interval is given.
+
+    Whether the interval covers the fitted models' score on fresh rows, its width, its error,
+    whether the interval of a difference covers 0, and whether an equal variant is called different.
+    """
+    random = np.random.RandomState(seed)
+    (labels, group), (fresh_labels, fresh_group) = (world.labels(random, f) for f in (False, True))
+    groups = group if world.groups else None
+    more = {"folds": min(5, world.groups or 5)} | design.more
+    dealt = outer_parts(labels, groups, design.method, seed=seed, **more)
+    parts, held = list(dealt), np.concatenate([part.held for part in dealt])
+    views = [world.view(random, labels, group) for _ in range(2)]
+    base, variant = (
+        Outcomes(
+            split=np.repeat(np.arange(len(parts)), [len(part.held) for part in parts]),
+            row=held,
+            actual=labels[held],
+            predicted=np.concatenate(
+                [_five_nn(x[p.train], labels[p.train], x[p.held]) for p in parts]
+            ),
+            tied=np.zeros(len(held), bool),
+            probabilities=np.empty((len(held), 0)),
+            commonest=np.zeros(len(parts), int),
+            train_rows=np.array([len(part.train) for part in parts]),
+            repeat=dealt.repeats,
+        )
+        for x in views
+    )
+    fresh = np.array_split(world.view(random, fresh_labels, fresh_group), len(parts))
+    answers = np.concatenate(
+        [_five_nn(views[0][p.train], labels[p.train], x) for p, x in zip(parts, fresh, strict=True)]
+    )
+    found, tested = np.full((len(SCORES), 5), np.nan), None if groups is None else groups[held]
+    for own, name in zip(found, SCORES, strict=True):
+        if not intervals.obstacle(base, name, tested, np.bincount(labels)):
+            truth, (low, high) = (
+                score(name, fresh_labels, answers),
+                intervals.of_score(base, name, tested),
+            )
+            gap = significance.compare(base, variant, name, tested)
+            error = base.scores(name).mean() - truth
+            own[:] = low <= truth <= high, high - low, error, gap.low <= 0 <= gap.high, gap.p < 0.05
+    return found
+
+
+def _cell(found: np.ndarray) -> str:
+    """Coverage, the width over the least that would cover 95%, and the same two of a difference."""
+    given = found[~np.isnan(found[:, 0])]
+    if len(given) < 0.1 * len(found):
+        return ""
+    covers, width, _, covers_zero, alarms = given.mean(axis=0)
+    needed = np.ptp(np.percentile(given[:, 2], [2.5, 97.5]))
+    met = min(covers, covers_zero) >= LEAST_COVERAGE and alarms <= MOST_FALSE_ALARMS
+    text = f"{100 * covers:.0f}, {width / needed:.1f}x, {100 * covers_zero:.0f}, {100 * alarms:.0f}"
+    return text if met else f"{text} MISSED"
+
+
+def rows() -> Iterator[str]:
+    with ProcessPoolExecutor() as pool:
+        for name, world in WORLDS.items():
+            for title, design in DESIGNS.items():
+                found = np.array(
+                    list(pool.map(partial(study, world, design), range(STUDIES), chunksize=25))
+                )
+                given = f"{np.mean(~np.isnan(found[:, 0, 0])):.0%}"
+                cells = [_cell(found[:, i]) for i in range(len(SCORES))]
+                yield f"| {' | '.join([name, title, given, *cells])} |"

@@ -1,0 +1,44 @@
+"""What a repeated experiment read otherwise than the archived one did."""
+
+import io
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from knnlab.archive.contents import PUBLISHED, Archive
+from knnlab.model import FILE, Model, load_model, read_model
+from knnlab.text import count, listing, printable, shorten
+
+_OF_READING = ("file_layout", "merged_values", "bounds", "unlabelled_rows")
+
+
+def _features(old: Model, new: Model) -> Iterator[str]:
+    _, before, after = np.intersect1d(old.row_numbers, new.row_numbers, return_indices=True)
+    for i, (was, now) in enumerate(zip(old.schema.features, new.schema.features, strict=False)):
+        values = old.classifier.rows[before, i], new.classifier.rows[after, i]
+        if was.kind != now.kind:
+            yield f"{shorten(was.name)} was a {was.kind}, and is now a {now.kind}"
+        elif was.categories != now.categories:
+            yield f"the categories of {shorten(was.name)} are now {listing(now.categories)}"
+        elif not np.array_equal(*values, equal_nan=True):
+            yield f"{shorten(was.name)} has other values"
+
+
+def read_differently(archive: Archive, folder: Path) -> list[str]:
+    """`folder` has the new results."""
+    old = json.loads(archive.read(f"{PUBLISHED}summary.json"))
+    new = json.loads((folder / "summary.json").read_bytes())
+    was, now, found = old["data"], new["data"], []
+    if was["rows"] != now["rows"]:
+        found.append(f"the data has {count(now['rows'], 'labelled row')}, and had {was['rows']}")
+    if was["classes"] != now["classes"]:
+        found.append(
+            f"the classes are {listing(now['classes'])}, and were {listing(was['classes'])}"
+        )
+    if FILE in archive.published and was["rows"] == now["rows"]:
+        model = read_model(io.BytesIO(archive.read(PUBLISHED + FILE)), archive.path)
+        found += _features(model, load_model(folder))
+    said = [own for own in new["findings"] if own not in old["findings"]]
+    return found + [printable(own["message"]) for own in said if own["code"] in _OF_READING]

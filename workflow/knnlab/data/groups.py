@@ -1,0 +1,187 @@
+"""Which rows stay together: those that the config says, or else one person's rows, or copies."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from knnlab.data import kinds
+from knnlab.data.align import Aligned
+from knnlab.data.classes import is_unlabelled
+from knnlab.data.dataset import Grouping, Rows
+from knnlab.data.schema import Choices, Schema
+from knnlab.data.table import fold
+from knnlab.data.vocabulary import Vocabulary
+from knnlab.finding import Finding
+from knnlab.knn.copies import has_copies
+from knnlab.knn.types import Bools, Ints, Numbers
+from knnlab.text import count, listing, shorten
+
+_LEAST_SHARED = 0.2  # Of the rows, for an identifier to be the group.
+_TRAINING_SHARE = 0.7  # Of the groups: the folds are dealt from those that are not tested.
+
+
+@dataclass(frozen=True)
+class Groups:
+    """`codes` is (rows,), or empty without a `grouping`.
+
+    `most_folds` has, for each identifier that many rows share, the folds that its groups allow.
+    """
+
+    grouping: Grouping | None
+    codes: Ints
+    findings: list[Finding] = field(default_factory=list)
+    most_folds: list[int] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Base:
+    """An ablation's base. A variant of the same rows takes its groups, and so stays paired."""
+
+    rows: Rows
+    grouping: Grouping | None
+
+
+def _shared_rows(codes: Ints) -> int:
+    sizes = np.bincount(codes)
+    return int(sizes[sizes > 1].sum())
+
+
+class Finder:
+    """`labelled` says for each file which of its rows are in `rows` and `values`."""
+
+    def __init__(
+        self,
+        files: list[Aligned],
+        labelled: list[Bools],
+        schema: Schema,
+        rows: Rows,
+        values: Numbers,
+    ) -> None:
+        self._files, self._labelled, self._schema = files, labelled, schema
+        self._rows, self._values, self._own = rows, values, slice(int(labelled[0].sum()))
+
+    def _by_column(self, name: str, automatic: bool) -> Ints:
+        """A row without a group is a group of its own."""
+        known, found = Vocabulary([], "keep"), list[Ints]()
+        is_missing = is_unlabelled if automatic else ("", "?").__contains__
+        for file, keep in zip(self._files, self._labelled, strict=True):
+            codes = np.full(len(keep), -1)
+            if column := file.column(name):
+                codes[:] = known.codes(file.table, name, column.spelt, is_missing, True)
+            shared = keep & (codes >= 0) & np.isin(codes, found[0] if found else [])
+            if shared.any() and not automatic:
+                raise file.table.cell_error(
+                    file.positions[name],
+                    int(shared.argmax()),
+                    "is a group of the training file too, and would be on both sides. Move the "
+                    "group to one file, or rename it if it is another group.",
+                )
+            found.append(codes[keep])
+        groups = np.concatenate(found)
+        return np.where(groups < 0, len(known.names) + np.arange(len(groups)), groups)
+
+    def of(self, grouping: Grouping | None) -> Groups:
+        if grouping is None:
+            return Groups(None, self._rows.twins[:0])
+        if grouping.column is None:
+            return Groups(grouping, self._rows.twins)
+        return Groups(grouping, self._by_column(grouping.column, grouping.automatic))
+
+    def _repeating_identifiers(self, choices: Choices) -> dict[str, Ints]:
+        """Also those in `data.drop`, which stops a column being a feature but not the leak."""
+        table, schema = self._files[0].table, self._schema
+        dropped = table.find_all(choices.drop, "data.drop")
+        named = [table.names[i] for i in dropped if kinds.has_identifier_header(table, i)]
+        repeating = [
+            name
+            for name in (*schema.identifiers, *named)
+            if 1 < len(table.columns[table.positions[fold(name)]].cells.distinct) < len(table)
+        ]
+        codes = {name: self._by_column(name, automatic=True) for name in repeating}
+        return {name: own for name, own in codes.items() if _shared_rows(own[self._own])}
+
+    def _most_folds(self, codes: Ints) -> int:
+        labels, codes = self._rows.labels[self._own], codes[self._own].astype(np.int64)
+        classes = int(labels.max()) + 1
+        each = np.bincount(np.unique(codes * classes + labels) % classes)
+        return min(int(each[each > 0].min()), round(_TRAINING_SHARE * len(np.unique(codes))))
+
+    def _has_copies(self) -> bool:
+        own = self._own
+        return has_copies(self._values[own], self._rows.labels[own], self._rows.twins[own])
+
+    def decide(self, choices: Choices, folds: int, base: Base | None) -> Groups:
+        """An identifier becomes the group only if it has enough groups for `folds`."""
+        archived, word = choices.archived, fold(choices.group or "")
+        if self._schema.group:
+            return self._explained(self.of(Grouping(self._schema.group)), {})
+        may_inherit = not archived or (archived.group or {}).get("inherited")
+        if base and may_inherit and np.array_equal(base.rows.numbers, self._rows.numbers):
+            inherited = base.grouping and replace(base.grouping, inherited=True)
+            return self._explained(Groups(inherited, base.rows.groups), {})
+        if word == "duplicates":
+            return self.of(Grouping())
+        if word == "none" or archived:
+            grouping = Grouping(**archived.group) if archived and archived.group else None
+            return self._explained(self.of(grouping), self._repeating_identifiers(choices))
+
+        repeating, rows = self._repeating_identifiers(choices), self._own.stop
+        most_folds = {
+            name: self._most_folds(codes)
+            for name, codes in repeating.items()
+            if _shared_rows(codes[self._own]) >= _LEAST_SHARED * rows
+        }
+        names = [name for name, most in most_folds.items() if most >= folds]
+        if len(names) > 1:
+            raise self._files[0].table.error(
+                f"rows share their {' and their '.join(map(shorten, names))}, so one of them must "
+                "keep its rows together. Set data.group to it, or to none."
+            )
+        if names:
+            found = Groups(Grouping(names[0], automatic=True), repeating.pop(names[0]))
+        else:
+            found = self.of(Grouping(automatic=True) if self._has_copies() else None)
+        return replace(self._explained(found, repeating), most_folds=list(most_folds.values()))
+
+    def _explained(self, groups: Groups, repeating: dict[str, Ints]) -> Groups:
+        """With findings on what was grouped unasked, and on the repeats that were not."""
+        grouping, own, findings = groups.grouping, self._own, []
+        if grouping and grouping.automatic:
+            codes = groups.codes[own]
+            what = f"share their {shorten(grouping.column)}" if grouping.column else "are copies"
+            findings.append(
+                Finding(
+                    "grouped_rows",
+                    f"{_shared_rows(codes):,} of {count(len(codes), 'row')} {what}, so they were "
+                    f"kept together, as {count(len(np.unique(codes)), 'group')}, in every random "
+                    "split and in cross-validation; data.group: none turns that off.",
+                )
+            )
+        if repeating:
+            shares = (f"{name} ({_shared_rows(c[own]):,} rows)" for name, c in repeating.items())
+            findings.append(
+                Finding(
+                    "repeated_identifier",
+                    f"Rows share their {listing(shares)}, and were not kept together for it, which "
+                    "flatters the score if they are alike; data.group keeps a column's rows "
+                    "together.",
+                )
+            )
+        if (grouping is None or grouping.column) and self._splits_copies(groups):
+            findings.append(
+                Finding(
+                    "duplicate_rows",
+                    f"{_shared_rows(self._rows.twins[own]):,} rows are copies that can fall on "
+                    "both sides of a split or fold, which flatters the score; remove the copies, "
+                    "or set data.group: duplicates.",
+                )
+            )
+        return replace(groups, findings=findings)
+
+    def _splits_copies(self, groups: Groups) -> bool:
+        twins = self._rows.twins[self._own]
+        if groups.grouping:
+            pairs = groups.codes[self._own].astype(np.int64) * len(twins) + twins
+            if len(np.unique(pairs)) == twins.max() + 1:
+                return False
+        return self._has_copies()
