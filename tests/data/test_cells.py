@@ -7,6 +7,9 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from odf import opendocument
+from odf.table import TableCell, TableRow
+from odf.text import P
 from scipy import io
 
 from helpers import require
@@ -68,7 +71,7 @@ def test_skipped_lines_are_named():
 
 
 def test_joined_files_of_categories_alone_keep_one_header():
-    half = "leaf,size,kind\n" + "green,s,oak\nred,m,elm\nred,s,elm\n" * 10
+    half = "leaf,size,kind\n" + "green,s,oak\nred,m,elm\nred,s,elm\nred,m,oak\ngreen,m,elm\n" * 6
     data = read(half * 2)
     assert (len(data.rows.labels), data.schema.classes, data.schema.label) == (
         60,
@@ -174,6 +177,20 @@ def test_merged_ranges_of_an_opendocument_sheet():
 def test_a_cell_far_from_the_table_is_named(cell):
     with pytest.raises(KnnlabError, match=f"the cell {cell} of sheet"):
         read(workbook(lambda book, sheet: sheet.__setitem__(cell, "x")))
+
+
+def test_a_cell_far_from_an_opendocument_table_is_named():
+    FRAME.to_excel("a.ods", index=False)
+    book, gap, row = opendocument.load("a.ods"), TableRow(numberrowsrepeated=99_938), TableRow()
+    gap.addElement(TableCell())
+    row.addElement(TableCell(numbercolumnsrepeated=699))
+    row.addElement(cell := TableCell(valuetype="string"))
+    cell.addElement(P(text="x"))
+    for element in (gap, row):
+        book.spreadsheet.firstChild.addElement(element)
+    book.save("a.ods")
+    with pytest.raises(KnnlabError, match="the cell ZX100000 of sheet"):
+        read(Path("a.ods"))
 
 
 def test_a_far_cell_that_is_only_formatted_does_no_harm():

@@ -1,6 +1,5 @@
 """What the data set alone says about how a score should be read."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,7 +58,7 @@ def _summarize(feature: Feature, values: Numbers) -> FeatureSummary:
     )
 
 
-def summarize(data: Dataset, threads: int = 1) -> list[FeatureSummary]:
+def summarize(data: Dataset) -> list[FeatureSummary]:
     values = data.features.values[: (~data.rows.from_test_file).sum()]
 
     def some(start: int) -> list[FeatureSummary]:
@@ -69,8 +68,7 @@ def summarize(data: Dataset, threads: int = 1) -> list[FeatureSummary]:
             columns[:, first : first + 1024] = strip[first : first + 1024].T
         return list(map(_summarize, own, columns))
 
-    with ThreadPoolExecutor(threads) as pool:
-        return [one for strip in pool.map(some, range(0, values.shape[1], 32)) for one in strip]
+    return [one for start in range(0, values.shape[1], 32) for one in some(start)]
 
 
 def findings(data: Dataset, summaries: list[FeatureSummary]) -> list[Finding]:

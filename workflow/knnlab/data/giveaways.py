@@ -35,6 +35,8 @@ def label_copy(values: Numbers, labels: Ints) -> int | None:
     some = np.arange(len(labels))[:: max(1, len(labels) // 200)]
     ours, theirs = values[some], values[first[classes[some]]]
     for column in np.flatnonzero(~((ours < theirs) | (ours > theirs)).any(axis=0)):
+        if (own := ours[:, column]).min() == own.max() and len(np.unique(classes[some])) > 1:
+            continue
         known = ~np.isnan(values[:, column])
         codes = np.unique(values[known, column], return_inverse=True)[1]
         pairs = len(np.unique(codes * len(first) + classes[known]))

@@ -38,6 +38,10 @@ def shows_its_mark(values: Numbers) -> bool:
 
 def compact(values: Numbers) -> Numbers:
     """In the smallest type that loses nothing; pixels take an eighth of the space."""
+    # One number that float32 cannot hold settles it, and in measurements that is the first.
+    first = float(values[0]) if len(values) else 0.0
+    if 0 < abs(first) < 1e38 and float(np.float32(first)) != first:
+        return values
     for dtype in (np.uint8, np.int16, np.float32):
         if values.itemsize < np.dtype(dtype).itemsize or values.dtype == dtype:
             return values
@@ -67,7 +71,8 @@ class Reading:
 
     @cached_property
     def has_fractions(self) -> bool:
-        return any((some[np.isfinite(some)] % 1).any() for some in (self.values[:64], self.values))
+        parts = (self.values[:64], self.values) if self.values.dtype.kind == "f" else ()
+        return any((np.floor(some) < some).any() for some in parts)
 
     @cached_property
     def filled(self) -> int:
@@ -99,25 +104,29 @@ class NumberReader:
             return True
         return bool(self._values) and spelling.number(cell, ".") in self._values
 
-    def _distinct(self, position: int, cells: Cells, usual_mark: str | None) -> Reading:
-        if (position, usual_mark) not in self._parsed:
-            mark = self._mark(position, cells, usual_mark)
-            bare = list(map(spelling.without_bound, cells.distinct))
-            found = [
-                np.nan if cell.casefold() in self._texts else spelling.number(own, mark)
-                for cell, own in zip(cells.distinct, bare, strict=True)
-            ]
-            values = np.array(found, dtype=np.float64)
-            cut = [own is not cell for cell, own in zip(cells.distinct, bare, strict=True)]
-            odd = np.array([value is None for value in found], dtype=bool)
-            self._parsed[position, usual_mark] = Reading(values, odd, ~np.isnan(values) & cut)
-        return self._parsed[position, usual_mark]
+    def _parse(self, position: int, cells: Cells, usual_mark: str | None) -> Reading:
+        """Of the distinct cells."""
+        none = np.zeros(len(cells.distinct), dtype=bool)
+        if "".join(cells.distinct).isdecimal() and not self._listed:  # Many, in a row counter.
+            return Reading(np.array([float(cell or "nan") for cell in cells.distinct]), none, none)
+        mark = self._mark(position, cells, usual_mark)
+        bare = list(map(spelling.without_bound, cells.distinct))
+        found = [
+            np.nan if cell.casefold() in self._texts else spelling.number(own, mark)
+            for cell, own in zip(cells.distinct, bare, strict=True)
+        ]
+        values, odd = np.array(found, dtype=np.float64), np.array([v is None for v in found])
+        cut = [own != cell for cell, own in zip(cells.distinct, bare, strict=True)]
+        return Reading(values, odd, ~np.isnan(values) & cut)
 
     def read(self, position: int, usual_mark: str | None = None) -> Reading:
         """`usual_mark` is the decimal mark that the column had in an earlier file."""
         content = self.table.columns[position].content
         if isinstance(content, Cells):
-            each = self._distinct(position, content, usual_mark)
+            if (each := self._parsed.get((position, usual_mark))) is None:
+                each = self._parsed[position, usual_mark] = self._parse(
+                    position, content, usual_mark
+                )
             values, odd, bounds = (a[content.codes] for a in (each.values, each.odd, each.bounds))
         else:
             values, odd, bounds = content, self._none, self._none

@@ -43,14 +43,15 @@ class Cells:
     @classmethod
     def coded(cls, texts: list[str], codes: Ints) -> "Cells":
         """From each row's place in `texts`, which may be untrimmed and may repeat."""
-        trimmed = cls.of(texts)
-        return cls(trimmed.distinct, trimmed.codes[codes])
+        trimmed = list(map(str.strip, texts))
+        if len(set(trimmed)) == len(trimmed):
+            return cls(trimmed, codes)
+        merged = cls.of(trimmed)
+        return cls(merged.distinct, merged.codes[codes])
 
     @classmethod
     def joined(cls, pieces: list["Cells"]) -> "Cells":
-        """One below the other."""
-        if len(pieces) == 1:
-            return pieces[0]
+        """One below the other. The pieces' cells may be untrimmed."""
         starts = np.cumsum([0, *(len(piece.distinct) for piece in pieces)], dtype=np.int32)
         codes = [piece.codes + start for piece, start in zip(pieces, starts, strict=False)]
         return cls.coded([c for piece in pieces for c in piece.distinct], np.concatenate(codes))

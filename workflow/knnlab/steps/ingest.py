@@ -1,7 +1,8 @@
 """Features, labels, groups, column kinds and findings, from files or the generator."""
 
+import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import asdict
 from pathlib import Path
 
 from knnlab.data import describe
@@ -13,7 +14,7 @@ from knnlab.data.read import first_hints, later_hints
 from knnlab.data.schema import Choices
 from knnlab.steps.reading import source_table
 from knnlab.store import arrays
-from knnlab.store.files import Json, to_json
+from knnlab.store.files import Json
 from knnlab.store.task import Task
 
 
@@ -41,15 +42,18 @@ def _dataset(task: Task) -> Dataset:
 
 def run(task: Task, out: Path) -> Json:
     data = _dataset(task)
-    summaries = describe.summarize(data, task.threads)
+    with ThreadPoolExecutor(1) as pool:
+        saved = pool.submit(arrays.save, out, data.features, data.rows)
+        summaries = describe.summarize(data)
+        saved.result()
     description = {
         "features": [vars(summary) for summary in summaries],
         "findings": [vars(finding) for finding in describe.findings(data, summaries)],
     }
-    arrays.save(out, data.features, data.rows)
-    (out / "schema.json").write_bytes(to_json(asdict(data.schema)))
-    (out / "identifiers.json").write_bytes(to_json(data.identifiers))
-    (out / "description.json").write_bytes(to_json(description))
+    schema = vars(data.schema) | {"features": list(map(vars, data.schema.features))}
+    files = {"schema": schema, "identifiers": data.identifiers, "description": description}
+    for name, content in files.items():
+        (out / f"{name}.json").write_text(json.dumps(content), encoding="ascii")
     return {
         "rows": len(data.rows.labels),
         "width": int(data.features.levels.clip(1).sum()),

@@ -6,7 +6,7 @@ their text. That changes no result: where the spelling turns out to matter, it i
 
 import itertools
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
@@ -31,11 +31,15 @@ _SAMPLE_LINES, _SAMPLE_CHARACTERS, _LEAST_LINES = 2000, 300_000, 8
 
 @dataclass(frozen=True)
 class _Piece:
-    """Some rows of some columns, by their positions."""
+    """Some rows. `numbers` (columns, rows) are of the columns at `places`."""
 
-    rows: int
-    numbers: dict[int, Numbers]
+    places: list[int]
+    numbers: Numbers
     texts: dict[int, Cells]
+
+    @property
+    def rows(self) -> int:
+        return int(self.numbers.shape[1])
 
 
 @dataclass
@@ -65,20 +69,19 @@ class _Source:
         return grid.filled_lines(self.dialect.rows(text, first_line, str(self.request.path)))
 
 
-def _floats(cells: tuple[str, ...], mark: str | None) -> Numbers | None:
-    """None unless all are missing, or plain numbers with that decimal mark."""
-    if not all(_is_plain(cell, mark) for cell in set(cells)):
-        return None
-    return np.array(
-        [np.nan if c.casefold() in spelling.MISSING else float(c.replace(",", ".")) for c in cells]
-    )
+def _are_plain(cells: Iterable[str], mark: str | None) -> bool:
+    """Whether all are missing, or plain numbers with that decimal mark."""
+    filled = [cell for cell in cells if cell.casefold() not in spelling.MISSING]
+    text = "".join(filled)
+    if any(other in text for other in ".," if other != mark):
+        return False
+    return text.isdecimal() or all(spelling.is_plain_number(c.replace(",", ".")) for c in filled)
 
 
-def _is_plain(cell: str, mark: str | None) -> bool:
-    if cell.casefold() in spelling.MISSING:
-        return True
-    foreign = any(other in cell for other in ".," if other != mark)
-    return not foreign and spelling.is_plain_number(cell.replace(",", "."))
+def _floats(cells: tuple[str, ...]) -> list[float]:
+    return [
+        np.nan if c.casefold() in spelling.MISSING else float(c.replace(",", ".")) for c in cells
+    ]
 
 
 class _Body:
@@ -88,12 +91,14 @@ class _Body:
         self._source, self._layout, self._mark = source, layout, mark
         self._first_line = head[0].number
         self._cells_a_row = max(len(head[-1].cells), layout.least)
+        # Arrow's work for each column of a block must not outweigh that for its cells.
+        self._block = text_file.BLOCK * (1 + self._cells_a_row // 2000)
         self.repeated_headers: set[int] = set()
 
     def _blocks(self) -> Iterator[tuple[int, str]]:
-        for line, text in self._source.blocks(text_file.BLOCK):
+        for line, text in self._source.blocks(self._block):
             above = max(0, self._first_line - line)
-            if text := "".join(text.split("\n", above)[above:]):
+            if text := "".join(text.split("\n", above)[above:]) if above else text:
                 yield line + above, text
 
     def _rows(self, line: int, text: str, before: int) -> list[Line]:
@@ -111,48 +116,63 @@ class _Body:
             tensor = batch.select(places).to_tensor(null_to_nan=True, row_major=False)
             values = compact(tensor.to_numpy().T.ravel()).reshape(len(places), -1)
         texts = {
-            i: Cells.coded(
-                column.dictionary.to_pylist(), np.from_dlpack(column.indices).astype(int)
-            )
+            i: Cells(column.dictionary.to_pylist(), np.from_dlpack(column.indices).astype(np.int32))
             for i in range(width)
             if i not in numeric and (column := batch.column(i))
         }
         if grid.needs_a_look(values, texts, self._layout):
             return None
-        numbers = dict(zip(places, values, strict=True))
-        return _Piece(batch.num_rows, numbers, {i: texts[i] for i in spelt})
+        return _Piece(places, values, {i: texts[i] for i in spelt})
 
     def _by_rows(self, rows: list[Line], numeric: set[int], spelt: set[int]) -> _Piece:
         columns = list(zip(*(row.cells for row in rows), strict=True)) or [()] * self._layout.width
-        numbers = {i: _floats(columns[i], self._mark) for i in numeric}
-        return _Piece(
-            len(rows),
-            {i: compact(values) for i, values in numbers.items() if values is not None},
-            {i: Cells.of(columns[i]) for i in spelt},
-        )
+        places = [i for i in sorted(numeric) if _are_plain(set(columns[i]), self._mark)]
+        values = compact(np.array([_floats(columns[i]) for i in places]).ravel())
+        texts = {i: Cells.of(columns[i]) for i in spelt}
+        return _Piece(places, values.reshape(len(places), len(rows)), texts)
 
-    def read(self, numeric: set[int], spelt: set[int]) -> dict[int, Cells | Numbers]:
-        """The `spelt` columns as text, and those of `numeric` that are all plain numbers."""
-        if not (numeric or spelt):
-            return {}
-        request, blocks = self._source.request, self._blocks()
-        pieces, rows = [], 0
+    def _pieces(self, numeric: set[int], spelt: set[int]) -> Iterator[tuple[_Piece, int]]:
+        """Each with the length of its text. A column that held other text is then left out."""
+        request, blocks, rows = self._source.request, self._blocks(), 0
         pending: deque[tuple[int, str, Future[_Piece | None]]] = deque()
         with ThreadPoolExecutor(request.threads) as pool:
             while (block := next(blocks, None)) or pending:
                 if block:
                     pending.append((*block, pool.submit(self._at_once, block[1], numeric, spelt)))
-                if not block or len(pending) > 2 * request.threads:
+                if not block or len(pending) > request.threads:
                     line, text, future = pending.popleft()
                     piece = future.result()
                     piece = piece or self._by_rows(self._rows(line, text, rows), numeric, spelt)
-                    numeric = numeric & piece.numbers.keys()
-                    pieces.append(piece)
+                    numeric = numeric.intersection(piece.places)
                     enforce("rows", rows := rows + piece.rows, str(request.path))
+                    yield piece, len(text)
+
+    def read(self, numeric: set[int], spelt: set[int]) -> dict[int, Cells | Numbers]:
+        """The `spelt` columns as text, and those of `numeric` that are all plain numbers."""
+        if not (numeric or spelt):
+            return {}
+        places, texts, rows, length = sorted(numeric), [], 0, 0
+        numbers: Numbers = np.empty((len(places), 0), np.uint8)
+        for piece, more in self._pieces(numeric, spelt):
+            start, rows, length = rows, rows + piece.rows, length + more
+            dtype = np.result_type(numbers, piece.numbers)
+            if rows > numbers.shape[1] or dtype != numbers.dtype:
+                # Fresh memory is slow, so room is made for all the rows that seem to be left.
+                growth = self._source.request.path.stat().st_size / length
+                room = max(rows, int(rows * 1.05 * growth), 2 * start * (growth < 1))
+                numbers, old = np.empty((len(places), room), dtype), numbers
+                numbers[:, :start] = old[:, :start]
+                del old
+            numbers[np.searchsorted(places, piece.places), start:rows] = piece.numbers
+            numeric = numeric.intersection(piece.places)
+            texts.append(piece.texts)
+        pa.default_memory_pool().release_unused()
         found: dict[int, Cells | Numbers] = {
-            i: Cells.joined([piece.texts.pop(i) for piece in pieces]) for i in spelt
+            i: Cells.joined([t.pop(i) for t in texts]) for i in spelt
         }
-        return found | _joined(pieces, sorted(numeric), rows)
+        return found | {
+            i: own for i, own in zip(places, numbers[:, :rows], strict=True) if i in numeric
+        }
 
     def spelling(self, position: int) -> Cells:
         cells = self.read(set(), {position})[position]
@@ -170,19 +190,6 @@ class _Body:
             else:
                 before += len(rows)
         raise IndexError(row)
-
-
-def _joined(pieces: list[_Piece], places: list[int], rows: int) -> dict[int, Numbers]:
-    """Each numeric column, from the pieces, whose memory is given back on the way."""
-    kinds = {values.dtype for piece in pieces for values in piece.numbers.values()}
-    joined = np.empty((len(places), rows), np.result_type(np.uint8, *kinds))
-    while pieces:
-        piece = pieces.pop()
-        for column, place in zip(joined, places, strict=True):
-            column[rows - piece.rows : rows] = piece.numbers[place]
-        rows -= piece.rows
-    pa.default_memory_pool().release_unused()
-    return dict(zip(places, joined, strict=True))
 
 
 def _decimal_mark(shown: frozenset[str], dialect: Dialect, request: Request) -> str | None:
@@ -203,7 +210,7 @@ def _plain_columns(
         cells = {cell for line in head[:30] for cell in line.cells[i : i + 1]}
         filled += [i] * any(cells)
         shown = spelling.is_id_header(name) or wanted & {fold(name), f"{i + 1}", f"column_{i + 1}"}
-        if any(cells) and not shown and all(_is_plain(cell, mark) for cell in cells):
+        if any(cells) and not shown and _are_plain(cells, mark):
             plain.add(i)
 
     def is_measured(i: int) -> bool:
@@ -225,10 +232,11 @@ def _sample(request: Request) -> list[str]:
 
 def _table(request: Request, sample: list[str]) -> Table:
     dialect = detect("\n".join([*sample, ""]), request)
-    source, size = _Source(request, dialect), max(2**15, _LEAST_LINES * max(map(len, sample)))
+    source, longest = _Source(request, dialect), max(map(len, sample))
+    size = max(2**12, _LEAST_LINES * longest, min(2**20, grid.HEAD_LINES * longest))
     lines = (line for block in source.blocks(size) for line in source.lines(*block))
     head, layout = grid.look_ahead(lines, request, blanks=dialect.separator == " ")
-    shown = frozenset(mark_votes({cell for line in head for cell in line.cells[:200]}))
+    shown = frozenset(mark_votes({cell for line in head[:30] for cell in line.cells[:200]}))
     mark, everything = _decimal_mark(shown, dialect, request), set(range(layout.width))
     body = _Body(source, head, layout, mark)
     plain = set() if request.hints.labels_only else _plain_columns(head, layout, request, mark)

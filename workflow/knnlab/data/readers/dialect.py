@@ -47,10 +47,16 @@ class Dialect:
         )
 
     def _parse(self, text: str, types: dict[str, Any], mark: str = ".", **options: Any) -> Any:
+        quoted = '"' in text  # Arrow is quicker where it need not look for quotes.
         return csv.read_csv(
             pa.BufferReader(text.encode()),
             csv.ReadOptions(column_names=list(types), use_threads=False, block_size=2**30),
-            csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=True, **options),
+            csv.ParseOptions(
+                delimiter=self.delimiter,
+                quote_char=quoted and '"',
+                newlines_in_values=quoted,
+                **options,
+            ),
             csv.ConvertOptions(
                 column_types=types, null_values=_NULLS, decimal_point=mark, check_utf8=False
             ),

@@ -12,7 +12,7 @@ from knnlab.knn.types import Bools, Numbers
 from knnlab.limits import enforce_width
 from knnlab.text import count, listing, quoted
 
-_HEAD_LINES, _HEAD_CELLS = 200, 200_000
+HEAD_LINES, _HEAD_CELLS = 200, 200_000
 
 
 def filled_lines(rows: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Line]:
@@ -29,7 +29,7 @@ def look_ahead(
     for line in lines:
         head.append(line)
         enforce_width(line.reach, str(request.path))
-        if len(head) >= _HEAD_LINES or (
+        if len(head) >= HEAD_LINES or (
             len(head) >= 8 and len(head) * len(line.cells) > _HEAD_CELLS
         ):
             break
@@ -76,7 +76,7 @@ def rows(
 
 def needs_a_look(numbers: Numbers, texts: dict[int, Cells], layout: Layout) -> bool:
     """Whether `rows` might skip or refuse one of these: `numbers` (columns, rows) and `texts`."""
-    if any(any(cells.distinct) for i, cells in texts.items() if i >= layout.width):
+    if any("".join(cells.distinct).strip() for i, cells in texts.items() if i >= layout.width):
         return True
     # The rows that hold nothing but empty cells and the header's words.
     suspect: Bools = np.ones(numbers.shape[1], dtype=bool)
@@ -85,8 +85,8 @@ def needs_a_look(numbers: Numbers, texts: dict[int, Cells], layout: Layout) -> b
         suspect &= np.isnan(column)
         if not suspect.any():
             return False
-    for cells in texts.values():
-        suspect &= np.array([plain_name(cell) in words for cell in cells.distinct])[cells.codes]
+    for cells in sorted(texts.values(), key=lambda cells: len(cells.distinct)):
+        suspect &= cells.where(lambda cell: plain_name(cell) in words)
         if not suspect.any():
             return False
     return True

@@ -18,7 +18,7 @@ _STARTS_LIKE_A_NUMBER = re.compile(r"[-+<>~.]*\d")
 
 def plain_name(cell: str) -> str:
     """A header's cell, as it may stand again where two files were joined."""
-    return cell.lstrip("\ufeff").strip('"').casefold()
+    return cell.strip().lstrip("\ufeff").strip('"').casefold()
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,13 @@
 import re
 import zipfile
 from collections.abc import Iterator
-from functools import reduce
+from functools import cache, reduce
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 
+from knnlab.data.readers import open_document
 from knnlab.data.readers.request import Request
 from knnlab.text import shorten
 
@@ -16,6 +18,7 @@ _DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>\s*<(?!/)')
 
 
+@cache
 def _column(letters: bytes) -> int:
     return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0)
 
@@ -29,34 +32,40 @@ def _member(book: zipfile.ZipFile, sheet: str) -> str:
     return target[1:] if target.startswith("/") else f"xl/{target}"
 
 
-def _filled_cells(book: zipfile.ZipFile, member: str) -> Iterator[tuple[bytes, int]]:
-    with book.open(member) as file:
-        rest = b""
-        while block := file.read(2**22):
-            whole, _, rest = (rest + block).rpartition(b"row>")
-            yield from ((letters, int(row)) for letters, row in _FILLED_CELL.findall(whole))
+def _letters(column: int) -> str:
+    rest, last = divmod(column - 1, 26)
+    return (_letters(rest) if rest else "") + chr(ord("A") + last)
+
+
+def _scattered_cells(path: Path, sheet: str) -> Iterator[tuple[int, int]]:
+    """The row and column, from 1, of an `.xlsx` sheet's filled cells; none if it is compact."""
+    with zipfile.ZipFile(path) as book:
+        member = _member(book, sheet)
+        with book.open(member) as file:
+            rest = file.read(4096)
+            stated = _DIMENSION.search(rest)
+            # Each filled cell takes several bytes, so an area within the size is mostly filled.
+            harmless = max(_HARMLESS_AREA, book.getinfo(member).file_size)
+            if stated and _column(stated[1]) * int(stated[2]) <= harmless:
+                return
+            while text := rest + (block := file.read(2**22)):
+                whole, _, rest = text.rpartition(b"row>") if block else (text, b"", b"")
+                yield from ((int(row), _column(own)) for own, row in _FILLED_CELL.findall(whole))
 
 
 def refuse(request: Request, sheet: str) -> None:
-    """Only the `.xlsx` family is looked at: an `.xls` sheet is too small to do harm."""
-    if not zipfile.is_zipfile(request.path):
-        return
-    with zipfile.ZipFile(request.path) as book:
-        if "xl/workbook.xml" not in book.namelist():
-            return
-        member = _member(book, sheet)
-        with book.open(member) as file:
-            stated = _DIMENSION.search(file.read(4096))
-        # Each filled cell takes several bytes, so an area within the size is mostly filled.
-        harmless = max(_HARMLESS_AREA, book.getinfo(member).file_size)
-        if stated and _column(stated[1]) * int(stated[2]) <= harmless:
-            return
-        cells = list(_filled_cells(book, member))
-    places = np.array([(_column(letters), row) for letters, row in cells] or [(1, 1)])
+    """An `.xls` file, which is no zip, is too small to do harm."""
+    if open_document.is_one(request.path):
+        cells = [(r + 1, c + 1) for r, c in open_document.scattered_cells(request.path, sheet)]
+    else:
+        cells = (
+            list(_scattered_cells(request.path, sheet)) if zipfile.is_zipfile(request.path) else []
+        )
+    places = np.array(cells or [(1, 1)])
     area = int(places.max(axis=0).prod())
     if area > _HARMLESS_AREA and len(cells) < _LEAST_FILLED * area:
-        letters, row = cells[(places / places.mean(axis=0)).sum(axis=1).argmax()]
+        row, column = cells[(places / places.mean(axis=0)).sum(axis=1).argmax()]
         raise request.error(
-            f"the cell {letters.decode()}{row} of sheet {shorten(sheet)} lies far from the table. "
+            f"the cell {_letters(column)}{row} of sheet {shorten(sheet)} lies far from the table. "
             "Delete it, with any others out there."
         )

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
-    MergedCellsNotSupported,
     SheetVisibleEnum,
 )
 
@@ -56,7 +55,9 @@ def _first_table(book: CalamineWorkbook, request: Request) -> tuple[CalamineShee
     names, notes = _sheets(book, request), []
     for name in names:
         stray_cells.refuse(request, name)
-        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        sheet = book.get_sheet_by_name(
+            name, load_merged_cells=not open_document.is_one(request.path)
+        )
         lines = _lines(sheet.to_python(skip_empty_area=False), request)
         # A cover sheet with a line or two of notes is not data.
         if sum(sum(map(bool, line.cells)) > 1 for line in lines[:100]) > 1:
@@ -71,10 +72,10 @@ def _first_table(book: CalamineWorkbook, request: Request) -> tuple[CalamineShee
 
 def _unmerge(sheet: CalamineSheet, lines: list[Line], request: Request) -> int:
     """Give every cell of a merged range its value. Returns how many ranges there were."""
-    try:
-        ranges = sheet.merged_cell_ranges
-    except MergedCellsNotSupported:
+    if open_document.is_one(request.path):
         ranges = open_document.merged_ranges(request.path, sheet.name)
+    else:
+        ranges = sheet.merged_cell_ranges
     cells, found = {line.number - 1: line.cells for line in lines}, 0
     for (top, left), (bottom, right) in ranges:
         # A caption that is merged across the table is no value of each column.
