@@ -1,6 +1,7 @@
 """Each way of installing, into a new environment. These need a package index."""
 
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,27 @@ def test_pip(source, tmp_path):
     package = next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}"
     Run([tmp_path / "venv/bin/pip", "install", package])
     assert_the_demo_runs(tmp_path / "venv")
+
+
+def test_the_oldest_versions_that_are_allowed(tmp_path):
+    needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    floors = [need.split(",")[0].replace(">=", "==") for need in needs]
+    Run([sys.executable, "-m", "venv", tmp_path / "venv"])
+    Run(
+        [tmp_path / "venv/bin/pip", "install", ROOT, *floors, "pytest", "openpyxl", "odfpy", "xlwt"]
+    )
+    assert_the_demo_runs(tmp_path / "venv")
+    Run(
+        [
+            tmp_path / "venv/bin/pytest",
+            "-q",
+            "-p",
+            "no:cacheprovider",
+            ROOT / "tests/data",
+            ROOT / "tests/cli",
+            ROOT / "tests/knn/test_compiled.py",
+        ]
+    )
 
 
 def test_conda(tmp_path):

@@ -106,8 +106,10 @@ class Profile:
         """Whether the line, which stands below a header, is a row of units or a second header."""
         if self.numbers(line) and self.hints.asks:
             return False
-        dashes = [cell for cell in line.cells if cell in _NO_UNIT]
-        if dashes and self.words(line) and all(c in _NO_UNIT for _, c in self._texts(line)):
+        # Dashes alone could be a row of missing values, unless a label is due and there is none.
+        dashes = [cell for cell in line.cells if cell in _NO_UNIT and not self.is_missing(cell)]
+        no_text = all(cell in _NO_UNIT for _, cell in self._texts(line))
+        if dashes and no_text and (self.words(line) or (self.hints.needs_labels and self.numeric)):
             return True
         return self.role(line) == "header" and len(self.words(line)) > 1 and not self.repeats(line)
 

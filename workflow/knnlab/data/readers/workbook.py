@@ -77,12 +77,12 @@ def _unmerge(sheet: CalamineSheet, lines: list[Line], request: Request) -> int:
     else:
         ranges = sheet.merged_cell_ranges
     cells, found = {line.number - 1: line.cells for line in lines}, 0
-    for (top, left), (bottom, right) in ranges:
+    for (top, left), (bottom, right) in reversed(ranges):  # pandas writes some that overlap.
         # A caption that is merged across the table is no value of each column.
         if top in cells and left < len(cells[top]) and sum(map(bool, cells[top])) > 1:
             value, found = cells[top][left], found + 1
             for row in filter(None, map(cells.get, range(top, min(bottom + 1, lines[-1].number)))):
-                row[left : right + 1] = [value] * len(row[left : right + 1])
+                row[left : right + 1] = [cell or value for cell in row[left : right + 1]]
     return found
 
 
