@@ -8,7 +8,7 @@ data:
   label: null             # the class column: a name, a position, first or last
   test_path: null         # a test set of its own, in place of split
   drop: []                # columns to leave out
-  group: null             # a column whose rows stay together (a patient, a writer), or duplicates
+  group: null             # a column whose rows stay together (a patient, a writer), duplicates or none
 
 generate:                 # Gaussian clusters, used when data.path is null
   per_class: 300

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from knnlab.model import load_model
     from knnlab.study import load_study
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["KnnlabError", "load_model", "load_study", "nearest"]
 
 _HOMES = {
