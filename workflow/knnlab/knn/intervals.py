@@ -81,7 +81,8 @@ def _design_effect(trials: Trials, rows: Ints, groups: Ints | None) -> float:
         return seen
     # Few groups give a rough estimate too (Korn and Graubard, 1998).
     doubt = (student(effective_count(trials.unit_weights(units)) - 1) / Z) ** 2
-    return min(max(most, seen), (mistakes * seen * doubt + most) / (mistakes + 1))
+    unseen = most * (1 + trials.is_f1)
+    return max(seen, (mistakes * min(most, seen * doubt) + unseen) / (mistakes + 1))
 
 
 def _over_units(outcomes: Outcomes, score: str, groups: Ints | None) -> tuple[float, float]:
