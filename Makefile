@@ -17,7 +17,7 @@ test: .venv/installed-test
 
 # kill -9 at each of 20 moments; `make test` takes three of them.
 test-faults: .venv/installed-test
-	$(PYTEST) -m "" tests/workflow/test_faults.py
+	$(PYTEST) -m "" tests/pipeline/test_faults.py
 
 # Needs root, slurm-wlm and munge.
 test-cluster: .venv/installed-test

@@ -6,40 +6,28 @@ from pathlib import Path
 from snakemake.utils import min_version
 
 min_version("9.27")
-sys.path.insert(0, str(Path(workflow.basedir) / "workflow"))
+sys.path.insert(0, str(Path(str(workflow.current_basedir), "workflow")))
 
-from knnlab.driver import Driver, log, manifest
+from knnlab.pipeline.driver import Driver
 
-knn = Driver(workflow, ancient)
+knn = Driver(workflow, config, checkpoints)
 
 
 report: "workflow/rules/captions/workflow.rst"
 
 
-wildcard_constraints:
-    key="[0-9a-f]{16}",
-
-
-include: "workflow/rules/data.smk"
-include: "workflow/rules/search.smk"
-include: "workflow/rules/model.smk"
-include: "workflow/rules/results.smk"
+include: "workflow/rules/common.smk"
 
 
 rule all:
     default_target: True
     input:
-        lambda wildcards: knn.target(checkpoints.sizes),
-        lambda wildcards: [with_caption(figure) for figure in knn.figures()],
+        knn.published,
+        done("publish"),
+        figures,
 
 
-onstart:
-    knn.start()
-
-
-onsuccess:
-    knn.succeed()
-
-
-onerror:
-    knn.fail()
+include: "workflow/rules/data.smk"
+include: "workflow/rules/tuning.smk"
+include: "workflow/rules/testing.smk"
+include: "workflow/rules/results.smk"

@@ -14,7 +14,7 @@ generate:                 # Gaussian clusters, used when data.path is null
   per_class: 300
   classes: 3
   features: 2
-  noise: 1.0
+  noise: 1.6              # the clusters overlap, so k matters; unset, it is 1.0
   label_noise: 0.0        # the share of rows that get a wrong label
   scales: null            # a factor for each feature, such as [1, 1000]
   seed: 42
@@ -31,17 +31,17 @@ cv:
   repeats: 1
   seed: 7
 
-model:                    # any key may be a list; CV chooses among all combinations
-  k: "1:2:21"             # 5 | [1, 3, 5] | first:step:last | sqrt
-  weights: [uniform, inverse_square]  # also inverse
-  scaling: zscore         # minmax | robust | none
-  metric: euclidean       # cosine | manhattan | chebyshev
-  editing: none           # wilson | repeated | multiedit | condense
-  editing_k: 3
-  priors: data            # uniform: rare classes count as much as common ones
-  max_distance: null      # in scaled units
-  distance_ties: share    # first
-  vote_ties: nearest      # smallest
+model:                    # the defaults; any key may be a list, and CV chooses among all combinations
+  # k: "1:2:21"           # 5 | [1, 3, 5] | first:step:last | sqrt
+  # weights: [uniform, inverse_square] # also inverse
+  # scaling: zscore       # minmax | robust | none
+  # metric: euclidean     # cosine | manhattan | chebyshev
+  # editing: none         # wilson | repeated | multiedit | condense
+  # editing_k: 3
+  # priors: data          # uniform: rare classes count as much as common ones
+  # max_distance: null    # in scaled units
+  # distance_ties: share  # first
+  # vote_ties: nearest    # smallest
 
 select:
   score: accuracy         # balanced_accuracy | macro_f1

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from knnlab.knn import intervals, significance
-from knnlab.knn.outcomes import Outcomes
-from knnlab.knn.scores import SCORES, score
-from knnlab.knn.splits import outer_parts
+from knnlab.evaluation import intervals, significance
+from knnlab.evaluation.outcomes import Outcomes
+from knnlab.evaluation.scores import SCORES, score
+from knnlab.tuning.splits import outer_parts
 
 STUDIES = int(os.environ.get("STUDIES", "1000"))
 LEAST_COVERAGE, MOST_FALSE_ALARMS = 0.92, 0.10

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.measure import FASHION, ROOT, THREADS, command, fashion_mnist, medians, row, skipped
 from knnlab.config.load import validate
-from knnlab.plan.study import make_plan
+from knnlab.pipeline.plan.study import make_plan
 
 
 def rows() -> Iterator[str]:

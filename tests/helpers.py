@@ -16,10 +16,10 @@ import yaml
 
 from knnlab import load_study
 from knnlab.config.load import override, validate
-from knnlab.job import perform
-from knnlab.plan.experiment import Experiment
-from knnlab.plan.graph import Graph
-from knnlab.plan.study import make_plan
+from knnlab.pipeline.job import perform
+from knnlab.pipeline.plan.experiment import Experiment
+from knnlab.pipeline.plan.graph import Graph
+from knnlab.pipeline.plan.study import make_plan
 
 ROOT = Path(__file__).parent.parent
 SMALL = {"generate.per_class": 40, "generate.noise": 2.5}

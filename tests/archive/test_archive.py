@@ -126,7 +126,7 @@ def test_the_titanic_archive_is_confirmed_elsewhere_from_a_wheel(tmp_path):
     (tmp_path / "elsewhere").mkdir()
     options = {"cwd": tmp_path / "elsewhere", "env": {"PYTHONPATH": str(tmp_path / "site")}}
     home = Run(
-        [sys.executable, "-c", "from knnlab.launch import HOME; print(HOME)"], **options
+        [sys.executable, "-c", "from knnlab.pipeline.launch import HOME; print(HOME)"], **options
     ).stdout
     assert home.strip() == str(tmp_path / "site/knnlab/bundle")
     originals.rename(tmp_path / "moved")

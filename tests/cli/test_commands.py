@@ -22,10 +22,10 @@ from helpers import (
 )
 from knnlab import KnnlabError, load_model
 from knnlab.cli.predict import predict
+from knnlab.common.cores import available_cores
 from knnlab.config.load import read_file, validate
-from knnlab.cores import available_cores
-from knnlab.launch import profile_cores
-from knnlab.plan.study import make_plan
+from knnlab.pipeline.launch import profile_cores
+from knnlab.pipeline.plan.study import make_plan
 
 
 def test_run_needs_no_config_and_shows_progress_then_the_summary():

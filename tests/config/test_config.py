@@ -9,7 +9,10 @@ from knnlab.config import names, yaml_text
 from knnlab.config.load import KEYS, gather, parse_assignments, parse_text, read_file, validate
 from knnlab.config.schema import Config, Model, Select
 from knnlab.config.variants import variants
-from knnlab.knn import candidates, editing, metrics, scaling, scores, selection, voting
+from knnlab.evaluation import scores
+from knnlab.preprocess import editing, scaling
+from knnlab.search import metrics
+from knnlab.tuning import candidates, selection
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40))
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from knnlab import KnnlabError, limits
+from knnlab import KnnlabError
+from knnlab.common import limits
 from knnlab.data.readers import text_file
 from tables import read, read_later, saved
 

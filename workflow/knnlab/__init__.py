@@ -7,20 +7,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from knnlab.errors import KnnlabError
-    from knnlab.knn.nearest import nearest
+    from knnlab.common.errors import KnnlabError
+    from knnlab.estimator import KNNClassifier
     from knnlab.model import load_model
+    from knnlab.running import run
+    from knnlab.search.nearest import nearest
     from knnlab.study import load_study
 
 __version__ = "0.2.0"
-__all__ = ["KnnlabError", "load_model", "load_study", "nearest"]
+__all__ = ["KNNClassifier", "KnnlabError", "load_model", "load_study", "nearest", "run"]
 
 _HOMES = {
-    "KnnlabError": "errors",
+    "KNNClassifier": "estimator",
+    "KnnlabError": "common.errors",
     "load_model": "model",
     "load_study": "study",
-    "nearest": "knn.nearest",
+    "nearest": "search.nearest",
+    "run": "running",
 }
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
 
 
 def __getattr__(name: str) -> object:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import warnings
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -11,19 +10,20 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from knnlab.cores import available_cores
+from knnlab.common.cores import available_cores
+from knnlab.common.errors import KnnlabError
+from knnlab.common.text import count, listing, shorten
+from knnlab.common.types import Floats, Ints
 from knnlab.data import convert
 from knnlab.data.align import align
 from knnlab.data.schema import Schema
-from knnlab.errors import KnnlabError
-from knnlab.knn.candidates import Candidate
-from knnlab.knn.classifier import Classifier
-from knnlab.knn.scaling import Scaler
-from knnlab.knn.search.engine import Effort
-from knnlab.knn.types import Floats, Ints
-from knnlab.knn.voting import Votes
+from knnlab.preprocess.scaling import Scaler
+from knnlab.preprocess.space import Preprocessor
+from knnlab.search.engine import SearchOptions
 from knnlab.store.files import FORMAT, check_format
-from knnlab.text import listing
+from knnlab.tuning.candidates import Candidate
+from knnlab.tuning.classifier import Classifier
+from knnlab.voting.vote import Votes
 
 FILE = "model.npz"
 # What a model may use beyond format 1, and whether it does. A reader that met an unknown part and
@@ -34,7 +34,7 @@ PARTS: dict[str, Callable[["Model"], object]] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Model:
     """`row_numbers` place the classifier's rows in their file. `reading` is its reading keys."""
 
@@ -57,6 +57,15 @@ class Model:
     def settings(self) -> dict[str, Any]:
         return asdict(self.classifier.candidate)
 
+    def __repr__(self) -> str:
+        settings = ", ".join(f"{key}={value}" for key, value in self.settings.items())
+        return (
+            f"knnlab model of {count(len(self.row_numbers), 'row')}\n"
+            f"  predicts {shorten(self.schema.label)}: {listing(self.classes, 6, 20)}\n"
+            f"  from {count(len(self.features), 'feature')}: {listing(self.features, 6, 20)}\n"
+            f"  with {settings}"
+        )
+
     def predict(self, rows: object) -> NDArray[np.object_]:
         """(rows,): the label of each row of a DataFrame or a 2-D array, as text."""
         return np.array(self.classes, dtype=object)[self._vote(rows).predicted]
@@ -72,14 +81,11 @@ class Model:
         if not len(table):
             values = np.empty((0, len(self.features)))
         else:
-            aligned = align(table, self.schema, labelled=False)
-            converted = convert.features(aligned, self.schema, table.file)
-            for finding in converted.findings:
-                warnings.warn(f"[{finding.code}] {finding.message}", stacklevel=3)
-            values = converted.values
-        return self.classifier.vote(values, Effort(available_cores()))
+            values = convert.with_warnings(align(table, self.schema, labelled=False), self.schema)
+        return self.classifier.vote(values, SearchOptions(available_cores()))
 
-    def save(self, path: Path) -> None:
+    def save(self, file: IO[bytes]) -> None:
+        """Write it in the current format."""
         about = {
             "parts": [name for name, is_used in PARTS.items() if is_used(self)],
             "schema": asdict(self.schema),
@@ -87,14 +93,14 @@ class Model:
             "reading": self.reading,
         }
         np.savez(
-            path,
+            file,
             allow_pickle=False,
             format=FORMAT,
             about=np.frombuffer(json.dumps(about).encode(), dtype=np.uint8),
             rows=self.classifier.rows,
             labels=self.classifier.labels,
             row_numbers=self.row_numbers,
-            **asdict(self.classifier.scaler),
+            **asdict(self.classifier.preprocessor.scaler),
         )
 
 
@@ -109,15 +115,11 @@ def read_model(file: IO[bytes], where: object) -> Model:
                     "knnlab to open it."
                 )
             schema = Schema.from_json(about["schema"])
-            scaler = Scaler(arrays["fill"], arrays["centre"], arrays["scale"])
             candidate = Candidate(**about["settings"])
+            scaler = Scaler(arrays["fill"], arrays["centre"], arrays["scale"])
+            preprocessor = Preprocessor(scaler, schema.levels, candidate.metric)
             classifier = Classifier(
-                arrays["rows"],
-                arrays["labels"],
-                schema.levels,
-                len(schema.classes),
-                scaler,
-                candidate,
+                arrays["rows"], arrays["labels"], len(schema.classes), preprocessor, candidate
             )
             return Model(classifier, schema, arrays["row_numbers"], about["reading"])
     except (KnnlabError, MemoryError):

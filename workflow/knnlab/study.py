@@ -1,5 +1,7 @@
 """`knnlab.load_study`: a results folder or an archive, as DataFrames."""
 
+import base64
+import html
 import io
 import json
 import os
@@ -12,30 +14,80 @@ import pandas as pd
 import yaml
 
 from knnlab.archive.contents import PUBLISHED, opened
-from knnlab.errors import KnnlabError
+from knnlab.common.errors import KnnlabError
+from knnlab.common.text import listing, printable
 from knnlab.report.csv_text import unguarded
 from knnlab.store.files import check_format
+from knnlab.store.layout import STORE
 
-_TABLES = ("cv", "splits", "predictions", "new_predictions", "removed", "ablation")
+_TABLES = ("cv", "cv_folds", "splits", "predictions", "new_predictions", "removed", "ablation")
+_FIGURES = ("accuracy_curve", "confusion", "precision_recall", "scatter", "ablation")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Study:
     """Each table is the CSV file of its name, or None if the run has none. Labels are text.
 
-    A variant's `Study` has no `config`, `provenance` or `variants` of its own.
+    `steps` lists the artifacts, and `figures` holds each PNG file's bytes by its name. A variant's
+    `Study` has neither, and no `config`, `provenance` or `variants` of its own.
     """
 
     summary: dict[str, Any]
     config: dict[str, Any] | None
     provenance: dict[str, Any] | None
     cv: pd.DataFrame | None
+    cv_folds: pd.DataFrame | None
     splits: pd.DataFrame | None
     predictions: pd.DataFrame | None
     new_predictions: pd.DataFrame | None
     removed: pd.DataFrame | None
     ablation: pd.DataFrame | None
     variants: dict[str, "Study"]
+    steps: pd.DataFrame | None
+    figures: dict[str, bytes]
+
+    def _lines(self) -> list[str]:
+        """The headline, the choice, and what else there is to know."""
+        summary, test, cv = self.summary, self.summary["test"], self.summary["cv"]
+        score = (
+            f"{test['score']['name']} {test['score']['value']:.4f} on the test rows"
+            if test
+            else None
+        )
+        score = score or (f"{cv['score']} {cv['mean']:.4f} in CV" if cv else "not scored")
+        chosen = (
+            f"{key}={summary['selected'][key]}" for key in ("k", "weights", "scaling", "metric")
+        )
+        return [
+            self.provenance["answer"] if self.provenance else score,
+            f"Chosen: {', '.join(chosen)}",
+            f"Findings: {listing(own['code'] for own in summary['findings']) or 'none'}",
+            *([f"Variants: {listing(self.variants, 3)}"] if self.variants else []),
+        ]
+
+    def __repr__(self) -> str:
+        return "\n  ".join([f"knnlab study {printable(self.summary['name'])}", *self._lines()])
+
+    def _repr_html_(self) -> str:
+        """For notebooks."""
+        headline, *rest = map(html.escape, self._lines())
+        findings = (f"<li>{html.escape(own['message'])}</li>" for own in self.summary["findings"])
+        pictures = (
+            f'<img src="data:image/png;base64,{base64.b64encode(png).decode()}" '
+            f'alt="{html.escape(name)}" style="width:28em;max-width:100%;vertical-align:top">'
+            for name, png in self.figures.items()
+        )
+        return (
+            f"<h3>{html.escape(self.summary['name'])}</h3><p><b>{headline}</b></p>"
+            f"<p>{'<br>'.join(rest)}</p><ul>{''.join(findings)}</ul>{''.join(pictures)}"
+        )
+
+
+def _steps(provenance: dict[str, Any], store: Path) -> pd.DataFrame:
+    """Format 1 does not say what each is for."""
+    columns = ["step", "parts", "settings", "experiments", "folder", "key", "seconds"]
+    rows = [own | {"folder": str(store / own["step"] / own["key"])} for own in provenance["steps"]]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def _table(content: bytes) -> pd.DataFrame:
@@ -64,11 +116,14 @@ def _study(
         )
     check_format(summary.get("format"), where)
     provenance = parsed("provenance.json", json.loads)
+    store = where.parent / STORE.name if where.is_dir() else STORE
     return Study(
         summary=summary,
         config=parsed("config.yaml", yaml.safe_load),
         provenance=provenance,
         **{name: parsed(f"{name}.csv", _table) for name in _TABLES},
+        steps=provenance and _steps(provenance, store),
+        figures={name: png for name in _FIGURES if (png := parsed(f"{name}.png", bytes))},
         variants={
             variant["name"]: _study(names, read, where, f"{prefix}variants/{variant['folder']}/")
             for variant in (provenance["variants"] if provenance else [])

@@ -1,46 +1,81 @@
-# Every step runs the same way: the plan gives a key its inputs, threads and memory, and the job
-# fills results/store/<step>/<key>/. So the other steps' rules inherit from this one.
-
-
-# Features, labels, column kinds and findings, from files or the generator.
+# Features, labels, groups and findings, from files or the generator.
 rule ingest:
     input:
-        knn.inputs,
+        data=knn.data_files,
     output:
-        manifest("ingest"),
+        touch(knn.mark("ingest")),
     log:
-        log("ingest"),
-    params:
-        program=knn.program,
-        task=knn.task_file,
-    threads: knn.threads
+        knn.log("ingest"),
+    threads: knn.threads("ingest")
     resources:
-        mem_mb=knn.memory_mb,
+        mem_mb=knn.memory_mb("ingest"),
+    params:
+        job=job("ingest"),
     shell:
-        "{params.program:q} {params.task:q} {threads}"
+        JOB
+
+
+# The rows of predict.path. They are read early, so that a fault in them wastes no search.
+rule new_rows:
+    input:
+        ingest=done("ingest"),
+    output:
+        touch(knn.mark("new_rows")),
+    log:
+        knn.log("new_rows"),
+    threads: knn.threads("new_rows")
+    resources:
+        mem_mb=knn.memory_mb("new_rows"),
+    params:
+        job=job("new_rows"),
+    shell:
+        JOB
 
 
 # The outer parts: training rows and test rows.
-use rule ingest as split with:
+rule split:
+    input:
+        ingest=done("ingest"),
     output:
-        manifest("split"),
+        touch(knn.mark("split")),
     log:
-        log("split"),
+        knn.log("split"),
+    threads: knn.threads("split")
+    resources:
+        mem_mb=knn.memory_mb("split"),
+    params:
+        job=job("split"),
+    shell:
+        JOB
 
 
 # The inner parts of each outer part's training rows.
-use rule ingest as folds with:
+rule folds:
+    input:
+        ingest=done("ingest"),
+        split=done("split"),
     output:
-        manifest("folds"),
+        touch(knn.mark("folds")),
     log:
-        log("folds"),
+        knn.log("folds"),
+    threads: knn.threads("folds")
+    resources:
+        mem_mb=knn.memory_mb("folds"),
+    params:
+        job=job("folds"),
+    shell:
+        JOB
 
 
-# Waits until every variant's data is read and split. The rest is then planned from their sizes,
-# so that a fault in any of them stops the run before any search.
+# The rest is planned from these sizes, so that a fault in any variant stops the run before any search.
 checkpoint sizes:
     localrule: True
     input:
-        knn.sizes_inputs,
+        ingest=done("ingest"),
+        new_rows=done("new_rows"),
+        split=done("split"),
+        folds=done("folds"),
     output:
-        touch(knn.sizes_file),
+        touch(knn.mark("sizes")),
+    log:
+        knn.log("sizes"),

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from knnlab.common.text import shorten
 from knnlab.report.csv_text import parse
-from knnlab.text import shorten
 
 _TOLERANCE = 1e-9
 _NOT_RESULTS = ("run", "format", "findings", "notes")  # Keys and wording.

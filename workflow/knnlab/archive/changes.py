@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from knnlab.archive.contents import PUBLISHED, Archive
+from knnlab.common.text import count, listing, printable, shorten
 from knnlab.model import FILE, Model, load_model, read_model
-from knnlab.text import count, listing, printable, shorten
 
 _OF_READING = ("file_layout", "merged_values", "bounds", "unlabelled_rows")
 

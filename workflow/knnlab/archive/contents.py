@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from knnlab.errors import KnnlabError
+from knnlab.common.errors import KnnlabError
+from knnlab.common.text import listing, printable
 from knnlab.store.files import Json, check_format, unseal
 from knnlab.store.published import is_inside
-from knnlab.text import listing, printable
 
 INDEX, CONFIG, PUBLISHED, DATA = "archive.json", "config.yaml", "published/", "data/"
 _ZIP_ERRORS = (

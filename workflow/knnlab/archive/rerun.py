@@ -17,14 +17,14 @@ from typing import Any
 from knnlab.archive import agreement
 from knnlab.archive.changes import read_differently
 from knnlab.archive.contents import CONFIG, PUBLISHED, Archive
+from knnlab.common.text import listing, printable
 from knnlab.config.load import Raw, data_files, dotted, override, parse_text, validate
 from knnlab.config.schema import Config
 from knnlab.config.variants import variants
-from knnlab.launch import launched, why_it_failed
+from knnlab.pipeline.launch import launched, why_it_failed
 from knnlab.store.files import Json, file_sha256
 from knnlab.store.layout import RESULTS
 from knnlab.store.versions import installed, recorded
-from knnlab.text import listing, printable
 
 _LEAST_BYTES, _TIMES_THE_INPUT = 2 * 10**9, 200
 _MOST_SHOWN = 20

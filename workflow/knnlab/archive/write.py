@@ -13,14 +13,14 @@ import yaml
 
 from knnlab.archive import without_data
 from knnlab.archive.contents import CONFIG, DATA, INDEX, PUBLISHED
+from knnlab.common.errors import KnnlabError
+from knnlab.common.text import printable
 from knnlab.config import yaml_text
 from knnlab.config.names import legal
-from knnlab.errors import KnnlabError
 from knnlab.store import published
 from knnlab.store.files import FORMAT, Json, replacing, seal
 from knnlab.store.layout import ARCHIVES, RESULTS
 from knnlab.store.versions import recorded
-from knnlab.text import printable
 
 _README = """\
 {name}: a k-nearest-neighbour experiment, made with knnlab {version} on Python {python}

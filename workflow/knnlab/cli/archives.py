@@ -6,11 +6,11 @@ from knnlab.archive.contents import opened
 from knnlab.archive.rerun import as_lines
 from knnlab.archive.rerun import rerun as repeat
 from knnlab.archive.write import write_archive
+from knnlab.common.cores import available_cores
+from knnlab.common.errors import KnnlabError
+from knnlab.common.text import count, listing, printable, suggestion
 from knnlab.config.load import gather, validate
-from knnlab.cores import available_cores
-from knnlab.errors import KnnlabError
 from knnlab.store import lock, published
-from knnlab.text import count, listing, printable, suggestion
 
 
 def _published_name(name: str | None) -> str:

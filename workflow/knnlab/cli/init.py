@@ -6,12 +6,12 @@ from typing import Any
 
 import yaml
 
+from knnlab.common.errors import KnnlabError
+from knnlab.common.text import count, listing, printable
 from knnlab.config import yaml_text
 from knnlab.config.load import DEFAULT_FILE, dotted, override, parse_assignments, validate
 from knnlab.config.schema import Config
-from knnlab.errors import KnnlabError
-from knnlab.launch import HOME
-from knnlab.text import count, listing, printable
+from knnlab.pipeline.launch import HOME
 
 _COMMENT_COLUMN = 26
 
@@ -31,7 +31,7 @@ def _with_value(text: str, key: str, value: Any) -> str:
     block = re.search(rf"^{section}:.*\n((?:  .*\n)*)", text, re.MULTILINE)
     assert block
     line = f"  {name}: {_flow(value)}"
-    old = re.search(rf"^  {name}:[^#\n]*(#.*)?$", block[1], re.MULTILINE)
+    old = re.search(rf"^  (?:# )?{name}:[^#\n]*(#.*)?$", block[1], re.MULTILINE)
     if old is None:
         return f"{text[: block.end()]}{line}\n{text[block.end() :]}"
     line = f"{line:<{_COMMENT_COLUMN - 1}} {old[1]}" if old[1] else line

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from knnlab import __version__
-from knnlab.errors import FAULTS, explain
-from knnlab.text import escape_unencodable
+from knnlab.common.errors import FAULTS, explain
+from knnlab.common.text import escape_unencodable
 
 app = typer.Typer(
     help="Reproducible k-nearest-neighbour experiments.",

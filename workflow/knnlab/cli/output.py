@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from knnlab.errors import KnnlabError
+from knnlab.common.errors import KnnlabError
+from knnlab.common.text import printable
 from knnlab.store.files import write_atomically
-from knnlab.text import printable
 
 _PREDICTIONS = re.compile(
     rb'(\xef\xbb\xbf)?row,(.*,)?predicted,tied(,p_[^,"]*|,"p_([^"]|"")*")+\s*'

@@ -5,22 +5,22 @@ from dataclasses import replace
 from pathlib import Path
 
 from knnlab.cli import output as output_file
-from knnlab.columns import aligned
+from knnlab.common.cores import available_cores
+from knnlab.common.errors import KnnlabError
+from knnlab.common.terminal_table import aligned
+from knnlab.common.text import count, printable, shorten
+from knnlab.common.types import Numbers
 from knnlab.config.load import override, parse_assignments, validate
 from knnlab.config.schema import Reading
-from knnlab.cores import available_cores
 from knnlab.data import convert
 from knnlab.data.align import align
 from knnlab.data.read import later_hints, read_table
 from knnlab.data.readers.request import Request
-from knnlab.errors import KnnlabError
-from knnlab.knn.search.engine import Effort
-from knnlab.knn.types import Numbers
-from knnlab.knn.voting import Votes
 from knnlab.model import FILE, Model, load_model
 from knnlab.report.csv_text import render
 from knnlab.report.predictions import new_predictions
-from knnlab.text import count, printable, shorten
+from knnlab.search.engine import SearchOptions
+from knnlab.voting.vote import Votes
 
 _KEYS = [f"data.{name}" for name in (*Reading.model_fields, "missing", "letter_case")]
 
@@ -42,9 +42,13 @@ def _with_settings(model: Model, assignments: list[str]) -> Model:
 
 
 def _explain(
-    model: Model, rows: Numbers, votes: Votes, identifiers: dict[str, list[str]], effort: Effort
+    model: Model,
+    rows: Numbers,
+    votes: Votes,
+    identifiers: dict[str, list[str]],
+    options: SearchOptions,
 ) -> None:
-    for row, voters in enumerate(model.classifier.voters(rows, effort)):
+    for row, voters in enumerate(model.classifier.voters(rows, options)):
         names = "".join(
             f", {shorten(name)} {shorten(cells[row])}" for name, cells in identifiers.items()
         )
@@ -77,17 +81,17 @@ def predict(
     model = _with_settings(load_model(model_path), assignments)
     if output:
         output_file.check(output, [Path(file), model_path, model_path / FILE], force)
-    effort, hints = Effort(available_cores()), later_hints(model.schema, labelled=False)
-    table = read_table(Request(Path(file), **model.reading, hints=hints, threads=effort.threads))
+    options, hints = SearchOptions(available_cores()), later_hints(model.schema, labelled=False)
+    table = read_table(Request(Path(file), **model.reading, hints=hints, threads=options.threads))
     found = align(table, model.schema, labelled=False)
-    converted = convert.features(found, model.schema, printable(file), threads=effort.threads)
+    converted = convert.features(found, model.schema, printable(file), threads=options.threads)
     rows, identifiers = converted.values, convert.identifiers(found, model.schema)
     for finding in converted.findings:
         print(f"Finding: [{finding.code}] {finding.message}", file=sys.stderr)
-    votes = model.classifier.vote(rows, effort)
+    votes = model.classifier.vote(rows, options)
     content = render(new_predictions(votes, model.classes, identifiers))
     if explain:
-        _explain(model, rows, votes, identifiers, effort)
+        _explain(model, rows, votes, identifiers, options)
     if output:
         output_file.write(output, content)
         print(

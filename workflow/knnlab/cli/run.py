@@ -2,19 +2,17 @@
 
 import subprocess
 from collections import Counter
-from functools import partial
 from pathlib import Path
 
-from knnlab import launch
-from knnlab.cli.progress import DOINGS, follow
-from knnlab.columns import aligned
+from knnlab.common.cores import available_cores
+from knnlab.common.terminal_table import aligned
 from knnlab.config.load import gather, override, parse_assignments, validate
 from knnlab.config.schema import Config
-from knnlab.cores import available_cores
-from knnlab.errors import KnnlabError
-from knnlab.plan.study import Plan, make_plan
-from knnlab.store import lock
-from knnlab.store.digests import handed_down
+from knnlab.pipeline import launch
+from knnlab.pipeline.plan.study import make_plan
+from knnlab.pipeline.progress import DOINGS
+from knnlab.pipeline.running import run_workflow
+from knnlab.pipeline.schedule import Plan
 
 # With these, Snakemake does something other than run, and its own output is the answer.
 _NOT_A_RUN = (
@@ -23,6 +21,7 @@ _NOT_A_RUN = (
         "--summary",
         "--detailed-summary",
         "--lint",
+        "--delete",
         "--help",
         "--version",
         "--dry",
@@ -82,23 +81,7 @@ def run(
         cores = cores or available_cores()
     if any(option.startswith(_NOT_A_RUN) for option in options):
         raise SystemExit(subprocess.call(launch.command(config, cores, options)))
-    digests: dict[str, str] = {}
-    replan = partial(make_plan, config, digests=digests)
-    plan = replan()
     if dry_run:
-        print(_forecast(plan))
-        return
-    if plan.is_published() and not options:
-        print(f"Nothing to run: results/{plan.name}/ is up to date.")
-    else:
-        with lock.held("launch"), handed_down(digests):
-            lock.require_free()
-            with launch.launched(config, cores, options) as (process, log):
-                follow(process, log, plan, replan)
-        if process.returncode:
-            raise KnnlabError(launch.why_it_failed(log))
-        plan = replan()
-    if plan.marker.exists():
+        print(_forecast(make_plan(config)))
+    elif (plan := run_workflow(config, cores, options)).marker.exists():
         print(f"\n{plan.summary_text()}", end="")
-    elif not options:
-        raise KnnlabError("The data or knnlab itself changed while the run started. Run again.")

@@ -5,13 +5,13 @@ from datetime import datetime
 
 import typer
 
-from knnlab.columns import aligned
-from knnlab.config.schema import Model
+from knnlab.common.terminal_table import aligned
+from knnlab.common.text import count
+from knnlab.config.resolve import TEXTBOOK
 from knnlab.config.yaml_text import inline
 from knnlab.store import history, lock
 from knnlab.store.clean import unused
 from knnlab.store.files import Json
-from knnlab.text import count
 
 
 def _score(entry: Json) -> str:
@@ -21,11 +21,10 @@ def _score(entry: Json) -> str:
 
 
 def _choice(entry: Json) -> str:
-    usual = Model().model_dump()
     return " ".join(
         f"{key}={inline(value)}"
         for key, value in entry["selected"].items()
-        if [value] != usual.get(key)
+        if [value] != TEXTBOOK.get(key)
     )
 
 

@@ -8,10 +8,12 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from knnlab.common.errors import KnnlabError
+from knnlab.common.limits import enforce
+from knnlab.common.text import printable, suggestion
 from knnlab.config import yaml_text
+from knnlab.config.resolve import candidates, resolve
 from knnlab.config.schema import Config
-from knnlab.errors import KnnlabError
-from knnlab.text import printable, suggestion
 
 DEFAULT_FILE = Path("config.yaml")
 Raw = dict[str, Any]
@@ -102,9 +104,18 @@ def gather(files: Iterable[Path], changes: Mapping[str, Any]) -> Raw:
 
 def validate(raw: Raw) -> Config:
     try:
-        return Config.model_validate(raw)
+        config = Config.model_validate(raw)
     except ValidationError as error:
         raise KnnlabError(_message(error.errors()[0])) from None
+    grid = resolve(config.model)
+    enforce("candidates", candidates(grid), "model")
+    several = [f"model.{key}" for key, values in grid.items() if len(values) > 1]
+    if config.cv.folds == "none" and several:
+        raise KnnlabError(
+            "cv.folds: none needs a single candidate, because nothing can choose among "
+            f"several. Give one value for {' and '.join(several)}, or set cv.folds to a number."
+        )
+    return config
 
 
 def unknown_key(key: str) -> str:

@@ -1,6 +1,5 @@
 """Every config key, with its type and default."""
 
-import math
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
@@ -14,9 +13,9 @@ from pydantic import (
     model_validator,
 )
 
+from knnlab.common.limits import LIMITS, enforce
 from knnlab.config import values as v
 from knnlab.config.names import check_name, name_for_file
-from knnlab.limits import LIMITS, enforce
 
 
 class Section(BaseModel):
@@ -147,34 +146,26 @@ class Cv(Section):
 
 
 class Model(Section):
-    """Each key holds the values to try. The order of the keys breaks ties between candidates."""
+    """Each key holds the values to try, or None until `resolve` gives it some.
 
-    k: Annotated[list[int] | Literal["sqrt"], BeforeValidator(v.parse_k)] = [*range(1, 22, 2)]
-    weights: v.Tuned[v.Word[Literal["uniform", "inverse", "inverse_square"]]] = [
-        "uniform",
-        "inverse_square",
-    ]
-    scaling: v.Tuned[v.Word[Literal["zscore", "minmax", "robust", "none"]]] = ["zscore"]
-    metric: v.Tuned[v.Word[Literal["euclidean", "cosine", "manhattan", "chebyshev"]]] = [
-        "euclidean"
-    ]
-    editing: v.Tuned[v.Word[Literal["none", "wilson", "repeated", "multiedit", "condense"]]] = [
-        "none"
-    ]
-    editing_k: v.Tuned[Annotated[int, Field(ge=1, le=LIMITS["rows"])]] = [3]
-    priors: v.Tuned[v.Word[Literal["data", "uniform"]]] = ["data"]
-    max_distance: v.Tuned[v.Distance] = [None]
-    distance_ties: v.Tuned[v.Word[Literal["share", "first"]]] = ["share"]
-    vote_ties: v.Tuned[v.Word[Literal["nearest", "smallest"]]] = ["nearest"]
+    The order of the keys breaks ties between candidates.
+    """
 
-    def candidates(self) -> int:
-        """How many combinations there are, with `sqrt` counted as one k."""
-        return math.prod(len(values) for _, values in self if values != "sqrt")
+    k: Annotated[list[int] | Literal["sqrt"] | None, BeforeValidator(v.parse_k)] = None
+    weights: v.Tuned[Annotated[str, v.defined("weights")]] | None = None
+    scaling: v.Tuned[Annotated[str, v.defined("scaling")]] | None = None
+    metric: v.Tuned[Annotated[str, v.defined("metric")]] | None = None
+    editing: v.Tuned[Annotated[str, v.defined("editing")]] | None = None
+    editing_k: v.Tuned[Annotated[int, Field(ge=1, le=LIMITS["rows"])]] | None = None
+    priors: v.Tuned[v.Word[Literal["data", "uniform"]]] | None = None
+    max_distance: v.Tuned[v.Distance] | None = None
+    distance_ties: v.Tuned[v.Word[Literal["share", "first"]]] | None = None
+    vote_ties: v.Tuned[v.Word[Literal["nearest", "smallest"]]] | None = None
 
 
 class Select(Section):
-    score: v.Word[Literal["accuracy", "balanced_accuracy", "macro_f1"]] = "accuracy"
-    rule: v.Word[Literal["best", "one_se"]] = "best"
+    score: Annotated[str, v.defined("score")] = "accuracy"
+    rule: Annotated[str, v.defined("rule")] = "best"
 
 
 class Predict(Section):
@@ -220,7 +211,6 @@ class Config(Section):
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
         data, split, cv = self.data, self.split, self.cv
-        enforce("candidates", self.model.candidates(), "model")
         if data.test_path and not data.path:
             raise ValueError("data.test_path needs data.path. Name the training file too.")
         ignored = [key for key in ("label_noise", "scales") if getattr(self.generate, key)]
@@ -244,11 +234,5 @@ class Config(Section):
             raise ValueError(
                 f"cv.repeats is {cv.repeats}, but cv.folds: {cv.folds} draws nothing at random. "
                 "Set cv.repeats to 1, or cv.folds to a number."
-            )
-        several = [f"model.{key}" for key, values in self.model if len(values) > 1]
-        if cv.folds == "none" and several:
-            raise ValueError(
-                "cv.folds: none needs a single candidate, because nothing can choose among "
-                f"several. Give one value for {' and '.join(several)}, or set cv.folds to a number."
             )
         return self

@@ -1,13 +1,17 @@
 """How the text of a config becomes typed values."""
 
 import codecs
+import os
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic_core import PydanticKnownError
 
+from knnlab.common.limits import LIMITS
+from knnlab.config import catalogue
 from knnlab.config.yaml_text import inline
-from knnlab.limits import LIMITS
 
 T = TypeVar("T")
 
@@ -35,6 +39,17 @@ def _distinct(values: list[T]) -> list[T]:
 
 def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
+
+
+def defined(key: str) -> BeforeValidator:
+    """Allows the names that the source defines for that key."""
+
+    def check(value: Any) -> Any:
+        if _lower(value) not in (names := catalogue.names(key)):
+            raise PydanticKnownError("literal_error", {"expected": ", ".join(names)})
+        return _lower(value)
+
+    return BeforeValidator(check)
 
 
 def _no_limit(value: Any) -> Any:
@@ -69,9 +84,9 @@ def _k_item(item: Any) -> range:
     return range(first, last + 1, step)
 
 
-def parse_k(value: Any) -> list[int] | str:
-    if _lower(value) == "sqrt":
-        return "sqrt"
+def parse_k(value: Any) -> list[int] | str | None:
+    if _lower(value) in ("sqrt", None):
+        return None if value is None else "sqrt"
     ranges = [_k_item(item) for item in _listed(value)]
     if not ranges:
         raise ValueError("give at least one k")
@@ -110,6 +125,16 @@ def _encoding(value: str) -> str:
         raise ValueError("use a text encoding such as utf-8, gbk, cp1252 or utf-16") from None
     name = codecs.lookup(value).name
     return "utf-8-sig" if name == "utf-8" else name
+
+
+def plain(value: Any) -> Any:
+    """A Python caller's value as a config file could give it: with lists for ranges, and so on."""
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    value = value.tolist() if hasattr(value, "tolist") else value  # NumPy's and pandas'.
+    return list(map(plain, value)) if isinstance(value, list | tuple | range) else value
 
 
 Word = Annotated[T, BeforeValidator(_lower)]

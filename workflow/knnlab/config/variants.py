@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from knnlab.common.errors import KnnlabError
+from knnlab.common.limits import enforce
+from knnlab.common.text import printable
 from knnlab.config.load import KEYS, Raw, dotted, override, unknown_key, validate
 from knnlab.config.schema import Ablation, Config
 from knnlab.config.yaml_text import inline
-from knnlab.errors import KnnlabError
-from knnlab.limits import enforce
-from knnlab.text import printable
 
 BASE = "base"
 _SECTIONS = ("data", "generate", "split", "cv", "model", "select")
@@ -31,7 +31,7 @@ def about(name: str | None) -> str:
 
 
 @contextmanager
-def blamed_on(name: str | None) -> Iterator[None]:
+def naming_variant(name: str | None) -> Iterator[None]:
     try:
         yield
     except KnnlabError as error:
@@ -84,7 +84,7 @@ def variants(base: Config, features: list[str]) -> list[Variant]:
     raw = base.model_dump(exclude={"ablation", "predict"})
     found: dict[str, Variant] = {}
     for name, changes in named:
-        with blamed_on(name):
+        with naming_variant(name):
             if name in found or name in (BASE, ""):
                 raise KnnlabError("that name is taken. Give each variant a name of its own.")
             found[name] = Variant(name, changes, _apply(base, raw, changes))

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+from knnlab.common.text import count, listing, shorten, suggestion
 from knnlab.data import kinds
 from knnlab.data.classes import indicator, is_unlabelled
 from knnlab.data.numbers import NumberReader
 from knnlab.data.schema import Schema
 from knnlab.data.table import Column, Table, fold
 from knnlab.data.vocabulary import identity
-from knnlab.text import count, listing, shorten, suggestion
 
 
 @dataclass(frozen=True)

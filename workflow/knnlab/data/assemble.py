@@ -4,6 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from knnlab.common.finding import Finding
+from knnlab.common.limits import enforce
+from knnlab.common.text import count, listing, shorten
+from knnlab.common.twins import distinct_rows
+from knnlab.common.types import Ints
 from knnlab.data import classes, convert, giveaways
 from knnlab.data.align import Aligned, align
 from knnlab.data.dataset import Features, Rows
@@ -12,11 +17,6 @@ from knnlab.data.infer import infer, possible_identifiers
 from knnlab.data.schema import Choices, Schema
 from knnlab.data.table import Cells, Table, fold
 from knnlab.data.vocabulary import Vocabulary, in_order
-from knnlab.finding import Finding
-from knnlab.knn.twins import distinct_rows
-from knnlab.knn.types import Ints
-from knnlab.limits import enforce
-from knnlab.text import count, listing, shorten
 
 _SOURCES = ("the data", "the test file")
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from knnlab.common.text import listing
+from knnlab.common.types import Floats
 from knnlab.data import spelling
 from knnlab.data.numbers import NumberReader
 from knnlab.data.table import Cells, Table
 from knnlab.data.vocabulary import identity
-from knnlab.knn.types import Floats
-from knnlab.text import listing
 
 _TRUTHS = {identity("0"): 0.0, identity("1"): 1.0, "false": 0.0, "true": 1.0}
 

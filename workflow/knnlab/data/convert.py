@@ -1,10 +1,14 @@
 """From an aligned table to the matrix of features that its schema describes."""
 
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
+from knnlab.common.finding import Finding
+from knnlab.common.text import count, listing, quoted, shorten
+from knnlab.common.types import Numbers
 from knnlab.data import dates
 from knnlab.data.align import Aligned
 from knnlab.data.classes import indicator
@@ -12,9 +16,6 @@ from knnlab.data.numbers import NumberReader, compact
 from knnlab.data.schema import Feature, Schema
 from knnlab.data.table import Table
 from knnlab.data.vocabulary import MISSING, UNKNOWN, Vocabulary
-from knnlab.finding import Finding
-from knnlab.knn.types import Numbers
-from knnlab.text import count, listing, quoted, shorten
 
 _ENOUGH_ROWS = 20  # For a column without one known value to be no accident.
 
@@ -149,6 +150,14 @@ def features(
     converter = _Converter(aligned.table, schema, asks)
     columns = [converter.values(aligned.positions[f.name], f) for f in schema.features]
     return Converted(_side_by_side(columns, threads), _findings(aligned.table, converter, source))
+
+
+def with_warnings(aligned: Aligned, schema: Schema, asks: bool = True) -> Numbers:
+    """The features of a Python caller's rows, with a warning for each finding."""
+    converted = features(aligned, schema, aligned.table.file, asks)
+    for finding in converted.findings:
+        warnings.warn(f"[{finding.code}] {finding.message}", stacklevel=4)
+    return converted.values
 
 
 def identifiers(aligned: Aligned, schema: Schema) -> dict[str, list[str]]:

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from knnlab.knn.types import Bools, Ints, Numbers
+from knnlab.common.types import Bools, Ints, Numbers
 
 
 @dataclass(frozen=True)
 class Features:
-    """`values` (rows, features) and `levels` (features,), as `knn.scaling` takes them."""
+    """`values` (rows, features) and `levels` (features,), as `preprocess.scaling` takes them."""
 
     values: Numbers
     levels: Ints

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from knnlab.common.types import Floats
 from knnlab.data.numbers import NumberReader
 from knnlab.data.spelling import DAY_AND_MONTH, is_date
-from knnlab.knn.types import Floats
 
 
 def is_day_first(reader: NumberReader, position: int, usual: bool | None = None) -> bool | None:

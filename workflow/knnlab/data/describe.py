@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from knnlab.common.finding import Finding
+from knnlab.common.text import count, listing, shorten
+from knnlab.common.types import Numbers
 from knnlab.data.assemble import Dataset
 from knnlab.data.kinds import MOST_GRADES
 from knnlab.data.schema import Feature
 from knnlab.data.spelling import is_number
-from knnlab.finding import Finding
-from knnlab.knn.types import Numbers
-from knnlab.text import count, listing, shorten
 
 _IMBALANCE = 5
 _LEAST_VARIED = 5  # Fewer values that differ from the usual one could be worked out from the mean.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from knnlab.common.types import Ints, Numbers
 from knnlab.data.classes import indicator
 from knnlab.data.table import Table
-from knnlab.knn.types import Ints, Numbers
 
 LEAST_ROWS = 30  # In fewer, a true feature may match the label by chance.
 

@@ -4,17 +4,17 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from knnlab.common.finding import Finding
+from knnlab.common.text import count, listing, shorten
+from knnlab.common.types import Bools, Ints, Numbers
 from knnlab.data import kinds
 from knnlab.data.align import Aligned
 from knnlab.data.classes import is_unlabelled
+from knnlab.data.copies import has_copies
 from knnlab.data.dataset import Grouping, Rows
 from knnlab.data.schema import Choices, Schema
 from knnlab.data.table import fold
 from knnlab.data.vocabulary import Vocabulary
-from knnlab.finding import Finding
-from knnlab.knn.copies import has_copies
-from knnlab.knn.types import Bools, Ints, Numbers
-from knnlab.text import count, listing, shorten
 
 _LEAST_SHARED = 0.2  # Of the rows, for an identifier to be the group.
 _TRAINING_SHARE = 0.7  # Of the groups: the folds are dealt from those that are not tested.

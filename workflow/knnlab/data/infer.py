@@ -1,12 +1,12 @@
 """Deciding the schema of the first file: label, features, identifiers and what is left out."""
 
+from knnlab.common.limits import LIMITS, enforce
+from knnlab.common.text import listing, shorten
 from knnlab.data import classes, dates, giveaways, kinds, label, spelling
 from knnlab.data.numbers import NumberReader
 from knnlab.data.schema import GROUP_WORDS, Choices, Feature, Schema
 from knnlab.data.table import Table, fold
 from knnlab.data.vocabulary import MISSING, Vocabulary, in_order
-from knnlab.limits import LIMITS, enforce
-from knnlab.text import listing, shorten
 
 REASONS = {
     "identifier": "identifier",
@@ -17,7 +17,8 @@ REASONS = {
 }
 
 
-def _feature(reader: NumberReader, position: int, kind: kinds.Kind, case: str | None) -> Feature:
+def feature_of(reader: NumberReader, position: int, kind: kinds.Kind, case: str | None) -> Feature:
+    """The column as a feature of that kind. `case` is `data.letter_case`."""
     table, name = reader.table, reader.table.names[position]
     if kind in ("number", "empty"):
         return Feature(name, "number", decimal=reader.written_mark(position))
@@ -100,7 +101,7 @@ def infer(table: Table, choices: Choices) -> Schema:
         has_header=table.has_header,
         label=", ".join(names[i] for i in targets) or label.apart_name(table),
         labels_apart=not targets,
-        features=[_feature(reader, i, found[i], choices.letter_case) for i in used],
+        features=[feature_of(reader, i, found[i], choices.letter_case) for i in used],
         identifiers=[names[i] for i in unused if found[i] == "identifier"],
         left_out={} if listed else left_out,
         group=names[group[0]] if group else None,

@@ -4,6 +4,8 @@ import re
 
 import numpy as np
 
+from knnlab.common.errors import KnnlabError
+from knnlab.common.text import count, listing, shorten
 from knnlab.data import giveaways, kinds
 from knnlab.data.classes import is_unlabelled, kept_as_classes
 from knnlab.data.numbers import NumberReader
@@ -11,8 +13,6 @@ from knnlab.data.predictability import Sample
 from knnlab.data.schema import Choices
 from knnlab.data.spelling import LABEL_HEADERS, is_date
 from knnlab.data.table import Column, Table, fold
-from knnlab.errors import KnnlabError
-from knnlab.text import count, listing, shorten
 
 _ENOUGH_ROWS = 20
 _FEW_CLASSES = 20

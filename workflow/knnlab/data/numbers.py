@@ -8,10 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
+from knnlab.common.limits import LARGEST_VALUE
+from knnlab.common.types import Bools, Numbers
 from knnlab.data import spelling
 from knnlab.data.table import Cells, Table
-from knnlab.knn.types import Bools, Numbers
-from knnlab.limits import LARGEST_VALUE
 
 
 def mark_votes(cells: Iterable[str]) -> Counter[str]:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from knnlab.common.types import Floats, Ints
 from knnlab.data import kinds
 from knnlab.data.numbers import NumberReader
-from knnlab.knn.types import Floats, Ints
 
 _MOST_ROWS, _MOST_COLUMNS, _VOTERS, _BINS = 1000, 200, 5, 10
 

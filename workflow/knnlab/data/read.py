@@ -1,19 +1,19 @@
 """The one way in for a user's file, whatever its format and purpose."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 
+from knnlab.common.formats import reader_of
+from knnlab.common.text import count, printable, shorten
 from knnlab.data.align import layouts
 from knnlab.data.readers.matrices import stacked, vector_columns
 from knnlab.data.readers.request import Hints, Request
 from knnlab.data.schema import Choices, Schema
 from knnlab.data.spelling import LABEL_HEADERS, TOTALS, vector
 from knnlab.data.table import Cells, Column, Table, fold
-from knnlab.formats import reader_of
-from knnlab.text import count, printable, shorten
 
 
 def first_hints(choices: Choices) -> Hints:
@@ -50,12 +50,30 @@ def later_hints(schema: Schema, labelled: bool, asks: bool = True) -> Hints:
     )
 
 
+def _reader(path: Path) -> Callable[[Request], Table]:
+    """Each is imported only when it is needed, as their libraries are slow to load."""
+    match reader_of(path):
+        case "workbook":
+            from knnlab.data.readers.workbook import read
+        case "matlab":
+            from knnlab.data.readers.matlab import read
+        case "numpy_files":
+            from knnlab.data.readers.numpy_files import read
+        case "parquet":
+            from knnlab.data.readers.parquet import read
+        case "weka":
+            from knnlab.data.readers.weka import read
+        case _:
+            from knnlab.data.readers.delimited import read
+    return read
+
+
 def _read(request: Request) -> Table:
     if not request.path.is_file():
         raise request.error("the file does not exist. Check the path.")
     if not request.path.stat().st_size:
         raise request.error("the file is empty. Check that it was saved or downloaded whole.")
-    table: Table = import_module(f"knnlab.data.readers.{reader_of(request.path)}").read(request)
+    table = _reader(request.path)(request)
     if not len(table):
         raise request.error("the file has no rows. Add the data.")
     _refuse_totals(table)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from knnlab.knn.types import Ints
+from knnlab.common.types import Ints
 
 GROUP_WORDS = ("duplicates", "none")  # The values of `data.group` that name no column.
 

@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from knnlab.errors import KnnlabError
-from knnlab.knn.types import Bools, Ints, Numbers
-from knnlab.text import listing, printable, shorten, suggestion
+from knnlab.common.errors import KnnlabError
+from knnlab.common.text import listing, printable, shorten, suggestion
+from knnlab.common.types import Bools, Ints, Numbers
 
 Declared = Literal["category", "text", "date"]
 Role = Literal["label", "ignored"]

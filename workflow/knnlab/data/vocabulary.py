@@ -7,10 +7,10 @@ from decimal import Decimal
 
 import numpy as np
 
+from knnlab.common.text import shorten
+from knnlab.common.types import Ints
 from knnlab.data.spelling import is_plain_number, narrow, number
 from knnlab.data.table import Cells, Table
-from knnlab.knn.types import Ints
-from knnlab.text import shorten
 
 Identity = Decimal | str
 MISSING, UNKNOWN = -1, -2

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from knnlab.common.types import Bools, Ints, Numbers
 from knnlab.data.spelling import is_plain_number
-from knnlab.knn.types import Bools, Ints, Numbers
 
 Columns = dict[str, list[str]]
 

@@ -5,11 +5,11 @@ Each check returns its finding's message, or None. Its name is the finding's cod
 
 import numpy as np
 
-from knnlab.finding import Finding
-from knnlab.knn.intervals import LEAST_GROUPS, TINY_CLASSES
+from knnlab.common.finding import Finding
+from knnlab.common.text import count, listing, shorten
+from knnlab.evaluation.intervals import LEAST_GROUPS, NO_METHOD, TINY_CLASSES
 from knnlab.report.results import Results
-from knnlab.report.wording import SCORE_NAMES, span
-from knnlab.text import count, listing, shorten
+from knnlab.report.wording import clears_baseline, span
 
 _SMALL_DATA, _MANY_TIES, _DOMINANT = 500, 0.05, 0.9
 
@@ -150,7 +150,9 @@ def no_interval(results: Results) -> str | None:
     if not results.test or not (obstacle := results.test["score"]["no_interval"]):
         return None
     groups = len(np.unique(results.rows.groups)) if results.grouping else LEAST_GROUPS + 1
-    if obstacle == TINY_CLASSES:
+    if obstacle == NO_METHOD:
+        design = "select.score: accuracy would give them"
+    elif obstacle == TINY_CLASSES:
         design = "fewer split.folds, or split.method: stratified, would give them"
     elif groups < LEAST_GROUPS:
         design = f"that takes at least {LEAST_GROUPS} groups, all tested by split.method: kfold"
@@ -163,10 +165,10 @@ def no_interval(results: Results) -> str | None:
 
 def no_better_than_baseline(results: Results) -> str | None:
     score = results.test["score"] if results.test else {}
-    if not score.get("interval") or score["interval"][0] > score["baseline"]:
+    if not score.get("interval") or clears_baseline(score):
         return None
     return (
-        f"The {SCORE_NAMES[results.score]}'s interval, {span(score['interval'])}, does not clear"
+        f"The {results.score_words}'s interval, {span(score['interval'])}, does not clear"
         f" the {score['baseline']:.4f} of always answering the commonest class, so do not rely on"
         " this model."
     )

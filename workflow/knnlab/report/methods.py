@@ -3,27 +3,16 @@
 from typing import Any
 
 from knnlab import __version__
+from knnlab.common.text import count, listing, shorten
+from knnlab.evaluation.scores import SCORES
+from knnlab.preprocess.editing import EDITINGS
+from knnlab.preprocess.scaling import SCALINGS
 from knnlab.report import wording
 from knnlab.report.results import Results
+from knnlab.search.metrics import METRICS
 from knnlab.store.files import Json
-from knnlab.text import count, listing, shorten
-
-_SCALINGS = {
-    "zscore": "standardized to zero mean and unit variance",
-    "minmax": "rescaled by their minimum and maximum",
-    "robust": "centred on the median and divided by the interquartile range",
-}
-_WEIGHTS = {
-    "uniform": "equal votes",
-    "inverse": "votes weighted by 1/d",
-    "inverse_square": "votes weighted by 1/d²",
-}
-_EDITINGS = {
-    "wilson": "Wilson's edited nearest-neighbour rule (k = {k})",
-    "repeated": "Wilson's edited nearest-neighbour rule (k = {k}), repeated until stable",
-    "multiedit": "the multiedit algorithm",
-    "condense": "Hart's condensed nearest-neighbour rule",
-}
+from knnlab.tuning.selection import RULES
+from knnlab.voting.weights import WEIGHTS
 
 
 def _design(results: Results, config: Json) -> str:
@@ -57,7 +46,7 @@ def _values(values: list[Any]) -> str:
 
 
 def _tuning(results: Results, config: Json) -> str:
-    cv, model, name = config["cv"], results.settings["model"], wording.SCORE_NAMES[results.score]
+    cv, model, name = config["cv"], results.settings["model"], results.score_words
     if not results.cv:
         return "The settings were fixed in advance."
     loo = "leave-one-group-out" if results.grouping else "leave-one-out"
@@ -67,11 +56,8 @@ def _tuning(results: Results, config: Json) -> str:
     if not results.tuned:
         return f"The settings were fixed in advance, and scored by {procedure}."
     grid = "; ".join(f"{key}: {_values(model[key])}" for key in results.tuned)
-    rule = (
-        "highest"
-        if config["select"]["rule"] == "best"
-        else "largest k within one standard error of the highest"
-    )
+    top = "highest" if SCORES[results.score].greater_is_better else "lowest"
+    rule = RULES[config["select"]["rule"]].words.format(top)
     return (
         f"Among {len(results.usable):,} candidates ({grid}), that with the {rule} {name} in"
         f" {procedure} was chosen."
@@ -86,15 +72,15 @@ def _model(results: Results) -> list[str]:
     level = "the class with the nearest voter" if own.vote_ties == "nearest" else "the first label"
     sentences = [
         f"The final model used k = {own.k}, the"
-        f" {own.metric.capitalize() if own.metric != 'cosine' else 'cosine'} distance and"
-        f" {_WEIGHTS.get(own.weights, own.weights + ' weights')}; rows tied at the k-th distance"
+        f" {METRICS[own.metric].words} distance and"
+        f" {WEIGHTS[own.weights].words}; rows tied at the k-th distance"
         f" {ties}, and a tied vote went to {level}."
     ]
     if own.scaling == "none":
         sentences.append("Features were not scaled.")
     else:
         sentences.append(
-            f"Numeric features were {_SCALINGS.get(own.scaling, own.scaling + '-scaled')}, with"
+            f"Numeric features were {SCALINGS[own.scaling].words}, with"
             " statistics from the training rows of each split and fold only."
         )
     if any(feature["missing"] for feature in features if feature["kind"] != "category"):
@@ -105,8 +91,7 @@ def _model(results: Results) -> list[str]:
         )
     if own.editing != "none":
         sentences.append(
-            "Training rows were edited by"
-            f" {_EDITINGS.get(own.editing, own.editing).format(k=own.editing_k)}."
+            f"Training rows were edited by {EDITINGS[own.editing].words.format(k=own.editing_k)}."
         )
     if own.priors == "uniform":
         sentences.append("Each class's votes were divided by its number of training rows.")
@@ -123,10 +108,7 @@ def _outcome(results: Results) -> list[str]:
         if not results.cv:
             return []
         bias = ", which is optimistic as it is the best of several" * (len(results.usable) > 1)
-        return [
-            f"The cross-validated {wording.SCORE_NAMES[results.score]} was"
-            f" {results.cv['mean']:.3f}{bias}."
-        ]
+        return [f"The cross-validated {results.score_words} was {results.cv['mean']:.3f}{bias}."]
     score = results.test["score"]
     if score["interval"]:
         low, high = score["interval"]
@@ -134,7 +116,7 @@ def _outcome(results: Results) -> list[str]:
     else:
         interval = f"no interval, because {score['no_interval']}"
     return [
-        f"The {wording.SCORE_NAMES[results.score]} on {wording.tested_rows(results)} was"
+        f"The {results.score_words} on {wording.tested_rows(results)} was"
         f" {score['value']:.3f} ({interval})."
     ]
 

@@ -7,12 +7,12 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
-from knnlab.finding import Finding
+from knnlab.common.finding import Finding
+from knnlab.common.text import shorten
 from knnlab.report import methods, wording
 from knnlab.report.excerpts import class_rows
 from knnlab.report.results import Results
 from knnlab.store.files import Json
-from knnlab.text import shorten
 
 _MOST_ROWS, _MOST_VOTERS = 30, 7
 
@@ -65,7 +65,7 @@ def render(results: Results, findings: list[Finding], provenance: Json, figures:
     return environment.get_template("report.html").render(
         results=results,
         name=results.settings["name"],
-        score_name=wording.SCORE_NAMES[results.score],
+        score_name=results.score_words,
         answer=wording.answer(results),
         choice=wording.choice(results),
         notes=wording.notes(results),

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from knnlab.knn.types import Ints
-from knnlab.knn.voting import Votes
+from knnlab.common.types import Ints
 from knnlab.report.csv_text import Columns, cells, coded, numbers
+from knnlab.voting.vote import Votes
 
 
 def answer_columns(votes: Votes, classes: list[str], actual: Ints | None = None) -> Columns:

@@ -1,25 +1,27 @@
 """An experiment's artifacts, loaded when the report first asks for them."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
+from knnlab.common.types import Floats, Ints
 from knnlab.data.dataset import Features, Grouping, Rows
 from knnlab.data.schema import Schema
-from knnlab.knn.candidates import KEYS, Candidate, grid
-from knnlab.knn.held_out import Kept
-from knnlab.knn.outcomes import Outcomes
-from knnlab.knn.parts import Part, Parts
-from knnlab.knn.scores import SCORES
-from knnlab.knn.sweep import Sweep
-from knnlab.knn.types import Floats, Ints
+from knnlab.evaluation.outcomes import Outcomes
+from knnlab.evaluation.scores import SCORES
 from knnlab.store import arrays
 from knnlab.store.files import Json
 from knnlab.store.task import Task
+from knnlab.tuning.candidates import KEYS, Candidate, grid
+from knnlab.tuning.held_out import Kept
+from knnlab.tuning.parts import Folds, Part
+from knnlab.tuning.sweep import Sweep
 
 
 class Results:
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, features: Callable[[], Features]) -> None:
+        self._features = features
         self.task, self.settings, self.inputs = task, task.settings, task.inputs
         ingest = self.inputs["ingest"]
         self.schema = Schema.from_json(ingest.json("schema.json"))
@@ -27,8 +29,9 @@ class Results:
         self.description: Json = ingest.json("description.json")
         self.rows = arrays.load(ingest, Rows)
         self.grouping: Grouping | None = ingest.facts["group"] and Grouping(**ingest.facts["group"])
-        self.parts = list(arrays.load(self.inputs["split"], Parts))
+        self.parts = list(arrays.load(self.inputs["split"], Folds))
         self.score: str = self.settings["select"]["score"]
+        self.score_words = SCORES[self.score].words
         self.candidates = grid(self.settings["model"])
         self.selection: Json = self.inputs["select"].json("selection.json")
         self.selected = Candidate(**self.selection["selected"])
@@ -51,7 +54,7 @@ class Results:
 
     @cached_property
     def features(self) -> Features:
-        return arrays.load(self.inputs["ingest"], Features)
+        return self._features()
 
     @cached_property
     def outcomes(self) -> Outcomes:
@@ -70,7 +73,10 @@ class Results:
     @cached_property
     def sweep(self) -> tuple[Floats, Floats]:
         """The mean and standard error of `select.score`, each (outer parts, candidates)."""
-        sweep, row = arrays.load(self.inputs["sweep"], Sweep), list(SCORES).index(self.score)
+        sweep, row = (
+            arrays.load(self.inputs["sweep"], Sweep),
+            self.inputs["sweep"].settings["scores"].index(self.score),
+        )
         return sweep.mean[row], sweep.se[row]
 
     @property
@@ -82,8 +88,10 @@ class Results:
     def comparison(self) -> list[Json]:
         return self.inputs["compare"].json("comparison.json") if "compare" in self.inputs else []
 
-    def search_number(self, candidate: Candidate) -> int:
-        return int(self.settings["searches"].index(candidate.search))
+    @property
+    def spaces(self) -> list[int]:
+        """The number of the space that each split chose."""
+        return list(self.inputs["select"].facts["spaces"])
 
     @cached_property
     def removed(self) -> list[Ints] | None:
@@ -96,11 +104,11 @@ class Results:
             if role.startswith("edit/")
         }
 
-        def of(part: Part, candidate: Candidate) -> Ints:
-            own = kept.get(f"edit/{self.search_number(candidate)}")
-            return np.setdiff1d(part.train, own.rows(part.number) if own else part.train)
+        def of(part: Part, space: int) -> Ints:
+            own = kept.get(f"edit/{space}")
+            return np.setdiff1d(part.train, own.rows(part) if own else part.train)
 
-        return list(map(of, self.parts, self.chosen))
+        return list(map(of, self.parts, self.spaces))
 
     @cached_property
     def removed_sizes(self) -> dict[str, int]:
@@ -117,6 +125,6 @@ class Results:
     @property
     def prediction_seconds(self) -> float:
         """Of searching for the test rows' neighbours and voting."""
-        searches = [self.inputs[f"neighbours/{i}"] for i in {*map(self.search_number, self.chosen)}]
+        searches = [self.inputs[f"neighbours/{i}"] for i in set(self.spaces)]
         searching = sum(item.manifest["seconds"] + item.facts["shard_seconds"] for item in searches)
         return float(searching + self.inputs["predict"].manifest["seconds"])

@@ -4,14 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
-from knnlab.knn.candidates import KEYS
-from knnlab.knn.parts import Parts
-from knnlab.knn.types import Ints
-from knnlab.knn.voting import Votes
+from knnlab.common.types import Ints
 from knnlab.report.csv_text import Columns, cells, coded, numbers, render
 from knnlab.report.predictions import answer_columns, new_predictions, with_identifiers
 from knnlab.report.results import Results
 from knnlab.store import arrays
+from knnlab.tuning.candidates import KEYS
+from knnlab.tuning.parts import Folds
+from knnlab.tuning.sweep import FoldScores
+from knnlab.voting.vote import Votes
 
 _ABLATION = ("variant", "score", "difference", "low", "high", "p", "p_holm", "test")
 
@@ -35,6 +36,18 @@ def _cv(results: Results) -> Columns:
     }
 
 
+def _cv_folds(results: Results) -> Columns:
+    inner = arrays.load(results.inputs["folds"], Folds)
+    split, repeat = np.divmod(inner.repeats, len(inner.draws) // len(results.parts))
+    return {
+        "split": numbers(split + 1),
+        "repeat": numbers(repeat + 1),
+        "fold": numbers(np.concatenate([np.arange(draw.count) + 1 for draw in inner.draws])),
+        "rows": numbers(np.concatenate([draw.held_sizes for draw in inner.draws])),
+        "score": numbers(arrays.load(results.inputs["select"], FoldScores).scores),
+    }
+
+
 def _splits(results: Results) -> Columns:
     count, splits = len(results.rows.labels), len(results.parts)
     held = np.zeros((splits, count), dtype=bool)
@@ -42,7 +55,7 @@ def _splits(results: Results) -> Columns:
         held[part.number, part.held] = True
     folds: Ints = np.zeros((splits, 1, count), dtype=np.int32)
     if "folds" in results.inputs:
-        folds = arrays.load(results.inputs["folds"], Parts).folds.reshape(splits, -1, count).clip(0)
+        folds = arrays.load(results.inputs["folds"], Folds).folds.reshape(splits, -1, count).clip(0)
     columns = _place(results, [np.arange(count)] * splits) | {
         "role": coded(held.ravel(), ["train", "test"])
     }
@@ -72,6 +85,7 @@ def write_all(results: Results, out: Path) -> None:
     write("splits.csv", _splits(results))
     if results.cv:
         write("cv.csv", _cv(results))
+        write("cv_folds.csv", _cv_folds(results))
     if results.test:
         write("predictions.csv", _predictions(results))
     if (removed := results.removed) is not None:

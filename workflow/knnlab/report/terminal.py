@@ -2,13 +2,14 @@
 
 import textwrap
 
-from knnlab.columns import aligned
-from knnlab.finding import Finding
+from knnlab.common.finding import Finding
+from knnlab.common.terminal_table import aligned
+from knnlab.common.text import count, listing, shorten
+from knnlab.evaluation.scores import SCORES
 from knnlab.report import wording
 from knnlab.report.excerpts import class_rows
 from knnlab.report.results import Results
 from knnlab.store.files import Json
-from knnlab.text import count, listing, shorten
 
 _MATRIX_CLASSES, _LISTED_CLASSES, _WIDTH = 10, 30, 100
 
@@ -45,9 +46,9 @@ def _data(results: Results) -> list[str]:
 def _test(results: Results, test: Json) -> list[str]:
     score, names = test["score"], [shorten(name, 14) for name in results.classes]
     others = [
-        f"{text} {test[key]:.4f}"
-        for key, text in wording.SCORE_NAMES.items()
-        if key != results.score
+        f"{own.words} {test[key]:.4f}"
+        for key, own in SCORES.items()
+        if key != results.score and key in test
     ]
     others += [
         f"{text} {test[key]:.4f}"
@@ -58,7 +59,7 @@ def _test(results: Results, test: Json) -> list[str]:
     lines = [
         _item(
             "Test",
-            f"{wording.SCORE_NAMES[results.score]} {score['value']:.4f} "
+            f"{results.score_words} {score['value']:.4f} "
             f"({span}; baseline {score['baseline']:.4f})",
         ),
         _item(
@@ -82,7 +83,7 @@ def _test(results: Results, test: Json) -> list[str]:
 
 
 def text(results: Results, findings: list[Finding]) -> str:
-    name, lines = wording.SCORE_NAMES[results.score], _data(results)
+    name, lines = results.score_words, _data(results)
     if remarks := [_item("Finding", f"[{f.code}] {f.message}") for f in findings] + [
         _item("Note", note) for note in wording.notes(results)
     ]:

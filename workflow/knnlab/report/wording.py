@@ -2,16 +2,12 @@
 
 from collections.abc import Iterable
 
-from knnlab.knn.candidates import KEYS, Candidate
+from knnlab.common.text import count, listing, shorten
+from knnlab.evaluation.scores import SCORES
 from knnlab.report.results import Results
 from knnlab.store.files import Json
-from knnlab.text import count, listing, shorten
+from knnlab.tuning.candidates import KEYS, Candidate
 
-SCORE_NAMES = {
-    "accuracy": "accuracy",
-    "balanced_accuracy": "balanced accuracy",
-    "macro_f1": "macro F1",
-}
 TEST_NAMES = {
     "corrected_t": "the corrected resampled t-test (Nadeau and Bengio, 2003)",
     "mcnemar": "McNemar's exact test",
@@ -52,12 +48,19 @@ def tested_rows(results: Results) -> str:
     )
 
 
+def clears_baseline(score: Json) -> bool:
+    """Whether all of a test score's interval is better than the baseline."""
+    return all(
+        SCORES[score["name"]].sign * (end - score["baseline"]) > 0 for end in score["interval"]
+    )
+
+
 def answer(results: Results) -> str:
     model = (
         f"k-nearest neighbours with k = {results.selected.k} predicts"
         f" “{shorten(results.schema.label)}”"
     )
-    name = SCORE_NAMES[results.score]
+    name = results.score_words
     if results.test:
         score = results.test["score"]
         if not score["interval"]:
@@ -67,7 +70,7 @@ def answer(results: Results) -> str:
                 f"interval and no verdict, because {score['no_interval']}."
             )
         low, high = score["interval"]
-        verdict = "against" if low > score["baseline"] else "which is not clearly better than the"
+        verdict = "against" if clears_baseline(score) else "which is not clearly better than the"
         return (
             f"On {tested_rows(results)}, {model} with {score['value']:.1%} {name} (95% interval "
             f"{low:.1%} to {high:.1%}), {verdict} {score['baseline']:.1%} for always answering "
@@ -111,7 +114,7 @@ def notes(results: Results) -> list[str]:
     return found
 
 
-def verdict(row: Json) -> str:
+def verdict(row: Json, score: str) -> str:
     """Of a variant's row in the comparison."""
     if "why" in row:
         return f"not tested: {row['why']}"
@@ -121,7 +124,7 @@ def verdict(row: Json) -> str:
         "not different"
         if row["p_holm"] >= _LEVEL
         else "better"
-        if row["difference"] > 0
+        if SCORES[score].sign * row["difference"] > 0
         else "worse"
     )
 
@@ -142,5 +145,5 @@ def ablation_rows(results: Results) -> list[list[str]]:
                 span([row["low"], row["high"]], "+"),
                 p_value(row["p_holm"]),
             ]
-        rows.append([row["variant"], score, *tested, verdict(row) if rows else ""])
+        rows.append([row["variant"], score, *tested, verdict(row, results.score) if rows else ""])
     return rows

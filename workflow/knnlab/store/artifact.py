@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any, NoReturn
 
 from knnlab import __version__
-from knnlab.errors import KnnlabError
+from knnlab.common.errors import KnnlabError
 from knnlab.store.files import FORMAT, Json, file_sha256, seal, temporary_beside, unseal
 from knnlab.store.layout import MANIFEST, STORE
 
@@ -117,8 +117,9 @@ class Artifact:
                 "seconds": round(time.perf_counter() - start, 4),
             }
             (temporary / MANIFEST).write_bytes(seal(manifest))
-            self.discard()  # Snakemake makes the folder beforehand.
-            os.rename(temporary, self.folder)
+            if not self.exists():  # Two uses of the workflow as a module may share an artifact.
+                self.discard()
+                os.rename(temporary, self.folder)
         finally:
             shutil.rmtree(temporary, ignore_errors=True)
 

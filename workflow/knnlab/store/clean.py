@@ -8,7 +8,7 @@ from pathlib import Path
 from knnlab.store import published
 from knnlab.store.artifact import Artifact
 from knnlab.store.files import TEMPORARY
-from knnlab.store.layout import MANIFEST, STORE, log_of
+from knnlab.store.layout import MANIFEST, STORE
 
 _KEY = re.compile("[0-9a-f]{16}")
 _LEFTOVER = re.compile(re.escape(TEMPORARY) + "[0-9a-f]{12}")
@@ -47,7 +47,7 @@ def unused() -> list[Unused]:
         elif _KEY.fullmatch(folder.name) and (own := Artifact(step, folder.name).read_manifest()):
             # The manifest goes first, so that an interrupted clean leaves no half artifact.
             names = [MANIFEST, *filter(published.is_inside, own["files"])]
-            files = [*(folder / name for name in names), log_of(step, folder.name)]
+            files = [folder / name for name in names]
         if files := [path for path in files if path.is_file()]:
             found.append(Unused(folder, files))
     return found

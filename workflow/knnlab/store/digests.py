@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from knnlab.errors import KnnlabError
+from knnlab.common.errors import KnnlabError
+from knnlab.common.text import printable, suggestion
 from knnlab.store.files import file_sha256, write_atomically
 from knnlab.store.layout import SCRATCH
-from knnlab.text import printable, suggestion
 
 VARIABLE = "KNNLAB_RUN_DIGESTS"  # Names a file that lasts only as long as the run.
 

@@ -4,10 +4,10 @@ import json
 from datetime import UTC, datetime
 from typing import Any
 
-from knnlab.errors import KnnlabError
+from knnlab.common.errors import KnnlabError
+from knnlab.common.text import printable
 from knnlab.store.files import FORMAT, Json, check_format, to_json, write_atomically
 from knnlab.store.layout import HISTORY
-from knnlab.text import printable
 
 
 def record(summary: Json, config: Json, data: dict[str, str]) -> None:

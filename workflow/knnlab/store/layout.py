@@ -7,9 +7,6 @@ STORE = RESULTS / "store"
 LOGS = RESULTS / "logs"
 ARCHIVES = RESULTS / "archive"
 HISTORY = RESULTS / ".history"
+FRAMES = RESULTS / ".frames"  # The DataFrames that `knnlab.run` was given.
 SCRATCH = Path(".snakemake") / "knnlab"  # Nothing here is needed once a run has ended.
 MANIFEST = "manifest.json"
-
-
-def log_of(step: str, key: str) -> Path:
-    return LOGS / step / f"{key}.log"

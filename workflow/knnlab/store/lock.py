@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
 
-from knnlab.errors import KnnlabError
+from knnlab.common.errors import KnnlabError
 from knnlab.store.layout import STORE
 
 
@@ -28,6 +28,16 @@ def held(purpose: str = "run") -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def is_held() -> bool:
+    """Whether a run is under way. Asking makes no folder."""
+    try:
+        if STORE.is_dir():
+            require_free()
+    except KnnlabError:
+        return True
+    return False
 
 
 def require_free() -> None:

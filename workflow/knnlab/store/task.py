@@ -1,31 +1,35 @@
 """One unit of work: what a step is asked to make, and the key that names the result."""
 
-import json
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from knnlab.store.artifact import Artifact
-from knnlab.store.files import Json, write_atomically
-from knnlab.store.layout import SCRATCH
+from knnlab.store.files import Json
 
 
 @dataclass(frozen=True)
 class Task:
-    """`settings` and `inputs` are in the key. The rest cannot change the result.
+    """`settings`, `inputs` and the `source` files' digest are in the key. The rest is scheduling.
 
-    `inputs` and `pieces` map a role to an artifact. `pieces` are shards of this same work,
-    `paths` says where the data files are, and `blame` starts any fault's message.
+    `inputs` and `shards` map a role to an artifact; the shards are of this same work. `paths` says
+    where the data files are, and `context` starts any fault's message. `rule` is the one whose job
+    runs it, and `batch` names that job if the rule has several. With `wanted_by`, it is needed only
+    if one of those `select` artifacts, given by key, chose that space.
     """
 
     step: str
     key: str
     settings: Json
     inputs: dict[str, Artifact]
-    pieces: dict[str, Artifact] = field(default_factory=dict)
+    rule: str
+    source: str = ""
+    shards: dict[str, Artifact] = field(default_factory=dict)
     paths: dict[str, str] = field(default_factory=dict)
-    blame: str = ""
+    context: str = ""
     threads: int = 1
     memory_mb: int = 1000
+    seconds: float = 0
+    batch: str = ""
+    wanted_by: list[tuple[str, int]] = field(default_factory=list)
 
     @property
     def artifact(self) -> Artifact:
@@ -33,30 +37,21 @@ class Task:
 
     @property
     def needs(self) -> list[Artifact]:
-        return list(dict.fromkeys([*self.inputs.values(), *self.pieces.values()]))
+        return list(dict.fromkeys([*self.inputs.values(), *self.shards.values()]))
 
     def all_of(self, role: str) -> list[Artifact]:
         """The inputs `role/0`, `role/1`, ... in order."""
         return [item for name, item in self.inputs.items() if name.startswith(f"{role}/")]
 
-    @property
-    def file(self) -> Path:
-        return SCRATCH / "tasks" / f"{self.step}-{self.key}.json"
-
-    def write(self) -> Path:
-        """Leave the task where its job can read it, so that the job need not plan again."""
-        inputs, pieces = (
+    def to_json(self) -> Json:
+        inputs, shards = (
             {role: [artifact.step, artifact.key] for role, artifact in artifacts.items()}
-            for artifacts in (self.inputs, self.pieces)
+            for artifacts in (self.inputs, self.shards)
         )
-        content = json.dumps(vars(self) | {"inputs": inputs, "pieces": pieces}).encode()
-        if not self.file.is_file() or self.file.read_bytes() != content:
-            write_atomically(self.file, content)
-        return self.file
+        return vars(self) | {"inputs": inputs, "shards": shards}
 
     @classmethod
-    def read(cls, path: Path, threads: int) -> "Task":
-        values = json.loads(path.read_bytes())
-        for name in ("inputs", "pieces"):
+    def from_json(cls, values: Json) -> "Task":
+        for name in ("inputs", "shards"):
             values[name] = {role: Artifact(*item) for role, item in values[name].items()}
-        return cls(**values | {"threads": threads})
+        return cls(**values)

@@ -14,6 +14,9 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from knnlab.common.limits import LONGEST_LINE, enforce
+from knnlab.common.text import listing
+from knnlab.common.types import Numbers
 from knnlab.data import spelling
 from knnlab.data.numbers import column_votes, compact, mark_votes, shows_its_mark
 from knnlab.data.readers import grid, quotes, text_file, weka
@@ -22,9 +25,6 @@ from knnlab.data.readers.header import Layout
 from knnlab.data.readers.lines import Line
 from knnlab.data.readers.request import Request
 from knnlab.data.table import Cells, Table, fold
-from knnlab.knn.types import Numbers
-from knnlab.limits import LONGEST_LINE, enforce
-from knnlab.text import listing
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS, _LEAST_LINES = 2000, 300_000, 8
 

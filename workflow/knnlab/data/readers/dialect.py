@@ -9,11 +9,11 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import csv
 
+from knnlab.common.errors import KnnlabError
+from knnlab.common.limits import enforce_width
 from knnlab.data.readers import quotes
 from knnlab.data.readers.request import Request
 from knnlab.data.spelling import MISSING, is_number
-from knnlab.errors import KnnlabError
-from knnlab.limits import enforce_width
 
 _TAB_RUNS = re.compile(r"\t[\t ]*")
 _BLANK_RUNS = re.compile(r'("[^"]*")|(?<= ) +')

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from knnlab.common.limits import enforce_width
+from knnlab.common.text import count, listing, quoted
+from knnlab.common.types import Bools, Numbers
 from knnlab.data.readers.header import Layout, find_layout
 from knnlab.data.readers.lines import Line, plain_name
 from knnlab.data.readers.request import Request
 from knnlab.data.table import Cells
-from knnlab.knn.types import Bools, Numbers
-from knnlab.limits import enforce_width
-from knnlab.text import count, listing, quoted
 
 HEAD_LINES, _HEAD_CELLS = 200, 200_000
 

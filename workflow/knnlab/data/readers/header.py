@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from knnlab.common.text import count, shorten
+from knnlab.common.types import Numbers
 from knnlab.data.readers import orange
 from knnlab.data.readers.lines import MOST_ABOVE, Line, Profile, Role, either_mark
 from knnlab.data.readers.request import Request
 from knnlab.data.spelling import is_number
 from knnlab.data.table import Cells, Column, Declared
 from knnlab.data.table import Role as ColumnRole
-from knnlab.knn.types import Numbers
-from knnlab.text import count, shorten
 
 _LEAST_NUMBERS = 8  # A shorter header of numbers alone could be equalled by a row of data.
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from knnlab.common.errors import KnnlabError
+from knnlab.common.limits import LIMITS, enforce
+from knnlab.common.text import listing, shorten, suggestion
 from knnlab.data.readers.request import Request
 from knnlab.data.table import Cells, Column, Table, number_text
-from knnlab.errors import KnnlabError
-from knnlab.limits import LIMITS, enforce
-from knnlab.text import listing, shorten, suggestion
 
 Array = NDArray[Any]
 _VECTORS = (np.ndarray, list, tuple)

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from knnlab.common.errors import KnnlabError
 from knnlab.data.readers.matrices import columns_of, matrix_table
 from knnlab.data.table import Table
-from knnlab.errors import KnnlabError
 
 
 def to_table(rows: object) -> Table:

@@ -6,10 +6,10 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import compute, parquet
 
+from knnlab.common.limits import enforce
 from knnlab.data.readers.matrices import vector_columns
 from knnlab.data.readers.request import Request
 from knnlab.data.table import Cells, Column, Declared, Table
-from knnlab.limits import enforce
 
 
 def _is_numeric(kind: Any) -> bool:

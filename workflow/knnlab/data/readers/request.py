@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from knnlab.common.errors import KnnlabError
+from knnlab.common.text import shorten
 from knnlab.data.table import file_error
-from knnlab.errors import KnnlabError
-from knnlab.text import shorten
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from knnlab.common.text import shorten
 from knnlab.data.readers import open_document
 from knnlab.data.readers.request import Request
-from knnlab.text import shorten
 
 _HARMLESS_AREA, _LEAST_FILLED = 2_000_000, 0.01
 _DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')

@@ -8,9 +8,9 @@ import zipfile
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from knnlab.common.limits import LONGEST_LINE
+from knnlab.common.text import listing
 from knnlab.data.readers.request import Request
-from knnlab.limits import LONGEST_LINE
-from knnlab.text import listing
 
 BLOCK = 2**22  # Characters. Arrow converts a block column by column, so it should fit the cache.
 

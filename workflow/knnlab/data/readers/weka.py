@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from knnlab.common.limits import enforce, enforce_width
+from knnlab.common.text import count, shorten
 from knnlab.data.readers import text_file
 from knnlab.data.readers.request import Request
 from knnlab.data.spelling import is_plain_number
 from knnlab.data.table import Cells, Column, Declared, Role, Table
-from knnlab.limits import enforce, enforce_width
-from knnlab.text import count, shorten
 
 # No pattern here can backtrack, so a line takes time in proportion to its length.
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""

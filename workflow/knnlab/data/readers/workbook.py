@@ -9,12 +9,12 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from knnlab.common.text import count, listing, shorten, suggestion
 from knnlab.data.readers import grid, open_document, stray_cells
 from knnlab.data.readers.lines import Line
 from knnlab.data.readers.request import Request
 from knnlab.data.spelling import is_number
 from knnlab.data.table import Cells, Table, fold, number_text
-from knnlab.text import count, listing, shorten, suggestion
 
 
 def _text(value: object, decimal: str, amid_commas: bool) -> str:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from knnlab.finding import Finding
+from knnlab.common.finding import Finding
 from knnlab.report.figures import ablation, confusion, curve, precision_recall, scatter, style
 from knnlab.report.results import Results
 

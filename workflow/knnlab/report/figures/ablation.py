@@ -2,10 +2,10 @@
 
 from matplotlib.figure import Figure
 
+from knnlab.common.text import shorten
 from knnlab.report import wording
 from knnlab.report.figures.style import COLOURS, INK, canvas
 from knnlab.report.results import Results
-from knnlab.text import shorten
 
 _MOST_VARIANTS = 40
 _LOOKS = {
@@ -16,7 +16,7 @@ _LOOKS = {
 
 
 def draw(results: Results) -> Figure:
-    name, rows = wording.SCORE_NAMES[results.score], results.comparison
+    name, rows = results.score_words, results.comparison
     paired = any("p" in row for row in rows)
     everything = rows[1:] if paired else rows
     largest = sorted(
@@ -27,7 +27,7 @@ def draw(results: Results) -> Figure:
     handles = {}
     for place, row in enumerate(shown):
         if "p" in row:
-            colour, marker = _LOOKS[verdict := wording.verdict(row)]
+            colour, marker = _LOOKS[verdict := wording.verdict(row, results.score)]
             axes.hlines(place, row["low"], row["high"], color=colour, lw=1.6)
             (handles[verdict],) = axes.plot(row["difference"], place, marker, color=colour)
         elif paired or row["score"] is None:

@@ -4,11 +4,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from knnlab.knn.scores import ratio
+from knnlab.common.text import shorten
+from knnlab.evaluation.scores import ratio
 from knnlab.report.excerpts import most_confused
 from knnlab.report.figures.style import INK, canvas
 from knnlab.report.results import Results
-from knnlab.text import shorten
 
 _MOST_CLASSES = 30
 

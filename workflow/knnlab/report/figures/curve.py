@@ -6,10 +6,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter, ScalarFormatter
 
-from knnlab.knn.candidates import Candidate
+from knnlab.evaluation.scores import SCORES
 from knnlab.report import wording
 from knnlab.report.figures.style import COLOURS, GREY, INK, canvas
 from knnlab.report.results import Results
+from knnlab.tuning.candidates import Candidate
 
 _MOST_NAMED, _MOST_GREY, _MOST_MARKED = 8, 100, 30
 
@@ -19,8 +20,10 @@ def draw(results: Results) -> Figure:
     lines: dict[Candidate, list[int]] = {}
     for number in results.usable:
         lines.setdefault(replace(results.candidates[number], k=0), []).append(number)
-    chosen = replace(results.selected, k=0)
-    ranked = sorted(lines, key=lambda setting: (setting != chosen, -mean[lines[setting]].max()))
+    chosen, sign = replace(results.selected, k=0), SCORES[results.score].sign
+    ranked = sorted(
+        lines, key=lambda setting: (setting != chosen, -(sign * mean[lines[setting]]).max())
+    )
     named = [setting for setting in lines if setting in ranked[:_MOST_NAMED]]
     keys = [key for key in results.tuned if key != "k"] or ["weights"]
     columns = 2 if len(keys) == 1 else 1
@@ -64,7 +67,7 @@ def draw(results: Results) -> Figure:
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.set(
         xlabel="Number of neighbours, k",
-        ylabel=f"CV {wording.SCORE_NAMES[results.score]} ± 1 standard error",
+        ylabel=f"CV {results.score_words} ± 1 standard error",
     )
     axes.grid(axis="y")
     figure.legend(loc="outside lower center", ncols=columns, fontsize=9 if len(keys) < 4 else 7)

@@ -3,10 +3,10 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from knnlab.knn.curves import precision_recall
+from knnlab.common.text import shorten
+from knnlab.evaluation.curves import precision_recall
 from knnlab.report.figures.style import COLOURS, GREY, INK, canvas
 from knnlab.report.results import Results
-from knnlab.text import shorten
 
 
 def draw(results: Results) -> Figure:

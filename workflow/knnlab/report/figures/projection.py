@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.knn.types import Floats
+from knnlab.common.types import Floats
 
 _ITERATIONS, _SPARE = 8, 8
 

@@ -9,15 +9,15 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from knnlab.common.text import shorten
+from knnlab.common.types import Floats, Ints
 from knnlab.data.schema import Schema
-from knnlab.knn import scaling
-from knnlab.knn.classifier import Classifier
-from knnlab.knn.search.engine import Effort
-from knnlab.knn.types import Floats, Ints
+from knnlab.preprocess import scaling
 from knnlab.report.figures.projection import principal_components
 from knnlab.report.figures.style import COLOURS, GREY, INK, canvas
 from knnlab.report.results import Results
-from knnlab.text import shorten
+from knnlab.search.engine import SearchOptions
+from knnlab.tuning.classifier import Classifier
 
 _MOST_POINTS, _MOST_CELLS = 2000, 2 * 10**7
 _MARKERS = "os^"  # With the colours, they tell 30 classes apart.
@@ -112,19 +112,17 @@ def _regions(results: Results, axes: Axes, colours: list[str]) -> None:
     features, train, candidate = results.features, results.parts[0].train, results.chosen[0]
     scaler = scaling.fit(features.values[train], features.levels, candidate.scaling)
     kept = train if results.removed is None else np.setdiff1d(train, results.removed[0])
+    own = candidate.space.fit(
+        scaler, features.values[train], results.rows.labels[train], features.levels
+    )
     model = Classifier(
-        features.values[kept],
-        results.rows.labels[kept],
-        features.levels,
-        len(colours),
-        scaler,
-        candidate,
+        features.values[kept], results.rows.labels[kept], len(colours), own, candidate
     )
     extent = (*axes.get_xlim(), *axes.get_ylim())
     side = max(20, min(_GRID, int((4e6 / max(candidate.k, len(colours))) ** 0.5)))
     centres = (np.arange(side) + 0.5) / side
     x, y = np.meshgrid(*(low + (high - low) * centres for low, high in (extent[:2], extent[2:])))
-    predicted = model.vote(np.column_stack([x.ravel(), y.ravel()]), Effort()).predicted
+    predicted = model.vote(np.column_stack([x.ravel(), y.ravel()]), SearchOptions()).predicted
     image = to_rgba_array(colours, alpha=0.12)[predicted].reshape(side, side, 4)
     axes.imshow(
         image, extent=extent, origin="lower", aspect="auto", interpolation="bilinear", zorder=0

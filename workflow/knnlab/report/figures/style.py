@@ -10,7 +10,7 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 
-from knnlab.text import printable
+from knnlab.common.text import printable
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and three of Paul Tol's.
 COLOURS = (

@@ -1,0 +1,62 @@
+import shutil
+import sys
+from pathlib import Path
+
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from helpers import ROOT, Run
+from knnlab.search import engine
+
+SEARCH = "import sys, numpy as np, knnlab; x = np.random.rand({}, 30); knnlab.nearest(x, x, 5); "
+
+
+def test_a_small_search_does_not_import_numba():
+    assert (
+        Run([sys.executable, "-c", SEARCH.format(2000) + "print('numba' in sys.modules)"]).stdout
+        == "False\n"
+    )
+
+
+def test_machines_with_other_vector_widths_share_no_cached_kernel(tmp_path):
+    """numba is told of the same processor both times, so only the width can tell them apart."""
+    code = (
+        "import numpy as np, numba.core.codegen as c; from knnlab.search import engine as e;"
+        "from numba.core.registry import cpu_target; cpu_target.target_context.codegen();"
+        "own = c.get_host_cpu_features().replace('+avx512f', '-avx512f');"
+        "c.get_host_cpu_features = lambda: own + ',{}avx512f'; x = np.random.rand(320, 9);"
+        "found = [e.search(x, x, 5, 'euclidean', options=e.SearchOptions(filters=f)).rows"
+        " for f in (('float32',), ())]; from knnlab.search.kernels import PANEL_BYTES;"
+        "print(PANEL_BYTES, np.array_equal(*found))"
+    )
+    options = {"env": {"NUMBA_CACHE_DIR": str(tmp_path)}}
+    runs = [Run([sys.executable, "-c", code.format(sign)], **options) for sign in "+-"]
+    assert [run.stdout for run in runs] == ["128 True\n", "64 True\n"]
+
+
+def test_searches_that_overlap_leave_blas_as_they_found_it():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(3, "blas"):
+        first, second = engine._pool(1, wide=True), engine._pool(1, wide=True)
+        first.__enter__(), second.__enter__()
+        first.__exit__(None, None, None)
+        assert threads() == {1}
+        second.__exit__(None, None, None)
+        assert threads() == {3}
+
+
+def test_kernels_are_cached_from_an_install_that_cannot_be_written(tmp_path):
+    shutil.copytree(
+        ROOT / "workflow/knnlab", "knnlab", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    for folder in ("knnlab/knn", "knnlab/knn/search"):
+        Path(folder, "__pycache__").touch()  # A file in the way stops root too, as no mode does.
+    code = (
+        SEARCH.format(6000)
+        + "from knnlab.search.kernels import scan; print(len(scan.stats.cache_hits))"
+    )
+    runs = [
+        Run([sys.executable, "-c", code], env={"XDG_CACHE_HOME": str(tmp_path)}) for _ in range(2)
+    ]
+    assert [run.stdout for run in runs] == ["0\n", "1\n"]

@@ -1,0 +1,29 @@
+"""The sizes past which input is refused. `docs/data.md` states them."""
+
+from knnlab.common.errors import KnnlabError
+
+LIMITS = {
+    "rows": 10_000_000,
+    "features": 100_000,
+    "classes": 10_000,
+    "variants": 1_000,
+    "candidates": 100_000,
+}
+LONGEST_LINE = 10_000_000  # Characters, in a text file.
+LARGEST_VALUE = 1e300  # The sum of a whole column of these still fits a float64.
+MOST_EDITED_PARTS = 2_000  # Of leave-one-out.
+MOST_SEPARATE_PARTS = 10_000  # Of leave-one-out with missing numbers.
+_SPARE_COLUMNS = 100  # For a label, a group and identifiers, beside the most features.
+
+
+def enforce(what: str, number: int, where: str) -> None:
+    if number > LIMITS[what]:
+        raise KnnlabError(
+            f"{where}: {number:,} {what} are over the limit of {LIMITS[what]:,}. Use fewer {what}."
+        )
+
+
+def enforce_width(columns: int, where: str) -> None:
+    """For a table of which it is not yet known which columns are features."""
+    if columns > LIMITS["features"] + _SPARE_COLUMNS:
+        enforce("features", columns - 1, where)

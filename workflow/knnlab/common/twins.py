@@ -1,0 +1,38 @@
+"""Finding equal rows, and numbering things by their first appearance."""
+
+import numpy as np
+
+from knnlab.common.types import Ints, Numbers
+
+
+def by_first_appearance(values: Numbers) -> tuple[Ints, Ints]:
+    """For each distinct value its first position, and for each position its value's number."""
+    _, first, inverse = np.unique(values, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    return first[order], np.argsort(order)[inverse]
+
+
+def _bits(rows: Numbers) -> Numbers:
+    """Equal for equal values: adding 0 turns -0 into 0, and all NaN become one."""
+    values = np.add(rows, 0.0, dtype=np.float64, order="C")
+    values[np.isnan(values)] = np.nan
+    return values.view(np.uint64)
+
+
+def distinct_rows(rows: Numbers) -> tuple[Ints, Ints]:
+    """`by_first_appearance` for the rows of a matrix, without sorting the rows themselves."""
+    mixers = np.random.RandomState(0).randint(2**63, size=rows.shape[1], dtype=np.uint64)
+    mixers |= np.uint64(1)
+    step = max(1, 2**16 // rows.shape[1])
+    hashes = np.empty(len(rows), dtype=np.uint64)
+    for start in range(0, len(rows), step):
+        bits = _bits(rows[start : start + step])
+        bits ^= bits >> np.uint64(32)  # Round numbers differ only in their high bits.
+        hashes[start : start + step] = bits @ mixers
+    first, number = by_first_appearance(hashes)
+    copies = np.flatnonzero(first[number] != np.arange(len(rows)))
+    for start in range(0, len(copies), step):
+        some = copies[start : start + step]
+        if not np.array_equal(_bits(rows[some]), _bits(rows[first[number[some]]])):
+            return by_first_appearance(_bits(rows).view(f"V{8 * rows.shape[1]}").ravel())
+    return first, number

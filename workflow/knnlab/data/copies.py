@@ -1,0 +1,55 @@
+"""Telling copied rows, as oversampling makes, from rows that are equal by chance."""
+
+import numpy as np
+
+from knnlab.common.twins import distinct_rows
+from knnlab.common.types import Ints, Numbers
+
+_LEAST_SHARE, _TIMES_CHANCE, _LARGEST_SET = 0.05, 10, 0.02
+_LEAST_MEASURED, _MEASURED_SHARE = 10, 0.8
+
+
+def _shuffled_twins(features: Numbers, labels: Ints) -> Ints:
+    """The rows that are equal once each column is shuffled within each class."""
+    random, by_class = np.random.RandomState(0), np.argsort(labels, kind="stable")
+    twins: Ints = labels[by_class]
+    for column in features.T:
+        order = random.permutation(len(labels))
+        order = order[np.argsort(labels[order], kind="stable")]
+        first, twins = distinct_rows(np.column_stack([twins, column[order]]))
+        if len(first) == len(labels):
+            break
+    return twins
+
+
+def _are_measured(rows: Numbers) -> bool:
+    """Whether two columns each tell nearly all of these distinct rows apart.
+
+    Then no rows are equal by chance, although shuffling few values among many copies makes some.
+    """
+    rows = rows[:: max(1, len(rows) // 1000)]
+    telling = (len(np.unique(column)) >= _MEASURED_SHARE * len(rows) for column in rows.T)
+    return len(rows) >= _LEAST_MEASURED and sum(telling) >= 2
+
+
+def has_copies(features: Numbers, labels: Ints, twins: Ints) -> bool:
+    """Whether many more rows repeat, in features and label, than the columns' values explain.
+
+    `twins` (rows,) number the distinct rows of `features` (rows, features) from 0.
+    """
+    if twins.max() + 1 > (1 - _LEAST_SHARE / 2) * len(twins):
+        return False
+    keys = twins.astype(np.int64) * (int(labels.max()) + 1) + labels
+    sizes = np.sort(np.unique(keys, return_counts=True)[1])
+    repeated = sizes[sizes > 1].sum()
+    if repeated < max(_LEAST_SHARE * len(labels), _TIMES_CHANCE):
+        return False
+    # A large set is a usual value, such as all zeros, unless it is one of several measured rows.
+    is_small = sizes[-1] <= _LARGEST_SET * len(labels)
+    firsts, is_usual = np.unique(twins, return_index=True)[1], sizes[-1] > 2 * sizes[-3:][0]
+    if (is_small or not is_usual) and _are_measured(features[firsts]):
+        return True
+    if not is_small:
+        return False
+    by_chance = np.bincount(_shuffled_twins(features, labels))
+    return bool(repeated >= _TIMES_CHANCE * by_chance[by_chance > 1].sum())

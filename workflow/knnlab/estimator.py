@@ -1,0 +1,294 @@
+"""`knnlab.KNNClassifier`: the workflow's method as a scikit-learn estimator."""
+
+import os
+from dataclasses import replace
+from numbers import Integral
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.stats import rankdata
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.model_selection import check_cv
+from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from knnlab.common.cores import available_cores
+from knnlab.common.errors import KnnlabError
+from knnlab.common.limits import MOST_EDITED_PARTS, enforce
+from knnlab.common.text import count
+from knnlab.common.twins import distinct_rows
+from knnlab.common.types import Floats, Ints, Numbers
+from knnlab.config import resolve
+from knnlab.config.load import validate
+from knnlab.config.schema import Config
+from knnlab.config.values import plain
+from knnlab.data import in_memory
+from knnlab.data.copies import has_copies
+from knnlab.data.table import number_text
+from knnlab.data.vocabulary import in_order
+from knnlab.evaluation.scores import SCORES
+from knnlab.model import Model
+from knnlab.preprocess import scaling
+from knnlab.search.engine import SearchOptions
+from knnlab.store.files import replacing
+from knnlab.tuning import classifier, splits
+from knnlab.tuning.candidates import KEYS, Candidate, by_space, grid
+from knnlab.tuning.part_scalers import LabelledRows
+from knnlab.tuning.parts import Listed, Parts
+from knnlab.tuning.selection import choose
+from knnlab.tuning.tune import cross_validate
+
+_ALIASES = {"f1_macro": "macro_f1"}  # scikit-learn's names for knnlab's scores.
+
+
+class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Exact k-nearest neighbours, which scales inside each fold and tunes itself.
+
+    Parameters
+    ----------
+    k, weights, scaling, metric, editing, editing_k, priors, max_distance, distance_ties, vote_ties
+        The config's `model` keys; None is the default. A list or a range is tuned by
+        cross-validation, with one search in each fold for all its k and voting rules.
+    cv : int, "loo" or a scikit-learn splitter
+        Folds that knnlab deals are stratified, and keep `groups`, or else copied rows, together.
+    scoring : "accuracy", "balanced_accuracy" or "macro_f1"
+    rule : "best" or "one_se"
+    random_state : int
+        The seed of the folds, as `cv.seed`.
+    n_jobs : int or None
+        Threads. None or -1 is all cores. It changes no result.
+
+    Attributes
+    ----------
+    best_params_ : dict
+        The chosen value of each `model` key.
+    best_score_, cv_results_
+        Its score on all out-of-fold predictions together, and every candidate's. Without
+        cross-validation the scores are NaN.
+    classes_ : array of shape (classes,)
+    """
+
+    def __init__(
+        self,
+        k: Any = None,
+        *,
+        weights: Any = None,
+        scaling: Any = None,
+        metric: Any = None,
+        editing: Any = None,
+        editing_k: Any = None,
+        priors: Any = None,
+        max_distance: Any = None,
+        distance_ties: Any = None,
+        vote_ties: Any = None,
+        cv: Any = 5,
+        scoring: str = "accuracy",
+        rule: str = "best",
+        random_state: int | None = 7,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.k = k
+        self.weights = weights
+        self.scaling = scaling
+        self.metric = metric
+        self.editing = editing
+        self.editing_k = editing_k
+        self.priors = priors
+        self.max_distance = max_distance
+        self.distance_ties = distance_ties
+        self.vote_ties = vote_ties
+        self.cv = cv
+        self.scoring = scoring
+        self.rule = rule
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    @property
+    def _options(self) -> SearchOptions:
+        jobs = -1 if self.n_jobs is None else self.n_jobs
+        if not isinstance(jobs, Integral) or jobs == 0:
+            raise KnnlabError(f"n_jobs is {jobs!r}, but must be None or a whole number, not 0.")
+        return SearchOptions(int(jobs if jobs > 0 else max(1, available_cores() + 1 + jobs)))
+
+    @property
+    def _deals_folds(self) -> bool:
+        return isinstance(self.cv, str | Integral)
+
+    def _config(self) -> Config:
+        """The parameters, checked as a config's keys are."""
+        seed = self.random_state
+        if seed is None or isinstance(seed, np.random.RandomState):
+            seed = int((seed or np.random).randint(2**31))
+        score = _ALIASES.get(self.scoring, self.scoring) if isinstance(self.scoring, str) else None
+        sections = {
+            "model": {key: getattr(self, key) for key in KEYS},
+            "cv": {"folds": self.cv if self._deals_folds else 5, "seed": seed},
+            "select": {"score": score or str(self.scoring), "rule": self.rule},
+        }
+        return validate(plain(sections))
+
+    def _rows(self, X: Any, reset: bool) -> Any:
+        """A DataFrame as it is, since its types say what its columns are; else a 2-D array."""
+        if isinstance(X, pd.DataFrame) and X.size:
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        # A list of lists with some text would otherwise have its numbers made text too.
+        is_text = isinstance(X, list) and np.asarray(X).dtype.kind in "US"
+        options = {"dtype": object if is_text else None, "ensure_all_finite": "allow-nan"}
+        return validate_data(self, X, reset=reset, **options)
+
+    def _values(self, X: Any) -> Numbers:
+        check_is_fitted(self)
+        return in_memory.values_of(self._rows(X, reset=False), self.model_.schema)
+
+    def _parts(
+        self, config: Config, data: LabelledRows, X: Any, y: Any, groups: Any
+    ) -> Parts | None:
+        """None if there are too few rows or groups to hold any out."""
+        if not self._deals_folds:
+            return Listed(check_cv(self.cv, y, classifier=True).split(X, y, groups))
+        if groups is not None:
+            codes = pd.factorize(column_or_1d(groups, dtype=object))[0]
+            groups = np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
+        elif has_copies(data.features, data.labels, data.twins):
+            groups = data.twins
+        folds, units = config.cv.folds, len(data.labels if groups is None else np.unique(groups))
+        if units < 2:
+            return None
+        if (
+            folds == "loo"
+            and units > MOST_EDITED_PARTS
+            and config.model.editing not in (None, ["none"])
+        ):
+            raise KnnlabError(
+                f"cv='loo' would edit {units:,} parts, over the limit of {MOST_EDITED_PARTS:,}. "
+                "Use cv=10."
+            )
+        folds = folds if isinstance(folds, str) else min(folds, units)
+        everything = splits.outer_parts(data.labels, groups, "none")
+        return splits.inner_parts(everything, data.labels, groups, folds, seed=config.cv.seed)
+
+    def _candidates(self, config: Config, rows: int, smallest: int) -> list[Candidate]:
+        """Without the k that exceed the `smallest` training part."""
+        model = resolve.resolve(config.model)
+        ks = resolve.ks_for(model, rows)
+        if ks[0] > smallest:
+            raise KnnlabError(
+                f"k cannot be {ks[0]}: the smallest training part has {count(smallest, 'row')}."
+            )
+        model["k"] = [k for k in ks if k <= smallest]
+        enforce("candidates", resolve.candidates(model), "k")
+        return grid(model)
+
+    def _tune(self, config: Config, data: LabelledRows, X: Any, y: Any, groups: Any) -> Candidate:
+        rows, score = len(data.labels), config.select.score
+        candidates = self._candidates(config, rows, rows)
+        mean, se = np.full((2, len(candidates)), np.nan)
+        self.best_index_ = 0
+        if len(candidates) > 1 and (parts := self._parts(config, data, X, y, groups)):
+            candidates = self._candidates(config, rows, parts.sizes(data.twins)["smallest"])
+            mean, se = cross_validate(data, parts, candidates, score, self._options.threads)
+            mean[_short_of_rows(data, candidates, self._options)] = np.nan
+            self.best_index_ = choose(candidates, mean, se, score, config.select.rule)
+        merit = np.nan_to_num(SCORES[score].sign * mean.round(12), nan=-np.inf)
+        self.cv_results_ = {
+            "params": [dict(vars(candidate)) for candidate in candidates],
+            **{f"param_{key}": np.array([getattr(c, key) for c in candidates]) for key in KEYS},
+            "mean_test_score": mean,
+            "se_test_score": se,
+            "rank_test_score": rankdata(-merit, "min").astype(np.int32),
+        }
+        self.best_params_ = dict(vars(candidates[self.best_index_]))
+        self.best_score_ = float(mean[self.best_index_])
+        return candidates[self.best_index_]
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Choose a candidate by cross-validation, and fit it to all the rows.
+
+        `X` is a DataFrame or an array (rows, features), which may hold categories and missing
+        values. Rows with equal `groups` (rows,) stay in one fold.
+        """
+        config, label = self._config(), str(getattr(y, "name", None) or "label")
+        if y is None:
+            raise KnnlabError("KNNClassifier requires y to be passed, but the target y is None.")
+        X, y = self._rows(X, reset=True), column_or_1d(y, warn=True)
+        check_consistent_length(X, y, groups)
+        if pd.isna(y).any():
+            raise KnnlabError("y has missing labels (NaN). Leave those rows out.")
+        if y.dtype.kind == "f" and np.isinf(y).any():
+            raise KnnlabError("y has infinite values, which are no classes.")
+        check_classification_targets(y)
+        # Inside, the classes have the workflow's order, by which the last tie is broken.
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        names = [
+            own if isinstance(own, str) else number_text(own) for own in self.classes_.tolist()
+        ]
+        schema = replace(in_memory.schema_of(X, label), classes=in_order(names))
+        place = {name: number for number, name in enumerate(schema.classes)}
+        self._places = np.array([place[name] for name in names], dtype=np.int32)
+        enforce("classes", len(names), "y")
+        values = in_memory.values_of(X, schema)
+        values = values.copy() if values is X else values  # The caller may change X later.
+        labels, twins = self._places[codes], distinct_rows(values)[1]
+        data = LabelledRows(values, schema.levels, labels, len(names), twins)
+        chosen = self._tune(config, data, X, y, groups)
+        own, kept = classifier.fit(values, labels, data.levels, len(names), chosen, self._options)
+        self.model_ = Model(own, schema, kept + 1, {})
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """(rows,): the classes, in the labels' own type. A tied vote follows `vote_ties`."""
+        rows = self._values(X)
+        predicted = self.model_.classifier.vote(rows, self._options).predicted
+        return np.asarray(self.classes_[np.argsort(self._places)[predicted]])
+
+    def predict_proba(self, X: Any) -> Floats:
+        """(rows, classes): each class's share of the vote, in the order of `classes_`."""
+        rows = self._values(X)
+        return self.model_.classifier.vote(rows, self._options).probabilities[:, self._places]
+
+    def kneighbors(
+        self, X: Any, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> tuple[Floats, Ints] | Ints:
+        """The distances, in scaled units, and the nearest training rows' positions in `fit`'s X.
+
+        Both are (rows, n_neighbors), which is the chosen k by default.
+        """
+        rows, own = self._values(X), self.model_.classifier
+        depth = own.candidate.k if n_neighbors is None else n_neighbors
+        if not isinstance(depth, Integral) or not 1 <= depth <= len(own.rows):
+            raise KnnlabError(f"n_neighbors is {depth!r}, but must be from 1 to {len(own.rows)}.")
+        found = own.neighbours(rows, int(depth), self._options)
+        indices = self.model_.row_numbers[found.rows] - 1
+        return (found.distances, indices) if return_distance else indices
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model that `knnlab predict` and `knnlab.load_model` read. It holds the rows."""
+        check_is_fitted(self)
+        with replacing(Path(path)) as temporary, temporary.open("wb") as file:
+            self.model_.save(file)
+
+
+def _short_of_rows(
+    data: LabelledRows, candidates: list[Candidate], options: SearchOptions
+) -> list[int]:
+    """The candidates whose k exceeds what their editing leaves of all the rows."""
+    short = []
+    for space, numbers in by_space(candidates).items():
+        if space.editing != "none":
+            scaler = scaling.fit(data.features, data.levels, space.scaling)
+            own = space.fit(scaler, data.features, data.labels, data.levels)
+            left = len(space.kept(own, data.features, data.labels, options))
+            short += [number for number in numbers if candidates[number].k > left]
+    return short

@@ -1,0 +1,1 @@
+"""Scores of held-out rows, their intervals, and tests between models."""

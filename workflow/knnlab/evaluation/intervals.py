@@ -1,0 +1,124 @@
+"""95% intervals for a score. `make bench ROWS=coverage` checks them by simulation."""
+
+import math
+
+import numpy as np
+
+from knnlab.common.types import Floats, Ints
+from knnlab.evaluation.outcomes import Outcomes
+from knnlab.evaluation.scores import SCORES
+from knnlab.evaluation.trials import Trials, effective_count
+
+Interval = tuple[float, float]
+Z = 1.959963984540054  # The normal distribution's 97.5th percentile.
+LEAST_GROUPS, LEAST_CLASS_ROWS = 4, 5
+NO_METHOD = "no method is known for this score"
+TINY_CLASSES = "most classes have fewer rows than there are folds"
+_MOST_UNTESTED = 0.1  # Of the classes, for a score that averages over them.
+
+
+def student(freedom: float) -> float:
+    """The t distribution's 97.5th percentile."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(max(1, freedom), 0.975))
+
+
+def _wilson(shares: Floats, rows: Floats) -> tuple[Floats, Floats]:
+    pull = Z**2 / rows
+    middle = (shares + pull / 2) / (1 + pull)
+    half = np.sqrt(pull * shares * (1 - shares) + pull**2 / 4) / (1 + pull)
+    return np.where(shares == 0, 0.0, middle - half), np.where(shares == 1, 1.0, middle + half)
+
+
+def wilson(share: float, rows: int) -> Interval:
+    low, high = _wilson(np.array([share]), np.array([rows], dtype=float))
+    return float(low[0]), float(high[0])
+
+
+def corrected_error(values: Floats, test_to_train: float) -> float:
+    """Nadeau and Bengio (2003): splits share training rows, so they are not independent."""
+    return math.sqrt((1 / len(values) + test_to_train) * np.var(values - values[0], ddof=1))
+
+
+def numbered(values: Ints) -> Ints:
+    return np.unique(values, return_inverse=True)[1]
+
+
+def obstacle(outcomes: Outcomes, score: str, groups: Ints | None, sizes: Ints) -> str | None:
+    """Why the test rows support no interval and no test, if so. `sizes` counts classes' rows."""
+    if SCORES[score].rates is None:
+        return NO_METHOD
+    if groups is not None and (tested := len(np.unique(groups))) < LEAST_GROUPS:
+        return f"the test rows are of only {tested} group{'s' * (tested > 1)}"
+    repeats, splits = int(outcomes.repeat[-1]) + 1, len(outcomes.repeat)
+    # A tested row's class is then always short of training rows, which biases every score.
+    if np.median(sizes[sizes > 0]) < min(splits // repeats, LEAST_CLASS_ROWS):
+        return TINY_CLASSES
+    if not SCORES[score].averages_classes:
+        return None
+    counts = np.bincount(outcomes.actual, minlength=len(sizes))
+    untested = int(((sizes > 1) & (counts[: len(sizes)] == 0)).sum())
+    if untested >= _MOST_UNTESTED * (untested + np.count_nonzero(counts)):
+        return f"the test rows lack {untested} of the classes"
+    if SCORES[score].rates == "f1" and np.median(counts[counts > 0]) < 2 * repeats:
+        return "most classes have a single test row, which biases the F1"
+    return None
+
+
+def _design_effect(trials: Trials, rows: Ints, groups: Ints | None) -> float:
+    """How many trials are worth one independent trial, with a margin for doubt about that."""
+
+    def if_alike(units: Ints) -> float:
+        return float(np.square(trials.unit_weights(units)).sum() / np.square(trials.weights).sum())
+
+    units = rows if groups is None else groups
+    least, most = if_alike(rows), if_alike(units)
+    apart = trials.unit_residuals(None)
+    together = np.square(trials.unit_residuals(units)).sum() / (np.square(apart).sum() or 1)
+    # Few mistakes give a poor estimate, so one more is counted, of the worst kind. For the F1 it
+    # falls on two classes at once; among groups it is a whole group's.
+    mistakes = effective_count(apart) / least
+    worst = least * (1 + trials.is_f1)
+    seen = max(float(together), (mistakes * max(float(together), least) + worst) / (mistakes + 1))
+    if groups is None:
+        return seen
+    # Few groups give a rough estimate too (Korn and Graubard, 1998).
+    doubt = (student(effective_count(trials.unit_weights(units)) - 1) / Z) ** 2
+    unseen = most * (1 + trials.is_f1)
+    return max(seen, (mistakes * min(most, seen * doubt) + unseen) / (mistakes + 1))
+
+
+def _over_units(outcomes: Outcomes, score: str, groups: Ints | None) -> tuple[float, float]:
+    """How far the interval reaches below the score, and above it.
+
+    It is Wilson's for each rate, joined as Zou and Donner (2008) do. A row that trains as well as
+    being tested adds to the error twice: it is misjudged by the neighbours that it misleads.
+    That can at most double the variance; the factors below are what simulation calls for.
+    """
+    trials, rows = Trials.of(score, outcomes.actual, outcomes.predicted), numbered(outcomes.row)
+    effect = _design_effect(trials, rows, None if groups is None else numbered(groups))
+    effect *= 1 + outcomes.reuse * (0.5 if groups is None else 0.75)
+    below, above = (
+        float(np.linalg.norm(trials.terms(end) - trials.terms(trials.rates)))
+        for end in _wilson(trials.rates, trials.counts / effect)
+    )
+    # Over many small classes the joined interval falls short of the usual one.
+    usual = Z * math.sqrt(effect * np.square(trials.unit_residuals(None)).sum())
+    usual *= len(trials.counts) > 2
+    return max(below, usual), max(above, usual)
+
+
+def of_score(outcomes: Outcomes, score: str, groups: Ints | None) -> Interval:
+    """`groups` has an entry for each outcome."""
+    values = outcomes.scores(score)
+    value = float(values.mean())
+    if score != "accuracy" or groups is not None:
+        below, above = _over_units(outcomes, score, groups)
+        return max(0.0, value - below), min(1.0, value + above)
+    # Splits that happen to agree prove no more than their distinct test rows can.
+    low, high = wilson(value, len(np.unique(outcomes.row)))
+    if len(values) > 1:
+        half = student(len(values) - 1) * corrected_error(values, outcomes.test_to_train)
+        low, high = min(low, value - half), max(high, value + half)
+    return max(0.0, low), min(1.0, high)

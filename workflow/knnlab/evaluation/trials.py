@@ -1,0 +1,77 @@
+"""A score as a mean of success rates, and how much each test row or group sways it.
+
+Accuracy is one rate. Balanced accuracy has a rate for each class. So has macro F1, since a
+class's F1 is 2J / (1 + J), where J is its rate of hits among its hits, misses and false alarms.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from knnlab.common.types import Bools, Floats, Ints
+from knnlab.evaluation.scores import SCORES
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Each trial's `prediction`, the `rate` that it counts for, and whether it is a `hit`."""
+
+    prediction: Ints
+    rate: Ints
+    hit: Bools
+    is_f1: bool
+
+    @classmethod
+    def of(cls, score: str, actual: Ints, predicted: Ints) -> "Trials":
+        right, everyone = actual == predicted, np.arange(len(actual))
+        is_f1 = SCORES[score].rates == "f1"
+        alarms = everyone[~right & is_f1]
+        classes = np.concatenate([actual * SCORES[score].averages_classes, predicted[alarms]])
+        prediction = np.concatenate([everyone, alarms])
+        rate = np.unique(classes, return_inverse=True)[1]
+        return cls(prediction, rate, right[prediction], is_f1)
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.rate)
+
+    @cached_property
+    def rates(self) -> Floats:
+        return np.bincount(self.rate, self.hit) / self.counts
+
+    def terms(self, rates: Floats) -> Floats:
+        """What each rate adds to the score."""
+        return (2 * rates / (1 + rates) if self.is_f1 else rates) / len(rates)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """(trials,): how far the score moves if the trial goes the other way."""
+        slopes = 2 / (1 + self.rates) ** 2 if self.is_f1 else 1
+        weights: Floats = (slopes / len(self.counts) / self.counts)[self.rate]
+        return weights
+
+    def unit_weights(self, units: Ints) -> Floats:
+        """`units` (predictions,) numbers the rows or groups from 0."""
+        return np.asarray(np.bincount(units[self.prediction], self.weights), dtype=np.float64)
+
+    def unit_residuals(self, units: Ints | None) -> Floats:
+        """Each unit's, or each trial's. Their squares add up to the variance.
+
+        A unit pulls a rate towards itself, the more so the larger its share of the trials, and
+        its residual is enlarged to make up for that (Bell and McCaffrey, 2002). One that has all
+        of a rate's trials is measured against the mean rate instead.
+        """
+        own = np.arange(len(self.rate)) if units is None else units[self.prediction]
+        cells = own.astype(np.int64) * len(self.counts) + self.rate
+        _, cell, sizes = np.unique(cells, return_inverse=True, return_counts=True)
+        others = 1 - sizes[cell] / self.counts[self.rate]
+        centres = np.where(others > 0, self.rates[self.rate], self.rates.mean())
+        enlarged = self.weights * (self.hit - centres) / np.sqrt(np.where(others > 0, others, 1))
+        return np.asarray(np.bincount(own, enlarged), dtype=np.float64)
+
+
+def effective_count(sizes: Floats) -> float:
+    """How many equal terms a sum of the squares of `sizes` is worth (Satterthwaite)."""
+    squares = np.square(sizes / (np.abs(sizes).max() or 1))
+    return float(squares.sum() ** 2 / (np.square(squares).sum() or 1))

@@ -1,0 +1,1 @@
+"""The workflow: the plan, its steps, and all that knows of Snakemake."""

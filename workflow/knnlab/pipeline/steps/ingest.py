@@ -1,0 +1,68 @@
+"""Features, labels, groups, column kinds and findings, from files or the generator."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+from knnlab.data import describe
+from knnlab.data.assemble import Dataset, assemble, first_file
+from knnlab.data.dataset import Grouping, Rows
+from knnlab.data.generator import generate
+from knnlab.data.groups import Base
+from knnlab.data.read import first_hints, later_hints
+from knnlab.data.schema import Choices
+from knnlab.pipeline.steps.features import save_features
+from knnlab.pipeline.steps.reading import source_table
+from knnlab.store import arrays
+from knnlab.store.files import Json
+from knnlab.store.task import Task
+
+
+def _base(task: Task) -> Base | None:
+    if (base := task.inputs.get("base")) is None:
+        return None
+    return Base(arrays.load(base, Rows), base.facts["group"] and Grouping(**base.facts["group"]))
+
+
+def _dataset(task: Task) -> Dataset:
+    settings, choices = task.settings, Choices.from_json(task.settings["choices"])
+    with ExitStack() as files:
+        if "generate" in settings:
+            table = generate(**settings["generate"])
+        else:
+            hints, label = first_hints(choices), next(iter(choices.label), None)
+            table = files.enter_context(source_table(task, "data.path", hints, label))
+        first, schema = first_file(table, choices)
+        test = None
+        if "data.test_path" in settings:
+            hints = later_hints(schema, labelled=True, asks=not choices.archived)
+            test = files.enter_context(source_table(task, "data.test_path", hints, schema.label))
+        return assemble(first, schema, test, choices, settings["folds"], _base(task), task.threads)
+
+
+def run(task: Task, out: Path) -> Json:
+    data = _dataset(task)
+    with ThreadPoolExecutor(1) as pool:
+        saved = pool.submit(
+            save_features, out, data.features, data.schema.names, task.inputs.get("base")
+        )
+        summaries = describe.summarize(data)
+    arrays.save(out, data.rows)
+    description = {
+        "features": [vars(summary) for summary in summaries],
+        "findings": [vars(finding) for finding in describe.findings(data, summaries)],
+    }
+    schema = vars(data.schema) | {"features": list(map(vars, data.schema.features))}
+    files = {"schema": schema, "identifiers": data.identifiers, "description": description}
+    for name, content in files.items():
+        (out / f"{name}.json").write_text(json.dumps(content), encoding="ascii")
+    return saved.result() | {
+        "rows": len(data.rows.labels),
+        "width": int(data.features.levels.clip(1).sum()),
+        "features": data.schema.names,
+        "classes": data.schema.classes,
+        "group": data.groups.grouping and vars(data.groups.grouping),
+        "most_folds": data.groups.most_folds,
+        "asks": not task.settings["choices"].get("archived"),
+    }

@@ -1,0 +1,58 @@
+"""What the steps that search have in common."""
+
+import sys
+import time
+
+from knnlab.pipeline.steps.labelled import labelled_rows
+from knnlab.preprocess.scaling import Scaler
+from knnlab.preprocess.space import Space
+from knnlab.search.engine import SearchOptions
+from knnlab.search.neighbours import Neighbours
+from knnlab.store import arrays
+from knnlab.store.faults import NOTE
+from knnlab.store.task import Task
+from knnlab.tuning.held_out import Kept, PartSearch
+from knnlab.tuning.parts import Folds
+
+_SECONDS_BETWEEN_NOTES = 5
+
+
+class Progress:
+    """Says now and then how far a long job is."""
+
+    def __init__(self, what: str, total: int) -> None:
+        self._what, self._total, self._done = what, total, 0
+        self._last = time.monotonic()
+
+    def __call__(self, more: int) -> None:
+        self._done += more
+        if time.monotonic() - self._last > _SECONDS_BETWEEN_NOTES:
+            self._last = time.monotonic()
+            print(
+                f"{NOTE}{self._what}: {self._done / self._total:.0%}", file=sys.stderr, flush=True
+            )
+
+
+def part_search(task: Task, options: SearchOptions) -> PartSearch:
+    """The task's parts in its space."""
+    inputs = task.inputs
+    editing = inputs["edit"].settings if "edit" in inputs else task.settings
+    own = {key: editing[key] for key in ("editing", "editing_k") if key in editing}
+    space = Space(inputs["normalize"].settings["scaling"], task.settings["metric"], **own)
+    parts, scalers = arrays.load(inputs["parts"], Folds), arrays.load(inputs["normalize"], Scaler)
+    return PartSearch(labelled_rows(inputs["ingest"]), parts, space, scalers, options)
+
+
+def load_kept(task: Task) -> Kept | None:
+    return arrays.load(task.inputs["edit"], Kept) if "edit" in task.inputs else None
+
+
+def search_shard(task: Task, number: int = 0, shards: int = 1) -> Neighbours:
+    """The neighbours of that share of the held-out rows."""
+    sizes = task.inputs["parts"].facts
+    span = range(sizes["held"] * number // shards, sizes["held"] * (number + 1) // shards)
+    what = f"searching, shard {number + 1} of {shards}" if shards > 1 else "searching"
+    options = SearchOptions(
+        task.threads, -(-sizes["searches"] // shards), Progress(what, len(span))
+    )
+    return part_search(task, options).neighbours(load_kept(task), task.settings["depth"], span)

@@ -1,0 +1,32 @@
+"""The outer parts."""
+
+from pathlib import Path
+
+import numpy as np
+
+from knnlab.data.dataset import Rows
+from knnlab.pipeline.steps.features import load_features
+from knnlab.store import arrays
+from knnlab.store.files import Json
+from knnlab.store.task import Task
+from knnlab.tuning import splits
+from knnlab.tuning.leakage import leaky_feature
+from knnlab.tuning.parts import Folds
+
+
+def run(task: Task, out: Path) -> Json:
+    ingest, method = task.inputs["ingest"], task.settings["method"]
+    rows = arrays.load(ingest, Rows)
+    if method == "test_path":
+        parts = Folds(rows.from_test_file.astype(np.int32)[None])
+    else:
+        # Groups that nobody asked for move no row of a test set that was.
+        is_fixed = method in ("first", "last") and (ingest.facts["group"] or {}).get("automatic")
+        groups = None if is_fixed else rows.groups_of(slice(None))
+        parts = splits.outer_parts(rows.labels, groups, **task.settings)
+    if ingest.facts["asks"]:
+        splits.require_known_class(parts, rows.labels)
+    arrays.save(out, parts)
+    features = load_features(ingest).values
+    leak = leaky_feature(features, rows.labels, next(iter(parts)).train)
+    return {**parts.sizes(rows.twins), "leak": leak}

@@ -1,0 +1,103 @@
+"""Running a job's tasks: small ones side by side, and long ones in turn on all its threads."""
+
+import multiprocessing
+import sys
+import traceback
+from contextlib import suppress
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+from knnlab.common.errors import FAULTS, KnnlabError, explain
+from knnlab.pipeline import sources
+from knnlab.store import faults
+from knnlab.store.files import Json
+from knnlab.store.task import Task
+
+LEAST_TO_SHARE = 4  # Fewer tasks do not repay another process.
+
+
+def _require_planned_source(task: Task) -> None:
+    if sources.digest_of(task.step) != task.source:
+        raise KnnlabError("knnlab's source files changed while this run was under way. Run again.")
+
+
+def perform(task: Task) -> None:
+    """Make the task's artifact."""
+    step = import_module(f"knnlab.pipeline.steps.{task.step}")
+    if task.step in ("publish", "archive"):  # They write outside the store.
+        step.run(task)
+        return
+
+    def make(out: Path) -> Json | None:
+        _require_planned_source(task)
+        facts: Json | None = step.run(task, out)
+        _require_planned_source(task)  # A step imports some modules only as it runs.
+        return facts
+
+    inputs = {role: artifact.key for role, artifact in task.inputs.items()}
+    task.artifact.create({"settings": task.settings, "inputs": inputs}, make)
+    for shard in task.shards.values():
+        shard.discard()
+
+
+def note(log: Path, text: str) -> None:
+    """Add a line to the job's log, if the disk allows."""
+    with suppress(OSError), log.open("a", encoding="utf-8", errors="backslashreplace") as file:
+        print(text, file=file)
+
+
+def fail(error: Exception, name: str, context: str, log: Path) -> None:
+    """Leave the one message that the user will see, and end the process."""
+    if isinstance(error, FAULTS):
+        message = record = context + explain(error)
+    else:
+        record = "".join(traceback.format_exception(error))
+        message = f"knnlab met a bug ({error!r}). Please report {log.as_posix()}."
+    note(log, record)
+    if not faults.leave(name, message):
+        print(f"{faults.NOTE}Error: {message}", file=sys.stderr)
+    sys.exit(1)
+
+
+def _in_turn(tasks: list[Task], log: Path) -> None:
+    for task in tasks:
+        try:
+            perform(task)
+        except Exception as error:
+            fail(error, task.key, task.context, log)
+        note(log, f"{task.step} {task.key}: finished on {task.threads} thread(s).")
+
+
+def _side_by_side(tasks: list[Task], count: int, log: Path) -> None:
+    import_module(f"knnlab.pipeline.steps.{tasks[0].step}")  # A forked process then has it.
+    start = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    workers = [start.Process(target=_in_turn, args=(tasks[i::count], log)) for i in range(count)]  # type: ignore[attr-defined]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+    if any(worker.exitcode for worker in workers):
+        sys.exit(1)
+
+
+def perform_all(tasks: list[Task], threads: int, log: Path) -> None:
+    """Some may need others. On a fault the process ends, with its message left for the user."""
+    while tasks:
+        open_ = {task.key for task in tasks}
+        ready = [
+            task
+            for task in tasks
+            if open_.isdisjoint(own.key for own in task.needs if own.step == task.step)
+        ]
+        small = [task for task in ready if task.threads == 1]
+        if threads == 1 or len(small) < LEAST_TO_SHARE:
+            small = []
+        done = {task.key for task in small}
+        _in_turn(
+            [replace(t, threads=min(t.threads, threads)) for t in ready if t.key not in done], log
+        )
+        if small:
+            _side_by_side(small, min(threads, len(small)), log)
+        done = {task.key for task in ready}
+        tasks = [task for task in tasks if task.key not in done]

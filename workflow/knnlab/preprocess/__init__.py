@@ -1,0 +1,1 @@
+"""What is learnt from training rows and applied to any: scaling, transforms and editing."""

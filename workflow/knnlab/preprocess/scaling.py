@@ -1,0 +1,139 @@
+"""Fill values, centres and scales, learnt from training rows and applied to any.
+
+`features` is (rows, features) with NaN for a missing number. `levels` (features,) is 0 for a
+number; for a category it is how many there are, and the column holds their codes.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from knnlab.common.choices import definer
+from knnlab.common.types import Floats, Ints, Numbers
+from knnlab.preprocess.column_statistics import AllButOne, AllRows, Statistics
+from knnlab.search.metrics import METRICS
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """`centre_and_scale` uses only the given statistics, and so serves leave-one-out too."""
+
+    centre_and_scale: Callable[[Statistics], tuple[Floats, Floats]]
+    words: str
+
+
+SCALINGS: dict[str, Scaling] = {}
+define = definer(SCALINGS, Scaling)
+
+
+@define("standardized to zero mean and unit variance")
+def zscore(columns: Statistics) -> tuple[Floats, Floats]:
+    return columns.mean(), columns.deviation()
+
+
+@define("rescaled by their minimum and maximum")
+def minmax(columns: Statistics) -> tuple[Floats, Floats]:
+    return columns.low, columns.high - columns.low
+
+
+@define("centred on the median and divided by the interquartile range")
+def robust(columns: Statistics) -> tuple[Floats, Floats]:
+    lower, median, upper = columns.quantiles([0.25, 0.5, 0.75])
+    return median, np.where(upper > lower, upper - lower, columns.deviation())
+
+
+@define("not scaled")
+def none(columns: Statistics) -> tuple[Floats, Floats]:
+    return np.zeros_like(columns.low), np.ones_like(columns.low)
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Each array is (features,), or (parts, features) for many parts' scalers."""
+
+    fill: Floats
+    centre: Floats
+    scale: Floats
+
+    def of(self, part: int) -> "Scaler":
+        return Scaler(self.fill[part], self.centre[part], self.scale[part])
+
+    def encode(self, features: Numbers, levels: Ints, metric: str) -> Floats:
+        """The rows as the search sees them: scaled numbers, then a column for each category."""
+        numeric = np.flatnonzero(levels == 0) if levels.any() else slice(None)
+        fill, centre, scale = self.fill[numeric], self.centre[numeric], self.scale[numeric]
+        rows = np.zeros((len(features), len(fill) + levels.sum()))
+        step = max(1, 2**16 // features.shape[1])
+        with np.errstate(over="ignore"):  # The search refuses what overflows.
+            for start in range(0, len(rows), step):
+                numbers = rows[start : start + step, : len(fill)]
+                numbers[:] = features[start : start + step, numeric]
+                if features.dtype.kind == "f":
+                    np.copyto(numbers, fill, where=np.isnan(numbers))
+                numbers -= centre
+                numbers /= scale
+        offset = len(fill)
+        for column in np.flatnonzero(levels):
+            codes = features[:, column].astype(np.intp)
+            rows[np.arange(len(rows)), offset + codes] = METRICS[metric].one_hot
+            offset += levels[column]
+        return rows
+
+
+def unscaled(shape: int | tuple[int, int]) -> Scaler:
+    return Scaler(np.zeros(shape), np.zeros(shape), np.ones(shape))
+
+
+def has_missing(features: Numbers) -> bool:
+    return features.dtype.kind == "f" and bool(np.isnan(features).any())
+
+
+def _column_blocks(features: Numbers, levels: Ints) -> Iterator[tuple[Ints, Floats]]:
+    """A few numeric columns at a time, each contiguous: sums then ignore the columns' order."""
+    numeric, step = np.flatnonzero(levels == 0), max(1, 2**16 // len(features))
+    strip = step * -(-64 // step)  # Wide enough to use each cache line that is read.
+    for first in range(0, len(numeric), strip):
+        chosen = numeric[first : first + strip]
+        columns = np.empty((len(chosen), len(features)), features.dtype)
+        for row in range(0, len(features), 1024):
+            columns[:, row : row + 1024] = features[row : row + 1024, chosen].T
+        for start in range(0, len(chosen), step):
+            yield chosen[start : start + step], columns[start : start + step].astype(np.float64)
+
+
+def _centre_and_scale(columns: Statistics, scaling: str) -> tuple[Floats, Floats]:
+    centre, scale = SCALINGS[scaling].centre_and_scale(columns)
+    constant = (columns.low == columns.high) & (scaling != "none")
+    return np.where(constant, columns.low, centre), np.where(constant | (scale == 0), 1.0, scale)
+
+
+def fit(features: Numbers, levels: Ints, scaling: str, fills: bool = True) -> Scaler:
+    """Medians are slow, so pass `fills=False` if no row that will be encoded lacks a number."""
+    scaler = unscaled(len(levels))
+    if scaling == "none" and not fills:
+        return scaler
+    for block, columns in _column_blocks(features, levels):
+        if fills:
+            missing = np.isnan(columns)
+            known = columns.shape[1] - missing.sum(axis=1)
+            middle = np.column_stack([(known - 1) // 2, known // 2])
+            pair = np.take_along_axis(np.sort(columns, axis=1), middle, axis=1)  # NaN sorts last.
+            scaler.fill[block] = np.where(known > 0, pair.mean(axis=1), 0)
+            np.copyto(columns, scaler.fill[block, None], where=missing)
+        scaler.centre[block], scaler.scale[block] = _centre_and_scale(AllRows(columns), scaling)
+    return scaler
+
+
+def fit_all_but_one(
+    features: Numbers, levels: Ints, held: Ints, copies: Ints, scaling: str
+) -> Scaler:
+    """For each `held` row, the scaler without its `copies`, all in the time of one sort.
+
+    Nothing may be missing.
+    """
+    scalers = unscaled((len(held), len(levels)))
+    for block, columns in _column_blocks(features, levels):
+        centre, scale = _centre_and_scale(AllButOne(columns, held, copies), scaling)
+        scalers.centre.T[block], scalers.scale.T[block] = centre, scale
+    return scalers

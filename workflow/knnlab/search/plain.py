@@ -1,0 +1,63 @@
+"""The filter that needs only NumPy and never gives up: every distance, in float64."""
+
+import numpy as np
+
+from knnlab.common.types import Floats, Ints
+from knnlab.search.problem import REACH, WIDE, Candidates, Problem, cut
+
+_CELLS = 2**15  # Held at once, so that they stay in the cache.
+
+
+class Plain:
+    """NumPy is quick only along a long axis: the features if they are many, else the rows."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        wide = problem.train.shape[1] >= WIDE
+        self._columns = None if wide else np.ascontiguousarray(problem.train.T)
+
+    def blocks(self, queries: Ints, threads: int) -> list[Ints]:
+        return cut(queries, _CELLS // len(self._problem.train))
+
+    def _by_rows(self, block: Ints) -> Floats:
+        problem = self._problem
+        distances, step = (
+            np.empty((len(block), len(problem.train))),
+            -(-_CELLS // problem.train.shape[1]),
+        )
+        for start in range(0, len(problem.train), step):
+            for own, query in zip(distances, block, strict=True):
+                differences = problem.train[start : start + step] - problem.queries[query]
+                if problem.weights is not None:
+                    differences *= problem.weights[query]
+                own[start : start + step] = problem.metric.distance(differences)
+        return distances
+
+    def _by_columns(self, block: Ints, columns: Floats) -> Floats:
+        """The norms, without the root of the 2-norm."""
+        problem, norm = self._problem, self._problem.metric.norm
+        queries = problem.queries[block]
+        weights = None if problem.weights is None else problem.weights[block]
+        term, combine = np.square if norm == 2 else np.abs, np.maximum if norm == np.inf else np.add
+        totals = np.zeros((len(block), len(problem.train)))
+        differences = np.empty_like(totals)
+        for feature, column in enumerate(columns):
+            np.subtract(column, queries[:, feature, None], out=differences)
+            if weights is not None:
+                differences *= weights[:, feature, None]
+            combine(totals, term(differences, out=differences), out=totals)
+        return totals
+
+    def candidates(self, block: Ints) -> Candidates:
+        depth, metric = self._problem.depth, self._problem.metric
+        totals = (
+            self._by_rows(block)
+            if self._columns is None
+            else self._by_columns(block, self._columns)
+        )
+        at_depth = np.partition(totals, depth - 1, axis=1)[:, depth - 1, None]
+        near = totals <= at_depth * REACH**2 + metric.floor**2  # Enough for squares too.
+        counts = near.sum(axis=1)
+        rows = np.full((len(block), counts.max()), -1)
+        rows[np.arange(rows.shape[1]) < counts[:, None]] = np.nonzero(near)[1]
+        return Candidates(rows, np.ones(len(block), dtype=bool))

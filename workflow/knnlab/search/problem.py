@@ -1,0 +1,87 @@
+"""A search as the filters see it, and what a filter must answer."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from knnlab.common.types import Bools, Floats, Ints
+from knnlab.search.metrics import Metric
+from knnlab.search.ties import TOLERANCE
+
+# The last tie, and as much again for the rounding of the float64 distances themselves.
+REACH = 1 + 2 * TOLERANCE
+WIDE = 192  # From so many features on, the filters treat rows as wide.
+
+T = TypeVar("T")
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+
+def in_chunks(run: Map, work: Callable[[slice], T], rows: int, width: int) -> list[T]:
+    """Call `work` on slices of rows that stay in the cache, on the search's threads."""
+    step = max(1, 2**16 // width)
+    spans = [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
+    batches = run(lambda first: list(map(work, spans[first : first + 8])), range(0, len(spans), 8))
+    return [result for batch in batches for result in batch]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`train` is (rows, features) and `queries` (queries, features), finite and within `largest`.
+
+    `weights`, shaped like the queries, multiply each query's differences. A filter may use their
+    `common` values instead, if it widens each query's radius by its `stretch`.
+    """
+
+    train: Floats
+    queries: Floats
+    metric: Metric
+    depth: int
+    largest: float
+    weights: Floats | None = None
+
+    @cached_property
+    def centre(self) -> Floats:
+        """A median, so that an outlier spoils the precision of no row but itself."""
+        centre: Floats = np.median(self.train[:: max(1, len(self.train) // 128)], axis=0)
+        return centre
+
+    @cached_property
+    def common(self) -> Floats:
+        if self.weights is None:
+            return np.ones(self.train.shape[1])
+        common: Floats = np.median(self.weights[:: max(1, len(self.weights) // 128)], axis=0)
+        return common
+
+    def stretch(self, block: Ints) -> Floats:
+        if self.weights is None:
+            return np.full(len(block), REACH)
+        ratios = self.weights[block] / self.common
+        stretch: Floats = REACH * np.minimum(ratios.max(axis=1) / ratios.min(axis=1), 1e50)
+        return stretch
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """`rows` is (queries, width), padded with -1.
+
+    For a `resolved` query it holds every training row within `REACH` times the distance at the
+    depth. The other queries go to the next filter.
+    """
+
+    rows: Ints
+    resolved: Bools
+
+
+class Filter(Protocol):
+    def blocks(self, queries: Ints, threads: int) -> list[Ints]:
+        """The queries in the groups that this filter answers best."""
+
+    def candidates(self, block: Ints) -> Candidates: ...
+
+
+def cut(queries: Ints, size: int) -> list[Ints]:
+    size = max(1, size)
+    return [queries[start : start + size] for start in range(0, len(queries), size)]

@@ -1,0 +1,49 @@
+"""The one place where distances are decided, so that no filter can change a result."""
+
+import numpy as np
+
+from knnlab.common.types import Floats, Ints
+from knnlab.search.neighbours import Neighbours, count_overflow
+from knnlab.search.problem import Problem
+from knnlab.search.ties import TOLERANCE, level
+
+_CHUNK = 2**15  # Differences held at once.
+
+
+def _distances(problem: Problem, block: Ints, rows: Ints) -> Floats:
+    """(queries, width), from float64 differences; inf for the padding."""
+    present = rows >= 0
+    pair_rows, pair_queries = rows[present], np.repeat(block, present.sum(axis=1))
+    flat = np.empty(len(pair_rows))
+    step = max(1, _CHUNK // problem.train.shape[1])
+    for start in range(0, len(flat), step):
+        pairs = slice(start, start + step)
+        differences = problem.train.take(pair_rows[pairs], axis=0)
+        differences -= problem.queries.take(pair_queries[pairs], axis=0)
+        if problem.weights is not None:
+            differences *= problem.weights.take(pair_queries[pairs], axis=0)
+        flat[pairs] = problem.metric.distance(differences)
+    distances = np.full(rows.shape, np.inf)
+    distances[present] = flat
+    return distances
+
+
+def rank(problem: Problem, block: Ints, rows: Ints, labels: Ints | None) -> Neighbours:
+    """Order each query's candidate rows. The overflow is counted only if there are labels."""
+    depth = problem.depth
+    distances = _distances(problem, block, rows)
+    order = np.argsort(distances, axis=1)
+    distances, rows = np.take_along_axis(distances, order, 1), np.take_along_axis(rows, order, 1)
+
+    ahead = distances[:, : depth + 1]
+    tied = np.flatnonzero((ahead[:, 1:] <= ahead[:, :-1] * (1 + TOLERANCE)).any(axis=1))
+    ties = level(distances[tied])
+    order = np.lexsort((rows[tied], ties), axis=1)
+    distances[tied] = np.take_along_axis(distances[tied], order, 1)
+    rows[tied] = np.take_along_axis(rows[tied], order, 1)
+
+    overflow: Ints = np.empty((0, 3), dtype=np.int64)
+    if labels is not None:
+        query, place = np.nonzero(ties[:, depth:] == ties[:, depth - 1 : depth])
+        overflow = count_overflow(tied[query], labels[rows[tied[query], depth + place]])
+    return Neighbours(distances[:, :depth].copy(), rows[:, :depth].astype(np.int32), overflow)

@@ -1,0 +1,1 @@
+"""Parts, candidates, their out-of-fold scores, the choice, and its fit."""

@@ -1,0 +1,54 @@
+"""The scalers of many parts, each learnt from its own training rows only."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from knnlab.common.errors import KnnlabError
+from knnlab.common.limits import MOST_SEPARATE_PARTS
+from knnlab.common.types import Ints, Numbers
+from knnlab.preprocess import scaling
+from knnlab.preprocess.scaling import Scaler
+from knnlab.tuning.parts import Parts, leaving_one_out
+
+
+@dataclass(frozen=True)
+class LabelledRows:
+    """`features` (rows, features) and `levels` (features,) are as `preprocess.scaling` takes them.
+
+    `labels` (rows,) count from 0 to `classes`, and `twins` (rows,) are equal for equal rows.
+    """
+
+    features: Numbers
+    levels: Ints
+    labels: Ints
+    classes: int
+    twins: Ints
+
+
+def fit_scalers(data: LabelledRows, parts: Parts, method: str) -> Scaler:
+    """Each array is (parts, features)."""
+    features, levels = data.features, data.levels
+    scalers, fills = scaling.unscaled((len(parts), len(levels))), scaling.has_missing(features)
+    for draw in parts.draws:
+        found: Iterable[tuple[int | Ints, Scaler]]
+        loo = leaving_one_out(draw, data.twins)
+        if loo and not (fills and scaling.has_missing(features[loo.pool])):
+            held = np.searchsorted(loo.pool, loo.first_held)
+            own = scaling.fit_all_but_one(features[loo.pool], levels, held, loo.held_sizes, method)
+            found = [(draw.first_part + np.arange(draw.count), own)]
+        elif loo and loo.count > MOST_SEPARATE_PARTS:
+            raise KnnlabError(
+                f"With missing numbers, leave-one-out searches each of its {loo.count:,} parts on "
+                f"its own, which is over the limit of {MOST_SEPARATE_PARTS:,}. Use 10 folds instead."
+            )
+        else:
+            found = (
+                (part.number, scaling.fit(features[part.train], levels, method, fills))
+                for part in draw.parts()
+            )
+        for where, scaler in found:
+            scalers.fill[where], scalers.centre[where] = scaler.fill, scaler.centre
+            scalers.scale[where] = scaler.scale
+    return scalers

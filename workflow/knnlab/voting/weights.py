@@ -1,0 +1,40 @@
+"""What a vote at each distance is worth.
+
+A weighting takes `distances` (queries, depth), nearest first, and gives the nearest a positive
+weight. One that `uses_k` takes k too, and finds the next distance, or inf, at `[:, k]`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from knnlab.common.choices import definer
+from knnlab.common.types import Floats
+
+
+@dataclass(frozen=True)
+class Weighting:
+    weigh: Callable[..., Floats]
+    words: str
+    uses_k: bool = False
+
+
+WEIGHTS: dict[str, Weighting] = {}
+define = definer(WEIGHTS, Weighting)
+
+
+@define("equal votes")
+def uniform(distances: Floats) -> Floats:
+    return np.ones_like(distances)
+
+
+@define("votes weighted by 1/d")
+def inverse(distances: Floats) -> Floats:
+    """Relative to the nearest, which cannot overflow, and leaves only it a vote if it is at 0."""
+    return np.divide(distances[:, :1], distances, out=np.ones_like(distances), where=distances > 0)
+
+
+@define("votes weighted by 1/d²")
+def inverse_square(distances: Floats) -> Floats:
+    return np.square(inverse(distances))

@@ -1,0 +1,101 @@
+# A share of the test rows' searches where they are long.
+rule test_shard:
+    input:
+        ingest=done("ingest"),
+        split=done("split"),
+        normalize=done("normalize"),
+        edit=done("edit"),
+        select=done("select"),
+    output:
+        touch(knn.mark("test_shard/{batch}")),
+    log:
+        knn.log("test_shard/{batch}"),
+    threads: knn.threads("test_shard")
+    resources:
+        mem_mb=knn.memory_mb("test_shard"),
+    params:
+        job=job("test_shard"),
+    shell:
+        JOB + " {wildcards.batch}"
+
+
+# The test rows' nearest training rows, in the spaces that some split chose.
+rule test_neighbours:
+    input:
+        ingest=done("ingest"),
+        split=done("split"),
+        normalize=done("normalize"),
+        edit=done("edit"),
+        select=done("select"),
+        shards=knn.planned("test_neighbours"),
+    output:
+        touch(knn.mark("test_neighbours")),
+    log:
+        knn.log("test_neighbours"),
+    threads: knn.threads("test_neighbours")
+    resources:
+        mem_mb=knn.memory_mb("test_neighbours"),
+    params:
+        job=job("test_neighbours"),
+    shell:
+        JOB
+
+
+# Classes and probabilities of the test rows.
+rule predict:
+    input:
+        ingest=done("ingest"),
+        split=done("split"),
+        select=done("select"),
+        test_neighbours=done("test_neighbours"),
+        plan=knn.planned("predict"),
+    output:
+        touch(knn.mark("predict")),
+    log:
+        knn.log("predict"),
+    threads: knn.threads("predict")
+    resources:
+        mem_mb=knn.memory_mb("predict"),
+    params:
+        job=job("predict"),
+    shell:
+        JOB
+
+
+# The confusion matrix and the scores.
+rule evaluate:
+    input:
+        ingest=done("ingest"),
+        predict=done("predict"),
+        plan=knn.planned("evaluate"),
+    output:
+        touch(knn.mark("evaluate")),
+    log:
+        knn.log("evaluate"),
+    threads: knn.threads("evaluate")
+    resources:
+        mem_mb=knn.memory_mb("evaluate"),
+    params:
+        job=job("evaluate"),
+    shell:
+        JOB
+
+
+# Each variant against the base.
+rule compare:
+    input:
+        ingest=done("ingest"),
+        select=done("select"),
+        predict=done("predict"),
+        plan=knn.planned("compare"),
+    output:
+        touch(knn.mark("compare")),
+    log:
+        knn.log("compare"),
+    threads: knn.threads("compare")
+    resources:
+        mem_mb=knn.memory_mb("compare"),
+    params:
+        job=job("compare"),
+    shell:
+        JOB
