@@ -5,5 +5,3 @@ rerun-triggers: [mtime]
 ignore-incomplete: true
 # The default scheduler solves an integer program for every round of jobs.
 scheduler: greedy
-# Snakemake's usual rate, over a shorter span: it waits for one span before it exits.
-max-jobs-per-timespan: 5/50ms

@@ -120,7 +120,7 @@ def cross_validated(
     predicted: Ints,
     probabilities: Floats | None = None,
 ) -> Floats:
-    """(scores, 2): each score of the pooled answers, and its jackknife standard error over folds."""
+    """(scores, 2): each score of the pooled answers, and its jackknife error over folds."""
     totals, (fold, label, own) = tally(actual, predicted), _fold_tallies(folds, actual, predicted)
     before, results = totals[:, label], np.empty((len(names), 2))
     for row, name in enumerate(names):

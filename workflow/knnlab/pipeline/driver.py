@@ -118,6 +118,10 @@ class Driver:
             return
         _lock_until_exit()
         self._is_started = True
+        if self._workflow.local_exec and not self._is_module:
+            # The limit on jobs a second protects clusters. Here it only makes Snakemake wait a
+            # second before it exits, and a profile can neither unset it nor shorten its span.
+            self._workflow.scheduling_settings.max_jobs_per_timespan = None
         request = {
             "config": self._config.model_dump(exclude=set() if self._config.is_named else {"name"}),
             "cores": self._cores,

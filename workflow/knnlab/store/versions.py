@@ -9,8 +9,8 @@ from knnlab.store.files import Json
 
 PACKAGES = (
     *("filelock", "h5py", "jinja2", "llvmlite", "matplotlib", "numba", "numpy"),
-    *("pandas", "psutil", "pyarrow", "pydantic", "python-calamine", "pyyaml", "rich", "scipy"),
-    *("snakemake", "threadpoolctl", "typer"),
+    *("pandas", "psutil", "pyarrow", "pydantic", "python-calamine", "pyyaml", "rich"),
+    *("scikit-learn", "scipy", "snakemake", "threadpoolctl", "typer"),
 )
 
 

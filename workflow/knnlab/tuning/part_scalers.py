@@ -41,7 +41,7 @@ def fit_scalers(data: LabelledRows, parts: Parts, method: str) -> Scaler:
         elif loo and loo.count > MOST_SEPARATE_PARTS:
             raise KnnlabError(
                 f"With missing numbers, leave-one-out searches each of its {loo.count:,} parts on "
-                f"its own, which is over the limit of {MOST_SEPARATE_PARTS:,}. Use 10 folds instead."
+                f"its own, and the limit is {MOST_SEPARATE_PARTS:,}. Use 10 folds instead."
             )
         else:
             found = (

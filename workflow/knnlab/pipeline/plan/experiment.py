@@ -189,7 +189,9 @@ class Experiment:
         return cost.threads(times * size.search_seconds(), self.graph.cores)
 
     def _depth(self, parts: Artifact) -> int:
-        looks_ahead = any(catalogue.has("weights", own, "uses_k") for own in self.model["weights"])
+        looks_ahead = any(
+            catalogue.has("weights", str(own), "uses_k") for own in self.model["weights"]
+        )
         depth = max(_LEAST_DEPTH, 1 << (self.ks[-1] + looks_ahead - 1).bit_length())
         return min(depth, self._size(parts).largest or depth)
 
