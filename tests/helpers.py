@@ -16,13 +16,16 @@ import yaml
 
 from knnlab import load_study
 from knnlab.config.load import override, validate
-from knnlab.pipeline.job import perform
 from knnlab.pipeline.plan.experiment import Experiment
 from knnlab.pipeline.plan.graph import Graph
 from knnlab.pipeline.plan.study import make_plan
+from knnlab.pipeline.schedule import Plan
+from knnlab.pipeline.work import perform
+from knnlab.store.task import Task
 
 ROOT = Path(__file__).parent.parent
 SMALL = {"generate.per_class": 40, "generate.noise": 2.5}
+_IDLE_RULES = ("all", "sizes", "published", "published_file")
 
 
 def require(present, what):
@@ -63,10 +66,19 @@ def blobs(rows=90, features=3, classes=3, seed=0, spread=1.0):
     return points, np.array([f"c{label}" for label in labels])
 
 
-def _perform_missing(tasks):
+def _perform(tasks, done):
     for task in tasks:
         if not task.artifact.exists():
             perform(task)
+            done[task.rule] += 1
+
+
+def _to_run(plan):
+    """The choices first, since they leave some searches of the test rows unwanted."""
+    tasks = plan.to_run()
+    last = max((i for i, task in enumerate(tasks) if task.step == "select"), default=-1)
+    yield from (task for task in tasks[: last + 1] if not task.wanted_by)
+    yield from plan.to_run()
 
 
 def quick(settings):
@@ -77,20 +89,41 @@ def quick(settings):
         experiment = Experiment(graph, config)
         if not graph.waiting:
             break
-        _perform_missing(graph.tasks[key] for key in graph.waiting)
+        _perform((graph.tasks[key] for key in graph.waiting), Counter())
     report = graph.add("report", experiment.report_settings(config.name), experiment.results)
-    _perform_missing(graph.tasks.values())
+    publish = Task("publish", report.key, {}, {"report": report}, "publish")
+    plan = Plan(config.name, graph.tasks | {"publish": publish}, [], {})
+    _perform((task for task in _to_run(plan) if task.step != "publish"), Counter())
     return load_study(report.folder)
+
+
+def performed(settings):
+    """How many tasks of each rule a whole run takes, done without Snakemake."""
+    config, done = config_of(settings), Counter()
+    while (plan := make_plan(config)).waiting:
+        _perform((plan.tasks[key] for key in plan.waiting), done)
+    _perform(_to_run(plan), done)
+    return done
 
 
 def full(settings):
     """A whole run, published, without Snakemake."""
-    config = config_of(settings)
-    while (plan := make_plan(config)).waiting:
-        _perform_missing(plan.tasks[artifact.key] for artifact in plan.waiting)
-    for task in plan.to_run():
-        perform(task)
-    return load_study(Path("results") / config.name)
+    performed(settings)
+    return load_study(Path("results") / config_of(settings).name)
+
+
+def copy_of_knnlab(home):
+    """Returns a function that edits a file under its workflow/."""
+    for folder in ("workflow", "profiles"):
+        shutil.copytree(ROOT / folder, home / folder)
+    shutil.copy(ROOT / "Snakefile", home)
+
+    def edit(file, old, new):
+        text = (home / "workflow" / file).read_text(encoding="utf-8")
+        assert old in text
+        (home / "workflow" / file).write_text(text.replace(old, new, 1), encoding="utf-8")
+
+    return edit
 
 
 def codes(study):
@@ -115,9 +148,9 @@ class Run:
 
     @property
     def jobs(self):
-        """How often each step ran."""
+        """How many jobs of each rule ran, of those that do any work."""
         names = re.findall(r"^Finished jobid: \d+ \(Rule: (\w+)\)", self.output, re.MULTILINE)
-        return Counter(name for name in names if name not in ("all", "sizes"))
+        return Counter(name for name in names if name not in _IDLE_RULES)
 
     @property
     def error(self):

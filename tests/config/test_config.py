@@ -1,18 +1,19 @@
-import typing
+import re
 from pathlib import Path
 
 import pytest
 
 from helpers import ROOT, config_of
 from knnlab import KnnlabError
-from knnlab.config import names, yaml_text
+from knnlab.config import catalogue, names, resolve, yaml_text
 from knnlab.config.load import KEYS, gather, parse_assignments, parse_text, read_file, validate
-from knnlab.config.schema import Config, Model, Select
+from knnlab.config.schema import Config, Model
 from knnlab.config.variants import variants
 from knnlab.evaluation import scores
 from knnlab.preprocess import editing, scaling
 from knnlab.search import metrics
 from knnlab.tuning import candidates, selection
+from knnlab.voting import weights
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40))
 
@@ -21,13 +22,14 @@ def parsed(text):
     return validate(parse_text(text, "config.yaml"))
 
 
-def test_the_shipped_config_spells_out_the_defaults():
-    assert (
-        validate(read_file(ROOT / "config.yaml"))
-        == Config()
-        == parsed("")
-        == parsed("data:\nmodel:\n")
-    )
+def test_the_shipped_config_shows_the_defaults_with_noisier_clusters():
+    text = (ROOT / "config.yaml").read_text(encoding="utf-8")
+    assert validate(read_file(ROOT / "config.yaml")) == config_of({"generate.noise": 1.6})
+    assert Config() == parsed("") == parsed("data:\nmodel:\n")
+    shown = parsed(re.sub(rf"# ({'|'.join(candidates.KEYS)}):", r"\1:", text)).model
+    assert resolve.resolve(shown) == resolve.resolve(Model())
+    assert [key for key, value in shown if value is None] in ([], ["max_distance"])
+    assert {value for _, value in Model()} == {None}
 
 
 def test_every_key_is_in_the_manual():
@@ -36,23 +38,16 @@ def test_every_key_is_in_the_manual():
 
 
 def test_the_schema_and_the_mathematics_know_the_same_names():
-    def words(kind):
-        return (
-            {kind}
-            if isinstance(kind, str)
-            else {w for arg in typing.get_args(kind) for w in words(arg)}
-        )
-
     tables = {
-        "weights": voting.WEIGHTS,
+        "weights": weights.WEIGHTS,
         "scaling": scaling.SCALINGS,
         "metric": metrics.METRICS,
-        "editing": [*editing.EDITINGS, "none"],
+        "editing": editing.EDITINGS,
         "score": scores.SCORES,
         "rule": selection.RULES,
     }
     for key, table in tables.items():
-        assert words((Model.model_fields | Select.model_fields)[key].annotation) == set(table)
+        assert catalogue.names(key) == list(table)
     assert list(Model.model_fields) == candidates.KEYS
 
 

@@ -50,7 +50,7 @@ def test_kernels_are_cached_from_an_install_that_cannot_be_written(tmp_path):
     shutil.copytree(
         ROOT / "workflow/knnlab", "knnlab", ignore=shutil.ignore_patterns("__pycache__")
     )
-    for folder in ("knnlab/knn", "knnlab/knn/search"):
+    for folder in ("knnlab/common", "knnlab/search"):
         Path(folder, "__pycache__").touch()  # A file in the way stops root too, as no mode does.
     code = (
         SEARCH.format(6000)

@@ -5,11 +5,13 @@ import reference
 from knnlab import nearest
 from knnlab.common.twins import distinct_rows
 from knnlab.preprocess import scaling
+from knnlab.preprocess.space import Space
 from knnlab.search.engine import SearchOptions
 from knnlab.search.neighbours import join
 from knnlab.tuning import splits
 from knnlab.tuning.held_out import PartSearch
-from knnlab.tuning.parts import Parts
+from knnlab.tuning.part_scalers import LabelledRows, fit_scalers
+from knnlab.tuning.parts import Folds
 
 
 def encoded(train, method, others=None, levels=None, metric="euclidean"):
@@ -75,10 +77,11 @@ def test_leave_one_out_equals_separate_fits(method, metric, kind, copies):
     if copies:
         rows = rows[np.r_[np.arange(14), [3, 7, 7, 1], [5] * 9, 14, 15, 16]]
     twins = distinct_rows(rows)[1]
-    parts = Parts(splits.leave_one_out(labels, twins if copies else None)[None])
-    scalers, folds = scaling.fit_parts(rows, levels, twins, parts, method), parts.folds[0]
-    data = PartSearch(rows, levels, labels, twins, scalers, metric, SearchOptions())
-    found = join([data.neighbours(parts, None, depth, span) for span in (range(9), range(9, 30))])
+    parts = Folds(splits.leave_one_out(labels, twins if copies else None)[None])
+    data, folds = LabelledRows(rows, levels, labels, 3, twins), parts.folds[0]
+    scalers = fit_scalers(data, parts, method)
+    search = PartSearch(data, parts, Space(method, metric), scalers, SearchOptions())
+    found = join([search.neighbours(None, depth, span) for span in (range(9), range(9, 30))])
     found = found.take(np.argsort(parts.draws[0].held))
     assert parts.sizes(twins)["searches"] == 1
     for row in range(30):

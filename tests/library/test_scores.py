@@ -25,7 +25,7 @@ def test_pooled_scores_and_their_jackknife_equal_scikit_learn(classes, count):
     actual, predicted = answers(classes, classes)
     folds = np.arange(40) % count
     for (mean, se), (name, peer) in zip(
-        scores.cross_validated(actual, predicted, folds), PEERS.items(), strict=True
+        scores.cross_validated(list(PEERS), folds, actual, predicted), PEERS.items(), strict=True
     ):
         without = [peer(actual[folds != fold], predicted[folds != fold]) for fold in range(count)]
         assert (
@@ -37,7 +37,7 @@ def test_pooled_scores_and_their_jackknife_equal_scikit_learn(classes, count):
 def test_on_equal_folds_the_error_of_accuracy_is_the_usual_one():
     (actual, predicted), folds = answers(0, 3), np.arange(40) % 5
     each = [np.mean((actual == predicted)[folds == fold]) for fold in range(5)]
-    assert scores.cross_validated(actual, predicted, folds)[0, 1] == pytest.approx(
+    assert scores.cross_validated(["accuracy"], folds, actual, predicted)[0, 1] == pytest.approx(
         np.std(each, ddof=1) / 5**0.5
     )
 

@@ -3,13 +3,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from knnlab.knn.every_k import winners
 
 import reference
 from knnlab.search.engine import SearchOptions, search
 from knnlab.tuning.candidates import Candidate
 from knnlab.tuning.classifier import fit
-from knnlab.voting.vote import Electorate, vote
+from knnlab.voting import vote as voting
+from knnlab.voting.vote import Rule, TrainingLabels, vote, winners
 
 RULES = [
     dict(
@@ -85,7 +85,9 @@ def test_the_cases_of_the_method(x, letters, q, settings, shares, winner, tied):
 
 
 @pytest.mark.parametrize(("seed", "rule"), list(enumerate(RULES)))
-def test_both_ways_of_voting_agree_with_the_reference_amid_ties(seed, rule):
+@pytest.mark.parametrize("compiled", [False, True])
+def test_one_k_and_every_k_agree_with_the_reference_amid_ties(seed, rule, compiled, monkeypatch):
+    monkeypatch.setattr(voting, "_is_worth_compiling", lambda steps: compiled)
     random = np.random.RandomState(seed)
     rows, labels = (
         random.randint(4, size=(70, 2)).astype(float),
@@ -97,9 +99,9 @@ def test_both_ways_of_voting_agree_with_the_reference_amid_ties(seed, rule):
         [1, 2, 3, 6, 11, 12],
     )
     found = search(train, queries, 12, "euclidean", labels).levelled()
-    electorate = Electorate.single(labels, np.bincount(labels, minlength=4), len(queries))
-    for k, quickly in zip(ks, winners(found, electorate, Candidate(0, **rule), ks), strict=True):
-        votes = vote(found, electorate, Candidate(k, **rule))
+    training = TrainingLabels.single(labels, np.bincount(labels, minlength=4), len(queries))
+    for k, quickly in zip(ks, winners(found, training, Rule(**rule), ks), strict=True):
+        votes = vote(found, training, Rule(**rule), k)
         for i, query in enumerate(queries):
             shares, winner, tied = reference.vote(train, labels.tolist(), query, k, **rule)
             assert votes.probabilities[i] == pytest.approx([shares.get(c, 0) for c in range(4)])

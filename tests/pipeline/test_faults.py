@@ -20,6 +20,7 @@ from helpers import (
     blobs,
     comparable,
     config_of,
+    copy_of_knnlab,
     full,
     knnlab,
     program,
@@ -31,8 +32,8 @@ from helpers import (
     write_table,
 )
 from knnlab import KnnlabError
-from knnlab.pipeline.job import perform
 from knnlab.pipeline.plan.study import make_plan
+from knnlab.pipeline.work import perform
 from knnlab.store import digests, lock, published
 
 SHARDS = {"KNNLAB_SHARD_SECONDS": "0.0003"}
@@ -78,9 +79,12 @@ def test_after_kill_9_the_next_run_finishes_and_repeats_no_finished_step(seed, c
     process.wait()
     finished = manifests()
     snakemake("--unlock")
-    run = snakemake(env=SHARDS)
+    snakemake(env=SHARDS)
     assert comparable("results/demo") == clean_run(settings)
-    assert not [path for path in finished if f"output: {path}" in run.output]
+    assert {
+        path: inode for path, inode in finished.items() if path.exists()
+    }.items() <= manifests().items()
+    assert all(path.exists() for path in finished if path.parent.parent.name != "shard")
 
 
 @pytest.mark.parametrize("moment", range(1, 26, 4))
@@ -128,7 +132,7 @@ def test_ctrl_c_ends_a_long_search_and_leaves_no_lock(command):
             return [
                 job
                 for job in psutil.Process(process.pid).children(True)
-                if "neighbours-" in " ".join(job.cmdline()) and job.num_threads() > 2
+                if "neighbours" in job.cmdline() and job.num_threads() > 2
             ]
         except psutil.Error:
             return []
@@ -282,8 +286,13 @@ def test_a_full_disk_loses_nothing(clean_run):
     assert comparable("after") == clean_run(SMALL | {"model.k": 3})
 
 
-def test_a_job_that_is_planned_again_fails_if_the_config_has_changed():
-    """On a cluster, each job reads the config again and asks for its own output."""
-    planned = next(iter(make_plan(config_of(SMALL)).tasks.values()))
-    write_config(SMALL | {"generate.seed": 1})
-    assert "changed while this run" in snakemake(planned.artifact.manifest_path, ok=False).error
+def test_a_source_file_edited_during_a_run_stores_nothing_under_the_old_key(tmp_path):
+    edit = copy_of_knnlab(tmp_path / "home")
+    write_config(SMALL)
+    process = subprocess.Popen(
+        snakemake_command(home=tmp_path / "home"), stderr=subprocess.PIPE, encoding="utf-8"
+    )
+    wait_until(manifests, process)
+    edit("knnlab/report/figures/style.py", "#0072B2", "#0000FF")
+    assert "source files changed while this run" in process.communicate()[1]
+    assert not list(Path("results/store").glob("report/*/manifest.json"))

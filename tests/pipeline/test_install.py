@@ -43,7 +43,8 @@ def test_the_oldest_versions_that_are_allowed(tmp_path):
             "no:cacheprovider",
             ROOT / "tests/data",
             ROOT / "tests/cli",
-            ROOT / "tests/knn/test_compiled.py",
+            ROOT / "tests/library/test_compiled.py",
+            ROOT / "tests/library/test_estimator.py",
         ]
     )
 

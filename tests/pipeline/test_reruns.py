@@ -10,11 +10,12 @@ import numpy as np
 import pytest
 
 from helpers import (
-    ROOT,
     SMALL,
     blobs,
     comparable,
+    copy_of_knnlab,
     full,
+    performed,
     snakemake,
     summary,
     write_config,
@@ -31,10 +32,10 @@ def steps(text):
 REPORT = steps("report publish")
 SELECT = REPORT + steps("select predict evaluate fit apply")
 SWEEP = SELECT + steps("sweep")
-SEARCH = SWEEP + steps("neighbours neighbours")
+SEARCH = SWEEP + steps("neighbours test_neighbours")
 NORMALIZE = SEARCH + steps("normalize normalize")
 SPLIT = NORMALIZE + steps("split folds")
-INGEST = SPLIT + steps("ingest apply")
+INGEST = SPLIT + steps("ingest new_rows")
 
 
 def write_data(path="table.csv", seed=0):
@@ -47,8 +48,7 @@ def first_run(tmp_path_factory):
     with contextlib.chdir(folder):
         write_data()
         write_data("new.csv", 1)
-        write_config(BASE)
-        assert snakemake().jobs == INGEST
+        assert performed(BASE) == INGEST
     return folder
 
 
@@ -57,13 +57,13 @@ def rerun(first_run, clean_run):
     """In a copy of the first run's folder, which also shows that a folder can be moved."""
     shutil.copytree(first_run, ".", dirs_exist_ok=True)
 
-    def run(changes, **options):
+    def run(changes, by_snakemake=False):
+        """The tasks of each rule; or the jobs, of which a rule has one for all its tasks."""
         write_config(BASE | changes)
-        jobs = snakemake(**options).jobs
+        done = snakemake().jobs if by_snakemake else performed(BASE | changes)
         name = changes.get("name", Path(changes.get("data.path", "table")).stem)
-        if "home" not in options:
-            assert comparable(Path("results", name)) == clean_run(BASE | changes)
-        return jobs
+        assert comparable(Path("results", name)) == clean_run(BASE | changes)
+        return done
 
     return run
 
@@ -79,7 +79,7 @@ def rerun(first_run, clean_run):
         ({"model.weights": "inverse", "model.priors": "uniform", "model.max_distance": 0.7}, SWEEP),
         ({"model.distance_ties": "first", "model.vote_ties": "smallest"}, SWEEP),
         ({"model.k": 33}, SEARCH),
-        ({"model.metric": ["euclidean", "manhattan"]}, SEARCH),
+        ({"model.metric": "manhattan"}, SEARCH),
         ({"model.scaling": "robust"}, NORMALIZE),
         ({"cv.seed": 1, "cv.repeats": 2}, SWEEP + steps("folds normalize neighbours")),
         ({"cv.folds": "loo"}, SWEEP + steps("folds normalize neighbours")),
@@ -91,6 +91,34 @@ def rerun(first_run, clean_run):
 )
 def test_a_changed_key(rerun, changes, expected):
     assert rerun(changes) == expected
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"select.rule": "one_se"}, SELECT),
+        ({"cv.folds": "loo"}, SWEEP + steps("folds normalize neighbours")),
+        ({"data.group": "site"}, INGEST),
+    ],
+    ids=["select", "folds", "ingest"],
+)
+def test_snakemake_starts_one_job_for_each_rule_with_work(rerun, changes, expected):
+    assert rerun(changes, by_snakemake=True) == Counter(set(expected))
+
+
+def test_test_rows_are_searched_only_in_the_spaces_that_are_chosen():
+    wide = SMALL | {"model.metric": ["euclidean", "manhattan", "chebyshev", "cosine"]}
+    first = performed(wide)
+    assert (first["neighbours"], first["test_neighbours"]) == (4, 1)
+    # The rule and the score choose again among the same searches of the inner parts.
+    chosen = {summary()["selected"]["metric"]}
+    for k in range(1, 12):
+        done, metric = performed(wide | {"model.k": k}), summary()["selected"]["metric"]
+        assert (done["neighbours"], done["test_neighbours"]) == (0, metric not in chosen)
+        chosen.add(metric)
+        if len(chosen) > 1:
+            break
+    assert len(chosen) > 1
 
 
 def test_nothing_runs_when_nothing_that_matters_has_changed(rerun):
@@ -121,7 +149,7 @@ def test_a_renamed_file_starts_at_report(rerun):
 
 def test_new_rows_start_at_apply(rerun):
     write_data("new.csv", 2)
-    assert rerun({}) == REPORT + steps("apply apply")
+    assert rerun({}) == REPORT + steps("new_rows apply")
 
 
 def test_other_bytes_of_the_same_size_and_time_start_at_ingest(rerun):
@@ -136,31 +164,24 @@ def test_other_bytes_of_the_same_size_and_time_start_at_ingest(rerun):
 def test_the_generator_starts_at_ingest():
     full(SMALL)
     write_config(SMALL)
-    assert snakemake("--config", "generate={seed: 3}", "model={k: [7]}").jobs == INGEST - steps(
-        "apply apply"
-    )
+    jobs = snakemake("--config", "generate={seed: 3}", "model={k: [7]}").jobs
+    assert set(jobs) == set(INGEST) - {"new_rows", "apply"}
     assert summary()["selected"]["k"] == 7
 
 
 def test_an_edited_source_file_reruns_the_steps_that_use_it(rerun, tmp_path):
     home = tmp_path / "copy of knnlab"
-    for folder in ("workflow", "profiles"):
-        shutil.copytree(ROOT / folder, home / folder)
-    shutil.copy(ROOT / "Snakefile", home)
-
-    def edit(file, old, new):
-        text = (home / "workflow" / file).read_text()
-        assert old in text
-        (home / "workflow" / file).write_text(text.replace(old, new))
-
-    assert rerun({"select.rule": "one_se"}, home=home) == SELECT
-    edit("rules/data.smk", '{threads}"', '{threads} "')
-    assert rerun({}, home=home) == steps("publish")
+    edit = copy_of_knnlab(home)
+    write_config(BASE)
+    edit("rules/common.smk", "{threads} ", "{threads}  ")
+    assert not snakemake(home=home).jobs
     edit("knnlab/report/figures/style.py", "#0072B2", "#0000FF")
-    assert rerun({}, home=home) == REPORT
+    assert snakemake(home=home).jobs == REPORT
     before = Path("results/table/cv.csv").read_bytes()
-    edit("knnlab/knn/metrics.py", "np.sqrt(np.square(", "np.cbrt(np.square(")
-    assert rerun({}, home=home) == NORMALIZE + steps("apply")
+    edit("knnlab/search/metrics.py", "np.sqrt(np.square(", "np.cbrt(np.square(")
+    jobs = set(snakemake(home=home).jobs)
+    assert set(SEARCH) <= jobs
+    assert not jobs & {"ingest", "split", "folds"}
     assert Path("results/table/cv.csv").read_bytes() != before
 
 
@@ -169,4 +190,6 @@ def test_variants_share_work_with_each_other_and_with_earlier_runs(rerun):
     each = steps("sweep select predict evaluate report")
     assert rerun({"ablation.vary": votes}) == REPORT + steps("compare") + each + each + each
     more = votes | {"model.metric": ["cosine"]}
-    assert rerun({"ablation.vary": more}) == REPORT + each + steps("compare neighbours neighbours")
+    assert rerun({"ablation.vary": more}) == REPORT + each + steps(
+        "compare neighbours test_neighbours"
+    )

@@ -28,7 +28,7 @@ def test_the_demo():
     run = snakemake(cores=4)
     found = summary()
     assert (found["test"]["rows"], found["findings"]) == (270, [])
-    assert found["test"]["accuracy"] >= 0.95
+    assert 0.95 <= found["test"]["accuracy"] < 0.99
     for words in (
         "Choice",
         "CV",
@@ -39,7 +39,15 @@ def test_the_demo():
         assert words in run.stdout
     assert run.stdout.strip().endswith("results/demo/ (start with report.html)")
     assert {path.name for path in Path("results/demo").glob("[!.]*")} == {
-        *("summary.json", "summary.txt", "cv.csv", "splits.csv", "predictions.csv", "model.npz"),
+        *(
+            "summary.json",
+            "summary.txt",
+            "cv.csv",
+            "cv_folds.csv",
+            "splits.csv",
+            "predictions.csv",
+            "model.npz",
+        ),
         *(
             "accuracy_curve.png",
             "confusion.png",
@@ -49,11 +57,10 @@ def test_the_demo():
             "provenance.json",
         ),
     }
+    logs = "".join(log.read_text() for log in Path("results/logs/demo").glob("*.log"))
     for folder in Path("results/store").glob("*/*"):
         assert Artifact(folder.parent.name, folder.name).is_whole()
-        assert (
-            "finished" in Path("results/logs", folder.parent.name, f"{folder.name}.log").read_text()
-        )
+        assert f"{folder.parent.name} {folder.name}: finished" in logs
     for path in Path("results").rglob("*.npz"):
         with np.load(path, allow_pickle=False) as arrays:
             assert all(array.dtype != object for array in arrays.values())

@@ -2,70 +2,93 @@ import ast
 import re
 import sys
 import tomllib
-
-import pytest
+from pathlib import Path
 
 from helpers import ROOT, Run
-from knnlab.cli.progress import DOINGS
-from knnlab.pipeline.plan.sources import PACKAGE, SOURCES, files_of
+from knnlab.pipeline import marks, sources
+from knnlab.pipeline.progress import DOINGS
+from knnlab.pipeline.sources import PACKAGE
 from knnlab.store.versions import PACKAGES
+
+FILES = sorted(PACKAGE.rglob("*.py"))
+METHOD = {"search", "voting", "preprocess", "evaluation", "tuning"}
+# What each part of the package may import, beside itself and `common`.
+MAY_IMPORT = {
+    **{light: set() for light in ("common", "config", "store", "data", "search", "evaluation")},
+    "voting": {"search"},
+    "preprocess": {"search", "voting"},
+    "tuning": METHOD,
+    "model": METHOD | {"data", "store"},
+    "estimator": METHOD | {"data", "store", "config", "model"},
+    "report": METHOD | {"data", "store"},
+    "pipeline": {"config", "store"},
+    "steps": METHOD | {"data", "store", "model", "report", "archive"},
+    "archive": {"config", "store", "model", "report", "pipeline"},
+    "study": {"store", "report", "archive"},
+    "running": {"config", "data", "store", "pipeline", "study"},
+    "cli": METHOD | {"config", "data", "store", "model", "report", "pipeline", "archive"},
+    "__init__": {"search", "model", "estimator", "study", "running"},
+    "__main__": {"cli"},
+}
 
 
 def imported_by(file):
-    """The package's files that this one imports anywhere, inside functions too."""
+    """The package's files that this one imports anywhere, however the import is written."""
     for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("knnlab"):
-            base = PACKAGE.parent.joinpath(*node.module.split("."))
-            paths = [base.with_suffix(".py"), *(base / f"{alias.name}.py" for alias in node.names)]
-            paths += [base / alias.name / "__init__.py" for alias in node.names]
-            yield from (path for path in paths if path.is_file())
+        if isinstance(node, ast.Import):
+            assert not any(alias.name.startswith("knnlab") for alias in node.names), file
+        if isinstance(node, ast.ImportFrom):
+            assert not node.level, file
+            if node.module == "knnlab":
+                assert [alias.name for alias in node.names] == ["__version__"], file
+            elif node.module.startswith("knnlab"):
+                base = PACKAGE.parent.joinpath(*node.module.split("."))
+                for place in (base, *(base / alias.name for alias in node.names)):
+                    yield from filter(
+                        Path.is_file, (place.with_suffix(".py"), place / "__init__.py")
+                    )
 
 
-def reachable_from(file):
-    found, todo = set(), [file]
-    while todo:
-        if (file := todo.pop()) not in found:
-            found.add(file)
-            todo += imported_by(file)
-    return found
+def part_of(file):
+    parts = file.relative_to(PACKAGE).with_suffix("").parts
+    return "steps" if parts[:2] == ("pipeline", "steps") else parts[0]
 
 
-def top(file):
-    return file.relative_to(PACKAGE).parts[0]
+def test_the_quick_reading_of_imports_misses_none():
+    assert {f: sources.imported_by(f) for f in FILES} == {f: set(imported_by(f)) for f in FILES}
+    by_name = [f.name for f in FILES if "import_module(" in f.read_text(encoding="utf-8")]
+    assert by_name == ["__init__.py", "work.py"]  # Neither is in any step's key.
 
 
-@pytest.mark.parametrize("step", SOURCES)
-def test_a_step_loads_no_module_outside_its_key(step):
-    loaded = {
-        f
-        for f in reachable_from(PACKAGE / "steps" / f"{step}.py")
-        if top(f) in ("data", "knn", "report", "steps", "model.py")
-    }
-    assert loaded - set(files_of(step)) == set()
-    assert all(file.is_file() for file in files_of(step))
+def test_a_steps_key_has_the_templates_that_it_fills():
+    assert {file.suffix for file in sources.files_of("report")} > {".py"}
 
 
 def test_imports_run_one_way():
-    barred = {
-        "knn": {"data", "store", "report", "steps", "config", "plan", "cli"},
-        "data": {"store", "report", "steps", "config", "plan", "cli"},
-        "store": {"data", "knn", "report", "steps", "config", "plan", "cli"},
-        "steps": {"plan", "cli"},
-        "plan": {"data", "knn", "report", "steps", "cli"},
-    }
-    for layer, others in barred.items():
-        assert {
-            top(f) for file in (PACKAGE / layer).rglob("*.py") for f in imported_by(file)
-        } & others == set()
+    assert {part_of(file) for file in FILES} == set(MAY_IMPORT)
+    for file in FILES:
+        allowed = MAY_IMPORT[part_of(file)] | {part_of(file), "common"}
+        assert {part_of(other) for other in imported_by(file)} <= allowed, file
+
+
+def test_only_the_estimator_imports_scikit_learn():
+    users = [f.name for f in FILES if re.search(r"(from|import) sklearn", f.read_text("utf-8"))]
+    assert users == ["estimator.py"]
 
 
 def test_planning_imports_no_numpy():
-    code = "import sys, knnlab.driver; print('numpy' in sys.modules)"
+    code = "import sys, knnlab.pipeline.driver; print('numpy' in sys.modules)"
     assert Run([sys.executable, "-c", code]).stdout == "False\n"
 
 
 def test_the_lists_of_steps_and_packages_are_complete():
-    assert list(DOINGS) == [*SOURCES, "publish"]
+    steps = {
+        f.stem for f in FILES if part_of(f) == "steps" and "\ndef run(" in f.read_text("utf-8")
+    }
+    assert steps == {*DOINGS, "archive"}
+    text = "".join(file.read_text() for file in (ROOT / "workflow/rules").glob("*.smk"))
+    rules = re.findall(r"knn\.mark\(\"(\w+)", text)
+    assert set(rules) == {*marks.RULES, *marks.SHARD_RULES, marks.STALE}
     needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     names = {re.match(r"[\w-]+", need)[0] for need in needs}
     assert names <= set(PACKAGES)

@@ -1,0 +1,136 @@
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+import sklearn
+from sklearn.base import clone
+from sklearn.decomposition import PCA
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    ShuffleSplit,
+    cross_val_score,
+    cross_validate,
+)
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from helpers import blobs, knnlab, quick
+from knnlab import KNNClassifier, KnnlabError, load_model
+
+
+def mixed(rows=120):
+    """Numbers with gaps, a category, and labels whose natural order is not the alphabet's."""
+    points, labels = blobs(rows, spread=2)
+    random = np.random.RandomState(0)
+    frame = pd.DataFrame(points.round(1), columns=["a", "b", "c"])
+    frame.loc[random.rand(rows) < 0.1, "b"] = np.nan
+    frame["colour"] = random.choice(["red", "green", None], rows)
+    return frame, pd.Series(labels, name="label").replace({"c0": "c10"})
+
+
+@parametrize_with_checks([KNNClassifier()])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("cv", [KFold(4), ShuffleSplit(3, test_size=30, random_state=0)], ids=str)
+def test_tuning_equals_a_grid_search_that_scales_inside_each_fold(cv):
+    rows, labels = blobs(120, classes=2, spread=3)
+    rows[0] *= 50  # It would spoil the scales of the part that holds it out, if it leaked.
+    ks = [1, 3, 7, 15]
+    ours = KNNClassifier(ks, weights="uniform", cv=cv).fit(rows, labels)
+    steps = make_pipeline(StandardScaler(), KNeighborsClassifier())
+    theirs = GridSearchCV(steps, {"kneighborsclassifier__n_neighbors": ks}, cv=cv).fit(rows, labels)
+    assert ours.cv_results_["mean_test_score"] == pytest.approx(
+        theirs.cv_results_["mean_test_score"]
+    )
+    assert ours.cv_results_["rank_test_score"][ours.best_index_] == 1
+    assert [own["k"] for own in ours.cv_results_["params"]] == ks
+    assert ours.best_score_ == pytest.approx(theirs.best_score_)
+    new, peer = blobs(20, seed=1)[0], theirs.best_estimator_
+    assert ours.predict_proba(new) == pytest.approx(peer.predict_proba(new))
+    distances, indices = peer[-1].kneighbors(peer[0].transform(new))
+    assert ours.kneighbors(new)[0] == pytest.approx(distances)
+    assert np.array_equal(ours.kneighbors(new)[1], indices)
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_it_makes_a_runs_choice_and_predictions(grouped):
+    frame, labels = mixed()
+    groups = pd.Series(np.arange(120) % 23) if grouped else None
+    frame.assign(label=labels, **{"site": groups} if grouped else {}).pipe(
+        lambda table: table[[*table.columns.drop("label"), "label"]]
+    ).to_csv("t.csv", index=False)
+    model = {"k": [1, 2, 4, 9], "metric": ["euclidean", "manhattan"]}
+    study = quick({"data.path": "t.csv", "data.group": "site" if grouped else None, "model": model})
+    test = study.predictions["row"].to_numpy() - 1
+    train = np.setdiff1d(np.arange(120), test)
+    ours = KNNClassifier(**model).fit(
+        frame.iloc[train], labels[train], groups[train] if grouped else None
+    )
+    assert ours.best_params_ == study.summary["selected"]
+    assert ours.best_score_ == pytest.approx(study.summary["cv"]["mean"])
+    assert ours.predict(frame.iloc[test]).tolist() == study.predictions["predicted"].tolist()
+
+
+def test_copied_rows_stay_in_one_fold():
+    rows, labels = np.random.RandomState(0).rand(100, 4), np.arange(100) % 2
+    model = KNNClassifier([1, 3]).fit(np.tile(rows, (3, 1)), np.tile(labels, 3))
+    assert model.best_score_ < 0.7
+
+
+def test_groups_reach_the_inner_folds_by_routing():
+    random, groups = np.random.RandomState(0), np.arange(300) // 5
+    rows, labels = random.rand(60, 4)[groups] + 0.001 * random.rand(300, 4), groups % 2
+    assert KNNClassifier([1, 3]).fit(rows, labels).best_score_ > 0.95
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = KNNClassifier([1, 3]).set_fit_request(groups=True)
+        found = cross_validate(
+            model, rows, labels, params={"groups": groups}, cv=GroupKFold(3), return_estimator=True
+        )
+    assert max(own.best_score_ for own in found["estimator"]) < 0.75
+
+
+def test_it_works_with_scikit_learns_tools_and_leaves_no_trace():
+    (rows, labels), children = blobs(), psutil.Process().children()
+    assert cross_val_score(make_pipeline(PCA(2), KNNClassifier()), rows, labels).mean() > 0.8
+    search = GridSearchCV(KNNClassifier(), {"metric": ["euclidean", "cosine"]}).fit(rows, labels)
+    model = search.best_estimator_
+    for copy in (pickle.loads(pickle.dumps(model)), clone(model).fit(rows, labels)):
+        assert np.array_equal(copy.predict_proba(rows), model.predict_proba(rows))
+    assert (list(Path().iterdir()), psutil.Process().children()) == ([], children)
+
+
+@pytest.mark.parametrize("labels", [[True, False], [10, 9], [2.0, -1.0], ["b", "B"]], ids=str)
+def test_labels_come_back_in_their_own_type_even_from_two_rows(labels):
+    predicted = KNNClassifier().fit([[0], [1]], labels).predict([[0], [1]])
+    assert (predicted.tolist(), predicted.dtype) == (labels, np.array(labels).dtype)
+
+
+def test_one_candidate_runs_no_cv_and_no_column_is_left_out():
+    frame = pd.DataFrame({"id": range(40), "constant": 1})
+    model = KNNClassifier(1, weights="uniform").fit(frame, np.arange(40) // 20)
+    assert np.isnan(model.best_score_)
+    assert model.predict(frame.iloc[[0, 39]]).tolist() == [0, 1]
+
+
+def test_a_wrong_parameter_gets_the_configs_message():
+    with pytest.raises(KnnlabError, match="manhattan"):
+        KNNClassifier(metric="manhatan").fit(*blobs())
+
+
+def test_a_saved_model_is_read_by_the_command():
+    frame, labels = mixed()
+    model = KNNClassifier().fit(frame[:90], labels[:90])
+    model.save("model.npz")
+    frame[90:].to_csv("new.csv", index=False)
+    knnlab("predict", "model.npz", "new.csv", "--output", "out.csv")
+    assert pd.read_csv("out.csv")["predicted"].tolist() == model.predict(frame[90:]).tolist()
+    assert len(repr(load_model("model.npz")).splitlines()) < 8
