@@ -6,7 +6,7 @@ import tempfile
 from contextlib import chdir
 from importlib import import_module, metadata
 
-GROUPS = ["search", "workflow", "growth", "ingest", "method", "ablation", "coverage"]
+GROUPS = ["search", "workflow", "growth", "ingest", "method", "ablation", "estimator", "coverage"]
 PEERS = ["numpy", "numba", "pandas", "scikit-learn", "faiss-cpu", "scikit-learn-intelex"]
 
 
@@ -23,7 +23,7 @@ def main(groups: list[str]) -> None:
         sep=", ",
     )
     for module in modules:
-        columns = getattr(module, "COLUMNS", ["work", "measured", "result", "target", ""])
+        columns = getattr(module, "COLUMNS", ["work", "measured", "result"])
         print(f"\n{module.__doc__}\n\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             for row in module.rows():

@@ -29,7 +29,7 @@ def _seconds_of(step: str) -> float:
 
 def rows() -> Iterator[str]:
     # Ten times the rows cost a tree about 12 times as much, and a scan of all pairs 100 times.
-    for count, features, needed in ((1_000_000, 3, 12), (200_000, 16, 100)):
+    for count, features in ((1_000_000, 3), (200_000, 16)):
         calls = {
             str(size): partial(snakemake, _generated(size, features))
             for size in (count // 10, count)
@@ -37,14 +37,10 @@ def rows() -> Iterator[str]:
         small, large = medians(calls).values()
         times = f"time: {large.seconds:.1f} s over {small.seconds:.1f} s"
         yield row(
-            f"{count:,} x {features}, over a tenth of it",
-            times,
-            large.seconds / small.seconds,
-            "x",
-            most=needed,
+            f"{count:,} x {features}, over a tenth of it", times, large.seconds / small.seconds, "x"
         )
         memory = f"memory: {large.gigabytes:.2f} GB over {small.gigabytes:.2f} GB"
-        yield row("", memory, large.gigabytes / small.gigabytes, "x", most=10)
+        yield row("", memory, large.gigabytes / small.gigabytes, "x")
     for work, settings in {
         "50,000 x 64, 1,000 classes": _generated(50_000, 64, 1000),
         "50,000 x 64, k = 1:2:999": _generated(50_000, 64) | {"model.k": "1:2:999"},

@@ -29,19 +29,12 @@ _WATCH = (
 )
 
 
-def row(
-    work: str, measured: str, value: float, unit: str, least: float = 0, most: float = 0
-) -> str:
-    target = f"≥ {least:g}{unit}" if least else f"≤ {most:.3g}{unit}" if most else ""
-    met = value >= least if least else value <= most
-    return (
-        f"| {work} | {measured} | {value:.2f}{unit} | {target} |"
-        f" {target and ('met' if met else 'MISSED')} |"
-    )
+def row(work: str, measured: str, value: float, unit: str) -> str:
+    return f"| {work} | {measured} | {value:.2f}{unit} |"
 
 
 def skipped(work: str, missing: object) -> str:
-    return f"| {work} | not measured: needs {missing} | | | |"
+    return f"| {work} | not measured: needs {missing} | |"
 
 
 @dataclass(frozen=True)

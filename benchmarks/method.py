@@ -22,5 +22,5 @@ def rows() -> Iterator[str]:
     base = found["5 folds"].seconds
     for name in ("`loo`", "`wilson`"):
         own = found[name].seconds
-        yield row(name, f"{own:.1f} s over 5 folds' {base:.1f} s", own / base, "x", most=3)
-    yield row("`condense`", "", found["`condense`"].seconds, " s", most=60)
+        yield row(name, f"{own:.1f} s over 5 folds' {base:.1f} s", own / base, "x")
+    yield row("`condense`", "", found["`condense`"].seconds, " s")

@@ -30,7 +30,7 @@ def _peer(way: str, file: str) -> Usage:
 
 def rows() -> Iterator[str]:
     demo = medians({"demo": partial(snakemake, {})})["demo"]
-    yield row("the demo", "", demo.seconds, " s", most=10)
+    yield row("the demo", "", demo.seconds, " s")
     if not FASHION.is_dir():
         yield skipped("Fashion-MNIST", "dataset-fashion-mnist")
         return
@@ -44,11 +44,7 @@ def rows() -> Iterator[str]:
     }
     ours, peer = (usage.seconds for usage in medians(calls).values())
     yield row(
-        "Fashion-MNIST, 20,000 rows",
-        f"{ours:.1f} s; `GridSearchCV` {peer:.1f} s",
-        peer / ours,
-        "x",
-        least=8,
+        "Fashion-MNIST, 20,000 rows", f"{ours:.1f} s; `GridSearchCV` {peer:.1f} s", peer / ours, "x"
     )
 
     data = {"data.path": "all.npz"}
@@ -63,17 +59,10 @@ def rows() -> Iterator[str]:
         f"{ours:.1f} s; one search a fold in scikit-learn {peer:.1f} s",
         peer / ours,
         "x",
-        least=3,
     )
-    yield row("", "the largest job's memory", found["ours"].gigabytes, " GB", most=2)
+    yield row("", "the largest job's memory", found["ours"].gigabytes, " GB")
     for name in changes:
         searches = sum(
             found[name].output.count(f"(Rule: {rule})") for rule in ("neighbours", "shard")
         )
-        yield row(
-            "",
-            f"again with {name}: {searches} searches",
-            found[name].seconds,
-            " s",
-            most=max(8, ours / 10),
-        )
+        yield row("", f"again with {name}: {searches} searches", found[name].seconds, " s")

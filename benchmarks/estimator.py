@@ -1,0 +1,47 @@
+"""`KNNClassifier` against scikit-learn's scaler and kNN, in one process, after a warm-up."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.datasets import make_classification
+
+from benchmarks.measure import THREADS, Usage, medians, row
+from benchmarks.sklearn_study import MODEL, grid
+from knnlab import KNNClassifier
+
+
+def _timed(call: Callable[[], object], times: int) -> Usage:
+    start = time.perf_counter()
+    for _ in range(times):
+        call()
+    return Usage((time.perf_counter() - start) / times, 0, "")
+
+
+def _row(work: str, calls: list[Callable[[], object]], times: int = 1) -> str:
+    for call in calls:
+        call()
+    found = medians({str(i): partial(_timed, call, times) for i, call in enumerate(calls)})
+    ours, peer = (1000 * usage.seconds for usage in found.values())
+    return row(work, f"{ours:,.1f} ms; scikit-learn {peer:,.1f} ms", peer / ours, "x")
+
+
+def _rows_of(x: np.ndarray, y: np.ndarray) -> Iterator[str]:
+    size, times = f"{len(x):,} x {x.shape[1]}", max(1, 10_000 // len(x))
+    if len(x) <= 10_000:
+        tuned = KNNClassifier(n_jobs=THREADS)
+        yield _row(f"{size}, tune 22 candidates", [partial(tuned.fit, x, y), partial(grid, x, y)])
+    models = [KNNClassifier(5, weights="uniform", n_jobs=THREADS), clone(MODEL)]
+    some = x[: len(x) // 4] + 0.1
+    whole = [lambda model=model: model.fit(x, y).predict(some) for model in models]
+    yield _row(f"{size}, fit one and predict a quarter as many", whole, times)
+    yield _row(f"{size}, predict one row", [partial(own.predict, some[:1]) for own in models], 20)
+
+
+def rows() -> Iterator[str]:
+    for count, features in ((200, 10), (10_000, 20), (100_000, 50)):
+        yield from _rows_of(
+            *make_classification(count, features, n_informative=6, n_classes=4, random_state=0)
+        )
