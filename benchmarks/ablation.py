@@ -21,7 +21,7 @@ GRID = {
 
 
 def _grid(file: Path) -> str:
-    ablation = {"vary": GRID, "design": "grid"}
+    ablation = {"vary": GRID, "design": "full_grid"}
     settings = {"data.path": str(file), "data.label": "first", "ablation": ablation}
     calls = {
         "ours": partial(snakemake, settings),

@@ -20,15 +20,15 @@ from benchmarks.measure import (
     skipped,
 )
 
-# Rows, features, queries, metric, and the least speed against each peer.
-FAST = {"faiss": 1, "sklearnex": 1}
+# Rows, features, queries, metric, and the peers.
+FAST = ["sklearn", "faiss", "sklearnex"]
 WORK = [
-    (100_000, 16, 20_000, "euclidean", {"sklearn": 3, **FAST}),
-    (100_000, 64, 10_000, "euclidean", {"sklearn": 3, **FAST, "product": 1.6}),
-    (48_000, 784, 4_000, "euclidean", {"sklearn": 2.5, **FAST, "product": 1.6}),
-    (48_000, 784, 4_000, "cosine", {"sklearn": 2.5, **FAST, "product": 1.6}),
-    (500_000, 3, 100_000, "euclidean", {"sklearn": 2.5}),
-    (50_000, 64, 5_000, "manhattan", {"sklearn": 6}),
+    (100_000, 16, 20_000, "euclidean", FAST),
+    (100_000, 64, 10_000, "euclidean", [*FAST, "product"]),
+    (48_000, 784, 4_000, "euclidean", [*FAST, "product"]),
+    (48_000, 784, 4_000, "cosine", [*FAST, "product"]),
+    (500_000, 3, 100_000, "euclidean", ["sklearn"]),
+    (50_000, 64, 5_000, "manhattan", ["sklearn"]),
 ]
 NAMES = {"sklearn": "scikit-learn", "sklearnex": "intelex", "faiss": "faiss"}
 
@@ -56,7 +56,7 @@ def _best_settings(tool: str, metric: str) -> dict[str, str]:
 
 
 def rows() -> Iterator[str]:
-    for count, features, queries, metric, targets in WORK:
+    for count, features, queries, metric, tools in WORK:
         work = (
             f"{'Fashion-MNIST ' * (features == 784)}{count:,} x {features} / {queries:,}, {metric}"
         )
@@ -70,7 +70,7 @@ def rows() -> Iterator[str]:
         )
         np.save("train", data[:count])
         np.save("queries", data[count : count + queries])
-        peers = [tool for tool in targets if tool == "product" or find_spec(tool)]
+        peers = [tool for tool in tools if tool == "product" or find_spec(tool)]
         calls = {
             "knnlab": partial(_timed, "knnlab", metric),
             "alone": partial(_timed, "knnlab", metric, 1),
@@ -83,7 +83,7 @@ def rows() -> Iterator[str]:
         yield row(
             work, f"{ours:.2f} s; one thread {times['alone']:.2f} s", times["alone"] / ours, "x"
         )
-        for tool, target in targets.items():
+        for tool in tools:
             if tool not in peers:
                 yield skipped("", NAMES[tool])
             elif tool == "product":

@@ -75,9 +75,8 @@ def _perform(tasks, done):
 
 def _to_run(plan):
     """The choices first, since they leave some searches of the test rows unwanted."""
-    tasks = plan.to_run()
-    last = max((i for i, task in enumerate(tasks) if task.step == "select"), default=-1)
-    yield from (task for task in tasks[: last + 1] if not task.wanted_by)
+    later = ("test_shard", "test_neighbours", "predict", "evaluate", "compare", "report", "publish")
+    yield from (task for task in plan.to_run() if task.rule not in later)
     yield from plan.to_run()
 
 

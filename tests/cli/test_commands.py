@@ -254,6 +254,7 @@ def test_history_diff_and_clean():
         assert all(
             task.artifact.is_whole()
             for task in make_plan(config_of(SMALL | changes)).tasks.values()
+            if task.step != "publish"
         )
 
     changed = {line.split()[0] for line in knnlab("diff", keys[0][:6], "demo").stdout.splitlines()}

@@ -10,9 +10,11 @@ from knnlab.search.engine import SearchOptions
 def kept(method, rows, labels, k=3, metric="euclidean"):
     labels = np.unique(list(labels), return_inverse=True)[1]
     rows = np.array(rows, float).reshape(len(labels), -1)
-    return editing.EDITINGS[method](
-        editing.Sample(rows, labels, metric, k, SearchOptions())
-    ).tolist()
+    return (
+        editing.EDITINGS[method]
+        .keep(editing.Sample(rows, labels, metric, k, SearchOptions()))
+        .tolist()
+    )
 
 
 def test_the_cases_of_the_method():
@@ -28,7 +30,7 @@ def test_no_class_is_emptied(method):
 
 
 @pytest.mark.parametrize("metric", reference.METRICS)
-@pytest.mark.parametrize("method", editing.EDITINGS)
+@pytest.mark.parametrize("method", sorted(editing.EDITINGS.keys() - {"none"}))
 def test_editing_equals_the_reference_with_and_without_ties(method, metric, monkeypatch):
     monkeypatch.setattr(editing, "_BLOCK", 16)
     for seed, digits in enumerate([0, 0, 8]):

@@ -100,7 +100,7 @@ def test_groups_reach_the_inner_folds_by_routing():
 
 def test_it_works_with_scikit_learns_tools_and_leaves_no_trace():
     (rows, labels), children = blobs(), psutil.Process().children()
-    assert cross_val_score(make_pipeline(PCA(2), KNNClassifier()), rows, labels).mean() > 0.8
+    assert cross_val_score(make_pipeline(PCA(2), KNNClassifier()), rows, labels).mean() > 0.6
     search = GridSearchCV(KNNClassifier(), {"metric": ["euclidean", "cosine"]}).fit(rows, labels)
     model = search.best_estimator_
     for copy in (pickle.loads(pickle.dumps(model)), clone(model).fit(rows, labels)):

@@ -45,7 +45,7 @@ def test_new_definitions_run_through_the_whole_workflow(tmp_path):
     snakemake(home=tmp_path / "home")
 
     found, table = summary("t"), pd.read_csv("results/t/predictions.csv")
-    assert found["cv"]["mean"] == pytest.approx(pd.read_csv("results/t/cv.csv")["brier"].min())
+    assert found["cv"]["mean"] == pytest.approx(pd.read_csv("results/t/cv.csv")["mean"].min())
     test = table["row"].to_numpy() - 1
     train = np.setdiff1d(np.arange(150), test)
     scaled = MaxAbsScaler().fit(rows[train]).transform(rows)

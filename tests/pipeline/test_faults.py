@@ -292,7 +292,7 @@ def test_a_source_file_edited_during_a_run_stores_nothing_under_the_old_key(tmp_
     process = subprocess.Popen(
         snakemake_command(home=tmp_path / "home"), stderr=subprocess.PIPE, encoding="utf-8"
     )
-    wait_until(manifests, process)
+    wait_until(Path("results/store/normalize").exists, process)  # The plan is final by then.
     edit("knnlab/report/figures/style.py", "#0072B2", "#0000FF")
     assert "source files changed while this run" in process.communicate()[1]
     assert not list(Path("results/store").glob("report/*/manifest.json"))

@@ -126,7 +126,6 @@ def test_nothing_runs_when_nothing_that_matters_has_changed(rerun):
         os.utime(path)
     for path in Path("results/store/ingest").rglob("*"):
         os.utime(path)
-    shutil.rmtree(".snakemake")
     defaults = (
         "model: {scaling: [zscore], k: 1:2:21}  # a comment\nsplit: {seed: 42}\nname: table\n"
     )

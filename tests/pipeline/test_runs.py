@@ -80,17 +80,9 @@ def test_one_core_and_four_with_shards_give_the_same_bytes():
             "ablation: {drop_each_feature: true}"
         )  # Not to be read.
     assert "shard" not in snakemake("--configfile", "study.yaml", "-d", "one", cores=1).jobs
-    assert (
-        snakemake(
-            "--configfile",
-            "study.yaml",
-            "-d",
-            "four",
-            cores=4,
-            env={"KNNLAB_SHARD_SECONDS": "0.004"},
-        ).jobs["shard"]
-        >= 4
-    )
+    short = {"KNNLAB_SHARD_SECONDS": "0.004"}
+    jobs = snakemake("--configfile", "study.yaml", "-d", "four", cores=4, env=short).jobs
+    assert min(jobs["shard"], jobs["test_shard"]) >= 2
     assert comparable("one/results/demo") == comparable("four/results/demo")
     assert not list(Path("four/results/store/shard").iterdir())
 

@@ -103,7 +103,7 @@ rule published_file:
         publish=done("publish"),
         stale=knn.mark("stale"),
     output:
-        knn.results.as_posix() + "/{file}",
+        (knn.results / "{file}").as_posix(),
     log:
         knn.log("published/{file}"),
     wildcard_constraints:

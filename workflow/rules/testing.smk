@@ -24,9 +24,9 @@ rule test_neighbours:
     input:
         ingest=done("ingest"),
         split=done("split"),
-        normalize=done("normalize"),
-        edit=done("edit"),
-        select=done("select"),
+        normalize=knn.if_work("test_neighbours", "normalize"),
+        edit=knn.if_work("test_neighbours", "edit"),
+        select=knn.if_work("test_neighbours", "select"),
         shards=knn.planned("test_neighbours"),
     output:
         touch(knn.mark("test_neighbours")),

@@ -70,6 +70,7 @@ class Driver:
         self._workflow, self._checkpoints = workflow, checkpoints
         self._is_module, self._is_started = not workflow.modifier.is_main_snakefile(), False
         self._plan: Plan | None = None
+        self._is_settled = False
         self._to_run: list[Task] = []
         with _stopping_on_faults():
             self._config = config_of(workflow, config, self._is_module)
@@ -180,16 +181,18 @@ class Driver:
             self._start()
         return self._files if self._is_module else []
 
+    def _has_work(self, rule: str) -> bool:
+        return any(marks.SHARD_RULES.get(task.rule, task.rule) == rule for task in self._to_run)
+
     def _settle(self, rule: str) -> None:
         """Wait for the checkpoint `sizes`, if the rule's work depends on it, and plan again."""
-        if not self._workflow.is_main_process:
+        if self._is_settled or not self._workflow.is_main_process:
             return
         if self._plan and not self._data_may_be_new:
             waits = {self._plan.tasks[key].rule for key in self._plan.waiting} & {
                 t.rule for t in self._to_run
             }
-            has_work = any(marks.SHARD_RULES.get(t.rule, t.rule) == rule for t in self._to_run)
-            if not waits or (waits == {"new_rows"} and not has_work):
+            if not waits or (waits == {"new_rows"} and not self._has_work(rule)):
                 return
         self._checkpoints.sizes.get()  # Raises until that job is done; Snakemake then asks again.
         if not self._is_started:
@@ -202,6 +205,9 @@ class Driver:
                     raise KnnlabError("The store changed while this run was under way. Run again.")
                 plan.write(self._folder)
             self._adopt(plan)
+            self._is_settled = True
+            for own in filter(self._has_work, marks.RULES):  # The first guess may have missed it.
+                marks.mark(self._folder, own).unlink(missing_ok=True)
 
     def planned(self, rule: str) -> Callable[[Wildcards], list[str]]:
         """An input function: nothing, once the plan is final; for a search, its shards."""
@@ -212,6 +218,16 @@ class Driver:
                 (t.rule, t.batch) for t in self._to_run if marks.SHARD_RULES.get(t.rule) == rule
             }
             return [self.mark(f"{own}/{batch}") for own, batch in sorted(shards)]
+
+        return inputs
+
+    def if_work(self, rule: str, earlier: str) -> Callable[[Wildcards], list[str]]:
+        """An input function: `done(earlier)`, unless that would only start an idle job."""
+
+        def inputs(wildcards: Wildcards) -> list[str]:
+            self._settle(rule)
+            # A module lacks our profile, so a changing set of inputs would itself start the job.
+            return self.done(earlier) if self._is_module or self._has_work(rule) else []
 
         return inputs
 
