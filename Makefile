@@ -15,7 +15,7 @@ test: .venv/installed-test
 	$(BIN)/mypy
 	$(PYTEST)
 
-# kill -9 at each of 20 moments; `make test` takes three of them.
+# kill -9 at each of 20 moments; `make test` takes one of them.
 test-faults: .venv/installed-test
 	$(PYTEST) -m "" tests/pipeline/test_faults.py
 

@@ -2,6 +2,7 @@ import contextlib
 import shutil
 from pathlib import Path
 
+import matplotlib.image
 import pytest
 
 from helpers import comparable, full
@@ -14,7 +15,16 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def clean_run(tmp_path_factory):
+def blank_figures(monkeypatch):
+    """Drawing is most of a small run's time, which tests of the machinery need not spend."""
+    monkeypatch.setattr(
+        "matplotlib.figure.Figure.savefig",
+        lambda figure, path, **options: matplotlib.image.imsave(path, [[0]]),
+    )
+
+
+@pytest.fixture
+def clean_run(tmp_path_factory, blank_figures):
     """The comparable files of a run from nothing, on copies of the present data files."""
 
     def run(settings):

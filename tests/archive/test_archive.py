@@ -55,7 +55,7 @@ def verify(path, **options):
 
 
 @pytest.fixture
-def small():
+def small(blank_figures):
     full({"data.path": write_table("t.csv", *blobs())})
     return members(write_archive("t").path)
 

@@ -36,6 +36,7 @@ from knnlab.pipeline.plan.study import make_plan
 from knnlab.pipeline.work import perform
 from knnlab.store import digests, lock, published
 
+pytestmark = pytest.mark.usefixtures("blank_figures")
 SHARDS = {"KNNLAB_SHARD_SECONDS": "0.0003"}
 
 
@@ -64,7 +65,7 @@ def manifests():
 
 @pytest.mark.parametrize(
     "seed",
-    [pytest.param(seed, marks=[] if seed % 7 == 5 else [pytest.mark.faults]) for seed in range(20)],
+    [pytest.param(seed, marks=[] if seed == 12 else [pytest.mark.faults]) for seed in range(20)],
 )
 def test_after_kill_9_the_next_run_finishes_and_repeats_no_finished_step(seed, clean_run):
     settings = SMALL | {"model.editing": ["none", "wilson"]}

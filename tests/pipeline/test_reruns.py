@@ -22,6 +22,7 @@ from helpers import (
     write_table,
 )
 
+pytestmark = pytest.mark.usefixtures("blank_figures")
 BASE = {"data.path": "table.csv", "predict.path": "new.csv"}
 
 

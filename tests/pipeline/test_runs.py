@@ -18,6 +18,7 @@ from helpers import (
     write_config,
     write_table,
 )
+from knnlab.config.load import read_file
 from knnlab.store.artifact import Artifact
 
 
@@ -110,7 +111,7 @@ def test_one_core_and_four_with_shards_give_the_same_bytes():
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
 def test_a_fault_gives_one_message_before_any_search_and_leaves_the_results_whole(
-    settings, message, jobs
+    settings, message, jobs, blank_figures
 ):
     full(SMALL)
     before, (rows, labels) = snapshot("results/demo"), blobs()
@@ -127,6 +128,6 @@ def test_a_fault_gives_one_message_before_any_search_and_leaves_the_results_whol
     "example", sorted((ROOT / "examples").glob("*.yaml")), ids=lambda path: path.stem
 )
 def test_the_examples_run_as_they_are(example):
-    snakemake("--configfile", example)
-    test = summary(example.stem)["test"]
+    test = full(read_file(example)).summary["test"]
+    assert Path("results", example.stem).is_dir()
     assert test["interval"][0] > test["baseline_accuracy"]

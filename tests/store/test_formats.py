@@ -17,6 +17,7 @@ FIXTURES = ROOT / "tests/fixtures/format-1"
 FOLDER, ARCHIVE = FIXTURES / "results/plants", FIXTURES / "plants.zip"
 
 
+@pytest.mark.filterwarnings("ignore:.unseen_category")
 def test_the_model_predicts_what_it_did():
     with zipfile.ZipFile(ARCHIVE) as archive:
         rows = pd.read_csv(archive.open("data/new.csv"))
