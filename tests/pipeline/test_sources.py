@@ -85,7 +85,7 @@ def test_the_lists_of_steps_and_packages_are_complete():
     steps = {
         f.stem for f in FILES if part_of(f) == "steps" and "\ndef run(" in f.read_text("utf-8")
     }
-    assert steps == {*DOINGS, "archive"}
+    assert steps == {*DOINGS, "archive"} - {"test_neighbours"}
     text = "".join(file.read_text() for file in (ROOT / "workflow/rules").glob("*.smk"))
     rules = re.findall(r"knn\.mark\(\"(\w+)", text)
     assert set(rules) == {*marks.RULES, *marks.SHARD_RULES, marks.STALE}

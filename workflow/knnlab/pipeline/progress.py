@@ -1,6 +1,7 @@
 """Progress by step. It is read off the store, so it works for jobs on other machines too."""
 
 import subprocess
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,7 @@ DOINGS = {
     "neighbours": "find the neighbours",
     "sweep": "score every candidate",
     "select": "choose a candidate",
+    "test_neighbours": "find the test rows' neighbours",
     "predict": "classify the test rows",
     "evaluate": "score the predictions",
     "fit": "fit the model to keep",
@@ -33,21 +35,34 @@ DOINGS = {
 }
 
 
+def stage(task: Task) -> str:
+    """Its key in `DOINGS`."""
+    is_test_search = task.step == "neighbours" and task.rule.startswith("test_")
+    return "test_neighbours" if is_test_search else task.step
+
+
 class _Board:
     """Bars in a terminal. Elsewhere, a line as each step ends."""
 
     def __init__(self, bars: Progress) -> None:
-        self._bars = bars
+        self._bars, self._start = bars, time.time()
+        self._seen: set[str] = set()
         self._ids: dict[str, TaskID] = {}
         self._open: dict[str, Task] = {}
         self._done: dict[str, int] = dict.fromkeys(DOINGS, 0)
 
+    def _is_made_now(self, task: Task) -> bool:
+        with suppress(FileNotFoundError):
+            return task.artifact.manifest_path.stat().st_mtime > self._start
+        return False
+
     def update(self, plan: Plan, is_new: bool) -> None:
         if is_new:
-            awaited = set(plan.waiting)
-            self._open |= {
-                t.step + t.key: t for t in plan.to_run() if not awaited or t.key in awaited
-            }
+            # Jobs may have finished some between two looks.
+            tasks = [*plan.to_run(), *filter(self._is_made_now, plan.tasks.values())]
+            known = {t.step + t.key: t for t in tasks if not plan.waiting or t.key in plan.waiting}
+            self._open |= {name: task for name, task in known.items() if name not in self._seen}
+            self._seen |= known.keys()
         ended, unwanted = set(), plan.unwanted()
         unwanted |= {own.key for key in unwanted for own in plan.tasks[key].shards.values()}
         self._open = {name: task for name, task in self._open.items() if task.key not in unwanted}
@@ -56,16 +71,16 @@ class _Board:
                 t.shards and not t.artifact.exists() for t in self._open.values()
             )
             if plan.marker.exists() or joined or task.artifact.exists():
-                self._done[task.step] += 1
-                ended.add(self._open.pop(name).step)
+                self._done[stage(task)] += 1
+                ended.add(stage(self._open.pop(name)))
         for step, doing in DOINGS.items():
-            done, left = self._done[step], sum(task.step == step for task in self._open.values())
+            done, left = self._done[step], sum(stage(task) == step for task in self._open.values())
             if done + left and step not in self._ids:
                 self._ids[step] = self._bars.add_task(step, doing=doing)
             if done + left:
                 self._bars.update(self._ids[step], completed=done, total=done + left)
             if step in ended and self._bars.disable and (not left or step == "shard"):
-                print(f"{step:<10} {f'{done}/{done + left}':>7}  {doing}", flush=True)
+                print(f"{step:<15} {f'{done}/{done + left}':>7}  {doing}", flush=True)
 
 
 def follow(
@@ -74,7 +89,7 @@ def follow(
     """Until Snakemake ends. The jobs' notes in its log are passed on."""
     console = Console(markup=False, highlight=False, emoji=False, force_jupyter=False)
     columns = (
-        TextColumn("{task.description:<10}"),
+        TextColumn("{task.description:<15}"),
         BarColumn(24),
         MofNCompleteColumn(),
         TextColumn("{task.fields[doing]}"),

@@ -40,7 +40,7 @@ class SearchOptions:
 def _choose(problem: Problem, queries: int, searches: int) -> tuple[str, ...]:
     rows, features = problem.train.shape
     work = rows * queries * (features + 8)
-    if work < _WORTH_CALLING:
+    if work < _WORTH_CALLING or queries == 1:
         return ()
     if features <= 12 and rows > 150 * 2.7**features and queries > 100:
         return ("tree",)
@@ -163,7 +163,8 @@ def search(
     With the rows' `labels`, a last tie that runs past the depth is counted by class.
     `weights` (queries, features) are positive factors for each query's differences.
     """
-    with _pool(options.threads, wide=train.shape[1] >= WIDE) as run:
+    is_short = (len(train) + 100) * len(queries) * (train.shape[1] + 8) < _WORTH_CALLING
+    with _pool(1 if is_short else options.threads, wide=train.shape[1] >= WIDE) as run:
         largest = max(_largest(train, "train", run), _largest(queries, "queries", run))
         if not len(queries):
             return no_neighbours(depth)

@@ -13,7 +13,8 @@ class Plain:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        wide = problem.train.shape[1] >= WIDE
+        # One query does not repay a copy of the rows.
+        wide = problem.train.shape[1] >= (WIDE if len(problem.queries) > 1 else 8)
         self._columns = None if wide else np.ascontiguousarray(problem.train.T)
 
     def blocks(self, queries: Ints, threads: int) -> list[Ints]:
