@@ -45,7 +45,8 @@ def test_run_needs_no_config_and_shows_progress_then_the_summary():
         *arguments, env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     ).output
     assert re.search(
-        r"ingest +1/1.*normalize +4/4.*\nneighbours +2/2.*test_neighbours +2/2.*publish.*Choice.*Ablation.*model.scaling=none",
+        r"ingest +1/1.*normalize +4/4.*\nneighbours +2/2.*"
+        r"test_neighbours +2/2.*publish.*Choice.*Ablation.*model.scaling=none",
         output,
         re.DOTALL,
     )
