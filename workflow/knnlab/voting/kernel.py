@@ -15,14 +15,15 @@ def _add_tie(
 ) -> int:
     """Count the neighbours `start:stop` by class, and enter new classes among the `field`."""
     _, counts, nearest, entered, _, contenders = state
+    added = 0
     for place in range(start, stop):
         label = labels[place]
         counts[label] += 1
         nearest[label] = min(nearest[label], distance)
         if not entered[label]:
-            entered[label], contenders[field] = 1.0, label
-            field += 1
-    return field
+            entered[label], contenders[field + added] = 1.0, label
+            added += 1
+    return field + added
 
 
 def _score(vote: float, sizes: Sequence, by_size: bool, field: int, state: Any) -> float:
@@ -81,10 +82,8 @@ def count_votes(
             stop = start + 1
             while share and stop < depth and distances[stop] == distances[start]:
                 stop += 1
-            field, rivals = (
-                _add_tie(labels, start, stop, distances[start], field, state),
-                stop - start,
-            )
+            field = _add_tie(labels, start, stop, distances[start], field, state)
+            rivals = stop - start
             for place in range(extra_start, extra_stop if share and stop == depth else extra_start):
                 entry = overflow[place]
                 field = _add_tie(entry, 1, 2, distances[start], field, state)
