@@ -18,7 +18,7 @@ def compiled(function: F, variant: str = "", helpers: Iterable[Callable[..., obj
     functions that it calls.
     """
     for helper in helpers:
-        register_jitable(inline="always", error_model="numpy")(helper)
+        register_jitable(forceinline=True, error_model="numpy")(helper)
     function.__qualname__ += variant
     try:
         return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
