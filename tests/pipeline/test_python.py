@@ -19,7 +19,8 @@ def test_the_manuals_examples_run(page, capsys):
     assert "'metric': " in capsys.readouterr().out
 
 
-def test_a_frame_keeps_its_types_and_its_run_is_cached_and_archived():
+def test_a_frame_keeps_its_types_and_its_run_is_cached_and_archived(monkeypatch, capsys):
+    monkeypatch.setenv("FORCE_COLOR", "1")  # As in Jupyter.
     rows, labels = blobs()
     frame = pd.DataFrame(
         {"kind": labels, "x": rows[:, 0], "ward": pd.Categorical(np.arange(90) % 4)}
@@ -31,6 +32,7 @@ def test_a_frame_keeps_its_types_and_its_run_is_cached_and_archived():
         False,
         True,
     ]
+    assert re.fullmatch(r"(\w+ +\d+/\d+  [^\x1b\n]+\n)+\n?", capsys.readouterr().out)
     written = Path("results/mine/summary.json").stat().st_mtime_ns
     knnlab.run(frame.copy(), "kind", name="mine", model={"k": [1, 2, 3]})
     assert Path("results/mine/summary.json").stat().st_mtime_ns == written

@@ -1,6 +1,7 @@
 """Progress by step. It is read off the store, so it works for jobs on other machines too."""
 
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -87,7 +88,14 @@ def follow(
     process: "subprocess.Popen[bytes]", log: Path, plan: Plan, replan: Callable[[], Plan]
 ) -> None:
     """Until Snakemake ends. The jobs' notes in its log are passed on."""
-    console = Console(markup=False, highlight=False, emoji=False, force_jupyter=False)
+    # Jupyter sets FORCE_COLOR, but cannot move the cursor as the bars need.
+    console = Console(
+        markup=False,
+        highlight=False,
+        emoji=False,
+        force_jupyter=False,
+        force_terminal=sys.stdout.isatty(),
+    )
     columns = (
         TextColumn("{task.description:<15}"),
         BarColumn(24),
