@@ -38,17 +38,16 @@ rule mine:
 """
 
 
-def test_until_a_step_and_then_a_file():
-    write_config(SMALL)
-    assert set(snakemake("--until", "sweep").jobs) == {
-        *("ingest", "split", "folds", "normalize", "neighbours", "sweep")
-    }
-    assert not Path("results/demo").exists()
-    assert "sweep" not in snakemake("results/demo/cv.csv").jobs
-    assert summary()["test"]["rows"] == 36
-    write_config(SMALL | {"model.k": 4})
-    snakemake("results/demo/report.html")
-    assert summary()["selected"]["k"] == 4
+def test_until_a_step_and_then_files_which_are_never_stale():
+    write_config({"data.path": write_table("t.csv", *blobs(90))})
+    until = {"ingest", "split", "folds", "normalize", "neighbours", "sweep"}
+    assert set(snakemake("--until", "sweep").jobs) == until
+    assert not Path("results/t").exists()
+    assert "sweep" not in snakemake("results/t/cv.csv", "results/t/report.html").jobs
+    for rows, target in ((100, "report.html"), (110, "cv.csv")):
+        write_table("t.csv", *blobs(rows))
+        snakemake(f"results/t/{target}")
+        assert summary("t")["data"]["rows"] == rows
 
 
 def test_a_module_between_a_users_rules():

@@ -1,4 +1,4 @@
-"""The empty files through which Snakemake knows which rules have work to do.
+"""The files through which Snakemake knows which rules have work to do.
 
 Artifacts are named by their keys, which no rule can know beforehand. So each rule's output is a
 mark. Before Snakemake looks, the marks are set to agree with the store.
@@ -34,5 +34,6 @@ def agree(folder: Path, to_run: Collection[str], published: Iterable[Path]) -> N
         if rule in to_run:
             mark(folder, rule).unlink(missing_ok=True)
         else:
-            mark(folder, rule).touch()
+            # Snakemake passes over a newer input whose bytes are as they were.
+            mark(folder, rule).write_text(str(now) * (rule == STALE))
             os.utime(mark(folder, rule), ns=(then, then))
