@@ -114,6 +114,17 @@ def test_labels_come_back_in_their_own_type_even_from_two_rows(labels):
     assert (predicted.tolist(), predicted.dtype) == (labels, np.array(labels).dtype)
 
 
+@pytest.mark.parametrize(("dtype", "kind"), [("Int64", "i"), ("boolean", "b"), ("category", "i")])
+def test_labels_of_pandas_own_types_come_back_as_such(dtype, kind):
+    labels = pd.Series([0, 1, 1, 0]).astype(dtype)
+    assert KNNClassifier().fit([[0], [5], [6], [1]], labels).predict([[0]]).dtype.kind == kind
+
+
+def test_folds_too_small_for_every_k_are_dropped():
+    model = KNNClassifier([3, 5]).fit([[0], [1], [2]], [0, 1, 0])
+    assert (model.best_params_["k"], np.isnan(model.best_score_)) == (3, True)
+
+
 def test_one_candidate_runs_no_cv_and_no_column_is_left_out():
     frame = pd.DataFrame({"id": range(40), "constant": 1})
     model = KNNClassifier(1, weights="uniform").fit(frame, np.arange(40) // 20)

@@ -196,8 +196,10 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         candidates = self._candidates(config, rows, rows)
         mean, se = np.full((2, len(candidates)), np.nan)
         self.best_index_ = 0
-        if len(candidates) > 1 and (parts := self._parts(config, data, X, y, groups)):
-            candidates = self._candidates(config, rows, parts.sizes(data.twins)["smallest"])
+        parts = self._parts(config, data, X, y, groups) if len(candidates) > 1 else None
+        smallest = parts.sizes(data.twins)["smallest"] if parts else 0
+        if parts and smallest >= min(candidate.k for candidate in candidates):
+            candidates = self._candidates(config, rows, smallest)
             mean, se = cross_validate(data, parts, candidates, score, self._options.threads)
             mean[_short_of_rows(data, candidates, self._options)] = np.nan
             self.best_index_ = choose(candidates, mean, se, score, config.select.rule)
@@ -222,6 +224,8 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         config, label = self._config(), str(getattr(y, "name", None) or "label")
         if y is None:
             raise KnnlabError("KNNClassifier requires y to be passed, but the target y is None.")
+        # scikit-learn would turn pandas' own integers and booleans into floats.
+        y = y.to_numpy() if isinstance(y, pd.Series | pd.api.extensions.ExtensionArray) else y
         X, y = self._rows(X, reset=True), column_or_1d(y, warn=True)
         check_consistent_length(X, y, groups)
         if pd.isna(y).any():
