@@ -10,6 +10,7 @@ rule test_shard:
         touch(knn.mark("test_shard/{batch}")),
     log:
         knn.log("test_shard/{batch}"),
+    priority: 1  # Before fit, which is short and can then fill a gap.
     threads: knn.threads("test_shard")
     resources:
         mem_mb=knn.memory_mb("test_shard"),
