@@ -32,7 +32,6 @@ from knnlab.data.table import number_text
 from knnlab.data.vocabulary import in_order
 from knnlab.evaluation.scores import SCORES
 from knnlab.model import Model
-from knnlab.preprocess import scaling
 from knnlab.search.engine import SearchOptions
 from knnlab.store.files import replacing
 from knnlab.tuning import classifier, splits
@@ -291,8 +290,6 @@ def _short_of_rows(
     short = []
     for space, numbers in by_space(candidates).items():
         if space.editing != "none":
-            scaler = scaling.fit(data.features, data.levels, space.scaling)
-            own = space.fit(scaler, data.features, data.labels, data.levels)
-            left = len(space.kept(own, data.features, data.labels, options))
-            short += [number for number in numbers if candidates[number].k > left]
+            _, kept = classifier.prepare(data.features, data.labels, data.levels, space, options)
+            short += [number for number in numbers if candidates[number].k > len(kept)]
     return short

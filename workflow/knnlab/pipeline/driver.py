@@ -90,7 +90,7 @@ class Driver:
         rules = set(marks.RULES)
         if not self._is_module or all(Path(file).is_file() for file in self._files):
             plan = self._adopt(make_plan(self._config, self._cores, digests.inherited()))
-            rules = {marks.SHARD_RULES.get(task.rule, task.rule) for task in self._to_run}
+            rules = set(filter(self._has_work, marks.RULES))
             rules |= {"sizes"} if plan.waiting and self._to_run else set()
         if not lock.is_held():  # Another run's marks are left alone.
             marks.agree(self._folder, rules, map(Path, self.published))

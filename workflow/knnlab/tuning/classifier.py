@@ -9,7 +9,7 @@ import numpy as np
 from knnlab.common.errors import KnnlabError
 from knnlab.common.types import Floats, Ints, Numbers
 from knnlab.preprocess import scaling
-from knnlab.preprocess.space import Preprocessor
+from knnlab.preprocess.space import Preprocessor, Space
 from knnlab.search.engine import SearchOptions, search
 from knnlab.search.neighbours import Neighbours
 from knnlab.tuning.candidates import Candidate
@@ -63,6 +63,14 @@ class Classifier:
             yield voters(own.levelled(), self.labels, self._sizes, rule, k)
 
 
+def prepare(
+    rows: Numbers, labels: Ints, levels: Ints, space: Space, options: SearchOptions
+) -> tuple[Preprocessor, Ints]:
+    """What the space learns from all these rows, and the numbers of those that editing keeps."""
+    preprocessor = space.fit(scaling.fit(rows, levels, space.scaling), rows, labels, levels)
+    return preprocessor, space.kept(preprocessor, rows, labels, options)
+
+
 def fit(
     rows: Numbers,
     labels: Ints,
@@ -72,9 +80,7 @@ def fit(
     options: SearchOptions,
 ) -> tuple[Classifier, Ints]:
     """The classifier, and the numbers of the rows that it kept."""
-    space = candidate.space
-    preprocessor = space.fit(scaling.fit(rows, levels, space.scaling), rows, labels, levels)
-    kept = space.kept(preprocessor, rows, labels, options)
+    preprocessor, kept = prepare(rows, labels, levels, candidate.space, options)
     if len(kept) < candidate.k:
         raise KnnlabError(
             f"On all the rows, model.editing: {candidate.editing} keeps {len(kept)}, too few for "
