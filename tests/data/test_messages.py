@@ -133,7 +133,7 @@ def test_bad_text(case, block, monkeypatch):
             for ending in ("xlsx", "xls", "ods", "mat", "npz", "npy", "parquet", "arff")
         ),
         ("a.xlsx", b"PK\x03\x04" + bytes(99)),
-        ("a.csv.gz", gzip.compress(GOOD.encode())[:-20]),
+        ("a.csv.gz", gzip.compress(GOOD.encode(), mtime=0)[:-20]),
         ("a.npy", pickled()),
     ],
     ids=lambda value: value[:8],
