@@ -25,6 +25,8 @@ split:
   folds: 5                # for kfold
   repeats: 1
   seed: 42
+  train_size: null        # a share or a number of each split's training rows to keep
+  label_noise: 0.0        # the share of them that get a wrong label
 
 cv:
   folds: 5                # a number | loo | none (needs a single candidate)
@@ -54,3 +56,8 @@ predict:
 #   vary: {model.scaling: [none, minmax]}
 #   variants: {plain: {model.k: 1, model.weights: uniform}}
 #   drop_each_feature: true
+#   across: {split.label_noise: [0, 0.2]}
+
+# datasets:               # the whole study on each; a section is laid over data
+#   iris: {path: iris.csv}
+#   wine: {path: wine.data, label: first}

@@ -6,7 +6,10 @@ import tempfile
 from contextlib import chdir
 from importlib import import_module, metadata
 
-GROUPS = ["search", "workflow", "growth", "ingest", "method", "ablation", "estimator", "coverage"]
+GROUPS = [
+    *("search", "workflow", "growth", "ingest", "method", "ablation", "datasets", "estimator"),
+    "coverage",
+]
 PEERS = ["numpy", "numba", "pandas", "scikit-learn", "faiss-cpu", "scikit-learn-intelex"]
 
 

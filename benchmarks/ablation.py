@@ -4,7 +4,16 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.measure import ROOT, SHARED, command, medians, row, skipped, snakemake
+from benchmarks.measure import (
+    ROOT,
+    SHARED,
+    command,
+    empty_workflow,
+    medians,
+    row,
+    skipped,
+    snakemake,
+)
 
 TWELVE = {
     "model.scaling": ["none", "minmax", "robust"],
@@ -38,17 +47,13 @@ def rows() -> Iterator[str]:
         return
     yield _grid(file)
     base = {"data.path": str(file), "data.label": "first", "split.repeats": 10}
-    Path("bare").mkdir()
-    Path("bare/Snakefile").write_text('rule all:\n    input: "Snakefile"\n')
     first, again, bare, planned = (
         usage.seconds
         for usage in medians(
             {
                 "first": partial(snakemake, base | {"ablation.vary": TWELVE}),
                 "again": partial(snakemake, base | {"ablation.vary": TWELVE}, fresh=False),
-                "bare": partial(
-                    command, "-m", "snakemake", "-s", "bare/Snakefile", "-d", "bare", "-c", 2
-                ),
+                "bare": empty_workflow,
                 "planned": partial(
                     snakemake, base | {"ablation.vary": {"split.seed": list(range(100, 300))}}, "-n"
                 ),

@@ -13,6 +13,8 @@ from scipy.spatial import KDTree
 from knnlab.evaluation import intervals, significance
 from knnlab.evaluation.outcomes import Outcomes
 from knnlab.evaluation.scores import SCORES, score
+from knnlab.tuning.handicaps import handicapped
+from knnlab.tuning.parts import Part
 from knnlab.tuning.splits import outer_parts
 
 STUDIES = int(os.environ.get("STUDIES", "1000"))
@@ -60,6 +62,7 @@ class World:
 class Design:
     method: str
     more: dict[str, int] = field(default_factory=dict)
+    handicaps: dict[str, float] = field(default_factory=dict)
 
 
 DESIGNS = {
@@ -67,6 +70,13 @@ DESIGNS = {
     "10 repeats": Design("stratified", {"repeats": 10}),
     "5 folds": Design("kfold"),
     "5 folds, 3 repeats": Design("kfold", {"repeats": 3}),
+}
+HANDICAPPED = {
+    "10 repeats, a fifth of the training rows": Design(
+        "stratified", {"repeats": 10}, {"train_size": 0.2}
+    ),
+    "10 repeats, 30% flipped": Design("stratified", {"repeats": 10}, {"label_noise": 0.3}),
+    "5 folds, a fifth, 30% flipped": Design("kfold", {}, {"train_size": 0.2, "label_noise": 0.3}),
 }
 WORLDS = {
     "60": World(60),
@@ -85,8 +95,8 @@ WORLDS = {
 }
 
 
-def _five_nn(train: np.ndarray, labels: np.ndarray, queries: np.ndarray) -> np.ndarray:
-    voters = labels[KDTree(train).query(queries, 5)[1]]
+def _five_nn(rows: np.ndarray, labels: np.ndarray, part: Part, queries: np.ndarray) -> np.ndarray:
+    voters = part.labels(labels)[part.train[KDTree(rows[part.train]).query(queries, 5)[1]]]
     agreeing = (voters[:, :, None] == voters[:, None, :]).sum(axis=2)
     return voters[np.arange(len(queries)), agreeing.argmax(axis=1)]
 
@@ -102,6 +112,8 @@ def study(world: World, design: Design, seed: int) -> np.ndarray:
     groups = group if world.groups else None
     more = {"folds": min(5, world.groups or 5)} | design.more
     dealt = outer_parts(labels, groups, design.method, seed=seed, **more)
+    if design.handicaps:
+        dealt = handicapped(dealt, labels, groups, seed, **design.handicaps)
     parts, held = list(dealt), np.concatenate([part.held for part in dealt])
     views = [world.view(random, labels, group) for _ in range(2)]
     base, variant = (
@@ -109,20 +121,18 @@ def study(world: World, design: Design, seed: int) -> np.ndarray:
             split=np.repeat(np.arange(len(parts)), [len(part.held) for part in parts]),
             row=held,
             actual=labels[held],
-            predicted=np.concatenate(
-                [_five_nn(x[p.train], labels[p.train], x[p.held]) for p in parts]
-            ),
+            predicted=np.concatenate([_five_nn(x, labels, part, x[part.held]) for part in parts]),
             tied=np.zeros(len(held), bool),
             probabilities=np.empty((len(held), 0)),
             commonest=np.zeros(len(parts), int),
-            train_rows=np.array([len(part.train) for part in parts]),
+            train_rows=np.array([len(labels) - len(part.held) for part in parts]),
             repeat=dealt.repeats,
         )
         for x in views
     )
     fresh = np.array_split(world.view(random, fresh_labels, fresh_group), len(parts))
     answers = np.concatenate(
-        [_five_nn(views[0][p.train], labels[p.train], x) for p, x in zip(parts, fresh, strict=True)]
+        [_five_nn(views[0], labels, p, x) for p, x in zip(parts, fresh, strict=True)]
     )
     found, tested = np.full((len(SCORES), 5), np.nan), None if groups is None else groups[held]
     for own, name in zip(found, SCORES, strict=True):
@@ -152,7 +162,8 @@ def _cell(found: np.ndarray) -> str:
 def rows() -> Iterator[str]:
     with ProcessPoolExecutor() as pool:
         for name, world in WORLDS.items():
-            for title, design in DESIGNS.items():
+            designs = DESIGNS | HANDICAPPED if name in ("300", "60 patients") else DESIGNS
+            for title, design in designs.items():
                 found = np.array(
                     list(pool.map(partial(study, world, design), range(STUDIES), chunksize=25))
                 )

@@ -71,6 +71,12 @@ def snakemake(settings: dict[str, Any], *options: str, fresh: bool = True) -> Us
     return command("-m", "snakemake", "-s", ROOT / "Snakefile", "--cores", THREADS, *options)
 
 
+def empty_workflow() -> Usage:
+    Path("bare").mkdir(exist_ok=True)
+    Path("bare/Snakefile").write_text('rule all:\n    input: "Snakefile"\n')
+    return command("-m", "snakemake", "-s", "bare/Snakefile", "-d", "bare", "-c", THREADS)
+
+
 def medians(calls: dict[str, Callable[[], Usage]]) -> dict[str, Usage]:
     """Each call in turn, `REPEATS` times over, so that a slow spell falls on all alike."""
     rounds = [{name: call() for name, call in calls.items()} for _ in range(REPEATS)]

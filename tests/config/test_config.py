@@ -8,7 +8,7 @@ from knnlab import KnnlabError
 from knnlab.config import catalogue, names, resolve, yaml_text
 from knnlab.config.load import KEYS, gather, parse_assignments, parse_text, read_file, validate
 from knnlab.config.schema import Config, Model
-from knnlab.config.variants import variants
+from knnlab.config.variants import Condition, variants
 from knnlab.evaluation import scores
 from knnlab.preprocess import editing, scaling
 from knnlab.search import metrics
@@ -16,6 +16,10 @@ from knnlab.tuning import candidates, selection
 from knnlab.voting import weights
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40))
+
+
+def variants_of(config, features):
+    return variants(Condition({}, config), features)
 
 
 def parsed(text):
@@ -155,9 +159,10 @@ def test_a_bad_config_names_the_cause(text, message):
 
 def test_folder_names_are_legal_and_distinct():
     assert [
-        names.name_for_file(p) for p in ("a/b.csv.gz", r"C:\x\store.csv", "con.txt", "...csv")
+        names.study_name(names.stem(p))
+        for p in ("a/b.csv.gz", r"C:\x\store.csv", "con.txt", "...csv")
     ] == ["b", "store-data", "_con", "__"]
-    folders = names.variant_folders(["model.scaling=none", "../up", "..\\up", "a", "A", "x" * 99])
+    folders = names.folders_for(["model.scaling=none", "../up", "..\\up", "a", "A", "x" * 99])
     assert folders["model.scaling=none"] == "model.scaling=none"
     assert len({folder.casefold() for folder in folders.values()}) == 6
     assert all(names.legal(folder) == folder and ".." not in folder for folder in folders.values())
@@ -165,7 +170,7 @@ def test_folder_names_are_legal_and_distinct():
 
 def test_variants_come_one_at_a_time_or_as_a_grid():
     vary = "vary: {model.scaling: [none, minmax], model.k: [[1, 3]]}"
-    found = variants(
+    found = variants_of(
         parsed(
             f"data: {{drop: z}}\nablation: {{{vary}, variants: {{a: {{cv: {{seed: 1}}}}}},"
             " drop_each_feature: true}"
@@ -184,7 +189,7 @@ def test_variants_come_one_at_a_time_or_as_a_grid():
         1,
         ["z", "x"],
     )
-    grid = variants(parsed(f"ablation: {{{vary}, design: full_grid}}"), [])
+    grid = variants_of(parsed(f"ablation: {{{vary}, design: full_grid}}"), [])
     assert [v.name for v in grid] == [
         "model.scaling=none, model.k=[1, 3]",
         "model.scaling=minmax, model.k=[1, 3]",
@@ -220,4 +225,4 @@ def test_variants_come_one_at_a_time_or_as_a_grid():
 )
 def test_a_bad_variant_is_named(settings, message):
     with pytest.raises(KnnlabError, match=message):
-        variants(config_of(settings), [])
+        variants_of(config_of(settings), [])

@@ -129,12 +129,13 @@ def test_holms_correction():
         ("20 patients", "one split"),
         ("10 patients", "10 repeats"),
         ("4 sites", "5 folds"),
+        ("300", "10 repeats, a fifth of the training rows"),
     ],
 )
 def test_intervals_cover_and_equal_variants_are_seldom_called_different(world, design, monkeypatch):
     """A short run of `make bench ROWS=coverage`, with room for its chance error of 2 points."""
     monkeypatch.setattr(coverage, "FRESH_ROWS", 1500)
-    own = coverage.WORLDS[world], coverage.DESIGNS[design]
+    own = coverage.WORLDS[world], (coverage.DESIGNS | coverage.HANDICAPPED)[design]
     found = np.array([coverage.study(*own, seed) for seed in range(150)])
     covers, width, _, covers_zero, alarms = np.nanmean(found, axis=0).T
     assert min(*covers, *covers_zero) >= 0.9

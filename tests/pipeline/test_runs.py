@@ -127,7 +127,8 @@ def test_a_fault_gives_one_message_before_any_search_and_leaves_the_results_whol
 @pytest.mark.parametrize(
     "example", sorted((ROOT / "examples").glob("*.yaml")), ids=lambda path: path.stem
 )
-def test_the_examples_run_as_they_are(example):
-    test = full(read_file(example)).summary["test"]
+def test_the_examples_run_as_they_are(example, blank_figures):
+    study = full(read_file(example))
+    test = next(iter(study.datasets.values()), study).summary["test"]
     assert Path("results", example.stem).is_dir()
     assert test["interval"][0] > test["baseline_accuracy"]

@@ -74,7 +74,7 @@ def test_the_page_is_whole_and_inert_in_a_browser():
         assert page.eval_on_selector_all("section", "all => all.map(s => s.id)") == SECTIONS
         assert (
             page.eval_on_selector_all("img", "all => all.map(i => i.naturalWidth > 0)")
-            == [True] * 4
+            == [True] * 5
         )
         assert [url for url in requests if not url.startswith("data:")] == [address]
         assert page.evaluate("[window.ran, document.scripts.length]") == [None, 0]

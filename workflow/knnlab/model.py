@@ -133,6 +133,8 @@ def read_model(file: IO[bytes], where: object) -> Model:
 def load_model(path: str | os.PathLike[str]) -> Model:
     """Open a `model.npz`, or the one in a results folder."""
     file = Path(path) / FILE if Path(path).is_dir() else Path(path)
+    if not file.is_file() and (Path(path) / "datasets").is_dir():
+        raise KnnlabError(f"{path} has a model for each data set. Name one in its datasets folder.")
     if not file.is_file():
         raise KnnlabError(f"The model {file} does not exist. A run writes results/<name>/{FILE}.")
     with file.open("rb") as content:

@@ -17,8 +17,6 @@ from knnlab.store.files import sha256, write_atomically
 from knnlab.store.layout import FRAMES, RESULTS
 from knnlab.study import Study, load_study
 
-_FILE_KEYS = (("data", "path"), ("data", "test_path"), ("predict", "path"))
-
 
 def _storable(values: "pd.Series[Any]") -> "pd.Series[Any]":
     """Parquet has no column of mixed objects, so one such becomes text."""
@@ -49,6 +47,16 @@ def _saved(frame: pd.DataFrame) -> str:
     return path.as_posix()
 
 
+def _with_paths(value: Any, frames: list[str]) -> Any:
+    """Each DataFrame in it is saved, and its path, also added to `frames`, takes its place."""
+    if isinstance(value, dict):
+        return {key: _with_paths(item, frames) for key, item in value.items()}
+    if isinstance(value, pd.DataFrame):
+        frames.append(_saved(value))
+        return frames[-1]
+    return value
+
+
 def run(
     table: "pd.DataFrame | str | os.PathLike[str] | None" = None,
     /,
@@ -61,18 +69,15 @@ def run(
 
     `table` is a DataFrame or a file's path; without it, data is generated. `label` is `data.label`.
     The other keywords are the config's sections, as in `model={"k": [1, 5]}`, and no config.yaml
-    is read. `data.test_path` and `predict.path` may be DataFrames too.
+    is read. `data.test_path`, `predict.path` and each of `datasets` may be DataFrames too.
     """
     given = {"data.path": table, "data.label": label, "name": name}
     if isinstance(table, pd.DataFrame) and name is None:
         given["name"] = "frame"
-    raw, frames = override(sections, {k: v for k, v in given.items() if v is not None}), []
+    raw = override(sections, {k: v for k, v in given.items() if v is not None})
+    frames: list[str] = []
     try:
-        for section, key in _FILE_KEYS:
-            if isinstance(own := raw.get(section), dict) and isinstance(own.get(key), pd.DataFrame):
-                raw[section] = own | {key: _saved(own[key])}
-                frames.append(raw[section][key])
-        config = validate(plain(raw))
+        config = validate(plain(_with_paths(raw, frames)))
         run_workflow(config, available_cores(), [])
     except (KnnlabError, OSError) as error:
         message = explain(error)

@@ -20,8 +20,12 @@ from knnlab.report.csv_text import unguarded
 from knnlab.store.files import check_format
 from knnlab.store.layout import STORE
 
-_TABLES = ("cv", "cv_folds", "splits", "predictions", "new_predictions", "removed", "ablation")
-_FIGURES = ("accuracy_curve", "confusion", "precision_recall", "scatter", "ablation")
+_TABLES = (
+    *("cv", "cv_folds", "splits", "predictions", "new_predictions", "removed", "ablation", "ranks"),
+)
+_FIGURES = (
+    *("accuracy_curve", "confusion", "precision_recall", "scatter", "ranks", "curves", "ablation"),
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,7 +33,8 @@ class Study:
     """Each table is the CSV file of its name, or None if the run has none. Labels are text.
 
     `steps` lists the artifacts, and `figures` holds each PNG file's bytes by its name. A variant's
-    `Study` has neither, and no `config`, `provenance` or `variants` of its own.
+    `Study` has neither, and no `config`, `provenance` or `variants` of its own. A study over
+    several `datasets` has a `Study` for each, and of the tables only `ablation` and `ranks`.
     """
 
     summary: dict[str, Any]
@@ -42,12 +47,16 @@ class Study:
     new_predictions: pd.DataFrame | None
     removed: pd.DataFrame | None
     ablation: pd.DataFrame | None
+    ranks: pd.DataFrame | None
     variants: dict[str, "Study"]
+    datasets: dict[str, "Study"]
     steps: pd.DataFrame | None
     figures: dict[str, bytes]
 
     def _lines(self) -> list[str]:
         """The headline, the choice, and what else there is to know."""
+        if self.datasets and self.provenance:
+            return [self.provenance["answer"], f"Data sets: {listing(self.datasets)}"]
         summary, test, cv = self.summary, self.summary["test"], self.summary["cv"]
         score = (
             f"{test['score']['name']} {test['score']['value']:.4f} on the test rows"
@@ -71,7 +80,10 @@ class Study:
     def _repr_html_(self) -> str:
         """For notebooks."""
         headline, *rest = map(html.escape, self._lines())
-        findings = (f"<li>{html.escape(own['message'])}</li>" for own in self.summary["findings"])
+        said = (
+            filter(None, (own.get("dataset"), own["message"])) for own in self.summary["findings"]
+        )
+        findings = (f"<li>{html.escape(': '.join(own))}</li>" for own in said)
         pictures = (
             f'<img src="data:image/png;base64,{base64.b64encode(png).decode()}" '
             f'alt="{html.escape(name)}" style="width:28em;max-width:100%;vertical-align:top">'
@@ -92,7 +104,7 @@ def _steps(provenance: dict[str, Any], store: Path) -> pd.DataFrame:
 
 def _table(content: bytes) -> pd.DataFrame:
     header = list(pd.read_csv(io.BytesIO(content), nrows=0).columns)
-    texts = [name for name in header if name in ("class", "variant")]
+    texts = [name for name in header if name in ("class", "variant", "dataset", "flipped_to")]
     if "tied" in header:  # The identifiers and the labels.
         texts = header[header.index("row") + 1 : header.index("tied")]
     table = pd.read_csv(
@@ -117,6 +129,13 @@ def _study(
     check_format(summary.get("format"), where)
     provenance = parsed("provenance.json", json.loads)
     store = where.parent / STORE.name if where.is_dir() else STORE
+
+    def members(kind: str) -> dict[str, Study]:
+        return {
+            own["name"]: _study(names, read, where, f"{prefix}{kind}/{own['folder']}/")
+            for own in (provenance or {}).get(kind, [])
+        }
+
     return Study(
         summary=summary,
         config=parsed("config.yaml", yaml.safe_load),
@@ -124,10 +143,8 @@ def _study(
         **{name: parsed(f"{name}.csv", _table) for name in _TABLES},
         steps=provenance and _steps(provenance, store),
         figures={name: png for name in _FIGURES if (png := parsed(f"{name}.png", bytes))},
-        variants={
-            variant["name"]: _study(names, read, where, f"{prefix}variants/{variant['folder']}/")
-            for variant in (provenance["variants"] if provenance else [])
-        },
+        variants=members("variants"),
+        datasets=members("datasets"),
     )
 
 

@@ -15,8 +15,11 @@ from knnlab.common.text import shorten
 from knnlab.report.csv_text import parse
 
 _TOLERANCE = 1e-9
-_NOT_RESULTS = ("run", "format", "findings", "notes")  # Keys and wording.
-_MEASURED = ("mean", "se", "score", "difference", "low", "high", "p", "p_holm")
+_NOT_RESULTS = ("name", "run", "format", "findings", "notes")  # Names, keys and wording.
+_MEASURED = (
+    *("mean", "se", "score", "score_low", "score_high", "difference", "low", "high", "p", "p_holm"),
+)
+_PATH_KEYS = ("data.path", "data.test_path")  # An archive gives its files other places.
 # What is worked out otherwise since format 1, although the predictions are the same.
 _CORRECTED = re.compile(
     r"test\.(interval|balanced_accuracy|macro_f1|score\.(value|interval|baseline)).*|data\.left_out.*"
@@ -66,6 +69,10 @@ def _values(old: Any, new: Any, place: str) -> Found:
 
 def _summary(content: bytes) -> Any:
     summary = {key: value for key, value in json.loads(content).items() if key not in _NOT_RESULTS}
+    if "datasets" in summary:
+        for row in summary["ranks"] + summary["friedman"]:
+            row |= {key: None for key in row if key.startswith(_PATH_KEYS)}
+        return summary
     summary["data"]["left_out"] = list(summary["data"]["left_out"])  # The reasons are wording.
     if summary.get("test"):
         summary["test"]["score"].pop("no_interval", None)
@@ -86,6 +93,8 @@ def _tables(old: bytes, new: bytes) -> Found:
     if "predicted" in before[0]:
         identifiers = range(before[0].index("predicted"))
     for position, name in enumerate(before[0]):
+        if name.startswith(_PATH_KEYS):
+            continue
         if name not in positions:
             is_copied = position in identifiers and name not in ("split", "row", "actual")
             yield f"the {'identifier' if is_copied else 'column'} {name}", "it is missing"

@@ -26,10 +26,16 @@ def _features(old: Model, new: Model) -> Iterator[str]:
             yield f"{shorten(was.name)} has other values"
 
 
-def read_differently(archive: Archive, folder: Path) -> list[str]:
-    """`folder` has the new results."""
-    old = json.loads(archive.read(f"{PUBLISHED}summary.json"))
-    new = json.loads((folder / "summary.json").read_bytes())
+def read_differently(archive: Archive, folder: Path, place: str = "") -> list[str]:
+    """`folder` has the new results, and `place` is one data set's among them."""
+    old = archive.json(f"{place}summary.json")
+    new = json.loads((folder / place / "summary.json").read_bytes())
+    if "datasets" in new:
+        return [
+            f"{shorten(name)}: {change}"
+            for name, own in new["datasets"].items()
+            for change in read_differently(archive, folder, f"{own['folder']}/")
+        ]
     was, now, found = old["data"], new["data"], []
     if was["rows"] != now["rows"]:
         found.append(f"the data has {count(now['rows'], 'labelled row')}, and had {was['rows']}")
@@ -37,8 +43,8 @@ def read_differently(archive: Archive, folder: Path) -> list[str]:
         found.append(
             f"the classes are {listing(now['classes'])}, and were {listing(was['classes'])}"
         )
-    if FILE in archive.published and was["rows"] == now["rows"]:
-        model = read_model(io.BytesIO(archive.read(PUBLISHED + FILE)), archive.path)
-        found += _features(model, load_model(folder))
+    if place + FILE in archive.published and was["rows"] == now["rows"]:
+        model = read_model(io.BytesIO(archive.read(PUBLISHED + place + FILE)), archive.path)
+        found += _features(model, load_model(folder / place))
     said = [own for own in new["findings"] if own not in old["findings"]]
     return found + [printable(own["message"]) for own in said if own["code"] in _OF_READING]

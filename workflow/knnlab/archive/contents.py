@@ -1,6 +1,7 @@
 """An archive's layout, and opening one that may come from a stranger."""
 
 import hashlib
+import json
 import re
 import zipfile
 import zlib
@@ -9,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from knnlab.common.errors import KnnlabError
 from knnlab.common.text import listing, printable
@@ -72,6 +74,10 @@ class Archive:
         if self.zip.getinfo(name).file_size > _MOST_IN_MEMORY:
             raise self.error(f"{printable(name)} is over the limit of 2 GB.")
         return self.zip.read(name)
+
+    def json(self, name: str) -> Any:
+        """A published file."""
+        return json.loads(self.read(PUBLISHED + name))
 
     @property
     def published(self) -> list[str]:

@@ -12,17 +12,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from knnlab.archive import agreement
 from knnlab.archive.changes import read_differently
 from knnlab.archive.contents import CONFIG, PUBLISHED, Archive
+from knnlab.archive.experiments import new_places, settled
 from knnlab.common.text import listing, printable
-from knnlab.config.load import Raw, data_files, dotted, override, parse_text, validate
+from knnlab.config.datasets import all_files, experiments
+from knnlab.config.load import parse_text, validate
 from knnlab.config.schema import Config
-from knnlab.config.variants import variants
 from knnlab.pipeline.launch import launched, why_it_failed
-from knnlab.store.files import Json, file_sha256
+from knnlab.store.files import file_sha256
 from knnlab.store.layout import RESULTS
 from knnlab.store.versions import installed, recorded
 
@@ -30,49 +30,21 @@ _LEAST_BYTES, _TIMES_THE_INPUT = 2 * 10**9, 200
 _MOST_SHOWN = 20
 
 
-def _published(archive: Archive, name: str) -> Any:
-    return json.loads(archive.read(PUBLISHED + name))
-
-
 def _is_old(archive: Archive) -> bool:
-    return bool(_published(archive, "summary.json").get("format") == 1)
-
-
-def _as_archived(summary: Json, config: Json) -> Json:
-    """`data.archived` for one experiment. Format 1 had no groups but those of its config."""
-    data, label = summary["data"], config.get("label")
-    return {
-        "label": label if isinstance(label, list) else [data["label"]],
-        "features": data["features"],
-        "group": data.get("group"),
-    }
-
-
-def _settled(archive: Archive, raw: Raw) -> Raw:
-    """The config, with the label, features and groups that each experiment was made with."""
-    base = raw.get("data") or {}
-    changes = {"data.archived": _as_archived(_published(archive, "summary.json"), base)}
-    spelt_out = (raw.get("ablation") or {}).get("variants") or {}
-    for variant in _published(archive, "provenance.json")["variants"] if spelt_out else []:
-        own = dotted(spelt_out[variant["name"]])
-        summary = _published(archive, f"variants/{variant['folder']}/summary.json")
-        archived = _as_archived(summary, override({"data": base}, own)["data"])
-        spelt_out[variant["name"]] = own | {"data.archived": archived}
-    return override(raw, changes)
+    return bool(archive.json("summary.json").get("format") == 1)
 
 
 def _config(archive: Archive) -> Config:
     raw = parse_text(archive.read(CONFIG).decode(errors="replace"), f"{archive.path}, {CONFIG}")
     try:
-        config = validate(_settled(archive, raw))
+        config = validate(settled(archive, raw))
     except (json.JSONDecodeError, LookupError, TypeError, AttributeError):
         raise archive.error("its config and its results are not as knnlab writes them.") from None
-    for own in (config, *(variant.config for variant in variants(config, []))):
-        if strangers := [path for path in data_files(own) if path not in archive.data]:
-            raise archive.error(
-                f"its config names {printable(strangers[0])}, which is not one of its data files,"
-                " so it is not run."
-            )
+    if strangers := [path for path in all_files(experiments(config)) if path not in archive.data]:
+        raise archive.error(
+            f"its config names {printable(strangers[0])}, which is not one of its data files,"
+            " so it is not run."
+        )
     return config
 
 
@@ -139,7 +111,7 @@ def _run(archive: Archive, scratch: Path, supplied: dict[str, Path], cores: int,
 
 def _changed_versions(archive: Archive) -> str:
     try:
-        then = recorded(_published(archive, "provenance.json"))
+        then = recorded(archive.json("provenance.json"))
     except (ValueError, LookupError, TypeError, AttributeError):
         return "\nThe archive does not say which versions made it."
     now = installed()
@@ -182,11 +154,12 @@ def rerun(archive: Archive, data: Path | None, cores: int, max_gb: float | None)
         folder = _run(
             archive, Path(scratch), supplied, cores, min(most, shutil.disk_usage(scratch).free // 2)
         )
-        found = []
+        found, moved = [], new_places(archive, folder)
         for name in compared:
-            if (folder / name).is_file():
+            place, _, file = name.rpartition("/")
+            if (new := folder / moved.get(place, place) / file).is_file():
                 found += agreement.differences(
-                    name, archive.read(PUBLISHED + name), (folder / name).read_bytes()
+                    name, archive.read(PUBLISHED + name), new.read_bytes()
                 )
             else:
                 found.append(agreement.Mismatch(name, "the file", "it was not made again"))

@@ -36,7 +36,7 @@ def _without_identifiers(content: bytes) -> bytes:
 def cleaned(name: str, content: bytes, format_: int) -> bytes:
     if name.endswith("predictions.csv"):
         return _without_identifiers(content)
-    if name == "report.html":
+    if name.endswith("report.html"):
         content = _SINGLE_ROWS.sub(_INSTEAD, content)
         if format_ == 1:  # Its pages give these even of a feature that has a single value.
             content = _MEAN_AND_SPREAD.sub(b"<td></td><td></td>", content)

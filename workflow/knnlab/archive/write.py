@@ -17,6 +17,8 @@ from knnlab.common.errors import KnnlabError
 from knnlab.common.text import printable
 from knnlab.config import yaml_text
 from knnlab.config.names import legal
+from knnlab.config.schema import Ablation
+from knnlab.config.variants import declared
 from knnlab.store import published
 from knnlab.store.files import FORMAT, Json, replacing, seal
 from knnlab.store.layout import ARCHIVES, RESULTS
@@ -77,19 +79,21 @@ def _data_members(digests: dict[str, str]) -> dict[str, str]:
     return members
 
 
-def _portable_config(folder: Path, variants: list[Json], members: dict[str, str]) -> bytes:
+def _portable_config(folder: Path, members: dict[str, str]) -> bytes:
     """Variants are spelt out, so that they keep the names that their old paths gave them."""
 
     def moved(key: str, value: Any) -> Any:
         if isinstance(value, dict):
             return {inner: moved(inner, item) for inner, item in value.items()}
+        if isinstance(value, list):
+            return [moved(key, item) for item in value]
         is_path = key.rpartition(".")[2] in ("path", "test_path", "file", "labels_file")
         return members[value] if is_path and isinstance(value, str) and value in members else value
 
     config = yaml.safe_load(published.read(folder, CONFIG))
-    config["ablation"] = (
-        {"variants": {v["name"]: v["changes"] for v in variants}} if variants else None
-    )
+    if config["ablation"]:
+        named = declared(Ablation.model_validate(config["ablation"]))
+        config["ablation"] |= {"vary": None, "variants": dict(named)}
     return yaml_text.dumps(moved("", config)).encode()
 
 
@@ -159,7 +163,7 @@ def write_archive(name: str, with_data: bool = True) -> Written:
             members[member] = _add(archive, member, io.BytesIO(content))
 
         add("README.txt", _readme(record, path.name, with_data))
-        add(CONFIG, _portable_config(folder, record["variants"], data))
+        add(CONFIG, _portable_config(folder, data))
         add("requirements.txt", _requirements(record))
         for file in sorted(published.own_files(folder)):
             if with_data:

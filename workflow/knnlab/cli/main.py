@@ -38,8 +38,9 @@ def _version(
 @app.command(epilog="Options after -- go to Snakemake, as in: knnlab run -- --unlock")
 def run(
     context: typer.Context,
-    file: Annotated[
-        str | None, typer.Argument(help="A .yaml config or a data file. By default, config.yaml.")
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(help="A .yaml config, or one or more data files. By default, config.yaml."),
     ] = None,
     settings: Settings = None,
     cores: Cores = None,
@@ -49,7 +50,7 @@ def run(
     """Run an experiment, repeating only the steps that a change affects."""
     from knnlab.cli.run import run
 
-    run(file, settings or [], cores, dry_run, profile, context.obj)
+    run(files or [], settings or [], cores, dry_run, profile, context.obj)
 
 
 @app.command()

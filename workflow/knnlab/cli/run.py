@@ -5,7 +5,9 @@ from collections import Counter
 from pathlib import Path
 
 from knnlab.common.cores import available_cores
+from knnlab.common.errors import KnnlabError
 from knnlab.common.terminal_table import aligned
+from knnlab.config.datasets import named_by_stems
 from knnlab.config.load import gather, override, parse_assignments, validate
 from knnlab.config.schema import Config
 from knnlab.pipeline import launch
@@ -32,12 +34,20 @@ _NOT_A_RUN = (
 )
 
 
-def _config(file: str | None, assignments: list[str]) -> Config:
+def _config(files: list[str], assignments: list[str]) -> Config:
     changes = parse_assignments(assignments)
-    if file is None or Path(file).suffix.lower() in (".yaml", ".yml", ".json"):
-        return validate(gather([Path(file)] if file else [], changes))
+    configs = [
+        Path(file) for file in files if Path(file).suffix.lower() in (".yaml", ".yml", ".json")
+    ]
+    if configs and len(files) > 1:
+        raise KnnlabError(
+            "Give either one config or data files. A config lists several under datasets."
+        )
+    if configs or not files:
+        return validate(gather(configs, changes))
     # A config.yaml that lies here belongs to another table, so it is not read.
-    return validate(override({"data": {"path": file}}, changes))
+    raw = {"datasets": named_by_stems(files)} if files[1:] else {"data": {"path": files[0]}}
+    return validate(override(raw, changes))
 
 
 def _forecast(plan: Plan) -> str:
@@ -65,14 +75,14 @@ def _forecast(plan: Plan) -> str:
 
 
 def run(
-    file: str | None,
+    files: list[str],
     assignments: list[str],
     cores: int | None,
     dry_run: bool,
     profile: str | None,
     options: list[str],
 ) -> None:
-    config = _config(file, assignments)
+    config = _config(files, assignments)
     if profile:
         bundled = launch.HOME / "profiles" / profile
         profile = str(bundled) if bundled.is_dir() else profile

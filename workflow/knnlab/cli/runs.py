@@ -2,6 +2,7 @@
 
 import sys
 from datetime import datetime
+from statistics import fmean
 
 import typer
 
@@ -15,12 +16,18 @@ from knnlab.store.files import Json
 
 
 def _score(entry: Json) -> str:
+    if datasets := entry.get("datasets"):
+        scores = [own["score"] for own in datasets.values() if own["score"] is not None]
+        name = entry["config"]["select"]["score"]
+        return f"{fmean(scores):.4f} mean {name}" if scores else "not scored"
     if test := entry["test"]:
         return f"{test['score']['value']:.4f} test {test['score']['name']}"
     return f"{entry['cv']['mean']:.4f} CV {entry['cv']['score']}" if entry["cv"] else "not scored"
 
 
 def _choice(entry: Json) -> str:
+    if datasets := entry.get("datasets"):
+        return f"its own for each of {count(len(datasets), 'data set')}"
     return " ".join(
         f"{key}={inline(value)}"
         for key, value in entry["selected"].items()

@@ -7,6 +7,8 @@ LIMITS = {
     "features": 100_000,
     "classes": 10_000,
     "variants": 1_000,
+    "data sets": 1_000,
+    "experiments": 20_000,
     "candidates": 100_000,
 }
 LONGEST_LINE = 10_000_000  # Characters, in a text file.

@@ -1,5 +1,7 @@
 """Finding equal rows, and numbering things by their first appearance."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from knnlab.common.types import Ints, Numbers
@@ -19,10 +21,14 @@ def _bits(rows: Numbers) -> Numbers:
     return values.view(np.uint64)
 
 
+@lru_cache(maxsize=8)
+def _mixers(columns: int) -> Numbers:
+    return np.random.RandomState(0).randint(2**63, size=columns, dtype=np.uint64) | np.uint64(1)
+
+
 def distinct_rows(rows: Numbers) -> tuple[Ints, Ints]:
     """`by_first_appearance` for the rows of a matrix, without sorting the rows themselves."""
-    mixers = np.random.RandomState(0).randint(2**63, size=rows.shape[1], dtype=np.uint64)
-    mixers |= np.uint64(1)
+    mixers = _mixers(rows.shape[1])
     step = max(1, 2**16 // rows.shape[1])
     hashes = np.empty(len(rows), dtype=np.uint64)
     for start in range(0, len(rows), step):

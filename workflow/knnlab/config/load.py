@@ -24,13 +24,12 @@ def _all_keys(model: type[BaseModel], prefix: str = "") -> list[str]:
     for name, field in model.model_fields.items():
         keys.append(prefix + name)
         for kind in get_args(field.annotation) or [field.annotation]:
-            if isinstance(kind, type) and issubclass(kind, BaseModel):
+            if isinstance(kind, type) and issubclass(kind, BaseModel) and kind is not model:
                 keys += _all_keys(kind, f"{prefix}{name}.")
     return keys
 
 
 KEYS = _all_keys(Config)
-_FILE_KEYS = ("data.path", "data.test_path", "predict.path")
 
 
 def read_file(path: Path) -> Raw:
@@ -54,10 +53,10 @@ def parse_text(text: str, where: str) -> Raw:
 
 
 def dotted(raw: Mapping[str, Any]) -> Raw:
-    """The sections' keys as `section.key`. Deeper mappings, such as a file's, stay whole."""
+    """The sections' keys as `section.key`. Data sets and deeper mappings stay whole."""
     flat: Raw = {}
     for key, value in raw.items():
-        if isinstance(value, Mapping) and "." not in key and value:
+        if isinstance(value, Mapping) and "." not in key and value and key != "datasets":
             flat |= {f"{key}.{inner}": item for inner, item in value.items()}
         else:
             flat[key] = value
@@ -68,13 +67,13 @@ def override(raw: Raw, changes: Mapping[str, Any]) -> Raw:
     """A copy of `raw` with the changes, whose keys may be dotted."""
     result = dict(raw)
     for key, value in dotted(changes).items():
-        # The keys of ablation.vary have dots of their own.
-        *parents, last = key.split(".", 2 if key.startswith("ablation.vary.") else -1)
+        has_dotted_keys = key.startswith(("ablation.vary.", "ablation.across."))
+        *parents, last = key.split(".", 2 if has_dotted_keys else -1)
         level = result
         for depth, parent in enumerate(parents, 1):
             old = level.get(parent)
-            if isinstance(old, str) and ".".join(parents[:depth]) in _FILE_KEYS:
-                old = {"file": old}
+            if isinstance(old, str) and depth > 1:  # A path that stands for a mapping.
+                old = {"file" if parent.endswith("path") else "path": old}
             level[parent] = dict(old) if isinstance(old, dict) else {}
             level = level[parent]
         level[last] = value

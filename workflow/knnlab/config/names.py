@@ -28,17 +28,21 @@ def check_name(name: str) -> str:
     return name
 
 
-def name_for_file(path: str) -> str:
-    """The default name of a study: its data file's stem."""
+def stem(path: str) -> str:
     file = re.split(r"[/\\]", path)[-1]
     if file.lower().endswith(COMPRESSIONS):
         file = file.rpartition(".")[0]
-    name = legal(file.rpartition(".")[0] or file)
+    return file.rpartition(".")[0] or file
+
+
+def study_name(text: str) -> str:
+    """The nearest name that a study may have."""
+    name = legal(text)
     return f"{name}-data" if name.casefold() in RESERVED else name
 
 
-def variant_folders(names: list[str]) -> dict[str, str]:
-    """A folder for each variant, distinct even on a disk that ignores letter case."""
+def folders_for(names: list[str]) -> dict[str, str]:
+    """A folder for each variant or data set, distinct even on a disk that ignores letter case."""
     folders: dict[str, str] = {}
     taken: set[str] = set()
     for name in names:

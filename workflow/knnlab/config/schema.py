@@ -15,7 +15,7 @@ from pydantic import (
 
 from knnlab.common.limits import LIMITS, enforce
 from knnlab.config import values as v
-from knnlab.config.names import check_name, name_for_file
+from knnlab.config.names import check_name, stem, study_name
 
 
 class Section(BaseModel):
@@ -79,16 +79,22 @@ class ArchivedGroup(Section):
 
 
 class Archived(Section):
-    """What an archived run took. `knnlab verify --rerun` sets it, so that nothing is guessed."""
+    """What an archived run took. `knnlab verify --rerun` sets it, so that nothing is guessed.
+
+    `conditions` has the same for the base under each condition, and `variants` for each by name.
+    """
 
     label: v.Names
     features: v.Names
     group: ArchivedGroup | None = None
+    conditions: list["Archived"] = []
+    variants: dict[str, "Archived"] = {}
 
 
 class Data(Reading):
     path: Source | None = None
     test_path: Source | None = None
+    names: v.Listed[Annotated[str, Field(min_length=1)]] | None = None
     label: v.Names = []
     features: v.Names = []
     drop: v.Names = []
@@ -105,7 +111,8 @@ class Data(Reading):
 
     def column_keys(self) -> dict[str, Any]:
         """Those that say what the columns mean."""
-        keys = self.model_dump(exclude={"path", "test_path", *Reading.model_fields})
+        others: dict[str, Any] = dict.fromkeys(("path", "test_path", *Reading.model_fields), True)
+        keys = self.model_dump(exclude=others | {"archived": {"conditions", "variants"}})
         return keys | {"label": self.label}
 
 
@@ -137,6 +144,8 @@ class Split(Section):
     folds: Annotated[int, Field(ge=2)] = 5
     repeats: v.Repeats = 1
     seed: v.Seed = 42
+    train_size: v.Size | None = None
+    label_noise: Annotated[float, Field(ge=0, le=1)] = 0.0
 
 
 class Cv(Section):
@@ -177,11 +186,16 @@ class Ablation(Section):
     design: v.Word[Literal["one_at_a_time", "full_grid"]] = "one_at_a_time"
     variants: dict[str, v.Changes] | None = None
     drop_each_feature: bool = False
+    across: v.Changes | None = None
 
 
 class Config(Section):
     name: Annotated[str, AfterValidator(check_name)] = "demo"
     data: Data = Data()
+    datasets: (
+        Annotated[dict[Annotated[str, Field(min_length=1)], v.DataSection], Field(min_length=1)]
+        | None
+    ) = None
     generate: Generate = Generate()
     split: Split = Split()
     cv: Cv = Cv()
@@ -197,9 +211,8 @@ class Config(Section):
             return validate(value)
         path = value["data"].get("path") if isinstance(value.get("data"), dict) else None
         file = path.get("file") if isinstance(path, dict) else path
-        config = validate(
-            value | {"name": name_for_file(file) if isinstance(file, str) else "demo"}
-        )
+        name = study_name(stem(file)) if isinstance(file, str) else "demo"
+        config = validate(value | {"name": "study" if value.get("datasets") else name})
         config.model_fields_set.remove("name")
         return config
 
@@ -211,13 +224,20 @@ class Config(Section):
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
         data, split, cv = self.data, self.split, self.cv
-        if data.test_path and not data.path:
+        if self.datasets and self.predict.path:
+            raise ValueError(
+                "predict.path cannot go with datasets, since each has a model of its own. Run "
+                "knnlab predict on results/<name>/datasets/<dataset> afterwards."
+            )
+        if data.test_path and not (data.path or self.datasets):
             raise ValueError("data.test_path needs data.path. Name the training file too.")
         ignored = [key for key in ("label_noise", "scales") if getattr(self.generate, key)]
         if data.path and ignored and not data.archived:
             raise ValueError(
                 f"generate.{ignored[0]} changes generated data only, and would do nothing to "
                 "data.path. Remove one of them."
+                + " split.label_noise flips a file's training labels."
+                * ("label_noise" in ignored)
             )
         if data.test_path and split.method == "kfold":
             raise ValueError(

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 from pydantic_core import PydanticKnownError
 
 from knnlab.common.limits import LIMITS
@@ -104,6 +104,16 @@ def parse_folds(value: Any) -> int | str:
     return int(text)
 
 
+def _size(value: float) -> float | int:
+    if value > 1 and not value.is_integer():
+        raise ValueError("use a share up to 1, or a whole number of rows")
+    return int(value) if value > 1 else value
+
+
+def _as_section(value: Any) -> Any:
+    return {"path": value} if isinstance(value, str) else value
+
+
 def _separator(value: str) -> str:
     value = SEPARATORS.get(value.lower(), value)
     if len(value) != 1 or value in '"\r\n':
@@ -142,6 +152,8 @@ Tuned = Annotated[list[T], BeforeValidator(_listed), AfterValidator(_distinct), 
 Names = Annotated[list[str], BeforeValidator(_without_nulls), AfterValidator(_distinct)]
 Listed = Annotated[list[T], BeforeValidator(_listed), Field(min_length=1)]
 Changes = Annotated[dict[str, Any], AfterValidator(_as_text)]
+DataSection = Annotated[Changes, BeforeValidator(_as_section)]
+Size = Annotated[float, Field(gt=0), AfterValidator(_size), PlainSerializer(lambda own: own)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Repeats = Annotated[int, Field(ge=1, le=1000)]
 Distance = Annotated[Annotated[float, Field(ge=0)] | None, BeforeValidator(_no_limit)]

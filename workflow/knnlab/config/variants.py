@@ -1,21 +1,32 @@
-"""The variants that an `ablation` section asks for."""
+"""The conditions and variants that an `ablation` section asks for."""
 
 import itertools
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
+from knnlab.common.conventions import BASE
 from knnlab.common.errors import KnnlabError
 from knnlab.common.limits import enforce
 from knnlab.common.text import printable
 from knnlab.config.load import KEYS, Raw, dotted, override, unknown_key, validate
-from knnlab.config.schema import Ablation, Config
+from knnlab.config.schema import Ablation, Archived, Config
 from knnlab.config.yaml_text import inline
 
-BASE = "base"
 _SECTIONS = ("data", "generate", "split", "cv", "model", "select")
+
+
+@dataclass(frozen=True)
+class Condition:
+    """One combination of `ablation.across`, with the base's config under it."""
+
+    changes: Raw
+    config: Config
+
+    def name_of(self, variant: str) -> str:
+        """What that variant's experiment is called under this condition."""
+        return f"{variant}, {_spelt(self.changes)}" if self.changes else variant
 
 
 @dataclass(frozen=True)
@@ -25,46 +36,64 @@ class Variant:
     config: Config
 
 
-def about(name: str | None) -> str:
+def about_variant(name: str | None) -> str:
     """What a message starts with when it concerns one variant."""
     return f"Variant '{printable(name)}': " if name else ""
 
 
 @contextmanager
-def naming_variant(name: str | None) -> Iterator[None]:
+def naming(start: str) -> Iterator[None]:
+    """Puts that before the message of any fault."""
     try:
         yield
     except KnnlabError as error:
-        raise KnnlabError(f"{about(name)}{error}") from None
+        raise KnnlabError(f"{start}{error}") from None
 
 
-def _varied(ablation: Ablation) -> list[tuple[str, Raw]]:
-    axes: list[list[tuple[str, Any]]] = []
-    for key, values in dotted(ablation.vary or {}).items():
+def _spelt(changes: Raw) -> str:
+    return ", ".join(f"{key}={inline(value)}" for key, value in changes.items())
+
+
+def _combinations(lists: Raw | None, where: str, crossed: bool) -> list[Raw]:
+    """Each listed value alone, or if `crossed` with each of the other keys' values."""
+    axes = []
+    for key, values in dotted(lists or {}).items():
         if values == []:
-            raise KnnlabError(f"ablation.vary lists no value for {key}. Give at least one.")
+            raise KnnlabError(f"{where} lists no value for {key}. Give at least one.")
         axes.append([(key, value) for value in (values if isinstance(values, list) else [values])])
-    combinations: list[tuple[tuple[str, Any], ...]] = [(pair,) for axis in axes for pair in axis]
-    if ablation.design == "full_grid" and axes:
-        enforce("variants", math.prod(map(len, axes)), "ablation.vary")
-        combinations = list(itertools.product(*axes))
-    return [
-        (", ".join(f"{key}={inline(value)}" for key, value in pairs), dict(pairs))
-        for pairs in combinations
-    ]
+    if not (crossed and axes):
+        return [dict([pair]) for axis in axes for pair in axis]
+    enforce("variants", math.prod(map(len, axes)), where)
+    return list(map(dict, itertools.product(*axes)))
 
 
-def _apply(base: Config, raw: Raw, changes: Raw) -> Config:
+def declared(ablation: Ablation) -> list[tuple[str, Raw]]:
+    """The name and changes of each variant that does not depend on the data."""
+    varied = _combinations(ablation.vary, "ablation.vary", ablation.design == "full_grid")
+    named = [(name, dotted(changes)) for name, changes in (ablation.variants or {}).items()]
+    return [(_spelt(changes), changes) for changes in varied] + named
+
+
+def require_own_test_file(base: Config, changes: Raw) -> None:
+    data = base.data
+    if data.path and data.test_path and "data.path" in changes and "data.test_path" not in changes:
+        raise KnnlabError(
+            "it sets data.path, but would keep the base's data.test_path. Set data.test_path too."
+        )
+
+
+def _plain(config: Config) -> Raw:
+    return config.model_dump(exclude={"ablation": True, "predict": True, "data": {"archived"}})
+
+
+def _apply(base: Config, raw: Raw, changes: Raw, archived: Archived | None) -> Config:
     for key in changes:
         if key not in KEYS:
             raise KnnlabError(unknown_key(key))
         if key.partition(".")[0] not in _SECTIONS:
             raise KnnlabError(f"{key} cannot vary. Use keys of {', '.join(_SECTIONS)}.")
-    if base.data.test_path and "data.path" in changes and "data.test_path" not in changes:
-        raise KnnlabError(
-            "it sets data.path, but would keep the base's data.test_path. Set data.test_path too."
-        )
-    config = validate(override(raw, changes))
+    require_own_test_file(base, changes)
+    config = validate(override(raw, changes | ({"data.archived": archived} if archived else {})))
     if config.data.path and any(key.startswith("generate.") for key in changes):
         raise KnnlabError(
             "it changes the generator, which data.path turns off. Vary another key instead."
@@ -72,20 +101,42 @@ def _apply(base: Config, raw: Raw, changes: Raw) -> Config:
     return config
 
 
-def variants(base: Config, features: list[str]) -> list[Variant]:
-    """The study's variants in order. `features` are the base's, for `drop_each_feature`."""
+def conditions(base: Config) -> list[Condition]:
+    """Without `ablation.across` there is one, which changes nothing."""
+    if not (base.ablation and base.ablation.across):
+        return [Condition({}, base)]
+    raw, found = _plain(base), dict[str, Condition]()
+    archived = iter(base.data.archived.conditions if base.data.archived else ())
+    for changes in _combinations(base.ablation.across, "ablation.across", crossed=True):
+        with naming(f"Condition '{printable(_spelt(changes))}': "):
+            if _spelt(changes) in found:
+                raise KnnlabError("it is listed twice in ablation.across. List each value once.")
+            config = _apply(base, raw, changes, next(archived, None))
+        with_variants = config.model_copy(update={"ablation": base.ablation})
+        found[_spelt(changes)] = Condition(changes, with_variants)
+    return list(found.values())
+
+
+def variants(condition: Condition, features: list[str]) -> list[Variant]:
+    """The variants under it, in order. `features` are its base's, for `drop_each_feature`."""
+    base = condition.config
     if base.ablation is None:
         return []
-    named = _varied(base.ablation)
-    named += [(name, dotted(changes)) for name, changes in (base.ablation.variants or {}).items()]
+    named = declared(base.ablation)
+    for name, changes in named:
+        if both := [key for key in changes if key in condition.changes]:
+            raise KnnlabError(
+                f"{about_variant(name)}it changes {both[0]}, which ablation.across sets too. Keep "
+                "that key in one of them."
+            )
     if base.ablation.drop_each_feature:
         named += [(f"without {name}", {"data.drop": [*base.data.drop, name]}) for name in features]
     enforce("variants", len(named), "ablation")
-    raw = base.model_dump(exclude={"ablation", "predict"})
-    found: dict[str, Variant] = {}
+    raw, found = _plain(base), dict[str, Variant]()
+    archived = base.data.archived.variants if base.data.archived else {}
     for name, changes in named:
-        with naming_variant(name):
+        with naming(about_variant(condition.name_of(name))):
             if name in found or name in (BASE, ""):
                 raise KnnlabError("that name is taken. Give each variant a name of its own.")
-            found[name] = Variant(name, changes, _apply(base, raw, changes))
+            found[name] = Variant(name, changes, _apply(base, raw, changes, archived.get(name)))
     return list(found.values())

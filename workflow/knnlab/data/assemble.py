@@ -33,8 +33,29 @@ class Dataset:
     groups: Groups
 
 
+def _with_names(table: Table, names: list[str]) -> Table:
+    """One name more than there are columns is that of labels which were kept apart."""
+    if table.has_header:
+        raise table.error(
+            f"it has a header ({listing(table.names, 4)}), and data.names is for a file without "
+            "one. Remove that key, or set data.header to false if the line is data."
+        )
+    for own in (table, table.without_blank_columns()):
+        columns = own.columns + ([own.labels] if own.labels else [])
+        if len(names) in (len(own.columns), len(columns)):
+            named = [
+                replace(c, header=name.strip()) for c, name in zip(columns, names, strict=False)
+            ]
+            labels = named.pop() if len(named) > len(own.columns) else own.labels
+            return replace(own, columns=named, labels=labels, has_header=True)
+    raise table.error(
+        f"it has {count(len(own.columns), 'column')}, but data.names has "
+        f"{count(len(names), 'name')}. Name every column, the label and identifiers too."
+    )
+
+
 def first_file(table: Table, choices: Choices) -> tuple[Aligned, Schema]:
-    table = table.without_blank_columns()
+    table = (_with_names(table, choices.names) if choices.names else table).without_blank_columns()
     return Aligned(table, {name: i for i, name in enumerate(table.names)}), infer(table, choices)
 
 

@@ -19,6 +19,9 @@ from knnlab.data.table import Cells, Column, Table, fold
 def first_hints(choices: Choices) -> Hints:
     spelt = [*choices.label, *filter(None, [choices.group]), *choices.categorical]
     named = {fold(name) for name in (*spelt, *choices.features, *choices.drop)}
+    if choices.names:  # The file itself knows those columns by their positions alone.
+        places = {fold(name): str(i) for i, name in enumerate(choices.names, 1)}
+        spelt, named = [places.get(fold(name), name) for name in spelt], set()
     return Hints(
         names=frozenset(name for name in named - {"first", "last"} if not name.isdecimal()),
         as_text=frozenset(map(fold, spelt)),

@@ -23,6 +23,7 @@ class Archived:
 class Choices:
     """The `data` keys that say what the columns mean. With `archived`, nothing is guessed."""
 
+    names: list[str] | None = None
     label: list[str] = field(default_factory=list)
     features: list[str] = field(default_factory=list)
     drop: list[str] = field(default_factory=list)

@@ -18,7 +18,8 @@ class Outcomes:
     """One entry for each test row of each split, split after split.
 
     `row` indexes the data set. `commonest`, `train_rows` and `repeat` have one entry for each
-    split: the commonest class of its training rows, their number, and the draw that made it.
+    split: the commonest class of its training rows, their number before any sample was taken of
+    them, and the draw that made it.
     """
 
     split: Ints

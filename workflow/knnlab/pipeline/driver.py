@@ -3,6 +3,7 @@
 import atexit
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -12,9 +13,8 @@ from typing import Any
 
 from knnlab.common.errors import FAULTS, KnnlabError, explain
 from knnlab.common.text import escape_unencodable
-from knnlab.config.load import data_files
+from knnlab.config.datasets import all_files, experiments
 from knnlab.config.resolve import resolve
-from knnlab.config.variants import variants
 from knnlab.pipeline import marks
 from knnlab.pipeline.plan import cost
 from knnlab.pipeline.plan.study import make_plan
@@ -28,9 +28,12 @@ from knnlab.store.files import key_of, write_atomically
 from knnlab.store.layout import LOGS, RESULTS, SCRATCH
 from knnlab.store.task import Task
 
-_ALWAYS_PUBLISHED = (
-    *("report.html", "summary.json", "summary.txt", "splits.csv", "scatter.png", "model.npz"),
-    *("config.yaml", "provenance.json"),
+_ALWAYS_PUBLISHED = ("report.html", "summary.json", "summary.txt", "config.yaml", "provenance.json")
+_OF_ONE_DATA_SET = ("splits.csv", "scatter.png", "model.npz")
+_SOMETIMES_PUBLISHED = (
+    r"(cv|cv_folds|predictions|new_predictions|removed|ablation|ranks)\.csv|ablation\.tex"
+    r"|(accuracy_curve|confusion|precision_recall|ablation|curves|ranks)\.png"
+    r"|variants/[^/]+/((cv|cv_folds|predictions|removed|splits)\.csv|summary\.json)"
 )
 _BEFORE_SIZES = ("ingest", "new_rows", "split", "folds")
 Wildcards = Any
@@ -61,9 +64,8 @@ class Driver:
 
     # The names that only some runs publish.
     sometimes_published = (
-        r"(cv|cv_folds|predictions|new_predictions|removed|ablation)\.csv"
-        r"|(accuracy_curve|confusion|precision_recall|ablation)\.png"
-        r"|variants/[^/]+/((cv|cv_folds|predictions|removed|splits)\.csv|summary\.json)"
+        f"(datasets/[^/]+/)?({_SOMETIMES_PUBLISHED})"
+        f"|datasets/[^/]+/({'|'.join(map(re.escape, _ALWAYS_PUBLISHED + _OF_ONE_DATA_SET))})"
     )
 
     def __init__(self, workflow: Any, config: dict[str, Any], checkpoints: Any) -> None:
@@ -74,11 +76,12 @@ class Driver:
         self._to_run: list[Task] = []
         with _stopping_on_faults():
             self._config = config_of(workflow, config, self._is_module)
-            self._all = [self._config, *(own.config for own in variants(self._config, []))]
+            self._all = experiments(self._config)
             self._folder = SCRATCH / "runs" / key_of(self._config.model_dump())
             self.results = RESULTS / self._config.name
-            self.published = [(self.results / name).as_posix() for name in _ALWAYS_PUBLISHED]
-            self._files = sorted({file for own in self._all for file in data_files(own)})
+            names = _ALWAYS_PUBLISHED + (() if self._config.datasets else _OF_ONE_DATA_SET)
+            self.published = [(self.results / name).as_posix() for name in names]
+            self._files = all_files(self._all)
             self._prepare()
         self.program = [sys.executable, "-P", str(PACKAGE / "pipeline/job.py"), str(self._folder)]
 
@@ -160,7 +163,7 @@ class Driver:
             ),
             **dict.fromkeys(("test_neighbours", "predict", "evaluate"), tested),
             "edit": any(resolve(own.model)["editing"] != ["none"] for own in self._all),
-            "compare": self._config.ablation,
+            "compare": self._config.ablation or self._config.datasets,
         }
         return bool(uses.get(rule, True))
 
@@ -236,7 +239,9 @@ class Driver:
         job = rule, wildcards.get("batch", "")
         tasks = [task for task in self._to_run if (task.rule, task.batch) == job]
         # Until the table is read, nobody knows how many variants its features make.
-        count = len(tasks) + LEAST_TO_SHARE * (rule in _BEFORE_SIZES and len(self._all) > 1)
+        count = len(tasks) + LEAST_TO_SHARE * (
+            rule in _BEFORE_SIZES and bool(self._config.ablation)
+        )
         workers = min(count, self._cores, cost.MOST_THREADS) if count >= LEAST_TO_SHARE else 1
         threads = max([workers, *(task.threads for task in tasks)])
         sizes = [task.memory_mb * (workers if task.threads == 1 else 1) for task in tasks]

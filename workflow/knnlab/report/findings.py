@@ -8,8 +8,9 @@ import numpy as np
 from knnlab.common.finding import Finding
 from knnlab.common.text import count, listing, shorten
 from knnlab.evaluation.intervals import LEAST_GROUPS, NO_METHOD, TINY_CLASSES
+from knnlab.report.comparison import span
 from knnlab.report.results import Results
-from knnlab.report.wording import clears_baseline, span
+from knnlab.report.wording import clears_baseline
 
 _SMALL_DATA, _MANY_TIES, _DOMINANT = 500, 0.05, 0.9
 
@@ -76,7 +77,7 @@ def scaled_cosine(results: Results) -> str | None:
 def small_class(results: Results) -> str | None:
     labels, classes, folds = results.rows.labels, results.classes, results.settings["cv"]["folds"]
     trained = np.array(
-        [np.bincount(labels[part.train], minlength=len(classes)) for part in results.parts]
+        [np.bincount(part.labels(labels)[part.train], None, len(classes)) for part in results.parts]
     )
     fewest = np.where(trained > 0, trained, len(labels)).min(axis=0)
     k = results.selected.k
@@ -100,7 +101,8 @@ def small_class(results: Results) -> str | None:
 def unseen_class(results: Results) -> str | None:
     labels = results.rows.labels
     held = [
-        labels[part.held][~np.isin(labels[part.held], labels[part.train])] for part in results.parts
+        labels[part.held][~np.isin(labels[part.held], part.labels(labels)[part.train])]
+        for part in results.parts
     ]
     if not len(unseen := np.concatenate(held)):
         return None

@@ -140,6 +140,20 @@ def _grouping(results: Results, config: Json) -> list[str]:
     return [f"Rows with {same} were kept on one side of every {places}."] if places else []
 
 
+def _handicaps(results: Results) -> list[str]:
+    sentences, own = [], results.handicaps
+    if own.get("train_size") not in (None, 1):
+        low, high = (end(len(part.train) for part in results.parts) for end in (min, max))
+        rows = f"{low:,} to " * (low < high) + count(high, "row")
+        sentences.append(f"Each split was trained on a stratified random sample of {rows}.")
+    if own.get("label_noise"):
+        sentences.append(
+            f"A random {100 * own['label_noise']:g}% of each split's training rows were given "
+            "another class's label; test labels were left true."
+        )
+    return sentences
+
+
 def paragraph(results: Results) -> str:
     config, schema = results.study["config"], results.schema
     sentences = [
@@ -151,20 +165,12 @@ def paragraph(results: Results) -> str:
         ),
         _design(results, config),
     ]
-    sentences += _grouping(results, config)
+    sentences += _grouping(results, config) + _handicaps(results)
     sentences.append(_tuning(results, config))
     if results.tuned and len(results.parts) > 1:
         sentences.append(
             "Each split was tuned on its own, and the final model on their mean scores."
         )
     sentences += [*_model(results), *_outcome(results)]
-    if tests := [
-        text
-        for key, text in wording.TEST_NAMES.items()
-        if any(row["test"] == key for row in results.comparison)
-    ]:
-        sentences.append(
-            f"Variants were compared with the base on the same test rows by {' or '.join(tests)}, "
-            "with Holm's correction at a level of 0.05."
-        )
+    sentences += results.comparison.method() if results.comparison else []
     return " ".join(sentences)

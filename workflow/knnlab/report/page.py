@@ -12,6 +12,7 @@ from knnlab.common.text import shorten
 from knnlab.report import methods, wording
 from knnlab.report.excerpts import class_rows
 from knnlab.report.results import Results
+from knnlab.report.terminal import text_columns
 from knnlab.store.files import Json
 
 _MOST_ROWS, _MOST_VOTERS = 30, 7
@@ -48,7 +49,8 @@ def _mistakes(results: Results) -> list[Json]:
     return shown
 
 
-def render(results: Results, findings: list[Finding], provenance: Json, figures: Path) -> str:
+def render(template: str, figures: Path, provenance: Json, **values: object) -> str:
+    """The figures in that folder become part of the page."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -60,13 +62,29 @@ def render(results: Results, findings: list[Finding], provenance: Json, figures:
     seconds: dict[str, list[float]] = defaultdict(list)
     for step in provenance["steps"]:
         seconds[step["step"]].append(step["seconds"])
+    return environment.get_template(template).render(
+        provenance=provenance,
+        files=[(Path(path).name, digest) for path, digest in provenance["data"].items()],
+        seconds=seconds,
+        pictures={
+            png.stem: base64.b64encode(png.read_bytes()).decode() for png in figures.glob("*.png")
+        },
+        text_columns=text_columns,
+        **values,
+    )
+
+
+def of_experiment(
+    results: Results, findings: list[Finding], provenance: Json, figures: Path
+) -> str:
     sizes = results.class_sizes
     largest = sorted(np.argsort(-sizes, kind="stable")[:_MOST_ROWS])
-    return environment.get_template("report.html").render(
+    return render(
+        "report.html",
+        figures,
+        provenance,
         results=results,
-        name=results.settings["name"],
         score_name=results.score_words,
-        answer=wording.answer(results),
         choice=wording.choice(results),
         notes=wording.notes(results),
         findings=findings,
@@ -74,12 +92,5 @@ def render(results: Results, findings: list[Finding], provenance: Json, figures:
         class_sizes=[(results.classes[i], sizes[i], sizes[i] / sizes.sum()) for i in largest],
         class_rows=class_rows(results, _MOST_ROWS) if results.test else [],
         mistakes=_mistakes(results) if results.test else [],
-        ablation=wording.ablation_rows(results),
         methods=methods.paragraph(results),
-        provenance=provenance,
-        files=[(Path(path).name, digest) for path, digest in provenance["data"].items()],
-        seconds=seconds,
-        pictures={
-            png.stem: base64.b64encode(png.read_bytes()).decode() for png in figures.glob("*.png")
-        },
     )

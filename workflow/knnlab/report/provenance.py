@@ -3,6 +3,7 @@
 from knnlab.report import wording
 from knnlab.report.results import Results
 from knnlab.store.files import FORMAT, Json
+from knnlab.store.task import Task
 from knnlab.store.versions import installed
 
 
@@ -20,16 +21,33 @@ def _step(own: Json, manifests: dict[str, Json], users: list[str]) -> Json:
     }
 
 
-def record(results: Results) -> Json:
-    task, study = results.task, results.study
-    manifests = {step.key: step.manifest for step in task.all_of("step")}
+def _record(task: Task, answer: str, steps: list[Json]) -> Json:
+    study = task.settings["study"]
     return {
         "format": FORMAT,
         "name": task.settings["name"],
         "run": task.key,
-        "answer": wording.answer(results),
+        "answer": answer,
         "data": study["data"],
-        "variants": study["variants"],
+        "datasets": study.get("datasets", []),
+        "variants": study.get("variants", []),
         "versions": installed(),
-        "steps": [_step(own, manifests, study["users"][key]) for key, own in manifests.items()],
+        "steps": steps,
     }
+
+
+def record(results: Results) -> Json:
+    manifests = {step.key: step.manifest for step in results.task.all_of("step")}
+    steps = [_step(own, manifests, results.study["users"][key]) for key, own in manifests.items()]
+    return _record(results.task, wording.answer(results), steps)
+
+
+def of_datasets(task: Task, answer: str) -> Json:
+    """Every data set's steps, with its name before those of the experiments."""
+    steps: dict[str, Json] = {}
+    for report, compare in zip(task.all_of("dataset"), task.all_of("compare"), strict=True):
+        last = [_step(own.manifest, {}, []) for own in (compare, report)]
+        for step in report.json("provenance.json")["steps"] + last:
+            users = steps.setdefault(step["key"], step | {"experiments": []})["experiments"]
+            users += [f"{report.settings['name']}: {name}" for name in step["experiments"]]
+    return _record(task, answer, list(steps.values()))

@@ -10,6 +10,7 @@ from knnlab.data.dataset import Features, Grouping, Rows
 from knnlab.data.schema import Schema
 from knnlab.evaluation.outcomes import Outcomes
 from knnlab.evaluation.scores import SCORES
+from knnlab.report.comparison import Comparison
 from knnlab.store import arrays
 from knnlab.store.files import Json
 from knnlab.store.task import Task
@@ -85,8 +86,14 @@ class Results:
         return [key for key in KEYS if len(self.settings["model"][key]) > 1]
 
     @cached_property
-    def comparison(self) -> list[Json]:
-        return self.inputs["compare"].json("comparison.json") if "compare" in self.inputs else []
+    def comparison(self) -> Comparison | None:
+        compare = self.inputs.get("compare")
+        return Comparison.of([(self.settings, compare)]) if compare else None
+
+    @property
+    def handicaps(self) -> Json:
+        """`split.train_size` and `split.label_noise`, if either is at work."""
+        return dict(self.inputs["split"].settings.get("handicaps", {}))
 
     @property
     def spaces(self) -> list[int]:
@@ -111,16 +118,16 @@ class Results:
         return list(map(of, self.parts, self.spaces))
 
     @cached_property
+    def removed_labels(self) -> Ints:
+        """Those rows' labels as their splits had them, split after split."""
+        pairs = zip(self.parts, self.removed or (), strict=True)
+        return np.concatenate([part.labels(self.rows.labels)[rows] for part, rows in pairs])
+
+    @cached_property
     def removed_sizes(self) -> dict[str, int]:
         """How many rows of each class were removed, summed over the splits."""
-        labels = (
-            self.rows.labels[np.concatenate(self.removed)] if self.removed else np.empty(0, int)
-        )
-        return dict(
-            zip(
-                self.classes, np.bincount(labels, minlength=len(self.classes)).tolist(), strict=True
-            )
-        )
+        sizes = np.bincount(self.removed_labels, minlength=len(self.classes))
+        return dict(zip(self.classes, sizes.tolist(), strict=True))
 
     @property
     def prediction_seconds(self) -> float:

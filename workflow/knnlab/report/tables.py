@@ -1,10 +1,12 @@
-"""The CSV files."""
+"""The tables' files."""
 
 from pathlib import Path
 
 import numpy as np
 
 from knnlab.common.types import Ints
+from knnlab.report import latex
+from knnlab.report.comparison import Comparison
 from knnlab.report.csv_text import Columns, cells, coded, numbers, render
 from knnlab.report.predictions import answer_columns, new_predictions, with_identifiers
 from knnlab.report.results import Results
@@ -13,8 +15,6 @@ from knnlab.tuning.candidates import KEYS
 from knnlab.tuning.parts import Folds
 from knnlab.tuning.sweep import FoldScores
 from knnlab.voting.vote import Votes
-
-_ABLATION = ("variant", "score", "difference", "low", "high", "p", "p_holm", "test")
 
 
 def _place(results: Results, rows: list[Ints]) -> Columns:
@@ -50,18 +50,24 @@ def _cv_folds(results: Results) -> Columns:
 
 def _splits(results: Results) -> Columns:
     count, splits = len(results.rows.labels), len(results.parts)
-    held = np.zeros((splits, count), dtype=bool)
+    roles = np.zeros((splits, count), dtype=np.int8)
     for part in results.parts:
-        held[part.number, part.held] = True
+        roles[part.number, part.train], roles[part.number, part.held] = 1, 2
     folds: Ints = np.zeros((splits, 1, count), dtype=np.int32)
     if "folds" in results.inputs:
         folds = arrays.load(results.inputs["folds"], Folds).folds.reshape(splits, -1, count).clip(0)
     columns = _place(results, [np.arange(count)] * splits) | {
-        "role": coded(held.ravel(), ["train", "test"])
+        "role": coded(roles.ravel(), ["unused", "train", "test"])
     }
     for repeat in range(folds.shape[1]):
         name = f"fold_{repeat + 1}" if repeat else "fold"
         columns[name] = coded(folds[:, repeat].ravel(), [None, *range(1, folds.max() + 1)])
+    if results.handicaps.get("label_noise"):
+        true = results.rows.labels
+        flips = [
+            np.where(part.labels(true) == true, -1, part.labels(true)) for part in results.parts
+        ]
+        columns["flipped_to"] = coded(np.concatenate(flips), [*results.classes, None])
     return columns
 
 
@@ -78,6 +84,11 @@ def _predictions(results: Results) -> Columns:
     )
 
 
+def write_comparison(comparison: Comparison, out: Path) -> None:
+    (out / "ablation.csv").write_bytes(render(comparison.columns()))
+    (out / "ablation.tex").write_bytes(latex.render(comparison))
+
+
 def write_all(results: Results, out: Path) -> None:
     def write(name: str, columns: Columns) -> None:
         (out / name).write_bytes(render(columns))
@@ -89,11 +100,11 @@ def write_all(results: Results, out: Path) -> None:
     if results.test:
         write("predictions.csv", _predictions(results))
     if (removed := results.removed) is not None:
-        labels = results.rows.labels[np.concatenate(removed)]
+        labels = results.removed_labels
         write("removed.csv", _place(results, removed) | {"class": coded(labels, results.classes)})
     if "apply" in results.inputs:
         votes = arrays.load(results.inputs["apply"], Votes)
         identifiers = results.inputs["new_rows"].json("identifiers.json")
         write("new_predictions.csv", new_predictions(votes, results.classes, identifiers))
-    if rows := results.comparison:
-        write("ablation.csv", {key: cells(row.get(key) for row in rows) for key in _ABLATION})
+    if results.comparison:
+        write_comparison(results.comparison, out)

@@ -7,6 +7,7 @@ from knnlab.common.terminal_table import aligned
 from knnlab.common.text import count, listing, shorten
 from knnlab.evaluation.scores import SCORES
 from knnlab.report import wording
+from knnlab.report.comparison import span
 from knnlab.report.excerpts import class_rows
 from knnlab.report.results import Results
 from knnlab.store.files import Json
@@ -14,7 +15,7 @@ from knnlab.store.files import Json
 _MATRIX_CLASSES, _LISTED_CLASSES, _WIDTH = 10, 30, 100
 
 
-def _item(heading: str, text: str) -> str:
+def item(heading: str, text: str) -> str:
     return textwrap.fill(
         text,
         _WIDTH,
@@ -25,6 +26,22 @@ def _item(heading: str, text: str) -> str:
     )
 
 
+def text_columns(header: list[str]) -> list[int]:
+    """Those that hold names or words, which are set flush left."""
+    words = ("Data set", "Variant", "Verdict", "Findings")
+    return [i for i, name in enumerate(header) if name in words or "." in name]
+
+
+def table(title: str, rows: list[list[str]]) -> list[str]:
+    """The first of the `rows` is the header."""
+    header = [name if "." in name else name[0].lower() + name[1:] for name in rows[0]]
+    return ["", title, aligned([header, *rows[1:]], left=text_columns(rows[0]))]
+
+
+def files(folder: str) -> str:
+    return f"{'Files':<10}{folder} (start with report.html)"
+
+
 def _data(results: Results) -> list[str]:
     schema = results.schema
     features = [f.name + ("" if f.kind == "number" else f" ({f.kind})") for f in schema.features]
@@ -33,13 +50,13 @@ def _data(results: Results) -> list[str]:
         f", and {apart:,} in the test file" if apart else ""
     )
     return [
-        _item("Data", rows),
-        _item(
+        item("Data", rows),
+        item(
             "Label",
             f"{shorten(schema.label)}, {count(len(schema.classes), 'class')}:"
             f" {listing(schema.classes, 10)}",
         ),
-        _item("Features", f"{len(features):,}: {listing(features, 14)}"),
+        item("Features", f"{len(features):,}: {listing(features, 14)}"),
     ]
 
 
@@ -55,14 +72,14 @@ def _test(results: Results, test: Json) -> list[str]:
         for key, text in (("roc_auc", "ROC AUC"), ("average_precision", "average precision"))
         if test.get(key) is not None
     ]
-    span = f"95% interval {wording.span(score['interval'])}" if score["interval"] else "no interval"
+    spread = f"95% interval {span(score['interval'])}" if score["interval"] else "no interval"
     lines = [
-        _item(
+        item(
             "Test",
             f"{results.score_words} {score['value']:.4f} "
-            f"({span}; baseline {score['baseline']:.4f})",
+            f"({spread}; baseline {score['baseline']:.4f})",
         ),
-        _item(
+        item(
             "", f"{test['correct']:,} right of {wording.tested_rows(results)}; {', '.join(others)}"
         ),
     ]
@@ -84,28 +101,22 @@ def _test(results: Results, test: Json) -> list[str]:
 
 def text(results: Results, findings: list[Finding]) -> str:
     name, lines = results.score_words, _data(results)
-    if remarks := [_item("Finding", f"[{f.code}] {f.message}") for f in findings] + [
-        _item("Note", note) for note in wording.notes(results)
+    if remarks := [item("Finding", f"[{f.code}] {f.message}") for f in findings] + [
+        item("Note", note) for note in wording.notes(results)
     ]:
         lines += ["", *remarks]
-    lines += ["", _item("Choice", wording.choice(results))]
+    lines += ["", item("Choice", wording.choice(results))]
     if results.cv:
         lines.append(
-            _item("CV", f"{name} {results.cv['mean']:.4f} (standard error {results.cv['se']:.4f})")
+            item("CV", f"{name} {results.cv['mean']:.4f} (standard error {results.cv['se']:.4f})")
         )
     if results.test:
         lines += _test(results, results.test)
     if results.comparison:
-        header = ["variant", "score", "difference", "95% interval", "p (Holm)", "verdict"]
-        lines += [
-            "",
-            f"Ablation ({name})",
-            aligned([header, *wording.ablation_rows(results)], left=(0, 5)),
-        ]
+        lines += table(f"Ablation ({name})", results.comparison.table())
     lines.append("")
     if results.test:
         lines.append(
-            _item("Time", f"prediction of the test rows took {results.prediction_seconds:.3f} s")
+            item("Time", f"prediction of the test rows took {results.prediction_seconds:.3f} s")
         )
-    folder = f"results/{results.settings['name']}/"
-    return "\n".join([*lines, f"{'Files':<10}{folder} (start with report.html)", ""])
+    return "\n".join([*lines, files(results.study["folder"]), ""])

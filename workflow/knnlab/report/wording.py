@@ -8,21 +8,7 @@ from knnlab.report.results import Results
 from knnlab.store.files import Json
 from knnlab.tuning.candidates import KEYS, Candidate
 
-TEST_NAMES = {
-    "corrected_t": "the corrected resampled t-test (Nadeau and Bengio, 2003)",
-    "mcnemar": "McNemar's exact test",
-    "paired_t": "a paired t-test over the test rows, or over their groups",
-}
 _ALWAYS_SHOWN = ("k", "weights", "scaling", "metric")
-_LEVEL = 0.05
-
-
-def span(interval: Iterable[float], sign: str = "") -> str:
-    return " to ".join(f"{value:{sign}.4f}" for value in interval)
-
-
-def p_value(p: float) -> str:
-    return "<0.0001" if p < 0.0001 else f"{p:.4f}"
 
 
 def settings(candidate: Candidate, keys: Iterable[str]) -> str:
@@ -84,9 +70,27 @@ def answer(results: Results) -> str:
     return f"A model was fitted in which {model}, but it was not scored."
 
 
+def _handicaps(results: Results) -> list[str]:
+    """What `split.label_noise` and `split.train_size` do not touch."""
+    keys = {f"split.{key}" for key, value in results.handicaps.items() if value}
+    keys |= set(results.comparison.keys if results.comparison else ())
+    if not (used := [key for key in ("split.label_noise", "split.train_size") if key in keys]):
+        return []
+    found = [
+        f"{' and '.join(used)} change{'s' * (len(used) == 1)} only the splits' training rows. The "
+        f"kept model is fitted on all {count(results.class_sizes.sum(), 'row')}, with their true "
+        "labels."
+    ]
+    if results.handicaps.get("label_noise") and results.cv:
+        found.append(
+            "Cross-validation knows only the flipped labels, so its scores are against those."
+        )
+    return found
+
+
 def notes(results: Results) -> list[str]:
     """What the chosen design means for the numbers."""
-    found = []
+    found = _handicaps(results) + (results.comparison.notes() if results.comparison else [])
     if not results.test and len(results.usable) > 1:
         found.append(
             f"The CV score is optimistic: it is the best of {len(results.usable):,} candidates, and"
@@ -112,38 +116,3 @@ def notes(results: Results) -> list[str]:
             f"({by_class}). removed.csv lists them."
         )
     return found
-
-
-def verdict(row: Json, score: str) -> str:
-    """Of a variant's row in the comparison."""
-    if "why" in row:
-        return f"not tested: {row['why']}"
-    if "p_holm" not in row:
-        return ""
-    return (
-        "not different"
-        if row["p_holm"] >= _LEVEL
-        else "better"
-        if SCORES[score].sign * row["difference"] > 0
-        else "worse"
-    )
-
-
-def ablation_rows(results: Results) -> list[list[str]]:
-    """Variant, score, difference, interval, Holm's p and verdict."""
-    rows: list[list[str]] = []
-    for row in results.comparison:
-        score = (
-            ""
-            if row["score"] is None
-            else f"{row['score']:.4f}" + " (CV)" * (row["measured_on"] == "cv")
-        )
-        tested = [f"{row['difference']:+.4f}" if rows and "difference" in row else "", "", ""]
-        if "p_holm" in row:
-            tested = [
-                f"{row['difference']:+.4f}",
-                span([row["low"], row["high"]], "+"),
-                p_value(row["p_holm"]),
-            ]
-        rows.append([row["variant"], score, *tested, verdict(row, results.score) if rows else ""])
-    return rows

@@ -9,16 +9,18 @@ from knnlab.common.text import printable
 from knnlab.store.files import FORMAT, Json, check_format, to_json, write_atomically
 from knnlab.store.layout import HISTORY
 
+_RESULTS = ("selected", "cv", "test", "datasets", "ranks")
+
 
 def record(summary: Json, config: Json, data: dict[str, str]) -> None:
     now = datetime.now(UTC)
-    if summary["test"]:
+    if summary.get("test"):
         scores = {k: v for k, v in summary["test"].items() if k not in ("confusion", "per_class")}
         summary = summary | {"test": scores}
     entry = {
         "format": FORMAT,
         "when": now.isoformat(timespec="seconds"),
-        **{key: summary[key] for key in ("name", "run", "selected", "cv", "test")},
+        **{key: summary.get(key) for key in ("name", "run", *_RESULTS)},
         "config": config,
         "data": data,
     }
@@ -64,7 +66,13 @@ def differences(first: Json, second: Json) -> list[tuple[str, Any, Any]]:
 
     def flat(entry: Json) -> Json:
         data = {f"content of {key}": digest[:12] for key, digest in entry["data"].items()}
-        results = {key: entry[key] for key in ("selected", "cv", "test")}
+        results = {key: entry.get(key) for key in _RESULTS}
+        results["ranks"] = {
+            ", ".join(map(str, list(row.values())[: list(row).index("mean_rank")])): row[
+                "mean_rank"
+            ]
+            for row in results["ranks"] or ()
+        }
         return _leaves(entry["config"], "") | data | _leaves(results, "")
 
     a, b = flat(first), flat(second)

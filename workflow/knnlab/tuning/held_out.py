@@ -26,8 +26,8 @@ class Kept:
         return part.train[np.flatnonzero(np.unpackbits(self.bits[part.number]))]
 
     @property
-    def fewest(self) -> int:
-        return int(np.bitwise_count(self.bits).sum(axis=1).min())
+    def counts(self) -> Ints:
+        return np.asarray(np.bitwise_count(self.bits).sum(axis=1))
 
 
 def class_sizes(labels: Ints, classes: int, parts: Parts, kept: Kept | None) -> Ints:
@@ -102,7 +102,7 @@ class PartSearch:
         """One search of the unscaled rows, in which each query brings its own part's scales."""
         pool, levels, metric = draw.pool, self.data.levels, self.space.metric
         train = scaling.unscaled(len(levels)).encode(self.data.features[pool], levels, metric)
-        labels, part_of = self.data.labels[pool], draw.folds[pool] - 1
+        labels, part_of = draw.known_labels(self.data.labels)[pool], draw.folds[pool] - 1
         wanted = draw.folds[draw.held[span]] - 1
         parts = np.arange(wanted[0], wanted[-1] + 1)
         # A part's own rows come first, so one with very many copies needs a much deeper search.

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -74,6 +74,10 @@ class Draw(ABC):
             [np.bincount(p.labels(labels)[p.train], None, classes) for p in self.parts()]
         )
 
+    def known_labels(self, true: Ints) -> Ints:
+        """(rows,): the labels that its held-out rows are scored by."""
+        return true
+
     def labellings(self, true: Ints) -> list[tuple[int, int, Ints]]:
         """Runs of held-out rows whose parts learn from the same labels: (start, stop, labels)."""
         return [(part.start, part.stop, part.labels(true)) for part in self.parts()]
@@ -81,15 +85,17 @@ class Draw(ABC):
 
 @dataclass(frozen=True)
 class FoldDraw(Draw):
-    """Each fold is held out by one part, which trains on the rest with their true labels.
+    """Each fold is held out by one part, which trains on the rest.
 
     `folds` (rows,) is UNUSED, TRAINING, or the fold from 1. Without folds there is one part, which
     holds out nothing. Nothing here takes time for each part, since there may be one for each row.
+    With `own_labels` (rows,), all its parts learn from those, and are scored by them.
     """
 
     folds: Ints
     first_part: int
     start: int
+    own_labels: Ints | None = None
 
     @cached_property
     def pool(self) -> Ints:
@@ -124,16 +130,20 @@ class FoldDraw(Draw):
         for fold, size in enumerate(self.held_sizes.tolist(), 1):
             train = self.pool[self.folds[self.pool] != fold]
             held = self.held[start : start + size]
-            yield Part(self.first_part + fold - 1, train, held, self.start + start)
+            yield Part(self.first_part + fold - 1, train, held, self.start + start, self.own_labels)
             start += size
 
     def class_sizes(self, labels: Ints, classes: int) -> Ints:
+        labels = self.known_labels(labels)
         sizes = np.tile(np.bincount(labels[self.pool], minlength=classes), (self.count, 1))
         np.subtract.at(sizes, (self.folds[self.held] - 1, labels[self.held]), 1)
         return sizes
 
+    def known_labels(self, true: Ints) -> Ints:
+        return true if self.own_labels is None else self.own_labels
+
     def labellings(self, true: Ints) -> list[tuple[int, int, Ints]]:
-        return [(self.start, self.stop, true)]
+        return [(self.start, self.stop, self.known_labels(true))]
 
 
 class Parts(ABC):
@@ -164,6 +174,7 @@ class Parts(ABC):
             "searches": sum(1 if leaving_one_out(d, twins) else d.count for d in self.draws),
             "smallest": int(train.min()),
             "largest": int(train.max()),
+            "trained": int(train.sum()),
         }
 
 
@@ -172,19 +183,35 @@ def leaving_one_out(draw: Draw, twins: Ints) -> FoldDraw | None:
     return draw if isinstance(draw, FoldDraw) and draw.leaves_one_out(twins) else None
 
 
+def _nothing() -> Ints:
+    return np.empty(0, dtype=np.int32)
+
+
 @dataclass(frozen=True)
 class Folds(Parts):
-    """Parts that were dealt: the `folds` of each `FoldDraw`, as (draws, rows)."""
+    """Parts that were dealt: the `folds` of each `FoldDraw`, as (draws, rows).
+
+    `labels` (outer parts, rows), unless empty, are the own labels of each outer part's draws.
+    `repeat` (parts,), unless empty, numbers the dealings that the parts first came from.
+    """
 
     folds: Ints
+    labels: Ints = field(default_factory=_nothing)
+    repeat: Ints = field(default_factory=_nothing)
 
     @cached_property
     def draws(self) -> list[Draw]:
         draws, parts, held = list[Draw](), 0, 0
-        for folds in self.folds:
-            draws.append(FoldDraw(folds, parts, held))
+        for number, folds in enumerate(self.folds):
+            outer = number * len(self.labels) // len(self.folds)
+            own = self.labels[outer] if len(self.labels) else None
+            draws.append(FoldDraw(folds, parts, held, own))
             parts, held = parts + draws[-1].count, draws[-1].stop
         return draws
+
+    @property
+    def repeats(self) -> Ints:
+        return self.repeat if len(self.repeat) else super().repeats
 
 
 class Listed(Parts, Draw):

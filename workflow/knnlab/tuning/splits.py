@@ -175,7 +175,7 @@ def require_known_class(parts: Parts, labels: Ints) -> None:
 
 
 def inner_parts(
-    outer: Parts,
+    outer: Folds,
     labels: Ints,
     groups: Ints | None,
     folds: int | str,
@@ -185,11 +185,12 @@ def inner_parts(
     """The parts that the `cv` keys ask for: `repeats` draws for each outer part, in turn."""
     draws = np.full((len(outer), repeats, len(labels)), UNUSED, dtype=np.int32)
     for part in outer:
-        own, together = labels[part.train], None if groups is None else groups[part.train]
+        own = part.labels(labels)[part.train]
+        together = None if groups is None else groups[part.train]
         _require_units(own, together, folds if isinstance(folds, int) else 2, "cv.folds")
         for repeat, draw in enumerate(draws[part.number]):
             if isinstance(folds, int):
                 draw[part.train] = k_fold(own, together, folds, random_stream(seed, repeat))
             else:
                 draw[part.train] = leave_one_out(own, together)
-    return Folds(draws.reshape(-1, len(labels)))
+    return Folds(draws.reshape(-1, len(labels)), outer.labels)

@@ -63,7 +63,8 @@ class OutOfFold:
 
     def _held(self, draw: Draw) -> tuple[Ints, Ints]:
         """The held-out rows' labels, and their folds from 0."""
-        return self.labels[draw.held], np.repeat(np.arange(draw.count), draw.held_sizes)
+        labels = draw.known_labels(self.labels)
+        return labels[draw.held], np.repeat(np.arange(draw.count), draw.held_sizes)
 
     def scores(self, parts: Parts, candidates: list[Candidate], names: list[str]) -> Floats:
         """(draws, candidates, scores, 2): each mean and standard error; NaN for too large a k."""

@@ -13,13 +13,14 @@ from knnlab.voting.vote import TrainingLabels, vote
 
 def outcomes_of(parts: Parts, chosen: list[Candidate], searches: Iterable[OutOfFold]) -> Outcomes:
     """`searches` gives for each part the search of all parts in its candidate's space."""
-    listed, votes, actual, commonest = list(parts), [], [], []
+    listed, votes, actual, commonest, others = list(parts), [], [], [], []
     for part, candidate, search in zip(listed, chosen, searches, strict=True):
         labels, found = part.labels(search.labels), search.found.span(part.start, part.stop)
         training = TrainingLabels.single(labels, search.sizes[part.number], len(found))
         votes.append(vote(found, training, candidate.rule, candidate.k))
         actual.append(search.labels[part.held])
         commonest.append(np.bincount(labels[part.train]).argmax())
+        others.append(len(labels) - len(part.held))
     return Outcomes(
         split=np.repeat(np.arange(len(listed)), [len(part.held) for part in listed]),
         row=np.concatenate([part.held for part in listed]),
@@ -28,6 +29,6 @@ def outcomes_of(parts: Parts, chosen: list[Candidate], searches: Iterable[OutOfF
         tied=np.concatenate([some.tied for some in votes]),
         probabilities=np.concatenate([some.probabilities for some in votes]),
         commonest=np.array(commonest),
-        train_rows=np.array([len(part.train) for part in listed]),
+        train_rows=np.array(others),
         repeat=parts.repeats,
     )

@@ -62,9 +62,13 @@ class Size:
         return self.memory_mb() + 40 * cells // 10**6
 
 
-def threads(seconds: float, cores: int, jobs: int = 1) -> int:
-    """Short tasks run side by side on one core each; long ones share all the cores."""
-    return 1 if seconds < 0.1 else max(1, min(MOST_THREADS, cores // jobs))
+def threads(seconds: float, cores: int, jobs: int = 1, calls: int = 1) -> int:
+    """Long tasks share all the cores. The others run side by side on one core each.
+
+    So do those whose `seconds` are spread over many `calls`, each too short to share out.
+    """
+    is_short = seconds < 0.1 or seconds / calls < 0.02
+    return 1 if is_short else max(1, min(MOST_THREADS, cores // jobs))
 
 
 def reading_mb(file_bytes: int) -> int:

@@ -4,12 +4,13 @@ import itertools
 from pathlib import Path
 from typing import Any
 
+from knnlab.common.conventions import BASE
 from knnlab.common.errors import KnnlabError
 from knnlab.common.limits import MOST_EDITED_PARTS, enforce
 from knnlab.common.text import count
 from knnlab.config import catalogue, resolve
 from knnlab.config.schema import Config
-from knnlab.config.variants import BASE, about
+from knnlab.config.variants import about_variant
 from knnlab.pipeline.plan import cost
 from knnlab.pipeline.plan.graph import Graph
 from knnlab.store.artifact import Artifact
@@ -35,8 +36,8 @@ class Experiment:
         variant: str | None = None,
         base: "Experiment | None" = None,
     ) -> None:
-        self.graph, self.config, self._context = graph, config, about(variant)
-        self._name, self._grid = variant or BASE, resolve.resolve(config.model)
+        self.graph, self.config, self._context = graph, config, about_variant(variant)
+        self.name, self._grid = variant or BASE, resolve.resolve(config.model)
         self._paths: dict[str, str] = {}
         self._sources = self._described()
         self.ingest = self._ingest(base)
@@ -76,7 +77,7 @@ class Experiment:
 
     def _using(self, artifact: Artifact) -> Artifact:
         users = self.graph.users.setdefault(artifact.key, [])
-        users += [self._name] * (users[-1:] != [self._name])
+        users += [self.name] * (users[-1:] != [self.name])
         return artifact
 
     def memory_mb(self) -> int:
@@ -130,14 +131,17 @@ class Experiment:
     def _split_settings(self) -> Json:
         """Only the keys that the method uses, so that the others rerun nothing."""
         split = self.config.split
-        if self.config.data.test_path:
-            return {"method": "test_path"}
         used = {
             "stratified": {"test_ratio", "repeats", "seed"},
             "kfold": {"folds", "repeats", "seed"},
             "none": set(),
         }
-        return split.model_dump(include={"method", *used.get(split.method, {"test_ratio"})})
+        settings = split.model_dump(include={"method", *used.get(split.method, {"test_ratio"})})
+        if self.config.data.test_path:
+            settings = {"method": "test_path"}
+        if split.label_noise or split.train_size not in (None, 1):
+            settings["handicaps"] = split.model_dump(include={"seed", "train_size", "label_noise"})
+        return settings
 
     def _possible_ks(self) -> tuple[list[int], list[int]]:
         """The values of k that every part has the rows for, and the others."""
@@ -186,7 +190,7 @@ class Experiment:
     def _all_pairs_threads(self, times: int = 1) -> int:
         rows = self.data["rows"]
         size = cost.Size(rows, self.data["width"], held=rows, largest=rows)
-        return cost.threads(times * size.search_seconds(), self.graph.cores)
+        return cost.threads(times * size.search_seconds(), self.graph.cores, calls=times)
 
     def _depth(self, parts: Artifact) -> int:
         looks_ahead = any(
@@ -200,7 +204,7 @@ class Experiment:
         settings: Json = {"metric": space[1], "depth": depth}
         whole = Artifact("neighbours", self.graph.key("neighbours", settings, inputs))
         count, seconds, side = size.shards(), size.search_seconds(), "test_" * (parts == self.split)
-        threads, shards = cost.threads(seconds, self.graph.cores, count), []
+        threads, shards = cost.threads(seconds, self.graph.cores, count, size.searches), []
         for number in range(count if count > 1 and not whole.exists() else 0):
             own, memory = settings | {"shard": [number, count]}, size.memory_mb(depth // count + 1)
             job = {"rule": f"{side}shard", "batch": f"{whole.key}-{number}"}
@@ -290,6 +294,11 @@ class Experiment:
             "apply", {}, inputs, threads=self._all_pairs_threads(), memory_mb=memory
         )
         return {"new_rows": rows, "apply": classes}
+
+    def report(self) -> Artifact:
+        """A variant's summary and tables."""
+        settings = self.report_settings(self.name)
+        return self._add("report", settings, self.results, memory_mb=self.report_memory_mb())
 
     def report_settings(self, name: str) -> Json:
         return {

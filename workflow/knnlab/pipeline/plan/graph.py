@@ -17,7 +17,8 @@ from knnlab.store.task import Task
 class Graph:
     """`digests` holds each data file's, by its path. They are taken once in a run.
 
-    `waiting` is as in `Plan`. `users` names the experiments that use each task, by its key.
+    `waiting` is as in `Plan`. For the data set that is being planned, `users` names the
+    experiments that use each task, by its key, and `context` starts the messages of its faults.
     """
 
     cores: int
@@ -25,8 +26,13 @@ class Graph:
     tasks: dict[str, Task] = field(default_factory=dict)
     waiting: dict[str, Artifact] = field(default_factory=dict)
     users: dict[str, list[str]] = field(default_factory=dict)
+    context: str = ""
     _sources: dict[str, str] = field(default_factory=dict)
     _facts: dict[str, Json | None] = field(default_factory=dict)
+
+    def start(self, context: str) -> None:
+        """Go on to another data set."""
+        self.users, self.context = {}, context
 
     def key(self, step: str, settings: Json, inputs: dict[str, Artifact]) -> str:
         if step not in self._sources:
@@ -40,6 +46,7 @@ class Graph:
         """The task's artifact. Its rule is by default that of the step's name."""
         if (key := self.key(step, settings, inputs)) not in self.tasks:
             scheduling = {"rule": step, "source": self._sources[step]} | scheduling
+            scheduling["context"] = self.context + scheduling.get("context", "")
             self.tasks[key] = Task(step, key, settings, inputs, **scheduling)
         return self.tasks[key].artifact
 

@@ -38,6 +38,7 @@ def refuse_anothers_folder(config: Config, source: list[str]) -> None:
     if config.is_named or not (earlier := _published_source(folder)) or set(earlier) & set(source):
         return
     own = printable(config.data.path.file) if config.data.path else "generated data"
+    own = "these data sets" if config.datasets else own
     raise KnnlabError(
         f"{folder.as_posix()}/ holds the results of other data, which those of {own} would "
         f"replace. Set name to another, as in --set name={config.name}-2, or to {config.name} to "

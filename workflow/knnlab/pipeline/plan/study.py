@@ -1,47 +1,41 @@
-"""The plan of a whole run: the base experiment, its variants, the report and its publication."""
+"""The plan of a whole run: each data set's study, the report over them, and its publication."""
 
 from dataclasses import replace
 
-from knnlab.config import yaml_text
-from knnlab.config.names import variant_folders
-from knnlab.config.resolve import resolve
+from knnlab.common.limits import enforce
+from knnlab.config.datasets import about_dataset, datasets
+from knnlab.config.names import folders_for
 from knnlab.config.schema import Config
-from knnlab.config.variants import BASE, Variant, naming_variant, variants
+from knnlab.config.variants import naming
 from knnlab.pipeline.plan import cost, guards
-from knnlab.pipeline.plan.experiment import Experiment
+from knnlab.pipeline.plan.dataset import Planned, plan_dataset, spelt_out
 from knnlab.pipeline.plan.graph import Graph
 from knnlab.pipeline.schedule import Plan
 from knnlab.store.artifact import Artifact
 from knnlab.store.task import Task
 
 
-def _ablation(graph: Graph, base: Experiment, asked: list[Variant]) -> dict[str, Artifact]:
-    """The comparison, and each variant's report."""
-    reports, members = {}, [base]
-    for number, variant in enumerate(asked):
-        with naming_variant(variant.name):
-            guards.refuse_data_in_folder(base.config.name, variant.config)
-            member = Experiment(graph, variant.config, variant.name, base)
-        members.append(member)
-        settings = member.report_settings(variant.name)
-        reports[f"variant/{number}"] = graph.add(
-            "report", settings, member.results, memory_mb=member.report_memory_mb()
-        )
-        graph.users[reports[f"variant/{number}"].key] = [variant.name]
-    compared = {
-        f"{role}/{number}": member.results[role]
-        for number, member in enumerate(members)
-        for role in ("ingest", "select", "predict")
-        if role in member.results
+def _plan_datasets(graph: Graph, config: Config, members: dict[str, Config]) -> Planned:
+    folders, planned, experiments = folders_for(list(members)), dict[str, Planned](), 0
+    places = {name: f"datasets/{folder}/" for name, folder in folders.items()}
+    for name, own in members.items():
+        graph.start(about_dataset(name))
+        with naming(graph.context):
+            planned[name] = plan_dataset(graph, own, name, config.name, places[name])
+        enforce("experiments", experiments := experiments + len(planned[name].files), "datasets")
+    inputs: dict[str, Artifact] = {}
+    for number, done in enumerate(planned.values()):
+        assert done.compare
+        inputs |= {f"dataset/{number}": done.report, f"compare/{number}": done.compare}
+    study = spelt_out(config) | {
+        "data": dict(sorted(graph.digests.items())),
+        "datasets": [{"name": name, "folder": folder} for name, folder in folders.items()],
     }
-    settings = {
-        "names": [BASE, *(variant.name for variant in asked)],
-        "score": base.config.select.score,
-    }
-    return {
-        "compare": graph.add("compare", settings, compared, memory_mb=base.memory_mb()),
-        **reports,
-    }
+    graph.start("")
+    report = graph.add("report", {"name": config.name, "study": study}, inputs)
+    files = [("", report)]
+    files += [(places[name] + to, item) for name in planned for to, item in planned[name].files]
+    return Planned(report, None, files, sorted({s for p in planned.values() for s in p.source}))
 
 
 def _batch_searches(graph: Graph, rule: str, shard_rule: str) -> None:
@@ -62,36 +56,18 @@ def _batch_searches(graph: Graph, rule: str, shard_rule: str) -> None:
 def make_plan(config: Config, cores: int = 1, digests: dict[str, str] | None = None) -> Plan:
     """`digests` are those of the data files, by path, if this run has taken them already."""
     graph = Graph(cores, {} if digests is None else digests)
-    guards.refuse_data_in_folder(config.name, config)
-    base = Experiment(graph, config)
-    source = guards.source_of(config, graph.digests)
-    guards.refuse_anothers_folder(config, source)
-    model = base.fit()
-    inputs = base.results | {"fit": model} | base.apply(model)
-    if asked := variants(config, base.data["features"]):
-        inputs |= _ablation(graph, base, asked)
-
-    # The provenance lists every step, so the report reads every manifest.
-    steps = [task.artifact for task in graph.tasks.values() if task.step != "shard"]
-    inputs |= {f"step/{number}": artifact for number, artifact in enumerate(steps)}
-    folders = variant_folders([variant.name for variant in asked])
-    study = {
-        "config": (spelt_out := config.model_dump() | {"model": resolve(config.model)}),
-        "config_yaml": yaml_text.dumps(spelt_out),
-        "users": {artifact.key: graph.users.get(artifact.key, []) for artifact in steps},
-        "data": dict(sorted(graph.digests.items())),
-        "variants": [
-            {"name": v.name, "folder": folders[v.name], "changes": v.changes} for v in asked
-        ],
+    if members := datasets(config):
+        planned = _plan_datasets(graph, config, members)
+    else:
+        planned = plan_dataset(graph, config, config.name, config.name)
+    guards.refuse_anothers_folder(config, planned.source)
+    settings = {
+        "name": config.name,
+        "source": planned.source,
+        "to": [to for to, _ in planned.files],
     }
-    settings = base.report_settings(config.name) | {"study": study}
-    report = graph.add("report", settings, inputs, memory_mb=base.report_memory_mb())
-
-    copied = {
-        role: item for role, item in inputs.items() if role == "fit" or role.startswith("variant/")
-    }
-    place = {"name": config.name, "source": source}
-    publish = Task("publish", report.key, place, {"report": report, **copied}, "publish")
+    inputs = {f"files/{number}": item for number, (_, item) in enumerate(planned.files)}
+    publish = Task("publish", planned.report.key, settings, inputs, "publish")
     _batch_searches(graph, "neighbours", "shard")
     _batch_searches(graph, "test_neighbours", "test_shard")
     return Plan(config.name, graph.tasks | {"publish": publish}, list(graph.waiting), graph.digests)

@@ -1,4 +1,4 @@
-"""The ablation table: each variant against the base."""
+"""The ablation table: each variant against the base under the same condition."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from knnlab.common.conventions import BASE
 from knnlab.common.types import Ints
 from knnlab.data.dataset import Rows
 from knnlab.data.vocabulary import Identity, identity
-from knnlab.evaluation.intervals import obstacle
+from knnlab.evaluation.intervals import obstacle, of_score
 from knnlab.evaluation.outcomes import Outcomes
 from knnlab.evaluation.significance import compare, holm
 from knnlab.store import arrays
@@ -48,6 +49,9 @@ def _load(task: Task, number: int, codes: Codes) -> _Tested | None:
 def _row(task: Task, number: int, base: _Tested | None, own: _Tested | None) -> Json:
     name = task.settings["score"]
     row: Json = {"variant": task.settings["names"][number], "test": "none", "measured_on": "test"}
+    sizes = task.inputs[f"split/{number}"].facts
+    row["training_rows"] = sizes["trained"] / sizes["parts"]
+    row["kept"] = task.inputs[f"select/{number}"].facts["kept"]
     if own is None:
         cv = task.inputs[f"select/{number}"].json("selection.json")["cv"]
         return row | {
@@ -56,12 +60,14 @@ def _row(task: Task, number: int, base: _Tested | None, own: _Tested | None) -> 
             "why": "it has no test set",
         }
     row["score"] = float(own.outcomes.scores(name).mean())
-    if number == 0:
+    if not own.obstacle:
+        row["score_low"], row["score_high"] = of_score(own.outcomes, name, own.groups)
+    if own is base:
         return row | {"difference": 0.0}
     if base is None:
         return row | {"why": "the base has no test set"}
     if not base.outcomes.pairs_with(own.outcomes):
-        return row | {"why": "its test rows or their labels are not the base's"}
+        return row | {"unpaired": True, "why": "its test rows or their labels are not the base's"}
     grouped = own if base.groups is None else base
     if grouped.obstacle:
         gap = row["score"] - float(base.outcomes.scores(name).mean())
@@ -71,8 +77,11 @@ def _row(task: Task, number: int, base: _Tested | None, own: _Tested | None) -> 
 
 def run(task: Task, out: Path) -> None:
     codes: Codes = {}
-    base = _load(task, 0, codes)
-    rows = [_row(task, i, base, _load(task, i, codes)) for i in range(len(task.settings["names"]))]
+    rows, base = [], None
+    for number, name in enumerate(task.settings["names"]):
+        own = _load(task, number, codes)
+        base = own if name == BASE else base
+        rows.append(_row(task, number, base, own))
     tested = [row for row in rows if "p" in row]
     for row, adjusted in zip(tested, holm([row["p"] for row in tested]), strict=True):
         row["p_holm"] = adjusted

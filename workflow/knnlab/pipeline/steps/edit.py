@@ -14,4 +14,4 @@ def run(task: Task, out: Path) -> Json:
     kept = part_search(task, SearchOptions(task.threads, parts)).edit(Progress("editing", parts))
     assert kept
     arrays.save(out, kept)
-    return {"smallest": kept.fewest}
+    return {"kept": kept.counts.tolist()}

@@ -18,7 +18,8 @@ def run(task: Task, out: Path) -> None:
     select, search = task.inputs["select"], searches(task)
     chosen = [Candidate(**own) for own in select.json("selection.json")["splits"]]
     spaces = select.facts["spaces"]
-    outcomes = outcomes_of(arrays.load(task.inputs["parts"], Folds), chosen, map(search, spaces))
+    outer = arrays.load(task.inputs["parts"], Folds)
+    outcomes, parts = outcomes_of(outer, chosen, map(search, spaces)), list(outer)
     arrays.save(out, outcomes)
 
     mistakes = []
@@ -26,6 +27,7 @@ def run(task: Task, out: Path) -> None:
         split = outcomes.split[place]
         own, candidate = search(spaces[split]), chosen[split]
         found = own.found.span(place, place + 1)
-        cast = voters(found, own.labels, own.sizes[split], candidate.rule, candidate.k)
+        labels = parts[split].labels(own.labels)
+        cast = voters(found, labels, own.sizes[split], candidate.rule, candidate.k)
         mistakes.append({"outcome": place, "voters": list(map(vars, cast))})
     (out / "mistakes.json").write_bytes(to_json(mistakes))

@@ -8,13 +8,14 @@ from knnlab.store.task import Task
 
 
 def run(task: Task) -> None:
-    report, fit = task.inputs["report"], task.inputs["fit"]
-    study = report.settings["study"]
-    files = {name: (artifact, name) for artifact in (report, fit) for name in artifact.files}
-    for variant, artifact in zip(study["variants"], task.all_of("variant"), strict=True):
-        files |= {
-            f"variants/{variant['folder']}/{name}": (artifact, name) for name in artifact.files
-        }
+    """The first of the inputs is the whole study's report."""
+    artifacts = task.all_of("files")
+    report, study = artifacts[0], artifacts[0].settings["study"]
+    files = {
+        folder + name: (artifact, name)
+        for folder, artifact in zip(task.settings["to"], artifacts, strict=True)
+        for name in artifact.files
+    }
     # A publish job can outlive a run that was killed, and so needs a lock of its own.
     with lock.held("publish"):
         notes = published.publish(task.settings["name"], task.settings["source"], files)

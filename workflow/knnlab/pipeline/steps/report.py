@@ -1,4 +1,7 @@
-"""The summary and the tables; for the base also the figures, the page and the provenance."""
+"""The summary and the tables; for the base also the figures, the page and the provenance.
+
+Over several data sets, one more task reports on them all.
+"""
 
 from functools import partial
 from pathlib import Path
@@ -13,6 +16,11 @@ from knnlab.store.task import Task
 
 
 def run(task: Task, out: Path) -> None:
+    if task.all_of("dataset"):
+        from knnlab.report import overview
+
+        overview.write_all(task, out)
+        return
     results = Results(task, partial(load_features, task.inputs["ingest"]))
     findings = all_findings(results)
     tables.write_all(results, out)
@@ -25,5 +33,7 @@ def run(task: Task, out: Path) -> None:
         (out / "provenance.json").write_bytes(to_json(record))
         (out / "config.yaml").write_bytes(task.settings["study"]["config_yaml"].encode())
         (out / "summary.txt").write_bytes(terminal.text(results, findings).encode())
-        (out / "report.html").write_bytes(page.render(results, findings, record, out).encode())
+        (out / "report.html").write_bytes(
+            page.of_experiment(results, findings, record, out).encode()
+        )
     (out / "summary.json").write_bytes(to_json(summary(results, findings)))

@@ -26,7 +26,7 @@ def _sweep(task: Task, candidates: list[Candidate]) -> tuple[list[str], Sweep]:
         names, sweep = [task.settings["score"]], Sweep(np.zeros(shape), np.zeros(shape))
     for space, numbers in enumerate(by_space(candidates).values()):
         if edit := task.inputs.get(f"edit/{space}"):
-            sweep.mean[..., [i for i in numbers if candidates[i].k > edit.facts["smallest"]]] = (
+            sweep.mean[..., [i for i in numbers if candidates[i].k > min(edit.facts["kept"])]] = (
                 np.nan
             )
     return names, sweep
@@ -39,6 +39,16 @@ def _fold_scores(task: Task, chosen: list[Candidate], spaces: list[int]) -> Fold
         own, space = chosen[number // repeats], spaces[number // repeats]
         scores[number] = search(space).fold_scores(draws[number], own, task.settings["score"])
     return FoldScores(np.concatenate([scores[number] for number in range(len(draws))]))
+
+
+def _kept_share(task: Task, spaces: list[int]) -> float | None:
+    """Of the outer parts' training rows, by the editing that each chose. None if none can edit."""
+    if not task.all_of("edit"):
+        return None
+    trained = [len(part.train) for part in arrays.load(task.inputs["split"], Folds)]
+    edits = (task.inputs.get(f"edit/{space}") for space in spaces)
+    kept = sum(edit.facts["kept"][i] if edit else trained[i] for i, edit in enumerate(edits))
+    return kept / sum(trained)
 
 
 def run(task: Task, out: Path) -> Json:
@@ -68,4 +78,4 @@ def run(task: Task, out: Path) -> Json:
         "dropped": np.flatnonzero(np.isnan(mean[row])).tolist(),
     }
     (out / "selection.json").write_bytes(to_json(selection))
-    return {"spaces": spaces}
+    return {"spaces": spaces, "kept": _kept_share(task, spaces)}

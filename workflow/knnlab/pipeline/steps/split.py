@@ -10,12 +10,14 @@ from knnlab.store import arrays
 from knnlab.store.files import Json
 from knnlab.store.task import Task
 from knnlab.tuning import splits
+from knnlab.tuning.handicaps import handicapped
 from knnlab.tuning.leakage import leaky_feature
 from knnlab.tuning.parts import Folds
 
 
 def run(task: Task, out: Path) -> Json:
-    ingest, method = task.inputs["ingest"], task.settings["method"]
+    ingest, method, settings = task.inputs["ingest"], task.settings["method"], dict(task.settings)
+    handicaps = settings.pop("handicaps", None)
     rows = arrays.load(ingest, Rows)
     if method == "test_path":
         parts = Folds(rows.from_test_file.astype(np.int32)[None])
@@ -23,10 +25,11 @@ def run(task: Task, out: Path) -> Json:
         # Groups that nobody asked for move no row of a test set that was.
         is_fixed = method in ("first", "last") and (ingest.facts["group"] or {}).get("automatic")
         groups = None if is_fixed else rows.groups_of(slice(None))
-        parts = splits.outer_parts(rows.labels, groups, **task.settings)
+        parts = splits.outer_parts(rows.labels, groups, **settings)
     if ingest.facts["asks"]:
         splits.require_known_class(parts, rows.labels)
+    leak = leaky_feature(load_features(ingest).values, rows.labels, next(iter(parts)).train)
+    if handicaps:
+        parts = handicapped(parts, rows.labels, rows.groups_of(slice(None)), **handicaps)
     arrays.save(out, parts)
-    features = load_features(ingest).values
-    leak = leaky_feature(features, rows.labels, next(iter(parts)).train)
     return {**parts.sizes(rows.twins), "leak": leak}

@@ -2,10 +2,11 @@
 
 from matplotlib.figure import Figure
 
+from knnlab.common.conventions import BASE
 from knnlab.common.text import shorten
-from knnlab.report import wording
+from knnlab.evaluation.scores import SCORES
+from knnlab.report.comparison import Comparison
 from knnlab.report.figures.style import COLOURS, INK, canvas
-from knnlab.report.results import Results
 
 _MOST_VARIANTS = 40
 _LOOKS = {
@@ -15,10 +16,10 @@ _LOOKS = {
 }
 
 
-def draw(results: Results) -> Figure:
-    name, rows = results.score_words, results.comparison
+def draw(comparison: Comparison) -> Figure:
+    name, rows = SCORES[comparison.score].words, comparison.rows
     paired = any("p" in row for row in rows)
-    everything = rows[1:] if paired else rows
+    everything = [row for row in rows if not paired or row["variant"] != BASE]
     largest = sorted(
         everything, key=lambda row: -abs(row.get("difference", 0) if paired else row["score"] or 0)
     )
@@ -27,7 +28,7 @@ def draw(results: Results) -> Figure:
     handles = {}
     for place, row in enumerate(shown):
         if "p" in row:
-            colour, marker = _LOOKS[verdict := wording.verdict(row, results.score)]
+            colour, marker = _LOOKS[verdict := comparison.verdict(row)]
             axes.hlines(place, row["low"], row["high"], color=colour, lw=1.6)
             (handles[verdict],) = axes.plot(row["difference"], place, marker, color=colour)
         elif paired or row["score"] is None:
@@ -37,13 +38,16 @@ def draw(results: Results) -> Figure:
             )
         else:
             axes.plot(row["score"], place, "o", color=COLOURS[0])
-    axes.set_yticks(range(len(shown)), [shorten(row["variant"], 48) for row in shown], size=9)
+            if "score_low" in row:
+                axes.hlines(place, row["score_low"], row["score_high"], color=COLOURS[0], lw=1.6)
+    axes.set_yticks(range(len(shown)), [shorten(comparison.name(row), 56) for row in shown], size=9)
     axes.set_ylim(len(shown) - 0.4, -0.6)
     axes.locator_params(axis="x", nbins=6)
     axes.grid(axis="x")
     if paired:
         axes.axvline(0, color=INK, lw=0.8)
-        axes.set_xlabel(f"Difference in {name} from the base ({rows[0]['score']:.3f})")
+        base = "" if comparison.crossed else f" ({rows[0]['score']:.3f})"
+        axes.set_xlabel(f"Difference in {name} from the base{base}")
         figure.legend(list(handles.values()), list(handles), loc="outside lower center", ncols=3)
     else:
         axes.set_xlabel(f"{name[0].upper()}{name[1:]} (not tested)")

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator, NullFormatter, ScalarFormatter
 
 from knnlab.evaluation.scores import SCORES
 from knnlab.report import wording
-from knnlab.report.figures.style import COLOURS, GREY, INK, canvas
+from knnlab.report.figures.style import COLOURS, GREY, INK, MARKERS, canvas
 from knnlab.report.results import Results
 from knnlab.tuning.candidates import Candidate
 
@@ -37,7 +37,7 @@ def draw(results: Results) -> Figure:
         axes.plot(ks(setting), mean[lines[setting]], ".-", color=GREY, lw=0.6, ms=2, label=label)
     for place, (setting, colour) in enumerate(zip(named, COLOURS, strict=False)):
         x, y, error = ks(setting), mean[lines[setting]], se[lines[setting]]
-        marker = "osD^vP<>"[place] if len(x) <= _MOST_MARKED else ""
+        marker = MARKERS[place] if len(x) <= _MOST_MARKED else ""
         axes.plot(
             x, y, marker=marker, color=colour, ms=4, lw=1.4, label=wording.settings(setting, keys)
         )

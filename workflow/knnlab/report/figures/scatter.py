@@ -41,6 +41,11 @@ def axis_names(schema: Schema) -> list[str]:
     return [shorten(name) for name in schema.names] if plain else []
 
 
+def _labels(results: Results) -> Ints:
+    """As the first split has them, with any that were flipped."""
+    return results.parts[0].labels(results.rows.labels)
+
+
 def _layers(results: Results) -> list[_Layer]:
     part, random = results.parts[0], np.random.RandomState(0)
     most = max(100, min(_MOST_POINTS, _MOST_CELLS // int(results.schema.levels.clip(1).sum())))
@@ -101,7 +106,7 @@ def _places(results: Results, rows: Ints) -> tuple[Floats, list[str]]:
         ]
     if len(names) == 1:
         jitter = np.random.RandomState(0).uniform(-0.25, 0.25, len(rows))
-        return np.column_stack([points, results.rows.labels[rows] + jitter]), [
+        return np.column_stack([points, _labels(results)[rows] + jitter]), [
             *names,
             shorten(results.schema.label),
         ]
@@ -113,11 +118,9 @@ def _regions(results: Results, axes: Axes, colours: list[str]) -> None:
     scaler = scaling.fit(features.values[train], features.levels, candidate.scaling)
     kept = train if results.removed is None else np.setdiff1d(train, results.removed[0])
     own = candidate.space.fit(
-        scaler, features.values[train], results.rows.labels[train], features.levels
+        scaler, features.values[train], _labels(results)[train], features.levels
     )
-    model = Classifier(
-        features.values[kept], results.rows.labels[kept], len(colours), own, candidate
-    )
+    model = Classifier(features.values[kept], _labels(results)[kept], len(colours), own, candidate)
     extent = (*axes.get_xlim(), *axes.get_ylim())
     side = max(20, min(_GRID, int((4e6 / max(candidate.k, len(colours))) ** 0.5)))
     centres = (np.arange(side) + 0.5) / side
@@ -130,7 +133,7 @@ def _regions(results: Results, axes: Axes, colours: list[str]) -> None:
 
 
 def draw(results: Results) -> Figure:
-    layers, classes, labels = _layers(results), results.classes, results.rows.labels
+    layers, classes, labels = _layers(results), results.classes, _labels(results)
     rows = np.unique(np.concatenate([layer.rows for layer in layers]))
     points, names = _places(results, rows)
     figure, axes = canvas(7, 4.8, "3d" if len(names) == 3 else None)

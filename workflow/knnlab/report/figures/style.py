@@ -25,6 +25,7 @@ COLOURS = (
     "#882255",
     "#44AA99",
 )
+MARKERS = "osD^vP<>Xh"
 GREY, INK = "#B4BAC1", "#1C2530"
 _DEFAULT_FONT = "DejaVu Sans"  # Comes with matplotlib.
 _GOOD_FONTS = ("notosanscjk-regular", "msyh.", "pingfang", "notosans", "wqy")
