@@ -8,6 +8,8 @@ data:
   label: null             # the class column: a name, a position, first or last
   test_path: null         # a test set of its own, in place of split
   drop: []                # columns to leave out
+  id: []                  # columns to copy into the predictions, and never use
+  positive: null          # of two classes, the one to find; by default the rarer
   group: null             # a column whose rows stay together (a patient, a writer), duplicates or none
 
 generate:                 # Gaussian clusters, used when data.path is null
@@ -34,8 +36,9 @@ cv:
   seed: 7
 
 model:                    # the defaults; any key may be a list, and CV chooses among all combinations
+  # preset: textbook      # auto: learn the distance. It fills the keys that are not set
   # k: "1:2:21"           # 5 | [1, 3, 5] | first:step:last | sqrt
-  # weights: [uniform, inverse_square] # also inverse
+  # weights: [uniform, inverse_square] # also inverse, triangular, softmax
   # scaling: zscore       # minmax | robust | none
   # metric: euclidean     # cosine | manhattan | chebyshev
   # editing: none         # wilson | repeated | multiedit | condense
@@ -44,13 +47,23 @@ model:                    # the defaults; any key may be a list, and CV chooses 
   # max_distance: null    # in scaled units
   # distance_ties: share  # first
   # vote_ties: nearest    # smallest
+  # transform: none       # pca | top_features | lda | logistic | nca_diagonal | nca | nca_piecewise
+  # dimensions: null      # how many axes a transform keeps; for pca also a share, such as 0.95
+  # temperature: 1        # for softmax
+  # transform_metric: null # the metric after a transform, if it is another
 
 select:
-  score: accuracy         # balanced_accuracy | macro_f1
+  # score: accuracy       # balanced_accuracy | macro_f1 | roc_auc | average_precision | f1 | mcc | cost
+  # by: accuracy          # what CV chooses by: any score, brier or log_loss
+  # blend: 1              # how many picks to average
+  # cutoff: null          # for two classes: a number | tuned | {sensitivity: 0.9}
+  # costs: null           # {false_negative: 20, false_positive: 1}
   rule: best              # one_se
 
 predict:
   path: null              # unlabelled rows to classify
+
+# rivals: [logistic, forest]
 
 # ablation:
 #   vary: {model.scaling: [none, minmax]}

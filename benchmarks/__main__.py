@@ -8,7 +8,7 @@ from importlib import import_module, metadata
 
 GROUPS = [
     *("search", "workflow", "growth", "ingest", "method", "ablation", "datasets", "estimator"),
-    "coverage",
+    *("accuracy", "learning", "rare", "coverage", "binary_coverage"),
 ]
 PEERS = ["numpy", "numba", "pandas", "scikit-learn", "faiss-cpu", "scikit-learn-intelex"]
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -11,15 +11,16 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from knnlab.evaluation import intervals, significance
+from knnlab.evaluation.answers import Aim
 from knnlab.evaluation.outcomes import Outcomes
-from knnlab.evaluation.scores import SCORES, score
 from knnlab.tuning.handicaps import handicapped
-from knnlab.tuning.parts import Part
+from knnlab.tuning.parts import Folds, Part
 from knnlab.tuning.splits import outer_parts
 
 STUDIES = int(os.environ.get("STUDIES", "1000"))
 LEAST_COVERAGE, MOST_FALSE_ALARMS = 0.92, 0.10
-COLUMNS = ["rows", "design", "given", *(f"{name} (%, width, %, %)" for name in SCORES)]
+NAMES, AIM = ("accuracy", "balanced_accuracy", "macro_f1"), Aim(1, 10, 1)
+COLUMNS = ["rows", "design", "given", *(f"{name} (%, width, %, %)" for name in NAMES)]
 FRESH_ROWS = 6000
 
 
@@ -41,7 +42,7 @@ class World:
 
     def labels(self, random: np.random.RandomState, fresh: bool) -> tuple[np.ndarray, np.ndarray]:
         """Each row's class and group. Fresh rows are each of a group of their own."""
-        rows = FRESH_ROWS if fresh else self.rows
+        rows = max(FRESH_ROWS, 10 * self.rows) if fresh else self.rows
         count = self.groups if self.groups and not fresh else rows
         sizes = np.geomspace(1, 5 if self.uneven and not fresh else 1, count)
         group = np.searchsorted(np.cumsum(sizes) / sizes.sum(), (np.arange(rows) + 0.5) / rows)
@@ -95,13 +96,44 @@ WORLDS = {
 }
 
 
-def _five_nn(rows: np.ndarray, labels: np.ndarray, part: Part, queries: np.ndarray) -> np.ndarray:
-    voters = part.labels(labels)[part.train[KDTree(rows[part.train]).query(queries, 5)[1]]]
-    agreeing = (voters[:, :, None] == voters[:, None, :]).sum(axis=2)
-    return voters[np.arange(len(queries)), agreeing.argmax(axis=1)]
+@dataclass(frozen=True)
+class Method:
+    """A plain k-NN and its `scores`. With `cuts`, the second class is flagged above its share."""
+
+    scores: tuple[str, ...] = NAMES
+    k: int = 5
+    cuts: bool = False
+
+    def answer(self, rows: np.ndarray, labels: np.ndarray, part: Part, queries: np.ndarray) -> Any:
+        """The classes, and with `cuts` the probabilities."""
+        own = part.labels(labels)[part.train]
+        voters = own[KDTree(rows[part.train]).query(queries, self.k)[1]]
+        if self.cuts:
+            share = voters.mean(axis=1)
+            return (share > own.mean()).astype(int), np.column_stack([1 - share, share])
+        agreeing = (voters[:, :, None] == voters[:, None, :]).sum(axis=2)
+        return voters[np.arange(len(queries)), agreeing.argmax(axis=1)], np.empty((len(queries), 0))
+
+    def outcomes(self, dealt: Folds, rows: np.ndarray, labels: np.ndarray, tests: Any) -> Outcomes:
+        """Each part answers its own test: some rows, their features and their labels."""
+        answers = [
+            self.answer(rows, labels, p, x) for p, (_, x, _) in zip(dealt, tests, strict=True)
+        ]
+        predicted, probabilities = map(np.concatenate, zip(*answers, strict=True))
+        return Outcomes(
+            split=np.repeat(np.arange(len(tests)), [len(own[0]) for own in tests]),
+            row=np.concatenate([own[0] for own in tests]),
+            actual=np.concatenate([own[2] for own in tests]),
+            predicted=predicted,
+            tied=np.zeros(len(predicted), bool),
+            probabilities=probabilities,
+            commonest=np.zeros(len(tests), int),
+            train_rows=np.array([len(labels) - len(part.held) for part in dealt]),
+            repeat=dealt.repeats,
+        )
 
 
-def study(world: World, design: Design, seed: int) -> np.ndarray:
+def study(world: World, design: Design, seed: int, method: Method = Method()) -> np.ndarray:
     """(scores, 5), NaN where no interval is given.
 
     Whether the interval covers the fitted models' score on fresh rows, its width, its error,
@@ -114,40 +146,41 @@ def study(world: World, design: Design, seed: int) -> np.ndarray:
     dealt = outer_parts(labels, groups, design.method, seed=seed, **more)
     if design.handicaps:
         dealt = handicapped(dealt, labels, groups, seed, **design.handicaps)
-    parts, held = list(dealt), np.concatenate([part.held for part in dealt])
     views = [world.view(random, labels, group) for _ in range(2)]
     base, variant = (
-        Outcomes(
-            split=np.repeat(np.arange(len(parts)), [len(part.held) for part in parts]),
-            row=held,
-            actual=labels[held],
-            predicted=np.concatenate([_five_nn(x, labels, part, x[part.held]) for part in parts]),
-            tied=np.zeros(len(held), bool),
-            probabilities=np.empty((len(held), 0)),
-            commonest=np.zeros(len(parts), int),
-            train_rows=np.array([len(labels) - len(part.held) for part in parts]),
-            repeat=dealt.repeats,
-        )
+        method.outcomes(dealt, x, labels, [(p.held, x[p.held], labels[p.held]) for p in dealt])
         for x in views
     )
-    fresh = np.array_split(world.view(random, fresh_labels, fresh_group), len(parts))
-    answers = np.concatenate(
-        [_five_nn(views[0], labels, p, x) for p, x in zip(parts, fresh, strict=True)]
+    fresh, everyone = world.view(random, fresh_labels, fresh_group), np.arange(len(fresh_labels))
+    # A ranking is scored split by split, so each needs many fresh rows.
+    shares = [
+        everyone[i % 2 :: 2] if method.cuts and len(own) < 3000 else own
+        for i, own in enumerate(np.array_split(everyone, len(dealt)))
+    ]
+    tests = [
+        (own, fresh[own], fresh_labels[own]) for own in (shares if len(dealt) > 1 else [everyone])
+    ]
+    truths, aim = method.outcomes(dealt, views[0], labels, tests), AIM if method.cuts else Aim()
+    if not method.cuts:
+        truths = replace(truths, repeat=0 * truths.repeat)
+    found, tested = (
+        np.full((len(method.scores), 5), np.nan),
+        None if groups is None else groups[base.row],
     )
-    found, tested = np.full((len(SCORES), 5), np.nan), None if groups is None else groups[held]
-    for own, name in zip(found, SCORES, strict=True):
-        if not intervals.obstacle(base, name, tested, np.bincount(labels)):
-            truth, (low, high) = (
-                score(name, fresh_labels, answers),
-                intervals.of_score(base, name, tested),
+    for own, name in zip(found, method.scores, strict=True):
+        if not any(
+            intervals.obstacle(o, name, tested, np.bincount(labels), aim) for o in (base, variant)
+        ):
+            truth, (low, high) = truths.mean(name, aim), intervals.of_score(base, name, tested, aim)
+            gap, error = (
+                significance.compare(base, variant, name, tested, aim),
+                base.mean(name, aim) - truth,
             )
-            gap = significance.compare(base, variant, name, tested)
-            error = base.scores(name).mean() - truth
             own[:] = low <= truth <= high, high - low, error, gap.low <= 0 <= gap.high, gap.p < 0.05
     return found
 
 
-def _cell(found: np.ndarray) -> str:
+def cell(found: np.ndarray) -> str:
     """Coverage, the width over the least that would cover 95%, and the same two of a difference."""
     given = found[~np.isnan(found[:, 0])]
     if len(given) < 0.1 * len(found):
@@ -168,5 +201,5 @@ def rows() -> Iterator[str]:
                     list(pool.map(partial(study, world, design), range(STUDIES), chunksize=25))
                 )
                 given = f"{np.mean(~np.isnan(found[:, 0, 0])):.0%}"
-                cells = [_cell(found[:, i]) for i in range(len(SCORES))]
+                cells = [cell(found[:, i]) for i in range(len(NAMES))]
                 yield f"| {' | '.join([name, title, given, *cells])} |"

@@ -75,7 +75,16 @@ def _perform(tasks, done):
 
 def _to_run(plan):
     """The choices first, since they leave some searches of the test rows unwanted."""
-    later = ("test_shard", "test_neighbours", "predict", "evaluate", "compare", "report", "publish")
+    later = (
+        "test_shard",
+        "test_neighbours",
+        "predict",
+        "evaluate",
+        "rival",
+        "compare",
+        "report",
+        "publish",
+    )
     yield from (task for task in plan.to_run() if task.rule not in later)
     yield from plan.to_run()
 

@@ -43,6 +43,7 @@ def vote(
     max_distance=None,
     distance_ties="share",
     vote_ties="nearest",
+    temperature=1,
 ):
     """(probabilities by class, the winner, whether it was tied)."""
     order = [(level, row) for level, row, _ in ranked(train, query, metric)]
@@ -57,12 +58,18 @@ def vote(
         voters += [(d, row, 1) for d, row in rivals[:seats]]
     if max_distance is not None:
         voters = [v for v in voters if v[0] <= max_distance * (1 + 1e-9) or v[0] == order[0][0]]
-    power = {"uniform": 0, "inverse": 1, "inverse_square": 2}[weights]
-    if power and order[0][0] == 0:
-        voters, power = [v for v in voters if v[0] == 0], 0
+    first, edge = order[0][0], order[k][0] if k < len(order) else order[0][0]
+    weigh = {
+        "uniform": lambda d: 1,
+        "inverse": lambda d: 1 / d if first else d == 0,
+        "inverse_square": lambda d: 1 / d**2 if first else d == 0,
+        "triangular": lambda d: edge - d if edge > first else 1,
+        "softmax": lambda d: math.exp(-d / temperature),
+    }[weights]
+    voters = [voter for voter in voters if weigh(voter[0])]
     sizes, scores, nearest = Counter(labels), defaultdict(float), {}
     for d, row, share in voters:
-        scores[labels[row]] += share / d**power / (sizes[labels[row]] if priors == "uniform" else 1)
+        scores[labels[row]] += share * weigh(d) / (sizes[labels[row]] if priors == "uniform" else 1)
         nearest.setdefault(labels[row], d)
     best = [c for c in scores if scores[c] >= max(scores.values()) * (1 - 1e-9)]
     winner = min(best, key=lambda c: (nearest[c], -sizes[c], c) if vote_ties == "nearest" else c)

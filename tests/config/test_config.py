@@ -10,7 +10,7 @@ from knnlab.config.load import KEYS, gather, parse_assignments, parse_text, read
 from knnlab.config.schema import Config, Model
 from knnlab.config.variants import Condition, variants
 from knnlab.evaluation import scores
-from knnlab.preprocess import editing, scaling
+from knnlab.preprocess import editing, scaling, transforms
 from knnlab.search import metrics
 from knnlab.tuning import candidates, selection
 from knnlab.voting import weights
@@ -30,9 +30,10 @@ def test_the_shipped_config_shows_the_defaults_with_noisier_clusters():
     text = (ROOT / "config.yaml").read_text(encoding="utf-8")
     assert validate(read_file(ROOT / "config.yaml")) == config_of({"generate.noise": 1.6})
     assert Config() == parsed("") == parsed("data:\nmodel:\n")
-    shown = parsed(re.sub(rf"# ({'|'.join(candidates.KEYS)}):", r"\1:", text)).model
-    assert resolve.resolve(shown) == resolve.resolve(Model())
-    assert [key for key, value in shown if value is None] in ([], ["max_distance"])
+    keys = "|".join([*Model.model_fields, "score", "by", "blend", "cutoff", "costs"])
+    shown = parsed(re.sub(rf"  # ({keys}):", r"  \1:", text))
+    assert resolve.resolve(shown) == resolve.resolve(Config())
+    assert all(f"# {key}:" in text for key in Model.model_fields)
     assert {value for _, value in Model()} == {None}
 
 
@@ -47,12 +48,13 @@ def test_the_schema_and_the_mathematics_know_the_same_names():
         "scaling": scaling.SCALINGS,
         "metric": metrics.METRICS,
         "editing": editing.EDITINGS,
+        "transform": transforms.TRANSFORMS,
         "score": scores.SCORES,
         "rule": selection.RULES,
     }
     for key, table in tables.items():
         assert catalogue.names(key) == list(table)
-    assert list(Model.model_fields) == candidates.KEYS
+    assert list(Model.model_fields) == ["preset", *candidates.KEYS, "transform_metric"]
 
 
 @pytest.mark.parametrize(

@@ -2,16 +2,18 @@
 
 import numpy as np
 import pytest
+from sklearn.decomposition import PCA
+from sklearn.model_selection import LeaveOneOut, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 
 import reference
 from helpers import blobs
 from knnlab import KnnlabError
 from knnlab.common.twins import distinct_rows
-from knnlab.preprocess.space import Space
-from knnlab.search.engine import SearchOptions
 from knnlab.tuning import part_scalers
 from knnlab.tuning.candidates import Candidate
-from knnlab.tuning.held_out import PartSearch
+from knnlab.tuning.criteria import Criteria
 from knnlab.tuning.part_scalers import LabelledRows, fit_scalers
 from knnlab.tuning.parts import Folds, Listed
 from knnlab.tuning.tune import cross_validate
@@ -61,25 +63,18 @@ def test_the_sweep_equals_separate_fits(kind, compiled, monkeypatch):
         for k in (1, 2, 5)
         for weights, priors in [("uniform", "uniform"), ("inverse", "data")]
     ]
-    mean, _ = cross_validate(data, parts, candidates, "accuracy", 1)
+    mean, *_ = cross_validate(data, parts, candidates, Criteria(), 1)
     assert mean == pytest.approx([reference_accuracy(data, parts, own) for own in candidates])
 
 
 def test_leave_one_out_fits_a_transform_in_each_part_without_its_held_out_row():
-    data, seen = labelled(*blobs(12)), []
-
-    def first_column(rows, labels):
-        seen.append((rows.copy(), labels))
-        return lambda others: others[:, :1].copy()
-
-    parts, space = Folds(np.arange(1, 13)[None]), Space(transform=first_column)
-    search = PartSearch(data, parts, space, fit_scalers(data, parts, "none"), SearchOptions())
-    found = search.neighbours(None, 1, range(12))
-    for row, (rows, labels) in zip(range(12), seen, strict=True):
-        assert np.array_equal(rows, np.delete(data.features, row, axis=0))
-        assert np.array_equal(labels, np.delete(data.labels, row))
-    apart = np.abs(data.features[:, :1] - data.features[:, 0]) + 99 * np.eye(12)
-    assert np.array_equal(found.rows[:, 0], apart.argmin(axis=1))
+    data = labelled(*blobs(30, 4, spread=2))
+    candidate = Candidate(1, transform="pca", dimensions=2)
+    (mean,), *_ = cross_validate(data, Folds(np.arange(1, 31)[None]), [candidate], Criteria(), 1)
+    peer = make_pipeline(PCA(2), KNeighborsClassifier(1))
+    assert mean == pytest.approx(
+        cross_val_score(peer, data.features, data.labels, cv=LeaveOneOut()).mean()
+    )
 
 
 def test_leave_one_out_with_missing_numbers_is_refused_past_its_limit(monkeypatch):

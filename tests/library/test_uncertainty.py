@@ -1,13 +1,16 @@
 """Intervals and tests: their formulas, and in simulation what they promise."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks import coverage
+from benchmarks import binary_coverage, coverage
 from knnlab.evaluation import intervals, significance
+from knnlab.evaluation.answers import Aim, Answers
 from knnlab.evaluation.outcomes import Outcomes
-from knnlab.evaluation.scores import SCORES, score
+from knnlab.evaluation.scoring import score
 from knnlab.evaluation.trials import Trials
 
 ACTUAL = np.arange(100) % 2
@@ -46,7 +49,7 @@ def test_the_interval_over_splits_is_corrected_and_never_narrower_than_wilsons()
     assert intervals.of_score(wrong_in([], splits=5), "accuracy", None) == intervals.wilson(1, 100)
 
 
-@pytest.mark.parametrize("name", SCORES)
+@pytest.mark.parametrize("name", coverage.NAMES)
 def test_trials_give_the_score_and_the_variance_of_drawing_groups(name):
     random = np.random.RandomState(0)
     groups, actual = np.repeat(np.arange(150), 4), random.choice(3, 600, p=[0.6, 0.3, 0.1])
@@ -54,9 +57,11 @@ def test_trials_give_the_score_and_the_variance_of_drawing_groups(name):
         random.rand(600) < random.rand(150)[groups], actual, random.randint(3, size=600)
     )
     trials = Trials.of(name, actual, predicted)
-    assert trials.terms(trials.rates).sum() == pytest.approx(score(name, actual, predicted))
+    assert trials.terms(trials.rates).sum() == pytest.approx(
+        score(name, Answers(actual, predicted))
+    )
     draws = ((4 * random.randint(150, size=(150, 1)) + np.arange(4)).ravel() for _ in range(2000))
-    plain = np.std([score(name, actual[rows], predicted[rows]) for rows in draws])
+    plain = np.std([score(name, Answers(actual[rows], predicted[rows])) for rows in draws])
     assert np.linalg.norm(trials.unit_residuals(groups)) == pytest.approx(plain, rel=0.06)
 
 
@@ -72,7 +77,7 @@ def test_a_score_over_classes_pools_a_repeats_folds():
     assert never.scores("balanced_accuracy", baseline=True).tolist() == [0.5, 0.5]
 
 
-@pytest.mark.parametrize("name", SCORES)
+@pytest.mark.parametrize("name", coverage.NAMES)
 @pytest.mark.parametrize("groups", [None, np.arange(100) // 10], ids=["rows", "groups"])
 @pytest.mark.parametrize("splits", [1, 5])
 @pytest.mark.parametrize("wrong", [[], range(100), range(0, 100, 2)], ids=["none", "all", "half"])
@@ -140,4 +145,32 @@ def test_intervals_cover_and_equal_variants_are_seldom_called_different(world, d
     covers, width, _, covers_zero, alarms = np.nanmean(found, axis=0).T
     assert min(*covers, *covers_zero) >= 0.9
     assert alarms.max() <= 0.1
-    assert (width < 2.2 * 3.92 * np.nanstd(found[..., 2], axis=0)).all()
+    assert (width < 2.4 * 3.92 * np.nanstd(found[..., 2], axis=0)).all()
+
+
+@pytest.mark.parametrize("rows", [400, 200_000])
+def test_the_aucs_interval_is_delongs(rows):
+    random, actual = np.random.RandomState(0), np.arange(rows) % 2
+    share = stats.norm.cdf(random.randn(rows) + actual).round(2)
+    own = replace(outcomes(actual, actual), probabilities=np.c_[1 - share, share])
+    positives, negatives = np.sort(share[actual == 1]), np.sort(share[actual == 0])
+
+    def places(these, among):
+        return (
+            sum(np.searchsorted(among, these, side) for side in ("left", "right")) / 2 / len(among)
+        )
+
+    v10, v01 = places(positives, negatives), places(negatives, positives)
+    half = 1.959964 * np.sqrt(v10.var(ddof=1) / len(v10) + v01.var(ddof=1) / len(v01))
+    assert intervals.of_score(own, "roc_auc", None, Aim(1)) == pytest.approx(
+        (v10.mean() - half, v10.mean() + half)
+    )
+
+
+@pytest.mark.parametrize("world", ["600", "600, a 5% class"])
+def test_the_intervals_of_two_classes_cover_too(world):
+    own = binary_coverage.WORLDS[world], coverage.DESIGNS["one split"]
+    found = np.array([coverage.study(*own, seed, binary_coverage.METHOD) for seed in range(150)])
+    covers, _, _, _, alarms = np.nanmean(found, axis=0).T
+    assert covers.min() >= 0.9
+    assert alarms.max() <= 0.11

@@ -7,9 +7,11 @@ import pytest
 import reference
 from knnlab.search.engine import SearchOptions, search
 from knnlab.tuning.candidates import Candidate
+from knnlab.tuning.choice import Choice
 from knnlab.tuning.classifier import fit
+from knnlab.tuning.part_scalers import LabelledRows
 from knnlab.voting import vote as voting
-from knnlab.voting.vote import Rule, TrainingLabels, vote, winners
+from knnlab.voting.vote import Rule, TrainingLabels, tallied, vote
 
 RULES = [
     dict(
@@ -29,12 +31,11 @@ RULES = [
 
 def fitted(rows, labels, **settings):
     rows, labels = np.array(rows, float).reshape(len(labels), -1), np.array(labels)
+    levels, twins = np.zeros(rows.shape[1], int), np.arange(len(labels))
     return fit(
-        rows,
-        labels,
-        np.zeros(rows.shape[1], int),
-        labels.max() + 1,
-        Candidate(**settings),
+        LabelledRows(rows, levels, labels, labels.max() + 1, twins),
+        Choice([Candidate(**settings)]),
+        None,
         SearchOptions(),
     )[0]
 
@@ -84,6 +85,13 @@ def test_the_cases_of_the_method(x, letters, q, settings, shares, winner, tied):
     assert ("ABC"[votes.predicted[0]], votes.tied[0]) == (winner, tied)
 
 
+RULES += [
+    {"weights": weights, "temperature": 0.3, "distance_ties": ties}
+    for weights in ("triangular", "softmax")
+    for ties in ("share", "first")
+]
+
+
 @pytest.mark.parametrize(("seed", "rule"), list(enumerate(RULES)))
 @pytest.mark.parametrize("compiled", [False, True])
 def test_one_k_and_every_k_agree_with_the_reference_amid_ties(seed, rule, compiled, monkeypatch):
@@ -98,9 +106,11 @@ def test_one_k_and_every_k_agree_with_the_reference_amid_ties(seed, rule, compil
         rows[60:] + random.choice([0, 0.5], (10, 1)),
         [1, 2, 3, 6, 11, 12],
     )
-    found = search(train, queries, 12, "euclidean", labels).levelled()
+    found = search(
+        train, queries, 12 + (rule.get("weights") == "triangular"), "euclidean", labels
+    ).levelled()
     training = TrainingLabels.single(labels, np.bincount(labels, minlength=4), len(queries))
-    for k, quickly in zip(ks, winners(found, training, Rule(**rule), ks), strict=True):
+    for k, quickly in zip(ks, tallied(found, training, Rule(**rule), ks, False)[0], strict=True):
         votes = vote(found, training, Rule(**rule), k)
         for i, query in enumerate(queries):
             shares, winner, tied = reference.vote(train, labels.tolist(), query, k, **rule)

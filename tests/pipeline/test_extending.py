@@ -23,13 +23,14 @@ def maxabs(columns):
 """,
     "voting/weights.py": """
 @define("votes that fall to 0 at the next distance", uses_k=True)
-def triangular(distances, k):
+def ramp(distances, k):
     return np.maximum(1 - distances / distances[:, k : k + 1], 0)
 """,
     "evaluation/scores.py": """
-@define("Brier score", greater_is_better=False, needs_probabilities=True)
-def brier(actual, probabilities):
-    return np.square(probabilities - np.eye(probabilities.shape[1])[actual]).sum(axis=1)
+@define("squared error", greater_is_better=False, needs_probabilities=True)
+def squared_error(answers, aim):
+    errors = answers.shares - np.eye(answers.shares.shape[1])[answers.actual]
+    return mean_of(np.square(errors).sum(axis=1), answers, aim)
 """,
 }
 
@@ -39,9 +40,9 @@ def test_new_definitions_run_through_the_whole_workflow(tmp_path):
     for file, definition in DEFINITIONS.items():
         edit(f"knnlab/{file}", "\n@define(", f"{definition}\n\n@define(")
     rows, labels = blobs(150, spread=2)
-    model = {"metric": "squared", "scaling": "maxabs", "weights": "triangular"}
+    model = {"metric": "squared", "scaling": "maxabs", "weights": "ramp"}
     path = write_table("t.csv", rows, labels)
-    write_config({"data.path": path, "model": model, "select.score": "brier"})
+    write_config({"data.path": path, "model": model, "select.score": "squared_error"})
     snakemake(home=tmp_path / "home")
 
     found, table = summary("t"), pd.read_csv("results/t/predictions.csv")

@@ -131,4 +131,4 @@ def test_the_examples_run_as_they_are(example, blank_figures):
     study = full(read_file(example))
     test = next(iter(study.datasets.values()), study).summary["test"]
     assert Path("results", example.stem).is_dir()
-    assert test["interval"][0] > test["baseline_accuracy"]
+    assert test["balanced"]["interval"][0] > test["balanced"]["baseline"]

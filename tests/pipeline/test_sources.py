@@ -71,9 +71,11 @@ def test_imports_run_one_way():
         assert {part_of(other) for other in imported_by(file)} <= allowed, file
 
 
-def test_only_the_estimator_imports_scikit_learn():
+def test_the_textbook_workflow_imports_no_scikit_learn():
     users = [f.name for f in FILES if re.search(r"(from|import) sklearn", f.read_text("utf-8"))]
-    assert users == ["estimator.py"]
+    assert users == ["estimator.py", "transforms.py", "rivals.py"]
+    code = "import sys, knnlab.pipeline.steps.report; print('sklearn' in sys.modules)"
+    assert Run([sys.executable, "-c", code]).stdout == "False\n"
 
 
 def test_planning_imports_no_numpy():

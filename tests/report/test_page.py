@@ -101,7 +101,7 @@ def test_an_installed_font_is_found():
     [
         (
             {"generate.features": 1, "generate.classes": 2},
-            "accuracy_curve confusion precision_recall scatter",
+            "accuracy_curve calibration confusion lift precision_recall roc scatter",
         ),
         (
             {"generate.features": 3, "split.method": "none", "model.editing": "wilson"},

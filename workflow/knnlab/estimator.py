@@ -1,7 +1,9 @@
 """`knnlab.KNNClassifier`: the workflow's method as a scikit-learn estimator."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
@@ -18,12 +20,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knnlab.common.cores import available_cores
 from knnlab.common.errors import KnnlabError
-from knnlab.common.limits import MOST_EDITED_PARTS, enforce
-from knnlab.common.text import count
+from knnlab.common.limits import enforce
 from knnlab.common.twins import distinct_rows
 from knnlab.common.types import Floats, Ints, Numbers
-from knnlab.config import resolve
+from knnlab.config.grid import grid_of
 from knnlab.config.load import validate
+from knnlab.config.presets import TEXTBOOK, Shape
+from knnlab.config.resolve import criteria, resolve
 from knnlab.config.schema import Config
 from knnlab.config.values import plain
 from knnlab.data import in_memory
@@ -35,13 +38,31 @@ from knnlab.model import Model
 from knnlab.search.engine import SearchOptions
 from knnlab.store.files import replacing
 from knnlab.tuning import classifier, splits
-from knnlab.tuning.candidates import KEYS, Candidate, by_space, grid
+from knnlab.tuning.candidates import KEYS, grid
+from knnlab.tuning.criteria import Criteria
 from knnlab.tuning.part_scalers import LabelledRows
 from knnlab.tuning.parts import Listed, Parts
-from knnlab.tuning.selection import choose
-from knnlab.tuning.tune import cross_validate
+from knnlab.tuning.tune import Tuned, tune
 
-_ALIASES = {"f1_macro": "macro_f1"}  # scikit-learn's names for knnlab's scores.
+# scikit-learn's names for knnlab's scores.
+_ALIASES = {
+    "f1_macro": "macro_f1",
+    "recall": "sensitivity",
+    "matthews_corrcoef": "mcc",
+    "roc_auc_ovr": "roc_auc",
+}
+
+
+def _name(label: Any) -> str:
+    return label if isinstance(label, str) else number_text(label)
+
+
+def _groups(data: LabelledRows, groups: Any) -> Ints | None:
+    """Those that were given, numbered; or else copied rows."""
+    if groups is None:
+        return data.twins if has_copies(data.features, data.labels, data.twins) else None
+    codes = pd.factorize(column_or_1d(groups, dtype=object))[0]
+    return np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
 
 
 class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -49,13 +70,19 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     Parameters
     ----------
-    k, weights, scaling, metric, editing, editing_k, priors, max_distance, distance_ties, vote_ties
-        The config's `model` keys; None is the default. A list or a range is tuned by
-        cross-validation, with one search in each fold for all its k and voting rules.
+    k, weights, scaling, metric, transform, dimensions and the config's other `model` keys
+        None is the default. A list or a range is tuned by cross-validation, with one search in
+        each fold for all its k and voting rules.
+    preset : "textbook" or "auto"
+        What the keys that are None stand for. "auto" learns the distance.
     cv : int, "loo" or a scikit-learn splitter
         Folds that knnlab deals are stratified, and keep `groups`, or else copied rows, together.
-    scoring : "accuracy", "balanced_accuracy" or "macro_f1"
-    rule : "best" or "one_se"
+    scoring : str or None
+        What cross-validation chooses by, as `select.by`. By default accuracy, or the preset's.
+    rule, blend, cutoff, costs
+        The config's `select` keys.
+    positive
+        Of two classes, the one that `cutoff`, `costs` and the scores mean. By default the rarer.
     random_state : int
         The seed of the folds, as `cv.seed`.
     n_jobs : int or None
@@ -64,7 +91,10 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Attributes
     ----------
     best_params_ : dict
-        The chosen value of each `model` key.
+        The chosen value of each `model` key; of a blend, its first pick's.
+    blend_ : list of dict
+        The same for every pick.
+    cutoff_ : float or None
     best_score_, cv_results_
         Its score on all out-of-fold predictions together, and every candidate's. Without
         cross-validation the scores are NaN.
@@ -84,9 +114,18 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         max_distance: Any = None,
         distance_ties: Any = None,
         vote_ties: Any = None,
+        transform: Any = None,
+        dimensions: Any = None,
+        temperature: Any = None,
+        transform_metric: Any = None,
+        preset: str | None = None,
         cv: Any = 5,
-        scoring: str = "accuracy",
+        scoring: str | None = None,
         rule: str = "best",
+        blend: int | None = None,
+        cutoff: Any = None,
+        costs: dict[str, float] | None = None,
+        positive: Any = None,
         random_state: int | None = 7,
         n_jobs: int | None = None,
     ) -> None:
@@ -100,11 +139,32 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.max_distance = max_distance
         self.distance_ties = distance_ties
         self.vote_ties = vote_ties
+        self.transform = transform
+        self.dimensions = dimensions
+        self.temperature = temperature
+        self.transform_metric = transform_metric
+        self.preset = preset
+        self.blend = blend
+        self.cutoff = cutoff
+        self.costs = costs
+        self.positive = positive
         self.cv = cv
         self.scoring = scoring
         self.rule = rule
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+    @property
+    def transform(self) -> Any:
+        """scikit-learn takes whatever has this attribute for a transformer, so it is hidden."""
+        raise AttributeError("transform is a parameter here: use get_params()['transform'].")
+
+    @transform.setter
+    def transform(self, value: Any) -> None:
+        self.__dict__["transform"] = value
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: vars(self)[name] for name in self._get_param_names()}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -130,11 +190,14 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         seed = self.random_state
         if seed is None or isinstance(seed, np.random.RandomState):
             seed = int((seed or np.random).randint(2**31))
-        score = _ALIASES.get(self.scoring, self.scoring) if isinstance(self.scoring, str) else None
+        own, score = self.get_params(), self.scoring and str(self.scoring)
+        score = _ALIASES.get(score or "", score)
+        select = {key: own[key] for key in ("rule", "blend", "cutoff", "costs")}
         sections = {
-            "model": {key: getattr(self, key) for key in KEYS},
+            "data": {"positive": None if self.positive is None else _name(plain(self.positive))},
+            "model": {key: own[key] for key in TEXTBOOK | {"preset": None}},
             "cv": {"folds": self.cv if self._deals_folds else 5, "seed": seed},
-            "select": {"score": score or str(self.scoring), "rule": self.rule},
+            "select": select | {"score": score, "by": score},
         }
         return validate(plain(sections))
 
@@ -157,62 +220,56 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """None if there are too few rows or groups to hold any out."""
         if not self._deals_folds:
             return Listed(check_cv(self.cv, y, classifier=True).split(X, y, groups))
-        if groups is not None:
-            codes = pd.factorize(column_or_1d(groups, dtype=object))[0]
-            groups = np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
-        elif has_copies(data.features, data.labels, data.twins):
-            groups = data.twins
-        folds, units = config.cv.folds, len(data.labels if groups is None else np.unique(groups))
-        if units < 2:
+        folds, units = (
+            config.cv.folds,
+            len(data.labels if data.groups is None else np.unique(data.groups)),
+        )
+        if units < 2 or folds == "none":
             return None
-        if (
-            folds == "loo"
-            and units > MOST_EDITED_PARTS
-            and config.model.editing not in (None, ["none"])
-        ):
-            raise KnnlabError(
-                f"cv='loo' would edit {units:,} parts, over the limit of {MOST_EDITED_PARTS:,}. "
-                "Use cv=10."
-            )
         folds = folds if isinstance(folds, str) else min(folds, units)
-        everything = splits.outer_parts(data.labels, groups, "none")
-        return splits.inner_parts(everything, data.labels, groups, folds, seed=config.cv.seed)
+        everything = splits.outer_parts(data.labels, data.groups, "none")
+        return splits.inner_parts(everything, data.labels, data.groups, folds, seed=config.cv.seed)
 
-    def _candidates(self, config: Config, rows: int, smallest: int) -> list[Candidate]:
-        """Without the k that exceed the `smallest` training part."""
-        model = resolve.resolve(config.model)
-        ks = resolve.ks_for(model, rows)
-        if ks[0] > smallest:
-            raise KnnlabError(
-                f"k cannot be {ks[0]}: the smallest training part has {count(smallest, 'row')}."
-            )
-        model["k"] = [k for k in ks if k <= smallest]
-        enforce("candidates", resolve.candidates(model), "k")
-        return grid(model)
-
-    def _tune(self, config: Config, data: LabelledRows, X: Any, y: Any, groups: Any) -> Candidate:
-        rows, score = len(data.labels), config.select.score
-        candidates = self._candidates(config, rows, rows)
-        mean, se = np.full((2, len(candidates)), np.nan)
-        self.best_index_ = 0
-        parts = self._parts(config, data, X, y, groups) if len(candidates) > 1 else None
-        smallest = parts.sizes(data.twins)["smallest"] if parts else 0
-        if parts and smallest >= min(candidate.k for candidate in candidates):
-            candidates = self._candidates(config, rows, smallest)
-            mean, se = cross_validate(data, parts, candidates, score, self._options.threads)
-            mean[_short_of_rows(data, candidates, self._options)] = np.nan
-            self.best_index_ = choose(candidates, mean, se, score, config.select.rule)
-        merit = np.nan_to_num(SCORES[score].sign * mean.round(12), nan=-np.inf)
+    def _record(self, tuned: Tuned) -> None:
+        candidates, mean, choice = tuned.candidates, tuned.mean, tuned.choice
+        merit = np.nan_to_num(SCORES[tuned.criteria.by].sign * mean.round(12), nan=-np.inf)
         self.cv_results_ = {
             "params": [dict(vars(candidate)) for candidate in candidates],
             **{f"param_{key}": np.array([getattr(c, key) for c in candidates]) for key in KEYS},
             "mean_test_score": mean,
-            "se_test_score": se,
+            "se_test_score": tuned.se,
             "rank_test_score": rankdata(-merit, "min").astype(np.int32),
         }
-        self.best_params_ = dict(vars(candidates[self.best_index_]))
+        self.best_index_, self.best_params_ = (
+            candidates.index(choice.first),
+            dict(vars(choice.first)),
+        )
         self.best_score_ = float(mean[self.best_index_])
-        return candidates[self.best_index_]
+        self.blend_, self.cutoff_ = [dict(vars(pick)) for pick in choice.picks], choice.cutoff
+
+    def _tune(
+        self,
+        config: Config,
+        data: LabelledRows,
+        classes: list[str],
+        parts: Callable[[], Parts | None],
+    ) -> Tuned:
+        rows, levels = len(data.labels), data.levels
+        sizes, columns = tuple(np.bincount(data.labels).tolist()), int((levels - 1).clip(1).sum())
+        shape = Shape(int((levels == 0).sum()), columns, sizes, rows, rows)
+        resolved = resolve(config, shape)
+        own, dealt = grid_of(resolved.model, shape), None
+        if len(grid(own.axes)) > 1 or isinstance(resolved.select["cutoff"], dict):
+            dealt = parts()
+        if dealt and (smallest := dealt.sizes(data.twins)["smallest"]) >= own.ks[0]:
+            resolved = resolve(config, shape := replace(shape, rows=smallest))
+            own = grid_of(resolved.model, shape)
+            if config.cv.folds == "loo":
+                own.refuse_leaving_out(len(dealt))
+        else:
+            dealt = None
+        wanted = Criteria.of(criteria(config, resolved, classes, shape))
+        return tune(data, dealt, grid(own.axes), wanted, self._options.threads)
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose a candidate by cross-validation, and fit it to all the rows.
@@ -234,9 +291,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_classification_targets(y)
         # Inside, the classes have the workflow's order, by which the last tie is broken.
         self.classes_, codes = np.unique(y, return_inverse=True)
-        names = [
-            own if isinstance(own, str) else number_text(own) for own in self.classes_.tolist()
-        ]
+        names = [_name(own) for own in self.classes_.tolist()]
         schema = replace(in_memory.schema_of(X, label), classes=in_order(names))
         place = {name: number for number, name in enumerate(schema.classes)}
         self._places = np.array([place[name] for name in names], dtype=np.int32)
@@ -245,8 +300,12 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         values = values.copy() if values is X else values  # The caller may change X later.
         labels, twins = self._places[codes], distinct_rows(values)[1]
         data = LabelledRows(values, schema.levels, labels, len(names), twins)
-        chosen = self._tune(config, data, X, y, groups)
-        own, kept = classifier.fit(values, labels, data.levels, len(names), chosen, self._options)
+        data = replace(data, groups=_groups(data, groups))
+        tuned = self._tune(
+            config, data, schema.classes, partial(self._parts, config, data, X, y, groups)
+        )
+        self._record(tuned)
+        own, kept = classifier.fit(data, tuned.choice, tuned.criteria.aim.positive, self._options)
         self.model_ = Model(own, schema, kept + 1, {})
         return self
 
@@ -266,12 +325,15 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ) -> tuple[Floats, Ints] | Ints:
         """The distances, in scaled units, and the nearest training rows' positions in `fit`'s X.
 
-        Both are (rows, n_neighbors), which is the chosen k by default.
+        Both are (rows, n_neighbors), which is the chosen k by default. Of a blend they are those
+        of its first pick.
         """
         rows, own = self._values(X), self.model_.classifier
-        depth = own.candidate.k if n_neighbors is None else n_neighbors
-        if not isinstance(depth, Integral) or not 1 <= depth <= len(own.rows):
-            raise KnnlabError(f"n_neighbors is {depth!r}, but must be from 1 to {len(own.rows)}.")
+        depth = own.choice.first.k if n_neighbors is None else n_neighbors
+        if not isinstance(depth, Integral) or not 1 <= depth <= len(own.members[0].kept):
+            raise KnnlabError(
+                f"n_neighbors is {depth!r}, but must be from 1 to {len(own.members[0].kept)}."
+            )
         found = own.neighbours(rows, int(depth), self._options)
         indices = self.model_.row_numbers[found.rows] - 1
         return (found.distances, indices) if return_distance else indices
@@ -281,15 +343,3 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         with replacing(Path(path)) as temporary, temporary.open("wb") as file:
             self.model_.save(file)
-
-
-def _short_of_rows(
-    data: LabelledRows, candidates: list[Candidate], options: SearchOptions
-) -> list[int]:
-    """The candidates whose k exceeds what their editing leaves of all the rows."""
-    short = []
-    for space, numbers in by_space(candidates).items():
-        if space.editing != "none":
-            _, kept = classifier.prepare(data.features, data.labels, data.levels, space, options)
-            short += [number for number in numbers if candidates[number].k > len(kept)]
-    return short

@@ -2,8 +2,8 @@
 
 import json
 import os
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,12 +17,14 @@ from knnlab.common.types import Floats, Ints
 from knnlab.data import convert
 from knnlab.data.align import align
 from knnlab.data.schema import Schema
+from knnlab.preprocess.maps import Map
 from knnlab.preprocess.scaling import Scaler
 from knnlab.preprocess.space import Preprocessor
 from knnlab.search.engine import SearchOptions
 from knnlab.store.files import FORMAT, check_format
 from knnlab.tuning.candidates import Candidate
-from knnlab.tuning.classifier import Classifier
+from knnlab.tuning.choice import Choice
+from knnlab.tuning.classifier import Classifier, Member
 from knnlab.voting.vote import Votes
 
 FILE = "model.npz"
@@ -31,6 +33,9 @@ FILE = "model.npz"
 PARTS: dict[str, Callable[["Model"], object]] = {
     "decimal_marks": lambda model: model.schema.decimal_marks,
     "one_hot_label": lambda model: model.schema.one_hot,
+    "transform": lambda model: any(own.preprocessor.map for own in model.classifier.members),
+    "blend": lambda model: model.classifier.members[1:],
+    "cutoff": lambda model: model.classifier.choice.cutoff is not None,
 }
 
 
@@ -55,7 +60,13 @@ class Model:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return asdict(self.classifier.candidate)
+        """The `model` keys; of a blend, its first pick's."""
+        return asdict(self.classifier.choice.first)
+
+    @property
+    def cutoff(self) -> float | None:
+        """The probability from which a row is positive, or None if the vote decides."""
+        return self.classifier.choice.cutoff
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{key}={value}" for key, value in self.settings.items())
@@ -90,6 +101,8 @@ class Model:
             "parts": [name for name, is_used in PARTS.items() if is_used(self)],
             "schema": asdict(self.schema),
             "settings": self.settings,
+            "choice": asdict(self.classifier.choice),
+            "positive": self.classifier.positive,
             "reading": self.reading,
         }
         np.savez(
@@ -100,8 +113,33 @@ class Model:
             rows=self.classifier.rows,
             labels=self.classifier.labels,
             row_numbers=self.row_numbers,
-            **asdict(self.classifier.preprocessor.scaler),
+            **dict(_member_arrays(self.classifier)),
         )
+
+
+def _suffix(member: int) -> str:
+    return f"_{member + 1}" if member else ""
+
+
+def _member_arrays(classifier: Classifier) -> Iterator[tuple[str, Any]]:
+    for number, own in enumerate(classifier.members):
+        arrays = dict(vars(own.preprocessor.scaler))
+        if own.preprocessor.map:
+            arrays |= {f"map_{name}": array for name, array in vars(own.preprocessor.map).items()}
+        if len(own.kept) < len(classifier.labels):
+            arrays["kept"] = own.kept
+        yield from ((name + _suffix(number), array) for name, array in arrays.items())
+
+
+def _member(arrays: Any, number: int, candidate: Candidate, schema: Schema) -> Member:
+    def read(kind: Any, prefix: str = "") -> Any:
+        return kind(*(arrays[prefix + field.name + _suffix(number)] for field in fields(kind)))
+
+    learnt = None if candidate.transform == "none" else read(Map, "map_")
+    kept = arrays.get(f"kept{_suffix(number)}", np.arange(len(arrays["labels"])))
+    return Member(
+        candidate, Preprocessor(read(Scaler), schema.levels, candidate.metric, learnt), kept
+    )
 
 
 def read_model(file: IO[bytes], where: object) -> Model:
@@ -115,12 +153,12 @@ def read_model(file: IO[bytes], where: object) -> Model:
                     "knnlab to open it."
                 )
             schema = Schema.from_json(about["schema"])
-            candidate = Candidate(**about["settings"])
-            scaler = Scaler(arrays["fill"], arrays["centre"], arrays["scale"])
-            preprocessor = Preprocessor(scaler, schema.levels, candidate.metric)
-            classifier = Classifier(
-                arrays["rows"], arrays["labels"], len(schema.classes), preprocessor, candidate
+            choice = Choice.from_json(
+                about.get("choice", {"picks": [about["settings"]], "cutoff": None})
             )
+            members = [_member(arrays, *own, schema) for own in enumerate(choice.shares)]
+            rows, labels, classes = arrays["rows"], arrays["labels"], len(schema.classes)
+            classifier = Classifier(rows, labels, classes, choice, members, about.get("positive"))
             return Model(classifier, schema, arrays["row_numbers"], about["reading"])
     except (KnnlabError, MemoryError):
         raise

@@ -21,10 +21,22 @@ from knnlab.store.files import check_format
 from knnlab.store.layout import STORE
 
 _TABLES = (
-    *("cv", "cv_folds", "splits", "predictions", "new_predictions", "removed", "ablation", "ranks"),
+    *(
+        "cv",
+        "cv_folds",
+        "splits",
+        "predictions",
+        "new_predictions",
+        "removed",
+        "ablation",
+        "ranks",
+        "importance",
+        "cutoffs",
+    ),
 )
 _FIGURES = (
-    *("accuracy_curve", "confusion", "precision_recall", "scatter", "ranks", "curves", "ablation"),
+    *("accuracy_curve", "spaces", "importance", "confusion", "roc", "precision_recall", "lift"),
+    *("calibration", "scatter", "ranks", "curves", "ablation"),
 )
 
 
@@ -48,6 +60,8 @@ class Study:
     removed: pd.DataFrame | None
     ablation: pd.DataFrame | None
     ranks: pd.DataFrame | None
+    importance: pd.DataFrame | None
+    cutoffs: pd.DataFrame | None
     variants: dict[str, "Study"]
     datasets: dict[str, "Study"]
     steps: pd.DataFrame | None
@@ -60,7 +74,7 @@ class Study:
         summary, test, cv = self.summary, self.summary["test"], self.summary["cv"]
         score = (
             f"{test['score']['name']} {test['score']['value']:.4f} on the test rows"
-            if test
+            if test and test["score"]["value"] is not None
             else None
         )
         score = score or (f"{cv['score']} {cv['mean']:.4f} in CV" if cv else "not scored")
@@ -104,7 +118,9 @@ def _steps(provenance: dict[str, Any], store: Path) -> pd.DataFrame:
 
 def _table(content: bytes) -> pd.DataFrame:
     header = list(pd.read_csv(io.BytesIO(content), nrows=0).columns)
-    texts = [name for name in header if name in ("class", "variant", "dataset", "flipped_to")]
+    texts = [
+        name for name in header if name in ("class", "variant", "dataset", "flipped_to", "feature")
+    ]
     if "tied" in header:  # The identifiers and the labels.
         texts = header[header.index("row") + 1 : header.index("tied")]
     table = pd.read_csv(

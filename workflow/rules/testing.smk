@@ -4,6 +4,7 @@ rule test_shard:
         ingest=done("ingest"),
         split=done("split"),
         normalize=done("normalize"),
+        transform=done("transform"),
         edit=done("edit"),
         select=done("select"),
     output:
@@ -26,6 +27,7 @@ rule test_neighbours:
         ingest=done("ingest"),
         split=done("split"),
         normalize=knn.if_work("test_neighbours", "normalize"),
+        transform=knn.if_work("test_neighbours", "transform"),
         edit=knn.if_work("test_neighbours", "edit"),
         select=knn.if_work("test_neighbours", "select"),
         shards=knn.planned("test_neighbours"),
@@ -82,12 +84,33 @@ rule evaluate:
         JOB
 
 
-# Each variant against the base.
+# Other classifiers on the same splits.
+rule rival:
+    input:
+        ingest=done("ingest"),
+        normalize=done("normalize"),
+        select=done("select"),
+        plan=knn.planned("rival"),
+    output:
+        touch(knn.mark("rival")),
+    log:
+        knn.log("rival"),
+    threads: knn.threads("rival")
+    resources:
+        mem_mb=knn.memory_mb("rival"),
+    params:
+        job=job("rival"),
+    shell:
+        JOB
+
+
+# Each variant and rival against the base.
 rule compare:
     input:
         ingest=done("ingest"),
         select=done("select"),
         predict=done("predict"),
+        rival=done("rival"),
         plan=knn.planned("compare"),
     output:
         touch(knn.mark("compare")),

@@ -18,11 +18,31 @@ rule normalize:
         JOB
 
 
+# Each part's learnt distance.
+rule transform:
+    input:
+        ingest=done("ingest"),
+        normalize=done("normalize"),
+        plan=knn.planned("transform"),
+    output:
+        touch(knn.mark("transform")),
+    log:
+        knn.log("transform"),
+    threads: knn.threads("transform")
+    resources:
+        mem_mb=knn.memory_mb("transform"),
+    params:
+        job=job("transform"),
+    shell:
+        JOB
+
+
 # Each part's kept training rows.
 rule edit:
     input:
         ingest=done("ingest"),
         normalize=done("normalize"),
+        transform=done("transform"),
         plan=knn.planned("edit"),
     output:
         touch(knn.mark("edit")),
@@ -43,6 +63,7 @@ rule shard:
         ingest=done("ingest"),
         folds=done("folds"),
         normalize=done("normalize"),
+        transform=done("transform"),
         edit=done("edit"),
     output:
         touch(knn.mark("shard/{batch}")),
@@ -63,6 +84,7 @@ rule neighbours:
         ingest=done("ingest"),
         folds=done("folds"),
         normalize=done("normalize"),
+        transform=done("transform"),
         edit=done("edit"),
         shards=knn.planned("neighbours"),
     output:

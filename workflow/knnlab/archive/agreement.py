@@ -7,19 +7,24 @@ import csv
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Container, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from knnlab.common.text import shorten
 from knnlab.report.csv_text import parse
 
-_TOLERANCE = 1e-9
+_TOLERANCE, _DRIFT = 1e-9, 0.01
 _NOT_RESULTS = ("name", "run", "format", "findings", "notes")  # Names, keys and wording.
 _MEASURED = (
     *("mean", "se", "score", "score_low", "score_high", "difference", "low", "high", "p", "p_holm"),
+    *("cutoff", "importance", "sensitivity", "specificity", "precision", "lift"),
 )
+_OF_RANKS = ("mean_rank", "p_holm")
 _PATH_KEYS = ("data.path", "data.test_path")  # An archive gives its files other places.
+_OF_DESIGN = re.compile(
+    r"(data|tried)\..*|its content|row \d+, column (row|actual|variant|dataset)"
+)
 # What is worked out otherwise since format 1, although the predictions are the same.
 _CORRECTED = re.compile(
     r"test\.(interval|balanced_accuracy|macro_f1|score\.(value|interval|baseline)).*|data\.left_out.*"
@@ -32,6 +37,7 @@ class Mismatch:
     file: str
     place: str
     text: str
+    is_of_rivals: bool = False
 
     def __str__(self) -> str:
         return f"{shorten(self.file, 120)}, {shorten(self.place, 120)}: {self.text}"
@@ -40,6 +46,11 @@ class Mismatch:
     def is_correction(self) -> bool:
         """Whether it is one that an archive of format 1 may show, and still be confirmed."""
         return _CORRECTED.fullmatch(self.place) is not None
+
+    @property
+    def is_of_design(self) -> bool:
+        """Whether it is in what no fit can change: the data, the splits, or what was tried."""
+        return self.file.endswith("splits.csv") or _OF_DESIGN.fullmatch(self.place) is not None
 
 
 Found = Iterator[tuple[str, str]]
@@ -83,8 +94,17 @@ def _same_cell(old: str, new: str, measured: bool) -> bool:
     return old == new or (measured and bool(old and new) and _close(float(old), float(new)))
 
 
-def _tables(old: bytes, new: bytes) -> Found:
+def _rows_of_rivals(table: list[list[str]], names: Container[str]) -> set[int]:
+    if table[0][:1] != ["variant"] and "mean_rank" not in table[0]:
+        return set()
+    return {number for number, row in enumerate(table) if row[table[0].index("variant")] in names}
+
+
+def _tables(
+    old: bytes, new: bytes, names: Container[str]
+) -> Iterator[tuple[str, str] | tuple[str, str, bool]]:
     before, after = parse(old), parse(new)
+    rivals = _rows_of_rivals(before, names)
     if len(before) != len(after):
         yield _mismatch("rows", len(before) - 1, len(after) - 1)
         return
@@ -100,25 +120,40 @@ def _tables(old: bytes, new: bytes) -> Found:
             yield f"the {'identifier' if is_copied else 'column'} {name}", "it is missing"
             continue
         measured = position not in identifiers and (name in _MEASURED or name.startswith("p_"))
+        seen = set()
         for number in range(1, len(before)):
             cells = before[number][position], after[number][positions[name]]
-            if not _same_cell(*cells, measured):
-                yield _mismatch(f"row {number}, column {name}", *cells)
-                break
+            # A rival's rank moves the others' too.
+            is_rivals = number in rivals or bool(
+                rivals and name in _OF_RANKS and "mean_rank" in positions
+            )
+            if not _same_cell(*cells, measured) and is_rivals not in seen:
+                seen.add(is_rivals)
+                yield *_mismatch(f"row {number}, column {name}", *cells), is_rivals
+
+
+def within_drift(old: bytes, new: bytes) -> bool:
+    """Whether at most 1% of two tables' predictions differ."""
+    try:
+        before, after = (
+            [row[t[0].index("predicted")] for row in t[1:]] for t in map(parse, (old, new))
+        )
+        return sum(a != b for a, b in zip(before, after, strict=True)) <= _DRIFT * len(before)
+    except (ValueError, LookupError, csv.Error):
+        return False
 
 
 def is_compared(name: str) -> bool:
     return name.endswith((".csv", "summary.json"))
 
 
-def differences(name: str, old: bytes, new: bytes) -> list[Mismatch]:
+def differences(name: str, old: bytes, new: bytes, rivals: Collection[str] = ()) -> list[Mismatch]:
     """Between the archived and the new content of one published file."""
     try:
-        found = (
-            _tables(old, new)
-            if name.endswith(".csv")
-            else _values(_summary(old), _summary(new), "")
-        )
-        return [Mismatch(name, *one) for one in found]
+        if name.endswith(".csv"):
+            return [Mismatch(name, *one) for one in _tables(old, new, rivals)]
+        starts = ("rivals", "ranks", "friedman") if rivals else ()
+        found = _values(_summary(old), _summary(new), "")
+        return [Mismatch(name, place, text, place.startswith(starts)) for place, text in found]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError, csv.Error):
         return [Mismatch(name, "its content", "it is not as knnlab writes it")]

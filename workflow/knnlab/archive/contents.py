@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -78,6 +79,10 @@ class Archive:
     def json(self, name: str) -> Any:
         """A published file."""
         return json.loads(self.read(PUBLISHED + name))
+
+    @cached_property
+    def is_format_1(self) -> bool:
+        return bool(self.json("summary.json").get("format") == 1)
 
     @property
     def published(self) -> list[str]:

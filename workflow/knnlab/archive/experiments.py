@@ -26,9 +26,14 @@ def _datasets(provenance: Json) -> dict[str, str]:
 
 
 def _taken(summary: Json) -> Json:
-    """Format 1 had no groups but those of its config."""
+    """Format 1 had no groups but those of its config, and no presets."""
     data = summary["data"]
-    return {"label": [data["label"]], "features": data["features"], "group": data.get("group")}
+    return {
+        "label": [data["label"]],
+        "features": data["features"],
+        "group": data.get("group"),
+        "tried": summary.get("tried"),
+    }
 
 
 def _archived(archive: Archive, place: str) -> Json:

@@ -14,9 +14,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from knnlab.archive import agreement
+from knnlab.archive.causes import Causes
 from knnlab.archive.changes import read_differently
-from knnlab.archive.contents import CONFIG, PUBLISHED, Archive
-from knnlab.archive.experiments import new_places, settled
+from knnlab.archive.contents import CONFIG, Archive
+from knnlab.archive.experiments import settled
 from knnlab.common.text import listing, printable
 from knnlab.config.datasets import all_files, experiments
 from knnlab.config.load import parse_text, validate
@@ -28,10 +29,6 @@ from knnlab.store.versions import installed, recorded
 
 _LEAST_BYTES, _TIMES_THE_INPUT = 2 * 10**9, 200
 _MOST_SHOWN = 20
-
-
-def _is_old(archive: Archive) -> bool:
-    return bool(archive.json("summary.json").get("format") == 1)
 
 
 def _config(archive: Archive) -> Config:
@@ -102,7 +99,7 @@ def _run(archive: Archive, scratch: Path, supplied: dict[str, Path], cores: int,
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.1)
     if process.returncode:
-        hint = " Its data may be read differently now; CHANGELOG.md says how." * _is_old(archive)
+        hint = " Its data may be read differently now; CHANGELOG.md says how." * archive.is_format_1
         raise archive.error(
             f"repeating it failed. {why_it_failed(log, scratch)}{hint}{_changed_versions(archive)}"
         )
@@ -126,10 +123,10 @@ def _changed_versions(archive: Archive) -> str:
 
 @dataclass(frozen=True)
 class Confirmed:
-    """The files that were `compared`, and the scores that are worked out otherwise today."""
+    """The files that were `compared`, and the differences that do not count, under their causes."""
 
     compared: list[str]
-    corrected: list[agreement.Mismatch]
+    excused: dict[str, list[agreement.Mismatch]]
 
 
 def as_lines(items: Sequence[object]) -> str:
@@ -137,7 +134,7 @@ def as_lines(items: Sequence[object]) -> str:
     return "".join(f"\n  {line}" for line in [*items[:_MOST_SHOWN], *rest])
 
 
-def _causes(archive: Archive, folder: Path) -> str:
+def _read_differently(archive: Archive, folder: Path) -> str:
     with suppress(ValueError, LookupError, TypeError):  # The comparison has named such a fault.
         if changes := read_differently(archive, folder):
             return f"\nWhat is read differently now (CHANGELOG.md says why):{as_lines(changes)}"
@@ -154,19 +151,14 @@ def rerun(archive: Archive, data: Path | None, cores: int, max_gb: float | None)
         folder = _run(
             archive, Path(scratch), supplied, cores, min(most, shutil.disk_usage(scratch).free // 2)
         )
-        found, moved = [], new_places(archive, folder)
+        causes, excused = Causes(archive, folder), dict[str, list[agreement.Mismatch]]()
         for name in compared:
-            place, _, file = name.rpartition("/")
-            if (new := folder / moved.get(place, place) / file).is_file():
-                found += agreement.differences(
-                    name, archive.read(PUBLISHED + name), new.read_bytes()
-                )
-            else:
-                found.append(agreement.Mismatch(name, "the file", "it was not made again"))
-        is_old = _is_old(archive)
-        if wrong := [one for one in found if not (is_old and one.is_correction)]:
+            for one in causes.differences(name):
+                excused.setdefault(causes.of(one), []).append(one)
+        if wrong := excused.pop("", None):
             raise archive.error(
-                f"the repeated experiment differs:{as_lines(wrong)}{_causes(archive, folder)}"
+                "the repeated experiment "
+                f"differs:{as_lines(wrong)}{_read_differently(archive, folder)}"
                 f"{_changed_versions(archive)}"
             )
-    return Confirmed(compared, found)
+    return Confirmed(compared, excused)

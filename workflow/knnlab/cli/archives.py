@@ -44,7 +44,7 @@ def verify(
         if rerun:
             print("Repeating the experiment in a scratch folder ...", flush=True)
             found = repeat(own, data, cores or available_cores(), max_gb)
-            if found.corrected:
-                print(f"These are worked out otherwise today:{as_lines(found.corrected)}")
-            but = ", but for those corrections" if found.corrected else ""
+            for cause, differences in found.excused.items():
+                print(f"{cause}:{as_lines(differences)}")
+            but = ", but for those differences" if found.excused else ""
             print(f"OK: the results are the same in {listing(found.compared)}{but}.")

@@ -90,7 +90,7 @@ def init(data_file: str | None, assignments: list[str]) -> None:
         keys.append("data.label")
     flat = values | dotted(values)
     for key in dict.fromkeys(keys):
-        if key in ("name", "datasets", "ablation") or "." in key:
+        if key in ("name", "datasets", "rivals", "ablation") or "." in key:
             text = _with_value(text, key, flat[key])
     if config.data.path:
         text = re.sub(r"^generate:.*\n(  .*\n)*\n", "", text, flags=re.MULTILINE)

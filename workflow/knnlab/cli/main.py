@@ -43,6 +43,9 @@ def run(
         typer.Argument(help="A .yaml config, or one or more data files. By default, config.yaml."),
     ] = None,
     settings: Settings = None,
+    auto: Annotated[
+        bool, typer.Option("--auto", help="Learn the distance, and test the result against rivals.")
+    ] = False,
     cores: Cores = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", "-n", help="Say what would run.")] = False,
     profile: Annotated[str | None, typer.Option(help="slurm, or a Snakemake profile.")] = None,
@@ -50,7 +53,8 @@ def run(
     """Run an experiment, repeating only the steps that a change affects."""
     from knnlab.cli.run import run
 
-    run(files or [], settings or [], cores, dry_run, profile, context.obj)
+    preset = ["model.preset=auto", "rivals=[logistic, forest]"] * auto
+    run(files or [], preset + (settings or []), cores, dry_run, profile, context.obj)
 
 
 @app.command()

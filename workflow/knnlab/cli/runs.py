@@ -8,7 +8,7 @@ import typer
 
 from knnlab.common.terminal_table import aligned
 from knnlab.common.text import count
-from knnlab.config.resolve import TEXTBOOK
+from knnlab.config.presets import TEXTBOOK
 from knnlab.config.yaml_text import inline
 from knnlab.store import history, lock
 from knnlab.store.clean import unused
@@ -18,9 +18,9 @@ from knnlab.store.files import Json
 def _score(entry: Json) -> str:
     if datasets := entry.get("datasets"):
         scores = [own["score"] for own in datasets.values() if own["score"] is not None]
-        name = entry["config"]["select"]["score"]
+        name = " or ".join(dict.fromkeys(own["score_name"] for own in datasets.values()))
         return f"{fmean(scores):.4f} mean {name}" if scores else "not scored"
-    if test := entry["test"]:
+    if (test := entry["test"]) and test["score"]["value"] is not None:
         return f"{test['score']['value']:.4f} test {test['score']['name']}"
     return f"{entry['cv']['mean']:.4f} CV {entry['cv']['score']}" if entry["cv"] else "not scored"
 
@@ -31,7 +31,7 @@ def _choice(entry: Json) -> str:
     return " ".join(
         f"{key}={inline(value)}"
         for key, value in entry["selected"].items()
-        if [value] != TEXTBOOK.get(key)
+        if TEXTBOOK[key] not in (value, [value])
     )
 
 

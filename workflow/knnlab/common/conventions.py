@@ -1,4 +1,11 @@
 """What the plan, the tests of significance and the report must agree on."""
 
+from collections.abc import Sequence
+
 BASE = "base"  # The experiment that an ablation's variants are compared with.
 LEVEL = 0.05  # A p under it is called a difference.
+_UNEVEN = 5  # The largest class's rows over the smallest's.
+
+
+def is_uneven(class_sizes: Sequence[int]) -> bool:
+    return max(class_sizes) > _UNEVEN * min(filter(None, class_sizes))

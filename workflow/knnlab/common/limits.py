@@ -14,6 +14,9 @@ LIMITS = {
 LONGEST_LINE = 10_000_000  # Characters, in a text file.
 LARGEST_VALUE = 1e300  # The sum of a whole column of these still fits a float64.
 MOST_EDITED_PARTS = 2_000  # Of leave-one-out.
+MOST_TRANSFORMED_PARTS = 1_000  # Likewise.
+WIDE = 100  # Columns. A table with more is narrowed before a distance is learnt from it.
+MOST_RAMPS = 260  # The terms of `nca_piecewise`.
 MOST_SEPARATE_PARTS = 10_000  # Of leave-one-out with missing numbers.
 _SPARE_COLUMNS = 100  # For a label, a group and identifiers, beside the most features.
 

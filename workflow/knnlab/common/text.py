@@ -2,8 +2,9 @@
 
 import difflib
 import io
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -23,6 +24,26 @@ def escape_unencodable(*streams: object) -> None:
 def shorten(text: str, width: int = 40) -> str:
     text = printable(text)
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def distinguished(texts: Sequence[str], width: int) -> list[str]:
+    """Each within about that width. Where cutting their ends makes some alike, they keep the
+    stretch in which they differ.
+    """
+    found, alike = [shorten(text, width) for text in texts], dict[str, list[int]]()
+    for place, text in enumerate(found):
+        alike.setdefault(text, []).append(place)
+    for places in alike.values():
+        own = [printable(texts[place]) for place in places]
+        if len(set(own)) > 1:
+            head, shared = own[0][: width // 3], len(os.path.commonprefix(own))  # noqa: RUF071
+            start = max(
+                len(head) + 1, min(shared - width // 6, max(map(len, own)) - 2 * width // 3)
+            )
+            tails = distinguished([text[start:] for text in own], max(8, width - len(head) - 1))
+            for place, tail in zip(places, tails, strict=True):
+                found[place] = f"{head}…{tail}"
+    return found
 
 
 def quoted(cell: str, width: int = 40) -> str:

@@ -8,6 +8,7 @@ FILES = {
     "weights": "voting/weights.py",
     "scaling": "preprocess/scaling.py",
     "metric": "search/metrics.py",
+    "transform": "preprocess/transforms.py",
     "editing": "preprocess/editing.py",
     "score": "evaluation/scores.py",
     "rule": "tuning/selection.py",

@@ -9,10 +9,10 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from knnlab.common.errors import KnnlabError
-from knnlab.common.limits import enforce
 from knnlab.common.text import printable, suggestion
 from knnlab.config import yaml_text
-from knnlab.config.resolve import candidates, resolve
+from knnlab.config.grid import grid_of
+from knnlab.config.resolve import resolve
 from knnlab.config.schema import Config
 
 DEFAULT_FILE = Path("config.yaml")
@@ -106,9 +106,17 @@ def validate(raw: Raw) -> Config:
         config = Config.model_validate(raw)
     except ValidationError as error:
         raise KnnlabError(_message(error.errors()[0])) from None
-    grid = resolve(config.model)
-    enforce("candidates", candidates(grid), "model")
-    several = [f"model.{key}" for key, values in grid.items() if len(values) > 1]
+    resolved = resolve(config)
+    grid, cutoff = grid_of(resolved.model), resolved.select["cutoff"]
+    if config.cv.folds == "none" and isinstance(cutoff, dict):
+        raise KnnlabError(
+            "select.cutoff is learnt from cross-validation, which cv.folds: none turns off. Give "
+            "the cut-off as a number, or set cv.folds to one."
+        )
+    entries = [entry for axis in grid.axes for entry in axis]
+    keys = dict.fromkeys(key for entry in entries for key in entry)
+    several = [f"model.{k}" for k in keys if len({e[k] for e in entries if k in e}) > 1]
+    several = ["model.k", *several] if resolved.model["k"] == "sqrt" else several
     if config.cv.folds == "none" and several:
         raise KnnlabError(
             "cv.folds: none needs a single candidate, because nothing can choose among "

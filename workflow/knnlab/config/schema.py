@@ -47,6 +47,7 @@ class Reading(Section):
     encoding: v.Encoding | None = None
     sheet: str | None = None
     arrays: Arrays | None = None
+    transpose: bool | None = None
 
     def reading_keys(self) -> dict[str, Any]:
         """Those that are set."""
@@ -72,6 +73,50 @@ class Source(Reading):
         return self.file if len(given) == 1 else {"file": self.file, **given}
 
 
+class Model(Section):
+    """Each key holds the values to try, or None until `resolve` gives it some.
+
+    The order of the keys breaks ties between candidates.
+    """
+
+    preset: v.Word[Literal["textbook", "auto"]] | None = None
+    k: Annotated[list[int] | Literal["sqrt"] | None, BeforeValidator(v.parse_k)] = None
+    weights: v.Tuned[Annotated[str, v.defined("weights")]] | None = None
+    scaling: v.Tuned[Annotated[str, v.defined("scaling")]] | None = None
+    metric: v.Tuned[Annotated[str, v.defined("metric")]] | None = None
+    editing: v.Tuned[Annotated[str, v.defined("editing")]] | None = None
+    editing_k: v.Tuned[Annotated[int, Field(ge=1, le=LIMITS["rows"])]] | None = None
+    priors: v.Tuned[v.Word[Literal["data", "uniform"]]] | None = None
+    max_distance: v.Tuned[v.Distance] | None = None
+    distance_ties: v.Tuned[v.Word[Literal["share", "first"]]] | None = None
+    vote_ties: v.Tuned[v.Word[Literal["nearest", "smallest"]]] | None = None
+    transform: v.Tuned[Annotated[str, v.defined("transform")]] | None = None
+    dimensions: Annotated[Any, BeforeValidator(v.parse_dimensions)] = None
+    temperature: v.Tuned[Annotated[float, Field(ge=1e-100)]] | None = None
+    transform_metric: v.Tuned[Annotated[str, v.defined("metric")]] | None = None
+
+
+class Costs(Section):
+    false_negative: Annotated[float, Field(gt=0, le=1e100)] = 1
+    false_positive: Annotated[float, Field(gt=0, le=1e100)] = 1
+
+
+class Select(Section):
+    """A key is None until `resolve` gives it a value."""
+
+    score: Annotated[str, v.defined("score")] | None = None
+    by: Annotated[str, v.defined("score")] | None = None
+    rule: Annotated[str, v.defined("rule")] = "best"
+    blend: Annotated[int, Field(ge=1, le=100)] | None = None
+    costs: Costs | None = None
+    cutoff: Annotated[Any, BeforeValidator(v.parse_cutoff)] = None
+
+
+class Tried(Section):
+    model: Model
+    select: Select
+
+
 class ArchivedGroup(Section):
     column: str | None
     automatic: bool
@@ -87,6 +132,7 @@ class Archived(Section):
     label: v.Names
     features: v.Names
     group: ArchivedGroup | None = None
+    tried: Tried | None = None
     conditions: list["Archived"] = []
     variants: dict[str, "Archived"] = {}
 
@@ -100,6 +146,8 @@ class Data(Reading):
     drop: v.Names = []
     categorical: v.Names = []
     missing: v.Names = []
+    id: v.Names = []
+    positive: v.Text = None
     group: str | None = None
     letter_case: v.Word[Literal["merge", "keep"]] | None = None
     archived: Archived | None = None
@@ -112,7 +160,9 @@ class Data(Reading):
     def column_keys(self) -> dict[str, Any]:
         """Those that say what the columns mean."""
         others: dict[str, Any] = dict.fromkeys(("path", "test_path", *Reading.model_fields), True)
-        keys = self.model_dump(exclude=others | {"archived": {"conditions", "variants"}})
+        keys = self.model_dump(
+            exclude=others | {"positive": True, "archived": {"tried", "conditions", "variants"}}
+        )
         return keys | {"label": self.label}
 
 
@@ -154,29 +204,6 @@ class Cv(Section):
     seed: v.Seed = 7
 
 
-class Model(Section):
-    """Each key holds the values to try, or None until `resolve` gives it some.
-
-    The order of the keys breaks ties between candidates.
-    """
-
-    k: Annotated[list[int] | Literal["sqrt"] | None, BeforeValidator(v.parse_k)] = None
-    weights: v.Tuned[Annotated[str, v.defined("weights")]] | None = None
-    scaling: v.Tuned[Annotated[str, v.defined("scaling")]] | None = None
-    metric: v.Tuned[Annotated[str, v.defined("metric")]] | None = None
-    editing: v.Tuned[Annotated[str, v.defined("editing")]] | None = None
-    editing_k: v.Tuned[Annotated[int, Field(ge=1, le=LIMITS["rows"])]] | None = None
-    priors: v.Tuned[v.Word[Literal["data", "uniform"]]] | None = None
-    max_distance: v.Tuned[v.Distance] | None = None
-    distance_ties: v.Tuned[v.Word[Literal["share", "first"]]] | None = None
-    vote_ties: v.Tuned[v.Word[Literal["nearest", "smallest"]]] | None = None
-
-
-class Select(Section):
-    score: Annotated[str, v.defined("score")] = "accuracy"
-    rule: Annotated[str, v.defined("rule")] = "best"
-
-
 class Predict(Section):
     path: Source | None = None
 
@@ -201,6 +228,11 @@ class Config(Section):
     cv: Cv = Cv()
     model: Model = Model()
     select: Select = Select()
+    rivals: Annotated[
+        list[v.Word[Literal["logistic", "forest"]]],
+        BeforeValidator(v.without_nulls),
+        AfterValidator(v.distinct),
+    ] = []
     predict: Predict = Predict()
     ablation: Ablation | None = None
 

@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
@@ -33,7 +34,7 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
-def _distinct(values: list[T]) -> list[T]:
+def distinct(values: list[T]) -> list[T]:
     return list(dict.fromkeys(values))
 
 
@@ -56,7 +57,7 @@ def _no_limit(value: Any) -> Any:
     return None if _lower(value) == "none" else value
 
 
-def _without_nulls(value: Any) -> Any:
+def without_nulls(value: Any) -> Any:
     return [item for item in _listed(value) if item is not None]
 
 
@@ -104,6 +105,45 @@ def parse_folds(value: Any) -> int | str:
     return int(text)
 
 
+def _dimensions(value: Any) -> int | float | None:
+    text = str(value).strip().lower()
+    if text in ("all", "none", "1.0"):
+        return None
+    if re.fullmatch(r"[1-9][0-9]{0,8}", text):
+        return int(text)
+    if re.fullmatch(r"0?\.[0-9]*[1-9][0-9]*", text):
+        return float(text)
+    raise ValueError("use a whole number from 1, a share between 0 and 1, or all")
+
+
+def parse_dimensions(value: Any) -> Any:
+    """A list for all transforms, or one for each by its name."""
+    if not isinstance(value, dict):
+        return None if value is None else distinct(list(map(_dimensions, _listed(value))))
+    if strangers := value.keys() - catalogue.names("transform"):
+        raise ValueError(f"{min(strangers)} is not a transform")
+    return {name: distinct(list(map(_dimensions, _listed(own)))) for name, own in value.items()}
+
+
+def parse_cutoff(value: Any) -> Any:
+    if _lower(value) in (None, "tuned", "vote"):
+        return _lower(value)
+    kind, own = (
+        next(iter(value.items())) if isinstance(value, dict) and len(value) == 1 else ("", value)
+    )
+    if kind == "tuned" and own in catalogue.names("score"):
+        if not catalogue.has("score", own, "needs_probabilities"):
+            return value
+    elif kind in ("", "sensitivity", "specificity", "precision"):
+        with suppress(TypeError, ValueError):
+            if 0 <= float(own) <= 1:
+                return {kind: float(own)} if kind else float(own)
+    raise ValueError(
+        "use a number from 0 to 1, tuned, vote, or a demand for sensitivity, specificity or "
+        "precision, such as {sensitivity: 0.9}"
+    )
+
+
 def _size(value: float) -> float | int:
     if value > 1 and not value.is_integer():
         raise ValueError("use a share up to 1, or a whole number of rows")
@@ -148,10 +188,13 @@ def plain(value: Any) -> Any:
 
 
 Word = Annotated[T, BeforeValidator(_lower)]
-Tuned = Annotated[list[T], BeforeValidator(_listed), AfterValidator(_distinct), Field(min_length=1)]
-Names = Annotated[list[str], BeforeValidator(_without_nulls), AfterValidator(_distinct)]
+Tuned = Annotated[list[T], BeforeValidator(_listed), AfterValidator(distinct), Field(min_length=1)]
+Names = Annotated[list[str], BeforeValidator(without_nulls), AfterValidator(distinct)]
 Listed = Annotated[list[T], BeforeValidator(_listed), Field(min_length=1)]
 Changes = Annotated[dict[str, Any], AfterValidator(_as_text)]
+Text = Annotated[
+    str | None, BeforeValidator(lambda own: str(own) if isinstance(own, bool) else own)
+]
 DataSection = Annotated[Changes, BeforeValidator(_as_section)]
 Size = Annotated[float, Field(gt=0), AfterValidator(_size), PlainSerializer(lambda own: own)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]

@@ -83,7 +83,8 @@ def require_own_test_file(base: Config, changes: Raw) -> None:
 
 
 def _plain(config: Config) -> Raw:
-    return config.model_dump(exclude={"ablation": True, "predict": True, "data": {"archived"}})
+    others: Raw = {"ablation": True, "predict": True, "rivals": True, "data": {"archived"}}
+    return config.model_dump(exclude=others)
 
 
 def _apply(base: Config, raw: Raw, changes: Raw, archived: Archived | None) -> Config:
@@ -112,7 +113,7 @@ def conditions(base: Config) -> list[Condition]:
             if _spelt(changes) in found:
                 raise KnnlabError("it is listed twice in ablation.across. List each value once.")
             config = _apply(base, raw, changes, next(archived, None))
-        with_variants = config.model_copy(update={"ablation": base.ablation})
+        with_variants = config.model_copy(update={"ablation": base.ablation, "rivals": base.rivals})
         found[_spelt(changes)] = Condition(changes, with_variants)
     return list(found.values())
 
@@ -136,7 +137,7 @@ def variants(condition: Condition, features: list[str]) -> list[Variant]:
     archived = base.data.archived.variants if base.data.archived else {}
     for name, changes in named:
         with naming(about_variant(condition.name_of(name))):
-            if name in found or name in (BASE, ""):
+            if name in found or name in (BASE, "", *base.rivals):
                 raise KnnlabError("that name is taken. Give each variant a name of its own.")
             found[name] = Variant(name, changes, _apply(base, raw, changes, archived.get(name)))
     return list(found.values())

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from knnlab.common.conventions import is_uneven
 from knnlab.common.finding import Finding
 from knnlab.common.text import count, listing, shorten
 from knnlab.common.types import Numbers
@@ -12,7 +13,6 @@ from knnlab.data.kinds import MOST_GRADES
 from knnlab.data.schema import Feature
 from knnlab.data.spelling import is_number
 
-_IMBALANCE = 5
 _LEAST_VARIED = 5  # Fewer values that differ from the usual one could be worked out from the mean.
 
 
@@ -119,7 +119,7 @@ def findings(data: Dataset, summaries: list[FeatureSummary]) -> list[Finding]:
         )
     sizes = np.bincount(data.rows.labels[~data.rows.from_test_file])
     commonest, rarest = sizes.argmax(), np.where(sizes, sizes, np.inf).argmin()
-    if sizes[commonest] > _IMBALANCE * sizes[rarest]:
+    if is_uneven(sizes.tolist()):
         found.append(
             Finding(
                 "imbalance",

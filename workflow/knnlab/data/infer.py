@@ -48,8 +48,9 @@ def _refuse_two_roles(table: Table, targets: list[int], roles: dict[str, list[in
     for key, positions in roles.items():
         if both := [table.names[i] for i in targets if i in positions]:
             raise table.error(f"{shorten(both[0])} is the label, so take it out of data.{key}.")
-    if both := [table.names[i] for i in roles["group"] if i in roles["features"]]:
-        raise table.error(f"{shorten(both[0])} is the group, so take it out of data.features.")
+    for key, role in (("group", "the group"), ("id", "an identifier")):
+        if both := [table.names[i] for i in roles[key] if i in roles["features"]]:
+            raise table.error(f"{shorten(both[0])} is {role}, so take it out of data.features.")
 
 
 def infer(table: Table, choices: Choices) -> Schema:
@@ -62,13 +63,14 @@ def infer(table: Table, choices: Choices) -> Schema:
         "group": [table.find(str(choices.group), "data.group")] if named_group else [],
         "features": table.find_all(choices.features, "data.features"),
         "drop": table.find_all(choices.drop, "data.drop"),
+        "id": table.find_all(choices.id, "data.id"),
     }
-    group, listed, dropped = roles.values()
+    group, listed, dropped, named_ids = roles.values()
     coded = table.find_all((c for c in choices.categorical if fold(c) != apart), "data.categorical")
-    targets = label.choose(table, choices, {*group, *listed, *dropped}, set(coded))
+    targets = label.choose(table, choices, {*group, *listed, *dropped, *named_ids}, set(coded))
     _refuse_two_roles(table, targets, roles)
 
-    barred = {*dropped, *targets, *group}
+    barred = {*dropped, *targets, *group, *named_ids}
     open_ = [i for i in range(len(names)) if i not in barred]
     wanted = [i for i in listed if i not in barred] if listed else open_
     if len(wanted) > LIMITS["features"]:
@@ -102,7 +104,9 @@ def infer(table: Table, choices: Choices) -> Schema:
         label=", ".join(names[i] for i in targets) or label.apart_name(table),
         labels_apart=not targets,
         features=[feature_of(reader, i, found[i], choices.letter_case) for i in used],
-        identifiers=[names[i] for i in unused if found[i] == "identifier"],
+        identifiers=[
+            names[i] for i in sorted({*named_ids, *(i for i in unused if found[i] == "identifier")})
+        ],
         left_out={} if listed else left_out,
         group=names[group[0]] if group else None,
         missing=choices.missing,

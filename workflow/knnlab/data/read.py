@@ -17,7 +17,7 @@ from knnlab.data.table import Cells, Column, Table, fold
 
 
 def first_hints(choices: Choices) -> Hints:
-    spelt = [*choices.label, *filter(None, [choices.group]), *choices.categorical]
+    spelt = [*choices.label, *filter(None, [choices.group]), *choices.categorical, *choices.id]
     named = {fold(name) for name in (*spelt, *choices.features, *choices.drop)}
     if choices.names:  # The file itself knows those columns by their positions alone.
         places = {fold(name): str(i) for i, name in enumerate(choices.names, 1)}
@@ -76,6 +76,10 @@ def _read(request: Request) -> Table:
         raise request.error("the file does not exist. Check the path.")
     if not request.path.stat().st_size:
         raise request.error("the file is empty. Check that it was saved or downloaded whole.")
+    if request.transpose and reader_of(request.path) in ("parquet", "weka"):
+        raise request.error(
+            "its columns have types, so data.transpose cannot turn it. Save it as CSV."
+        )
     table = _reader(request.path)(request)
     if not len(table):
         raise request.error("the file has no rows. Add the data.")

@@ -29,6 +29,7 @@ class Choices:
     drop: list[str] = field(default_factory=list)
     categorical: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
+    id: list[str] = field(default_factory=list)
     group: str | None = None
     letter_case: str | None = None
     archived: Archived | None = None

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from knnlab.common.types import Floats, Ints
+from knnlab.evaluation.answers import Aim
 from knnlab.evaluation.outcomes import Outcomes
 from knnlab.evaluation.scores import SCORES
 from knnlab.evaluation.trials import Trials, effective_count
@@ -12,8 +13,9 @@ from knnlab.evaluation.trials import Trials, effective_count
 Interval = tuple[float, float]
 Z = 1.959963984540054  # The normal distribution's 97.5th percentile.
 LEAST_GROUPS, LEAST_CLASS_ROWS = 4, 5
-NO_METHOD = "no method is known for this score"
 TINY_CLASSES = "most classes have fewer rows than there are folds"
+# DeLong's interval holds from these rows of the rarer class, with these rows' worth of mistakes.
+_DELONG_HOLDS = ((75, 3), (30, 6))
 _MOST_UNTESTED = 0.1  # Of the classes, for a score that averages over them.
 
 
@@ -45,16 +47,33 @@ def numbered(values: Ints) -> Ints:
     return np.unique(values, return_inverse=True)[1]
 
 
-def obstacle(outcomes: Outcomes, score: str, groups: Ints | None, sizes: Ints) -> str | None:
+def _is_of_rare_class(score: str) -> bool:
+    """Whether it rests on the rows of each class apart, however few they are."""
+    return score not in ("accuracy", "brier", "log_loss") and SCORES[score].rates is None
+
+
+def obstacle(
+    outcomes: Outcomes, score: str, groups: Ints | None, sizes: Ints, aim: Aim = Aim()
+) -> str | None:
     """Why the test rows support no interval and no test, if so. `sizes` counts classes' rows."""
-    if SCORES[score].rates is None:
-        return NO_METHOD
+    if math.isnan(outcomes.mean(score, aim)):
+        return "no split's test rows have two classes"
     if groups is not None and (tested := len(np.unique(groups))) < LEAST_GROUPS:
         return f"the test rows are of only {tested} group{'s' * (tested > 1)}"
     repeats, splits = int(outcomes.repeat[-1]) + 1, len(outcomes.repeat)
     # A tested row's class is then always short of training rows, which biases every score.
     if np.median(sizes[sizes > 0]) < min(splits // repeats, LEAST_CLASS_ROWS):
         return TINY_CLASSES
+    if SCORES[score].of == "table" and SCORES[score].rates and aim.positive is not None:
+        trials = Trials.of(score, outcomes.actual, outcomes.predicted, aim.positive)
+        return None if len(trials.hit) else "no test row counts for it"
+    if _is_of_rare_class(score):
+        units = outcomes.row if groups is None else groups
+        pairs = np.unique(units.astype(np.int64) * len(sizes) + outcomes.actual)
+        counts = np.bincount(pairs % len(sizes), minlength=len(sizes))[sizes > 0]
+        if (counts.min() if len(counts) == 2 else np.median(counts)) < LEAST_CLASS_ROWS:
+            unit = "rows" if groups is None else "groups"
+            return f"a class has under {LEAST_CLASS_ROWS} test {unit}"
     if not SCORES[score].averages_classes:
         return None
     counts = np.bincount(outcomes.actual, minlength=len(sizes))
@@ -79,24 +98,27 @@ def _design_effect(trials: Trials, rows: Ints, groups: Ints | None) -> float:
     # Few mistakes give a poor estimate, so one more is counted, of the worst kind. For the F1 it
     # falls on two classes at once; among groups it is a whole group's.
     mistakes = effective_count(apart) / least
-    worst = least * (1 + trials.is_f1)
+    worst = least * trials.classes_a_mistake_costs
     seen = max(float(together), (mistakes * max(float(together), least) + worst) / (mistakes + 1))
     if groups is None:
         return seen
     # Few groups give a rough estimate too (Korn and Graubard, 1998).
     doubt = (student(effective_count(trials.unit_weights(units)) - 1) / Z) ** 2
-    unseen = most * (1 + trials.is_f1)
+    unseen = most * trials.classes_a_mistake_costs
     return max(seen, (mistakes * min(most, seen * doubt) + unseen) / (mistakes + 1))
 
 
-def _over_units(outcomes: Outcomes, score: str, groups: Ints | None) -> tuple[float, float]:
+def _over_units(
+    outcomes: Outcomes, score: str, groups: Ints | None, aim: Aim
+) -> tuple[float, float]:
     """How far the interval reaches below the score, and above it.
 
     It is Wilson's for each rate, joined as Zou and Donner (2008) do. A row that trains as well as
     being tested adds to the error twice: it is misjudged by the neighbours that it misleads.
     That can at most double the variance; the factors below are what simulation calls for.
     """
-    trials, rows = Trials.of(score, outcomes.actual, outcomes.predicted), numbered(outcomes.row)
+    trials = Trials.of(score, outcomes.actual, outcomes.predicted, aim.positive)
+    rows = numbered(outcomes.row)
     effect = _design_effect(trials, rows, None if groups is None else numbered(groups))
     effect *= 1 + outcomes.reuse * (0.5 if groups is None else 0.75)
     below, above = (
@@ -109,12 +131,51 @@ def _over_units(outcomes: Outcomes, score: str, groups: Ints | None) -> tuple[fl
     return max(below, usual), max(above, usual)
 
 
-def of_score(outcomes: Outcomes, score: str, groups: Ints | None) -> Interval:
+def by_units(
+    outcomes: Outcomes, influence: Floats, groups: Ints | None
+) -> tuple[float, float, float]:
+    """The variance over the rows or groups, its degrees of freedom, and the rows of a unit."""
+    rows = numbered(outcomes.row)
+    units = rows if groups is None else numbered(groups)
+    sizes = np.bincount(units) * (rows.max() + 1) / len(rows)
+    count = effective_count(np.sqrt(sizes)) if groups is None else effective_count(sizes)
+    variance = float(np.square(np.bincount(units, influence)).sum())
+    if groups is None:
+        return variance, rows.max(), 1
+    return variance * count / max(1, count - 1), count - 1, float(sizes.mean())
+
+
+def is_delongs(outcomes: Outcomes, score: str, has_groups: bool, aim: Aim) -> bool:
+    """Whether the interval is DeLong's as it is. With few rows or mistakes that is too short."""
+    if score != "roc_auc" or has_groups or len(outcomes.repeat) > 1 or aim.positive is None:
+        return False
+    fewest, value = int(np.bincount(outcomes.actual).min()), outcomes.mean(score, aim)
+    return any(fewest >= rows and fewest * min(value, 1 - value) >= n for rows, n in _DELONG_HOLDS)
+
+
+def _from_influence(outcomes: Outcomes, score: str, groups: Ints | None, aim: Aim) -> Interval:
+    """As in Wilson's interval, the variance is taken to grow with each further mistake."""
+    found = outcomes.estimate(score, aim)
+    variance, freedom, rows = by_units(outcomes, found.influence, groups)
+    variance *= 1 + outcomes.reuse * (0.5 if groups is None else 0.75)
+    if is_delongs(outcomes, score, groups is not None, aim):
+        return found.value - Z * math.sqrt(variance), found.value + Z * math.sqrt(variance)
+    t, sway = student(freedom), found.sway * math.sqrt(rows)
+    pull = Z**2 * sway / 2
+    worse, better = pull + math.sqrt(t**2 * variance + pull**2), t * math.sqrt(variance + sway**2)
+    below, above = (worse, better) if SCORES[score].greater_is_better else (better, worse)
+    return found.value - below, found.value + above
+
+
+def of_score(outcomes: Outcomes, score: str, groups: Ints | None, aim: Aim = Aim()) -> Interval:
     """`groups` has an entry for each outcome."""
-    values = outcomes.scores(score)
+    if SCORES[score].rates is None:
+        low, high = np.clip(_from_influence(outcomes, score, groups, aim), *SCORES[score].bounds)
+        return float(low), float(high)
+    values = outcomes.scores(score, aim)
     value = float(values.mean())
     if score != "accuracy" or groups is not None:
-        below, above = _over_units(outcomes, score, groups)
+        below, above = _over_units(outcomes, score, groups, aim)
         return max(0.0, value - below), min(1.0, value + above)
     # Splits that happen to agree prove no more than their distinct test rows can.
     low, high = wilson(value, len(np.unique(outcomes.row)))

@@ -1,11 +1,13 @@
 """What a model answered on the test rows of all splits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from knnlab.common.types import Bools, Floats, Ints
-from knnlab.evaluation.scores import SCORES, score
+from knnlab.evaluation.answers import Aim, Answers, Estimate
+from knnlab.evaluation.scores import SCORES
+from knnlab.evaluation.scoring import estimate, score
 
 
 def _spans(numbers: Ints) -> list[slice]:
@@ -51,19 +53,43 @@ class Outcomes:
         keys = ("split", "row", "actual")
         return all(np.array_equal(getattr(self, key), getattr(other, key)) for key in keys)
 
-    def scores(self, name: str, baseline: bool = False) -> Floats:
-        """The model's scores, or those of always answering the commonest class.
+    @property
+    def answers(self) -> Answers:
+        return Answers(self.actual, self.predicted, self.probabilities)
 
-        Accuracy has one for each split. A fold may lack a rare class, so a score that averages
-        over classes has one for each repeat, from the predictions of all its folds.
+    def _scored_apart(self, name: str) -> list[slice]:
+        """A fold may lack a rare class, so scores of each class's counts pool a repeat's folds.
+
+        Accuracy is each split's. So are scores of probabilities, which differ from model to model.
         """
-        answers = self.commonest[self.split] if baseline else self.predicted
-        spans = _spans(self.repeat[self.split]) if SCORES[name].averages_classes else self.spans
-        if not SCORES[name].needs_probabilities:
-            return np.array([score(name, self.actual[s], answers[s]) for s in spans])
-        sure = answers[:, None] == np.arange(self.probabilities.shape[1])
-        shares = sure.astype(np.float64) if baseline else self.probabilities
-        return np.array([score(name, self.actual[s], answers[s], shares[s]) for s in spans])
+        is_pooled = name != "accuracy" and not SCORES[name].needs_probabilities
+        return _spans(self.repeat[self.split]) if is_pooled else self.spans
+
+    def scores(self, name: str, aim: Aim = Aim(), baseline: bool = False) -> Floats:
+        """The model's scores, or those of always answering the commonest class."""
+        answers = self.answers
+        if baseline:
+            answers = Answers(self.actual, self.commonest[self.split])
+        if baseline and SCORES[name].needs_probabilities:  # With the classes' shares for odds.
+            shares = np.bincount(self.actual, None, self.probabilities.shape[1]) / len(self.actual)
+            answers = replace(
+                answers, probabilities=np.broadcast_to(shares, self.probabilities.shape)
+            )
+        return np.array([score(name, answers[span], aim) for span in self._scored_apart(name)])
+
+    def mean(self, name: str, aim: Aim = Aim(), baseline: bool = False) -> float:
+        """Over the splits that define the score, or NaN if none does."""
+        scores = self.scores(name, aim, baseline)
+        return float("nan" if np.isnan(scores).all() else np.nanmean(scores))
+
+    def estimate(self, name: str, aim: Aim) -> Estimate:
+        """That mean, for a score not `of` classes. The sway is a row's, in all its splits."""
+        found = [estimate(name, self.answers[span], aim) for span in self._scored_apart(name)]
+        defined = [own for own in found if not np.isnan(own.value)]
+        influence = np.concatenate([own.influence for own in found]) / len(defined)
+        times = len(self.row) / len(np.unique(self.row))
+        sway = np.mean([own.sway for own in defined]) * times / len(defined)
+        return Estimate(float(np.mean([own.value for own in defined])), influence, float(sway))
 
     def confident_mistakes(self, most: int) -> list[int]:
         """The entries with the surest wrong answers, one for each row."""

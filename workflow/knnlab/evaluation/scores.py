@@ -1,11 +1,11 @@
-"""Scores of predictions.
+"""The scores. What a score's function takes and returns depends on what it is `of`.
 
-A score of classes is a ratio of two sums over the classes. Its function takes each class's
-`correct`, `actual` and `predicted` counts, in any shape, and returns the terms of both sums. That
-lets the jackknife change a few classes without visiting the others.
-
-One that `needs_probabilities` is a mean over the rows. Its function takes their `actual` classes
-and `probabilities` (rows, classes), and returns each row's value.
+- "classes": each class's `correct`, `actual` and `predicted` counts, in any shape. It returns the
+  terms of two sums over the classes, whose ratio is the score. That lets the jackknife change a few
+  classes without visiting the others.
+- "table": the true positives, false negatives, false positives and true negatives, in any shape,
+  and the `Aim`. With more than two classes it is averaged over each against the rest.
+- "rows": the `Answers` and the `Aim`. It returns an `Estimate`.
 """
 
 import math
@@ -16,20 +16,26 @@ from typing import Any, Literal
 import numpy as np
 
 from knnlab.common.choices import definer
-from knnlab.common.types import Floats, Ints, Numbers
+from knnlab.common.types import Floats, Numbers
+from knnlab.evaluation.answers import Aim, Answers, Estimate, mean_of, ratio
+from knnlab.evaluation.curves import Curve, ranked
 
 Terms = tuple[Numbers, Numbers]
+Rates = Literal["all rows", "recall", "f1", "positives", "negatives", "flagged", "cleared"]
 
 
 @dataclass(frozen=True)
 class Score:
-    """`rates` says of which success rates it is a mean (see `trials`), and gives it an interval."""
+    """`rates` says of which success rates it is a mean, if it is one (see `trials`)."""
 
     function: Callable[..., Any]
     words: str
+    of: Literal["classes", "table", "rows"] = "rows"
     greater_is_better: bool = True
     needs_probabilities: bool = False
-    rates: Literal["all rows", "recall", "f1"] | None = None
+    needs_two_classes: bool = False
+    rates: Rates | None = None
+    bounds: tuple[float, float] = (0, 1)
 
     @property
     def sign(self) -> int:
@@ -44,94 +50,102 @@ SCORES: dict[str, Score] = {}
 define = definer(SCORES, Score)
 
 
-def ratio(top: Numbers, bottom: Numbers) -> Floats:
-    """0 where the denominator is."""
-    return np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom > 0)
-
-
-@define("accuracy", rates="all rows")
+@define("accuracy", of="classes", rates="all rows")
 def accuracy(correct: Numbers, actual: Numbers, predicted: Numbers) -> Terms:
     return correct, actual
 
 
-@define("balanced accuracy", rates="recall")
+@define("balanced accuracy", of="classes", rates="recall")
 def balanced_accuracy(correct: Numbers, actual: Numbers, predicted: Numbers) -> Terms:
     return ratio(correct, actual), np.sign(actual)
 
 
-@define("macro F1", rates="f1")
+@define("macro F1", of="classes", rates="f1")
 def macro_f1(correct: Numbers, actual: Numbers, predicted: Numbers) -> Terms:
     return ratio(2 * correct, actual + predicted), np.sign(actual + predicted)
 
 
-def tally(actual: Ints, predicted: Ints, size: int = 0) -> Ints:
-    """(3, classes): each class's correct, actual and predicted rows."""
-    size = max(size, int(actual.max()) + 1, int(predicted.max()) + 1)
-    lists = (actual[actual == predicted], actual, predicted)
-    return np.array([np.bincount(labels, minlength=size) for labels in lists])
+@define("sensitivity", of="table", needs_two_classes=True, rates="positives")
+def sensitivity(tp: Floats, fn: Floats, fp: Floats, tn: Floats, aim: Aim) -> Floats:
+    return ratio(tp, tp + fn)
 
 
-def _sums(terms: Terms) -> tuple[float, float]:
-    # Exact sums, so that neither the classes' order nor an absent class changes a digit.
-    return math.fsum(terms[0].tolist()), math.fsum(terms[1].tolist())
+@define("specificity", of="table", needs_two_classes=True, rates="negatives")
+def specificity(tp: Floats, fn: Floats, fp: Floats, tn: Floats, aim: Aim) -> Floats:
+    return ratio(tn, tn + fp)
 
 
-def _row_terms(name: str, actual: Ints, probabilities: Floats | None) -> Terms:
-    return SCORES[name].function(actual, probabilities), np.ones(len(actual))
+@define("precision", of="table", needs_two_classes=True, rates="flagged")
+def precision(tp: Floats, fn: Floats, fp: Floats, tn: Floats, aim: Aim) -> Floats:
+    return ratio(tp, tp + fp)
 
 
-def score(name: str, actual: Ints, predicted: Ints, probabilities: Floats | None = None) -> float:
-    """That score of some rows' answers."""
-    if SCORES[name].needs_probabilities:
-        top, bottom = _sums(_row_terms(name, actual, probabilities))
-    else:
-        top, bottom = _sums(SCORES[name].function(*tally(actual, predicted)))
-    return top / bottom
+@define("negative predictive value", of="table", needs_two_classes=True, rates="cleared")
+def npv(tp: Floats, fn: Floats, fp: Floats, tn: Floats, aim: Aim) -> Floats:
+    return ratio(tn, tn + fn)
 
 
-def _fold_tallies(folds: Ints, actual: Ints, predicted: Ints) -> tuple[Ints, Ints, Ints]:
-    """For the pairs of a fold and a class that occur: the fold, the class, and the `tally`."""
-    classes, count = int(max(actual.max(), predicted.max())) + 1, int(folds.max()) + 1
-    pairs = np.concatenate([folds.astype(np.int64) * classes + own for own in (actual, predicted)])
-    if count * classes <= len(pairs):
-        cells = np.arange(count * classes)
-    else:
-        cells, pairs = np.unique(pairs, return_inverse=True)
-    fold, label = np.divmod(cells, classes)
-    return fold, label, tally(pairs[: len(actual)], pairs[len(actual) :], len(cells))
+@define("F1", of="table", rates="f1")
+def f1(tp: Floats, fn: Floats, fp: Floats, tn: Floats, aim: Aim) -> Floats:
+    return ratio(2 * tp, 2 * tp + fn + fp)
 
 
-def fold_scores(
-    name: str, folds: Ints, actual: Ints, predicted: Ints, probabilities: Floats | None = None
-) -> Floats:
-    """(folds,): the score in each. `folds` (rows,) counts from 0."""
-    if SCORES[name].needs_probabilities:
-        terms = _row_terms(name, actual, probabilities)
-    else:
-        folds, _, counts = _fold_tallies(folds, actual, predicted)
-        terms = SCORES[name].function(*counts)
-    return ratio(np.bincount(folds, terms[0]), np.bincount(folds, terms[1]))
+@define("Matthews correlation", of="table", bounds=(-1, 1))
+def mcc(tp: Floats, fn: Floats, fp: Floats, tn: Floats, aim: Aim) -> Floats:
+    return ratio(tp * tn - fp * fn, np.sqrt((tp + fn) * (tp + fp) * (tn + fn) * (tn + fp)))
 
 
-def cross_validated(
-    names: list[str],
-    folds: Ints,
-    actual: Ints,
-    predicted: Ints,
-    probabilities: Floats | None = None,
-) -> Floats:
-    """(scores, 2): each score of the pooled answers, and its jackknife error over folds."""
-    totals, (fold, label, own) = tally(actual, predicted), _fold_tallies(folds, actual, predicted)
-    before, results = totals[:, label], np.empty((len(names), 2))
-    for row, name in enumerate(names):
-        if SCORES[name].needs_probabilities:
-            terms = _row_terms(name, actual, probabilities)
-            sums, losses = _sums(terms), [np.bincount(folds, term) for term in terms]
-        else:
-            function = SCORES[name].function
-            pairs = zip(function(*before), function(*(before - own)), strict=True)
-            sums, losses = _sums(function(*totals)), [np.bincount(fold, a - b) for a, b in pairs]
-        without = ratio(sums[0] - losses[0], sums[1] - losses[1])
-        error = math.sqrt((len(without) - 1) * np.var(without - without[0]))
-        results[row] = sums[0] / sums[1], error
-    return results
+@define(
+    "cost per row",
+    of="table",
+    greater_is_better=False,
+    needs_two_classes=True,
+    bounds=(0, math.inf),
+)
+def cost(tp: Floats, fn: Floats, fp: Floats, tn: Floats, aim: Aim) -> Floats:
+    return ratio(aim.false_negative * fn + aim.false_positive * fp, tp + fn + fp + tn)
+
+
+def _of_ranking(
+    answers: Answers, aim: Aim, measure: Callable[[Curve], tuple[float, Floats]], sway: float
+) -> Estimate:
+    """Of the positive class, or the mean of each class against the rest."""
+    sizes, influence = np.bincount(answers.actual), np.zeros(len(answers.actual))
+    if np.count_nonzero(sizes) < 2:
+        return Estimate(math.nan, influence, 1)
+    classes, values = np.flatnonzero(sizes) if aim.positive is None else [aim.positive], []
+    for own in classes:
+        positive = answers.actual == own
+        curve, level = ranked(positive, answers.shares[:, own])
+        value, pull = measure(curve)
+        values.append(value)
+        influence += pull[positive.astype(np.intp), level]
+    fewest = int(sizes[sizes > 0].min())
+    return Estimate(float(np.mean(values)), influence / len(values), sway / fewest / len(values))
+
+
+@define("ROC AUC", needs_probabilities=True)
+def roc_auc(answers: Answers, aim: Aim) -> Estimate:
+    return _of_ranking(answers, aim, lambda own: (own.roc_auc, own.auc_influence()), 0.5)
+
+
+@define("average precision", needs_probabilities=True)
+def average_precision(answers: Answers, aim: Aim) -> Estimate:
+    return _of_ranking(answers, aim, lambda c: (c.average_precision, c.precision_influence()), 1)
+
+
+@define("Brier score", greater_is_better=False, needs_probabilities=True, bounds=(0, 2))
+def brier(answers: Answers, aim: Aim) -> Estimate:
+    """For two classes it is that of one alone, which is half the sum."""
+    shares = answers.shares
+    own = shares[np.arange(len(shares)), answers.actual]
+    errors = np.maximum(np.einsum("ij,ij->i", shares, shares) - 2 * own + 1, 0)
+    return mean_of(errors / (1 + (shares.shape[1] == 2)), answers, aim)
+
+
+@define("log loss", greater_is_better=False, needs_probabilities=True, bounds=(0, math.inf))
+def log_loss(answers: Answers, aim: Aim) -> Estimate:
+    """A class with no vote counts as having a float's epsilon, as in scikit-learn."""
+    own, least = answers.shares[np.arange(len(answers.actual)), answers.actual], np.finfo(float).eps
+    found = mean_of(-np.log(np.maximum(own, least)), answers, aim)
+    return Estimate(found.value, found.influence, found.sway * -math.log(least))

@@ -8,10 +8,13 @@ from scipy.special import bdtr, stdtr
 
 from knnlab.common.types import Floats, Ints
 from knnlab.evaluation import intervals
+from knnlab.evaluation.answers import Aim
 from knnlab.evaluation.outcomes import Outcomes
+from knnlab.evaluation.scores import SCORES
 from knnlab.evaluation.trials import Trials, effective_count
 
 _ROUNDING = 1e-12  # Scores that differ by less are equal in exact arithmetic.
+_DRIFT = 2.5  # The relative variance of a class's false alarms, times its rows, by simulation.
 _REUSE = 1.4  # The variance that test rows add by training other splits, as found by simulation.
 
 
@@ -26,10 +29,14 @@ class Difference:
     test: str
 
 
-def _t_test(difference: float, error: float, freedom: float, name: str) -> Difference:
+def _t_test(
+    difference: float, error: float, freedom: float, name: str, most: float = 1
+) -> Difference:
     half = intervals.student(freedom) * error
     p = 2 * float(stdtr(max(1, freedom), -abs(difference) / error))
-    return Difference(difference, max(-1, difference - half), min(1, difference + half), p, name)
+    return Difference(
+        difference, max(-most, difference - half), min(most, difference + half), p, name
+    )
 
 
 def corrected_t(differences: Floats, test_to_train: float) -> Difference:
@@ -65,6 +72,43 @@ def _paired_t(
     return _t_test(difference, error, count - 1, "paired_t")
 
 
+def _drift(own: Outcomes, other: Outcomes, influence: Floats) -> float:
+    """The variance that a model's training rows give a score, which its test rows do not show.
+
+    The fewer rows of a class it learns from, the more it varies how often it wrongly gives that
+    class. Mistakes that the `other` makes too cancel out.
+    """
+    alone = (own.predicted != own.actual) & (own.predicted != other.predicted)
+    trained = (
+        np.bincount(own.actual, None, own.predicted.max() + 1)
+        / len(own.row)
+        * own.train_rows.mean()
+    )
+    pulls = np.bincount(own.predicted[alone], influence[alone], len(trained))
+    return float(_DRIFT * (np.square(pulls) / trained.clip(1)).sum())
+
+
+def _by_influence(
+    base: Outcomes, variant: Outcomes, score: str, groups: Ints | None, aim: Aim
+) -> Difference:
+    """For the AUC on one split, this is DeLong's test with one more disagreement each way."""
+    before, after = base.estimate(score, aim), variant.estimate(score, aim)
+    gap = after.value - before.value
+    variance, freedom, rows = intervals.by_units(base, after.influence - before.influence, groups)
+    unseen = max(before.sway, after.sway) ** 2 * math.sqrt(rows)
+    if SCORES[score].of == "table":
+        unseen += (
+            _drift(base, variant, before.influence) + _drift(variant, base, after.influence)
+        ) / 2
+    error, (low, high) = (
+        math.sqrt((1 + _REUSE * base.reuse) * variance + 2 * unseen),
+        SCORES[score].bounds,
+    )
+    return _t_test(
+        gap * (abs(gap) >= _ROUNDING), error or _ROUNDING, freedom, "paired_t", high - low
+    )
+
+
 def mcnemar(only_base: int, only_variant: int) -> float:
     """The exact p, from the rows that just one of the two gets right."""
     if only_base == only_variant:
@@ -72,8 +116,12 @@ def mcnemar(only_base: int, only_variant: int) -> float:
     return min(1.0, 2 * float(bdtr(min(only_base, only_variant), only_base + only_variant, 0.5)))
 
 
-def compare(base: Outcomes, variant: Outcomes, score: str, groups: Ints | None) -> Difference:
+def compare(
+    base: Outcomes, variant: Outcomes, score: str, groups: Ints | None, aim: Aim = Aim()
+) -> Difference:
     """Both have the same rows and actual classes. `groups` has an entry for each outcome."""
+    if SCORES[score].of != "classes" and (aim.positive is not None or not SCORES[score].rates):
+        return _by_influence(base, variant, score, groups, aim)
     differences = variant.scores(score) - base.scores(score)
     differences[np.abs(differences) < _ROUNDING] = 0
     difference = float(differences.mean())

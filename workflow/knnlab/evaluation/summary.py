@@ -1,42 +1,47 @@
 """The `test` section of a summary."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from knnlab.common.types import Ints
-from knnlab.evaluation import curves, intervals
+from knnlab.evaluation import intervals
+from knnlab.evaluation.answers import Aim, ratio
 from knnlab.evaluation.outcomes import Outcomes
-from knnlab.evaluation.scores import ratio, tally
+from knnlab.evaluation.scoring import tally, top_accuracy
 
-
-def _ranking_scores(outcomes: Outcomes, positive: int) -> dict[str, float | None]:
-    """Averaged over the splits whose test rows hold both classes."""
-    pairs = [
-        (outcomes.actual[s] == positive, outcomes.probabilities[s, positive])
-        for s in outcomes.spans
-    ]
-    pairs = [(hits, probability) for hits, probability in pairs if hits.any() and not hits.all()]
-    return {
-        function.__name__: float(np.mean([function(*pair) for pair in pairs])) if pairs else None
-        for function in (curves.roc_auc, curves.average_precision)
-    }
+BINARY = (
+    *("sensitivity", "specificity", "precision", "npv", "f1", "mcc"),
+    *("roc_auc", "average_precision", "brier"),
+)
+_TOP = 5
 
 
 def evaluate(
-    outcomes: Outcomes, classes: list[str], sizes: Ints, name: str, groups: Ints | None
+    outcomes: Outcomes,
+    classes: list[str],
+    sizes: Ints,
+    name: str,
+    groups: Ints | None,
+    aim: Aim = Aim(),
+    has_costs: bool = False,
 ) -> dict[str, Any]:
     """`sizes` (classes,) counts all labelled rows. `name` is the score that judges the model."""
-    names = {"accuracy", "balanced_accuracy", "macro_f1", name}
-    means = {key: float(outcomes.scores(key).mean()) for key in names}
-    baselines = {key: float(outcomes.scores(key, baseline=True).mean()) for key in names}
-    obstacles = {
-        key: intervals.obstacle(outcomes, key, groups, sizes) for key in ("accuracy", name)
-    }
-    ranges = {
-        key: None if obstacle else list(intervals.of_score(outcomes, key, groups))
-        for key, obstacle in obstacles.items()
-    }
+
+    def judged(key: str) -> dict[str, Any]:
+        value, baseline = (outcomes.mean(key, aim, side) for side in (False, True))
+        obstacle = intervals.obstacle(outcomes, key, groups, sizes, aim)
+        return {
+            "name": key,
+            "value": None if math.isnan(value) else value,
+            "interval": None if obstacle else list(intervals.of_score(outcomes, key, groups, aim)),
+            "baseline": None if math.isnan(baseline) else baseline,
+            "no_interval": obstacle,
+        }
+
+    binary = () if aim.positive is None else BINARY + ("cost",) * has_costs
+    scores = {key: judged(key) for key in {"accuracy", "balanced_accuracy", name, *binary}}
     correct, actual, predicted = tally(outcomes.actual, outcomes.predicted, len(classes))
     confusion = np.zeros((len(classes), len(classes)), dtype=np.int64)
     np.add.at(confusion, (outcomes.actual, outcomes.predicted), 1)
@@ -49,27 +54,31 @@ def evaluate(
     test: dict[str, Any] = {
         "rows": len(outcomes.row),
         "correct": int(correct.sum()),
-        "accuracy": means["accuracy"],
-        "interval": ranges["accuracy"],
-        "error_rate": 1 - means["accuracy"],
-        "balanced_accuracy": means["balanced_accuracy"],
-        "macro_f1": means["macro_f1"],
-        "baseline_accuracy": baselines["accuracy"],
+        "accuracy": scores["accuracy"]["value"],
+        "interval": scores["accuracy"]["interval"],
+        "error_rate": 1 - scores["accuracy"]["value"],
+        "balanced_accuracy": scores["balanced_accuracy"]["value"],
+        "macro_f1": outcomes.mean("macro_f1"),
+        "baseline_accuracy": scores["accuracy"]["baseline"],
         "tied": int(outcomes.tied.sum()),
         "confusion": confusion.tolist(),
-        "score": {
-            "name": name,
-            "value": means[name],
-            "interval": ranges[name],
-            "baseline": baselines[name],
-            "no_interval": obstacles[name],
-        },
+        "score": scores[name],
+        "balanced": scores["balanced_accuracy"],
         "per_class": {
             label: {key: column[i] for key, column in columns.items()}
             for i, label in enumerate(classes)
         },
     }
-    if len(classes) == 2:
-        positive = 0 if sizes[0] < sizes[1] else 1
-        test |= {"positive_class": classes[positive], **_ranking_scores(outcomes, positive)}
+    if len(classes) > _TOP:
+        splits = (outcomes.answers[span] for span in outcomes.spans)
+        test[f"top_{_TOP}_accuracy"] = float(np.mean([top_accuracy(own, _TOP) for own in splits]))
+    if aim.positive is not None:
+        test |= {
+            "positive_class": classes[aim.positive],
+            **{key: scores[key]["value"] for key in ("roc_auc", "average_precision")},
+            "binary": {
+                key: {field: scores[key][field] for field in ("value", "interval")}
+                for key in binary
+            },
+        }
     return test

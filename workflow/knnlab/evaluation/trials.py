@@ -2,6 +2,7 @@
 
 Accuracy is one rate. Balanced accuracy has a rate for each class. So has macro F1, since a
 class's F1 is 2J / (1 + J), where J is its rate of hits among its hits, misses and false alarms.
+Sensitivity and its like are one rate among some of the rows.
 """
 
 from dataclasses import dataclass
@@ -23,14 +24,28 @@ class Trials:
     is_f1: bool
 
     @classmethod
-    def of(cls, score: str, actual: Ints, predicted: Ints) -> "Trials":
-        right, everyone = actual == predicted, np.arange(len(actual))
-        is_f1 = SCORES[score].rates == "f1"
+    def of(cls, score: str, actual: Ints, predicted: Ints, positive: int | None = None) -> "Trials":
+        right, everyone, rates = actual == predicted, np.arange(len(actual)), SCORES[score].rates
+        is_f1 = rates == "f1"
+        if SCORES[score].of == "table" and positive is not None:
+            has, is_flagged = actual == positive, predicted == positive
+            among = {
+                "positives": has,
+                "negatives": ~has,
+                "flagged": is_flagged,
+                "cleared": ~is_flagged,
+            }
+            some = everyone[among.get(str(rates), has | is_flagged)]
+            return cls(some, np.zeros_like(some), right[some], is_f1)
         alarms = everyone[~right & is_f1]
         classes = np.concatenate([actual * SCORES[score].averages_classes, predicted[alarms]])
         prediction = np.concatenate([everyone, alarms])
         rate = np.unique(classes, return_inverse=True)[1]
         return cls(prediction, rate, right[prediction], is_f1)
+
+    @property
+    def classes_a_mistake_costs(self) -> int:
+        return 1 + (self.is_f1 and len(self.counts) > 1)
 
     @cached_property
     def counts(self) -> Ints:
@@ -53,7 +68,9 @@ class Trials:
 
     def unit_weights(self, units: Ints) -> Floats:
         """`units` (predictions,) numbers the rows or groups from 0."""
-        return np.asarray(np.bincount(units[self.prediction], self.weights), dtype=np.float64)
+        return np.asarray(
+            np.bincount(units[self.prediction], self.weights, units.max() + 1), dtype=np.float64
+        )
 
     def unit_residuals(self, units: Ints | None) -> Floats:
         """Each unit's, or each trial's. Their squares add up to the variance.
@@ -68,7 +85,8 @@ class Trials:
         others = 1 - sizes[cell] / self.counts[self.rate]
         centres = np.where(others > 0, self.rates[self.rate], self.rates.mean())
         enlarged = self.weights * (self.hit - centres) / np.sqrt(np.where(others > 0, others, 1))
-        return np.asarray(np.bincount(own, enlarged), dtype=np.float64)
+        count = 0 if units is None else units.max() + 1
+        return np.asarray(np.bincount(own, enlarged, count), dtype=np.float64)
 
 
 def effective_count(sizes: Floats) -> float:

@@ -30,10 +30,14 @@ from knnlab.store.task import Task
 
 _ALWAYS_PUBLISHED = ("report.html", "summary.json", "summary.txt", "config.yaml", "provenance.json")
 _OF_ONE_DATA_SET = ("splits.csv", "scatter.png", "model.npz")
+_TABLES = "cv|cv_folds|predictions|new_predictions|removed|ablation|ranks|importance|cutoffs"
+_FIGURES = (
+    "accuracy_curve|confusion|precision_recall|ablation|curves|ranks|spaces|importance|roc"
+    "|calibration|lift"
+)
 _SOMETIMES_PUBLISHED = (
-    r"(cv|cv_folds|predictions|new_predictions|removed|ablation|ranks)\.csv|ablation\.tex"
-    r"|(accuracy_curve|confusion|precision_recall|ablation|curves|ranks)\.png"
-    r"|variants/[^/]+/((cv|cv_folds|predictions|removed|splits)\.csv|summary\.json)"
+    rf"({_TABLES})\.csv|({_FIGURES})\.png|ablation\.tex"
+    rf"|variants/[^/]+/(({_TABLES}|splits)\.csv|summary\.json)"
 )
 _BEFORE_SIZES = ("ingest", "new_rows", "split", "folds")
 Wildcards = Any
@@ -77,6 +81,7 @@ class Driver:
         with _stopping_on_faults():
             self._config = config_of(workflow, config, self._is_module)
             self._all = experiments(self._config)
+            self._models = [resolve(own).model for own in self._all]
             self._folder = SCRATCH / "runs" / key_of(self._config.model_dump())
             self.results = RESULTS / self._config.name
             names = _ALWAYS_PUBLISHED + (() if self._config.datasets else _OF_ONE_DATA_SET)
@@ -162,8 +167,10 @@ class Driver:
                 ("folds", "neighbours", "sweep"), any(c.cv.folds != "none" for c in self._all)
             ),
             **dict.fromkeys(("test_neighbours", "predict", "evaluate"), tested),
-            "edit": any(resolve(own.model)["editing"] != ["none"] for own in self._all),
-            "compare": self._config.ablation or self._config.datasets,
+            "edit": any(model["editing"] != ["none"] for model in self._models),
+            "transform": any(model["transform"] != ["none"] for model in self._models),
+            "rival": self._config.rivals and tested,
+            "compare": self._config.ablation or self._config.datasets or self._config.rivals,
         }
         return bool(uses.get(rule, True))
 

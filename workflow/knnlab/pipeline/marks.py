@@ -11,9 +11,9 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 RULES = (
-    *("ingest", "new_rows", "split", "folds", "sizes", "normalize", "edit", "neighbours", "sweep"),
-    *("select", "test_neighbours", "predict", "evaluate", "fit", "apply", "compare", "report"),
-    "publish",
+    *("ingest", "new_rows", "split", "folds", "sizes", "normalize", "transform", "edit"),
+    *("neighbours", "sweep", "select", "test_neighbours", "predict", "evaluate", "fit", "apply"),
+    *("rival", "compare", "report", "publish"),
 )
 SHARD_RULES = {"shard": "neighbours", "test_shard": "test_neighbours"}  # With the rule each feeds.
 STALE = "stale"  # This mark is newer than the published files while they are another run's.

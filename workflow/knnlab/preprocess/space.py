@@ -1,19 +1,21 @@
 """A space: all the settings that decide which rows are neighbours."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from knnlab.common.types import Floats, Ints, Numbers
 from knnlab.preprocess.editing import EDITINGS, Sample
+from knnlab.preprocess.maps import Dimensions, Map
 from knnlab.preprocess.scaling import Scaler
 from knnlab.search.engine import SearchOptions
 
-Map = Callable[[Floats], Floats]
-Transform = Callable[
-    [Floats, Ints], Map
-]  # Learns a map from scaled training rows and their labels.
+_CELLS_AT_ONCE = 2**22
+
+
+def for_transform(scaler: Scaler, rows: Numbers, levels: Ints) -> Floats:
+    """The rows as a transform sees them, whatever the metric that follows it."""
+    return scaler.encode(rows, levels, "euclidean")
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,13 @@ class Preprocessor:
 
     def apply(self, rows: Numbers) -> Floats:
         """Any rows (rows, features) as the search sees them."""
-        scaled = self.scaler.encode(rows, self.levels, self.metric)
-        return self.map(scaled) if self.map else scaled
+        if self.map is None:
+            return self.scaler.encode(rows, self.levels, self.metric)
+        step = max(1, _CELLS_AT_ONCE // int(self.levels.clip(1).sum()))
+        pieces = (rows[start : start + step] for start in range(0, len(rows) or 1, step))
+        return np.vstack(
+            [self.map.apply(for_transform(self.scaler, p, self.levels)) for p in pieces]
+        )
 
 
 @dataclass(frozen=True)
@@ -37,21 +44,13 @@ class Space:
     metric: str = "euclidean"
     editing: str = "none"
     editing_k: int = 3
-    transform: Transform | None = None
+    transform: str = "none"
+    dimensions: Dimensions = None
 
     @property
     def only_scales(self) -> bool:
         """Whether scaling is all that it learns. A field that is added later counts by itself."""
         return self == Space(self.scaling, self.metric, editing_k=self.editing_k)
-
-    def fit(self, scaler: Scaler, rows: Numbers, labels: Ints, levels: Ints) -> Preprocessor:
-        """`scaler` is that of these training `rows`."""
-        scaling = Preprocessor(scaler, levels, self.metric)
-        if self.transform is None:
-            return scaling
-        return Preprocessor(
-            scaler, levels, self.metric, self.transform(scaling.apply(rows), labels)
-        )
 
     def kept(self, own: Preprocessor, rows: Numbers, labels: Ints, options: SearchOptions) -> Ints:
         """The numbers of the training rows that editing keeps, rising."""

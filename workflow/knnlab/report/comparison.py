@@ -50,7 +50,7 @@ class Comparison:
     def of(cls, reports: list[tuple[Json, Artifact]]) -> "Comparison":
         """From each data set's report settings and `compare` artifact."""
         rows = [
-            {"dataset": settings["name"], **cell, **row}
+            {"dataset": settings["name"], "score_name": compare.settings["score"], **cell, **row}
             for settings, compare in reports
             for cell, row in zip(
                 settings["study"]["design"]["cells"], compare.json("comparison.json"), strict=True
@@ -61,6 +61,12 @@ class Comparison:
 
     def distinct(self, field: str) -> list[str]:
         return list(dict.fromkeys(row[field] for row in self.rows))
+
+    @property
+    def words(self) -> str:
+        """The score's name. The preset auto gives data sets with uneven classes another."""
+        names = dict.fromkeys(row.get("score_name", self.score) for row in self.rows)
+        return " or ".join(SCORES[name].words for name in names)
 
     @property
     def keys(self) -> list[str]:
@@ -85,6 +91,7 @@ class Comparison:
     def columns(self) -> Columns:
         """Of `ablation.csv`."""
         last = ["score_low", "score_high"]
+        last += ["score_name"] * (len(self.distinct("score_name")) > 1)
         last += ["kept"] * any(row["kept"] is not None for row in self.rows)
         last += ["training_rows"] * ("split.train_size" in self.keys)
         rows = [row | row["values"] | {"kept": row["kept"] or 1.0} for row in self.rows]
@@ -140,8 +147,16 @@ class Comparison:
             sentences.append(
                 f"The experiment was repeated for each {kind} of {' and '.join(lists)}."
             )
-        if tests := [text for key, text in TEST_NAMES.items() if key in self.distinct("test")]:
-            names = listing(self.distinct("variant")[1:], 12, 100)
+        rows = [row for row in self.rows if row["variant"] != BASE and not row["rival"]]
+        names, used = (
+            listing(dict.fromkeys(row["variant"] for row in rows), 12, 100),
+            {row["test"] for row in rows},
+        )
+        if used == {"none"}:
+            sentences.append(
+                f"The variants ({names}) were scored, but not tested against the base."
+            )
+        elif tests := [text for key, text in TEST_NAMES.items() if key in used]:
             within = " within each condition" * bool(self.crossed)
             sentences.append(
                 f"The variants ({names}) were compared with the base on the same test rows{within} "

@@ -26,7 +26,7 @@ def unguarded(cell: str) -> str:
 
 def cell(value: object) -> str:
     if not isinstance(value, str):
-        return "" if value is None else repr(value)
+        return "" if value is None or value != value else repr(value)
     return f"'{value}" if is_formula(value) else value
 
 

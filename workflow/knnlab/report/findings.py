@@ -7,12 +7,13 @@ import numpy as np
 
 from knnlab.common.finding import Finding
 from knnlab.common.text import count, listing, shorten
-from knnlab.evaluation.intervals import LEAST_GROUPS, NO_METHOD, TINY_CLASSES
+from knnlab.evaluation.intervals import LEAST_GROUPS, TINY_CLASSES
+from knnlab.evaluation.scores import SCORES
 from knnlab.report.comparison import span
+from knnlab.report.headline import baseline_words, clears_baseline, is_about_positives
 from knnlab.report.results import Results
-from knnlab.report.wording import clears_baseline
 
-_SMALL_DATA, _MANY_TIES, _DOMINANT = 500, 0.05, 0.9
+_SMALL_DATA, _MANY_TIES, _DOMINANT, _FEW_POSITIVES = 500, 0.05, 0.9, 30
 
 
 def duplicate_rows(results: Results) -> str | None:
@@ -128,7 +129,7 @@ def k_dropped(results: Results) -> str | None:
     causes = [
         f"k = {listing(ks)} exceeds {limit}"
         for ks, limit in (
-            (results.settings["dropped_ks"], "the rows of the smallest training part"),
+            (results.settings["grid"]["dropped_ks"], "the rows of the smallest training part"),
             (edited, "the rows that editing leaves some part"),
         )
         if ks
@@ -138,8 +139,34 @@ def k_dropped(results: Results) -> str | None:
     )
 
 
+def dimensions_dropped(results: Results) -> str | None:
+    dropped = results.settings["grid"]["dropped_dimensions"]
+    lists = "; ".join(f"{listing(values)} for {name}" for name, values in dropped.items())
+    return (
+        f"Not tried, because some part cannot give them: model.dimensions {lists}."
+        if lists
+        else None
+    )
+
+
+def few_positives(results: Results) -> str | None:
+    if not (results.test and is_about_positives(results)):
+        return None
+    own = results.outcomes
+    if (found := len(np.unique(own.row[own.actual == results.positive]))) >= _FEW_POSITIVES:
+        return None
+    is_random: bool = results.inputs["split"].settings["method"] == "stratified"
+    return (
+        f"The test rows hold only {found} of class "
+        f"{shorten(results.classes[results.positive or 0])}, "
+        "so every figure about that class is rough"
+        + f"; split.method: kfold tests all {results.class_sizes[results.positive]:,}" * is_random
+        + "."
+    )
+
+
 def k_at_edge(results: Results) -> str | None:
-    ks = results.settings["model"]["k"]
+    ks = results.settings["grid"]["ks"]
     if len(ks) < 2 or results.selected.k != ks[-1]:
         return None
     return (
@@ -149,12 +176,10 @@ def k_at_edge(results: Results) -> str | None:
 
 
 def no_interval(results: Results) -> str | None:
-    if not results.test or not (obstacle := results.test["score"]["no_interval"]):
+    if not results.test or not (obstacle := results.judged["no_interval"]):
         return None
     groups = len(np.unique(results.rows.groups)) if results.grouping else LEAST_GROUPS + 1
-    if obstacle == NO_METHOD:
-        design = "select.score: accuracy would give them"
-    elif obstacle == TINY_CLASSES:
+    if obstacle == TINY_CLASSES:
         design = "fewer split.folds, or split.method: stratified, would give them"
     elif groups < LEAST_GROUPS:
         design = f"that takes at least {LEAST_GROUPS} groups, all tested by split.method: kfold"
@@ -166,13 +191,13 @@ def no_interval(results: Results) -> str | None:
 
 
 def no_better_than_baseline(results: Results) -> str | None:
-    score = results.test["score"] if results.test else {}
+    score = results.judged if results.test else {}
     if not score.get("interval") or clears_baseline(score):
         return None
     return (
-        f"The {results.score_words}'s interval, {span(score['interval'])}, does not clear"
-        f" the {score['baseline']:.4f} of always answering the commonest class, so do not rely on"
-        " this model."
+        f"The interval of the {SCORES[score['name']].words}, {span(score['interval'])}, does not "
+        f"clear the {score['baseline']:.4f} of {baseline_words(score['name'])}, so do not rely on "
+        "this model."
     )
 
 
@@ -195,6 +220,8 @@ CHECKS = (
     unseen_class,
     small_test_set,
     k_dropped,
+    dimensions_dropped,
+    few_positives,
     k_at_edge,
     no_interval,
     no_better_than_baseline,

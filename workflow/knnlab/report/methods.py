@@ -1,150 +1,90 @@
-"""A methods paragraph that can be pasted into a paper."""
+"""A methods paragraph that can be pasted into a paper. It says what the run did."""
 
 from typing import Any
 
 from knnlab import __version__
 from knnlab.common.text import count, listing, shorten
+from knnlab.evaluation.intervals import is_delongs
 from knnlab.evaluation.scores import SCORES
 from knnlab.preprocess.editing import EDITINGS
 from knnlab.preprocess.scaling import SCALINGS
-from knnlab.report import wording
+from knnlab.preprocess.transforms import TRANSFORMS
+from knnlab.report import headline
+from knnlab.report.comparison import TEST_NAMES, value_text
 from knnlab.report.results import Results
 from knnlab.search.metrics import METRICS
-from knnlab.store.files import Json
+from knnlab.tuning.candidates import Candidate
 from knnlab.tuning.selection import RULES
 from knnlab.voting.weights import WEIGHTS
 
 
-def _design(results: Results, config: Json) -> str:
-    split = config["split"]
-    share = f"{100 * split['test_ratio']:g}%"
-    times = f", {split['repeats']} times" if split["repeats"] > 1 else ""
-    if config["data"]["test_path"]:
-        return f"A separate set of {count(len(results.parts[0].held), 'row')} was the test set."
-    return {
-        "stratified": (
-            f"A stratified random {share} of the rows was held out for testing{times} (seed"
-            f" {split['seed']})."
-        ),
-        "first": f"The first {share} of the rows were held out for testing.",
-        "last": f"The last {share} of the rows were held out for testing.",
-        "kfold": (
-            f"Performance was estimated by an outer stratified {split['folds']}-fold"
-            f" cross-validation{times} (seed {split['seed']})."
-        ),
-        "none": "No rows were held out for testing.",
-    }[split["method"]]
+def _between(numbers: list[int], noun: str) -> str:
+    return f"{min(numbers):,} to " * (min(numbers) < max(numbers)) + count(max(numbers), noun)
 
 
-def _values(values: list[Any]) -> str:
-    """A long, even run of k is given by its ends."""
-    if len(values) > 4 and isinstance(values[0], int):
-        step = values[1] - values[0]
-        if step > 0 and values == list(range(values[0], values[-1] + 1, step)):
-            return f"{values[0]} to {values[-1]} in steps of {step}"
-    return listing(("none" if value is None else value for value in values), 30)
-
-
-def _tuning(results: Results, config: Json) -> str:
-    cv, model, name = config["cv"], results.settings["model"], results.score_words
-    if not results.cv:
-        return "The settings were fixed in advance."
-    loo = "leave-one-group-out" if results.grouping else "leave-one-out"
-    scheme = loo if cv["folds"] == "loo" else f"stratified {cv['folds']}-fold"
-    repeated = f", repeated {cv['repeats']} times," if cv["repeats"] > 1 else ""
-    procedure = f"{scheme} cross-validation{repeated} on the training rows"
-    if not results.tuned:
-        return f"The settings were fixed in advance, and scored by {procedure}."
-    grid = "; ".join(f"{key}: {_values(model[key])}" for key in results.tuned)
-    top = "highest" if SCORES[results.score].greater_is_better else "lowest"
-    rule = RULES[config["select"]["rule"]].words.format(top)
-    return (
-        f"Among {len(results.usable):,} candidates ({grid}), that with the {rule} {name} in"
-        f" {procedure} was chosen."
-    )
-
-
-def _model(results: Results) -> list[str]:
-    own, features = results.selected, results.description["features"]
-    ties = (
-        "shared the remaining votes" if own.distance_ties == "share" else "were taken in file order"
-    )
-    level = "the class with the nearest voter" if own.vote_ties == "nearest" else "the first label"
+def _data(results: Results) -> list[str]:
+    schema, ingest = results.schema, results.inputs["ingest"].settings
     sentences = [
-        f"The final model used k = {own.k}, the"
-        f" {METRICS[own.metric].words} distance and"
-        f" {WEIGHTS[own.weights].words}; rows tied at the k-th distance"
-        f" {ties}, and a tied vote went to {level}."
+        f"We predicted “{shorten(schema.label)}” ({count(len(schema.classes), 'class')}) from "
+        f"{count(len(schema.features), 'feature')} in {count(results.class_sizes.sum(), 'row')} by "
+        f"exact k-nearest neighbours, using knnlab {__version__}."
     ]
-    if own.scaling == "none":
-        sentences.append("Features were not scaled.")
-    else:
+    if made := ingest.get("generate"):
+        flips = f", and {100 * made['label_noise']:g}% of the labels changed at random"
         sentences.append(
-            f"Numeric features were {SCALINGS[own.scaling].words}, with"
-            " statistics from the training rows of each split and fold only."
+            f"The data was generated: a Gaussian cluster for each class, with a standard deviation "
+            f"of {made['noise']:g}{flips * bool(made['label_noise'])} (seed {made['seed']})."
         )
-    if any(feature["missing"] for feature in features if feature["kind"] != "category"):
-        sentences.append("Missing numbers were replaced by the training rows' median.")
-    if results.schema.levels.any():
-        sentences.append(
-            "Categories were compared as equal or different, with missing as a category."
+    used = {*schema.names, *schema.label_columns, schema.group}
+    if unused := [name for name in schema.columns if name not in used]:
+        named = (
+            name + f" ({schema.left_out.get(name)})" * (name in schema.left_out) for name in unused
         )
-    if own.editing != "none":
         sentences.append(
-            f"Training rows were edited by {EDITINGS[own.editing].words.format(k=own.editing_k)}."
-        )
-    if own.priors == "uniform":
-        sentences.append("Each class's votes were divided by its number of training rows.")
-    if own.max_distance is not None:
-        sentences.append(
-            f"Neighbours beyond a distance of {own.max_distance:g} did not vote, unless they were"
-            " the nearest."
+            f"We left out the column{'s' * (len(unused) > 1)} {listing(named, 12, 80)}."
         )
     return sentences
 
 
-def _outcome(results: Results) -> list[str]:
-    if not results.test:
-        if not results.cv:
-            return []
-        bias = ", which is optimistic as it is the best of several" * (len(results.usable) > 1)
-        return [f"The cross-validated {results.score_words} was {results.cv['mean']:.3f}{bias}."]
-    score = results.test["score"]
-    if score["interval"]:
-        low, high = score["interval"]
-        interval = f"95% interval {low:.3f} to {high:.3f}; {_interval_method(results)}"
-    else:
-        interval = f"no interval, because {score['no_interval']}"
-    return [
-        f"The {results.score_words} on {wording.tested_rows(results)} was"
-        f" {score['value']:.3f} ({interval})."
-    ]
+def _design(results: Results) -> str:
+    split, held = results.inputs["split"].settings, [len(part.held) for part in results.parts]
+    share = f"{sum(held) / len(held) / len(results.rows.labels):.0%}"
+    times = f", {split['repeats']} times" if split.get("repeats", 1) > 1 else ""
+    match split["method"]:
+        case "test_path":
+            return f"A separate set of {count(held[0], 'row')} was the test set."
+        case "stratified":
+            return (
+                f"A stratified random sample of {_between(held, 'row')} ({share}) was held out for "
+                f"testing{times} (seed {split['seed']})."
+            )
+        case "kfold":
+            return (
+                f"Performance was estimated by an outer stratified {split['folds']}-fold "
+                f"cross-validation{times} (seed {split['seed']})."
+            )
+        case "none":
+            return "No rows were held out for testing."
+        case end:
+            return f"The {end} {count(held[0], 'row')} ({share}) made the test set."
 
 
-def _interval_method(results: Results) -> str:
-    several, is_accuracy = len(results.parts) > 1, results.score == "accuracy"
-    if is_accuracy and not results.grouping:
-        return "corrected resampled t, at least as wide as Wilson's" if several else "Wilson's"
-    causes = ["the groups"] * bool(results.grouping) + ["the splits' shared rows"] * several
-    method = "Wilson's" if is_accuracy else "Wilson's for each class, combined"
-    return f"{method}, widened for {' and '.join(causes)}" if causes else method
-
-
-def _grouping(results: Results, config: Json) -> list[str]:
+def _grouping(results: Results) -> list[str]:
     if not (grouping := results.grouping):
         return []
     same = f"the same {shorten(grouping.column)}" if grouping.column else "identical features"
-    is_fixed = grouping.automatic and config["split"]["method"] in ("first", "last")
-    splits = results.test and not is_fixed and not config["data"]["test_path"]
-    places = " and ".join(["split"] * bool(splits) + ["fold"] * bool(results.cv))
+    method = results.inputs["split"].settings["method"]
+    splits = method in ("stratified", "kfold") or (
+        method in ("first", "last") and not grouping.automatic
+    )
+    places = " and ".join(["split"] * splits + ["cross-validation fold"] * bool(results.cv))
     return [f"Rows with {same} were kept on one side of every {places}."] if places else []
 
 
 def _handicaps(results: Results) -> list[str]:
     sentences, own = [], results.handicaps
     if own.get("train_size") not in (None, 1):
-        low, high = (end(len(part.train) for part in results.parts) for end in (min, max))
-        rows = f"{low:,} to " * (low < high) + count(high, "row")
+        rows = _between([len(part.train) for part in results.parts], "row")
         sentences.append(f"Each split was trained on a stratified random sample of {rows}.")
     if own.get("label_noise"):
         sentences.append(
@@ -154,23 +94,182 @@ def _handicaps(results: Results) -> list[str]:
     return sentences
 
 
-def paragraph(results: Results) -> str:
-    config, schema = results.study["config"], results.schema
+def _values(values: list[Any]) -> str:
+    """A long, even run of k is given by its ends."""
+    if len(values) > 4 and all(isinstance(value, int) for value in values):
+        step = values[1] - values[0]
+        if step > 0 and values == list(range(values[0], values[-1] + 1, step)):
+            return f"{values[0]} to {values[-1]} in steps of {step}"
+    return listing(map(value_text, values), 30)
+
+
+def _tuning(results: Results) -> list[str]:
+    cv, criteria = results.settings["cv"], results.criteria
+    if not results.cv:
+        return ["The settings were fixed in advance."]
+    loo = "leave-one-group-out" if results.grouping else "leave-one-out"
+    scheme = loo if cv["folds"] == "loo" else f"stratified {cv['folds']}-fold"
+    repeated = f", repeated {cv['repeats']} times," if cv["repeats"] > 1 else ""
+    procedure = f"{scheme} cross-validation{repeated} on the training rows"
+    if not results.tuned:
+        return [f"The settings were fixed in advance, and scored by {procedure}."]
+    tried = results.tried | {
+        "dimensions": ["all" if d is None else d for d in results.tried["dimensions"]]
+    }
+    grid = "; ".join(f"{key}: {_values(tried[key])}" for key in results.tuned)
+    top = "highest" if SCORES[criteria.by].greater_is_better else "lowest"
+    name = results.by_words + " (classes weighted equally)" * (
+        criteria.aim.equal_classes and criteria.by in ("brier", "log_loss")
+    )
     sentences = [
-        (
-            f"We predicted “{shorten(schema.label)}” ({count(len(schema.classes), 'class')}) from"
-            f" {count(len(schema.features), 'feature')} in"
-            f" {count(results.class_sizes.sum(), 'row')} by exact k-nearest neighbours, using"
-            f" knnlab {__version__}."
-        ),
-        _design(results, config),
+        f"Among {len(results.usable):,} candidates ({grid}), that with the "
+        f"{RULES[criteria.rule].words.format(top)} {name} in {procedure} was chosen."
     ]
-    sentences += _grouping(results, config) + _handicaps(results)
-    sentences.append(_tuning(results, config))
-    if results.tuned and len(results.parts) > 1:
+    if criteria.blend > 1 and len(results.spaces) > 1:
+        sentences.append(
+            f"To it {count(criteria.blend - 1, 'further pick')} were added one at a time, "
+            "from each "
+            "distance's best candidate, so that their mean out-of-fold probabilities scored best."
+        )
+    if len(results.parts) > 1:
         sentences.append(
             "Each split was tuned on its own, and the final model on their mean scores."
         )
-    sentences += [*_model(results), *_outcome(results)]
-    sentences += results.comparison.method() if results.comparison else []
-    return " ".join(sentences)
+    return sentences
+
+
+def _cutoff(results: Results) -> list[str]:
+    rule, aim = results.criteria.cutoff, results.criteria.aim
+    if rule is None or aim.positive is None:
+        return []
+    start = f"A row was called “{shorten(results.classes[aim.positive])}” from a probability of"
+    if rule.fixed is not None:
+        return [f"{start} {rule.fixed:g}."]
+    goal = f"the best {SCORES[rule.score].words}"
+    if rule.demanded:
+        goal += f" at a {rule.demanded} of at least {rule.least:g}"
+    elif rule.score == "cost":
+        goal = (
+            f"the least cost ({aim.false_negative:g} for a miss, {aim.false_positive:g} for a "
+            "false alarm)"
+        )
+    each = "; each split learnt its own" * (len(results.parts) > 1)
+    return [f"{start} {results.choice.cutoff:.4g}, the cut-off with {goal} out of fold{each}."]
+
+
+def _pick(own: Candidate) -> str:
+    votes = WEIGHTS[own.weights].words.replace("temperature", f"{own.temperature:g}")
+    text = f"k = {own.k}, the {METRICS[own.metric].words} distance and {votes}"
+    if own.transform != "none":
+        kept = count(own.dimensions, "dimension") if isinstance(own.dimensions, int) else ""
+        kept = (
+            f"{own.dimensions:.0%} of the variance" if isinstance(own.dimensions, float) else kept
+        )
+        text += f", after {TRANSFORMS[own.transform].words}" + f" ({kept})" * bool(kept)
+    if own.editing != "none":
+        text += (
+            f", on training rows edited by {EDITINGS[own.editing].words.format(k=own.editing_k)}"
+        )
+    if own.priors == "uniform":
+        text += ", with each class's votes divided by its number of training rows"
+    if own.max_distance is not None:
+        text += f", with no vote beyond a distance of {own.max_distance:g} but the nearest's"
+    return text
+
+
+def _model(results: Results) -> list[str]:
+    own, features, shares = results.selected, results.description["features"], results.choice.shares
+    sentences = [f"The final model used {_pick(own)}."]
+    if len(shares) > 1:
+        picks = "; ".join(f"{share:.0%} {_pick(pick)}" for pick, share in shares.items())
+        sentences = [f"The final model averaged {len(shares)} votes: {picks}."]
+    ties = (
+        "shared the remaining votes" if own.distance_ties == "share" else "were taken in file order"
+    )
+    level = "the class with the nearest voter" if own.vote_ties == "nearest" else "the first label"
+    decides = len(shares) == 1 and results.choice.cutoff is None
+    sentences.append(
+        f"Rows tied at the k-th distance {ties}{f', and a tied vote went to {level}' * decides}."
+    )
+    if not results.schema.levels.all():
+        scalings = " or ".join(dict.fromkeys(SCALINGS[pick.scaling].words for pick in shares))
+        sentences.append(f"Numeric features were {scalings}.")
+    if any(feature["missing"] for feature in features if feature["kind"] != "category"):
+        sentences.append("Missing numbers were replaced by the training rows' median.")
+    if results.schema.levels.any():
+        sentences.append(
+            "Each value of a category, missing included, became a column of its own."
+            if results.learnt
+            else "Categories were compared as equal or different, with missing as a category."
+        )
+    learns = any(pick.scaling != "none" or pick.transform != "none" for pick in shares)
+    if learns and (results.cv or results.test):
+        sentences.append(
+            "All preprocessing was learnt from the training rows of each split and fold only."
+        )
+    return sentences
+
+
+def _interval_method(results: Results) -> str:
+    several, score = len(results.parts) > 1, SCORES[results.score]
+    if results.score == "accuracy" and not results.grouping:
+        return "corrected resampled t, at least as wide as Wilson's" if several else "Wilson's"
+    if is_delongs(
+        results.outcomes, results.score, results.grouping is not None, results.criteria.aim
+    ):
+        return "DeLong's"
+    is_of_each = score.averages_classes and (score.of == "classes" or results.positive is None)
+    method = "Wilson's for each class, combined" if is_of_each else "Wilson's"
+    method = method if score.rates else "a score interval from each row's influence"
+    causes = ["the groups"] * bool(results.grouping) + ["the splits' shared rows"] * several
+    return f"{method}, widened for {' and '.join(causes)}" if causes else method
+
+
+def _outcome(results: Results) -> list[str]:
+    if not results.test:
+        if not results.cv:
+            return []
+        bias = ", which is optimistic as the same rows made the choice" * (len(results.usable) > 1)
+        mean = results.selection["cv"][results.score]["mean"]
+        return [f"The cross-validated {results.score_words} was {mean:.3f}{bias}."]
+    if (score := results.test["score"])["value"] is None:
+        return []
+    if score["interval"]:
+        low, high = score["interval"]
+        interval = f"95% interval {low:.3f} to {high:.3f}; {_interval_method(results)}"
+    else:
+        interval = f"no interval, because {score['no_interval']}"
+    return [
+        f"The {results.score_words} on {headline.tested_rows(results)} was {score['value']:.3f} "
+        f"({interval})."
+    ]
+
+
+def _rivals(results: Results) -> list[str]:
+    if not (contest := results.rivals):
+        return []
+    names = " and ".join(headline.RIVALS[name] for name in contest.distinct("variant")[1:])
+    tests = " or ".join(text for key, text in TEST_NAMES.items() if key in contest.distinct("test"))
+    same = ", with the same cut-off rule" * bool(results.criteria.cutoff)
+    same += ", with the same priors" * any(own.first.priors == "uniform" for own in results.choices)
+    return [
+        (
+            f"As rivals, scikit-learn's {names.replace('the ', '')} had their default settings "
+            f"and the same splits{same}"
+        )
+        + f"; they were compared by {tests}, with Holm's correction" * bool(tests)
+        + "."
+    ]
+
+
+def paragraph(results: Results) -> str:
+    parts = (_data(results), [_design(results)], _grouping(results), _handicaps(results))
+    more = (
+        _tuning(results),
+        _model(results),
+        _cutoff(results),
+        _outcome(results),
+        _rivals(results),
+    )
+    ablation = results.comparison.method() if results.comparison else []
+    return " ".join(sentence for some in (*parts, *more, ablation) for sentence in some)

@@ -8,7 +8,6 @@ from knnlab import __version__
 from knnlab.common.conventions import LEVEL
 from knnlab.common.finding import Finding
 from knnlab.common.text import count, listing, shorten
-from knnlab.evaluation.scores import SCORES
 from knnlab.report import figures, page, provenance, tables, terminal
 from knnlab.report.comparison import Comparison, p_value, span
 from knnlab.report.csv_text import cells, render
@@ -26,7 +25,8 @@ def _brief(folder: str, summary: Json) -> Json:
         "features": len(data["features"]),
         "classes": len(data["classes"]),
         "selected": summary["selected"],
-        "score": test["score"]["value"] if test else cv and cv["mean"],
+        "score_name": (name := summary["tried"]["select"]["score"]),
+        "score": test["score"]["value"] if test else cv and cv["scores"][name]["mean"],
         "interval": test and test["score"]["interval"],
         "measured_on": "test" if test else "cv",
     }
@@ -47,13 +47,15 @@ class Overview:
         }
         settings = (report.settings for report in self.reports)
         self.comparison = Comparison.of(list(zip(settings, compares, strict=True)))
-        self.ranking, self.words = Ranking(self.comparison), SCORES[self.comparison.score].words
+        self.ranking, self.words = Ranking(self.comparison), self.comparison.words
         self.is_ablation = len(self.comparison.rows) > len(self.datasets)
 
     def answer(self) -> str:
         if self.ranking.tested:
             return self.ranking.answer()
-        scored = {name: own["score"] for name, own in self.datasets.items() if own["score"]}
+        scored = {
+            name: own["score"] for name, own in self.datasets.items() if own["score"] is not None
+        }
         if len(scored) < len(self.datasets):
             return f"A model was fitted to each of {count(len(self.datasets), 'data set')}."
         low, high = (end(scored, key=scored.__getitem__) for end in (min, max))
@@ -123,7 +125,6 @@ class Overview:
             "format": FORMAT,
             "name": self.name,
             "run": self.task.key,
-            "score": self.comparison.score,
             "datasets": self.datasets,
             "ranks": self.ranking.rows,
             "friedman": self.ranking.friedman(),

@@ -9,6 +9,7 @@ import numpy as np
 
 from knnlab.common.finding import Finding
 from knnlab.common.text import shorten
+from knnlab.evaluation.scores import SCORES
 from knnlab.report import methods, wording
 from knnlab.report.excerpts import class_rows
 from knnlab.report.results import Results
@@ -86,6 +87,7 @@ def of_experiment(
         results=results,
         score_name=results.score_words,
         choice=wording.choice(results),
+        score_words={name: own.words for name, own in SCORES.items()},
         notes=wording.notes(results),
         findings=findings,
         most=_MOST_ROWS,

@@ -1,6 +1,6 @@
 """`provenance.json`: what made a run."""
 
-from knnlab.report import wording
+from knnlab.report import headline
 from knnlab.report.results import Results
 from knnlab.store.files import FORMAT, Json
 from knnlab.store.task import Task
@@ -12,7 +12,10 @@ def _step(own: Json, manifests: dict[str, Json], users: list[str]) -> Json:
     inputs = {role: manifests.get(key, {}) for role, key in own["inputs"].items()}
     dealt = inputs.get("parts", own)["step"]
     # A search's space is spread over the steps before it.
-    shaping = [*(inputs[role] for role in ("normalize", "edit") if role in inputs), own]
+    shaping = [
+        *(inputs[role] for role in ("normalize", "transform", "edit") if role in inputs),
+        own,
+    ]
     settings = {key: value for one in shaping for key, value in one["settings"].items()}
     return {key: own[key] for key in ("step", "key", "inputs", "files", "versions", "seconds")} | {
         "parts": {"split": "outer", "folds": "inner"}.get(dealt),
@@ -39,7 +42,7 @@ def _record(task: Task, answer: str, steps: list[Json]) -> Json:
 def record(results: Results) -> Json:
     manifests = {step.key: step.manifest for step in results.task.all_of("step")}
     steps = [_step(own, manifests, results.study["users"][key]) for key, own in manifests.items()]
-    return _record(results.task, wording.answer(results), steps)
+    return _record(results.task, headline.answer(results), steps)
 
 
 def of_datasets(task: Task, answer: str) -> Json:

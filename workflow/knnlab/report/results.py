@@ -5,22 +5,32 @@ from functools import cached_property
 
 import numpy as np
 
+from knnlab.common.conventions import is_uneven
 from knnlab.common.types import Floats, Ints
 from knnlab.data.dataset import Features, Grouping, Rows
 from knnlab.data.schema import Schema
+from knnlab.evaluation.curves import Curve
 from knnlab.evaluation.outcomes import Outcomes
 from knnlab.evaluation.scores import SCORES
+from knnlab.preprocess import scaling
+from knnlab.preprocess.space import Preprocessor, Space
 from knnlab.report.comparison import Comparison
 from knnlab.store import arrays
 from knnlab.store.files import Json
 from knnlab.store.task import Task
-from knnlab.tuning.candidates import KEYS, Candidate, grid
+from knnlab.tuning.candidates import KEYS, Candidate, by_space, grid
+from knnlab.tuning.choice import Choice
+from knnlab.tuning.classifier import Classifier, Member
+from knnlab.tuning.criteria import Criteria
 from knnlab.tuning.held_out import Kept
+from knnlab.tuning.part_maps import Maps
 from knnlab.tuning.parts import Folds, Part
 from knnlab.tuning.sweep import Sweep
 
 
 class Results:
+    """`choice` is the kept model's, and `choices` are the splits'."""
+
     def __init__(self, task: Task, features: Callable[[], Features]) -> None:
         self._features = features
         self.task, self.settings, self.inputs = task, task.settings, task.inputs
@@ -31,13 +41,16 @@ class Results:
         self.rows = arrays.load(ingest, Rows)
         self.grouping: Grouping | None = ingest.facts["group"] and Grouping(**ingest.facts["group"])
         self.parts = list(arrays.load(self.inputs["split"], Folds))
+        self.criteria = Criteria.of(self.settings["select"])
         self.score: str = self.settings["select"]["score"]
-        self.score_words = SCORES[self.score].words
-        self.candidates = grid(self.settings["model"])
+        self.score_words, self.by_words = SCORES[self.score].words, SCORES[self.criteria.by].words
+        self.candidates = grid(self.settings["axes"])
+        self.spaces = by_space(self.candidates)
         self.selection: Json = self.inputs["select"].json("selection.json")
-        self.selected = Candidate(**self.selection["selected"])
-        self.chosen = [Candidate(**own) for own in self.selection["splits"]]
-        self.cv: Json | None = self.selection["cv"] and self.selection["cv"][self.score]
+        self.choice = Choice.from_json(self.selection["overall"])
+        self.choices = list(map(Choice.from_json, self.selection["splits"]))
+        self.selected = self.choice.first
+        self.cv: Json | None = self.selection["cv"] and self.selection["cv"][self.criteria.by]
         self.test: Json | None = (
             self.inputs["evaluate"].json("test.json") if "evaluate" in self.inputs else None
         )
@@ -52,6 +65,21 @@ class Results:
     def class_sizes(self) -> Ints:
         """Among the rows of `data.path`."""
         return np.bincount(self.rows.labels[~self.rows.from_test_file], minlength=len(self.classes))
+
+    @property
+    def is_uneven(self) -> bool:
+        return is_uneven(self.class_sizes.tolist())
+
+    @property
+    def judged(self) -> Json:
+        """The test score that gives the verdict. Accuracy cannot, for uneven classes."""
+        assert self.test
+        suits = not (self.is_uneven and self.score == "accuracy")
+        return dict(self.test["score" if suits else "balanced"])
+
+    @property
+    def positive(self) -> int | None:
+        return self.criteria.aim.positive
 
     @cached_property
     def features(self) -> Features:
@@ -73,49 +101,73 @@ class Results:
 
     @cached_property
     def sweep(self) -> tuple[Floats, Floats]:
-        """The mean and standard error of `select.score`, each (outer parts, candidates)."""
-        sweep, row = (
-            arrays.load(self.inputs["sweep"], Sweep),
-            self.inputs["sweep"].settings["scores"].index(self.score),
-        )
-        return sweep.mean[row], sweep.se[row]
+        """The mean and standard error of `select.by`, each (outer parts, candidates).
+
+        Both are NaN where a candidate is out.
+        """
+        sweep = arrays.load(self.inputs["select"], Sweep)
+        return sweep.mean, np.where(np.isnan(sweep.mean), np.nan, sweep.se)
+
+    @cached_property
+    def out_of_fold(self) -> Curve:
+        """The kept model's choice, on the out-of-fold rows of every split and repeat."""
+        return arrays.load(self.inputs["select"], Curve)
+
+    @cached_property
+    def tried(self) -> dict[str, list[object]]:
+        """The values of each `model` key that some candidate has."""
+        entries = [entry for axis in self.settings["axes"] for entry in axis]
+        return {key: list(dict.fromkeys(e[key] for e in entries if key in e)) for key in KEYS}
 
     @property
     def tuned(self) -> list[str]:
-        """The `model` keys with several values."""
-        return [key for key in KEYS if len(self.settings["model"][key]) > 1]
+        """The `model` keys with several values. One that follows from another does not count."""
+        grid_, keys = self.settings["grid"], [key for key in KEYS if self.tried[key][1:]]
+        follows = {
+            "temperature": len(grid_["weights"]) == len(self.tried["weights"]),
+            "dimensions": len({(s.transform, s.dimensions) for s in self.spaces})
+            == len(self.tried["transform"]),
+        }
+        return [key for key in keys if not follows.get(key)]
+
+    @property
+    def picks(self) -> list[Candidate]:
+        """Those of the kept model and of every split."""
+        return [pick for choice in (self.choice, *self.choices) for pick in choice.picks]
 
     @cached_property
     def comparison(self) -> Comparison | None:
         compare = self.inputs.get("compare")
         return Comparison.of([(self.settings, compare)]) if compare else None
 
+    @cached_property
+    def rivals(self) -> Comparison | None:
+        """The kNN as the base, and each rival."""
+        if "rivals" not in self.inputs:
+            return None
+        more: Json = {"dataset": "", "condition": 0, "changed": [], "values": {}}
+        rows = [row | more for row in self.inputs["rivals"].json("comparison.json")]
+        return Comparison(self.score, [], rows)
+
     @property
     def handicaps(self) -> Json:
         """`split.train_size` and `split.label_noise`, if either is at work."""
         return dict(self.inputs["split"].settings.get("handicaps", {}))
 
-    @property
-    def spaces(self) -> list[int]:
-        """The number of the space that each split chose."""
-        return list(self.inputs["select"].facts["spaces"])
+    def _role(self, name: str, space: Space) -> str:
+        return f"{name}/{list(self.spaces).index(space)}"
+
+    def _kept(self, part: Part, space: Space) -> Ints:
+        edit = self.inputs.get(self._role("edit", space))
+        return arrays.load(edit, Kept).rows(part) if edit else part.train
 
     @cached_property
     def removed(self) -> list[Ints] | None:
-        """Each split's training rows that its chosen editing removed; None if none edits."""
-        if self.selected.editing == "none" and all(own.editing == "none" for own in self.chosen):
+        """Each split's training rows that its first pick's editing removed; None if none edits."""
+        if all(choice.first.editing == "none" for choice in (self.choice, *self.choices)):
             return None
-        kept = {
-            role: arrays.load(item, Kept)
-            for role, item in self.inputs.items()
-            if role.startswith("edit/")
-        }
-
-        def of(part: Part, space: int) -> Ints:
-            own = kept.get(f"edit/{space}")
-            return np.setdiff1d(part.train, own.rows(part) if own else part.train)
-
-        return list(map(of, self.parts, self.spaces))
+        pairs = zip(self.parts, self.choices, strict=True)
+        return [np.setdiff1d(part.train, self._kept(part, own.first.space)) for part, own in pairs]
 
     @cached_property
     def removed_labels(self) -> Ints:
@@ -129,9 +181,46 @@ class Results:
         sizes = np.bincount(self.removed_labels, minlength=len(self.classes))
         return dict(zip(self.classes, sizes.tolist(), strict=True))
 
+    def first_preprocessor(self, space: Space) -> Preprocessor:
+        """What the first split learnt in that space."""
+        values, levels = self.features.values[self.parts[0].train], self.features.levels
+        scaler = scaling.fit(
+            values, levels, space.scaling, scaling.has_missing(self.features.values)
+        )
+        maps = self.inputs.get(self._role("maps", space))
+        learnt = arrays.load(maps, Maps).of(0, space.dimensions) if maps else None
+        return Preprocessor(scaler, levels, space.metric, learnt)
+
+    def first_classifier(self, choice: Choice) -> Classifier:
+        """That choice, fitted to the first split's training rows."""
+        part = self.parts[0]
+        members = [
+            Member(
+                pick,
+                self.first_preprocessor(pick.space),
+                np.searchsorted(part.train, self._kept(part, pick.space)),
+            )
+            for pick in choice.shares
+        ]
+        rows, labels = self.features.values[part.train], part.labels(self.rows.labels)[part.train]
+        return Classifier(rows, labels, len(self.classes), choice, members, self.positive)
+
+    @property
+    def learnt(self) -> Candidate | None:
+        """The kept model's first pick that has a transform."""
+        return next((pick for pick in self.choice.picks if pick.transform != "none"), None)
+
+    @cached_property
+    def importance(self) -> Floats:
+        """(3, features): in the `learnt` space, the mean, least and most over the folds."""
+        assert self.learnt
+        maps = arrays.load(self.inputs[self._role("cv_maps", self.learnt.space)], Maps)
+        shares = maps.importance[:, maps.place(self.learnt.dimensions)]
+        return np.array([shares.mean(axis=0), shares.min(axis=0), shares.max(axis=0)])
+
     @property
     def prediction_seconds(self) -> float:
         """Of searching for the test rows' neighbours and voting."""
-        searches = [self.inputs[f"neighbours/{i}"] for i in set(self.spaces)]
+        searches = [self.inputs[f"neighbours/{i}"] for i in self.inputs["select"].facts["spaces"]]
         searching = sum(item.manifest["seconds"] + item.facts["shard_seconds"] for item in searches)
         return float(searching + self.inputs["predict"].manifest["seconds"])

@@ -4,6 +4,13 @@ from knnlab.common.finding import Finding
 from knnlab.report import wording
 from knnlab.report.results import Results
 from knnlab.store.files import FORMAT, Json
+from knnlab.tuning.choice import Choice
+
+_OF_RIVALS = ("score", "difference", "low", "high", "p_holm")
+
+
+def _choice(own: Choice) -> Json:
+    return {"selected": vars(own.first), "blend": list(map(vars, own.picks)), "cutoff": own.cutoff}
 
 
 def summary(results: Results, findings: list[Finding]) -> Json:
@@ -27,12 +34,19 @@ def summary(results: Results, findings: list[Finding]) -> Json:
             "classes": schema.classes,
             "group": results.grouping and vars(results.grouping),
         },
-        "selected": vars(results.selected),
-        "cv": results.cv and {"score": results.score, **results.cv},
+        "tried": {key: results.settings["resolved"][key] for key in ("model", "select")},
+        **_choice(results.choice),
+        "cv": results.cv
+        and {"score": results.criteria.by, **results.cv, "scores": results.selection["cv"]},
         "test": results.test,
+        "rivals": results.rivals
+        and {
+            row["variant"]: {key: row.get(key) for key in _OF_RIVALS}
+            for row in results.rivals.rows[1:]
+        },
         "splits": [
-            {"selected": vars(own), "accuracy": accuracy}
-            for own, accuracy in zip(results.chosen, accuracies, strict=True)
+            _choice(own) | {"accuracy": accuracy}
+            for own, accuracy in zip(results.choices, accuracies, strict=True)
         ],
         "editing": editing,
         "notes": wording.notes(results),

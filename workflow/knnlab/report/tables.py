@@ -4,7 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from knnlab.common.types import Ints
+from knnlab.common.types import Ints, Numbers
+from knnlab.evaluation.answers import Aim
+from knnlab.evaluation.scoring import of_tables
 from knnlab.report import latex
 from knnlab.report.comparison import Comparison
 from knnlab.report.csv_text import Columns, cells, coded, numbers, render
@@ -15,6 +17,8 @@ from knnlab.tuning.candidates import KEYS
 from knnlab.tuning.parts import Folds
 from knnlab.tuning.sweep import FoldScores
 from knnlab.voting.vote import Votes
+
+_MOST_CUTOFFS = 10_000
 
 
 def _place(results: Results, rows: list[Ints]) -> Columns:
@@ -84,6 +88,44 @@ def _predictions(results: Results) -> Columns:
     )
 
 
+def _importance(results: Results) -> Columns:
+    order = np.argsort(-results.importance[0], kind="stable")
+    figures = zip(("importance", "low", "high"), results.importance[:, order], strict=True)
+    return {"feature": coded(order, results.schema.names)} | {
+        name: numbers(own) for name, own in figures
+    }
+
+
+def _cutoffs(results: Results) -> Columns:
+    """Of very many, an even spread of the positives' and of all, with the kept model's."""
+    curve = results.out_of_fold
+    shown, (tp, fn, fp, tn) = np.arange(len(curve.levels)), curve.table.astype(np.int64)
+    if len(shown) > 2 * _MOST_CUTOFFS:
+        chosen = np.flatnonzero(curve.cutoffs == results.choice.cutoff)
+        spreads = (
+            own[:: -(-len(own) // _MOST_CUTOFFS)]
+            for own in (shown, np.flatnonzero(curve.hits))
+            if len(own)
+        )
+        shown = np.unique(np.concatenate([*spreads, chosen, shown[-1:]]))
+    columns: dict[str, Numbers] = {
+        "cutoff": curve.cutoffs,
+        "flagged": tp + fp,
+        **{
+            "true_positives": tp,
+            "false_positives": fp,
+            "false_negatives": fn,
+            "true_negatives": tn,
+        },
+        **{
+            name: of_tables(name, curve.table, Aim())
+            for name in ("sensitivity", "specificity", "precision")
+        },
+        "lift": curve.precision / (curve.precision[-1] or 1),
+    }
+    return {name: numbers(own[shown]) for name, own in columns.items()}
+
+
 def write_comparison(comparison: Comparison, out: Path) -> None:
     (out / "ablation.csv").write_bytes(render(comparison.columns()))
     (out / "ablation.tex").write_bytes(latex.render(comparison))
@@ -97,6 +139,10 @@ def write_all(results: Results, out: Path) -> None:
     if results.cv:
         write("cv.csv", _cv(results))
         write("cv_folds.csv", _cv_folds(results))
+    if results.cv and results.positive is not None:
+        write("cutoffs.csv", _cutoffs(results))
+    if results.learnt:
+        write("importance.csv", _importance(results))
     if results.test:
         write("predictions.csv", _predictions(results))
     if (removed := results.removed) is not None:

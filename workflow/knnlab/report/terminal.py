@@ -6,7 +6,7 @@ from knnlab.common.finding import Finding
 from knnlab.common.terminal_table import aligned
 from knnlab.common.text import count, listing, shorten
 from knnlab.evaluation.scores import SCORES
-from knnlab.report import wording
+from knnlab.report import headline, wording
 from knnlab.report.comparison import span
 from knnlab.report.excerpts import class_rows
 from knnlab.report.results import Results
@@ -65,22 +65,17 @@ def _test(results: Results, test: Json) -> list[str]:
     others = [
         f"{own.words} {test[key]:.4f}"
         for key, own in SCORES.items()
-        if key != results.score and key in test
+        if key != results.score and test.get(key) is not None
     ]
-    others += [
-        f"{text} {test[key]:.4f}"
-        for key, text in (("roc_auc", "ROC AUC"), ("average_precision", "average precision"))
-        if test.get(key) is not None
-    ]
+    others += [f"top-5 accuracy {test['top_5_accuracy']:.4f}"] if "top_5_accuracy" in test else []
     spread = f"95% interval {span(score['interval'])}" if score["interval"] else "no interval"
+    value = "undefined"
+    if score["value"] is not None:
+        value = f"{score['value']:.4f} ({spread}; baseline {score['baseline']:.4f})"
     lines = [
+        item("Test", f"{results.score_words} {value}"),
         item(
-            "Test",
-            f"{results.score_words} {score['value']:.4f} "
-            f"({spread}; baseline {score['baseline']:.4f})",
-        ),
-        item(
-            "", f"{test['correct']:,} right of {wording.tested_rows(results)}; {', '.join(others)}"
+            "", f"{test['correct']:,} right of {headline.tested_rows(results)}; {', '.join(others)}"
         ),
     ]
     if len(names) <= _MATRIX_CLASSES:
@@ -105,10 +100,19 @@ def text(results: Results, findings: list[Finding]) -> str:
         item("Note", note) for note in wording.notes(results)
     ]:
         lines += ["", *remarks]
-    lines += ["", item("Choice", wording.choice(results))]
+    lines += [
+        "",
+        *(item("Choice" * (i == 0), line) for i, line in enumerate(wording.choice(results))),
+    ]
     if results.cv:
         lines.append(
-            item("CV", f"{name} {results.cv['mean']:.4f} (standard error {results.cv['se']:.4f})")
+            item(
+                "CV",
+                (
+                    f"{results.by_words} {results.cv['mean']:.4f} (standard error "
+                    f"{results.cv['se']:.4f})"
+                ),
+            )
         )
     if results.test:
         lines += _test(results, results.test)
@@ -119,4 +123,5 @@ def text(results: Results, findings: list[Finding]) -> str:
         lines.append(
             item("Time", f"prediction of the test rows took {results.prediction_seconds:.3f} s")
         )
+    lines.append(item("Answer", headline.answer(results)))
     return "\n".join([*lines, files(results.study["folder"]), ""])

@@ -1,73 +1,50 @@
-"""The sentences that the terminal, the summary and the page share."""
+"""The choice and the notes, which the terminal, the summary and the page share."""
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from knnlab.common.text import count, listing, shorten
-from knnlab.evaluation.scores import SCORES
+from knnlab.report.comparison import value_text
+from knnlab.report.headline import is_one_model
 from knnlab.report.results import Results
-from knnlab.store.files import Json
+from knnlab.search.ties import TOLERANCE
 from knnlab.tuning.candidates import KEYS, Candidate
 
 _ALWAYS_SHOWN = ("k", "weights", "scaling", "metric")
+_DEFAULT = vars(Candidate(1))
+_ONLY_IF_SET = ("dimensions", "temperature")
 
 
 def settings(candidate: Candidate, keys: Iterable[str]) -> str:
-    values = {key: getattr(candidate, key) for key in keys}
-    return ", ".join(
-        f"{key} = {'none' if value is None else value}" for key, value in values.items()
-    )
+    own = vars(candidate)
+    shown = (key for key in keys if key not in _ONLY_IF_SET or own[key] != _DEFAULT[key])
+    return ", ".join(f"{key} = {value_text(own[key])}" for key in shown)
 
 
-def choice(results: Results) -> str:
-    """The main settings, and any other that was tuned or is not the default."""
-    own, default = vars(results.selected), vars(Candidate(1))
-    keys = [k for k in KEYS if k in (*_ALWAYS_SHOWN, *results.tuned) or own[k] != default[k]]
-    return settings(results.selected, keys)
+def choice(results: Results) -> list[str]:
+    """For each pick the main settings, and any other that was tuned or is not the default."""
+    lines, shares = [], results.choice.shares
+    for pick, share in shares.items():
+        own = vars(pick)
+        keys = [k for k in KEYS if k in (*_ALWAYS_SHOWN, *results.tuned) or own[k] != _DEFAULT[k]]
+        lines.append(f"{share:.0%} of the vote: " * (len(shares) > 1) + settings(pick, keys))
+    if (cutoff := results.choice.cutoff) is not None and results.positive is not None:
+        name = shorten(results.classes[results.positive])
+        lines.append(f"a row is “{name}” from a probability of {cutoff:.4g}")
+    return lines
 
 
-def tested_rows(results: Results) -> str:
-    rows, splits = len(results.outcomes.row), len(results.parts)
-    return (
-        count(rows, "test row")
-        if splits == 1
-        else f"{count(rows, 'test prediction')} in {splits} splits"
-    )
-
-
-def clears_baseline(score: Json) -> bool:
-    """Whether all of a test score's interval is better than the baseline."""
-    return all(
-        SCORES[score["name"]].sign * (end - score["baseline"]) > 0 for end in score["interval"]
-    )
-
-
-def answer(results: Results) -> str:
-    model = (
-        f"k-nearest neighbours with k = {results.selected.k} predicts"
-        f" “{shorten(results.schema.label)}”"
-    )
-    name = results.score_words
-    if results.test:
-        score = results.test["score"]
-        if not score["interval"]:
-            return (
-                f"On {tested_rows(results)}, {model} with {score['value']:.1%} {name}, and always "
-                f"answering the commonest class gives {score['baseline']:.1%}. There is no "
-                f"interval and no verdict, because {score['no_interval']}."
-            )
-        low, high = score["interval"]
-        verdict = "against" if clears_baseline(score) else "which is not clearly better than the"
-        return (
-            f"On {tested_rows(results)}, {model} with {score['value']:.1%} {name} (95% interval "
-            f"{low:.1%} to {high:.1%}), {verdict} {score['baseline']:.1%} for always answering "
-            "the commonest class."
-        )
-    if results.cv:
-        return (
-            f"In cross-validation, {model} with {results.cv['mean']:.1%} {name} (standard error "
-            f"{results.cv['se']:.1%}); there was no test set."
-        )
-    return f"A model was fitted in which {model}, but it was not scored."
+def equally_good_ks(results: Results) -> list[int]:
+    """The other k that score as the first pick does, with its other settings."""
+    if not results.cv:
+        return []
+    mean, own = results.sweep[0].mean(axis=0), results.selected
+    level = np.isclose(mean, mean[results.candidates.index(own)], TOLERANCE, 0)
+    ties = (results.candidates[i] for i in np.flatnonzero(level))
+    return [
+        tie.k for tie in ties if (tie.space, tie.rule) == (own.space, own.rule) and tie.k != own.k
+    ]
 
 
 def _handicaps(results: Results) -> list[str]:
@@ -88,24 +65,45 @@ def _handicaps(results: Results) -> list[str]:
     return found
 
 
+def _keys(results: Results) -> list[str]:
+    """Those that beat the preset, and those that did nothing."""
+    resolved, found = results.settings["resolved"], []
+    if keys := resolved["overruled"]:
+        found.append(
+            f"The config's own {listing(keys, 12)} won over the preset auto. Remove "
+            f"{'those keys' if keys[1:] else 'that key'} to use all of the preset."
+        )
+    if resolved["model"]["dimensions"] and results.tried["transform"] == ["none"]:
+        found.append("model.dimensions did nothing, since there is no model.transform.")
+    if not set(resolved["model"]["temperature"]) <= set(results.tried["temperature"]):
+        found.append("model.temperature did nothing, since model.weights has no softmax.")
+    if results.criteria.blend > 1 and len(results.spaces) == 1:
+        found.append("select.blend did nothing, since only one distance was tried.")
+    if results.settings["rivals"] and not results.test:
+        found.append("The rivals were not fitted, since there are no test rows to compare them on.")
+    return found
+
+
 def notes(results: Results) -> list[str]:
     """What the chosen design means for the numbers."""
-    found = _handicaps(results) + (results.comparison.notes() if results.comparison else [])
-    if not results.test and len(results.usable) > 1:
+    found = _handicaps(results) + _keys(results)
+    found += results.comparison.notes() if results.comparison else []
+    if not results.test and (len(results.usable) > 1 or results.criteria.cutoff) and results.cv:
+        among = f"among {len(results.usable):,} candidates" if results.usable[1:] else "the cut-off"
         found.append(
-            f"The CV score is optimistic: it is the best of {len(results.usable):,} candidates, and"
-            " no test set checked it. split.method: kfold gives an honest estimate."
+            f"The CV score is optimistic: the same rows chose {among}, and no test set checked it. "
+            "split.method: kfold gives an honest estimate."
         )
-    if any(own.priors == "uniform" for own in (results.selected, *results.chosen)):
+    if any(own.priors == "uniform" for own in results.picks):
         found.append(
             "With priors: uniform, the probabilities treat all classes as equally common. "
             "They are not real-world rates."
         )
-    if len(set(results.chosen)) > 1:
-        same = results.chosen.count(results.selected)
+    if not is_one_model(results):
+        same = sum(own.shares == results.choice.shares for own in results.choices)
         found.append(
-            f"Each split chose its own settings ({same} of {len(results.chosen)} chose the overall "
-            "ones), so the test score is that of the whole procedure."
+            f"Each split chose its own settings ({same} of {len(results.choices)} chose the kept "
+            "model's), so the test score is that of the whole procedure."
         )
     if results.removed is not None:
         sizes, total = results.removed_sizes, sum(len(part.train) for part in results.parts)

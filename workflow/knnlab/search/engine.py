@@ -1,16 +1,15 @@
 """Choosing filters for a search, and running them on a pool of threads."""
 
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from knnlab.common.blas import ONE_BLAS_THREAD
 from knnlab.common.errors import KnnlabError
 from knnlab.common.twins import distinct_rows
 from knnlab.common.types import Floats, Ints
@@ -65,34 +64,12 @@ def _build(name: str, problem: Problem, run: Map, options: SearchOptions) -> Fil
     return Scan(problem, name, run, options.tile, options.sketch)
 
 
-class _OneBlasThread:
-    """The limit is the whole process's, so of searches that overlap, only the last may lift it."""
-
-    def __init__(self) -> None:
-        self._lock, self._searches, self._limit = threading.Lock(), 0, ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._searches:
-                self._limit.enter_context(threadpool_limits(1, "blas"))
-            self._searches += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._searches -= 1
-            if not self._searches:
-                self._limit.close()
-
-
-_ONE_BLAS_THREAD = _OneBlasThread()
-
-
 @contextmanager
 def _pool(threads: int, wide: bool) -> Iterator[Map]:
     """Sketching wide rows calls BLAS, which must not start threads of its own beside ours."""
     pool = ThreadPoolExecutor(threads)
     try:
-        with _ONE_BLAS_THREAD if wide else nullcontext():
+        with ONE_BLAS_THREAD if wide else nullcontext():
             yield pool.map if threads > 1 else map
     finally:
         pool.shutdown(cancel_futures=True)  # So that Ctrl-C waits for one block only.

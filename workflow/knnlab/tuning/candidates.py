@@ -4,6 +4,7 @@ import itertools
 from dataclasses import dataclass, fields
 from typing import Any
 
+from knnlab.preprocess.maps import Dimensions
 from knnlab.preprocess.space import Space
 from knnlab.voting.vote import Rule
 
@@ -20,30 +21,36 @@ class Candidate:
     max_distance: float | None = None
     distance_ties: str = "share"
     vote_ties: str = "nearest"
+    transform: str = "none"
+    dimensions: Dimensions = None
+    temperature: float = 1.0
 
     @property
     def space(self) -> Space:
         """The settings that decide the neighbours."""
-        return Space(self.scaling, self.metric, self.editing, self.editing_k)
+        return Space(*(getattr(self, key) for key in _OF_SPACE))
 
     @property
     def rule(self) -> Rule:
         """The settings that, with k, decide the votes."""
-        return Rule(
-            self.weights, self.priors, self.max_distance, self.distance_ties, self.vote_ties
-        )
+        return Rule(*(getattr(self, key) for key in _OF_RULE))
 
 
-KEYS = [field.name for field in fields(Candidate)]
+KEYS, _OF_SPACE, _OF_RULE = (
+    [own.name for own in fields(kind)] for kind in (Candidate, Space, Rule)
+)
 
 
-def grid(model: dict[str, list[Any]]) -> list[Candidate]:
-    """Every combination, in the order that breaks ties: by k, then by each key's list."""
-    return [Candidate(*values) for values in itertools.product(*(model[key] for key in KEYS))]
+def grid(axes: list[list[dict[str, Any]]]) -> list[Candidate]:
+    """Every combination of one entry from each axis, in the order that breaks ties."""
+    return [
+        Candidate(**{key: value for entry in entries for key, value in entry.items()})
+        for entries in itertools.product(*axes)
+    ]
 
 
 def by_space(candidates: list[Candidate]) -> dict[Space, list[int]]:
-    """The numbers of each space's candidates. The spaces come in the order of the keys' lists."""
+    """The numbers of each space's candidates. The spaces come in the order of their axis."""
     spaces: dict[Space, list[int]] = {}
     for number, candidate in enumerate(candidates):
         spaces.setdefault(candidate.space, []).append(number)

@@ -12,6 +12,7 @@ from knnlab.preprocess.space import Preprocessor, Space
 from knnlab.search.engine import SearchOptions, search
 from knnlab.search.metrics import METRICS
 from knnlab.search.neighbours import Neighbours, join, no_neighbours
+from knnlab.tuning.part_maps import Maps
 from knnlab.tuning.part_scalers import LabelledRows
 from knnlab.tuning.parts import Draw, FoldDraw, Part, Parts, leaving_one_out
 
@@ -39,19 +40,18 @@ def class_sizes(labels: Ints, classes: int, parts: Parts, kept: Kept | None) -> 
 
 @dataclass(frozen=True)
 class PartSearch:
-    """Some parts of the data in one space. `scalers` are the parts' own."""
+    """Some parts of the data in one space. `scalers` and `maps` are the parts' own."""
 
     data: LabelledRows
     parts: Parts
     space: Space
     scalers: Scaler
     options: SearchOptions
+    maps: Maps | None = None
 
-    def _fitted(self, part: Part) -> tuple[Preprocessor, Numbers, Ints]:
-        """What the part learns, with the training rows and labels that it learns from."""
-        rows, labels = self.data.features[part.train], part.labels(self.data.labels)[part.train]
-        scaler = self.scalers.of(part.number)
-        return self.space.fit(scaler, rows, labels, self.data.levels), rows, labels
+    def preprocessor(self, part: int) -> Preprocessor:
+        own = self.maps.of(part, self.space.dimensions) if self.maps else None
+        return Preprocessor(self.scalers.of(part), self.data.levels, self.space.metric, own)
 
     def edit(self, progress: Callable[[int], None] = lambda parts: None) -> Kept | None:
         """None if the space does no editing."""
@@ -60,7 +60,8 @@ class PartSearch:
         bits, most = [], max(int(draw.train_sizes.max()) for draw in self.parts.draws)
         for part in self.parts:
             kept = np.zeros(most, dtype=bool)
-            kept[self.space.kept(*self._fitted(part), self.options)] = True
+            rows, labels = self.data.features[part.train], part.labels(self.data.labels)[part.train]
+            kept[self.space.kept(self.preprocessor(part.number), rows, labels, self.options)] = True
             bits.append(np.packbits(kept))
             progress(1)
         return Kept(np.array(bits))
@@ -84,10 +85,8 @@ class PartSearch:
         features, metric = self.data.features, self.space.metric
         for part in draw.parts():
             if len(held := part.held[_within(span, part.start, part.stop)]):
-                (own, rows, labels), train = self._fitted(part), part.train
-                if kept is not None:
-                    train = kept.rows(part)
-                    rows, labels = features[train], part.labels(self.data.labels)[train]
+                own, train = self.preprocessor(part.number), kept.rows(part) if kept else part.train
+                rows, labels = features[train], part.labels(self.data.labels)[train]
                 reach, queries = min(depth, len(train)), own.apply(features[held])
                 found = search(own.apply(rows), queries, reach, metric, labels, None, self.options)
                 yield found.renumbered(train, depth)

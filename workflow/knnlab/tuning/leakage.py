@@ -3,7 +3,8 @@
 import numpy as np
 
 from knnlab.common.types import Floats, Ints, Numbers
-from knnlab.evaluation.scores import score
+from knnlab.evaluation.answers import Answers
+from knnlab.evaluation.scoring import score
 from knnlab.tuning.splits import k_fold
 
 LEAKY, USEFUL = 0.98, 0.8
@@ -31,7 +32,7 @@ def _score_alone(values: Floats, labels: Ints, folds: Ints) -> float:
         order = np.lexsort((-counts / sizes[label], value))
         typical = label[order[np.searchsorted(value[order], np.arange(len(known)))]]
         predicted[~train] = typical[np.searchsorted(known[:-1] / 2 + known[1:] / 2, values[~train])]
-    return score("balanced_accuracy", labels, predicted)
+    return score("balanced_accuracy", Answers(labels, predicted))
 
 
 def leaky_feature(features: Numbers, labels: Ints, rows: Ints) -> tuple[int, float] | None:

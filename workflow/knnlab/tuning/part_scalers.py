@@ -18,6 +18,7 @@ class LabelledRows:
     """`features` (rows, features) and `levels` (features,) are as `preprocess.scaling` takes them.
 
     `labels` (rows,) count from 0 to `classes`, and `twins` (rows,) are equal for equal rows.
+    A learnt distance lets no row rely on another of its `groups` (rows,).
     """
 
     features: Numbers
@@ -25,6 +26,18 @@ class LabelledRows:
     labels: Ints
     classes: int
     twins: Ints
+    groups: Ints | None = None
+
+    def first(self, rows: int) -> "LabelledRows":
+        groups = None if self.groups is None else self.groups[:rows]
+        return LabelledRows(
+            self.features[:rows],
+            self.levels,
+            self.labels[:rows],
+            self.classes,
+            self.twins[:rows],
+            groups,
+        )
 
 
 def fit_scalers(data: LabelledRows, parts: Parts, method: str) -> Scaler:

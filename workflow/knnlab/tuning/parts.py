@@ -64,6 +64,11 @@ class Draw(ABC):
     def stop(self) -> int:
         return self.start + len(self.held)
 
+    @cached_property
+    def held_folds(self) -> Ints:
+        """The part of each held-out row, from 0."""
+        return np.repeat(np.arange(self.count), self.held_sizes)
+
     @property
     def train_sizes(self) -> Ints:
         return np.array([len(part.train) for part in self.parts()])

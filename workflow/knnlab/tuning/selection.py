@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knnlab.common.choices import definer
-from knnlab.common.errors import KnnlabError
 from knnlab.common.types import Floats
 from knnlab.evaluation.scores import SCORES
 from knnlab.search.ties import TOLERANCE
@@ -48,10 +47,5 @@ def one_se(candidates: list[Candidate], mean: Floats, se: Floats) -> int:
 
 
 def choose(candidates: list[Candidate], mean: Floats, se: Floats, score: str, rule: str) -> int:
-    """The number of the candidate that the rule picks by that score."""
-    if np.isnan(mean).all():
-        raise KnnlabError(
-            f"model.editing leaves some part fewer than {candidates[0].k} rows, too few for any "
-            "k in model.k. Add a smaller k, such as 1."
-        )
+    """The number of the candidate that the rule picks by that score. Some must have one."""
     return RULES[rule].pick(candidates, SCORES[score].sign * mean, se)

@@ -6,16 +6,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from knnlab.common.types import Floats, Ints
-from knnlab.evaluation.scores import SCORES, cross_validated, fold_scores
+from knnlab.evaluation.answers import Answers, pooled
+from knnlab.evaluation.scores import SCORES
+from knnlab.evaluation.scoring import cross_validated
 from knnlab.search.neighbours import Neighbours
 from knnlab.tuning.candidates import Candidate
+from knnlab.tuning.criteria import Criteria
+from knnlab.tuning.cutoff import cut
 from knnlab.tuning.parts import Draw, Parts
-from knnlab.voting.vote import Rule, TrainingLabels, vote, winners
+from knnlab.voting.vote import Rule, TrainingLabels, tallied
+
+_MOST_CELLS = 2**23  # Of probabilities at a time.
 
 
 @dataclass(frozen=True)
 class Sweep:
-    """`mean` and `se` are (scores, outer parts, candidates); NaN where k exceeds the rows."""
+    """`mean` and `se` are (outer parts, candidates), after an axis of scores if there are several.
+
+    Both are NaN where k exceeds the rows. Where a demand is unmet the mean is NaN, and `se` holds
+    the most of the demanded rate that can be had.
+    """
 
     mean: Floats
     se: Floats
@@ -26,6 +36,23 @@ class FoldScores:
     """`scores` (inner parts,): in each, that of its outer part's choice."""
 
     scores: Floats
+
+
+def over_draws(mean: Floats, se: Floats) -> tuple[Floats, Floats]:
+    """Averaged along the first axis. Of a demand that some draw leaves unmet, the least counts."""
+    unmet = np.isnan(mean)
+    least = np.where(unmet, se, np.inf).min(axis=0)
+    return mean.mean(axis=0), np.where(unmet.any(axis=0), least, se.mean(axis=0))
+
+
+def judged(answers: Answers, draw: Draw, names: list[str], criteria: Criteria) -> Floats:
+    """(scores, 2): the mean and standard error of a draw's answers, at their own cut-off."""
+    rule, aim = criteria.cutoff, criteria.aim
+    if rule and (rule.demanded or not SCORES[criteria.by].needs_probabilities):
+        if (cutoff := rule.learn(answers, aim)) is None:
+            return np.tile([np.nan, rule.reach(answers, aim)], (len(names), 1))
+        answers = cut(answers, cutoff, aim)
+    return cross_validated(names, draw.held_folds, answers, aim)
 
 
 @dataclass(frozen=True)
@@ -39,52 +66,37 @@ class OutOfFold:
     sizes: Ints
     labels: Ints
 
-    def _answers(
-        self, draw: Draw, rule: Rule, ks: list[int], probabilities: bool
-    ) -> Iterator[tuple[Ints, Floats | None]]:
-        """For each k, the held-out rows' classes, and their probabilities if wanted."""
-        part = np.repeat(draw.first_part + np.arange(draw.count), draw.held_sizes)
-        runs = [
-            (
-                self.found.span(start, stop),
-                TrainingLabels(own, self.sizes, part[start - draw.start :]),
-            )
-            for start, stop, own in draw.labellings(self.labels)
-        ]
-        if not probabilities:
-            yield from ((row, None) for row in np.hstack([winners(*run, rule, ks) for run in runs]))
-            return
-        for k in ks:
-            votes = [vote(*run, rule, k) for run in runs]
-            yield (
-                np.hstack([v.predicted for v in votes]),
-                np.vstack([v.probabilities for v in votes]),
-            )
+    def answers(self, draw: Draw, rule: Rule, ks: list[int], detailed: bool) -> Iterator[Answers]:
+        """The held-out rows' with each of the rising `ks`; if `detailed`, with probabilities."""
+        actual, runs = draw.known_labels(self.labels)[draw.held], []
+        for start, stop, own in draw.labellings(self.labels):
+            rows = slice(start - draw.start, stop - draw.start)
+            training = TrainingLabels(own, self.sizes, draw.first_part + draw.held_folds[rows])
+            runs.append((actual[rows], self.found.span(start, stop), training))
+        step = max(1, _MOST_CELLS // (len(actual) * self.sizes.shape[1])) if detailed else len(ks)
+        for first in range(0, len(ks), step):
+            some = ks[first : first + step]
+            counted = [
+                (a, *tallied(found, training, rule, some, detailed)) for a, found, training in runs
+            ]
+            for i in range(len(some)):
+                yield pooled(
+                    [Answers(a, p[i], s[i] if detailed else None) for a, p, _, s in counted]
+                )
 
-    def _held(self, draw: Draw) -> tuple[Ints, Ints]:
-        """The held-out rows' labels, and their folds from 0."""
-        labels = draw.known_labels(self.labels)
-        return labels[draw.held], np.repeat(np.arange(draw.count), draw.held_sizes)
-
-    def scores(self, parts: Parts, candidates: list[Candidate], names: list[str]) -> Floats:
-        """(draws, candidates, scores, 2): each mean and standard error; NaN for too large a k."""
+    def scores(
+        self, parts: Parts, candidates: list[Candidate], names: list[str], criteria: Criteria
+    ) -> Floats:
+        """(draws, candidates, scores, 2): as `judged` gives them; NaN for too large a k."""
         results = np.full((len(parts.draws), len(candidates), len(names), 2), np.nan)
         smallest, by_rule = self.sizes.sum(axis=1).min(), dict[Rule, list[int]]()
         for number, candidate in enumerate(candidates):
             if candidate.k <= smallest:
                 by_rule.setdefault(candidate.rule, []).append(number)
-        detailed = any(SCORES[name].needs_probabilities for name in names)
         for row, draw in zip(results, parts.draws, strict=True):
-            actual, folds = self._held(draw)
             for rule, numbers in by_rule.items():
-                answers = self._answers(draw, rule, [candidates[i].k for i in numbers], detailed)
-                for number, answer in zip(numbers, answers, strict=True):
-                    row[number] = cross_validated(names, folds, actual, *answer)
+                ks = [candidates[i].k for i in numbers]
+                found = self.answers(draw, rule, ks, criteria.needs_probabilities)
+                for number, answers in zip(numbers, found, strict=True):
+                    row[number] = judged(answers, draw, names, criteria)
         return results
-
-    def fold_scores(self, draw: Draw, candidate: Candidate, name: str) -> Floats:
-        """(folds,): one candidate's score in each of the draw's folds."""
-        detailed = SCORES[name].needs_probabilities
-        (answer,) = self._answers(draw, candidate.rule, [candidate.k], detailed)
-        actual, folds = self._held(draw)
-        return fold_scores(name, folds, actual, *answer)

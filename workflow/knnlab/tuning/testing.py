@@ -1,34 +1,73 @@
-"""Answering each outer part's test rows with the candidate that it chose."""
+"""Answering each outer part's test rows with its choice."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from knnlab.common.types import Ints
 from knnlab.evaluation.outcomes import Outcomes
+from knnlab.preprocess.space import Space
 from knnlab.tuning.candidates import Candidate
-from knnlab.tuning.parts import Parts
+from knnlab.tuning.choice import Choice
+from knnlab.tuning.classifier import decided
+from knnlab.tuning.parts import Part, Parts
 from knnlab.tuning.sweep import OutOfFold
-from knnlab.voting.vote import TrainingLabels, vote
+from knnlab.voting.blend import blended_voters
+from knnlab.voting.vote import TrainingLabels, Votes, vote
+from knnlab.voting.voters import Voter, voters
+
+Search = Callable[[Space], OutOfFold]  # Of all the outer parts, in that space.
 
 
-def outcomes_of(parts: Parts, chosen: list[Candidate], searches: Iterable[OutOfFold]) -> Outcomes:
-    """`searches` gives for each part the search of all parts in its candidate's space."""
-    listed, votes, actual, commonest, others = list(parts), [], [], [], []
-    for part, candidate, search in zip(listed, chosen, searches, strict=True):
-        labels, found = part.labels(search.labels), search.found.span(part.start, part.stop)
-        training = TrainingLabels.single(labels, search.sizes[part.number], len(found))
-        votes.append(vote(found, training, candidate.rule, candidate.k))
-        actual.append(search.labels[part.held])
-        commonest.append(np.bincount(labels[part.train]).argmax())
-        others.append(len(labels) - len(part.held))
+def outcomes_of(parts: Parts, labels: Ints, votes: Sequence[Votes]) -> Outcomes:
+    """From each part's votes."""
+    listed = list(parts)
     return Outcomes(
         split=np.repeat(np.arange(len(listed)), [len(part.held) for part in listed]),
-        row=np.concatenate([part.held for part in listed]),
-        actual=np.concatenate(actual),
+        row=(rows := np.concatenate([part.held for part in listed])),
+        actual=labels[rows],
         predicted=np.concatenate([some.predicted for some in votes]),
         tied=np.concatenate([some.tied for some in votes]),
         probabilities=np.concatenate([some.probabilities for some in votes]),
-        commonest=np.array(commonest),
-        train_rows=np.array(others),
+        commonest=np.array([np.bincount(p.labels(labels)[p.train]).argmax() for p in listed]),
+        train_rows=np.array([len(labels) - len(part.held) for part in listed]),
         repeat=parts.repeats,
     )
+
+
+def votes_of(
+    parts: Parts, chosen: list[Choice], search: Search, positive: int | None
+) -> list[Votes]:
+    """Each part's. Each search is asked for once."""
+    wanted: dict[Space, list[tuple[Part, Candidate]]] = {}
+    for part, choice in zip(parts, chosen, strict=True):
+        for pick in choice.shares:
+            wanted.setdefault(pick.space, []).append((part, pick))
+    votes = {}
+    for space, pairs in wanted.items():
+        own = search(space)
+        for part, pick in pairs:
+            found, sizes = own.found.span(part.start, part.stop), own.sizes[part.number]
+            training = TrainingLabels.single(part.labels(own.labels), sizes, len(found))
+            votes[part.number, pick] = vote(found, training, pick.rule, pick.k)
+    return [
+        decided([votes[number, pick] for pick in choice.shares], choice, positive)
+        for number, choice in enumerate(chosen)
+    ]
+
+
+def voters_of(
+    places: list[int], parts: list[Part], chosen: list[Choice], search: Search
+) -> list[list[Voter]]:
+    """For the held-out rows at those `places`, each with its part and that part's choice."""
+    cast = {}
+    for space in dict.fromkeys(pick.space for choice in chosen for pick in choice.picks):
+        own = search(space)
+        for place, part, choice in zip(places, parts, chosen, strict=True):
+            for pick in (pick for pick in choice.shares if pick.space == space):
+                found, sizes = own.found.span(place, place + 1), own.sizes[part.number]
+                cast[place, pick] = voters(found, part.labels(own.labels), sizes, pick.rule, pick.k)
+    return [
+        blended_voters([cast[place, pick] for pick in own.shares], list(own.shares.values()))
+        for place, own in zip(places, chosen, strict=True)
+    ]

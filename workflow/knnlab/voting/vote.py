@@ -3,7 +3,7 @@
 The neighbours' ties must be levelled.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -28,6 +28,7 @@ class Rule:
     max_distance: float | None = None
     distance_ties: str = "share"
     vote_ties: str = "nearest"
+    temperature: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -54,17 +55,23 @@ class Votes:
 
 
 def vote_weights(distances: Floats, rule: Rule, k: int) -> Floats:
-    """(queries, depth): what a whole vote at each distance is worth."""
-    weighting = WEIGHTS[rule.weights]
+    """(queries, k): what a whole vote at each of the first k distances is worth."""
+    weighting, near = WEIGHTS[rule.weights], distances[:, :k]
     if weighting.uses_k:
-        padded = np.pad(distances, ((0, 0), (0, 1)), constant_values=np.inf)
-        weights = np.ascontiguousarray(weighting.weigh(padded, k)[:, :-1])
+        edge = (
+            distances[:, k : k + 1] if distances.shape[1] > k else np.full((len(near), 1), np.inf)
+        )
+        weights = np.ascontiguousarray(weighting.weigh(np.hstack([near, edge]), k)[:, :k])
     else:
-        weights = weighting.weigh(distances)
+        weights = weighting.weigh(near / rule.temperature if weighting.uses_temperature else near)
     if rule.max_distance is not None:
-        reach = np.maximum(rule.max_distance * (1 + TOLERANCE), distances[:, :1])
-        weights[distances > reach] = 0
-    return weights
+        weights[near > np.maximum(rule.max_distance * (1 + TOLERANCE), near[:, :1])] = 0
+    return np.ascontiguousarray(weights)
+
+
+def rounded(probabilities: Floats) -> Floats:
+    """So that those that are equal in exact arithmetic rank as equal. No vote is rounded away."""
+    return np.where(probabilities < 1e-9, probabilities, probabilities.round(14))
 
 
 def depth_for(k: int, rule: Rule) -> int:
@@ -86,12 +93,18 @@ def _is_worth_compiling(steps: int) -> bool:
     return _steps_taken > _WORTH_COMPILING
 
 
-def _count(
-    found: Neighbours, training: TrainingLabels, rule: Rule, ks: Sequence[int], detailed: bool
-) -> Iterator[tuple[slice, Ints, Bools, Floats]]:
-    """For some queries at a time: their place, and the kernel's three results."""
+def tallied(
+    found: Neighbours, training: TrainingLabels, rule: Rule, ks: list[int], detailed: bool
+) -> tuple[Ints, Bools, Floats]:
+    """For each of the rising `ks`, in one pass if it can be: the winners, whether scores were
+    level (ks, queries), and if `detailed` the probabilities (ks, queries, classes).
+    """
     classes, depth = training.sizes.shape[1], found.rows.shape[1]
-    is_long = _is_worth_compiling(len(found) * (ks[-1] + len(ks)) + training.sizes.size // 50)
+    passes = (
+        [slice(i, i + 1) for i in range(len(ks))] if WEIGHTS[rule.weights].uses_k else [slice(None)]
+    )
+    steps = len(found) * (sum(ks[own][-1] for own in passes) + len(ks))
+    is_long = _is_worth_compiling(steps + training.sizes.size // 50)
     count_votes = _compiled_kernel() if is_long else kernel.count_votes
 
     def given(*arrays: Ints | Floats) -> tuple[object, ...]:
@@ -100,19 +113,35 @@ def _count(
     ways = (rule.distance_ties == "share", rule.vote_ties == "nearest", rule.priors == "uniform")
     scratch = (np.full(classes, start) for start in (0.0, 0.0, np.inf, 0.0, 0.0))
     state = given(*scratch, np.zeros(classes, dtype=np.int64))
-    sizes, turns = given(np.ascontiguousarray(training.sizes, np.int64), np.array(ks, np.int64))
-    step = max(1, 2**18 // max(depth, classes * len(ks) * detailed))
+    (sizes,) = given(np.ascontiguousarray(training.sizes, np.int64))
+    winners, levels = (
+        np.empty((len(ks), len(found)), np.int16),
+        np.empty((len(ks), len(found)), bool),
+    )
+    shares = np.empty((len(ks), len(found), classes) if detailed else (0, 0, 0))
+    step = max(1, 2**17 // max(depth, classes * len(ks) * detailed))
     for start in range(0, len(found), step):
         some, span = found.span(start, start + step), slice(start, start + step)
-        distances, shape = np.ascontiguousarray(some.distances), (len(ks), len(some))
+        distances = np.ascontiguousarray(some.distances)
         labels = training.labels[some.rows].astype(np.int64, order="C")
-        weights, parts = vote_weights(distances, rule, ks[-1]), training.part[span].astype(np.int64)
-        (overflow,) = given(np.ascontiguousarray(some.overflow, np.int64))
-        scores = np.zeros((*shape, classes) if detailed else (0, 0, 0))
-        out = np.empty(shape, np.int16), np.empty(shape, bool), scores
-        queries = (*given(distances, labels, weights, parts), sizes)
-        count_votes(queries, overflow, turns, (*ways, TOLERANCE), state, out)
-        yield span, *out
+        near = given(distances, labels)
+        parts, overflow = given(
+            training.part[span].astype(np.int64), some.overflow.astype(np.int64)
+        )
+        for own in passes:
+            shape = (len(ks[own]), len(some))
+            scores = np.zeros((*shape, classes) if detailed else (0, 0, 0))
+            out = np.empty(shape, np.int16), np.empty(shape, bool), scores
+            weights, turns = given(
+                vote_weights(distances, rule, ks[own][-1]), np.array(ks[own], np.int64)
+            )
+            count_votes(
+                (*near, weights, parts, sizes), overflow, turns, (*ways, TOLERANCE), state, out
+            )
+            winners[own, span], levels[own, span] = out[:2]
+            if detailed:
+                shares[own, span] = rounded(scores / scores.sum(axis=2, keepdims=True))
+    return winners, levels, shares
 
 
 def last_tie(found: Neighbours, labels: Ints, k: int) -> tuple[Floats, Bools]:
@@ -132,21 +161,10 @@ def last_tie(found: Neighbours, labels: Ints, k: int) -> tuple[Floats, Bools]:
 
 def vote(found: Neighbours, training: TrainingLabels, rule: Rule, k: int) -> Votes:
     """Each query's probabilities and class."""
-    count, classes = len(found), training.sizes.shape[1]
-    votes = Votes(np.empty((count, classes)), np.empty(count, np.int32), np.empty(count, bool))
-    for span, (winners,), (level,), (scores,) in _count(found, training, rule, [k], True):
-        contested = last_tie(found.span(span.start, span.stop), training.labels, k)[1]
-        # Rounded, so that probabilities that are equal in exact arithmetic rank as equal.
-        votes.probabilities[span] = (scores / scores.sum(axis=1, keepdims=True)).round(14)
-        votes.predicted[span], votes.tied[span] = winners, level | contested
-    return votes
-
-
-def winners(found: Neighbours, training: TrainingLabels, rule: Rule, ks: list[int]) -> Ints:
-    """(len(ks), queries): the classes with each of the rising `ks`, in one pass if it can be."""
-    predicted = np.empty((len(ks), len(found)), dtype=np.int16)
-    step = 1 if WEIGHTS[rule.weights].uses_k else len(ks)
-    for first in range(0, len(ks), step):
-        for span, some, *_ in _count(found, training, rule, ks[first : first + step], False):
-            predicted[first : first + step, span] = some
-    return predicted
+    (winners,), (tied,), (shares,) = tallied(found, training, rule, [k], True)
+    step = max(1, 2**18 // found.rows.shape[1])
+    for start in range(0, len(found), step):
+        tied[start : start + step] |= last_tie(found.span(start, start + step), training.labels, k)[
+            1
+        ]
+    return Votes(shares, winners.astype(np.int32), tied)

@@ -34,7 +34,7 @@ def voters(found: Neighbours, labels: Ints, sizes: Ints, rule: Rule, k: int) -> 
         seats = (distances < kth) + (distances == kth) * last_tie(found, labels, k)[0]
     else:
         seats = np.arange(len(place)) < k
-    weights = vote_weights(found.distances, rule, k)[0, place] * seats * counts
+    weights = vote_weights(found.distances, rule, k)[0, np.minimum(place, k - 1)] * seats * counts
     weights /= np.maximum(sizes[classes], 1) if rule.priors == "uniform" else 1
     weights /= weights.sum()
     rows = found.rows[0].tolist() + [None] * len(extra_labels)

@@ -1,7 +1,8 @@
 """What a vote at each distance is worth.
 
 A weighting takes `distances` (queries, depth), nearest first, and gives the nearest a positive
-weight. One that `uses_k` takes k too, and finds the next distance, or inf, at `[:, k]`.
+weight. One that `uses_k` takes k too, and finds the next distance, or inf, at `[:, k]`. One
+that `uses_temperature` is given the distances divided by `model.temperature`.
 """
 
 from collections.abc import Callable
@@ -18,6 +19,7 @@ class Weighting:
     weigh: Callable[..., Floats]
     words: str
     uses_k: bool = False
+    uses_temperature: bool = False
 
 
 WEIGHTS: dict[str, Weighting] = {}
@@ -38,3 +40,17 @@ def inverse(distances: Floats) -> Floats:
 @define("votes weighted by 1/d²")
 def inverse_square(distances: Floats) -> Floats:
     return np.square(inverse(distances))
+
+
+@define("votes that fall in a line to 0 at the next row's distance", uses_k=True)
+def triangular(distances: Floats, k: int) -> Floats:
+    """They count equally where there is no next row, or all are as far as it."""
+    edge = distances[:, k : k + 1]
+    slopes = np.isfinite(edge) & (edge > distances[:, :1])
+    return np.maximum(np.subtract(edge, distances, out=np.ones_like(distances), where=slopes), 0)
+
+
+@define("votes weighted by exp(-d / temperature)", uses_temperature=True)
+def softmax(distances: Floats) -> Floats:
+    """Relative to the nearest, which cannot underflow."""
+    return np.exp(distances[:, :1] - distances)

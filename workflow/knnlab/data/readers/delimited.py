@@ -8,7 +8,7 @@ import itertools
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -235,6 +235,8 @@ def _table(request: Request, sample: list[str]) -> Table:
     source, longest = _Source(request, dialect), max(map(len, sample))
     size = max(2**12, _LEAST_LINES * longest, min(2**20, grid.HEAD_LINES * longest))
     lines = (line for block in source.blocks(size) for line in source.lines(*block))
+    if request.transpose:
+        return replace(grid.table_of(list(lines), request), separator=dialect.separator)
     head, layout = grid.look_ahead(lines, request, blanks=dialect.separator == " ")
     shown = frozenset(mark_votes({cell for line in head[:30] for cell in line.cells[:200]}))
     mark, everything = _decimal_mark(shown, dialect, request), set(range(layout.width))

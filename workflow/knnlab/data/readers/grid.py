@@ -1,6 +1,7 @@
 """From lines of cells to a table's rows. Delimited text and workbooks both come this way."""
 
-from collections.abc import Iterable, Iterator
+import itertools
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from knnlab.common.types import Bools, Numbers
 from knnlab.data.readers.header import Layout, find_layout
 from knnlab.data.readers.lines import Line, plain_name
 from knnlab.data.readers.request import Request
-from knnlab.data.table import Cells
+from knnlab.data.table import Cells, Table
 
 HEAD_LINES, _HEAD_CELLS = 200, 200_000
 
@@ -19,6 +20,43 @@ def filled_lines(rows: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Line]:
     for number, row in rows:
         if any(cells := [cell.strip() for cell in row]):
             yield Line(number, cells)
+
+
+def transposed(lines: list[Line], request: Request) -> list[Line]:
+    """A line for each column. Titles above the table, which have a single cell, are passed over."""
+    lines = list(itertools.dropwhile(lambda line: line.reach < 2, lines)) or lines
+    width = max((line.reach for line in lines), default=0)
+    rows = [line.cells for line in lines]
+    if len(rows) > 1 and len(rows[0]) == len(rows[1]) - 1 == width - 1:
+        rows[0] = ["", *rows[0]]  # R's write.table leaves out the corner.
+    enforce_width(len(rows), str(request.path))
+    for line, cells in zip(lines, rows, strict=True):
+        if len(cells) < width:
+            raise request.error(
+                f"line {line.number} has {count(len(cells), 'cell')}, but the table has "
+                f"{count(width, 'column')}. Correct the line, or set data.separator."
+            )
+    return list(filled_lines(enumerate(zip(*rows, strict=False), 1)))
+
+
+def table_of(
+    lines: list[Line], request: Request, mend: Callable[[list[Line]], list[str]] = lambda lines: []
+) -> Table:
+    """From all of a file's lines. `mend` may change those below the header, and says how."""
+    rest, repeated = iter(transposed(lines, request) if request.transpose else lines), set[int]()
+    head, layout = look_ahead(rest, request)
+    lines = [*head, *rest]
+    mended = mend(lines)
+    found = rows(lines, layout, request, 0, repeated)
+    columns = zip(*(row.cells for row in found), strict=True)
+    return Table(
+        str(request.path),
+        [layout.column(i, Cells.of(cells)) for i, cells in enumerate(columns)],
+        has_header=layout.header is not None,
+        line_of=None if request.transpose else [row.number for row in found].__getitem__,
+        decimal=request.decimal,
+        notes=notes(layout, repeated) + mended,
+    )
 
 
 def look_ahead(

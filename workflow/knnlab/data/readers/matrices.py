@@ -139,7 +139,7 @@ def to_table(arrays: dict[str, Array], request: Request) -> Table:
         features, labels = _named(arrays, request, request.arrays)
     else:
         features, labels = _found(arrays, request)
-    matrix = arrays[features]
+    matrix = arrays[features].T if request.transpose else arrays[features]
     if not matrix.size or matrix.dtype.kind not in "biufUSOV":
         raise request.error(
             f"{shorten(features)} is empty, or holds neither real numbers nor text."

@@ -43,6 +43,7 @@ class Request:
     encoding: str | None = None
     sheet: str | None = None
     arrays: dict[str, str | None] | None = None
+    transpose: bool | None = None
     hints: Hints = field(default_factory=Hints)
     threads: int = 1
 

@@ -1,7 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
-import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 
 from python_calamine import (
     CalamineSheet,
@@ -14,7 +14,7 @@ from knnlab.data.readers import grid, open_document, stray_cells
 from knnlab.data.readers.lines import Line
 from knnlab.data.readers.request import Request
 from knnlab.data.spelling import is_number
-from knnlab.data.table import Cells, Table, fold, number_text
+from knnlab.data.table import Table, fold, number_text
 
 
 def _text(value: object, decimal: str, amid_commas: bool) -> str:
@@ -90,23 +90,16 @@ def read(request: Request) -> Table:
     with request.library("a workbook"), request.path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
         sheet, lines = _first_table(book, request)
-    rest = iter(lines)
-    head, layout = grid.look_ahead(rest, request)
-    lines, repeated = list(itertools.chain(head, rest)), set[int]()
-    merged = _unmerge(sheet, lines, request)
-    rows = grid.rows(lines, layout, request, 0, repeated)
-    notes = grid.notes(layout, repeated)
-    if merged:
-        notes.append(f"gave each cell of {count(merged, 'merged range')} the range's value")
+
+    def mend(lines: list[Line]) -> list[str]:
+        merged = _unmerge(sheet, lines, request)
+        return [f"gave each cell of {count(merged, 'merged range')} the range's value"] * bool(
+            merged
+        )
+
+    notes = mend(lines) if request.transpose else []
+    table = grid.table_of(lines, request, (lambda lines: []) if request.transpose else mend)
     if request.sheet is None and len(book.sheet_names) > 1:
         others = listing(name for name in book.sheet_names if name != sheet.name)
         notes.append(f"read the sheet {shorten(sheet.name)}, and not {others} (see data.sheet)")
-    columns = zip(*(row.cells for row in rows), strict=True)
-    return Table(
-        str(request.path),
-        [layout.column(i, Cells.of(cells)) for i, cells in enumerate(columns)],
-        has_header=layout.header is not None,
-        line_of=[row.number for row in rows].__getitem__,
-        decimal=request.decimal,
-        notes=notes,
-    )
+    return replace(table, notes=table.notes + notes)

@@ -40,6 +40,11 @@ class Size:
             seconds = self.held * self.largest * (self.width + 10) / _STEPS_PER_SECOND
         return seconds + self.searches * self.largest * self.width / _CELLS_PER_SECOND
 
+    def learning_seconds(self) -> float:
+        """Of a transform, at about the rate of NCA's 30 passes over blocks of 1,000 rows."""
+        pairs = min(self.largest, 8000) * min(self.largest, 1000)
+        return self.parts * (0.02 + 3e-9 * pairs * (20 + min(self.width, 100)))
+
     def shards(self) -> int:
         shards = math.ceil(self.search_seconds() / shard_seconds())
         shards += (

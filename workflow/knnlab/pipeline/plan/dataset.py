@@ -1,6 +1,6 @@
 """The plan for one data set: the experiment as written, its ablation, and the report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from knnlab.common.conventions import BASE
@@ -8,7 +8,6 @@ from knnlab.common.limits import enforce
 from knnlab.config import yaml_text
 from knnlab.config.load import data_files, dotted
 from knnlab.config.names import folders_for
-from knnlab.config.resolve import resolve
 from knnlab.config.schema import Config
 from knnlab.config.variants import Condition, Variant, about_variant, conditions, naming, variants
 from knnlab.pipeline.plan import guards
@@ -30,20 +29,49 @@ class Planned:
 
 @dataclass(frozen=True)
 class _Cell:
-    """A variant, or the base, under the condition of that number."""
+    """The base, a variant or a `rival`, under the condition of that number.
+
+    `changes` are the variant's and the condition's together.
+    """
 
     condition: int
     variant: Variant
     experiment: Experiment
+    changes: Json
+    rival: Artifact | None = None
 
 
-def _with_defaults(config: Config) -> Json:
-    return config.model_dump() | {"model": resolve(config.model)}
+def _rivals(base: _Cell) -> list[_Cell]:
+    own = base.experiment
+    return [
+        replace(base, variant=replace(base.variant, name=name), rival=own.rival(name))
+        for name in (own.config.rivals if "predict" in own.results else ())
+    ]
 
 
-def spelt_out(config: Config) -> Json:
-    """The config as it is published."""
-    return {"config": (values := _with_defaults(config)), "config_yaml": yaml_text.dumps(values)}
+def _with_defaults(own: Experiment) -> Json:
+    return own.config.model_dump() | {"model": own.resolved.model, "select": own.resolved.select}
+
+
+def published(values: Json, comment: str = "") -> Json:
+    return {"config": values, "config_yaml": comment + yaml_text.dumps(values)}
+
+
+def _spelt_out(base: Experiment, cells: list[_Cell]) -> Json:
+    """The config with its defaults filled in, unless they would then change some variant."""
+    values = _with_defaults(base)
+    plain = all(own.variant.config.model.preset != "auto" for own in cells) and not any(
+        key.startswith(("select.", "model.transform", "model.dimensions"))
+        for own in cells
+        for key in own.changes
+    )
+    plain = plain and base.resolved.model["transform"] == ["none"]
+    if not plain and not all(cell.experiment.is_same_with(values, cell.changes) for cell in cells):
+        return published(base.config.model_dump())
+    is_auto = base.config.model.preset == "auto"
+    return published(
+        values, "# The preset auto gave the values under model and select.\n" * is_auto
+    )
 
 
 def _cells(graph: Graph, base: Experiment, study: str) -> list[_Cell]:
@@ -59,8 +87,11 @@ def _cells(graph: Graph, base: Experiment, study: str) -> list[_Cell]:
         own = planned(condition, unchanged, base) if condition.changes else base
         asked = variants(condition, own.data["features"])
         enforce("variants", len(cells) + len(asked), "ablation")
-        cells.append(_Cell(number, unchanged, own))
-        cells += [_Cell(number, variant, planned(condition, variant, own)) for variant in asked]
+        cells.append(first := _Cell(number, unchanged, own, condition.changes))
+        for variant in asked:
+            member = planned(condition, variant, own)
+            cells.append(_Cell(number, variant, member, condition.changes | variant.changes))
+        cells += _rivals(first)
     return cells
 
 
@@ -71,7 +102,9 @@ def _compare(graph: Graph, base: Experiment, cells: list[_Cell]) -> Artifact:
         for role in ("ingest", "split", "select", "predict")
         if role in cell.experiment.results
     }
-    settings = {"names": [cell.variant.name for cell in cells], "score": base.config.select.score}
+    inputs |= {f"predict/{number}": cell.rival for number, cell in enumerate(cells) if cell.rival}
+    names, rivals = [cell.variant.name for cell in cells], base.config.rivals
+    settings = {"names": names, "rivals": rivals, "score": base.select["score"]}
     return graph.add("compare", settings, inputs, memory_mb=base.memory_mb())
 
 
@@ -90,7 +123,10 @@ def _design(config: Config, cells: list[_Cell]) -> Json:
     keys = list(dict.fromkeys([*crossed, *(key for c in cells for key in c.variant.changes)]))
 
     def described(cell: _Cell) -> Json:
-        values = _with_defaults(cell.variant.config)
+        values = _with_defaults(cell.experiment)
+        values["model"] = values["model"] | {
+            "preset": cell.variant.config.model.preset or "textbook"
+        }
         return {
             "condition": cell.condition,
             "changed": list(cell.variant.changes),
@@ -107,18 +143,21 @@ def plan_dataset(graph: Graph, config: Config, name: str, study: str, place: str
     model = base.fit()
     inputs = base.results | {"fit": model} | base.apply(model)
     cells = _cells(graph, base, study)
-    others = [cell for cell in cells if cell.experiment is not base]
+    others = [cell for cell in cells if cell.experiment is not base and not cell.rival]
     reports = [cell.experiment.report() for cell in others]
     inputs |= {f"variant/{number}": own for number, own in enumerate(reports)}
     compare = _compare(graph, base, cells) if others or place else None
     if compare and others:
         inputs["compare"], graph.users[compare.key] = compare, []
+    if rivals := _rivals(alone := _Cell(0, Variant(BASE, {}, config), base, {})):
+        inputs["rivals"] = _compare(graph, base, [alone, *rivals])
+        graph.users[inputs["rivals"].key] = []
     # The provenance lists every step, so the report reads every manifest.
     steps = [graph.tasks[key].artifact for key in graph.users if graph.tasks[key].step != "shard"]
     inputs |= {f"step/{number}": artifact for number, artifact in enumerate(steps)}
     folders = folders_for([cell.experiment.name for cell in others])
     paths = {path for cell in cells for path in data_files(cell.variant.config)}
-    about = spelt_out(config) | {
+    about = _spelt_out(base, cells) | {
         "folder": f"results/{study}/{place}",
         "users": {artifact.key: graph.users[artifact.key] for artifact in steps},
         "data": {path: graph.digests[path] for path in sorted({*paths, *data_files(config)})},

@@ -1,14 +1,17 @@
 """The tasks of one experiment: the base, or one variant."""
 
-import itertools
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from knnlab.common.conventions import BASE
 from knnlab.common.errors import KnnlabError
-from knnlab.common.limits import MOST_EDITED_PARTS, enforce
-from knnlab.common.text import count
-from knnlab.config import catalogue, resolve
+from knnlab.common.limits import MOST_TRANSFORMED_PARTS
+from knnlab.config import catalogue
+from knnlab.config.grid import grid_of
+from knnlab.config.load import override, validate
+from knnlab.config.presets import Shape
+from knnlab.config.resolve import criteria, resolve
 from knnlab.config.schema import Config
 from knnlab.config.variants import about_variant
 from knnlab.pipeline.plan import cost
@@ -17,7 +20,7 @@ from knnlab.store.artifact import Artifact
 from knnlab.store.files import Json
 
 _LEAST_DEPTH = 32
-_SPACE_KEYS = ("scaling", "metric", "editing", "editing_k")
+_COUNTED = ["accuracy", "balanced_accuracy", "macro_f1"]  # So cheap that one sweep gives them all.
 _UNREAD: Json = {"rows": 0, "width": 0, "features": [], "classes": [], "group": None}
 _USUAL_FOLDS = 5
 
@@ -37,7 +40,7 @@ class Experiment:
         base: "Experiment | None" = None,
     ) -> None:
         self.graph, self.config, self._context = graph, config, about_variant(variant)
-        self.name, self._grid = variant or BASE, resolve.resolve(config.model)
+        self.name = variant or BASE
         self._paths: dict[str, str] = {}
         self._sources = self._described()
         self.ingest = self._ingest(base)
@@ -50,11 +53,14 @@ class Experiment:
         self._sizes = {
             parts: graph.await_facts(parts) for parts in (self.split, self.folds) if parts
         }
-        self.ks, self.dropped_ks = self._possible_ks()
-        self.model = self._grid | {"k": self.ks}
-        self.spaces = [
-            list(values) for values in itertools.product(*(self.model[key] for key in _SPACE_KEYS))
-        ]
+        shape = self._shape()
+        self.resolved = resolve(config, shape or Shape())
+        self.grid = grid_of(self.resolved.model, shape)
+        self.select = criteria(
+            config, self.resolved, self.data["classes"] if shape else [], shape or Shape()
+        )
+        if self.folds and config.cv.folds == "loo":
+            self.grid.refuse_leaving_out(self._size(self.folds).parts)
         self.results = {"ingest": self.ingest, "split": self.split}
         self._choose()
         if config.data.test_path or config.split.method != "none":
@@ -79,6 +85,14 @@ class Experiment:
         users = self.graph.users.setdefault(artifact.key, [])
         users += [self.name] * (users[-1:] != [self.name])
         return artifact
+
+    def is_same_with(self, base: Json, changes: Json) -> bool:
+        """Whether that config of the base, with these changes, resolves as this experiment did."""
+        try:
+            own = resolve(validate(override(base, changes)), self._shape() or Shape())
+        except KnnlabError:
+            return False
+        return (own.model, own.select) == (self.resolved.model, self.resolved.select)
 
     def memory_mb(self) -> int:
         return self._size().memory_mb()
@@ -143,49 +157,44 @@ class Experiment:
             settings["handicaps"] = split.model_dump(include={"seed", "train_size", "label_noise"})
         return settings
 
-    def _possible_ks(self) -> tuple[list[int], list[int]]:
-        """The values of k that every part has the rows for, and the others."""
-        model, outer = self._grid, self._sizes[self.split]
-        ks = resolve.ks_for(model, outer["smallest"] if outer else 1)
-        enforce("candidates", resolve.candidates(model | {"k": ks}), "model")
-        known = [sizes for sizes in self._sizes.values() if sizes]
-        if len(known) < len(self._sizes):
-            return ks, []
-        largest = min(sizes["smallest"] for sizes in known)
-        if ks[0] > largest:
-            raise KnnlabError(
-                f"model.k cannot be {ks[0]}: the smallest training part has"
-                f" {count(largest, 'row')}, so the largest possible k is {largest}. Lower model.k."
-            )
-        parts = known[-1]["parts"]
-        if (
-            model["editing"] != ["none"]
-            and self.config.cv.folds == "loo"
-            and parts > MOST_EDITED_PARTS
-        ):
-            raise KnnlabError(
-                f"cv.folds: loo would run model.editing on {parts:,} parts, over the limit of "
-                f"{MOST_EDITED_PARTS:,}. Use 10 folds instead: set cv.folds to 10."
-            )
-        return [k for k in ks if k <= largest], [k for k in ks if k > largest]
+    def _shape(self) -> Shape | None:
+        """None while the data has not been read and dealt."""
+        known = [sizes["smallest"] for sizes in self._sizes.values() if sizes]
+        if len(known) < len(self._sizes) or self.data is _UNREAD:
+            return None
+        data = self.data
+        # Each category has a spare column, for values that only a later file has.
+        columns = data["width"] - (len(data["features"]) - data["numbers"])
+        return Shape(data["numbers"], columns, tuple(data["class_sizes"]), min(known), known[0])
 
-    def _prepared(self, parts: Artifact, space: list[Any]) -> dict[str, Artifact]:
-        """What a search of those parts reads: the data, the parts, their scalers and edits."""
-        scaling, metric, editing, editing_k = space
-        inputs = {"ingest": self.ingest, "parts": parts}
-        size = self._size(parts)
-        scalers = self._add("normalize", {"scaling": scaling}, inputs, memory_mb=size.memory_mb())
-        inputs = inputs | {"normalize": scalers}
-        if editing == "none":
-            return inputs
-        settings = {
-            "metric": metric,
-            "editing": editing,
-            "editing_k": editing_k if catalogue.has("editing", editing, "uses_k") else 1,
-        }
+    def _scaled(self, parts: Artifact, scaling: str) -> dict[str, Artifact]:
+        inputs, memory = {"ingest": self.ingest, "parts": parts}, self._size(parts).memory_mb()
         return inputs | {
-            "edit": self._add("edit", settings, inputs, threads=self._all_pairs_threads(size.parts))
+            "normalize": self._add("normalize", {"scaling": scaling}, inputs, memory_mb=memory)
         }
+
+    def _learning_threads(self, parts: Artifact | None) -> int:
+        size = self._size(parts) if parts else replace(self._size(), largest=self.data["rows"])
+        return cost.threads(size.learning_seconds(), self.graph.cores, calls=3 * size.parts)
+
+    def _prepared(self, parts: Artifact, space: Json) -> tuple[Json, dict[str, Artifact]]:
+        """A search's settings, and its inputs: the data, the parts and what they have learnt."""
+        inputs, settings = self._scaled(parts, space["scaling"]), {"metric": space["metric"]}
+        if (name := space["transform"]) != "none":
+            wanted = (own["dimensions"] for own in self.grid.spaces if own["transform"] == name)
+            own = {"transform": name, "dimensions": list(dict.fromkeys(wanted))}
+            threads = self._learning_threads(parts)
+            memory = self._size(parts).memory_mb() * threads
+            inputs = inputs | {
+                "transform": self._add("transform", own, inputs, threads=threads, memory_mb=memory)
+            }
+            settings["dimensions"] = space["dimensions"]
+        if (editing := space["editing"]) != "none":
+            k = space["editing_k"] if catalogue.has("editing", editing, "uses_k") else 1
+            own = settings | {"editing": editing, "editing_k": k}
+            threads = self._all_pairs_threads(self._size(parts).parts)
+            inputs = inputs | {"edit": self._add("edit", own, inputs, threads=threads)}
+        return settings, inputs
 
     def _all_pairs_threads(self, times: int = 1) -> int:
         rows = self.data["rows"]
@@ -193,15 +202,15 @@ class Experiment:
         return cost.threads(times * size.search_seconds(), self.graph.cores, calls=times)
 
     def _depth(self, parts: Artifact) -> int:
-        looks_ahead = any(
-            catalogue.has("weights", str(own), "uses_k") for own in self.model["weights"]
-        )
-        depth = max(_LEAST_DEPTH, 1 << (self.ks[-1] + looks_ahead - 1).bit_length())
+        ahead = any(catalogue.has("weights", own["weights"], "uses_k") for own in self.grid.weights)
+        depth = max(_LEAST_DEPTH, 1 << (self.grid.ks[-1] + ahead - 1).bit_length())
         return min(depth, self._size(parts).largest or depth)
 
-    def _neighbours(self, parts: Artifact, space: list[Any]) -> Artifact:
-        inputs, size, depth = self._prepared(parts, space), self._size(parts), self._depth(parts)
-        settings: Json = {"metric": space[1], "depth": depth}
+    def _neighbours(self, parts: Artifact, space: Json) -> Artifact:
+        (settings, inputs), depth = self._prepared(parts, space), self._depth(parts)
+        settings["depth"], size = depth, self._size(parts)
+        if space["transform"] != "none":
+            size = replace(size, searches=size.parts)
         whole = Artifact("neighbours", self.graph.key("neighbours", settings, inputs))
         count, seconds, side = size.shards(), size.search_seconds(), "test_" * (parts == self.split)
         threads, shards = cost.threads(seconds, self.graph.cores, count, size.searches), []
@@ -222,51 +231,98 @@ class Experiment:
 
     def _searches(self, parts: Artifact) -> dict[str, Artifact]:
         """What a step reads that votes in those parts."""
-        found = [self._neighbours(parts, space) for space in self.spaces]
+        found = [self._neighbours(parts, space) for space in self.grid.spaces]
         return {"ingest": self.ingest, "parts": parts} | _numbered("neighbours", found)
 
     def _voting_mb(self, parts: Artifact) -> int:
         return self._size(parts).memory_mb(self._depth(parts))
 
+    def _sweep(self, searches: dict[str, Artifact], number: int) -> Artifact:
+        """Of the space with that number."""
+        keys, space = (
+            ("by", "cutoff", "positive", "costs", "equal_classes"),
+            self.grid.spaces[number],
+        )
+        is_counted = self.select["by"] in _COUNTED and not self.select["cutoff"]
+        settings = {
+            "axes": replace(self.grid, spaces=[space]).axes,
+            "spaces": [space],
+            "repeats": self.config.cv.repeats,
+            "scores": _COUNTED if is_counted else [self.select["by"]],
+            "select": {} if is_counted else {key: self.select[key] for key in keys},
+        }
+        parts = searches["parts"]
+        inputs = {
+            "ingest": self.ingest,
+            "parts": parts,
+            "neighbours/0": searches[f"neighbours/{number}"],
+        }
+        return self._add("sweep", settings, inputs, memory_mb=self._voting_mb(parts))
+
     def _choose(self) -> None:
-        inputs, searches, score = {}, {}, self.config.select.score
-        memory = self._voting_mb(self.folds or self.split)
+        inputs = {"split": self.split}
         if self.folds:
-            # Every score that is cheap, so that choosing by another needs no new sweep.
-            scores = [
-                name
-                for name in catalogue.names("score")
-                if name == score or not catalogue.has("score", name, "needs_probabilities")
-            ]
-            settings = {"model": self.model, "repeats": self.config.cv.repeats, "scores": scores}
-            searches, self.results["folds"] = self._searches(self.folds), self.folds
-            inputs["sweep"] = self._add("sweep", settings, searches, memory_mb=memory)
-        for number, space in enumerate(self.spaces):
-            if space[2] != "none":
-                inputs[f"edit/{number}"] = self._prepared(self.split, space)["edit"]
-        self.results |= inputs
-        settings = {"model": self.model, **self.config.select.model_dump()}
-        inputs |= searches | {"split": self.split}
+            inputs |= (searches := self._searches(self.folds))
+            inputs |= _numbered(
+                "sweep", [self._sweep(searches, i) for i in range(len(self.grid.spaces))]
+            )
+            self.results["folds"] = self.folds
+        for number, space in enumerate(self.grid.spaces):
+            if space["editing"] != "none":
+                edit = self._prepared(self.split, space)[1]["edit"]
+                inputs[f"edit/{number}"] = self.results[f"edit/{number}"] = edit
+            if space["transform"] != "none":
+                for role, parts in (("maps", self.split), ("cv_maps", self.folds or self.split)):
+                    self.results[f"{role}/{number}"] = self._prepared(parts, space)[1]["transform"]
+        settings = {"axes": self.grid.axes, "spaces": self.grid.spaces, "select": self.select}
+        memory = self._voting_mb(self.folds or self.split)
         self.results["select"] = self._add("select", settings, inputs, memory_mb=memory)
 
     def _test(self) -> None:
         """The key names the search in every space, but only the chosen ones are made."""
         select, searches = self.results["select"], self._searches(self.split)
-        for number in range(len(self.spaces)):
+        for number in range(len(self.grid.spaces)):
             own = self.results[f"neighbours/{number}"] = searches[f"neighbours/{number}"]
             self.graph.tasks[own.key].wanted_by.append((select.key, number))
         memory = self._voting_mb(self.split) + self.report_memory_mb()
-        predict = self._add("predict", {}, searches | {"select": select}, memory_mb=memory)
-        settings, inputs = (
-            {"score": self.config.select.score},
-            {"ingest": self.ingest, "predict": predict},
-        )
+        settings: Json = {"spaces": self.grid.spaces}
+        predict = self._add("predict", settings, searches | {"select": select}, memory_mb=memory)
+        settings = {key: self.select[key] for key in ("score", "positive", "costs")}
+        inputs = {"ingest": self.ingest, "predict": predict}
         evaluate = self._add("evaluate", settings, inputs, memory_mb=self.report_memory_mb())
         self.results |= {"predict": predict, "evaluate": evaluate}
 
+    def rival(self, name: str) -> Artifact:
+        """Its outcomes on the test rows. It is cross-validated only to learn a cut-off."""
+
+        def fitted(parts: Artifact) -> Artifact:
+            size = self._size(parts)
+            threads = self.graph.cores if name == "forest" and size.largest > 5000 else 1
+            inputs, memory = self._scaled(parts, "zscore"), 2 * size.memory_mb()
+            return self._add("rival", {"rival": name}, inputs, threads=threads, memory_mb=memory)
+
+        inputs = {role: self.results[role] for role in ("ingest", "split", "select")}
+        inputs["outer"] = fitted(self.split)
+        if self.folds and "score" in (self.select["cutoff"] or ()):
+            if (
+                self.config.cv.folds == "loo"
+                and self._size(self.folds).parts > MOST_TRANSFORMED_PARTS
+            ):
+                raise KnnlabError(
+                    "With cv.folds: loo, a rival's cut-off would take a fit for each of over "
+                    f"{MOST_TRANSFORMED_PARTS:,} parts. Set cv.folds to 10."
+                )
+            inputs |= {"folds": self.folds, "inner": fitted(self.folds)}
+        return self._add(
+            "rival", {key: self.select[key] for key in ("cutoff", "positive", "costs")}, inputs
+        )
+
     def fit(self) -> Artifact:
         inputs = {role: self.results[role] for role in ("ingest", "select")}
-        threads = 1 if self.model["editing"] == ["none"] else self._all_pairs_threads()
+        threads = max(
+            self._all_pairs_threads() if self.resolved.model["editing"] != ["none"] else 1,
+            self._learning_threads(None) if self.resolved.model["transform"] != ["none"] else 1,
+        )
         return self._add(
             "fit", {"reading": self.config.data.reading_keys()}, inputs, threads=threads
         )
@@ -303,8 +359,12 @@ class Experiment:
     def report_settings(self, name: str) -> Json:
         return {
             "name": name,
-            "model": self.model,
-            "dropped_ks": self.dropped_ks,
+            "grid": vars(self.grid),
+            "axes": self.grid.axes,
+            "resolved": vars(self.resolved),
+            "rivals": self.config.rivals,
+            "names_positive": self.config.data.positive is not None,
+            "preset": self.config.model.preset or "textbook",
             "cv": self.config.cv.model_dump(),
-            "select": self.config.select.model_dump(),
+            "select": self.select,
         }

@@ -8,7 +8,7 @@ from knnlab.config.names import folders_for
 from knnlab.config.schema import Config
 from knnlab.config.variants import naming
 from knnlab.pipeline.plan import cost, guards
-from knnlab.pipeline.plan.dataset import Planned, plan_dataset, spelt_out
+from knnlab.pipeline.plan.dataset import Planned, plan_dataset, published
 from knnlab.pipeline.plan.graph import Graph
 from knnlab.pipeline.schedule import Plan
 from knnlab.store.artifact import Artifact
@@ -27,7 +27,7 @@ def _plan_datasets(graph: Graph, config: Config, members: dict[str, Config]) -> 
     for number, done in enumerate(planned.values()):
         assert done.compare
         inputs |= {f"dataset/{number}": done.report, f"compare/{number}": done.compare}
-    study = spelt_out(config) | {
+    study = published(config.model_dump()) | {
         "data": dict(sorted(graph.digests.items())),
         "datasets": [{"name": name, "folder": folder} for name, folder in folders.items()],
     }

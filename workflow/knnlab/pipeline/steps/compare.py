@@ -1,4 +1,4 @@
-"""The ablation table: each variant against the base under the same condition."""
+"""Each variant and rival against the base under the same condition."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -10,79 +10,109 @@ from knnlab.common.conventions import BASE
 from knnlab.common.types import Ints
 from knnlab.data.dataset import Rows
 from knnlab.data.vocabulary import Identity, identity
+from knnlab.evaluation.answers import Aim
 from knnlab.evaluation.intervals import obstacle, of_score
 from knnlab.evaluation.outcomes import Outcomes
+from knnlab.evaluation.scores import SCORES
 from knnlab.evaluation.significance import compare, holm
 from knnlab.store import arrays
 from knnlab.store.files import Json, to_json
 from knnlab.store.task import Task
 
-Codes = dict[tuple[Identity, int], int]
-
 
 @dataclass(frozen=True)
 class _Tested:
-    """Outcomes with file row numbers, and with class codes that all variants share."""
+    """Outcomes with file row numbers. `classes` tell their codes apart in any spelling."""
 
     outcomes: Outcomes
+    classes: list[tuple[Identity, int]]
+    sizes: Ints
     groups: Ints | None
-    obstacle: str | None
+    aim: Aim
+
+    def like(self, base: "_Tested") -> "_Tested":
+        """With the base's codes and aim, if it has the base's classes."""
+        if set(self.classes) != set(base.classes):
+            return self
+        own, code = self.outcomes, np.array([base.classes.index(key) for key in self.classes])
+        if self.classes != base.classes:
+            shares = own.probabilities[:, np.argsort(code)]
+            own = replace(
+                own, actual=code[own.actual], predicted=code[own.predicted], probabilities=shares
+            )
+        return _Tested(own, base.classes, self.sizes[np.argsort(code)], self.groups, base.aim)
+
+    def obstacle(self, score: str) -> str | None:
+        return obstacle(self.outcomes, score, self.groups, self.sizes, self.aim)
 
 
-def _load(task: Task, number: int, codes: Codes) -> _Tested | None:
+def _load(task: Task, number: int) -> _Tested | None:
     if f"predict/{number}" not in task.inputs:
         return None
-    ingest = task.inputs[f"ingest/{number}"]
+    ingest, select = (
+        task.inputs[f"ingest/{number}"],
+        task.inputs[f"select/{number}"].settings["select"],
+    )
     rows, own = arrays.load(ingest, Rows), arrays.load(task.inputs[f"predict/{number}"], Outcomes)
     keys, seen = [], Counter[Identity]()
     for key in map(identity, ingest.facts["classes"]):  # 3.1 and 3.10 may be two classes.
         keys.append((key, seen[key]))
         seen[key] += 1
-    code = np.array([codes.setdefault(key, len(codes)) for key in keys])
-    shared = replace(
-        own, row=rows.numbers[own.row], actual=code[own.actual], predicted=code[own.predicted]
+    return _Tested(
+        replace(own, row=rows.numbers[own.row]),
+        keys,
+        np.bincount(rows.labels[~rows.from_test_file], minlength=len(keys)),
+        rows.groups_of(own.row),
+        Aim.of(select | {"equal_classes": False}),
     )
-    groups, sizes = rows.groups_of(own.row), np.bincount(rows.labels[~rows.from_test_file])
-    return _Tested(shared, groups, obstacle(own, task.settings["score"], groups, sizes))
 
 
-def _row(task: Task, number: int, base: _Tested | None, own: _Tested | None) -> Json:
-    name = task.settings["score"]
-    row: Json = {"variant": task.settings["names"][number], "test": "none", "measured_on": "test"}
-    sizes = task.inputs[f"split/{number}"].facts
-    row["training_rows"] = sizes["trained"] / sizes["parts"]
-    row["kept"] = task.inputs[f"select/{number}"].facts["kept"]
-    if own is None:
-        cv = task.inputs[f"select/{number}"].json("selection.json")["cv"]
-        return row | {
-            "score": cv[name]["mean"] if cv and name in cv else None,
-            "measured_on": "cv",
-            "why": "it has no test set",
-        }
-    row["score"] = float(own.outcomes.scores(name).mean())
-    if not own.obstacle:
-        row["score_low"], row["score_high"] = of_score(own.outcomes, name, own.groups)
+def _against(name: str, base: _Tested | None, own: _Tested) -> Json:
+    """The score, and if it can be had the test."""
+    if SCORES[name].needs_two_classes and own.aim.positive is None:
+        return {"score": None, "why": "the score needs two classes"}
+    score = own.outcomes.mean(name, own.aim)
+    row: Json = {"score": None if np.isnan(score) else score}
+    if not (own_obstacle := own.obstacle(name)):
+        row["score_low"], row["score_high"] = of_score(own.outcomes, name, own.groups, own.aim)
     if own is base:
         return row | {"difference": 0.0}
     if base is None:
         return row | {"why": "the base has no test set"}
-    if not base.outcomes.pairs_with(own.outcomes):
+    if own.classes != base.classes or not base.outcomes.pairs_with(own.outcomes):
         return row | {"unpaired": True, "why": "its test rows or their labels are not the base's"}
-    grouped = own if base.groups is None else base
-    if grouped.obstacle:
-        gap = row["score"] - float(base.outcomes.scores(name).mean())
-        return row | {"difference": gap, "why": grouped.obstacle}
-    return row | vars(compare(base.outcomes, own.outcomes, name, grouped.groups))
+    if why := base.obstacle(name) or own_obstacle:
+        gap = score - base.outcomes.mean(name, base.aim)
+        return row | {"why": why} | ({} if np.isnan(gap) else {"difference": gap})
+    groups = own.groups if base.groups is None else base.groups
+    return row | vars(compare(base.outcomes, own.outcomes, name, groups, base.aim))
+
+
+def _row(task: Task, number: int, base: _Tested | None, own: _Tested | None) -> Json:
+    name, variant = task.settings["score"], task.settings["names"][number]
+    sizes, select = task.inputs[f"split/{number}"].facts, task.inputs[f"select/{number}"]
+    is_rival = variant in task.settings["rivals"]
+    row: Json = {"variant": variant, "rival": is_rival, "test": "none", "measured_on": "test"}
+    row["training_rows"] = sizes["trained"] / sizes["parts"]
+    row["kept"] = None if is_rival else select.facts["kept"]
+    if own:
+        return row | _against(name, base, own)
+    cv = select.json("selection.json")["cv"]
+    score = cv[name]["mean"] if cv and name in cv else None
+    return row | {"score": score, "measured_on": "cv", "why": "it has no test set"}
 
 
 def run(task: Task, out: Path) -> None:
-    codes: Codes = {}
     rows, base = [], None
     for number, name in enumerate(task.settings["names"]):
-        own = _load(task, number, codes)
-        base = own if name == BASE else base
+        own = _load(task, number)
+        if name == BASE:
+            base = own
+        elif own and base:
+            own = own.like(base)
         rows.append(_row(task, number, base, own))
-    tested = [row for row in rows if "p" in row]
-    for row, adjusted in zip(tested, holm([row["p"] for row in tested]), strict=True):
-        row["p_holm"] = adjusted
+    for is_rival in (False, True):
+        tested = [row for row in rows if "p" in row and row["rival"] == is_rival]
+        for row, adjusted in zip(tested, holm([row["p"] for row in tested]), strict=True):
+            row["p_holm"] = adjusted
     (out / "comparison.json").write_bytes(to_json(rows))

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from knnlab.data.dataset import Rows
+from knnlab.evaluation.answers import Aim
 from knnlab.evaluation.outcomes import Outcomes
 from knnlab.evaluation.summary import evaluate
 from knnlab.store import arrays
@@ -17,5 +18,13 @@ def run(task: Task, out: Path) -> None:
     outcomes = arrays.load(task.inputs["predict"], Outcomes)
     sizes = np.bincount(rows.labels[~rows.from_test_file], minlength=len(classes))
     groups = rows.groups_of(outcomes.row)
-    test = evaluate(outcomes, classes, sizes, task.settings["score"], groups)
+    test = evaluate(
+        outcomes,
+        classes,
+        sizes,
+        task.settings["score"],
+        groups,
+        Aim.of(task.settings),
+        bool(task.settings["costs"]),
+    )
     (out / "test.json").write_bytes(to_json(test))

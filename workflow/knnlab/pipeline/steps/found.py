@@ -4,19 +4,24 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from knnlab.data.dataset import Rows
+from knnlab.preprocess.space import Space
 from knnlab.search.neighbours import ClassSizes, Neighbours
 from knnlab.store import arrays
 from knnlab.store.task import Task
 from knnlab.tuning.sweep import OutOfFold
 
 
-def searches(task: Task) -> Callable[[int], OutOfFold]:
-    """Gives the search in each space, by its number. Few are kept, as they can be large."""
-    labels = arrays.load(task.inputs["ingest"], Rows).labels
+def space_numbers(task: Task) -> dict[Space, int]:
+    return {Space(**own): number for number, own in enumerate(task.settings["spaces"])}
 
-    @lru_cache(maxsize=2)
-    def load(space: int) -> OutOfFold:
-        own = task.inputs[f"neighbours/{space}"]
+
+def searches(task: Task) -> Callable[[Space], OutOfFold]:
+    """Gives the search in each space. Only the last is kept, as they can be large."""
+    labels, numbers = arrays.load(task.inputs["ingest"], Rows).labels, space_numbers(task)
+
+    @lru_cache(maxsize=1)
+    def load(space: Space) -> OutOfFold:
+        own = task.inputs[f"neighbours/{numbers[space]}"]
         return OutOfFold(arrays.load(own, Neighbours), arrays.load(own, ClassSizes).counts, labels)
 
     return load

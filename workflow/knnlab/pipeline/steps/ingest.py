@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
+
 from knnlab.data import describe
 from knnlab.data.assemble import Dataset, assemble, first_file
 from knnlab.data.dataset import Grouping, Rows
@@ -57,9 +59,12 @@ def run(task: Task, out: Path) -> Json:
     files = {"schema": schema, "identifiers": data.identifiers, "description": description}
     for name, content in files.items():
         (out / f"{name}.json").write_text(json.dumps(content), encoding="ascii")
+    labels = data.rows.labels[~data.rows.from_test_file]
     return saved.result() | {
         "rows": len(data.rows.labels),
         "width": int(data.features.levels.clip(1).sum()),
+        "numbers": int((data.features.levels == 0).sum()),
+        "class_sizes": np.bincount(labels, minlength=len(data.schema.classes)).tolist(),
         "features": data.schema.names,
         "classes": data.schema.classes,
         "group": data.groups.grouping and vars(data.groups.grouping),

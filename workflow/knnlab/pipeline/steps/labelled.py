@@ -10,4 +10,11 @@ from knnlab.tuning.part_scalers import LabelledRows
 def labelled_rows(ingest: Artifact) -> LabelledRows:
     features, rows = load_features(ingest), arrays.load(ingest, Rows)
     classes = len(ingest.facts["classes"])
-    return LabelledRows(features.values, features.levels, rows.labels, classes, rows.twins)
+    return LabelledRows(
+        features.values,
+        features.levels,
+        rows.labels,
+        classes,
+        rows.twins,
+        rows.groups_of(slice(None)),
+    )

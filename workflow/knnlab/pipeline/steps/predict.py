@@ -2,32 +2,32 @@
 
 from pathlib import Path
 
+from knnlab.data.dataset import Rows
 from knnlab.pipeline.steps.found import searches
 from knnlab.store import arrays
 from knnlab.store.files import to_json
 from knnlab.store.task import Task
-from knnlab.tuning.candidates import Candidate
+from knnlab.tuning.choice import Choice
 from knnlab.tuning.parts import Folds
-from knnlab.tuning.testing import outcomes_of
-from knnlab.voting.voters import voters
+from knnlab.tuning.testing import outcomes_of, voters_of, votes_of
 
 _MISTAKES_SHOWN = 10
 
 
 def run(task: Task, out: Path) -> None:
     select, search = task.inputs["select"], searches(task)
-    chosen = [Candidate(**own) for own in select.json("selection.json")["splits"]]
-    spaces = select.facts["spaces"]
-    outer = arrays.load(task.inputs["parts"], Folds)
-    outcomes, parts = outcomes_of(outer, chosen, map(search, spaces)), list(outer)
-    arrays.save(out, outcomes)
-
-    mistakes = []
-    for place in outcomes.confident_mistakes(_MISTAKES_SHOWN):
-        split = outcomes.split[place]
-        own, candidate = search(spaces[split]), chosen[split]
-        found = own.found.span(place, place + 1)
-        labels = parts[split].labels(own.labels)
-        cast = voters(found, labels, own.sizes[split], candidate.rule, candidate.k)
-        mistakes.append({"outcome": place, "voters": list(map(vars, cast))})
+    chosen = list(map(Choice.from_json, select.json("selection.json")["splits"]))
+    outer, labels = (
+        arrays.load(task.inputs["parts"], Folds),
+        arrays.load(task.inputs["ingest"], Rows).labels,
+    )
+    votes = votes_of(outer, chosen, search, select.settings["select"]["positive"])
+    arrays.save(out, outcomes := outcomes_of(outer, labels, votes))
+    places, parts = outcomes.confident_mistakes(_MISTAKES_SHOWN), list(outer)
+    splits = outcomes.split[places]
+    cast = voters_of(places, [parts[i] for i in splits], [chosen[i] for i in splits], search)
+    mistakes = [
+        {"outcome": place, "voters": list(map(vars, own))}
+        for place, own in zip(places, cast, strict=True)
+    ]
     (out / "mistakes.json").write_bytes(to_json(mistakes))

@@ -10,8 +10,10 @@ from knnlab.search.engine import SearchOptions
 from knnlab.search.neighbours import Neighbours
 from knnlab.store import arrays
 from knnlab.store.faults import NOTE
+from knnlab.store.files import Json
 from knnlab.store.task import Task
 from knnlab.tuning.held_out import Kept, PartSearch
+from knnlab.tuning.part_maps import Maps
 from knnlab.tuning.parts import Folds
 
 _SECONDS_BETWEEN_NOTES = 5
@@ -37,10 +39,16 @@ def part_search(task: Task, options: SearchOptions) -> PartSearch:
     """The task's parts in its space."""
     inputs = task.inputs
     editing = inputs["edit"].settings if "edit" in inputs else task.settings
-    own = {key: editing[key] for key in ("editing", "editing_k") if key in editing}
+    own: Json = {key: editing[key] for key in ("editing", "editing_k") if key in editing}
+    maps = arrays.load(inputs["transform"], Maps) if "transform" in inputs else None
+    if maps:
+        own |= {
+            "transform": inputs["transform"].settings["transform"],
+            "dimensions": task.settings["dimensions"],
+        }
     space = Space(inputs["normalize"].settings["scaling"], task.settings["metric"], **own)
     parts, scalers = arrays.load(inputs["parts"], Folds), arrays.load(inputs["normalize"], Scaler)
-    return PartSearch(labelled_rows(inputs["ingest"]), parts, space, scalers, options)
+    return PartSearch(labelled_rows(inputs["ingest"]), parts, space, scalers, options, maps)
 
 
 def load_kept(task: Task) -> Kept | None:

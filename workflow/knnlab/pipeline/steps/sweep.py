@@ -1,22 +1,21 @@
-"""The scores of every candidate on the inner parts."""
+"""The scores of one space's candidates on the inner parts."""
 
 from pathlib import Path
-
-import numpy as np
 
 from knnlab.pipeline.steps.found import searches
 from knnlab.store import arrays
 from knnlab.store.task import Task
-from knnlab.tuning.candidates import by_space, grid
+from knnlab.tuning.candidates import grid
+from knnlab.tuning.criteria import Criteria
 from knnlab.tuning.parts import Folds
-from knnlab.tuning.sweep import Sweep
+from knnlab.tuning.sweep import Sweep, over_draws
 
 
 def run(task: Task, out: Path) -> None:
-    parts, candidates = arrays.load(task.inputs["parts"], Folds), grid(task.settings["model"])
-    names, search = task.settings["scores"], searches(task)
-    results = np.empty((len(parts.draws), len(candidates), len(names), 2))
-    for space, numbers in enumerate(by_space(candidates).values()):
-        results[:, numbers] = search(space).scores(parts, [candidates[i] for i in numbers], names)
-    by_outer_part = results.reshape(-1, task.settings["repeats"], *results.shape[1:]).mean(axis=1)
-    arrays.save(out, Sweep(*by_outer_part.transpose(3, 2, 0, 1)))
+    settings, parts = task.settings, arrays.load(task.inputs["parts"], Folds)
+    candidates, criteria = grid(settings["axes"]), Criteria.of(settings["select"])
+    found = searches(task)(candidates[0].space).scores(
+        parts, candidates, settings["scores"], criteria
+    )
+    by_repeat = found.reshape(-1, settings["repeats"], *found.shape[1:]).transpose(4, 1, 3, 0, 2)
+    arrays.save(out, Sweep(*over_draws(*by_repeat)))

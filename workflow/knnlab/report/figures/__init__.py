@@ -14,9 +14,10 @@ from knnlab.report.figures import (
     confusion,
     curve,
     curves,
-    precision_recall,
+    learnt,
     scatter,
     style,
+    two_classes,
 )
 from knnlab.report.results import Results
 
@@ -43,19 +44,30 @@ def _save(drawings: dict[str, Callable[[], Figure]], texts: list[str], out: Path
 
 
 def draw_all(results: Results, out: Path) -> list[Finding]:
+    has_ranking = results.test and results.test.get("roc_auc") is not None
+    is_learnt = results.cv and len(results.spaces) > 1 and results.tried["transform"] != ["none"]
     wanted = {
-        "accuracy_curve": results.cv and curve,
-        "confusion": results.test and confusion,
-        "precision_recall": (
-            results.test and results.test.get("roc_auc") is not None and precision_recall
-        ),
-        "scatter": scatter,
+        "accuracy_curve": results.cv and curve.draw,
+        "spaces": is_learnt and learnt.spaces,
+        "importance": results.learnt and learnt.importance,
+        "confusion": results.test and confusion.draw,
+        **{
+            draw.__name__: has_ranking and draw
+            for draw in (
+                two_classes.roc,
+                two_classes.precision_recall,
+                two_classes.lift,
+                two_classes.calibration,
+            )
+        },
+        "scatter": scatter.draw,
     }
     drawings: dict[str, Callable[[], Figure]] = {
-        name: partial(module.draw, results) for name, module in wanted.items() if module
+        name: partial(draw, results) for name, draw in wanted.items() if callable(draw)
     }
     schema = results.schema
-    texts = [schema.label, *schema.classes, *scatter.axis_names(schema)]
+    texts = [schema.label, *schema.classes, *scatter.axis_names(results)]
+    texts += [schema.names[i] for i in learnt.top_features(results)] if results.learnt else []
     if comparison := results.comparison:
         texts += map(comparison.name, comparison.rows)
         drawings["ablation"] = partial(ablation.draw, comparison)

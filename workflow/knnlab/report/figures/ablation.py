@@ -4,7 +4,6 @@ from matplotlib.figure import Figure
 
 from knnlab.common.conventions import BASE
 from knnlab.common.text import shorten
-from knnlab.evaluation.scores import SCORES
 from knnlab.report.comparison import Comparison
 from knnlab.report.figures.style import COLOURS, INK, canvas
 
@@ -17,7 +16,7 @@ _LOOKS = {
 
 
 def draw(comparison: Comparison) -> Figure:
-    name, rows = SCORES[comparison.score].words, comparison.rows
+    name, rows = comparison.words, comparison.rows
     paired = any("p" in row for row in rows)
     everything = [row for row in rows if not paired or row["variant"] != BASE]
     largest = sorted(

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from knnlab.common.text import shorten
-from knnlab.evaluation.scores import ratio
+from knnlab.evaluation.answers import ratio
 from knnlab.report.excerpts import most_confused
 from knnlab.report.figures.style import INK, canvas
 from knnlab.report.results import Results

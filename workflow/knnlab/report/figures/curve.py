@@ -17,10 +17,11 @@ _MOST_NAMED, _MOST_GREY, _MOST_MARKED = 8, 100, 30
 
 def draw(results: Results) -> Figure:
     mean, se = (values.mean(axis=0) for values in results.sweep)
+    score = SCORES[results.criteria.by]
     lines: dict[Candidate, list[int]] = {}
-    for number in results.usable:
+    for number in np.flatnonzero(~np.isnan(mean)).tolist():
         lines.setdefault(replace(results.candidates[number], k=0), []).append(number)
-    chosen, sign = replace(results.selected, k=0), SCORES[results.score].sign
+    chosen, sign = replace(results.selected, k=0), score.sign
     ranked = sorted(
         lines, key=lambda setting: (setting != chosen, -(sign * mean[lines[setting]]).max())
     )
@@ -44,7 +45,12 @@ def draw(results: Results) -> Figure:
         shade = 0.13 if setting == chosen or len(named) <= 3 else 0.04
         if len(x) > 1:
             axes.fill_between(
-                x, y - error, np.minimum(y + error, 1), color=colour, alpha=shade, lw=0
+                x,
+                y - error,
+                np.minimum(y + error, score.bounds[1]),
+                color=colour,
+                alpha=shade,
+                lw=0,
             )
         else:
             axes.errorbar(x, y, error, color=colour, capsize=4)
@@ -63,11 +69,11 @@ def draw(results: Results) -> Figure:
     elif axes.get_xscale() != "log":
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     low, high = axes.get_ylim()
-    axes.set_ylim(low, min(high, 1 + 0.06 * (1 - low)))  # No score is above 1.
+    axes.set_ylim(low, min(high, 1.06 * score.bounds[1] - 0.06 * low))
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.set(
         xlabel="Number of neighbours, k",
-        ylabel=f"CV {results.score_words} ± 1 standard error",
+        ylabel=f"CV {score.words} ± 1 standard error",
     )
     axes.grid(axis="y")
     figure.legend(loc="outside lower center", ncols=columns, fontsize=9 if len(keys) < 4 else 7)

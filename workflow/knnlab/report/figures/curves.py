@@ -8,7 +8,6 @@ from matplotlib.ticker import LogLocator, NullLocator
 
 from knnlab.common.conventions import BASE
 from knnlab.common.text import shorten
-from knnlab.evaluation.scores import SCORES
 from knnlab.report.comparison import Comparison, spelt
 from knnlab.report.figures.style import COLOURS, MARKERS
 from knnlab.store.files import Json
@@ -112,7 +111,7 @@ def _section(figure: SubFigure, key: str, datasets: dict[str, Lines], total: int
 def draw(comparison: Comparison) -> Figure:
     keys = dict(list(panels(comparison).items())[:_MOST_KEYS])
     shown = {key: dict(list(keys[key].items())[: _MOST_PANELS // len(keys)]) for key in keys}
-    heights, words = list(map(_height, shown.values())), SCORES[comparison.score].words
+    heights, words = list(map(_height, shown.values())), comparison.words
     figure = Figure(figsize=(7, sum(heights)), layout="constrained")
     sections = figure.subfigures(len(keys), squeeze=False, height_ratios=heights)[:, 0]
     measured = "/".join(comparison.distinct("measured_on")).capitalize().replace("Cv", "CV")

@@ -11,13 +11,12 @@ from matplotlib.lines import Line2D
 
 from knnlab.common.text import shorten
 from knnlab.common.types import Floats, Ints
-from knnlab.data.schema import Schema
 from knnlab.preprocess import scaling
+from knnlab.preprocess.space import Space
 from knnlab.report.figures.projection import principal_components
 from knnlab.report.figures.style import COLOURS, GREY, INK, canvas
 from knnlab.report.results import Results
 from knnlab.search.engine import SearchOptions
-from knnlab.tuning.classifier import Classifier
 
 _MOST_POINTS, _MOST_CELLS = 2000, 2 * 10**7
 _MARKERS = "os^"  # With the colours, they tell 30 classes apart.
@@ -35,10 +34,16 @@ class _Layer:
     mark: bool = False
 
 
-def axis_names(schema: Schema) -> list[str]:
+def axis_names(results: Results) -> list[str]:
     """The features that are the axes, or none if principal components are."""
-    plain = len(schema.features) <= 3 and not schema.levels.any()
+    schema = results.schema
+    plain = len(schema.features) <= 3 and not schema.levels.any() and not _learnt(results)
     return [shorten(name) for name in schema.names] if plain else []
+
+
+def _learnt(results: Results) -> Space | None:
+    """The space of the first split's first pick, if it has a transform."""
+    return None if (own := results.choices[0].first).transform == "none" else own.space
 
 
 def _labels(results: Results) -> Ints:
@@ -89,20 +94,20 @@ def _layers(results: Results) -> list[_Layer]:
 
 def _places(results: Results, rows: Ints) -> tuple[Floats, list[str]]:
     """The rows' coordinates, and the axes' names."""
-    features, names = results.features, axis_names(results.schema)
-    values = features.values[rows]
-    scaler = scaling.fit(
-        values,
-        features.levels,
-        "none" if names else results.chosen[0].scaling,
-        scaling.has_missing(values),
-    )
-    points = scaler.encode(values, features.levels, "euclidean")
+    features, names, own = results.features, axis_names(results), results.choices[0].first
+    values, after = features.values[rows], f" after {own.transform}" * bool(_learnt(results))
+    if after:
+        points = results.first_preprocessor(own.space).apply(values)
+        names = [f"The one axis{after}"] * (points.shape[1] == 1)
+    else:
+        fills = scaling.has_missing(values)
+        scaler = scaling.fit(values, features.levels, "none" if names else own.scaling, fills)
+        points = scaler.encode(values, features.levels, "euclidean")
     if not names:
         found = principal_components(points)
+        shares = enumerate(found.shares, 1)
         return found.points, [
-            f"Principal component {i} ({share:.0%} of variance)"
-            for i, share in enumerate(found.shares, 1)
+            f"Component {i}{after} ({share:.0%} of variance)" for i, share in shares
         ]
     if len(names) == 1:
         jitter = np.random.RandomState(0).uniform(-0.25, 0.25, len(rows))
@@ -114,13 +119,7 @@ def _places(results: Results, rows: Ints) -> tuple[Floats, list[str]]:
 
 
 def _regions(results: Results, axes: Axes, colours: list[str]) -> None:
-    features, train, candidate = results.features, results.parts[0].train, results.chosen[0]
-    scaler = scaling.fit(features.values[train], features.levels, candidate.scaling)
-    kept = train if results.removed is None else np.setdiff1d(train, results.removed[0])
-    own = candidate.space.fit(
-        scaler, features.values[train], _labels(results)[train], features.levels
-    )
-    model = Classifier(features.values[kept], _labels(results)[kept], len(colours), own, candidate)
+    model, candidate = results.first_classifier(results.choices[0]), results.choices[0].first
     extent = (*axes.get_xlim(), *axes.get_ylim())
     side = max(20, min(_GRID, int((4e6 / max(candidate.k, len(colours))) ** 0.5)))
     centres = (np.arange(side) + 0.5) / side
@@ -190,10 +189,10 @@ def draw(results: Results) -> Figure:
         notes.append(f"{len(classes):,} classes, so colours repeat")
     if any(len(layer.rows) < layer.total for layer in layers):
         notes.append(f"a random {len(rows):,} rows")
-    if len(axis_names(results.schema)) == 2:
+    if len(axis_names(results)) == 2:
         _regions(results, axes, colours)
-        notes.append(f"shading: the class predicted with k = {results.chosen[0].k}")
-    if len(results.schema.features) == 1 and axis_names(results.schema) and len(classes) <= 20:
+        notes.append("shading: the predicted class")
+    if names[1:] == [shorten(results.schema.label)] and len(classes) <= 20:
         axes.set_yticks(range(len(classes)), [shorten(name, 18) for name in classes])
     axes.set(**dict(zip(("xlabel", "ylabel", "zlabel"), names, strict=False)))
     if flat:

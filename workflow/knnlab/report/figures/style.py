@@ -26,7 +26,7 @@ COLOURS = (
     "#44AA99",
 )
 MARKERS = "osD^vP<>Xh"
-GREY, INK = "#B4BAC1", "#1C2530"
+GREY, DARK_GREY, INK = "#B4BAC1", "#6B7683", "#1C2530"
 _DEFAULT_FONT = "DejaVu Sans"  # Comes with matplotlib.
 _GOOD_FONTS = ("notosanscjk-regular", "msyh.", "pingfang", "notosans", "wqy")
 

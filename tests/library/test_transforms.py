@@ -1,0 +1,155 @@
+"""Learnt distances: each against a plain reference, and none with a leak."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.optimize import approx_fprime
+from scipy.spatial.distance import cdist, pdist
+from sklearn.covariance import ledoit_wolf
+from sklearn.decomposition import PCA
+from sklearn.feature_selection import f_classif
+from sklearn.linear_model import LogisticRegression
+
+from helpers import blobs
+from knnlab import KNNClassifier
+from knnlab.config import dimensions
+from knnlab.config.presets import Shape
+from knnlab.preprocess import maps, sampling
+from knnlab.preprocess.maps import Training
+from knnlab.preprocess.nca_kernel import loss_and_gradient
+from knnlab.preprocess.transforms import TRANSFORMS, learn
+from knnlab.tuning.part_maps import fit_maps
+from knnlab.tuning.part_scalers import LabelledRows, fit_scalers
+from knnlab.tuning.parts import Folds
+
+LEARNT = [name for name in TRANSFORMS if name != "none"]
+
+
+def coded(*shape, **more):
+    rows, labels = blobs(*shape, **more)
+    return rows, np.unique(labels, return_inverse=True)[1]
+
+
+def learnt(name, rows, labels, wanted=None, groups=None):
+    found, (count,) = learn(name, Training(rows, labels, groups, rows.shape[1]), [wanted])
+    return found.first(count)
+
+
+def slow_loss(points, labels, groups):
+    chances = np.exp(-np.sqrt(cdist(points, points, "sqeuclidean") + 0.01))
+    chances[groups[:, None] == groups] = 0
+    own = (chances * (labels[:, None] == labels)).sum(axis=1) / chances.sum(axis=1)
+    return -np.log(own + 0.01).sum()
+
+
+@pytest.mark.parametrize("group_size", [1, 4])
+def test_the_kernel_equals_its_slow_twin(group_size):
+    (points, labels), groups = coded(37, 3, spread=3), np.arange(37) // group_size
+    parts = [loss_and_gradient(points, labels, groups, *span) for span in [(0, 20), (20, 37)]]
+    assert sum(loss for loss, _ in parts) == pytest.approx(
+        slow_loss(points, labels, groups), rel=1e-11
+    )
+    slopes = approx_fprime(
+        points.ravel(), lambda x: slow_loss(x.reshape(37, 3), labels, groups), 1e-7
+    )
+    np.testing.assert_allclose(sum(own for _, own in parts).ravel(), slopes, atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(80, 6), (20, 50)])
+@pytest.mark.parametrize("wanted", [3, 0.9])
+def test_pca_is_scikit_learns(shape, wanted):
+    rows, labels = coded(*shape)
+    ours, theirs = learnt("pca", rows, labels, wanted).apply(rows), PCA(wanted).fit_transform(rows)
+    np.testing.assert_allclose(ours, theirs, atol=1e-9)
+
+
+def test_top_features_lda_and_logistic_are_as_defined():
+    rows, labels = coded(120, 8, 4, spread=3)
+    best = np.argsort(-f_classif(rows, labels)[0])[:3]
+    assert learnt("top_features", rows, labels, 3).columns.tolist() == best.tolist()
+    axes = LogisticRegression().fit(rows, labels).coef_.T
+    np.testing.assert_allclose(
+        pdist(learnt("logistic", rows, labels).apply(rows)), pdist(rows @ axes), rtol=1e-3
+    )
+    means = np.array([rows[labels == own].mean(axis=0) for own in range(4)])
+    inverse = np.linalg.inv(ledoit_wolf(rows - means[labels])[0])
+    mapped = learnt("lda", rows, labels).apply(means)
+    assert mapped.shape == (4, 3)
+    np.testing.assert_allclose(pdist(mapped), pdist(means, "mahalanobis", VI=inverse))
+
+
+@pytest.mark.parametrize("name", ["nca_diagonal", "nca", "nca_piecewise"])
+def test_nca_finds_the_features_that_matter(name):
+    rows = np.random.RandomState(0).randn(400, 8)
+    found = learnt(name, rows, (np.hypot(rows[:, 2], rows[:, 5]) > 1.2).astype(int))
+    assert found.importance(rows, np.arange(8), 8)[[2, 5]].sum() > 0.6
+
+
+def test_with_groups_nca_does_not_learn_to_recognise_the_patient():
+    random, patient = np.random.RandomState(0), np.arange(300) // 10
+    labels, mark = patient % 2, random.randn(30, 3)[patient] + 0.01 * random.randn(300, 3)
+    rows = np.column_stack([2 * labels + random.randn(300), mark])
+    shares = (
+        learnt("nca_diagonal", rows, labels, groups=g).importance(rows, np.arange(4), 4)
+        for g in (None, patient)
+    )
+    assert next(shares)[0] < 0.5 < 0.8 < next(shares)[0]
+
+
+@pytest.mark.parametrize("name", LEARNT)
+@pytest.mark.parametrize("shape", [(40, 5), (30, 150)])
+def test_a_transform_has_the_axes_that_the_plan_expects(name, shape):
+    rows, labels = coded(*shape)
+    most = dimensions.most(name, Shape(shape[1], shape[1], (1, 1, 1), shape[0]))
+    assert learnt(name, rows, labels).apply(rows).shape[1] == most
+
+
+@pytest.mark.parametrize("name", LEARNT)
+def test_neither_held_out_rows_nor_threads_change_a_map(name):
+    rows, labels = coded(1300 if name == "nca" else 90, 4)
+    data = LabelledRows(rows, np.zeros(4, int), labels, 3, np.arange(len(rows)))
+    held = np.arange(len(rows)) % 10 == 0
+    spoilt = replace(data, features=np.where(held[:, None], 9.0, rows), labels=labels * ~held)
+    parts = Folds(held.astype(int)[None])
+    a, b = (
+        fit_maps(own, parts, fit_scalers(own, parts, "zscore"), name, [None], n)
+        for own, n in ((data, 1), (spoilt, 3))
+    )
+    assert all(
+        x.tobytes() == y.tobytes() for x, y in zip(vars(a).values(), vars(b).values(), strict=True)
+    )
+
+
+def test_equal_rows_are_mapped_alike_in_any_batch():
+    random = np.random.RandomState(0)
+    terms, matrix = random.randn(9000, 61), random.randn(61, 59)
+    assert np.array_equal(
+        maps._product(terms, matrix)[4321:4324], maps._product(terms[4321:4324], matrix)
+    )
+
+
+@pytest.mark.parametrize("sizes", [[99_900, 100], [6] * 2000, [900, 400]])
+def test_blocks_keep_rare_classes_together(sizes):
+    labels = np.repeat(np.arange(len(sizes)), sizes)
+    blocks = sampling.blocks_of(labels)
+    used = np.concatenate(blocks)
+    assert len(set(used)) == len(used) <= 8000
+    assert max(map(len, blocks)) < 1050
+    assert (labels[used] == 1).sum() >= min(sizes[1], 4)
+    assert min(np.unique(labels[own], return_counts=True)[1].min() for own in blocks) >= 4
+
+
+@pytest.mark.parametrize(
+    ("rows", "labels"),
+    [
+        ([[0.0], [1], [2], [3]], "aabb"),
+        ([[1.0, 5]] * 12, "ab" * 6),
+        ([[i % 3, 7, np.nan if i % 2 else i] for i in range(14)], "aaaaaaaaaaaaab"),
+        ([[c, "x"] for c in "pqrpqrpqrs"], "abcabcabcd"),
+        (np.eye(8, 300) * 1e290, "aaaabbbb"),
+    ],
+)
+def test_auto_runs_on_whatever_the_default_runs_on(rows, labels):
+    shares = KNNClassifier(preset="auto").fit(rows, list(labels)).predict_proba(rows)
+    np.testing.assert_allclose(shares.sum(axis=1), 1)

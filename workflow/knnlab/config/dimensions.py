@@ -1,0 +1,38 @@
+"""How many axes each transform can give, and how many are tried by default."""
+
+from knnlab.common.limits import MOST_RAMPS, WIDE
+from knnlab.config.presets import Shape
+
+Dimensions = int | float | None
+
+
+def most(transform: str, shape: Shape) -> int:
+    columns, classes, spanned = shape.columns, len(shape.class_sizes), max(1, shape.rows - 1)
+    narrowed = min(WIDE, spanned) if columns > WIDE else columns
+    return {
+        "pca": min(columns, spanned),
+        "lda": min(classes - 1, narrowed),
+        "logistic": classes if classes > 2 else 1,
+        "nca_diagonal": min(columns, WIDE),
+        "nca": narrowed,
+        "nca_piecewise": min(columns + 3 * shape.numbers, MOST_RAMPS),
+    }.get(transform, columns)
+
+
+def usual(transform: str, shape: Shape) -> list[Dimensions]:
+    """None is all."""
+    limit = most(transform, shape)
+    if transform == "top_features" and limit > WIDE:
+        return [10, 30, 100]
+    steps = {"pca": [2, 5, 10, 20, 50, 100], "top_features": [1, 2, 3, 5, 10, 30, 100]}
+    return (
+        list(dict.fromkeys(min(own, limit) for own in steps[transform]))
+        if transform in steps
+        else [None]
+    )
+
+
+def is_possible(dimensions: Dimensions, transform: str, shape: Shape) -> bool:
+    if isinstance(dimensions, float):
+        return transform == "pca"
+    return dimensions is None or dimensions <= most(transform, shape)

@@ -1,0 +1,124 @@
+"""What a transform learns from, and what it learns."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from knnlab.common.types import Floats, Ints
+
+Dimensions = int | float | None  # A number of axes, a share of the variance under 1, or all.
+Run = Callable[..., Iterator[Any]]  # `map`, or a pool's.
+_SAMPLE = 5_000  # Rows that a variance is taken from.
+
+
+@dataclass(frozen=True)
+class Training:
+    """Scaled `rows` (rows, columns), whose first `numbers` columns are not categories."""
+
+    rows: Floats
+    labels: Ints
+    groups: Ints | None
+    numbers: int
+    run: Run = map
+
+
+def spread_out(rows: Floats) -> Floats:
+    """Some of the rows, evenly spaced."""
+    return rows[:: -(-len(rows) // _SAMPLE)]
+
+
+def _multiply(terms: Floats, matrix: Floats, out: Floats) -> None:
+    for row in range(len(terms)):
+        own = out[row]
+        for term in range(len(matrix)):
+            value, line = terms[row, term], matrix[term]
+            if value != 0:
+                for axis in range(len(own)):
+                    own[axis] += value * line[axis]
+
+
+@cache
+def _compiled_multiply() -> Callable[[Floats, Floats, Floats], None]:
+    from knnlab.common.compiled import compiled
+
+    return compiled(_multiply)
+
+
+def _product(terms: Floats, matrix: Floats) -> Floats:
+    """Summed term after term. BLAS rounds a row by where it stands, and would part equal rows."""
+    out = np.zeros((len(terms), matrix.shape[1]))
+    if out.size * len(matrix) > 3 * 10**7:
+        _compiled_multiply()(np.ascontiguousarray(terms), np.ascontiguousarray(matrix), out)
+    else:
+        for column, line in zip(terms.T, matrix, strict=True):
+            out += column[:, None] * line
+    return out
+
+
+@dataclass(frozen=True)
+class Map:
+    """Each *term* is one of a scaled row's `columns`, held between `low` and `high`, less its
+    `centre` and times its weight. The axes are the terms times the `matrix` (terms, axes), or if
+    that is empty the terms themselves. The axes that matter most come first.
+    """
+
+    columns: Ints
+    low: Floats
+    high: Floats
+    centre: Floats
+    weights: Floats
+    matrix: Floats
+
+    @classmethod
+    def of_columns(cls, rows: Floats, columns: Ints | None = None) -> "Map":
+        """Those columns, or all, centred."""
+        columns = np.arange(rows.shape[1]) if columns is None else columns
+        ones, centre = np.ones(len(columns)), rows.mean(axis=0)[columns]
+        return cls(columns, -np.inf * ones, np.inf * ones, centre, ones, np.empty((len(ones), 0)))
+
+    def only(self, terms: Ints | slice) -> "Map":
+        return Map(*(own[terms] for own in vars(self).values()))
+
+    def first(self, axes: int) -> "Map":
+        return (
+            replace(self, matrix=self.matrix[:, :axes])
+            if self.matrix.size
+            else self.only(slice(axes))
+        )
+
+    def then(self, matrix: Floats) -> "Map":
+        """With its axes times that matrix."""
+        return replace(self, matrix=self.matrix @ matrix if self.matrix.size else matrix)
+
+    def terms(self, rows: Floats) -> Floats:
+        terms = rows.take(self.columns, axis=1)
+        if np.isfinite(self.low).any():
+            np.clip(terms, self.low, self.high, out=terms)
+        terms -= self.centre
+        terms *= self.weights
+        return terms
+
+    def quickly(self, rows: Floats) -> Floats:
+        """`apply`, for a fit: equal rows may come out a rounding apart."""
+        return self.terms(rows) @ self.matrix if self.matrix.size else self.terms(rows)
+
+    def apply(self, rows: Floats) -> Floats:
+        with np.errstate(over="ignore", invalid="ignore"):  # The search refuses what overflows.
+            return _product(self.terms(rows), self.matrix) if self.matrix.size else self.terms(rows)
+
+    def importance(self, rows: Floats, owners: Ints, features: int) -> Floats:
+        """(features,): the variance that each alone gives the mapped rows, as shares.
+
+        `owners` (columns,) says which feature each column is of.
+        """
+        terms, owner = self.terms(spread_out(rows)), owners[self.columns]
+        terms -= terms.mean(axis=0)
+        lengths = np.square(self.matrix).sum(axis=1) if self.matrix.size else 1
+        variance = np.bincount(owner, np.square(terms).sum(axis=0) * lengths, features)
+        for feature in np.flatnonzero(np.bincount(owner) > 1) if self.matrix.size else ():
+            own = owner == feature
+            variance[feature] = np.square(terms[:, own] @ self.matrix[own]).sum()
+        return np.asarray(variance / (variance.sum() or 1), dtype=np.float64)

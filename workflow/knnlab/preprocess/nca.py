@@ -1,0 +1,86 @@
+"""Neighbourhood components analysis (Goldberger and others, 2004): the fit."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from knnlab.common.twins import by_first_appearance
+from knnlab.common.types import Floats, Ints
+from knnlab.preprocess.maps import Map, Training
+from knnlab.preprocess.nca_kernel import loss_and_gradient
+from knnlab.preprocess.sampling import blocks_of
+
+_EVALUATIONS, _CHUNK, _SPREAD = 30, 128, 3
+_LOG_WEIGHTS = (-5, 4)
+
+
+class _Loss:
+    """Over fixed blocks of the training rows, as `start` maps them, and times `factor`."""
+
+    def __init__(self, training: Training, start: Map) -> None:
+        labels = by_first_appearance(training.labels)[1]
+        blocks, self._run = blocks_of(labels), training.run
+        used = np.concatenate(blocks)
+        rows = start.quickly(training.rows[used])
+        rows -= rows.mean(axis=0)
+        self.factor = _SPREAD / (float(np.sqrt(rows.var(axis=0).sum())) or 1)
+        self.rows, self._labels = rows * self.factor, labels[used].astype(np.int64)
+        self._groups: Ints = (used if training.groups is None else training.groups[used]).astype(
+            np.int64
+        )
+        ends = np.cumsum(list(map(len, blocks))).tolist()
+        self._run = (
+            self._run if len(used) > 4 * _CHUNK else map
+        )  # Threads would only get in the way.
+        self._chunks = [
+            (slice(end - len(block), end), first, min(first + _CHUNK, len(block)))
+            for block, end in zip(blocks, ends, strict=True)
+            for first in range(0, len(block), _CHUNK)
+        ]
+
+    def __call__(self, points: Floats) -> tuple[float, Floats]:
+        """The loss of the rows at those points, and its gradient by them."""
+
+        def of(chunk: tuple[slice, int, int]) -> tuple[float, Floats]:
+            block, start, stop = chunk
+            found: tuple[float, Floats] = loss_and_gradient(
+                points[block], self._labels[block], self._groups[block], start, stop
+            )
+            return found
+
+        total, gradient = 0.0, np.zeros_like(points)
+        for (block, *_), (loss, own) in zip(self._chunks, self._run(of, self._chunks), strict=True):
+            total += loss
+            gradient[block] += own
+        return total, gradient
+
+
+def full(training: Training, start: Map) -> Floats:
+    """A square matrix for the axes of `start`. The sum of its squares is a penalty."""
+    loss = _Loss(training, start)
+    size = loss.rows.shape[1]
+
+    def objective(flat: Floats) -> tuple[float, Floats]:
+        value, gradient = loss(loss.rows @ flat.reshape(size, size))
+        return value + float(flat @ flat), (loss.rows.T @ gradient).ravel() + 2 * flat
+
+    options = {"maxfun": _EVALUATIONS}
+    found = minimize(objective, np.eye(size).ravel(), jac=True, method="L-BFGS-B", options=options)  # type: ignore[call-overload]
+    return np.asarray(loss.factor * found.x.reshape(size, size))
+
+
+def diagonal(training: Training, start: Map) -> Floats:
+    """A weight for each axis, times a free common one. Their squared logs are a penalty."""
+    loss = _Loss(training, start)
+    size = loss.rows.shape[1]
+
+    def objective(logs: Floats) -> tuple[float, Floats]:
+        own, points = logs[1:], loss.rows * np.exp(logs[0] + logs[1:])
+        value, gradient = loss(points)
+        slopes = (gradient * points).sum(axis=0)
+        return value + float(own @ own), np.append(slopes.sum(), slopes + 2 * own)
+
+    bounds, options = [(-30, 30), *[_LOG_WEIGHTS] * size], {"maxfun": _EVALUATIONS}
+    logs = minimize(  # type: ignore[call-overload]
+        objective, np.zeros(size + 1), jac=True, method="L-BFGS-B", bounds=bounds, options=options
+    ).x
+    return np.asarray(loss.factor * np.exp(logs[0] + logs[1:]))

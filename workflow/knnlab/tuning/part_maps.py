@@ -1,0 +1,102 @@
+"""The maps of many parts, each learnt from its own training rows only."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from knnlab.common.blas import ONE_BLAS_THREAD
+from knnlab.common.types import Floats, Ints
+from knnlab.preprocess.maps import Dimensions, Map, Run, Training
+from knnlab.preprocess.scaling import Scaler
+from knnlab.preprocess.space import for_transform
+from knnlab.preprocess.transforms import learn
+from knnlab.tuning.part_scalers import LabelledRows
+from knnlab.tuning.parts import Part, Parts
+
+_MOST_CELLS_AT_ONCE = 5 * 10**7  # Parts that are larger take turns, to save memory.
+
+
+@dataclass(frozen=True)
+class Maps:
+    """The fields of each part's `Map`, padded along a first axis to the largest of their `shapes`.
+
+    For each of the `dimensions` that were asked for, with NaN for all, `counts` (parts, dimensions)
+    says how many axes that is, and `importance` (parts, dimensions, features) is as `Map` gives it.
+    """
+
+    columns: Ints
+    low: Floats
+    high: Floats
+    centre: Floats
+    weights: Floats
+    matrix: Floats
+    shapes: Ints
+    dimensions: Floats
+    counts: Ints
+    importance: Floats
+
+    def place(self, dimensions: Dimensions) -> int:
+        same = np.isnan(self.dimensions) if dimensions is None else self.dimensions == dimensions
+        return int(np.flatnonzero(same)[0])
+
+    def of(self, part: int, dimensions: Dimensions) -> Map:
+        terms, axes = self.shapes[part]
+        fields = (self.columns, self.low, self.high, self.centre, self.weights)
+        whole = Map(*(own[part, :terms] for own in fields), self.matrix[part, :terms, :axes])  # type: ignore[arg-type,call-arg]
+        return whole.first(int(self.counts[part, self.place(dimensions)]))
+
+
+def _padded(arrays: Sequence[Any]) -> Any:
+    stack = np.zeros((len(arrays), *np.max([own.shape for own in arrays], axis=0)), arrays[0].dtype)
+    for place, own in zip(stack, arrays, strict=True):
+        place[tuple(map(slice, own.shape))] = own
+    return stack
+
+
+def fit_maps(
+    data: LabelledRows,
+    parts: Parts,
+    scalers: Scaler,
+    transform: str,
+    dimensions: list[Dimensions],
+    threads: int = 1,
+) -> Maps:
+    """One fit of each part serves all the `dimensions`. The threads change no result."""
+    import scipy.linalg  # noqa: F401 (it has a BLAS of its own, which the limit must find loaded)
+
+    dimensions, levels = list(dict.fromkeys(dimensions)), data.levels
+    owners = np.concatenate(
+        [np.flatnonzero(levels == 0), np.repeat(np.arange(len(levels)), levels)]
+    )
+    is_large = len(data.labels) * len(owners) > _MOST_CELLS_AT_ONCE
+    listed = list(parts)
+    # Parts run side by side while there is one for every thread. The rest each use all threads.
+    paired = 0 if is_large else len(listed) // threads * threads
+
+    def fit(part: Part, run: Run) -> tuple[Map, list[int], list[Floats]]:
+        rows = for_transform(scalers.of(part.number), data.features[part.train], levels)
+        groups = None if data.groups is None else data.groups[part.train]
+        labels, numbers = part.labels(data.labels)[part.train], int((levels == 0).sum())
+        own = Training(rows, labels, groups, numbers, run)
+        found, counts = learn(transform, own, dimensions)
+        shares = [found.first(count).importance(rows, owners, len(levels)) for count in counts]
+        return found.first(max(counts)), counts, shares
+
+    with ONE_BLAS_THREAD, ThreadPoolExecutor(threads) as pool, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="sklearn")  # A fit that stops early still serves.
+        fitted = list(pool.map(partial(fit, run=map), listed[:paired]))
+        fitted += [fit(part, pool.map) for part in listed[paired:]]
+    maps, counts, shares = zip(*fitted, strict=True)
+    return Maps(
+        **{name: _padded([vars(own)[name] for own in maps]) for name in vars(maps[0])},
+        shapes=np.array([own.matrix.shape for own in maps]),
+        dimensions=np.array([math.nan if own is None else own for own in dimensions], dtype=float),
+        counts=np.array(counts),
+        importance=np.array(shares),
+    )
