@@ -4,7 +4,7 @@
 # name: demo              # results/<name>/; by default the data file's stem
 
 data:
-  path: null              # your table: CSV, text, xlsx, mat, npz, npy, parquet or arff. null: generate one
+  path: null              # a table (CSV, xlsx, mat, npz, parquet, arff), texts or a folder of pictures. null: generate a table
   label: null             # the class column: a name, a position, first or last
   test_path: null         # a test set of its own, in place of split
   drop: []                # columns to leave out
@@ -50,6 +50,7 @@ model:                    # the defaults; any key may be a list, and CV chooses 
   # transform: none       # pca | top_features | lda | logistic | nca_diagonal | nca | nca_piecewise
   # dimensions: null      # how many axes a transform keeps; for pca also a share, such as 0.95
   # temperature: 1        # for softmax
+  # terms: null           # of text: words (its default) | word_pairs | characters
   # transform_metric: null # the metric after a transform, if it is another
 
 select:
@@ -64,6 +65,9 @@ predict:
   path: null              # unlabelled rows to classify
 
 # rivals: [logistic, forest]
+
+# report:
+#   figures: [png, svg, pdf]
 
 # ablation:
 #   vary: {model.scaling: [none, minmax]}

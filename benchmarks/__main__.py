@@ -8,7 +8,7 @@ from importlib import import_module, metadata
 
 GROUPS = [
     *("search", "workflow", "growth", "ingest", "method", "ablation", "datasets", "estimator"),
-    *("accuracy", "learning", "rare", "coverage", "binary_coverage"),
+    *("accuracy", "learning", "rare", "text", "coverage", "binary_coverage"),
 ]
 PEERS = ["numpy", "numba", "pandas", "scikit-learn", "faiss-cpu", "scikit-learn-intelex"]
 

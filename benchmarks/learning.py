@@ -1,7 +1,6 @@
 """What learning the distance costs."""
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from sklearn.datasets import make_classification
@@ -10,14 +9,8 @@ from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalys
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.measure import SHARED, THREADS, Usage, medians, row, skipped, snakemake
+from benchmarks.measure import SHARED, THREADS, medians, row, skipped, snakemake, timed
 from knnlab import KNNClassifier
-
-
-def _timed(call: Callable[[], object]) -> Usage:
-    start = time.perf_counter()
-    call()
-    return Usage(time.perf_counter() - start, 0, "")
 
 
 def rows() -> Iterator[str]:
@@ -29,7 +22,7 @@ def rows() -> Iterator[str]:
     }
     calls["ours"]()
     ours, theirs = (
-        own.seconds for own in medians({k: partial(_timed, c) for k, c in calls.items()}).values()
+        own.seconds for own in medians({k: partial(timed, c) for k, c in calls.items()}).values()
     )
     measured = f"{ours:.2f} s over {theirs:.2f} s for scikit-learn's NCA and kNN in 5 folds"
     yield row('`KNNClassifier(preset="auto").fit`, 1,000 x 20', measured, ours / theirs, "x")

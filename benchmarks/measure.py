@@ -71,6 +71,13 @@ def snakemake(settings: dict[str, Any], *options: str, fresh: bool = True) -> Us
     return command("-m", "snakemake", "-s", ROOT / "Snakefile", "--cores", THREADS, *options)
 
 
+def timed(call: Callable[[], object]) -> Usage:
+    """Within this process, so without its memory."""
+    start = time.perf_counter()
+    call()
+    return Usage(time.perf_counter() - start, 0, "")
+
+
 def empty_workflow() -> Usage:
     Path("bare").mkdir(exist_ok=True)
     Path("bare/Snakefile").write_text('rule all:\n    input: "Snakefile"\n')

@@ -2,6 +2,7 @@ import contextlib
 import shutil
 from pathlib import Path
 
+import matplotlib.figure
 import matplotlib.image
 import pytest
 
@@ -17,10 +18,15 @@ def in_empty_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def blank_figures(monkeypatch):
     """Drawing is most of a small run's time, which tests of the machinery need not spend."""
-    monkeypatch.setattr(
-        "matplotlib.figure.Figure.savefig",
-        lambda figure, path, **options: matplotlib.image.imsave(path, [[0]]),
-    )
+    save = matplotlib.figure.Figure.savefig
+
+    def blank(figure, path, **options):
+        if Path(path).suffix == ".png":
+            matplotlib.image.imsave(path, [[0]])
+        else:
+            save(matplotlib.figure.Figure(), path, **options)
+
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", blank)
 
 
 @pytest.fixture

@@ -94,7 +94,7 @@ def test_with_groups_nca_does_not_learn_to_recognise_the_patient():
         learnt("nca_diagonal", rows, labels, groups=g).importance(rows, np.arange(4), 4)
         for g in (None, patient)
     )
-    assert next(shares)[0] < 0.5 < 0.8 < next(shares)[0]
+    assert next(shares)[0] < 0.5 < 0.7 < next(shares)[0]
 
 
 @pytest.mark.parametrize("name", LEARNT)

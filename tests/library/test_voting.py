@@ -147,7 +147,6 @@ def test_voters_are_all_named_and_their_shares_make_the_probabilities():
     assert [voter.row for voter in voters] == list(range(51))
     shares = np.bincount([v.label for v in voters], [v.share for v in voters])
     assert shares == pytest.approx(model.vote(query, SearchOptions()).probabilities[0])
-    (first_three,) = replace(model, candidate=Candidate(3, distance_ties="first")).voters(
-        query, SearchOptions()
-    )
+    first = replace(model.members[0], candidate=Candidate(3, distance_ties="first"))
+    (first_three,) = replace(model, members=[first]).voters(query, SearchOptions())
     assert [voter.row for voter in first_three] == [0, 1, 2]

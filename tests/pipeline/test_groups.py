@@ -1,5 +1,6 @@
 """Copies, and one person's rows, stay together unasked. No feature here tells the label."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -116,9 +117,9 @@ def test_too_few_test_groups_give_no_interval_and_no_verdict():
     assert study.ablation[["low", "high", "p", "p_holm"]].isna().all().all()
     assert "no_better_than_baseline" not in codes(study)
     for name in ("summary.txt", "report.html"):
-        text = " ".join(Path("results/t", name).read_text().split())
+        text = " ".join(re.sub("<.*?>", "", Path("results/t", name).read_text()).split())
         assert "not tested: the test rows are of only 1 group" in text
-        assert "split.method: kfold with split.folds: 4" in text
+        assert "--set split.method=kfold --set split.folds=4" in text
     assert quick(settings | {"split": {"method": "kfold", "folds": 4}}).summary["test"]["interval"]
 
 

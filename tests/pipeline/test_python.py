@@ -46,7 +46,7 @@ def test_a_study_prints_briefly_and_finds_its_artifacts():
     study = full(SMALL | {"name": "a&b"})
     assert len(repr(study).splitlines()) < 6
     assert "<h3>a&amp;b</h3>" in study._repr_html_()
-    assert study._repr_html_().count("<img") == 3
+    assert study._repr_html_().count("<img") == 5
     (folder,) = study.steps.query("step == 'neighbours' and parts == 'inner'")["folder"]
     with np.load(Path(folder, "neighbours.npz")) as found:
         assert found["rows"].shape == (84, 32)

@@ -154,8 +154,8 @@ def test_the_dating_ablation():
         for line in Path("results/dating/summary.txt").read_text().splitlines()
         if line
     }
-    assert lines["model.scaling=none"].endswith("worse")
-    assert lines["model.scaling=minmax"].endswith("not different")
+    assert "  worse [unscaled_features" in lines["model.scaling=none"]
+    assert "  not different" in lines["model.scaling=minmax"]
 
 
 @pytest.mark.large

@@ -38,7 +38,7 @@ def test_the_demo():
         "prediction of the test rows took",
     ):
         assert words in run.stdout
-    assert run.stdout.strip().endswith("results/demo/ (start with report.html)")
+    assert "results/demo/ (start with report.html)\nAnswer" in run.stdout
     assert {path.name for path in Path("results/demo").glob("[!.]*")} == {
         *(
             "summary.json",
@@ -47,10 +47,14 @@ def test_the_demo():
             "cv_folds.csv",
             "splits.csv",
             "predictions.csv",
+            "mistakes.csv",
+            "suspects.csv",
             "model.npz",
         ),
         *(
             "accuracy_curve.png",
+            "errors.png",
+            "regions.png",
             "confusion.png",
             "scatter.png",
             "report.html",

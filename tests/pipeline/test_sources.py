@@ -73,7 +73,7 @@ def test_imports_run_one_way():
 
 def test_the_textbook_workflow_imports_no_scikit_learn():
     users = [f.name for f in FILES if re.search(r"(from|import) sklearn", f.read_text("utf-8"))]
-    assert users == ["estimator.py", "transforms.py", "rivals.py"]
+    assert users == ["libsvm.py", "estimator.py", "transforms.py", "rivals.py"]
     code = "import sys, knnlab.pipeline.steps.report; print('sklearn' in sys.modules)"
     assert Run([sys.executable, "-c", code]).stdout == "False\n"
 

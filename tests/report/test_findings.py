@@ -97,7 +97,7 @@ CASES = {
     "no_interval": (
         lambda: table(site=NUMBER % 8) | {"data.group": "site"},
         lambda: table(site=NUMBER % 8) | {"data.group": "site", "split.method": "kfold"},
-        "split.method: kfold",
+        "--set split.method=kfold",
     ),
     "leaky_feature": (
         lambda: table(ROWS[::-1], answer=LABELS) | {"data.features": ["f0", "answer"]},

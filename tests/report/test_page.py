@@ -10,16 +10,8 @@ from helpers import SMALL, blobs, codes, full, program, require, write_table
 from knnlab.report.figures import style
 
 SECTIONS = [
-    "answer",
-    "findings",
-    "data",
-    "curve",
-    "confusion",
-    "scatter",
-    "mistakes",
-    "ablation",
-    "methods",
-    "provenance",
+    *("answer", "findings", "ablation", "confusion", "curve", "mistakes"),
+    *("scatter", "data", "methods", "files", "provenance"),
 ]
 TEXTS = ["=1+1", "<script>window.ran = 1</script>", "$x^$", "../up", "好瓜", '_a, "b"', "\x1b[31m"]
 
@@ -74,7 +66,7 @@ def test_the_page_is_whole_and_inert_in_a_browser():
         assert page.eval_on_selector_all("section", "all => all.map(s => s.id)") == SECTIONS
         assert (
             page.eval_on_selector_all("img", "all => all.map(i => i.naturalWidth > 0)")
-            == [True] * 5
+            == [True] * 7
         )
         assert [url for url in requests if not url.startswith("data:")] == [address]
         assert page.evaluate("[window.ran, document.scripts.length]") == [None, 0]
@@ -101,11 +93,11 @@ def test_an_installed_font_is_found():
     [
         (
             {"generate.features": 1, "generate.classes": 2},
-            "accuracy_curve calibration confusion lift precision_recall roc scatter",
+            "accuracy_curve calibration confusion errors lift precision_recall roc scatter",
         ),
         (
             {"generate.features": 3, "split.method": "none", "model.editing": "wilson"},
-            "accuracy_curve scatter",
+            "accuracy_curve errors scatter",
         ),
         (
             {
@@ -115,14 +107,14 @@ def test_an_installed_font_is_found():
                 "model.weights": "uniform",
                 "ablation.vary": {"model.k": [3]},
             },
-            "ablation scatter",
+            "ablation regions scatter",
         ),
         (
             {
                 "generate": {"classes": 1000, "per_class": 3, "features": 784},
                 "model.k": [1, 2, 4, 8, 99],
             },
-            "accuracy_curve confusion scatter",
+            "accuracy_curve confusion errors scatter",
         ),
         (
             {
@@ -131,7 +123,7 @@ def test_an_installed_font_is_found():
                 "model.scaling": ["none", "minmax", "robust"],
                 "model.priors": ["data", "uniform"],
             },
-            "accuracy_curve confusion scatter",
+            "accuracy_curve confusion errors regions scatter",
         ),
     ],
 )
@@ -141,7 +133,7 @@ def test_every_shape_of_study_gets_its_figures_and_a_short_page(settings, figure
     page = Path("results/demo/report.html").read_text(encoding="utf-8")
     assert page.count("<img") == len(figures.split())
     assert page.count("<tr") < 200
-    assert len(Path("results/demo/summary.txt").read_text().splitlines()) < 80
+    assert len(Path("results/demo/summary.txt").read_text().splitlines()) <= 30
 
 
 def test_the_most_confident_mistake_shows_its_voters():
@@ -154,5 +146,5 @@ def test_the_most_confident_mistake_shows_its_voters():
         }
     )
     mistakes = Path("results/t/report.html").read_text().partition('id="mistakes"')[2]
-    assert "Row 21 is <b>b</b>, but <b>a</b> got 100%" in mistakes
+    assert "Row 21 is <b>b</b>, but was called <b>a</b>, which got 100%" in mistakes
     assert '<td>5</td><td class="words">a</td><td>0.2</td><td>80.0%</td>' in mistakes

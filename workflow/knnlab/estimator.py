@@ -22,7 +22,7 @@ from knnlab.common.cores import available_cores
 from knnlab.common.errors import KnnlabError
 from knnlab.common.limits import enforce
 from knnlab.common.twins import distinct_rows
-from knnlab.common.types import Floats, Ints, Numbers
+from knnlab.common.types import Floats, Ints, Matrix
 from knnlab.config.grid import grid_of
 from knnlab.config.load import validate
 from knnlab.config.presets import TEXTBOOK, Shape
@@ -31,6 +31,7 @@ from knnlab.config.schema import Config
 from knnlab.config.values import plain
 from knnlab.data import in_memory
 from knnlab.data.copies import has_copies
+from knnlab.data.schema import Schema
 from knnlab.data.table import number_text
 from knnlab.data.vocabulary import in_order
 from knnlab.evaluation.scores import SCORES
@@ -117,6 +118,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         transform: Any = None,
         dimensions: Any = None,
         temperature: Any = None,
+        terms: Any = None,
         transform_metric: Any = None,
         preset: str | None = None,
         cv: Any = 5,
@@ -143,6 +145,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.dimensions = dimensions
         self.temperature = temperature
         self.transform_metric = transform_metric
+        self.terms = terms
         self.preset = preset
         self.blend = blend
         self.cutoff = cutoff
@@ -168,7 +171,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -203,14 +206,22 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _rows(self, X: Any, reset: bool) -> Any:
         """A DataFrame as it is, since its types say what its columns are; else a 2-D array."""
+        if (
+            isinstance(X, list | tuple | pd.Series | np.ndarray)
+            and len(np.shape(X[:1])) == 1
+            and len(X)
+            and all(isinstance(own, str) for own in X)
+        ):
+            X = pd.DataFrame({0: list(X)})  # Documents.
         if isinstance(X, pd.DataFrame) and X.size:
             return validate_data(self, X, reset=reset, skip_check_array=True)
         # A list of lists with some text would otherwise have its numbers made text too.
         is_text = isinstance(X, list) and np.asarray(X).dtype.kind in "US"
         options = {"dtype": object if is_text else None, "ensure_all_finite": "allow-nan"}
+        options["accept_sparse"] = "csr"
         return validate_data(self, X, reset=reset, **options)
 
-    def _values(self, X: Any) -> Numbers:
+    def _values(self, X: Any) -> Matrix:
         check_is_fitted(self)
         return in_memory.values_of(self._rows(X, reset=False), self.model_.schema)
 
@@ -251,12 +262,12 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self,
         config: Config,
         data: LabelledRows,
-        classes: list[str],
+        schema: Schema,
         parts: Callable[[], Parts | None],
     ) -> Tuned:
         rows, levels = len(data.labels), data.levels
         sizes, columns = tuple(np.bincount(data.labels).tolist()), int((levels - 1).clip(1).sum())
-        shape = Shape(int((levels == 0).sum()), columns, sizes, rows, rows)
+        shape = Shape(int((levels == 0).sum()), columns, sizes, rows, rows, schema.kind)
         resolved = resolve(config, shape)
         own, dealt = grid_of(resolved.model, shape), None
         if len(grid(own.axes)) > 1 or isinstance(resolved.select["cutoff"], dict):
@@ -268,14 +279,14 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 own.refuse_leaving_out(len(dealt))
         else:
             dealt = None
-        wanted = Criteria.of(criteria(config, resolved, classes, shape))
+        wanted = Criteria.of(criteria(config, resolved, schema.classes, shape))
         return tune(data, dealt, grid(own.axes), wanted, self._options.threads)
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose a candidate by cross-validation, and fit it to all the rows.
 
         `X` is a DataFrame or an array (rows, features), which may hold categories and missing
-        values. Rows with equal `groups` (rows,) stay in one fold.
+        values; or sparse rows; or documents. Rows with equal `groups` (rows,) stay in one fold.
         """
         config, label = self._config(), str(getattr(y, "name", None) or "label")
         if y is None:
@@ -292,7 +303,10 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         # Inside, the classes have the workflow's order, by which the last tie is broken.
         self.classes_, codes = np.unique(y, return_inverse=True)
         names = [_name(own) for own in self.classes_.tolist()]
-        schema = replace(in_memory.schema_of(X, label), classes=in_order(names))
+        schema = replace(
+            in_memory.schema_of(X, label, list(config.model.terms or ["words"])),
+            classes=in_order(names),
+        )
         place = {name: number for number, name in enumerate(schema.classes)}
         self._places = np.array([place[name] for name in names], dtype=np.int32)
         enforce("classes", len(names), "y")
@@ -301,12 +315,11 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         labels, twins = self._places[codes], distinct_rows(values)[1]
         data = LabelledRows(values, schema.levels, labels, len(names), twins)
         data = replace(data, groups=_groups(data, groups))
-        tuned = self._tune(
-            config, data, schema.classes, partial(self._parts, config, data, X, y, groups)
-        )
+        tuned = self._tune(config, data, schema, partial(self._parts, config, data, X, y, groups))
         self._record(tuned)
         own, kept = classifier.fit(data, tuned.choice, tuned.criteria.aim.positive, self._options)
-        self.model_ = Model(own, schema, kept + 1, {})
+        captions = in_memory.captions_of(X, kept) if schema.cuts else []
+        self.model_ = Model(own, schema, kept + 1, {}, captions)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,11 +16,13 @@ from knnlab.common.text import count, listing, shorten
 from knnlab.common.types import Floats, Ints
 from knnlab.data import convert
 from knnlab.data.align import align
+from knnlab.data.prose import EXCERPT
 from knnlab.data.schema import Schema
 from knnlab.preprocess.maps import Map
 from knnlab.preprocess.scaling import Scaler
 from knnlab.preprocess.space import Preprocessor
 from knnlab.search.engine import SearchOptions
+from knnlab.store.arrays import plain, restored
 from knnlab.store.files import FORMAT, check_format
 from knnlab.tuning.candidates import Candidate
 from knnlab.tuning.choice import Choice
@@ -33,6 +35,9 @@ FILE = "model.npz"
 PARTS: dict[str, Callable[["Model"], object]] = {
     "decimal_marks": lambda model: model.schema.decimal_marks,
     "one_hot_label": lambda model: model.schema.one_hot,
+    "sparse": lambda model: model.schema.is_sparse,
+    "text": lambda model: model.schema.cuts,
+    "picture": lambda model: model.schema.picture,
     "transform": lambda model: any(own.preprocessor.map for own in model.classifier.members),
     "blend": lambda model: model.classifier.members[1:],
     "cutoff": lambda model: model.classifier.choice.cutoff is not None,
@@ -41,12 +46,16 @@ PARTS: dict[str, Callable[["Model"], object]] = {
 
 @dataclass(frozen=True, repr=False)
 class Model:
-    """`row_numbers` place the classifier's rows in their file. `reading` is its reading keys."""
+    """`row_numbers` place the classifier's rows in their file. `reading` is its reading keys.
+
+    `captions` has each row's picture file or start of text, where it has one.
+    """
 
     classifier: Classifier
     schema: Schema
     row_numbers: Ints
     reading: dict[str, Any]
+    captions: list[str] = field(default_factory=list)
 
     @property
     def classes(self) -> list[str]:
@@ -78,7 +87,7 @@ class Model:
         )
 
     def predict(self, rows: object) -> NDArray[np.object_]:
-        """(rows,): the label of each row of a DataFrame or a 2-D array, as text."""
+        """(rows,): as text, the label of each document, or row of a DataFrame or array."""
         return np.array(self.classes, dtype=object)[self._vote(rows).predicted]
 
     def predict_proba(self, rows: object) -> Floats:
@@ -90,7 +99,7 @@ class Model:
 
         table = to_table(rows)
         if not len(table):
-            values = np.empty((0, len(self.features)))
+            values = self.classifier.rows[:0]
         else:
             values = convert.with_warnings(align(table, self.schema, labelled=False), self.schema)
         return self.classifier.vote(values, SearchOptions(available_cores()))
@@ -99,22 +108,28 @@ class Model:
         """Write it in the current format."""
         about = {
             "parts": [name for name, is_used in PARTS.items() if is_used(self)],
-            "schema": asdict(self.schema),
+            "schema": self.schema.to_json(),
             "settings": self.settings,
             "choice": asdict(self.classifier.choice),
             "positive": self.classifier.positive,
             "reading": self.reading,
+            "captions": self.captions,
         }
         np.savez(
             file,
             allow_pickle=False,
             format=FORMAT,
             about=np.frombuffer(json.dumps(about).encode(), dtype=np.uint8),
-            rows=self.classifier.rows,
+            **plain({"rows": self.classifier.rows}),
             labels=self.classifier.labels,
             row_numbers=self.row_numbers,
             **dict(_member_arrays(self.classifier)),
         )
+
+
+def captions_of(schema: Schema, identifiers: dict[str, list[str]], rows: Ints) -> list[str]:
+    cells = identifiers.get(EXCERPT if schema.cuts else schema.identifiers[0], [])
+    return [cells[row] for row in rows] if cells else []
 
 
 def _suffix(member: int) -> str:
@@ -133,7 +148,7 @@ def _member_arrays(classifier: Classifier) -> Iterator[tuple[str, Any]]:
 
 def _member(arrays: Any, number: int, candidate: Candidate, schema: Schema) -> Member:
     def read(kind: Any, prefix: str = "") -> Any:
-        return kind(*(arrays[prefix + field.name + _suffix(number)] for field in fields(kind)))
+        return kind(*(arrays[prefix + own.name + _suffix(number)] for own in fields(kind)))
 
     learnt = None if candidate.transform == "none" else read(Map, "map_")
     kept = arrays.get(f"kept{_suffix(number)}", np.arange(len(arrays["labels"])))
@@ -157,9 +172,15 @@ def read_model(file: IO[bytes], where: object) -> Model:
                 about.get("choice", {"picks": [about["settings"]], "cutoff": None})
             )
             members = [_member(arrays, *own, schema) for own in enumerate(choice.shares)]
-            rows, labels, classes = arrays["rows"], arrays["labels"], len(schema.classes)
+            rows, labels, classes = restored(arrays, "rows"), arrays["labels"], len(schema.classes)
             classifier = Classifier(rows, labels, classes, choice, members, about.get("positive"))
-            return Model(classifier, schema, arrays["row_numbers"], about["reading"])
+            return Model(
+                classifier,
+                schema,
+                arrays["row_numbers"],
+                about["reading"],
+                about.get("captions", []),
+            )
     except (KnnlabError, MemoryError):
         raise
     except Exception:  # NumPy and zipfile raise errors of many types on a damaged file.

@@ -21,22 +21,12 @@ from knnlab.store.files import check_format
 from knnlab.store.layout import STORE
 
 _TABLES = (
-    *(
-        "cv",
-        "cv_folds",
-        "splits",
-        "predictions",
-        "new_predictions",
-        "removed",
-        "ablation",
-        "ranks",
-        "importance",
-        "cutoffs",
-    ),
+    *("cv", "cv_folds", "splits", "predictions", "new_predictions", "removed", "ablation", "ranks"),
+    *("importance", "cutoffs", "mistakes", "suspects"),
 )
 _FIGURES = (
     *("accuracy_curve", "spaces", "importance", "confusion", "roc", "precision_recall", "lift"),
-    *("calibration", "scatter", "ranks", "curves", "ablation"),
+    *("calibration", "errors", "scatter", "regions", "ranks", "curves", "ablation"),
 )
 
 
@@ -62,6 +52,8 @@ class Study:
     ranks: pd.DataFrame | None
     importance: pd.DataFrame | None
     cutoffs: pd.DataFrame | None
+    mistakes: pd.DataFrame | None
+    suspects: pd.DataFrame | None
     variants: dict[str, "Study"]
     datasets: dict[str, "Study"]
     steps: pd.DataFrame | None
@@ -121,8 +113,11 @@ def _table(content: bytes) -> pd.DataFrame:
     texts = [
         name for name in header if name in ("class", "variant", "dataset", "flipped_to", "feature")
     ]
-    if "tied" in header:  # The identifiers and the labels.
-        texts = header[header.index("row") + 1 : header.index("tied")]
+    if last := [
+        name for name in ("tied", "probability", "share") if name in header and "row" in header
+    ]:
+        # The identifiers and the labels.
+        texts = header[header.index("row") + 1 : max(map(header.index, last))]
     table = pd.read_csv(
         io.BytesIO(content),
         converters=dict.fromkeys(texts, unguarded),

@@ -15,10 +15,26 @@ from knnlab.common.text import shorten
 from knnlab.report.csv_text import parse
 
 _TOLERANCE, _DRIFT = 1e-9, 0.01
-_NOT_RESULTS = ("name", "run", "format", "findings", "notes")  # Names, keys and wording.
+_NOT_RESULTS = (
+    "name",
+    "run",
+    "format",
+    "findings",
+    "variant_findings",
+    "notes",
+)  # Names, keys and wording.
 _MEASURED = (
     *("mean", "se", "score", "score_low", "score_high", "difference", "low", "high", "p", "p_holm"),
-    *("cutoff", "importance", "sensitivity", "specificity", "precision", "lift"),
+    *(
+        "cutoff",
+        "importance",
+        "sensitivity",
+        "specificity",
+        "precision",
+        "lift",
+        "probability",
+        "share",
+    ),
 )
 _OF_RANKS = ("mean_rank", "p_holm")
 _PATH_KEYS = ("data.path", "data.test_path")  # An archive gives its files other places.

@@ -43,7 +43,11 @@ def read_differently(archive: Archive, folder: Path, place: str = "") -> list[st
         found.append(
             f"the classes are {listing(now['classes'])}, and were {listing(was['classes'])}"
         )
-    if place + FILE in archive.published and was["rows"] == now["rows"]:
+    if (
+        place + FILE in archive.published
+        and was["rows"] == now["rows"]
+        and not load_model(folder / place).schema.is_sparse
+    ):
         model = read_model(io.BytesIO(archive.read(PUBLISHED + place + FILE)), archive.path)
         found += _features(model, load_model(folder / place))
     said = [own for own in new["findings"] if own not in old["findings"]]

@@ -80,6 +80,10 @@ class Archive:
         """A published file."""
         return json.loads(self.read(PUBLISHED + name))
 
+    def held(self, name: str) -> list[str]:
+        """The members that make up a data file or folder; none if it was left out."""
+        return [own for own in self.members if own == name or own.startswith(f"{name}/")]
+
     @cached_property
     def is_format_1(self) -> bool:
         return bool(self.json("summary.json").get("format") == 1)

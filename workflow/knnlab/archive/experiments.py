@@ -32,6 +32,7 @@ def _taken(summary: Json) -> Json:
         "label": [data["label"]],
         "features": data["features"],
         "group": data.get("group"),
+        "is_text": data.get("kind") == "text",
         "tried": summary.get("tried"),
     }
 

@@ -18,12 +18,13 @@ from knnlab.archive.causes import Causes
 from knnlab.archive.changes import read_differently
 from knnlab.archive.contents import CONFIG, Archive
 from knnlab.archive.experiments import settled
+from knnlab.common.folders import files_in, size_of
 from knnlab.common.text import listing, printable
 from knnlab.config.datasets import all_files, experiments
 from knnlab.config.load import parse_text, validate
 from knnlab.config.schema import Config
 from knnlab.pipeline.launch import launched, why_it_failed
-from knnlab.store.files import file_sha256
+from knnlab.store.digests import content_digest
 from knnlab.store.layout import RESULTS
 from knnlab.store.versions import installed, recorded
 
@@ -47,14 +48,15 @@ def _config(archive: Archive) -> Config:
 
 def _supplied(archive: Archive, folder: Path | None) -> dict[str, Path]:
     """For each data file that was left out, the user's file with the same digest."""
-    wanted = {name: digest for name, digest in archive.data.items() if name not in archive.members}
+    wanted = {name: digest for name, digest in archive.data.items() if not archive.held(name)}
     found: dict[str, Path] = {}
     names = {Path(name).name for name in wanted}
-    files = [path for path in folder.rglob("*") if path.is_file()] if folder and wanted else []
-    for path in sorted(files, key=lambda path: path.name not in names):
+    everything = [folder, *folder.rglob("*")] if folder and wanted else []
+    files = [path for path in everything if path.is_file() or path.is_dir()]
+    for path in sorted(files, key=lambda path: (path.name not in names, path.is_dir())):
         if len(found) == len(wanted):
             break
-        digest = file_sha256(path)
+        digest = content_digest(path)
         found |= {name: path for name in wanted if wanted[name] == digest}
     if missing := [
         f"{name} (SHA-256 {str(wanted[name])[:12]}…)" for name in wanted if name not in found
@@ -82,14 +84,19 @@ def _run(archive: Archive, scratch: Path, supplied: dict[str, Path], cores: int,
     too_large = archive.error(
         f"repeating it needs over {most / 1e9:.3g} GB of disk. If you trust it, raise --max-gb."
     )
-    if (
-        sum(archive.zip.getinfo(name).file_size for name in archive.data if name not in supplied)
-        > most
-    ):
+    members = dict.fromkeys(own for name in archive.data for own in archive.held(name))
+    if sum(archive.zip.getinfo(name).file_size for name in members) > most:
         raise too_large
-    for name in archive.data:
+    files: dict[str, Path | None] = dict(members)
+    for name, path in supplied.items():
+        files |= (
+            {f"{name}/{own}": path / own for own in files_in(path)}
+            if path.is_dir()
+            else {name: path}
+        )
+    for name, own in files.items():
         (scratch / name).parent.mkdir(parents=True, exist_ok=True)
-        source = supplied[name].open("rb") if name in supplied else archive.zip.open(name)
+        source = own.open("rb") if own else archive.zip.open(name)
         with source, (scratch / name).open("xb") as target:
             shutil.copyfileobj(source, target)
     with launched(config, cores, [], scratch) as (process, log):
@@ -146,7 +153,7 @@ def rerun(archive: Archive, data: Path | None, cores: int, max_gb: float | None)
     supplied = _supplied(archive, data)
     compared = sorted({"summary.json", *filter(agreement.is_compared, archive.published)})
     with tempfile.TemporaryDirectory(prefix="knnlab-", ignore_cleanup_errors=True) as scratch:
-        size = sum(path.stat().st_size for path in (archive.path, *supplied.values()))
+        size = sum(map(size_of, (archive.path, *supplied.values())))
         most = max(_LEAST_BYTES, _TIMES_THE_INPUT * size) if max_gb is None else int(max_gb * 1e9)
         folder = _run(
             archive, Path(scratch), supplied, cores, min(most, shutil.disk_usage(scratch).free // 2)

@@ -2,11 +2,12 @@
 
 import hashlib
 import io
+import json
 import re
 import textwrap
 import zipfile
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any
 
 import yaml
@@ -14,12 +15,14 @@ import yaml
 from knnlab.archive import without_data
 from knnlab.archive.contents import CONFIG, DATA, INDEX, PUBLISHED
 from knnlab.common.errors import KnnlabError
+from knnlab.common.folders import files_in
 from knnlab.common.text import printable
 from knnlab.config import yaml_text
 from knnlab.config.names import legal
 from knnlab.config.schema import Ablation
 from knnlab.config.variants import declared
 from knnlab.store import published
+from knnlab.store.digests import folder_digest
 from knnlab.store.files import FORMAT, Json, replacing, seal
 from knnlab.store.layout import ARCHIVES, RESULTS
 from knnlab.store.versions import recorded
@@ -140,11 +143,31 @@ def _add(archive: zipfile.ZipFile, name: str, content: IO[bytes]) -> str:
     return digest.hexdigest()
 
 
-def _add_data(archive: zipfile.ZipFile, name: str, path: Path, digest: str) -> str:
-    if path.is_file():
-        with path.open("rb") as file:
-            if _add(archive, name, file) == digest:
-                return digest
+def _is_of_text(folder: Path, file: str) -> bool:
+    """Whether that file is the importance of terms."""
+    if not PurePosixPath(file).match("importance.*"):
+        return False
+    summary = published.read(folder, PurePosixPath(file).with_name("summary.json").as_posix())
+    return bool(json.loads(summary)["data"]["kind"] == "text")
+
+
+def _add_data(archive: zipfile.ZipFile, name: str, path: Path, digest: str) -> dict[str, str]:
+    """Returns the digests of the members: the file, or each of a folder's."""
+
+    def add(member: str, source: Path) -> str:
+        if not published.is_inside(member):
+            raise KnnlabError(
+                f"{printable(str(source))} has a name that not every system can unpack. Rename it."
+            )
+        with source.open("rb") as file:
+            return _add(archive, member, file)
+
+    if path.is_file() and add(name, path) == digest:
+        return {name: digest}
+    if path.is_dir():
+        inside = {own: add(f"{name}/{own}", path / own) for own in files_in(path)}
+        if folder_digest(inside) == digest:
+            return {f"{name}/{own}": found for own, found in inside.items()}
     raise KnnlabError(
         f"{printable(str(path))} is missing, or has changed since the run. Put it back, run the "
         "experiment again, or archive --without-data."
@@ -168,13 +191,13 @@ def write_archive(name: str, with_data: bool = True) -> Written:
         for file in sorted(published.own_files(folder)):
             if with_data:
                 add(PUBLISHED + file, published.read(folder, file))
-            elif without_data.is_kept(file):
+            elif without_data.is_kept(file, _is_of_text(folder, file)):
                 add(
                     PUBLISHED + file,
                     without_data.cleaned(file, published.read(folder, file), record["format"]),
                 )
         for source, member in data.items() if with_data else ():
-            members[member] = _add_data(archive, member, Path(source), record["data"][source])
+            members |= _add_data(archive, member, Path(source), record["data"][source])
         add(
             "SHA256SUMS",
             "".join(f"{digest}  {member}\n" for member, digest in members.items()).encode(),

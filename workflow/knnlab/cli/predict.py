@@ -16,13 +16,18 @@ from knnlab.data import convert
 from knnlab.data.align import align
 from knnlab.data.read import later_hints, read_table
 from knnlab.data.readers.request import Request
+from knnlab.data.terms import shared_terms
 from knnlab.model import FILE, Model, load_model
 from knnlab.report.csv_text import render
 from knnlab.report.predictions import new_predictions
 from knnlab.search.engine import SearchOptions
 from knnlab.voting.vote import Votes
 
-_KEYS = [f"data.{name}" for name in (*Reading.model_fields, "missing", "letter_case")]
+_KEYS = [
+    f"data.{name}"
+    for name in (*Reading.model_fields, "missing", "letter_case")
+    if name not in ("image_size", "colour")
+]
 
 
 def _with_settings(model: Model, assignments: list[str]) -> Model:
@@ -58,6 +63,7 @@ def _explain(
             f" vote{', tied' if votes.tied[row] else ''}"
         )
         print(f"Row {row + 1}{names}: {shorten(model.classes[answer], 80)} ({share})")
+        header = ["training row", "class", "distance", "share"]
         table = [
             [
                 str(model.row_numbers[v.row]),
@@ -67,7 +73,22 @@ def _explain(
             ]
             for v in voters
         ]
-        print(aligned([["training row", "class", "distance", "share"], *table], left=(1,)))
+        cast = [voter.row or 0 for voter in voters]
+        if model.schema.cuts:
+            header.append("shared terms")
+            weights = model.classifier.members[0].preprocessor.scaler.scale
+            for line, own in zip(table, cast, strict=True):
+                line.append(
+                    ", ".join(
+                        shared_terms(
+                            rows[[row]], model.classifier.rows[[own]], weights, model.schema.terms
+                        )
+                    )
+                )
+        if model.captions:
+            header.append("text" if model.schema.cuts else "file")
+            table = [[*line, model.captions[own]] for line, own in zip(table, cast, strict=True)]
+        print(aligned([header, *table], left=(1, 4, 5)))
 
 
 def predict(

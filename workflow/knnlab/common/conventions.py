@@ -1,9 +1,12 @@
-"""What the plan, the tests of significance and the report must agree on."""
+"""What several layers must agree on."""
 
 from collections.abc import Sequence
 
 BASE = "base"  # The experiment that an ablation's variants are compared with.
 LEVEL = 0.05  # A p under it is called a difference.
+# The `levels` of a column that counts a term, and those that each value of `model.terms` uses.
+WORD, PAIR, CHARACTERS = -1, -2, -3
+TERMS = {"words": [WORD], "word_pairs": [WORD, PAIR], "characters": [CHARACTERS]}
 _UNEVEN = 5  # The largest class's rows over the smallest's.
 
 

@@ -1,6 +1,6 @@
 """Which reader a file's name calls for. The plan needs this too, so it imports nothing heavy."""
 
-from pathlib import PurePath
+from pathlib import Path
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zip")
 _READERS = {
@@ -16,14 +16,16 @@ _READERS = {
 }
 
 
-def reader_of(path: PurePath) -> str:
+def reader_of(path: Path) -> str:
     """A module of `knnlab.data.readers`."""
+    if path.is_dir():
+        return "folder"
     if path.name.lower().endswith(tuple(f".arff{ending}" for ending in COMPRESSIONS)):
         return "weka"
     return _READERS.get(path.suffix.lower(), "delimited")
 
 
-def format_of(path: PurePath) -> str:
+def format_of(path: Path) -> str:
     """All that a file's name contributes to how it is read."""
     suffix = path.suffix.lower()
     return reader_of(path) + (suffix if suffix in (*COMPRESSIONS, ".npy") else "")

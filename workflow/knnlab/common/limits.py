@@ -5,19 +5,23 @@ from knnlab.common.errors import KnnlabError
 LIMITS = {
     "rows": 10_000_000,
     "features": 100_000,
+    "sparse features": 2_000_000,
     "classes": 10_000,
     "variants": 1_000,
     "data sets": 1_000,
     "experiments": 20_000,
     "candidates": 100_000,
 }
+MOST_DENSE_CELLS = 100_000_000  # Of sparse rows that a setting needs dense.
+FEWEST_SPARSE_CELLS = 250_000  # A smaller table is quicker dense.
+MOST_PIXELS = 50_000_000
 LONGEST_LINE = 10_000_000  # Characters, in a text file.
 LARGEST_VALUE = 1e300  # The sum of a whole column of these still fits a float64.
 MOST_EDITED_PARTS = 2_000  # Of leave-one-out.
 MOST_TRANSFORMED_PARTS = 1_000  # Likewise.
 WIDE = 100  # Columns. A table with more is narrowed before a distance is learnt from it.
 MOST_RAMPS = 260  # The terms of `nca_piecewise`.
-MOST_SEPARATE_PARTS = 10_000  # Of leave-one-out with missing numbers.
+MOST_SEPARATE_PARTS = 10_000  # Of leave-one-out with missing numbers or sparse rows.
 _SPARE_COLUMNS = 100  # For a label, a group and identifiers, beside the most features.
 
 

@@ -15,7 +15,7 @@ def _width(text: str) -> int:
 
 def aligned(rows: Sequence[Sequence[str]], left: Container[int] = (0,)) -> str:
     """The columns in `left` are set flush left, and the others flush right."""
-    texts = [[shorten(cell, 80) for cell in row] for row in rows]
+    texts = [[shorten(cell, 120) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*texts, strict=True)]
 
     def padded(position: int, text: str) -> str:

@@ -2,8 +2,10 @@
 
 import difflib
 import io
+import json
 import os
 import re
+import shlex
 from collections.abc import Iterable, Sequence
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -49,6 +51,15 @@ def distinguished(texts: Sequence[str], width: int) -> list[str]:
 def quoted(cell: str, width: int = 40) -> str:
     """A user's cell in a finding. An archive without data removes what stands in these marks."""
     return f"«{shorten(cell, width).replace('»', '>')}»"
+
+
+def option(key: str, value: object) -> str:
+    """What to add to `knnlab run` to set that key, quoted for a shell."""
+    if isinstance(value, list):
+        plain = all(re.fullmatch(r"\w[\w .-]*", item) and item.lower() != "null" for item in value)
+        listed = f"[{', '.join(value)}]" if plain else json.dumps(value, ensure_ascii=False)
+        value = value[0] if plain and len(value) == 1 else listed
+    return f"--set {shlex.quote(printable(f'{key}={value}'))}"
 
 
 def listing(items: Iterable[object], most: int = 8, width: int = 60) -> str:

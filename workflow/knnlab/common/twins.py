@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from knnlab.common.types import Ints, Numbers
+from knnlab.common.types import Ints, Numbers, is_sparse
 
 
 def by_first_appearance(values: Numbers) -> tuple[Ints, Ints]:
@@ -28,6 +28,10 @@ def _mixers(columns: int) -> Numbers:
 
 def distinct_rows(rows: Numbers) -> tuple[Ints, Ints]:
     """`by_first_appearance` for the rows of a matrix, without sorting the rows themselves."""
+    if is_sparse(rows):
+        from knnlab.common.sparse import distinct
+
+        return by_first_appearance(distinct(rows))
     mixers = _mixers(rows.shape[1])
     step = max(1, 2**16 // rows.shape[1])
     hashes = np.empty(len(rows), dtype=np.uint64)

@@ -9,3 +9,8 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Numbers = NDArray[Any]  # Any real dtype; features are kept in the smallest that loses nothing.
+Matrix = Any  # `Numbers` (rows, features), or `sparse.SparseRows`.
+
+
+def is_sparse(rows: object) -> bool:
+    return hasattr(rows, "tocsr")

@@ -22,8 +22,11 @@ def most(transform: str, shape: Shape) -> int:
 def usual(transform: str, shape: Shape) -> list[Dimensions]:
     """None is all."""
     limit = most(transform, shape)
-    if transform == "top_features" and limit > WIDE:
+    if transform == "top_features" and limit > WIDE and shape.kind != "text":
         return [10, 30, 100]
+    if transform in ("pca", "top_features") and shape.kind == "text":
+        sizes = [50, 100, 200] if transform == "pca" else [300, 1000, 3000]
+        return list(dict.fromkeys(min(own, limit) for own in sizes))
     steps = {"pca": [2, 5, 10, 20, 50, 100], "top_features": [1, 2, 3, 5, 10, 30, 100]}
     return (
         list(dict.fromkeys(min(own, limit) for own in steps[transform]))

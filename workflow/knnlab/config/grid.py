@@ -48,6 +48,9 @@ def _spaces(model: Keys, shape: Shape | None) -> tuple[list[Keys], dict[str, lis
     spaces, dropped = [], {}
     for name in model["transform"]:
         lists = {key: model[key] for key in ("scaling", "metric", "editing", "editing_k")}
+        lists["terms"] = (
+            model["terms"] if model["terms"] and (not shape or shape.kind == "text") else [None]
+        )
         wanted = possible = [None] if name == "none" else model["dimensions"][name]
         if name != "none":
             lists["metric"] = model["transform_metric"] or model["metric"]

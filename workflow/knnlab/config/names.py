@@ -29,7 +29,7 @@ def check_name(name: str) -> str:
 
 
 def stem(path: str) -> str:
-    file = re.split(r"[/\\]", path)[-1]
+    file = re.split(r"[/\\]", path.rstrip("/\\"))[-1]
     if file.lower().endswith(COMPRESSIONS):
         file = file.rpartition(".")[0]
     return file.rpartition(".")[0] or file

@@ -21,7 +21,18 @@ TEXTBOOK: Keys = {
     "transform": ["none"],
     "dimensions": None,
     "temperature": [1.0],
+    "terms": None,
     "transform_metric": None,
+}
+OF_KIND: dict[str, Keys] = {
+    "table": {},
+    "text": {"scaling": ["none"], "metric": ["cosine"], "terms": ["words"]},
+    "pictures": {"scaling": ["none"]},
+}
+_AUTO_FOR_TEXT: Keys = {
+    "transform": ["none", "pca", "logistic"],
+    "temperature": [0.1],
+    "transform_metric": ["cosine"],
 }
 _KS, _KS_FOR_RARE = [*range(1, 22, 2), 25, 31, 41, 51, 63], [81, 101, 127, 161, 201, 255]
 _MOST_LOGISTIC_CLASSES = 100
@@ -33,6 +44,7 @@ class Shape:
 
     `columns` counts a category once for each value. `class_sizes` count the labelled rows. `rows`
     are those of the smallest part that is trained on, and `outer_rows` of the smallest outer part.
+    Its `kind` is a key of `OF_KIND`.
     """
 
     numbers: int = 1
@@ -40,6 +52,7 @@ class Shape:
     class_sizes: tuple[int, ...] = (1, 1)
     rows: int = 10**9
     outer_rows: int = 1
+    kind: str = "table"
 
 
 def auto(shape: Shape) -> tuple[Keys, Keys]:
@@ -57,6 +70,12 @@ def auto(shape: Shape) -> tuple[Keys, Keys]:
         "transform": transforms,
         "transform_metric": ["euclidean"],
     }
+    model |= OF_KIND[shape.kind]
+    if shape.kind == "text":
+        model |= _AUTO_FOR_TEXT | {
+            "dimensions": {"pca": [max(1, min(WIDE, shape.columns, shape.rows - 1))]}
+        }
+        model["transform"] = model["transform"][: 2 + ("logistic" in transforms)]
     select: Keys = {"by": "brier", "blend": 4}
     if is_rare:
         select |= {"by": "roc_auc", "score": "balanced_accuracy", "cutoff": "tuned"}

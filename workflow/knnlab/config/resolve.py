@@ -6,7 +6,7 @@ from typing import Any
 from knnlab.common.errors import KnnlabError
 from knnlab.common.text import listing, shorten, suggestion
 from knnlab.config import catalogue, dimensions
-from knnlab.config.presets import TEXTBOOK, Keys, Shape, auto
+from knnlab.config.presets import OF_KIND, TEXTBOOK, Keys, Shape, auto
 from knnlab.config.schema import Config
 
 OTHER_RATE = {
@@ -35,7 +35,19 @@ def _given(section: Any) -> Keys:
 
 
 def _model(own: Keys, preset: Keys, shape: Shape) -> Keys:
-    model = {"preset": "textbook"} | TEXTBOOK | preset | own | {"preset": "textbook"}
+    model = (
+        {"preset": "textbook"}
+        | TEXTBOOK
+        | OF_KIND[shape.kind]
+        | preset
+        | own
+        | {"preset": "textbook"}
+    )
+    if shape.kind == "text" and (
+        model["scaling"] != ["none"] or "nca_piecewise" in model["transform"]
+    ):
+        key = "model.scaling" if model["scaling"] != ["none"] else "model.transform: nca_piecewise"
+        raise KnnlabError(f"{key} is for numbers, and this is text, weighted by TF-IDF. Remove it.")
     if "metric" in own:
         model["transform_metric"] = own.get("transform_metric")
     if transforms := [name for name in model["transform"] if name != "none"]:

@@ -48,6 +48,8 @@ class Reading(Section):
     sheet: str | None = None
     arrays: Arrays | None = None
     transpose: bool | None = None
+    image_size: Annotated[list[int] | None, BeforeValidator(v.parse_image_size)] = None
+    colour: bool | None = None
 
     def reading_keys(self) -> dict[str, Any]:
         """Those that are set."""
@@ -93,6 +95,7 @@ class Model(Section):
     transform: v.Tuned[Annotated[str, v.defined("transform")]] | None = None
     dimensions: Annotated[Any, BeforeValidator(v.parse_dimensions)] = None
     temperature: v.Tuned[Annotated[float, Field(ge=1e-100)]] | None = None
+    terms: v.Tuned[v.Word[Literal["words", "word_pairs", "characters"]]] | None = None
     transform_metric: v.Tuned[Annotated[str, v.defined("metric")]] | None = None
 
 
@@ -132,6 +135,7 @@ class Archived(Section):
     label: v.Names
     features: v.Names
     group: ArchivedGroup | None = None
+    is_text: bool = False
     tried: Tried | None = None
     conditions: list["Archived"] = []
     variants: dict[str, "Archived"] = {}
@@ -147,6 +151,7 @@ class Data(Reading):
     categorical: v.Names = []
     missing: v.Names = []
     id: v.Names = []
+    text: v.Names = []
     positive: v.Text = None
     group: str | None = None
     letter_case: v.Word[Literal["merge", "keep"]] | None = None
@@ -208,6 +213,10 @@ class Predict(Section):
     path: Source | None = None
 
 
+class Report(Section):
+    figures: v.Tuned[v.Word[Literal["png", "svg", "pdf"]]] = ["png"]
+
+
 class Ablation(Section):
     vary: v.Changes | None = None
     design: v.Word[Literal["one_at_a_time", "full_grid"]] = "one_at_a_time"
@@ -234,6 +243,7 @@ class Config(Section):
         AfterValidator(v.distinct),
     ] = []
     predict: Predict = Predict()
+    report: Report = Report()
     ablation: Ablation | None = None
 
     @model_validator(mode="wrap")

@@ -125,6 +125,16 @@ def parse_dimensions(value: Any) -> Any:
     return {name: distinct(list(map(_dimensions, _listed(own)))) for name, own in value.items()}
 
 
+def parse_image_size(value: Any) -> list[int] | None:
+    """The width and the height."""
+    if value is None:
+        return None
+    text = "x".join(map(str, _listed(value))).lower().replace(" ", "")
+    if not re.fullmatch(r"[1-9][0-9]{0,3}(x[1-9][0-9]{0,3})?", text):
+        raise ValueError("use the pixels of a square's side, or a width and a height as in 64x48")
+    return (list(map(int, text.split("x"))) * 2)[:2]
+
+
 def parse_cutoff(value: Any) -> Any:
     if _lower(value) in (None, "tuned", "vote"):
         return _lower(value)

@@ -29,6 +29,20 @@ def align(table: Table, schema: Schema, labelled: bool) -> Aligned:
     uses_names = schema.has_header or not set(schema.names).isdisjoint(
         fold(column.header) for column in table.columns
     )
+    texts = (
+        [i for i, column in enumerate(table.columns) if column.role == "text"]
+        if schema.cuts
+        else []
+    )
+    if texts and len(schema.features) == 1:  # A folder, whatever the first file called its text.
+        named = {
+            name: table.positions[fold(name)]
+            for name in schema.identifiers
+            if fold(name) in table.positions
+        }
+        return Aligned(table, named | {schema.names[0]: texts[0]})
+    if table.picture and table.has_header and not schema.has_header:  # Likewise, after an array.
+        table = replace(table, columns=table.columns[1:], has_header=False)
     if table.has_header and uses_names:
         return _by_name(table.without_blank_columns(), schema, needs_label)
     if table.is_matrix and not labelled and len(table.columns) == len(schema.features):

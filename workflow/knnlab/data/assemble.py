@@ -1,6 +1,7 @@
 """From the first table, and a test table if there is one, to a data set."""
 
 from dataclasses import dataclass, replace
+from itertools import compress, repeat
 
 import numpy as np
 
@@ -8,8 +9,8 @@ from knnlab.common.finding import Finding
 from knnlab.common.limits import enforce
 from knnlab.common.text import count, listing, shorten
 from knnlab.common.twins import distinct_rows
-from knnlab.common.types import Ints
-from knnlab.data import classes, convert, giveaways
+from knnlab.common.types import Bools, Ints, Matrix
+from knnlab.data import classes, convert, giveaways, terms
 from knnlab.data.align import Aligned, align
 from knnlab.data.dataset import Features, Rows
 from knnlab.data.groups import Base, Finder, Groups
@@ -43,9 +44,7 @@ def _with_names(table: Table, names: list[str]) -> Table:
     for own in (table, table.without_blank_columns()):
         columns = own.columns + ([own.labels] if own.labels else [])
         if len(names) in (len(own.columns), len(columns)):
-            named = [
-                replace(c, header=name.strip()) for c, name in zip(columns, names, strict=False)
-            ]
+            named = [c.named(name.strip()) for c, name in zip(columns, names, strict=False)]
             labels = named.pop() if len(named) > len(own.columns) else own.labels
             return replace(own, columns=named, labels=labels, has_header=True)
     raise table.error(
@@ -100,8 +99,7 @@ def _unlabelled_rows(cells: list[Cells], codes: list[Ints], label: str) -> list[
     return [
         Finding(
             "unlabelled_rows",
-            f"Left out for want of a label: {count(rows, 'row')}; to classify them, name their "
-            f"file as predict.path{advice}.",
+            f"Left out for want of a label: {count(rows, 'row')}{convert.TO_CLASSIFY}{advice}.",
         )
     ]
 
@@ -149,6 +147,45 @@ def _refuse_label_copy(table: Table, schema: Schema, features: Features, rows: R
         )
 
 
+def _values(
+    files: list[Aligned], schema: Schema, asks: bool, threads: int
+) -> tuple[Schema, Matrix, list[Finding]]:
+    """Of all the files' rows. Terms are only listed here; each part learns its own weights."""
+    named = list(zip(files, _SOURCES, strict=False))
+    if schema.cuts:
+        texts = (text for file in files for text in convert.documents(file, schema))
+        counts, known = terms.counted(texts, schema.cuts)
+        if not known:
+            raise files[0].table.error(f"{listing(schema.names)} holds no word. Check data.text.")
+        findings = [own for file, source in named for own in convert.layout(file.table, source)]
+        return replace(schema, terms=known), counts, findings
+    converted = [convert.features(file, schema, source, asks, threads) for file, source in named]
+    pieces, findings = (
+        [own.values for own in converted],
+        [f for own in converted for f in own.findings],
+    )
+    if schema.is_sparse:
+        from knnlab.common.sparse import stacked
+
+        return schema, stacked(pieces), findings
+    return schema, np.concatenate(pieces) if pieces[1:] else pieces[0], findings
+
+
+def _identifiers(
+    files: list[Aligned], labelled: list[Bools], schema: Schema
+) -> dict[str, list[str]]:
+    """Those that the last file has, which holds the test rows."""
+    each = [convert.identifiers(file, schema) for file in files]
+    return {
+        name: [
+            cell
+            for own, keep in zip(each, labelled, strict=True)
+            for cell in compress(own.get(name, repeat("")), keep.tolist())
+        ]
+        for name in each[-1]
+    }
+
+
 def assemble(
     first: Aligned,
     schema: Schema,
@@ -162,13 +199,8 @@ def assemble(
     files = [first] + ([] if test is None else [align(test, schema, labelled=True)])
     names, codes, findings = _classified(files, schema, choices)
     schema, labelled = replace(schema, classes=names), [own >= 0 for own in codes]
-    converted = [
-        convert.features(file, schema, source, not choices.archived, threads)
-        for file, source in zip(files, _SOURCES, strict=False)
-    ]
-    findings = [finding for own in converted for finding in own.findings] + findings
-    keep = np.concatenate(labelled)
-    values = np.concatenate([c.values for c in converted]) if test else converted[0].values
+    schema, values, of_reading = _values(files, schema, not choices.archived, threads)
+    findings, keep = of_reading + findings, np.concatenate(labelled)
     features = Features(values if keep.all() else values[keep], schema.levels)
     twins = distinct_rows(features.values)[1].astype(np.int32)
     rows = Rows(
@@ -178,7 +210,7 @@ def assemble(
         twins=twins,
         groups=twins[:0],
     )
-    if len(schema.features) > 1 and not (choices.features or choices.archived):
+    if len(schema.features) > 1 and not (choices.features or choices.archived or schema.is_sparse):
         _refuse_label_copy(first.table, schema, features, rows)
     groups = Finder(files, labelled, schema, rows, features.values).decide(choices, folds, base)
     if serial := possible_identifiers(first.table, schema, choices):
@@ -189,12 +221,6 @@ def assemble(
                 "used as a feature; if it only numbers the rows, add it to data.drop.",
             )
         )
-    # Only test rows are ever shown with their identifiers, and a test file supplies all of those.
-    before = [""] * (len(twins) - int(labelled[-1].sum()))
-    identifiers = {
-        name: before
-        + [cell for cell, kept in zip(cells, labelled[-1].tolist(), strict=True) if kept]
-        for name, cells in convert.identifiers(files[-1], schema).items()
-    }
+    identifiers = _identifiers(files, labelled, schema)
     rows = replace(rows, groups=groups.codes)
     return Dataset(schema, features, rows, identifiers, findings + groups.findings, groups)

@@ -7,16 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from knnlab.common.finding import Finding
+from knnlab.common.limits import LARGEST_VALUE
 from knnlab.common.text import count, listing, quoted, shorten
-from knnlab.common.types import Numbers
-from knnlab.data import dates
+from knnlab.common.types import Matrix, Numbers
+from knnlab.data import dates, prose, terms
 from knnlab.data.align import Aligned
 from knnlab.data.classes import indicator
 from knnlab.data.numbers import NumberReader, compact
 from knnlab.data.schema import Feature, Schema
-from knnlab.data.table import Table
+from knnlab.data.table import SparseColumn, Table
 from knnlab.data.vocabulary import MISSING, UNKNOWN, Vocabulary
 
+TO_CLASSIFY = "; to classify them, name their file as predict.path"
 _ENOUGH_ROWS = 20  # For a column without one known value to be no accident.
 
 
@@ -102,10 +104,22 @@ def merged_values(source: str, merged: list[str]) -> list[Finding]:
     return [Finding("merged_values", text)] if merged else []
 
 
+def layout(table: Table, source: str) -> list[Finding]:
+    text = f"In {source}, knnlab {'; '.join(table.notes)}."
+    return [Finding("file_layout", text)] if table.notes else []
+
+
+def no_known_term(documents: int, which: str) -> list[Finding]:
+    text = (
+        f"No term is known in {count(documents, 'document')} {which}; each is equally far from all "
+        "training rows, and gets the classes' shares."
+    )
+    return [Finding("no_known_term", text)] if documents else []
+
+
 def _findings(table: Table, done: _Converter, source: str) -> list[Finding]:
     found = merged_values(source, done.merged)
-    if table.notes:
-        found.append(Finding("file_layout", f"In {source}, knnlab {'; '.join(table.notes)}."))
+    found += layout(table, source)
     if done.bounds:
         found.append(
             Finding(
@@ -143,13 +157,58 @@ def _side_by_side(columns: list[Numbers], threads: int) -> Numbers:
     return matrix
 
 
+def _sparse(aligned: Aligned, schema: Schema, converter: _Converter) -> Matrix:
+    from knnlab.common import sparse
+
+    table, positions = aligned.table, [aligned.positions[name] for name in schema.names]
+    inside = {
+        i: own
+        for i, p in enumerate(positions)
+        if isinstance(own := table.columns[p], SparseColumn) and schema.features[i].kind == "number"
+    }
+    pieces = (
+        [next(iter(inside.values())).matrix[:, [own.position for own in inside.values()]]]
+        if inside
+        else []
+    )
+    others = [i for i in range(len(positions)) if i not in inside]
+    for start in range(0, len(others), 256):
+        columns = [
+            converter.values(positions[i], schema.features[i]) for i in others[start : start + 256]
+        ]
+        pieces.append(sparse.rows_of(_side_by_side(columns, 1)))
+    rows = sparse.stacked(pieces, side_by_side=True)
+    rows = sparse.rows_of(rows[:, np.argsort([*inside, *others])]) if inside and others else rows
+    if len(odd := np.flatnonzero(~(np.abs(rows.data) <= LARGEST_VALUE))):
+        place = table.place(int(sparse.row_numbers(rows)[odd[0]]))
+        raise table.error(
+            f"{place}, column {shorten(schema.names[rows.indices[odd[0]]])} is missing or "
+            "infinite, "
+            "which sparse rows cannot be. Fill it in, or save the table dense."
+        )
+    return rows
+
+
+def documents(aligned: Aligned, schema: Schema) -> list[str]:
+    return prose.documents(aligned.table, [aligned.positions[name] for name in schema.names])
+
+
 def features(
     aligned: Aligned, schema: Schema, source: str, asks: bool = True, threads: int = 1
 ) -> Converted:
     """`source` names the file in the findings, which hold no path."""
     converter = _Converter(aligned.table, schema, asks)
-    columns = [converter.values(aligned.positions[f.name], f) for f in schema.features]
-    return Converted(_side_by_side(columns, threads), _findings(aligned.table, converter, source))
+    if schema.cuts:
+        counts, _ = terms.counted(documents(aligned, schema), schema.cuts, schema.terms)
+        blank = no_known_term(int((np.diff(counts.indptr) == 0).sum()), f"of {source}")
+        return Converted(counts, layout(aligned.table, source) + blank)
+    if schema.is_sparse:
+        values = _sparse(aligned, schema, converter)
+    else:
+        values = _side_by_side(
+            [converter.values(aligned.positions[f.name], f) for f in schema.features], threads
+        )
+    return Converted(values, _findings(aligned.table, converter, source))
 
 
 def with_warnings(aligned: Aligned, schema: Schema, asks: bool = True) -> Numbers:
@@ -161,5 +220,9 @@ def with_warnings(aligned: Aligned, schema: Schema, asks: bool = True) -> Number
 
 
 def identifiers(aligned: Aligned, schema: Schema) -> dict[str, list[str]]:
+    """With each document's start."""
     columns = {name: aligned.column(name) for name in schema.identifiers}
-    return {name: column.spelt.texts() for name, column in columns.items() if column}
+    found = {name: column.spelt.texts() for name, column in columns.items() if column}
+    if schema.cuts:
+        found[prose.EXCERPT] = list(map(prose.excerpt, documents(aligned, schema)))
+    return found

@@ -3,7 +3,7 @@
 import numpy as np
 
 from knnlab.common.twins import distinct_rows
-from knnlab.common.types import Ints, Numbers
+from knnlab.common.types import Ints, Numbers, is_sparse
 
 _LEAST_SHARE, _TIMES_CHANCE, _LARGEST_SET = 0.05, 10, 0.02
 _LEAST_MEASURED, _MEASURED_SHARE = 10, 0.8
@@ -44,6 +44,10 @@ def has_copies(features: Numbers, labels: Ints, twins: Ints) -> bool:
     repeated = sizes[sizes > 1].sum()
     if repeated < max(_LEAST_SHARE * len(labels), _TIMES_CHANCE):
         return False
+    if is_sparse(features):  # Documents are not equal by chance, unless they are empty.
+        filled = np.diff(features.indptr) > 0  # type: ignore[attr-defined]
+        sizes = np.unique(keys[filled], return_counts=True)[1]
+        return bool(sizes[sizes > 1].sum() >= _LEAST_SHARE * len(labels))
     # A large set is a usual value, such as all zeros, unless it is one of several measured rows.
     is_small = sizes[-1] <= _LARGEST_SET * len(labels)
     firsts, is_usual = np.unique(twins, return_index=True)[1], sizes[-1] > 2 * sizes[-3:][0]

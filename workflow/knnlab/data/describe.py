@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.common.conventions import is_uneven
 from knnlab.common.finding import Finding
-from knnlab.common.text import count, listing, shorten
+from knnlab.common.text import count, listing, option, shorten
 from knnlab.common.types import Numbers
 from knnlab.data.assemble import Dataset
 from knnlab.data.kinds import MOST_GRADES
@@ -59,7 +58,10 @@ def _summarize(feature: Feature, values: Numbers) -> FeatureSummary:
 
 
 def summarize(data: Dataset) -> list[FeatureSummary]:
+    """None for text or sparse rows."""
     values = data.features.values[: (~data.rows.from_test_file).sum()]
+    if data.schema.is_sparse:
+        return []
 
     def some(start: int) -> list[FeatureSummary]:
         own, strip = data.schema.features[start : start + 32], values[:, start : start + 32]
@@ -71,26 +73,49 @@ def summarize(data: Dataset) -> list[FeatureSummary]:
     return [one for start in range(0, values.shape[1], 32) for one in some(start)]
 
 
-def findings(data: Dataset, summaries: list[FeatureSummary]) -> list[Finding]:
+def findings(data: Dataset, summaries: list[FeatureSummary], dropped: list[str]) -> list[Finding]:
+    """`dropped` is `data.drop`, which advice must keep."""
     found, schema = [], data.schema
     if schema.left_out:
         columns = listing(
             (f"{shorten(name, 30)} ({why})" for name, why in schema.left_out.items()), 12
         )
+        ways = ["data.features brings columns back"] * (
+            not schema.cuts and schema.left_out.keys() != {*schema.free_text}
+        )
+        if schema.free_text:
+            ways.append(
+                f"{option('data.text', schema.names * bool(schema.cuts) + schema.free_text)} "
+                "classifies by the text "
+                f"{'too' if schema.cuts else 'instead'}"
+            )
         found.append(
-            Finding("left_out", f"Left out: {columns}; data.features brings columns back.")
+            Finding("left_out", f"Left out: {columns}{''.join(f'; {way}' for way in ways)}.")
         )
     gaps = [f"{shorten(s.name)} ({s.missing:,})" for s in summaries if s.missing]
-    in_test = int(np.isnan(data.features.values[data.rows.from_test_file]).sum())
+    in_test = (
+        0
+        if schema.is_sparse
+        else int(np.isnan(data.features.values[data.rows.from_test_file]).sum())
+    )
     if gaps or in_test:
         places = listing(gaps + [f"the test file ({in_test:,})"] * bool(in_test))
-        found.append(
-            Finding(
-                "missing_values",
-                f"Values are missing in {places}; a missing number takes the training rows' "
-                "median and a missing category is one of its own, so drop a column that is "
-                "mostly missing with data.drop.",
+        kinds = {own.kind == "category" for own in summaries if own.missing} | (
+            {False} if in_test else set()
+        )
+        done = ["a missing number takes the training rows' median"] * (False in kinds)
+        done += ["a missing category is one of its own"] * (True in kinds)
+        rows = int((~data.rows.from_test_file).sum())
+        if (
+            0
+            < len(mostly := [own.name for own in summaries if 2 * own.missing > rows])
+            < min(9, len(summaries))
+        ):
+            done[-1] += (
+                f"; {option('data.drop', dropped + mostly)} leaves out what is mostly missing"
             )
+        found.append(
+            Finding("missing_values", f"Values are missing in {places}; {' and '.join(done)}.")
         )
     found += data.findings
     mixed = [
@@ -109,24 +134,12 @@ def findings(data: Dataset, summaries: list[FeatureSummary]) -> list[Finding]:
                 "data.missing.",
             )
         )
-    if constant := [s.name for s in summaries if s.constant]:
+    if not schema.picture and (constant := [s.name for s in summaries if s.constant]):
         found.append(
             Finding(
                 "constant_feature",
                 f"The same in every row, and so of no help: {count(len(constant), 'feature')} "
-                f"({listing(constant)}); data.drop leaves features out.",
-            )
-        )
-    sizes = np.bincount(data.rows.labels[~data.rows.from_test_file])
-    commonest, rarest = sizes.argmax(), np.where(sizes, sizes, np.inf).argmin()
-    if is_uneven(sizes.tolist()):
-        found.append(
-            Finding(
-                "imbalance",
-                f"Class {shorten(schema.classes[commonest])} has {count(sizes[commonest], 'row')} "
-                f"and class {shorten(schema.classes[rarest])} only {sizes[rarest]:,}, so accuracy "
-                "flatters: read each class's recall, and consider model.priors: uniform with "
-                "select.score: balanced_accuracy.",
+                f"({listing(constant)}).",
             )
         )
     return found

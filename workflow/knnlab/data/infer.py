@@ -2,15 +2,16 @@
 
 from knnlab.common.limits import LIMITS, enforce
 from knnlab.common.text import listing, shorten
-from knnlab.data import classes, dates, giveaways, kinds, label, spelling
+from knnlab.data import classes, dates, giveaways, kinds, label, prose, spelling
 from knnlab.data.numbers import NumberReader
 from knnlab.data.schema import GROUP_WORDS, Choices, Feature, Schema
-from knnlab.data.table import Table, fold
+from knnlab.data.table import Picture, Table, fold
 from knnlab.data.vocabulary import MISSING, Vocabulary, in_order
 
 REASONS = {
     "identifier": "identifier",
     "text": f"text with over {kinds.MOST_CATEGORIES} values",
+    "prose": "free text",
     "date": "dates",
     "empty": "empty",
     "ignored": "the file says so",
@@ -20,6 +21,8 @@ REASONS = {
 def feature_of(reader: NumberReader, position: int, kind: kinds.Kind, case: str | None) -> Feature:
     """The column as a feature of that kind. `case` is `data.letter_case`."""
     table, name = reader.table, reader.table.names[position]
+    if kind == "prose" or table.columns[position].is_sparse:
+        return Feature(name, "text" if kind == "prose" else "number")
     if kind in ("number", "empty"):
         return Feature(name, "number", decimal=reader.written_mark(position))
     if kind == "date":
@@ -32,7 +35,7 @@ def feature_of(reader: NumberReader, position: int, kind: kinds.Kind, case: str 
 
 def _refuse_one_hot(table: Table, target: int, used: list[int], listed: list[int]) -> None:
     """For a label that is one of several 0/1 columns, whose others are among the features."""
-    if len(table) < giveaways.LEAST_ROWS:
+    if len(table) < giveaways.LEAST_ROWS or table.is_sparse:
         return
     found = giveaways.one_hot_set(table, target, [i for i in used if i not in listed])
     if found and len(found) <= len(used):
@@ -53,6 +56,30 @@ def _refuse_two_roles(table: Table, targets: list[int], roles: dict[str, list[in
             raise table.error(f"{shorten(both[0])} is {role}, so take it out of data.features.")
 
 
+def _texts(
+    table: Table, used: list[int], wanted: list[int], free: set[int], choices: Choices
+) -> list[int]:
+    """The columns of free text, if there is no other feature."""
+    if choices.archived:
+        return used if choices.archived.is_text else []
+    others = (
+        [i for i in used if i not in free and not label.is_stray(table.columns[i])]
+        if free
+        else used
+    )
+    if others and (named := [table.names[i] for i in used if i in free]):
+        raise table.error(
+            f"data.features has {shorten(named[0])}, which is free text, beside other "
+            "features. Set "
+            "data.text to use it in their place, or list it in data.categorical."
+        )
+    return [] if others else [i for i in wanted if i in free]
+
+
+def _pixels(picture: Picture) -> int:
+    return picture.height * picture.width * picture.channels
+
+
 def infer(table: Table, choices: Choices) -> Schema:
     archived, names = choices.archived, table.names
     reader = NumberReader(table, choices.missing, asks=not archived)
@@ -64,23 +91,38 @@ def infer(table: Table, choices: Choices) -> Schema:
         "features": table.find_all(choices.features, "data.features"),
         "drop": table.find_all(choices.drop, "data.drop"),
         "id": table.find_all(choices.id, "data.id"),
+        "text": table.find_all(choices.text, "data.text"),
     }
-    group, listed, dropped, named_ids = roles.values()
+    group, listed, dropped, named_ids, texts = roles.values()
     coded = table.find_all((c for c in choices.categorical if fold(c) != apart), "data.categorical")
-    targets = label.choose(table, choices, {*group, *listed, *dropped, *named_ids}, set(coded))
+    # What an archive took for a category stays one.
+    looks = not archived or archived.is_text
+    free = {
+        i
+        for i, own in enumerate(table.columns)
+        if own.role == "text"
+        or (looks and prose.holds_prose(own) and not kinds.has_identifier_header(table, i))
+    } - {*coded, *group, *named_ids}
+    targets = label.choose(
+        table, choices, {*group, *listed, *dropped, *named_ids, *texts}, set(coded), free
+    )
     _refuse_two_roles(table, targets, roles)
 
     barred = {*dropped, *targets, *group, *named_ids}
     open_ = [i for i in range(len(names)) if i not in barred]
     wanted = [i for i in listed if i not in barred] if listed else open_
-    if len(wanted) > LIMITS["features"]:
+    if len(wanted) > LIMITS["features"] and not table.is_sparse:
         sure = [i for i in wanted if listed or not kinds.has_identifier_header(table, i)]
         enforce("features", len(sure), table.file)
     found = {i: kinds.kind_of(reader, i) for i in open_}
     found |= {i: "category" for i in coded if i in found}
+    found |= {i: "prose" for i in free if found.get(i) in ("category", "text")}
     used = wanted if listed else [i for i in wanted if found[i] not in REASONS]
     if archived:
         used = table.find_all(archived.features, "the archive's features")
+    if texts := [i for i in texts if i in found] or _texts(table, used, wanted, free, choices):
+        used = texts
+        found |= dict.fromkeys(texts, "prose")
     if not used and not dropped:  # Dropping the real features must not bring in a row counter.
         used = _only(table, found)
     if not used:
@@ -97,7 +139,8 @@ def infer(table: Table, choices: Choices) -> Schema:
     if len(targets) == 1 and not archived:
         _refuse_one_hot(table, targets[0], used, listed)
     unused = sorted(set(open_) - set(used))
-    left_out = {names[i]: REASONS.get(found[i], "not in the archive's features") for i in unused}
+    other = "not in data.text" if texts else "not in the archive's features"
+    left_out = {names[i]: REASONS.get(found[i], other) for i in unused}
     return Schema(
         columns=names,
         has_header=table.has_header,
@@ -107,12 +150,22 @@ def infer(table: Table, choices: Choices) -> Schema:
         identifiers=[
             names[i] for i in sorted({*named_ids, *(i for i in unused if found[i] == "identifier")})
         ],
-        left_out={} if listed else left_out,
+        left_out={}
+        if listed
+        else {
+            name: why
+            for name, why in left_out.items()
+            if table.columns[table.positions[fold(name)]].role != "identifier"
+        },
         group=names[group[0]] if group else None,
         missing=choices.missing,
         letter_case=choices.letter_case,
         one_hot=[names[i] for i in targets] if len(targets) > 1 else [],
         separator=table.separator,
+        is_sparse=bool(texts) or any(table.columns[i].is_sparse for i in used),
+        cuts=choices.terms if texts else [],
+        picture=table.picture if table.picture and len(used) == _pixels(table.picture) else None,
+        free_text=[names[i] for i in unused if i in free],
     )
 
 
@@ -122,7 +175,9 @@ def possible_identifiers(table: Table, schema: Schema, choices: Choices) -> list
     return [
         feature.name
         for feature in (
-            [] if choices.features or (table.is_matrix and table.labels) else schema.features
+            []
+            if choices.features or table.is_sparse or (table.is_matrix and table.labels)
+            else schema.features
         )
         if feature.kind == "number"
         and (

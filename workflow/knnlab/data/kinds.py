@@ -8,7 +8,7 @@ from knnlab.data import spelling
 from knnlab.data.numbers import NumberReader, Reading
 from knnlab.data.table import Table
 
-Kind = Literal["number", "category", "date", "identifier", "text", "empty", "ignored"]
+Kind = Literal["number", "category", "date", "identifier", "text", "empty", "ignored", "prose"]
 
 MOST_CATEGORIES = 50
 _NUMERIC_SHARE = 0.8
@@ -90,6 +90,10 @@ def _distinct(reader: NumberReader, position: int) -> int:
 
 def kind_of(reader: NumberReader, position: int) -> Kind:
     table, column = reader.table, reader.table.columns[position]
+    if column.is_sparse or column.role == "identifier":
+        return "number" if column.is_sparse else "identifier"
+    if table.picture:
+        return "number"
     reading = reader.read(position)
     kind = content_kind(reader, position, reading)
     if has_identifier_header(table, position) and kind not in ("empty", "date"):

@@ -15,15 +15,17 @@ from knnlab.data.spelling import LABEL_HEADERS, is_date
 from knnlab.data.table import Column, Table, fold
 
 _ENOUGH_ROWS = 20
-_FEW_CLASSES = 20
+_FEW_CLASSES, _STRAY_SHARE = 20, 0.05
 _VERY_WELL, _CLEARLY_BETTER = 0.8, 0.15  # In Cohen's kappa.
 
 
-def choose(table: Table, choices: Choices, spoken_for: set[int], coded: set[int]) -> list[int]:
+def choose(
+    table: Table, choices: Choices, spoken_for: set[int], coded: set[int], prose: set[int]
+) -> list[int]:
     """The label's column, its one-hot columns, or none if the labels are kept apart.
 
     `spoken_for` are the columns to which the config gives another role, and `coded` those that it
-    calls categorical.
+    calls categorical. `prose` hold free text.
     """
     if table.labels is not None:
         _check_apart(table, table.labels, choices)
@@ -41,6 +43,19 @@ def choose(table: Table, choices: Choices, spoken_for: set[int], coded: set[int]
     if len(headed) > 1:
         names = " and ".join(table.names[i] for i in headed)
         raise table.error(f"the columns {names} could each be the label. Set data.label to one.")
+    # Beside documents, the one column that is neither an identifier nor stray cells is the label.
+    others = (
+        [
+            i
+            for i in free
+            if i not in prose
+            and not kinds.has_identifier_header(table, i)
+            and not is_stray(table.columns[i])
+        ]
+        if prose
+        else []
+    )
+    headed = headed or (others if len(others) == 1 else [])
     if not free:
         raise table.error("the config leaves no column for the label. Set data.label.")
     position, reader = headed[0] if headed else free[-1], NumberReader(table, [])
@@ -48,11 +63,18 @@ def choose(table: Table, choices: Choices, spoken_for: set[int], coded: set[int]
     subject = f"the {which} ({shorten(table.names[position])})"
     if doubt := _doubt(reader, position, free, bool(headed)):
         raise _refusal(table, position, f"{subject} {doubt}")
-    if not headed:
+    if not headed and not table.is_sparse:
         _refuse_one_hot(table, position, free, subject)
-    if not headed and not table.label_is_last:
+    if not (headed or table.label_is_last or table.is_sparse):
         _refuse_likelier_first(reader, position, set(free) - coded, subject)
     return [position]
+
+
+def is_stray(column: Column) -> bool:
+    """Whether it has no name and nearly no cell, as where a text was cut at its commas."""
+    return (
+        not (column.header or column.is_sparse) and column.cells.where(bool).mean() < _STRAY_SHARE
+    )
 
 
 def apart_name(table: Table) -> str:

@@ -17,7 +17,13 @@ from knnlab.data.table import Cells, Column, Table, fold
 
 
 def first_hints(choices: Choices) -> Hints:
-    spelt = [*choices.label, *filter(None, [choices.group]), *choices.categorical, *choices.id]
+    spelt = [
+        *choices.label,
+        *filter(None, [choices.group]),
+        *choices.categorical,
+        *choices.id,
+        *choices.text,
+    ]
     named = {fold(name) for name in (*spelt, *choices.features, *choices.drop)}
     if choices.names:  # The file itself knows those columns by their positions alone.
         places = {fold(name): str(i) for i, name in enumerate(choices.names, 1)}
@@ -50,6 +56,9 @@ def later_hints(schema: Schema, labelled: bool, asks: bool = True) -> Hints:
         marks=schema.decimal_marks,
         asks=asks,
         needs_labels=labelled,
+        features=len(schema.features),
+        is_text=bool(schema.cuts),
+        picture=schema.picture,
     )
 
 
@@ -58,6 +67,8 @@ def _reader(path: Path) -> Callable[[Request], Table]:
     match reader_of(path):
         case "workbook":
             from knnlab.data.readers.workbook import read
+        case "folder":
+            from knnlab.data.readers.folder import read
         case "matlab":
             from knnlab.data.readers.matlab import read
         case "numpy_files":
@@ -72,9 +83,9 @@ def _reader(path: Path) -> Callable[[Request], Table]:
 
 
 def _read(request: Request) -> Table:
-    if not request.path.is_file():
+    if not request.path.exists():
         raise request.error("the file does not exist. Check the path.")
-    if not request.path.stat().st_size:
+    if request.path.is_file() and not request.path.stat().st_size:
         raise request.error("the file is empty. Check that it was saved or downloaded whole.")
     if request.transpose and reader_of(request.path) in ("parquet", "weka"):
         raise request.error(
@@ -89,7 +100,7 @@ def _read(request: Request) -> Table:
 
 def _unpacked(column: Column) -> list[Column]:
     """A column with a vector such as [0.1, 0.2] in each cell, as pandas writes embeddings."""
-    cells = column.content
+    cells = None if column.is_sparse or column.role else column.content
     if not isinstance(cells, Cells) or 2 * len(cells.distinct) <= len(cells):
         return [column]
     vectors = stacked(map(vector, cells.distinct))

@@ -1,11 +1,14 @@
 """What was decided about a table's columns, kept so that later files are read alike."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from knnlab.common.types import Ints
+from knnlab.data import terms
+from knnlab.data.table import Picture
 
 GROUP_WORDS = ("duplicates", "none")  # The values of `data.group` that name no column.
 
@@ -17,6 +20,7 @@ class Archived:
     label: list[str]
     features: list[str]
     group: dict[str, Any] | None
+    is_text: bool = False
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class Choices:
     categorical: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
     id: list[str] = field(default_factory=list)
+    text: list[str] = field(default_factory=list)
+    terms: list[str] = field(default_factory=lambda: ["words"])
     group: str | None = None
     letter_case: str | None = None
     archived: Archived | None = None
@@ -49,7 +55,7 @@ class Feature:
     """
 
     name: str
-    kind: Literal["number", "category", "date"]
+    kind: Literal["number", "category", "date", "text"]
     categories: list[str] = field(default_factory=list)
     day_first: bool | None = None
     decimal: str | None = None
@@ -59,6 +65,9 @@ class Feature:
 class Schema:
     """`columns` are all those of the first file. `label` is one of them, unless it was kept apart
     or is spread over the `one_hot` columns.
+
+    Features of the kind "text" are joined into one document. The rows then count its `terms`, cut
+    for the `cuts` of `model.terms`.
     """
 
     columns: list[str]
@@ -74,11 +83,40 @@ class Schema:
     classes: list[str] = field(default_factory=list)
     one_hot: list[str] = field(default_factory=list)
     separator: str | None = None
+    is_sparse: bool = False
+    terms: list[str] = field(default_factory=list)
+    cuts: list[str] = field(default_factory=list)
+    picture: Picture | None = None
+    free_text: list[str] = field(default_factory=list)  # Columns of it that were not used.
+
+    def to_json(self) -> dict[str, Any]:
+        """A plain number, of which there may be millions, is its name alone."""
+        features = [
+            f.name if f.kind == "number" and not f.decimal else vars(f) for f in self.features
+        ]
+        values = {own.name: getattr(self, own.name) for own in fields(self)}
+        return values | {"features": features, "picture": self.picture and vars(self.picture)}
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Schema":
-        values = values | {"features": [Feature(**feature) for feature in values["features"]]}
+        features = [
+            Feature(f, "number") if isinstance(f, str) else Feature(**f) for f in values["features"]
+        ]
+        picture = Picture(**values["picture"]) if values.get("picture") else None
+        values = values | {"features": features, "picture": picture}
         return cls(**values)
+
+    @property
+    def kind(self) -> str:
+        """What the defaults go by. Pictures in an array keep those of a table."""
+        if self.cuts:
+            return "text"
+        return "pictures" if self.picture and self.identifiers else "table"
+
+    @property
+    def column_names(self) -> list[str]:
+        """Of the rows' columns: the features, or the terms."""
+        return list(map(terms.shown, self.terms)) if self.cuts else self.names
 
     @property
     def names(self) -> list[str]:
@@ -92,9 +130,11 @@ class Schema:
     def decimal_marks(self) -> frozenset[str]:
         return frozenset(feature.decimal for feature in self.features if feature.decimal)
 
-    @property
+    @cached_property
     def levels(self) -> Ints:
-        """For each feature, 0 for a number or how many codes a category has."""
+        """For a number 0, for a category how many codes it has, and for a term its kind."""
+        if self.cuts:
+            return terms.kinds_of(self.terms)
         return np.array(
             [len(f.categories) + 1 if f.kind == "category" else 0 for f in self.features]
         )

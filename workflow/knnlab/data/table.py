@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from knnlab.common.text import listing, printable, shorten, suggestion
 from knnlab.common.types import Bools, Ints, Numbers
 
 Declared = Literal["category", "text", "date"]
-Role = Literal["label", "ignored"]
+Role = Literal["label", "ignored", "identifier", "text"]
 
 
 def fold(name: str) -> str:
@@ -82,6 +82,11 @@ class Column:
     vector: str | None = None
     spelling: Callable[[], Cells] | None = None
 
+    is_sparse: ClassVar[bool] = False
+
+    def named(self, header: str) -> "Column":
+        return replace(self, header=header)
+
     @cached_property
     def spelt(self) -> Cells:
         """The cells just as the file has them, where 007 is not 7. This may read it again."""
@@ -100,6 +105,47 @@ class Column:
         if isinstance(self.content, Cells):
             return not any(self.content.distinct)
         return bool(np.isnan(self.content[0]) and np.isnan(self.content).all())
+
+
+class SparseColumn(Column):
+    """One column of a `matrix` in SciPy's CSC form. It is dense only while it is looked at."""
+
+    is_sparse = True
+    matrix: Any
+    position: int
+
+    def __init__(self, header: str, matrix: Any, position: int) -> None:
+        self.__dict__.update(header=header, matrix=matrix, position=position)
+
+    @property
+    def content(self) -> Numbers:
+        values, span = (
+            np.zeros(self.matrix.shape[0]),
+            slice(*self.matrix.indptr[self.position :][:2]),
+        )
+        values[self.matrix.indices[span]] = self.matrix.data[span]
+        return values
+
+    @property
+    def is_blank(self) -> bool:
+        return False
+
+    def named(self, header: str) -> Column:
+        return SparseColumn(header, self.matrix, self.position)
+
+
+@dataclass(frozen=True)
+class Picture:
+    """How a row's features make a picture. One that `is_deep` has more than 8 bits.
+
+    Its pixels run along the lines, or `by_columns` as in MATLAB.
+    """
+
+    height: int
+    width: int
+    channels: int = 1
+    is_deep: bool = False
+    by_columns: bool = False
 
 
 @dataclass(frozen=True)
@@ -122,9 +168,14 @@ class Table:
     is_matrix: bool = False
     label_is_last: bool = False  # By the format's custom.
     notes: list[str] = field(default_factory=list)
+    picture: Picture | None = None
 
     def __len__(self) -> int:
         return len(self.columns[0].content) if self.columns else 0
+
+    @cached_property
+    def is_sparse(self) -> bool:
+        return any(column.is_sparse for column in self.columns)
 
     @cached_property
     def names(self) -> list[str]:

@@ -91,9 +91,14 @@ class Outcomes:
         sway = np.mean([own.sway for own in defined]) * times / len(defined)
         return Estimate(float(np.mean([own.value for own in defined])), influence, float(sway))
 
-    def confident_mistakes(self, most: int) -> list[int]:
-        """The entries with the surest wrong answers, one for each row."""
+    @property
+    def mistakes(self) -> Ints:
+        """The entries with wrong answers, the surest first."""
         wrong = np.flatnonzero(self.predicted != self.actual)
-        wrong = wrong[np.argsort(-self.probabilities[wrong, self.predicted[wrong]], kind="stable")]
+        return wrong[np.argsort(-self.probabilities[wrong, self.predicted[wrong]], kind="stable")]
+
+    def confident_mistakes(self, most: int) -> list[int]:
+        """The first of them, one for each row."""
+        wrong = self.mistakes
         first = np.sort(np.unique(self.row[wrong], return_index=True)[1])
         return [int(place) for place in wrong[first[:most]]]

@@ -30,13 +30,16 @@ from knnlab.store.task import Task
 
 _ALWAYS_PUBLISHED = ("report.html", "summary.json", "summary.txt", "config.yaml", "provenance.json")
 _OF_ONE_DATA_SET = ("splits.csv", "scatter.png", "model.npz")
-_TABLES = "cv|cv_folds|predictions|new_predictions|removed|ablation|ranks|importance|cutoffs"
+_TABLES = (
+    "cv|cv_folds|predictions|new_predictions|removed|ablation|ranks|importance|cutoffs|mistakes"
+    "|suspects"
+)
 _FIGURES = (
     "accuracy_curve|confusion|precision_recall|ablation|curves|ranks|spaces|importance|roc"
-    "|calibration|lift"
+    "|calibration|lift|errors|regions"
 )
 _SOMETIMES_PUBLISHED = (
-    rf"({_TABLES})\.csv|({_FIGURES})\.png|ablation\.tex"
+    rf"({_TABLES})\.csv|({_FIGURES})\.(png|svg|pdf)|scatter\.(svg|pdf)|ablation\.tex"
     rf"|variants/[^/]+/(({_TABLES}|splits)\.csv|summary\.json)"
 )
 _BEFORE_SIZES = ("ingest", "new_rows", "split", "folds")
@@ -96,7 +99,7 @@ class Driver:
                 self._adopt(Plan.read(self._folder))
             return
         rules = set(marks.RULES)
-        if not self._is_module or all(Path(file).is_file() for file in self._files):
+        if not self._is_module or all(Path(file).exists() for file in self._files):
             plan = self._adopt(make_plan(self._config, self._cores, digests.inherited()))
             rules = set(filter(self._has_work, marks.RULES))
             rules |= {"sizes"} if plan.waiting and self._to_run else set()

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from knnlab.common.choices import definer
-from knnlab.common.types import Bools, Floats, Ints
+from knnlab.common.types import Bools, Floats, Ints, Matrix, is_sparse
 from knnlab.search.engine import SearchOptions, search
 from knnlab.search.metrics import METRICS
 from knnlab.search.neighbours import Neighbours
@@ -134,7 +134,9 @@ def _absorb(sample: Sample, kept: Bools, block: Ints) -> None:
     found = sample.search(voters, block, 1)
     votes = sample.vote(found, voters)
     nearest, safe = found.distances[:, 0], (votes.predicted == labels) & ~votes.tied
-    rows = sample.rows[block]
+    rows: Matrix = sample.rows[block]
+    if is_sparse(rows):  # The columns that these few rows use are few too.
+        rows = rows[:, np.union1d(rows.indices, [0])].toarray()
     space = enter(rows, rows, metric, float(np.abs(rows).max()), map)
     for place in range(len(block)):
         if safe[place]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.common.types import Floats, Ints
+from knnlab.common.types import Floats, Ints, Matrix, is_sparse
 
 Dimensions = int | float | None  # A number of axes, a share of the variance under 1, or all.
 Run = Callable[..., Iterator[Any]]  # `map`, or a pool's.
@@ -18,16 +18,23 @@ _SAMPLE = 5_000  # Rows that a variance is taken from.
 class Training:
     """Scaled `rows` (rows, columns), whose first `numbers` columns are not categories."""
 
-    rows: Floats
+    rows: Matrix
     labels: Ints
     groups: Ints | None
     numbers: int
     run: Run = map
 
 
-def spread_out(rows: Floats) -> Floats:
+def spread_out(rows: Matrix) -> Matrix:
     """Some of the rows, evenly spaced."""
     return rows[:: -(-len(rows) // _SAMPLE)]
+
+
+def variances(rows: Matrix) -> Floats:
+    """Of each column."""
+    if not is_sparse(rows):
+        return np.asarray(rows.var(axis=0))
+    return np.asarray(np.maximum(rows.power(2).mean(axis=0) - np.square(rows.mean(axis=0)), 0))
 
 
 def _multiply(terms: Floats, matrix: Floats, out: Floats) -> None:
@@ -73,10 +80,12 @@ class Map:
     matrix: Floats
 
     @classmethod
-    def of_columns(cls, rows: Floats, columns: Ints | None = None) -> "Map":
-        """Those columns, or all, centred."""
-        columns = np.arange(rows.shape[1]) if columns is None else columns
-        ones, centre = np.ones(len(columns)), rows.mean(axis=0)[columns]
+    def of_columns(cls, rows: Matrix, columns: Ints | None = None) -> "Map":
+        """Those columns, or all, centred. Of sparse rows, those in use, and as they are."""
+        if columns is None:
+            columns = np.union1d(rows.indices, [0]) if is_sparse(rows) else np.arange(rows.shape[1])
+        ones = np.ones(len(columns))
+        centre = 0 * ones if is_sparse(rows) else rows.mean(axis=0)[columns]
         return cls(columns, -np.inf * ones, np.inf * ones, centre, ones, np.empty((len(ones), 0)))
 
     def only(self, terms: Ints | slice) -> "Map":
@@ -93,7 +102,12 @@ class Map:
         """With its axes times that matrix."""
         return replace(self, matrix=self.matrix @ matrix if self.matrix.size else matrix)
 
-    def terms(self, rows: Floats) -> Floats:
+    def terms(self, rows: Matrix) -> Matrix:
+        if is_sparse(rows):
+            from knnlab.common import sparse
+
+            some = sparse.rows_of(rows[:, self.columns])
+            return sparse.with_values(some, some.data * self.weights[some.indices])
         terms = rows.take(self.columns, axis=1)
         if np.isfinite(self.low).any():
             np.clip(terms, self.low, self.high, out=terms)
@@ -101,13 +115,19 @@ class Map:
         terms *= self.weights
         return terms
 
-    def quickly(self, rows: Floats) -> Floats:
-        """`apply`, for a fit: equal rows may come out a rounding apart."""
-        return self.terms(rows) @ self.matrix if self.matrix.size else self.terms(rows)
+    def quickly(self, rows: Matrix) -> Floats:
+        """`apply`, for a fit: dense, and equal rows may come out a rounding apart."""
+        terms = self.terms(rows)
+        if self.matrix.size:
+            return np.asarray(terms @ self.matrix)
+        return np.asarray(terms.toarray() if is_sparse(terms) else terms)
 
-    def apply(self, rows: Floats) -> Floats:
+    def apply(self, rows: Matrix) -> Matrix:
         with np.errstate(over="ignore", invalid="ignore"):  # The search refuses what overflows.
-            return _product(self.terms(rows), self.matrix) if self.matrix.size else self.terms(rows)
+            terms = self.terms(rows)
+            if not self.matrix.size:
+                return terms
+            return terms @ self.matrix if is_sparse(terms) else _product(terms, self.matrix)
 
     def importance(self, rows: Floats, owners: Ints, features: int) -> Floats:
         """(features,): the variance that each alone gives the mapped rows, as shares.
@@ -115,10 +135,9 @@ class Map:
         `owners` (columns,) says which feature each column is of.
         """
         terms, owner = self.terms(spread_out(rows)), owners[self.columns]
-        terms -= terms.mean(axis=0)
         lengths = np.square(self.matrix).sum(axis=1) if self.matrix.size else 1
-        variance = np.bincount(owner, np.square(terms).sum(axis=0) * lengths, features)
+        variance = np.bincount(owner, variances(terms) * lengths, features)
         for feature in np.flatnonzero(np.bincount(owner) > 1) if self.matrix.size else ():
             own = owner == feature
-            variance[feature] = np.square(terms[:, own] @ self.matrix[own]).sum()
+            variance[feature] = variances(terms[:, own] @ self.matrix[own]).sum()
         return np.asarray(variance / (variance.sum() or 1), dtype=np.float64)

@@ -1,7 +1,8 @@
 """Fill values, centres and scales, learnt from training rows and applied to any.
 
 `features` is (rows, features) with NaN for a missing number. `levels` (features,) is 0 for a
-number; for a category it is how many there are, and the column holds their codes.
+number; for a category it is how many there are, and the column holds their codes. For
+documents it is negative, and says what kind of term the column counts.
 """
 
 from collections.abc import Callable, Iterator
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from knnlab.common.choices import definer
-from knnlab.common.types import Floats, Ints, Numbers
+from knnlab.common.types import Floats, Ints, Matrix, Numbers, is_sparse
 from knnlab.preprocess.column_statistics import AllButOne, AllRows, Statistics
 from knnlab.search.metrics import METRICS
 
@@ -50,7 +51,10 @@ def none(columns: Statistics) -> tuple[Floats, Floats]:
 
 @dataclass(frozen=True)
 class Scaler:
-    """Each array is (features,), or (parts, features) for many parts' scalers."""
+    """Each array is (features,), or (parts, features) for many parts' scalers.
+
+    For documents, `scale` holds the terms' weights.
+    """
 
     fill: Floats
     centre: Floats
@@ -59,8 +63,21 @@ class Scaler:
     def of(self, part: int) -> "Scaler":
         return Scaler(self.fill[part], self.centre[part], self.scale[part])
 
-    def encode(self, features: Numbers, levels: Ints, metric: str) -> Floats:
+    def _encode_sparse(self, features: Matrix, levels: Ints, metric: str) -> Matrix:
+        from knnlab.common.sparse import densified
+        from knnlab.preprocess import sparse_scaling
+
+        if is_text(levels):
+            return sparse_scaling.weighted(features, self.scale)
+        if METRICS[metric].unit_rows and self.centre.any():
+            reason = "A scaled cosine centres them. Set model.scaling: none."
+            return self.encode(densified(features, reason), levels, metric)
+        return sparse_scaling.scaled(features, self.scale, levels, METRICS[metric].one_hot)
+
+    def encode(self, features: Matrix, levels: Ints, metric: str) -> Matrix:
         """The rows as the search sees them: scaled numbers, then a column for each category."""
+        if is_sparse(features):
+            return self._encode_sparse(features, levels, metric)
         numeric = np.flatnonzero(levels == 0) if levels.any() else slice(None)
         fill, centre, scale = self.fill[numeric], self.centre[numeric], self.scale[numeric]
         rows = np.zeros((len(features), len(fill) + levels.sum()))
@@ -85,8 +102,13 @@ def unscaled(shape: int | tuple[int, int]) -> Scaler:
     return Scaler(np.zeros(shape), np.zeros(shape), np.ones(shape))
 
 
+def is_text(levels: Ints) -> bool:
+    return bool(levels[0] < 0)
+
+
 def has_missing(features: Numbers) -> bool:
-    return features.dtype.kind == "f" and bool(np.isnan(features).any())
+    """Sparse rows never have any."""
+    return not is_sparse(features) and features.dtype.kind == "f" and bool(np.isnan(features).any())
 
 
 def _column_blocks(features: Numbers, levels: Ints) -> Iterator[tuple[Ints, Floats]]:
@@ -108,9 +130,26 @@ def _centre_and_scale(columns: Statistics, scaling: str) -> tuple[Floats, Floats
     return np.where(constant, columns.low, centre), np.where(constant | (scale == 0), 1.0, scale)
 
 
-def fit(features: Numbers, levels: Ints, scaling: str, fills: bool = True) -> Scaler:
-    """Medians are slow, so pass `fills=False` if no row that will be encoded lacks a number."""
+def _fit_sparse(features: Matrix, levels: Ints, scaling: str) -> Scaler:
+    from knnlab.preprocess import sparse_scaling
+
+    zeros = np.zeros(len(levels))
+    if is_text(levels):
+        return Scaler(zeros, zeros, sparse_scaling.term_weights(features, levels, scaling))
+    if scaling == "none":
+        return unscaled(len(levels))
+    centre, scale = _centre_and_scale(sparse_scaling.SparseColumns(features), scaling)  # type: ignore[arg-type]
+    return Scaler(zeros, centre * (levels == 0), np.where(levels == 0, scale, 1))
+
+
+def fit(features: Matrix, levels: Ints, scaling: str, fills: bool = True) -> Scaler:
+    """For documents, `scaling` is a value of `model.terms`.
+
+    Medians are slow, so pass `fills=False` if no row that will be encoded lacks a number.
+    """
     scaler = unscaled(len(levels))
+    if is_sparse(features):
+        return _fit_sparse(features, levels, scaling)
     if scaling == "none" and not fills:
         return scaler
     for block, columns in _column_blocks(features, levels):

@@ -4,17 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.common.types import Floats, Ints, Numbers
+from knnlab.common.types import Ints, Matrix, Numbers, is_sparse
 from knnlab.preprocess.editing import EDITINGS, Sample
 from knnlab.preprocess.maps import Dimensions, Map
-from knnlab.preprocess.scaling import Scaler
+from knnlab.preprocess.scaling import Scaler, is_text
 from knnlab.search.engine import SearchOptions
 
 _CELLS_AT_ONCE = 2**22
 
 
-def for_transform(scaler: Scaler, rows: Numbers, levels: Ints) -> Floats:
-    """The rows as a transform sees them, whatever the metric that follows it."""
+def for_transform(scaler: Scaler, rows: Matrix, levels: Ints) -> Matrix:
+    """The rows as a transform sees them, whatever the metric. Only text stays sparse."""
+    if is_sparse(rows) and not is_text(levels):
+        from knnlab.common.sparse import densified
+
+        rows = densified(rows, "A transform centres them. Do without model.transform and --auto.")
     return scaler.encode(rows, levels, "euclidean")
 
 
@@ -27,10 +31,12 @@ class Preprocessor:
     metric: str
     map: Map | None = None
 
-    def apply(self, rows: Numbers) -> Floats:
+    def apply(self, rows: Matrix) -> Matrix:
         """Any rows (rows, features) as the search sees them."""
         if self.map is None:
             return self.scaler.encode(rows, self.levels, self.metric)
+        if is_text(self.levels):
+            return self.map.apply(for_transform(self.scaler, rows, self.levels))
         step = max(1, _CELLS_AT_ONCE // int(self.levels.clip(1).sum()))
         pieces = (rows[start : start + step] for start in range(0, len(rows) or 1, step))
         return np.vstack(
@@ -46,6 +52,12 @@ class Space:
     editing_k: int = 3
     transform: str = "none"
     dimensions: Dimensions = None
+    terms: str | None = None
+
+    @property
+    def method(self) -> str:
+        """As `scaling.fit` takes it."""
+        return self.terms or self.scaling
 
     @property
     def only_scales(self) -> bool:

@@ -12,8 +12,8 @@ import numpy as np
 from knnlab.common.choices import definer
 from knnlab.common.limits import MOST_RAMPS, WIDE
 from knnlab.common.twins import by_first_appearance
-from knnlab.common.types import Floats, Ints
-from knnlab.preprocess.maps import Dimensions, Map, Training, spread_out
+from knnlab.common.types import Floats, Ints, Matrix, is_sparse
+from knnlab.preprocess.maps import Dimensions, Map, Training, spread_out, variances
 from knnlab.preprocess.sampling import by_class
 
 _NOISE = 1e-12  # An axis with less than this share of the largest variance is rounding.
@@ -31,21 +31,25 @@ TRANSFORMS: dict[str, Transform] = {}
 define = definer(TRANSFORMS, Transform)
 
 
-def _principal_axes(centred: Floats, most: int | None) -> Floats:
+def _principal_axes(centred: Matrix, most: int | None) -> Floats:
     """(columns, axes), by falling variance. Each axis's largest entry is positive."""
     rows, columns = centred.shape
-    if most and min(rows, columns) > max(_MOST_EXACT, 10 * most):
+    if is_sparse(centred) and not (most and min(rows, columns) > 3 * most):
+        from knnlab.common.sparse import densified
+
+        centred = densified(centred, "Give model.dimensions as a number, such as 100.")
+    if most and (is_sparse(centred) or min(rows, columns) > max(_MOST_EXACT, 10 * most)):
         from sklearn.utils.extmath import randomized_svd
 
         _, lengths, found = randomized_svd(centred, most, random_state=0)
-        variances, axes = np.square(lengths), found.T
+        spreads, axes = np.square(lengths), found.T
     else:
-        variances, axes = np.linalg.eigh(
+        spreads, axes = np.linalg.eigh(
             centred.T @ centred if columns <= rows else centred @ centred.T
         )
-        variances, axes = variances[::-1][:most], axes[:, ::-1][:, :most]
+        spreads, axes = spreads[::-1][:most], axes[:, ::-1][:, :most]
         axes = axes if columns <= rows else centred.T @ axes
-    axes = axes[:, : max(1, int((variances > _NOISE * variances[0]).sum()))]
+    axes = axes[:, : max(1, int((spreads > _NOISE * spreads[0]).sum()))]
     signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
     lengths = np.linalg.norm(axes, axis=0)
     return np.asarray(axes * signs / np.where(lengths > 0, lengths, 1))
@@ -53,23 +57,23 @@ def _principal_axes(centred: Floats, most: int | None) -> Floats:
 
 def _in_order(own: Map, rows: Floats) -> Map:
     """Turned so that the axes fall in variance, which changes no Euclidean distance."""
-    variances, turn = np.linalg.eigh(
+    spreads, turn = np.linalg.eigh(
         np.atleast_2d(np.cov(own.quickly(spread_out(rows)).T, bias=True))
     )
-    matrix = own.then(turn[:, np.argsort(-variances, kind="stable")]).matrix
+    matrix = own.then(turn[:, np.argsort(-spreads, kind="stable")]).matrix
     signs = np.sign(matrix[np.abs(matrix).argmax(axis=0), np.arange(matrix.shape[1])])
     return replace(own, matrix=matrix * signs)
 
 
-def _by_anova(rows: Floats, labels: Ints) -> Ints:
+def _by_anova(rows: Matrix, labels: Ints) -> Ints:
     """The columns by falling F. One that is constant comes last."""
     from scipy.sparse import csr_array
 
-    sizes, centred = np.bincount(labels), rows - rows.mean(axis=0)
-    sums = csr_array((np.ones(len(labels)), (labels, np.arange(len(labels))))) @ centred
-    between = (np.square(sums) / np.maximum(sizes, 1)[:, None]).sum(axis=0)
-    total = np.square(centred).sum(axis=0)
-    varies = (np.ptp(rows, axis=0) > 0) & (total > 0)
+    sizes, count = np.bincount(labels), len(labels)
+    rows = rows if is_sparse(rows) else rows - rows[0]  # A constant column is then exactly 0.
+    sums = csr_array((np.ones(count), (labels, np.arange(count)))) @ rows
+    between = (1 / np.maximum(sizes, 1)) @ sums**2 / count - np.square(rows.mean(axis=0))
+    varies = (total := variances(rows)) > 0
     shares = np.divide(between, total, out=np.full(len(total), -1.0), where=varies)
     return np.argsort(-shares.round(12), kind="stable")
 
@@ -102,8 +106,8 @@ def lda(training: Training, most: int | None) -> Map:
     start, labels = _narrowed(training), by_first_appearance(training.labels)[1]
     rows, sizes = start.quickly(training.rows), np.bincount(labels)
     means = np.column_stack([np.bincount(labels, column) for column in rows.T]) / sizes[:, None]
-    variances, axes = np.linalg.eigh(ledoit_wolf(rows - means[labels], assume_centered=True)[0])
-    whiten = axes / np.sqrt(np.maximum(variances, 1e-9 * rows.var(axis=0).sum()))
+    spreads, axes = np.linalg.eigh(ledoit_wolf(rows - means[labels], assume_centered=True)[0])
+    whiten = axes / np.sqrt(np.maximum(spreads, 1e-9 * rows.var(axis=0).sum()))
     between = (means - rows.mean(axis=0)) @ whiten * np.sqrt(sizes)[:, None]
     return start.then(whiten @ _principal_axes(between, len(sizes) - 1))
 
@@ -114,8 +118,9 @@ def logistic(training: Training, most: int | None) -> Map:
 
     rows, labels = training.rows, by_first_appearance(training.labels)[1]
     some = np.sort(np.concatenate(by_class(labels, _LOGISTIC_ROWS)))
-    coefficients = LogisticRegression().fit(rows[some], labels[some]).coef_
-    return _in_order(Map.of_columns(rows).then(coefficients.T), rows)
+    start = Map.of_columns(rows)
+    coefficients = LogisticRegression().fit(rows[some][:, start.columns], labels[some]).coef_
+    return _in_order(start.then(coefficients.T), rows)
 
 
 @define("a weight for each feature, learnt by neighbourhood components analysis")
@@ -125,9 +130,7 @@ def nca_diagonal(training: Training, most: int | None) -> Map:
     is_wide = training.rows.shape[1] > WIDE
     start = top_features(training, WIDE) if is_wide else Map.of_columns(training.rows)
     found = replace(start, weights=diagonal(training, start))
-    return found.only(
-        np.argsort(-found.terms(spread_out(training.rows)).var(axis=0), kind="stable")
-    )
+    return found.only(np.argsort(-variances(found.terms(spread_out(training.rows))), kind="stable"))
 
 
 def _refined(training: Training, start: Map) -> Map:
@@ -162,7 +165,8 @@ def learn(name: str, training: Training, dimensions: list[Dimensions]) -> tuple[
     """The map, and how many of its first axes each of the `dimensions` stands for."""
     numbers = [own for own in dimensions if isinstance(own, int)]
     rows, labels = training.rows, training.labels
-    is_blind = (rows == rows[0]).all() or (name != "pca" and (labels == labels[0]).all())
+    is_flat = not variances(rows).any() if is_sparse(rows) else (rows == rows[0]).all()
+    is_blind = is_flat or (name != "pca" and (labels == labels[0]).all())
     most = max(numbers) if numbers == dimensions else None
     found = TRANSFORMS["none" if is_blind else name].learn(training, most)
     axes = found.matrix.shape[1] or len(found.columns)

@@ -1,9 +1,10 @@
 """An ablation's results: a row for each data set, condition and variant."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from knnlab.common.conventions import BASE, LEVEL
+from knnlab.common.finding import Finding
 from knnlab.common.text import listing
 from knnlab.evaluation.scores import SCORES
 from knnlab.report.csv_text import Columns, cells
@@ -15,6 +16,7 @@ TEST_NAMES = {
     "mcnemar": "McNemar's exact test",
     "paired_t": "a paired t-test over the test rows, or over their groups",
 }
+_MOST_FINDINGS = 20
 _FIRST_COLUMNS = ("variant", "score", "difference", "low", "high", "p", "p_holm", "test", "dataset")
 _OF_TRAINING_ROWS = ("split.label_noise", "split.train_size")
 _OF_COLUMNS = ("data.drop", "data.features", "data.categorical", "data.names")
@@ -58,6 +60,33 @@ class Comparison:
         ]
         settings, compare = reports[0]
         return cls(compare.settings["score"], settings["study"]["design"]["crossed"], rows)
+
+    def with_findings(self, reports: list[tuple[Json, dict[str, list[Json]]]]) -> "Comparison":
+        """From each data set's report settings, and its variants' own findings by their names."""
+        found = {
+            (settings["name"], own["condition"], own["variant"]): findings.get(own["name"], [])
+            for settings, findings in reports
+            for own in settings["study"]["variants"]
+        }
+        rows = [
+            row | {"findings": found.get((row["dataset"], row["condition"], row["variant"]), [])}
+            for row in self.rows
+        ]
+        return replace(self, rows=rows)
+
+    def findings(self) -> dict[Finding, str]:
+        """Each with the experiments that have it. Those that may explain a win come first."""
+        found: dict[Finding, list[str]] = {}
+        several = len(self.distinct("dataset")) > 1
+        for row in sorted(self.rows, key=lambda row: self.verdict(row) != "better"):
+            for own in row.get("findings", ()):
+                found.setdefault(Finding(**own), []).append(
+                    f"{row['dataset']}: " * several + self.name(row)
+                )
+        return {
+            own: "; ".join(names[:3]) + f" and {len(names) - 3:,} more" * bool(names[3:])
+            for own, names in list(found.items())[:_MOST_FINDINGS]
+        }
 
     def distinct(self, field: str) -> list[str]:
         return list(dict.fromkeys(row[field] for row in self.rows))
@@ -110,7 +139,9 @@ class Comparison:
             score += " (CV)" * bool(score and row["measured_on"] == "cv")
             own = [score, span([row["score_low"], row["score_high"]]) if "score_low" in row else ""]
             if has_variants:
-                own = [row["variant"], score, *_difference(row), self.verdict(row)]
+                codes = ", ".join(finding["code"] for finding in row.get("findings", ()))
+                verdict = " ".join(filter(None, [self.verdict(row), codes and f"[{codes}]"]))
+                own = [row["variant"], score, *_difference(row), verdict]
             table.append([value_text(values[place]) for place in places] + own)
         return table
 

@@ -1,19 +1,56 @@
 """What the splits, the choice and the test rows say about how the score should be read.
 
-Each check returns its finding's message, or None. Its name is the finding's code.
+Each check returns its finding's message, or None. Its name is the finding's code. Advice is given
+only where it has not been taken yet and can be, and in a form to paste.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
 from knnlab.common.finding import Finding
-from knnlab.common.text import count, listing, shorten
+from knnlab.common.text import count, listing, option, shorten
+from knnlab.data import convert
 from knnlab.evaluation.intervals import LEAST_GROUPS, TINY_CLASSES
 from knnlab.evaluation.scores import SCORES
+from knnlab.preprocess import scaling
 from knnlab.report.comparison import span
 from knnlab.report.headline import baseline_words, clears_baseline, is_about_positives
 from knnlab.report.results import Results
 
 _SMALL_DATA, _MANY_TIES, _DOMINANT, _FEW_POSITIVES = 500, 0.05, 0.9, 30
+_KFOLD = option("split.method", "kfold")
+
+
+def _with(fact: str, *advice: str | bool | None) -> str:
+    """The fact, and the advice that applies."""
+    return "; ".join([fact, *(own for own in advice if own and isinstance(own, str))]) + "."
+
+
+def _is_one_draw(results: Results) -> bool:
+    """Whether the test rows are a random share, which `kfold` could replace."""
+    return bool(results.inputs["split"].settings["method"] == "stratified")
+
+
+def imbalance(results: Results) -> str | None:
+    if not results.is_uneven:
+        return None
+    sizes, names = results.class_sizes, results.classes
+    commonest, rarest = sizes.argmax(), np.where(sizes, sizes, np.inf).argmin()
+    is_handled = results.criteria.cutoff or "uniform" in results.tried["priors"]
+    remedy = (
+        option("select.cutoff", "tuned")
+        if len(names) == 2 and results.cv
+        else option("model.priors", "uniform")
+    )
+    return _with(
+        f"Class {shorten(names[commonest])} has {count(sizes[commonest], 'row')} and class "
+        f"{shorten(names[rarest])} only {sizes[rarest]:,}, so accuracy flatters",
+        not is_handled and f"{remedy} finds more of the rare class",
+        results.criteria.by == "accuracy"
+        and bool(results.tuned)
+        and f"{option('select.score', 'balanced_accuracy')} tunes for all classes alike",
+    )
 
 
 def duplicate_rows(results: Results) -> str | None:
@@ -29,27 +66,34 @@ def duplicate_rows(results: Results) -> str | None:
         if len(right)
         else "no new row was tested"
     )
-    is_fixed = results.inputs["split"].settings["method"] in ("test_path", "first", "last")
-    advice = "" if is_fixed else "; if they are copies, set data.group: duplicates"
-    return (
-        f"A training row has the same features as {seen.sum():,} of the"
-        f" {count(len(seen), 'test row')}, and {others}{advice}."
+    is_random = results.inputs["split"].settings["method"] in ("stratified", "kfold")
+    tested = count(len(seen), "test row" if len(results.parts) == 1 else "test prediction")
+    return _with(
+        f"A training row has the same features as {seen.sum():,} of the {tested}, and {others}",
+        is_random
+        and not results.grouping
+        and f"if they are copies, {option('data.group', 'duplicates')} keeps them together",
     )
 
 
 def leaky_feature(results: Results) -> str | None:
     if not (leak := results.inputs["split"].facts["leak"]):
         return None
-    return (
-        f"{shorten(results.schema.names[leak[0]])} alone reaches a balanced accuracy of"
-        f" {leak[1]:.2f}, and no other feature 0.8; if it is not known before the label is, add it"
-        " to data.drop."
+    name, dropped = (
+        results.schema.names[leak[0]],
+        results.inputs["ingest"].settings["choices"]["drop"],
+    )
+    others = ", and no other feature 0.8" * (len(results.schema.features) > 1)
+    return _with(
+        f"{shorten(name)} alone reaches a balanced accuracy of {leak[1]:.2f}{others}",
+        bool(others)
+        and f"if it is not known before the label is, use {option('data.drop', [*dropped, name])}",
     )
 
 
 def unscaled_features(results: Results) -> str | None:
     features = results.description["features"]
-    if results.selected.scaling != "none" or len(features) < 2:
+    if results.selected.scaling != "none" or len(features) < 2 or results.learnt:
         return None
     # A category's column varies about as much as a coin.
     deviations = np.array(
@@ -58,10 +102,10 @@ def unscaled_features(results: Results) -> str | None:
     variances = (deviations / (deviations.max() or 1)) ** 2
     if variances.max() <= _DOMINANT * variances.sum():
         return None
-    return (
+    return _with(
         f"Without scaling, {shorten(features[variances.argmax()]['name'])} holds "
-        f"{variances.max() / variances.sum():.1%} of the variance and drowns the other features; "
-        "try model.scaling: zscore."
+        f"{variances.max() / variances.sum():.1%} of the variance and drowns the other features",
+        "zscore" not in results.tried["scaling"] and f"try {option('model.scaling', 'zscore')}",
     )
 
 
@@ -69,41 +113,45 @@ def scaled_cosine(results: Results) -> str | None:
     own = results.selected
     if own.metric != "cosine" or own.scaling == "none" or results.schema.levels.all():
         return None
-    return (
-        f"The cosine was taken after {own.scaling} scaling, which changes the angles; embeddings "
-        "and word counts usually want model.scaling: none."
+    return _with(
+        f"The cosine was taken after {own.scaling} scaling, which changes the angles",
+        "none" not in results.tried["scaling"]
+        and f"embeddings and word counts usually want {option('model.scaling', 'none')}",
     )
 
 
 def small_class(results: Results) -> str | None:
     labels, classes, folds = results.rows.labels, results.classes, results.settings["cv"]["folds"]
     trained = np.array(
-        [np.bincount(part.labels(labels)[part.train], None, len(classes)) for part in results.parts]
+        [np.bincount(p.labels(labels)[p.train], None, len(classes)) for p in results.parts]
     )
-    fewest = np.where(trained > 0, trained, len(labels)).min(axis=0)
-    k = results.selected.k
-    needs = [(k // 2 + 1, f"a majority of k = {k}"), (2, "both training and validation")]
+    fewest, own = np.where(trained > 0, trained, len(labels)).min(axis=0), results.selected
+    needs = [(2, "both training and validation")] * bool(results.cv)
+    if own.weights == "uniform" and own.priors == "data" and results.choice.cutoff is None:
+        needs.append((own.k // 2 + 1, f"a majority of k = {own.k}"))
     if isinstance(folds, int):
         needs.append((folds, f"the {folds} folds"))
-    needed, purpose = max(needs)
+    needed, purpose = max(needs, default=(0, ""))
     small = [
-        f"{shorten(classes[i], 30)} ({fewest[i]})"
-        for i in np.argsort(fewest, kind="stable")
-        if fewest[i] < needed and trained[:, i].any()
+        i for i in np.argsort(fewest, kind="stable") if fewest[i] < needed and trained[:, i].any()
     ]
     if not small:
         return None
-    return (
-        f"Fewer training rows than the {needed} needed for {purpose}: class {listing(small)}; "
-        "collect more, merge rare classes, or lower model.k and cv.folds."
+    least = int(fewest[small[0]])
+    return _with(
+        f"Fewer training rows than the {needed} needed for {purpose}: class "
+        + listing(f"{shorten(classes[i], 30)} ({fewest[i]})" for i in small),
+        needed == folds and least > 1 and f"{option('cv.folds', least)} puts one in every fold",
+        needed != folds
+        and needed > 2
+        and f"{option('model.k', f'1:2:{2 * least - 1}')} lets each win",
     )
 
 
 def unseen_class(results: Results) -> str | None:
     labels = results.rows.labels
     held = [
-        labels[part.held][~np.isin(labels[part.held], part.labels(labels)[part.train])]
-        for part in results.parts
+        labels[p.held][~np.isin(labels[p.held], p.labels(labels)[p.train])] for p in results.parts
     ]
     if not len(unseen := np.concatenate(held)):
         return None
@@ -115,12 +163,12 @@ def unseen_class(results: Results) -> str | None:
 
 
 def small_test_set(results: Results) -> str | None:
-    rows = int(results.class_sizes.sum())
+    rows = len(results.rows.labels)
     if not results.test or len(results.parts) > 1 or rows >= _SMALL_DATA:
         return None
-    return (
-        f"With only {count(rows, 'row')}, one split's score depends much on which rows are tested; "
-        "split.method: kfold tests every row."
+    return _with(
+        f"With only {count(rows, 'row')}, one split's score depends much on which rows are tested",
+        _is_one_draw(results) and f"{_KFOLD} tests every row",
     )
 
 
@@ -134,9 +182,7 @@ def k_dropped(results: Results) -> str | None:
         )
         if ks
     ]
-    return (
-        f"Not tried, because {', and '.join(causes)}; lower model.k to match." if causes else None
-    )
+    return f"Not tried, because {', and '.join(causes)}." if causes else None
 
 
 def dimensions_dropped(results: Results) -> str | None:
@@ -150,18 +196,15 @@ def dimensions_dropped(results: Results) -> str | None:
 
 
 def few_positives(results: Results) -> str | None:
-    if not (results.test and is_about_positives(results)):
+    if not (results.test and results.positive is not None and is_about_positives(results)):
         return None
-    own = results.outcomes
+    own, name = results.outcomes, shorten(results.classes[results.positive])
     if (found := len(np.unique(own.row[own.actual == results.positive]))) >= _FEW_POSITIVES:
         return None
-    is_random: bool = results.inputs["split"].settings["method"] == "stratified"
-    return (
-        f"The test rows hold only {found} of class "
-        f"{shorten(results.classes[results.positive or 0])}, "
-        "so every figure about that class is rough"
-        + f"; split.method: kfold tests all {results.class_sizes[results.positive]:,}" * is_random
-        + "."
+    everyone = results.class_sizes[results.positive]
+    return _with(
+        f"The test rows hold only {found} of class {name}, so every figure about it is rough",
+        _is_one_draw(results) and bool(found < everyone) and f"{_KFOLD} tests all {everyone:,}",
     )
 
 
@@ -169,25 +212,24 @@ def k_at_edge(results: Results) -> str | None:
     ks = results.settings["grid"]["ks"]
     if len(ks) < 2 or results.selected.k != ks[-1]:
         return None
-    return (
-        f"The chosen k, {ks[-1]}, is the largest that was tried; extend model.k to see if a larger"
-        " is better."
-    )
+    if (most := min(2 * ks[-1] + 1, results.inputs["folds"].facts["smallest"])) < ks[-1] + 2:
+        return None
+    further = option("model.k", f"1:{2 * (1 + most // 100)}:{most}")
+    return f"The chosen k, {ks[-1]}, is the largest that was tried; {further} tries larger ones."
 
 
 def no_interval(results: Results) -> str | None:
     if not results.test or not (obstacle := results.judged["no_interval"]):
         return None
     groups = len(np.unique(results.rows.groups)) if results.grouping else LEAST_GROUPS + 1
+    design: str | bool = (
+        f"that takes at least {LEAST_GROUPS} groups" if groups < LEAST_GROUPS else False
+    )
     if obstacle == TINY_CLASSES:
-        design = "fewer split.folds, or split.method: stratified, would give them"
-    elif groups < LEAST_GROUPS:
-        design = f"that takes at least {LEAST_GROUPS} groups, all tested by split.method: kfold"
-    else:
-        design = "split.method: kfold" + f" with split.folds: {groups}" * (groups < 5)
-        design += " on all the rows in one file" * bool(results.rows.from_test_file.any())
-        design += " tests every row, and would give them"
-    return f"There is no interval and no verdict, because {obstacle}; {design}."
+        design = f"{option('split.method', 'stratified')} would give them"
+    elif not design and _is_one_draw(results):
+        design = _KFOLD + f" {option('split.folds', groups)}" * (groups < 5) + " tests every row"
+    return _with(f"There is no interval and no verdict, because {obstacle}", design)
 
 
 def no_better_than_baseline(results: Results) -> str | None:
@@ -205,34 +247,55 @@ def many_ties(results: Results) -> str | None:
     test = results.test
     if not test or test["tied"] <= _MANY_TIES * test["rows"]:
         return None
-    return (
-        f"{test['tied']:,} of {count(test['rows'], 'prediction')} involved a tie, so other tools"
-        " may answer differently; an odd k, distance weights or more features make ties rarer."
+    return _with(
+        f"{test['tied']:,} of {count(test['rows'], 'prediction')} involved a tie, so other "
+        "tools may "
+        "answer differently",
+        results.tried["weights"] == ["uniform"]
+        and results.selected.k > 1
+        and f"{option('model.weights', 'inverse_square')} makes ties rarer",
+    )
+
+
+def no_known_term(results: Results) -> str | None:
+    if not (results.test and results.schema.cuts):
+        return None
+    counts, levels, blank = results.features.values, results.features.levels, set[int]()
+    for part, choice in zip(results.parts, results.choices, strict=True):
+        weights = scaling.fit(counts[part.train], levels, choice.first.space.method).scale
+        blank.update(part.held[counts[part.held] @ weights == 0].tolist())
+    return next(
+        (own.message for own in convert.no_known_term(len(blank), "of the test rows")), None
     )
 
 
 CHECKS = (
-    duplicate_rows,
-    leaky_feature,
-    unscaled_features,
-    scaled_cosine,
-    small_class,
-    unseen_class,
-    small_test_set,
-    k_dropped,
-    dimensions_dropped,
-    few_positives,
-    k_at_edge,
-    no_interval,
-    no_better_than_baseline,
-    many_ties,
+    *(imbalance, duplicate_rows, leaky_feature, unscaled_features, scaled_cosine, small_class),
+    *(unseen_class, small_test_set, k_dropped, dimensions_dropped, few_positives, k_at_edge),
+    *(no_interval, no_better_than_baseline, many_ties, no_known_term),
 )
 
 
 def all_findings(results: Results) -> list[Finding]:
-    new_rows = results.inputs["new_rows"].json("findings.json") if "apply" in results.inputs else []
     of_run = [Finding(check.__name__, text) for check in CHECKS if (text := check(results))]
     # Of the two on duplicate rows, the one that has seen the test rows says more.
     codes = {finding.code for finding in of_run}
-    of_data = [Finding(**own) for own in results.description["findings"] + new_rows]
-    return [finding for finding in of_data if finding.code not in codes] + of_run
+    found = [Finding(**own) for own in results.description["findings"] if own["code"] not in codes]
+    if "apply" in results.inputs:
+        found = [
+            replace(own, message=own.message.replace(convert.TO_CLASSIFY, "")) for own in found
+        ]
+        found += [Finding(**own) for own in results.inputs["new_rows"].json("findings.json")]
+    return found + of_run
+
+
+def of_variants(results: Results, own: list[Finding]) -> dict[str, list[Finding]]:
+    """By their names, those that the base does not have. One may be why a variant wins."""
+    known, found = {finding.code for finding in own} - {"leaky_feature"}, {}
+    for variant, report in zip(
+        results.study["variants"], results.task.all_of("variant"), strict=True
+    ):
+        theirs = (Finding(**one) for one in report.json("summary.json")["findings"])
+        if new := [one for one in theirs if one.code not in known and one not in own]:
+            found[variant["name"]] = new
+    return found

@@ -9,13 +9,19 @@ from knnlab.evaluation.scores import SCORES
 from knnlab.preprocess.editing import EDITINGS
 from knnlab.preprocess.scaling import SCALINGS
 from knnlab.preprocess.transforms import TRANSFORMS
-from knnlab.report import headline
+from knnlab.report import headline, wording
 from knnlab.report.comparison import TEST_NAMES, value_text
 from knnlab.report.results import Results
 from knnlab.search.metrics import METRICS
 from knnlab.tuning.candidates import Candidate
 from knnlab.tuning.selection import RULES
 from knnlab.voting.weights import WEIGHTS
+
+_TERMS = {
+    "words": "words",
+    "word_pairs": "words and pairs of words",
+    "characters": "runs of characters",
+}
 
 
 def _between(numbers: list[int], noun: str) -> str:
@@ -24,9 +30,13 @@ def _between(numbers: list[int], noun: str) -> str:
 
 def _data(results: Results) -> list[str]:
     schema, ingest = results.schema, results.inputs["ingest"].settings
+    source = wording.features(results) if schema.cuts or schema.picture else None
+    source = (
+        f"{source.partition(', with')[0]}," if source else count(len(schema.features), "feature")
+    )
     sentences = [
         f"We predicted “{shorten(schema.label)}” ({count(len(schema.classes), 'class')}) from "
-        f"{count(len(schema.features), 'feature')} in {count(results.class_sizes.sum(), 'row')} by "
+        f"{source} in {count(results.class_sizes.sum(), 'row')} by "
         f"exact k-nearest neighbours, using knnlab {__version__}."
     ]
     if made := ingest.get("generate"):
@@ -35,7 +45,12 @@ def _data(results: Results) -> list[str]:
             f"The data was generated: a Gaussian cluster for each class, with a standard deviation "
             f"of {made['noise']:g}{flips * bool(made['label_noise'])} (seed {made['seed']})."
         )
-    used = {*schema.names, *schema.label_columns, schema.group}
+    used = {
+        *schema.names,
+        *schema.label_columns,
+        schema.group,
+        *["file"] * (schema.labels_apart and schema.kind != "table"),
+    }
     if unused := [name for name in schema.columns if name not in used]:
         named = (
             name + f" ({schema.left_out.get(name)})" * (name in schema.left_out) for name in unused
@@ -123,7 +138,9 @@ def _tuning(results: Results) -> list[str]:
     )
     sentences = [
         f"Among {len(results.usable):,} candidates ({grid}), that with the "
-        f"{RULES[criteria.rule].words.format(top)} {name} in {procedure} was chosen."
+        f"{RULES[criteria.rule].words.format(top)} {name} in {procedure} was chosen"
+        + ", and of equals the smallest k" * (criteria.rule == "best" and "k" in results.tuned)
+        + "."
     ]
     if criteria.blend > 1 and len(results.spaces) > 1:
         sentences.append(
@@ -165,7 +182,12 @@ def _pick(own: Candidate) -> str:
         kept = (
             f"{own.dimensions:.0%} of the variance" if isinstance(own.dimensions, float) else kept
         )
-        text += f", after {TRANSFORMS[own.transform].words}" + f" ({kept})" * bool(kept)
+        words = (
+            "latent semantic analysis"
+            if own.terms and own.transform == "pca"
+            else TRANSFORMS[own.transform].words
+        )
+        text += f", after {words}" + f" ({kept})" * bool(kept)
     if own.editing != "none":
         text += (
             f", on training rows edited by {EDITINGS[own.editing].words.format(k=own.editing_k)}"
@@ -191,18 +213,24 @@ def _model(results: Results) -> list[str]:
     sentences.append(
         f"Rows tied at the k-th distance {ties}{f', and a tied vote went to {level}' * decides}."
     )
-    if not results.schema.levels.all():
+    if results.schema.cuts:
+        cut = " or ".join(dict.fromkeys(_TERMS[str(pick.terms)] for pick in shares))
+        sentences.append(
+            f"Documents were cut into {cut}, weighted by TF-IDF with logarithmic counts, and "
+            "given unit length."
+        )
+    elif not results.schema.levels.all():
         scalings = " or ".join(dict.fromkeys(SCALINGS[pick.scaling].words for pick in shares))
         sentences.append(f"Numeric features were {scalings}.")
     if any(feature["missing"] for feature in features if feature["kind"] != "category"):
         sentences.append("Missing numbers were replaced by the training rows' median.")
-    if results.schema.levels.any():
+    if (results.schema.levels > 0).any():
         sentences.append(
             "Each value of a category, missing included, became a column of its own."
             if results.learnt
             else "Categories were compared as equal or different, with missing as a category."
         )
-    learns = any(pick.scaling != "none" or pick.transform != "none" for pick in shares)
+    learns = any(pick.space.method != "none" or pick.transform != "none" for pick in shares)
     if learns and (results.cv or results.test):
         sentences.append(
             "All preprocessing was learnt from the training rows of each split and fold only."

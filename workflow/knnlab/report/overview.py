@@ -47,6 +47,10 @@ class Overview:
         }
         settings = (report.settings for report in self.reports)
         self.comparison = Comparison.of(list(zip(settings, compares, strict=True)))
+        theirs = (summary.get("variant_findings", {}) for summary in summaries)
+        self.comparison = self.comparison.with_findings(
+            [(own.settings, found) for own, found in zip(self.reports, theirs, strict=True)]
+        )
         self.ranking, self.words = Ranking(self.comparison), self.comparison.words
         self.is_ablation = len(self.comparison.rows) > len(self.datasets)
 
@@ -134,12 +138,14 @@ class Overview:
 
     def text(self) -> str:
         """`summary.txt`."""
-        lines = terminal.table(f"Each data set ({self.words})", self.table())
+        last = terminal.ending(f"results/{self.name}/", self.answer())
+        notes = [line for note in self.notes() for line in terminal.item("Note", note)]
+        room, ranks = terminal.SCREEN - len(last) - len(notes), []
         if self.ranking.tested:
-            lines += terminal.table("Ranks over the data sets", self.ranking.table())
-        lines += ["", *(terminal.item("Note", note) for note in self.notes())]
-        lines.append(terminal.item("Answer", self.answer()))
-        return "\n".join([*lines[1:], terminal.files(f"results/{self.name}/"), ""])
+            most = max(room // 2, room - len(self.datasets) - 3)
+            ranks = terminal.table("Ranks over the data sets", self.ranking.table(), most)
+        each = terminal.table(f"Each data set ({self.words})", self.table(), room - len(ranks))
+        return "\n".join([*each[1:], *ranks, *notes, *last, ""])
 
 
 def write_all(task: Task, out: Path) -> None:
@@ -148,9 +154,9 @@ def write_all(task: Task, out: Path) -> None:
     if rows := own.ranking.rows:
         columns = {key: cells(row[key] for row in rows) for key in rows[0]}
         (out / "ranks.csv").write_bytes(render(columns))
-    findings = figures.draw_overview(own.comparison, own.ranking, out)
+    findings = figures.draw_overview(own.comparison, own.ranking, out, own.study)
     record = provenance.of_datasets(task, own.answer())
-    content = page.render("overview.html", out, record, findings=findings, overview=own)
+    content = page.render("overview.html", out, record, [], findings=findings, overview=own)
     (out / "report.html").write_bytes(content.encode())
     (out / "provenance.json").write_bytes(to_json(record))
     (out / "config.yaml").write_bytes(own.study["config_yaml"].encode())

@@ -1,57 +1,46 @@
 """`report.html`: one file that needs no network."""
 
 import base64
+import re
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import jinja2
 import numpy as np
+from markupsafe import Markup
 
 from knnlab.common.finding import Finding
 from knnlab.common.text import shorten
 from knnlab.evaluation.scores import SCORES
-from knnlab.report import methods, wording
+from knnlab.report import headline, methods, mistakes, sections, wording
+from knnlab.report.comparison import Comparison, span
 from knnlab.report.excerpts import class_rows
+from knnlab.report.figures.style import DPI
 from knnlab.report.results import Results
 from knnlab.report.terminal import text_columns
 from knnlab.store.files import Json
 
-_MOST_ROWS, _MOST_VOTERS = 30, 7
+_MOST_ROWS, _LONGEST_NAME = 30, 300
+_WRITTEN_LATER = ("summary.json", "summary.txt", "config.yaml", "provenance.json")
+_OPTION = re.compile(r"""(--set (?:'[^']*'(?:"'"'[^']*')*|[^\s;]*[^\s;.]))""")
 
 
-def _mistakes(results: Results) -> list[Json]:
-    own, classes, numbers = results.outcomes, results.classes, results.rows.numbers
-    shown = []
-    for mistake in results.inputs["predict"].json("mistakes.json"):
-        place = mistake["outcome"]
-        row, predicted = own.row[place], own.predicted[place]
-        voters = [
-            voter
-            | {
-                "label": classes[voter["label"]],
-                "row": f"{voter['count']:,} tied rows"
-                if voter["row"] is None
-                else numbers[voter["row"]],
-            }
-            for voter in mistake["voters"]
-        ]
-        shown.append(
-            {
-                "row": numbers[row],
-                "split": own.split[place] + 1,
-                "identifiers": [texts[row] for texts in results.identifiers.values()],
-                "actual": classes[own.actual[place]],
-                "predicted": classes[predicted],
-                "probability": own.probabilities[place, predicted],
-                "voters": voters[:_MOST_VOTERS],
-                "others": voters[_MOST_VOTERS:],
-            }
-        )
-    return shown
+def _with_options(text: str) -> Markup:
+    """With each option to paste set as code."""
+    pieces = enumerate(_OPTION.split(text))
+    return Markup().join(
+        Markup("<code>{}</code>").format(own) if i % 2 else own for i, own in pieces
+    )
 
 
-def render(template: str, figures: Path, provenance: Json, **values: object) -> str:
-    """The figures in that folder become part of the page."""
+def _picture(content: bytes) -> Json:
+    width = int.from_bytes(content[16:20])  # Its place in a PNG's header.
+    return {"data": base64.b64encode(content).decode(), "inches": round(width / DPI, 2)}
+
+
+def render(template: str, folder: Path, provenance: Json, more: list[str], **values: object) -> str:
+    """The folder's figures become part of the page, which links to its files and to `more`."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -59,40 +48,72 @@ def render(template: str, figures: Path, provenance: Json, **values: object) -> 
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"shorten": shorten, "thousands": "{:,}".format}
+    environment.filters |= {
+        "shorten": shorten,
+        "whole": partial(shorten, width=_LONGEST_NAME),
+        "thousands": "{:,}".format,
+        "with_options": _with_options,
+    }
     seconds: dict[str, list[float]] = defaultdict(list)
     for step in provenance["steps"]:
         seconds[step["step"]].append(step["seconds"])
-    return environment.get_template(template).render(
+    page = environment.get_template(template).render(
         provenance=provenance,
-        files=[(Path(path).name, digest) for path, digest in provenance["data"].items()],
+        sources=[(Path(path).name, digest) for path, digest in provenance["data"].items()],
+        files=sorted({*(file.name for file in folder.iterdir()), *_WRITTEN_LATER, *more}),
         seconds=seconds,
-        pictures={
-            png.stem: base64.b64encode(png.read_bytes()).decode() for png in figures.glob("*.png")
-        },
+        pictures={png.stem: _picture(png.read_bytes()) for png in folder.glob("*.png")},
         text_columns=text_columns,
         **values,
     )
+    return sections.with_contents(page)
+
+
+def _binary(test: Json) -> list[list[str]]:
+    scores = (
+        [SCORES[name].words, f"{own['value']:.4f}", span(own["interval"] or ()) or "none"]
+        for name, own in test.get("binary", {}).items()
+        if own["value"] is not None
+    )
+    return [["Score", "Value", "95% interval"], *scores]
+
+
+def _rivals(contest: Comparison) -> list[list[str]]:
+    header, *rows = contest.table()
+    names = (headline.RIVALS.get(row[0], "kNN").removeprefix("the ") for row in rows)
+    return [
+        ["Model", *header[1:]],
+        *([name, *row[1:]] for name, row in zip(names, rows, strict=True)),
+    ]
 
 
 def of_experiment(
-    results: Results, findings: list[Finding], provenance: Json, figures: Path
+    results: Results,
+    findings: list[Finding],
+    comparison: Comparison | None,
+    provenance: Json,
+    folder: Path,
 ) -> str:
     sizes = results.class_sizes
     largest = sorted(np.argsort(-sizes, kind="stable")[:_MOST_ROWS])
     return render(
         "report.html",
-        figures,
+        folder,
         provenance,
+        ["model.npz", *["variants/"] * bool(results.study["variants"])],
         results=results,
-        score_name=results.score_words,
         choice=wording.choice(results),
-        score_words={name: own.words for name, own in SCORES.items()},
+        why=wording.why_chosen(results) if results.cv else "",
         notes=wording.notes(results),
         findings=findings,
+        comparison=comparison,
+        rivals=_rivals(results.rivals) if results.rivals else [],
+        binary=_binary(results.test or {}),
+        features=wording.features(results),
         most=_MOST_ROWS,
         class_sizes=[(results.classes[i], sizes[i], sizes[i] / sizes.sum()) for i in largest],
         class_rows=class_rows(results, _MOST_ROWS) if results.test else [],
-        mistakes=_mistakes(results) if results.test else [],
+        mistakes=mistakes.cards(results),
+        suspects=len(results.suspects.row) if results.cv else 0,
         methods=methods.paragraph(results),
     )

@@ -22,6 +22,7 @@ from knnlab.tuning.candidates import KEYS, Candidate, by_space, grid
 from knnlab.tuning.choice import Choice
 from knnlab.tuning.classifier import Classifier, Member
 from knnlab.tuning.criteria import Criteria
+from knnlab.tuning.diagnosis import Suspects
 from knnlab.tuning.held_out import Kept
 from knnlab.tuning.part_maps import Maps
 from knnlab.tuning.parts import Folds, Part
@@ -114,6 +115,10 @@ class Results:
         return arrays.load(self.inputs["select"], Curve)
 
     @cached_property
+    def suspects(self) -> Suspects:
+        return arrays.load(self.inputs["select"], Suspects)
+
+    @cached_property
     def tried(self) -> dict[str, list[object]]:
         """The values of each `model` key that some candidate has."""
         entries = [entry for axis in self.settings["axes"] for entry in axis]
@@ -181,11 +186,16 @@ class Results:
         sizes = np.bincount(self.removed_labels, minlength=len(self.classes))
         return dict(zip(self.classes, sizes.tolist(), strict=True))
 
+    @cached_property
+    def first_terms(self) -> Ints:
+        """The columns of the terms that the first split's choice knows."""
+        return np.flatnonzero(self.first_preprocessor(self.choices[0].first.space).scaler.scale)
+
     def first_preprocessor(self, space: Space) -> Preprocessor:
         """What the first split learnt in that space."""
         values, levels = self.features.values[self.parts[0].train], self.features.levels
         scaler = scaling.fit(
-            values, levels, space.scaling, scaling.has_missing(self.features.values)
+            values, levels, space.method, scaling.has_missing(self.features.values)
         )
         maps = self.inputs.get(self._role("maps", space))
         learnt = arrays.load(maps, Maps).of(0, space.dimensions) if maps else None

@@ -30,6 +30,8 @@ def summary(results: Results, findings: list[Finding]) -> Json:
             "rows": int(results.class_sizes.sum()),
             "label": schema.label,
             "features": schema.names,
+            "kind": schema.kind,
+            "terms": len(results.first_terms) if schema.cuts else None,
             "left_out": schema.left_out,
             "classes": schema.classes,
             "group": results.grouping and vars(results.grouping),

@@ -75,23 +75,46 @@ def _splits(results: Results) -> Columns:
     return columns
 
 
+def _identifiers(results: Results, rows: Ints) -> dict[str, list[str]]:
+    listed = rows.tolist()
+    return {name: [texts[row] for row in listed] for name, texts in results.identifiers.items()}
+
+
+def _answers(results: Results, places: Ints, answers: Columns) -> Columns:
+    """After the split, row and identifiers of the outcomes at those places."""
+    own, rows = results.outcomes, results.outcomes.row[places]
+    place = {"split": numbers(own.split[places] + 1), "row": numbers(results.rows.numbers[rows])}
+    return with_identifiers(place, _identifiers(results, rows), answers)
+
+
 def _predictions(results: Results) -> Columns:
-    own, rows = results.outcomes, results.outcomes.row.tolist()
-    identifiers = {
-        name: [texts[row] for row in rows] for name, texts in results.identifiers.items()
-    }
+    own = results.outcomes
     answers = answer_columns(
         Votes(own.probabilities, own.predicted, own.tied), results.classes, own.actual
     )
-    return with_identifiers(
-        _place(results, [part.held for part in results.parts]), identifiers, answers
-    )
+    return _answers(results, np.arange(len(own.row)), answers)
+
+
+def _mistakes(results: Results) -> Columns:
+    own, wrong = results.outcomes, results.outcomes.mistakes
+    answers = {
+        name: coded(vars(own)[name][wrong], results.classes) for name in ("actual", "predicted")
+    }
+    answers["probability"] = numbers(own.probabilities[wrong, own.predicted[wrong]])
+    return _answers(results, wrong, answers)
+
+
+def _suspects(results: Results) -> Columns:
+    own = results.suspects
+    about = {name: coded(vars(own)[name], results.classes) for name in ("label", "suggested")}
+    place, about["share"] = {"row": numbers(results.rows.numbers[own.row])}, numbers(own.share)
+    return with_identifiers(place, _identifiers(results, own.row), about)
 
 
 def _importance(results: Results) -> Columns:
     order = np.argsort(-results.importance[0], kind="stable")
     figures = zip(("importance", "low", "high"), results.importance[:, order], strict=True)
-    return {"feature": coded(order, results.schema.names)} | {
+    return {"feature": coded(order, results.schema.column_names)} | {
         name: numbers(own) for name, own in figures
     }
 
@@ -139,12 +162,14 @@ def write_all(results: Results, out: Path) -> None:
     if results.cv:
         write("cv.csv", _cv(results))
         write("cv_folds.csv", _cv_folds(results))
+        write("suspects.csv", _suspects(results))
     if results.cv and results.positive is not None:
         write("cutoffs.csv", _cutoffs(results))
     if results.learnt:
         write("importance.csv", _importance(results))
     if results.test:
         write("predictions.csv", _predictions(results))
+        write("mistakes.csv", _mistakes(results))
     if (removed := results.removed) is not None:
         labels = results.removed_labels
         write("removed.csv", _place(results, removed) | {"class": coded(labels, results.classes)})

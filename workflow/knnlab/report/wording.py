@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from knnlab.common.text import count, listing, shorten
+from knnlab.common.text import count, listing, option, shorten
+from knnlab.evaluation.scores import SCORES
 from knnlab.report.comparison import value_text
 from knnlab.report.headline import is_one_model
 from knnlab.report.results import Results
@@ -13,7 +14,7 @@ from knnlab.tuning.candidates import KEYS, Candidate
 
 _ALWAYS_SHOWN = ("k", "weights", "scaling", "metric")
 _DEFAULT = vars(Candidate(1))
-_ONLY_IF_SET = ("dimensions", "temperature")
+_ONLY_IF_SET = ("dimensions", "temperature", "terms")
 
 
 def settings(candidate: Candidate, keys: Iterable[str]) -> str:
@@ -35,16 +36,52 @@ def choice(results: Results) -> list[str]:
     return lines
 
 
-def equally_good_ks(results: Results) -> list[int]:
-    """The other k that score as the first pick does, with its other settings."""
-    if not results.cv:
-        return []
-    mean, own = results.sweep[0].mean(axis=0), results.selected
-    level = np.isclose(mean, mean[results.candidates.index(own)], TOLERANCE, 0)
-    ties = (results.candidates[i] for i in np.flatnonzero(level))
-    return [
-        tie.k for tie in ties if (tie.space, tie.rule) == (own.space, own.rule) and tie.k != own.k
+def features(results: Results) -> str | None:
+    """What they are, unless they are a table's own columns."""
+    schema = results.schema
+    if schema.cuts:
+        split = " of the first split" * (len(results.parts) > 1)
+        return (
+            f"the text of {listing(schema.names)}, with "
+            f"{count(len(results.first_terms), 'term')} in the training rows{split}"
+        )
+    if own := schema.picture:
+        return (
+            f"pictures of {own.width} x {own.height} pixels, in "
+            f"{'colour' if own.channels > 1 else 'grey'}"
+        )
+    return f"{len(schema.features):,}, held sparse" if schema.is_sparse else None
+
+
+def why_chosen(results: Results) -> str:
+    """How the first pick stands among the candidates. It needs cross-validation."""
+    mean, own, name = results.sweep[0].mean(axis=0), results.selected, results.by_words
+    value = mean[results.candidates.index(own)]
+    if len(results.usable) == 1:
+        return f"The settings were fixed. In cross-validation their {name} is {value:.4f}."
+    merits = SCORES[results.criteria.by].sign * mean
+    best, over = int(np.nanargmax(merits)), ", averaged over the splits" * (len(results.parts) > 1)
+    equals = [
+        results.candidates[i] for i in np.flatnonzero(np.isclose(mean, mean[best], TOLERANCE, 0))
     ]
+    text = f"With k = {own.k}, the {name} in cross-validation is {value:.4f}{over}"
+    if own not in equals:
+        text += (
+            f". The best is {mean[best]:.4f}, with k = {equals[0].k}; the rule one_se takes the "
+            "largest k within one standard error of it."
+        )
+    elif others := sorted({tie.k for tie in equals} - {own.k}):
+        taken = "smallest" if own.k < others[0] else "largest within one standard error"
+        text += f": the best, tied with k = {listing(others)}. The {taken} is taken."
+    else:
+        text += (
+            f": the best of {len(results.usable):,} candidates"
+            + ", tied with other settings at this k" * bool(equals[1:])
+            + "."
+        )
+    if len(results.choice.shares) > 1 and results.cv:
+        text += f" The blend reaches {results.cv['mean']:.4f}."
+    return text
 
 
 def _handicaps(results: Results) -> list[str]:
@@ -92,7 +129,7 @@ def notes(results: Results) -> list[str]:
         among = f"among {len(results.usable):,} candidates" if results.usable[1:] else "the cut-off"
         found.append(
             f"The CV score is optimistic: the same rows chose {among}, and no test set checked it. "
-            "split.method: kfold gives an honest estimate."
+            f"{option('split.method', 'kfold')} gives an honest estimate."
         )
     if any(own.priors == "uniform" for own in results.picks):
         found.append(

@@ -12,7 +12,7 @@ import numpy as np
 from knnlab.common.blas import ONE_BLAS_THREAD
 from knnlab.common.errors import KnnlabError
 from knnlab.common.twins import distinct_rows
-from knnlab.common.types import Floats, Ints
+from knnlab.common.types import Floats, Ints, is_sparse
 from knnlab.search.metrics import METRICS
 from knnlab.search.neighbours import Neighbours, count_overflow, no_neighbours
 from knnlab.search.normed import enter
@@ -137,9 +137,17 @@ def search(
 ) -> Neighbours:
     """The `depth` nearest of the training rows (rows, features) to each query (queries, features).
 
-    With the rows' `labels`, a last tie that runs past the depth is counted by class.
-    `weights` (queries, features) are positive factors for each query's differences.
+    Both are dense, or both sparse. With the rows' `labels`, a last tie that runs past the depth
+    is counted by class. `weights` (queries, features) are positive factors for each query's
+    differences.
     """
+    if is_sparse(train):
+        from knnlab.search import sparse
+
+        with _pool(options.threads, wide=False) as run:
+            return sparse.search(
+                train, queries, depth, METRICS[metric], labels, run, options.progress
+            )
     is_short = (len(train) + 100) * len(queries) * (train.shape[1] + 8) < _WORTH_CALLING
     with _pool(1 if is_short else options.threads, wide=train.shape[1] >= WIDE) as run:
         largest = max(_largest(train, "train", run), _largest(queries, "queries", run))

@@ -12,8 +12,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from knnlab.common.errors import KnnlabError
+from knnlab.common.folders import files_in
 from knnlab.common.text import printable, suggestion
-from knnlab.store.files import file_sha256, write_atomically
+from knnlab.store.files import file_sha256, sha256, write_atomically
 from knnlab.store.layout import SCRATCH
 
 VARIABLE = "KNNLAB_RUN_DIGESTS"  # Names a file that lasts only as long as the run.
@@ -21,21 +22,37 @@ VARIABLE = "KNNLAB_RUN_DIGESTS"  # Names a file that lasts only as long as the r
 
 def signature(path: Path) -> list[int]:
     """Changes with most edits of the file, even those that put its bytes back."""
-    stat = path.stat()
-    return [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino]
+    files = [path, *(path / name for name in files_in(path))] if path.is_dir() else [path]
+    stats = map(Path.stat, files)
+    return [own for s in stats for own in (s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino)]
+
+
+def folder_digest(digests: dict[str, str]) -> str:
+    """From those of its files, by their paths within it."""
+    return sha256(json.dumps(sorted(digests.items())).encode())
+
+
+def content_digest(path: Path) -> str:
+    """Of a file, or of a folder's files and their names."""
+    if not path.is_dir():
+        return file_sha256(path)
+    return folder_digest({name: file_sha256(path / name) for name in files_in(path)})
 
 
 def data_digest(path: Path, key: str) -> str:
-    """The SHA-256 of the file that the config names under `key`."""
-    if not path.is_file():
+    """The SHA-256 of the file or folder that the config names under `key`."""
+    if not (path.is_file() or path.is_dir()):
         near = [other.name for other in path.parent.glob("*")] if path.parent.is_dir() else []
-        problem = "is a folder" if path.is_dir() else "does not exist"
-        hint = "" if path.is_dir() else suggestion(path.name, near)
         raise KnnlabError(
-            f"{key}: the file {printable(str(path))} {problem}. Paths are relative to the "
-            f"working directory, {Path.cwd()}.{hint}"
+            f"{key}: the file {printable(str(path))} does not exist. Paths are relative to the "
+            f"working directory, {Path.cwd()}.{suggestion(path.name, near)}"
         )
-    return file_sha256(path)
+    if Path.cwd().is_relative_to(path.resolve()):
+        raise KnnlabError(
+            f"{key}: the folder {printable(str(path))} holds the working directory, where the "
+            "results would become data. Run knnlab from outside it."
+        )
+    return content_digest(path)
 
 
 @contextmanager

@@ -8,8 +8,8 @@ from knnlab import __version__
 from knnlab.store.files import Json
 
 PACKAGES = (
-    *("filelock", "h5py", "jinja2", "llvmlite", "matplotlib", "numba", "numpy"),
-    *("pandas", "psutil", "pyarrow", "pydantic", "python-calamine", "pyyaml", "rich"),
+    *("filelock", "h5py", "jinja2", "llvmlite", "markupsafe", "matplotlib", "numba", "numpy"),
+    *("pandas", "pillow", "psutil", "pyarrow", "pydantic", "python-calamine", "pyyaml", "rich"),
     *("scikit-learn", "scipy", "snakemake", "threadpoolctl", "typer"),
 )
 

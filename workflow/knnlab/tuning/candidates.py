@@ -24,6 +24,7 @@ class Candidate:
     transform: str = "none"
     dimensions: Dimensions = None
     temperature: float = 1.0
+    terms: str | None = None
 
     @property
     def space(self) -> Space:

@@ -17,7 +17,7 @@ from knnlab.tuning.candidates import Candidate
 from knnlab.tuning.choice import Choice
 from knnlab.tuning.cutoff import flagged
 from knnlab.tuning.part_maps import fit_maps
-from knnlab.tuning.part_scalers import LabelledRows
+from knnlab.tuning.part_scalers import LabelledRows, PartScalers
 from knnlab.tuning.parts import Listed
 from knnlab.voting.blend import blended_voters, blended_votes
 from knnlab.voting.vote import TrainingLabels, Votes, depth_for, vote
@@ -114,13 +114,14 @@ class Classifier:
 
 def prepare(data: LabelledRows, space: Space, options: SearchOptions) -> tuple[Preprocessor, Ints]:
     """What the space learns from all these rows, and the numbers of those that editing keeps."""
-    scaler, learnt = scaling.fit(data.features, data.levels, space.scaling), None
+    scaler, learnt = scaling.fit(data.features, data.levels, space.method), None
     if space.transform != "none":
         everyone, wanted = np.arange(len(data.labels)), [space.dimensions]
-        parts, scalers = (
+        parts, stored = (
             Listed([(everyone, everyone[:0])]),
-            Scaler(*(a[None] for a in vars(scaler).values())),
+            Scaler(*(own[None] for own in vars(scaler).values())),
         )
+        scalers = PartScalers(data, space.method, stored)
         maps = fit_maps(data, parts, scalers, space.transform, wanted, options.threads)
         learnt = maps.of(0, space.dimensions)
     own = Preprocessor(scaler, data.levels, space.metric, learnt)

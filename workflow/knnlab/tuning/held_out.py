@@ -5,15 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.common.types import Ints, Numbers
+from knnlab.common.types import Ints, Numbers, is_sparse
 from knnlab.preprocess import scaling
-from knnlab.preprocess.scaling import Scaler
 from knnlab.preprocess.space import Preprocessor, Space
 from knnlab.search.engine import SearchOptions, search
 from knnlab.search.metrics import METRICS
 from knnlab.search.neighbours import Neighbours, join, no_neighbours
 from knnlab.tuning.part_maps import Maps
-from knnlab.tuning.part_scalers import LabelledRows
+from knnlab.tuning.part_scalers import LabelledRows, PartScalers
 from knnlab.tuning.parts import Draw, FoldDraw, Part, Parts, leaving_one_out
 
 
@@ -45,12 +44,12 @@ class PartSearch:
     data: LabelledRows
     parts: Parts
     space: Space
-    scalers: Scaler
+    scalers: PartScalers
     options: SearchOptions
     maps: Maps | None = None
 
-    def preprocessor(self, part: int) -> Preprocessor:
-        own = self.maps.of(part, self.space.dimensions) if self.maps else None
+    def preprocessor(self, part: Part) -> Preprocessor:
+        own = self.maps.of(part.number, self.space.dimensions) if self.maps else None
         return Preprocessor(self.scalers.of(part), self.data.levels, self.space.metric, own)
 
     def edit(self, progress: Callable[[int], None] = lambda parts: None) -> Kept | None:
@@ -61,7 +60,7 @@ class PartSearch:
         for part in self.parts:
             kept = np.zeros(most, dtype=bool)
             rows, labels = self.data.features[part.train], part.labels(self.data.labels)[part.train]
-            kept[self.space.kept(self.preprocessor(part.number), rows, labels, self.options)] = True
+            kept[self.space.kept(self.preprocessor(part), rows, labels, self.options)] = True
             bits.append(np.packbits(kept))
             progress(1)
         return Kept(np.array(bits))
@@ -85,7 +84,7 @@ class PartSearch:
         features, metric = self.data.features, self.space.metric
         for part in draw.parts():
             if len(held := part.held[_within(span, part.start, part.stop)]):
-                own, train = self.preprocessor(part.number), kept.rows(part) if kept else part.train
+                own, train = self.preprocessor(part), kept.rows(part) if kept else part.train
                 rows, labels = features[train], part.labels(self.data.labels)[train]
                 reach, queries = min(depth, len(train)), own.apply(features[held])
                 found = search(own.apply(rows), queries, reach, metric, labels, None, self.options)
@@ -93,6 +92,8 @@ class PartSearch:
 
     def _is_one_search(self, draw: FoldDraw) -> bool:
         """Only where the parts differ in nothing but their scales, and their centres cancel."""
+        if is_sparse(self.data.features):
+            return False
         if not self.space.only_scales or scaling.has_missing(self.data.features[draw.pool]):
             return False
         return not METRICS[self.space.metric].unit_rows or self.space.scaling == "none"
@@ -109,7 +110,7 @@ class PartSearch:
         pieces = []
         for tier in np.unique(tiers):
             some = parts[tiers == tier]
-            scales = self.scalers.scale[draw.first_part + some][:, levels == 0]
+            scales = self.scalers.stored.scale[draw.first_part + some][:, levels == 0]
             weights = None
             if (scales != 1).any():
                 weights = np.pad(1 / scales, ((0, 0), (0, levels.sum())), constant_values=1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knnlab.common.types import Floats, Ints, Numbers
+from knnlab.common.types import Floats, Ints, Numbers, is_sparse
 from knnlab.evaluation.answers import Answers
 from knnlab.evaluation.scoring import score
 from knnlab.tuning.splits import k_fold
@@ -37,6 +37,8 @@ def _score_alone(values: Floats, labels: Ints, folds: Ints) -> float:
 
 def leaky_feature(features: Numbers, labels: Ints, rows: Ints) -> tuple[int, float] | None:
     """The feature that alone reaches LEAKY on those rows while no other reaches USEFUL, if any."""
+    if is_sparse(features):
+        return None
     random = np.random.RandomState(0)
     rows = _sample(labels, rows, random)
     labels = labels[rows]

@@ -13,10 +13,10 @@ import numpy as np
 from knnlab.common.blas import ONE_BLAS_THREAD
 from knnlab.common.types import Floats, Ints
 from knnlab.preprocess.maps import Dimensions, Map, Run, Training
-from knnlab.preprocess.scaling import Scaler
+from knnlab.preprocess.scaling import is_text
 from knnlab.preprocess.space import for_transform
 from knnlab.preprocess.transforms import learn
-from knnlab.tuning.part_scalers import LabelledRows
+from knnlab.tuning.part_scalers import LabelledRows, PartScalers
 from knnlab.tuning.parts import Part, Parts
 
 _MOST_CELLS_AT_ONCE = 5 * 10**7  # Parts that are larger take turns, to save memory.
@@ -62,7 +62,7 @@ def _padded(arrays: Sequence[Any]) -> Any:
 def fit_maps(
     data: LabelledRows,
     parts: Parts,
-    scalers: Scaler,
+    scalers: PartScalers,
     transform: str,
     dimensions: list[Dimensions],
     threads: int = 1,
@@ -71,16 +71,16 @@ def fit_maps(
     import scipy.linalg  # noqa: F401 (it has a BLAS of its own, which the limit must find loaded)
 
     dimensions, levels = list(dict.fromkeys(dimensions)), data.levels
-    owners = np.concatenate(
-        [np.flatnonzero(levels == 0), np.repeat(np.arange(len(levels)), levels)]
-    )
-    is_large = len(data.labels) * len(owners) > _MOST_CELLS_AT_ONCE
+    features, categories = np.arange(len(levels)), levels.clip(0)
+    owners = np.concatenate([features[levels <= 0], np.repeat(features, categories)])
+    cells = data.features.size if is_text(levels) else len(data.labels) * len(owners)
+    is_large = cells > _MOST_CELLS_AT_ONCE
     listed = list(parts)
     # Parts run side by side while there is one for every thread. The rest each use all threads.
     paired = 0 if is_large else len(listed) // threads * threads
 
     def fit(part: Part, run: Run) -> tuple[Map, list[int], list[Floats]]:
-        rows = for_transform(scalers.of(part.number), data.features[part.train], levels)
+        rows = for_transform(scalers.of(part), data.features[part.train], levels)
         groups = None if data.groups is None else data.groups[part.train]
         labels, numbers = part.labels(data.labels)[part.train], int((levels == 0).sum())
         own = Training(rows, labels, groups, numbers, run)

@@ -7,10 +7,10 @@ import numpy as np
 
 from knnlab.common.errors import KnnlabError
 from knnlab.common.limits import MOST_SEPARATE_PARTS
-from knnlab.common.types import Ints, Numbers
+from knnlab.common.types import Ints, Matrix, is_sparse
 from knnlab.preprocess import scaling
 from knnlab.preprocess.scaling import Scaler
-from knnlab.tuning.parts import Parts, leaving_one_out
+from knnlab.tuning.parts import Part, Parts, leaving_one_out
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class LabelledRows:
     A learnt distance lets no row rely on another of its `groups` (rows,).
     """
 
-    features: Numbers
+    features: Matrix
     levels: Ints
     labels: Ints
     classes: int
@@ -40,8 +40,35 @@ class LabelledRows:
         )
 
 
-def fit_scalers(data: LabelledRows, parts: Parts, method: str) -> Scaler:
-    """Each array is (parts, features)."""
+@dataclass(frozen=True)
+class PartScalers:
+    """Each of the `stored` arrays is (parts, features).
+
+    Sparse rows have very many columns but are quick to scale, so theirs are fitted when asked for.
+    """
+
+    data: LabelledRows
+    method: str
+    stored: Scaler
+
+    def of(self, part: Part) -> Scaler:
+        if is_sparse(self.data.features):
+            return scaling.fit(self.data.features[part.train], self.data.levels, self.method)
+        return self.stored.of(part.number)
+
+
+def fit_scalers(data: LabelledRows, parts: Parts, method: str) -> PartScalers:
+    if not is_sparse(data.features):
+        return PartScalers(data, method, _fit_dense(data, parts, method))
+    if any(draw.count > MOST_SEPARATE_PARTS for draw in parts.draws):
+        raise KnnlabError(
+            "With text or sparse rows, leave-one-out searches each part on its own, and the limit "
+            f"is {MOST_SEPARATE_PARTS:,} parts. Use 10 folds instead."
+        )
+    return PartScalers(data, method, scaling.unscaled((0, 0)))
+
+
+def _fit_dense(data: LabelledRows, parts: Parts, method: str) -> Scaler:
     features, levels = data.features, data.levels
     scalers, fills = scaling.unscaled((len(parts), len(levels))), scaling.has_missing(features)
     for draw in parts.draws:

@@ -9,12 +9,11 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 from knnlab.common.blas import ONE_BLAS_THREAD
-from knnlab.common.types import Floats, Ints
+from knnlab.common.types import Floats, Ints, is_sparse
 from knnlab.evaluation.answers import Answers, pooled, ratio
-from knnlab.preprocess.scaling import Scaler
 from knnlab.tuning.criteria import Criteria
 from knnlab.tuning.cutoff import flagged
-from knnlab.tuning.part_scalers import LabelledRows
+from knnlab.tuning.part_scalers import LabelledRows, PartScalers
 from knnlab.tuning.parts import Draw, Parts
 from knnlab.voting.vote import Votes, rounded
 
@@ -40,19 +39,22 @@ def _model(name: str, threads: int) -> Any:
     return {"logistic": LogisticRegression(), "forest": forest}[name]
 
 
-def guesses(name: str, data: LabelledRows, parts: Parts, scalers: Scaler, threads: int) -> Guesses:
+def guesses(
+    name: str, data: LabelledRows, parts: Parts, scalers: PartScalers, threads: int
+) -> Guesses:
     """scikit-learn's model at its defaults, on scaled numbers and 0/1 columns for categories."""
     pieces, sizes = [], []
     with ONE_BLAS_THREAD, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="sklearn")
         for part in parts:
-            scaler, labels = scalers.of(part.number), part.labels(data.labels)[part.train]
+            scaler, labels = scalers.of(part), part.labels(data.labels)[part.train]
             train, held = (
-                scaler.encode(data.features[rows], data.levels, "chebyshev").clip(
-                    -_LARGEST, _LARGEST
-                )
-                for rows in (part.train, part.held)
+                scaler.encode(data.features[own], data.levels, "chebyshev")
+                for own in (part.train, part.held)
             )
+            for own in (train, held):
+                values = own.data if is_sparse(own) else own
+                values.clip(-_LARGEST, _LARGEST, out=values)
             sizes.append(np.bincount(labels, minlength=data.classes))
             pieces.append(np.tile(sizes[-1] / len(labels), (len(held), 1)))
             if np.count_nonzero(sizes[-1]) > 1:

@@ -30,12 +30,12 @@ def cross_validate(
     results, sizes = np.empty((len(candidates), 2)), parts.sizes(data.twins)
     options, spaces = SearchOptions(threads, sizes["searches"]), by_space(candidates)
     depth = min(max(depth_for(own.k, own.rule) for own in candidates), sizes["largest"])
-    scalers = {name: fit_scalers(data, parts, name) for name in {own.scaling for own in spaces}}
+    scalers = {name: fit_scalers(data, parts, name) for name in {own.method for own in spaces}}
     maps, searches = dict[tuple[str, str], Maps](), {}
     for space, numbers in spaces.items():
-        scaler, key = scalers[space.scaling], (space.scaling, space.transform)
+        scaler, key = scalers[space.method], (space.method, space.transform)
         if space.transform != "none" and key not in maps:
-            wanted = [own.dimensions for own in spaces if (own.scaling, own.transform) == key]
+            wanted = [own.dimensions for own in spaces if (own.method, own.transform) == key]
             maps[key] = fit_maps(data, parts, scaler, space.transform, wanted, threads)
         search = PartSearch(data, parts, space, scaler, options, maps.get(key))
         kept = search.edit()

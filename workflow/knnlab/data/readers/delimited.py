@@ -19,7 +19,7 @@ from knnlab.common.text import listing
 from knnlab.common.types import Numbers
 from knnlab.data import spelling
 from knnlab.data.numbers import column_votes, compact, mark_votes, shows_its_mark
-from knnlab.data.readers import grid, quotes, text_file, weka
+from knnlab.data.readers import grid, libsvm, messages, quotes, text_file, weka
 from knnlab.data.readers.dialect import Dialect, detect
 from knnlab.data.readers.header import Layout
 from knnlab.data.readers.lines import Line
@@ -272,4 +272,8 @@ def _table(request: Request, sample: list[str]) -> Table:
 def read(request: Request) -> Table:
     with request.library("delimited text"):
         sample = _sample(request) or [""]
-        return weka.read(request) if weka.starts(sample) else _table(request, sample)
+        if weka.starts(sample):
+            return weka.read(request)
+        if libsvm.starts(sample):
+            return libsvm.read(request)
+        return messages.read(request, sample) or _table(request, sample)

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from knnlab.data import spelling
+from knnlab.data import spelling, terms
 from knnlab.data.readers.request import Request
 from knnlab.data.table import fold
 
@@ -138,9 +138,12 @@ class Profile:
             return "data" if known or lone_number else "title"
         if self.names(line):
             return "header"
+        is_sentence = len(self.used) <= 2 and any(len(terms.words(c[:500])) > 6 for c in line.cells)
+        if is_sentence and not self.words(line):
+            return "data"
         if not repeats and (found := self._role_of_rising_numbers(line)):
             return found
-        if not self.numeric:
+        if not self.numeric or (self.numeric == {0} and not line.cells[0]):  # As over an index.
             return "header" if 3 * repeats < len(self._texts(line)) else "data"
         typos = all(_STARTS_LIKE_A_NUMBER.match(word) for word in words)
         if not words or (typos and (repeats or numbers > len(words))):

@@ -36,8 +36,8 @@ def _as_text(cell: Any) -> str:
 
 
 def _unpack_classic(name: str, value: Any) -> Variables:
-    if isinstance(value, sparse.csc_matrix | sparse.csc_array | sparse.coo_matrix):
-        return {name: value.toarray()}
+    if sparse.issparse(value):
+        return {name: value}  # type: ignore[dict-item]
     if isinstance(value, io.matlab.MatlabOpaque | io.matlab.MatlabObject):
         return {name: None}
     if value.dtype.names:  # A struct: each field is a variable.
@@ -58,8 +58,13 @@ def _classic(request: Request) -> Variables:
 def _hdf5(request: Request) -> Variables:
     import h5py
 
-    def array(node: Any) -> Array | None:
+    def array(node: Any) -> Any:
         kind = bytes(node.attrs.get("MATLAB_class", b"double")).decode()
+        if "MATLAB_sparse" in node.attrs:
+            parts: Any = (array(node[own]) if own in node else [] for own in ("data", "ir", "jc"))
+            entries, rows, starts = map(np.ravel, parts)
+            shape = int(node.attrs["MATLAB_sparse"]), len(starts) - 1
+            return sparse.csc_array((entries, rows.astype(int), starts.astype(int)), shape)
         if not isinstance(node, h5py.Dataset) or kind not in {*_NUMERIC, "char", "cell"}:
             return None
         if node.external or node.is_virtual:
@@ -102,5 +107,6 @@ def read(request: Request) -> Table:
             "with writetable(T, 'data.csv'), or name plain arrays with data.arrays."
         )
     for array in arrays.values():
-        matrices.check_shape(array.shape, request)
-    return matrices.to_table(arrays, request)
+        matrices.check_shape(array.shape, request, sparse.issparse(array))
+    with request.library("a MATLAB file"):
+        return matrices.to_table(arrays, request)

@@ -1,5 +1,6 @@
 """A table from named arrays: a matrix, and perhaps a vector of labels."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -8,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knnlab.common.errors import KnnlabError
-from knnlab.common.limits import LIMITS, enforce
+from knnlab.common.limits import FEWEST_SPARSE_CELLS, LIMITS, enforce
 from knnlab.common.text import listing, shorten, suggestion
+from knnlab.common.types import Matrix, is_sparse
 from knnlab.data.readers.request import Request
-from knnlab.data.table import Cells, Column, Table, number_text
+from knnlab.data.table import Cells, Column, Picture, SparseColumn, Table, number_text
 
 Array = NDArray[Any]
 _VECTORS = (np.ndarray, list, tuple)
@@ -60,19 +62,40 @@ def _text(value: object) -> str:
 
 
 def matrix_table(file: str, matrix: Array, labels: Column | None = None) -> Table:
-    columns = [column_of("", column) for column in np.asfortranarray(matrix).T]
-    return Table(file, columns, has_header=False, labels=labels, is_matrix=True)
+    return Table(file, matrix_columns(matrix), has_header=False, labels=labels, is_matrix=True)
 
 
-def check_shape(shape: tuple[int, ...], request: Request) -> None:
+def matrix_columns(matrix: Matrix) -> list[Column]:
+    if is_sparse(matrix := small_ones_dense(matrix)):
+        from knnlab.common.sparse import rows_of
+
+        matrix = rows_of(matrix).tocsc()
+        return [SparseColumn("", matrix, position) for position in range(matrix.shape[1])]
+    return [column_of("", column) for column in np.asfortranarray(matrix).T]
+
+
+def small_ones_dense(matrix: Matrix) -> Matrix:
+    """And vectors, which hold labels."""
+    if is_sparse(matrix) and (
+        math.prod(matrix.shape) < FEWEST_SPARSE_CELLS or min(matrix.shape) == 1 < matrix.shape[0]
+    ):
+        from knnlab.common.sparse import rows_of
+
+        return rows_of(matrix).toarray()
+    return matrix
+
+
+def check_shape(shape: tuple[int, ...], request: Request, sparse: bool = False) -> None:
     """Refuses, before it is loaded, an array that is too large whichever way it is turned."""
     enforce("rows", max(shape, default=0), str(request.path))
-    if len(shape) == 2 and min(shape) > LIMITS["features"] + 1:
+    if len(shape) == 2 and not sparse and min(shape) > LIMITS["features"] + 1:
         enforce("features", min(shape), str(request.path))
 
 
 def _is_vector(array: Array) -> bool:
-    return array.size == max(array.shape, default=1) and not array.dtype.names
+    return (
+        not is_sparse(array) and array.size == max(array.shape, default=1) and not array.dtype.names
+    )
 
 
 def _repeats(array: Array) -> bool:
@@ -135,6 +158,7 @@ def _images_first(stack: Array, rows: int | None, request: Request) -> Array:
 
 def to_table(arrays: dict[str, Array], request: Request) -> Table:
     file, widths = str(request.path), request.hints.widths
+    arrays = {name: small_ones_dense(own) for name, own in arrays.items()}
     if request.arrays and len(arrays) > (request.path.suffix.lower() == ".npy"):
         features, labels = _named(arrays, request, request.arrays)
     else:
@@ -147,13 +171,15 @@ def to_table(arrays: dict[str, Array], request: Request) -> Table:
     if fields := matrix.dtype.names:
         columns = [c for name in fields for c in columns_of(name, matrix.ravel()[name])]
         return Table(file, columns, True)
+    picture = None
     if matrix.ndim > 2:
         rows = request.hints.rows if labels is None else arrays[labels].size
         matrix = _images_first(matrix, rows, request)
+        if matrix.shape[3:] in ((), (1,), (3,)) and matrix.dtype.kind in "biuf":
+            picture = Picture(*matrix.shape[1:])
     one_row = matrix.ndim == 1 and labels is None and widths and 1 not in widths
-    matrix = matrix.reshape(
-        1 if one_row or not matrix.ndim else len(matrix), -1
-    )  # Images become rows.
+    if not is_sparse(matrix):  # Images become rows.
+        matrix = matrix.reshape(1 if one_row or not matrix.ndim else len(matrix), -1)
     vector = None
     if labels is not None:
         if not _is_vector(arrays[labels]) or arrays[labels].size not in matrix.shape:
@@ -163,17 +189,19 @@ def to_table(arrays: dict[str, Array], request: Request) -> Table:
                 f"{shorten(labels)} does not have one label for each row of {shorten(features)}.",
             )
         vector = column_of(labels, arrays[labels].ravel())
-        matrix = matrix if len(matrix) == arrays[labels].size else matrix.T
+        matrix = matrix if matrix.shape[0] == arrays[labels].size else matrix.T
     elif (
         matrix.shape[1] not in widths
-        and len(matrix) in widths
+        and matrix.shape[0] in widths
         and request.path.suffix.lower() == ".mat"
     ):
         matrix = matrix.T
     if not request.hints.labels_only:
-        enforce("features", matrix.shape[1] - (vector is None and request.hints.needs_labels), file)
-    return matrix_table(
-        file,
-        matrix.reshape(-1, 1) if request.hints.labels_only and _is_vector(matrix) else matrix,
-        vector,
-    )
+        columns_ = matrix.shape[1] - (vector is None and request.hints.needs_labels)
+        enforce("sparse features" if is_sparse(matrix) else "features", columns_, file)
+    elif _is_vector(matrix):
+        matrix = matrix.reshape(-1, 1)
+    if request.image_size and not picture and math.prod(request.image_size) == matrix.shape[1]:
+        width, height = request.image_size
+        picture = Picture(height, width, by_columns=request.path.suffix.lower() == ".mat")
+    return replace(matrix_table(file, matrix, vector), picture=picture)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from knnlab.common.errors import KnnlabError
+from knnlab.common.types import Matrix, is_sparse
 from knnlab.data.readers.matrices import columns_of, matrix_table
 from knnlab.data.table import Table
 
@@ -21,7 +22,11 @@ def to_table(rows: object) -> Table:
             )
             columns += columns_of(str(name).strip() if has_header else "", cells)
         return Table("the DataFrame", columns, has_header, is_matrix=True, parsed_mark=".")
-    matrix = rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object)
+    matrix: Matrix = (
+        rows if isinstance(rows, np.ndarray) or is_sparse(rows) else np.array(rows, dtype=object)
+    )
+    if matrix.ndim == 1 and len(matrix) and all(isinstance(cell, str) for cell in matrix):
+        matrix = matrix[:, None]  # Documents.
     if matrix.ndim != 2:
         raise KnnlabError(
             f"The rows have shape {matrix.shape}, but must be 2-D: (rows, features). "

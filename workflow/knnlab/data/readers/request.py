@@ -7,7 +7,7 @@ from pathlib import Path
 
 from knnlab.common.errors import KnnlabError
 from knnlab.common.text import shorten
-from knnlab.data.table import file_error
+from knnlab.data.table import Picture, file_error
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Hints:
     numbers of columns that would do. `as_text` are the config's references to columns whose
     spelling matters even if they hold numbers. `marks` are the first file's decimal marks, and
     `rows` is how many labels are kept apart. Without `asks`, a doubt that is not a fault passes.
+    `features`, `is_text` and `picture` describe the first file's.
     """
 
     names: frozenset[str] = frozenset()
@@ -30,6 +31,9 @@ class Hints:
     asks: bool = True
     labels_only: bool = False
     needs_labels: bool = True
+    features: int = 0
+    is_text: bool = False
+    picture: Picture | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class Request:
     sheet: str | None = None
     arrays: dict[str, str | None] | None = None
     transpose: bool | None = None
+    image_size: list[int] | None = None
+    colour: bool | None = None
     hints: Hints = field(default_factory=Hints)
     threads: int = 1
 

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from knnlab.common.limits import enforce, enforce_width
 from knnlab.common.text import count, shorten
 from knnlab.data.readers import text_file
+from knnlab.data.readers.matrices import matrix_columns
 from knnlab.data.readers.request import Request
 from knnlab.data.spelling import is_plain_number
 from knnlab.data.table import Cells, Column, Declared, Role, Table
@@ -82,7 +84,7 @@ def _header(
             return attributes, listed
         if keyword == "@attribute":
             attributes.append(_attribute(tokens[1:], f"line {number}", request))
-            enforce_width(len(attributes), str(request.path))
+            enforce("sparse features", len(attributes), str(request.path))
         elif keyword in ("@relation", "@input", "@output"):
             listed[keyword] = _values(tokens[1:])
         else:
@@ -90,23 +92,23 @@ def _header(
     raise ValueError("it has no @data")
 
 
-def _row(line: str, defaults: list[str]) -> list[str]:
-    if not _SPECIAL.search(line) and len(cells := line.split(",")) == len(defaults):
+def _row(line: str, width: int) -> list[str] | dict[int, str]:
+    """Its cells, or for a sparse row those that it gives, by position."""
+    if not _SPECIAL.search(line) and len(cells := line.split(",")) == width:
         return cells
     tokens = _tokens(line)
     if tokens[-4:-2] == [",", "{"] and tokens[-1] == "}":
         raise ValueError("its rows have weights, which knnlab cannot use")
     if tokens[:1] != ["{"]:
         return _values(tokens)
-    cells, entries = defaults.copy(), [token for token in tokens if token not in ("{", "}", ",")]
-    for place, token in zip(entries[::2], entries[1::2], strict=True):
-        cells[int(place)] = _value(token)
-    return cells
+    entries = [token for token in tokens if token not in ("{", "}", ",")]
+    given = dict(zip(map(int, entries[::2]), map(_value, entries[1::2]), strict=True))
+    if given and not 0 <= min(given) <= max(given) < width:
+        raise ValueError("a row names an attribute that is not declared")
+    return given
 
 
-def _content(
-    attribute: _Attribute, texts: tuple[str, ...]
-) -> Cells | np.typing.NDArray[np.float64]:
+def _content(attribute: _Attribute, texts: Iterable[str]) -> Cells | np.typing.NDArray[np.float64]:
     cells = Cells.of(texts)
     cells = Cells.coded(["" if cell == "?" else cell for cell in cells.distinct], cells.codes)
     if attribute.declared or not all(is_plain_number(cell) for cell in cells.distinct if cell):
@@ -120,16 +122,48 @@ def _role(name: str, listed: dict[str, list[str]]) -> Role | None:
     return "ignored" if "@output" in listed and name not in listed.get("@input", [name]) else None
 
 
+def _columns(
+    attributes: list[_Attribute], listed: dict[str, list[str]], rows: list[Any], request: Request
+) -> list[Column]:
+    """Of many sparse rows the numbers stay sparse, unless some are missing."""
+
+    def column(own: _Attribute, texts: Iterable[str]) -> Column:
+        return Column(own.name, _content(own, texts), own.declared, _role(own.name, listed))
+
+    if all(isinstance(row, list) for row in rows):
+        enforce_width(len(attributes), str(request.path))
+        return list(map(column, attributes, zip(*rows, strict=True)))
+    from scipy.sparse import coo_array
+
+    rows = [row if isinstance(row, dict) else dict(enumerate(row)) for row in rows]
+    entries = [(i, place, cell) for i, row in enumerate(rows) for place, cell in row.items()]
+    dense = {place for _, place, cell in entries if not is_plain_number(cell)}
+    dense |= {
+        place for place, own in enumerate(attributes) if own.declared or _role(own.name, listed)
+    }
+    row, place, values = (
+        np.array([(i, j, float(v)) for i, j, v in entries if j not in dense]).reshape(-1, 3).T
+    )
+    matrix = coo_array((values, (row.astype(int), place.astype(int))), (len(rows), len(attributes)))
+    columns = [
+        own.named(of.name) for own, of in zip(matrix_columns(matrix), attributes, strict=True)
+    ]
+    for position in dense:
+        own = attributes[position]
+        usual = own.values[0] if own.values else "" if own.declared else "0"
+        columns[position] = column(own, [cells.get(position, usual) for cells in rows])
+    return columns
+
+
 def _table(request: Request) -> Table:
     blocks = text_file.blocks(request, text_file.BLOCK)
     lines = enumerate((line for block in blocks for line in block[:-1].split("\n")), 1)
     attributes, listed = _header(lines, request)
-    defaults = [own.values[0] if own.values else "" if own.declared else "0" for own in attributes]
     rows, numbers = [], []
     for number, line in lines:
-        if not line.strip() or not (cells := _row(line, defaults)):
+        if not line.strip() or (cells := _row(line, len(attributes))) == []:
             continue
-        if len(cells) != len(attributes):
+        if isinstance(cells, list) and len(cells) != len(attributes):
             raise request.error(
                 f"line {number} has {count(len(cells), 'value')}, but the header declares "
                 f"{count(len(attributes), 'attribute')}. Correct it, or put quotes around a value "
@@ -138,10 +172,7 @@ def _table(request: Request) -> Table:
         rows.append(cells)
         numbers.append(number)
         enforce("rows", len(rows), str(request.path))
-    columns = [
-        Column(own.name, _content(own, texts), own.declared, _role(own.name, listed))
-        for own, texts in zip(attributes, zip(*rows, strict=True), strict=False)
-    ]
+    columns = _columns(attributes, listed, rows, request) if rows else []
     table = Table(str(request.path), columns, True, line_of=numbers.__getitem__, label_is_last=True)
     for position, (own, column) in enumerate(zip(attributes, columns, strict=False)):
         known = {"", "?", *map(str.strip, own.values)}

@@ -6,6 +6,7 @@ from typing import Any
 
 from knnlab.common.conventions import BASE
 from knnlab.common.errors import KnnlabError
+from knnlab.common.folders import size_of
 from knnlab.common.limits import MOST_TRANSFORMED_PARTS
 from knnlab.config import catalogue
 from knnlab.config.grid import grid_of
@@ -112,12 +113,18 @@ class Experiment:
             if source
         }
 
+    def _choices(self) -> Json:
+        """What the columns mean. Documents are cut into terms as they are read."""
+        archived = self.config.data.archived
+        model = archived.tried.model if archived and archived.tried else self.config.model
+        return self.config.data.column_keys() | {"terms": model.terms or ["words"]}
+
     def _read(self, folds: int, inputs: dict[str, Artifact]) -> Artifact:
         data, generate, paths = self.config.data, self.config.generate, self._paths
-        size = sum(Path(path).stat().st_size for path in paths.values())
+        size = sum(size_of(Path(path)) for path in paths.values())
         size = size or 4 * generate.per_class * generate.classes * generate.features
         threads = cost.threads(size / cost.BYTES_PER_SECOND, self.graph.cores) if data.path else 1
-        settings = {"choices": data.column_keys(), "folds": folds} | self._sources
+        settings = {"choices": self._choices(), "folds": folds} | self._sources
         memory = cost.reading_mb(size)
         return self._add("ingest", settings, inputs, paths=paths, threads=threads, memory_mb=memory)
 
@@ -126,7 +133,7 @@ class Experiment:
         data, split, cv = self.config.data, self.config.split, self.config.cv
         if base and data.group == base.config.data.group:
             same_rows = self._sources == base._sources
-            if same_rows and data.column_keys() == base.config.data.column_keys():
+            if same_rows and self._choices() == base._choices():
                 return self._using(base.ingest)
             if (data.group or "duplicates").casefold() == "duplicates" and (
                 same_rows or base.data["group"]
@@ -162,10 +169,8 @@ class Experiment:
         known = [sizes["smallest"] for sizes in self._sizes.values() if sizes]
         if len(known) < len(self._sizes) or self.data is _UNREAD:
             return None
-        data = self.data
-        # Each category has a spare column, for values that only a later file has.
-        columns = data["width"] - (len(data["features"]) - data["numbers"])
-        return Shape(data["numbers"], columns, tuple(data["class_sizes"]), min(known), known[0])
+        numbers, columns, sizes = (self.data[key] for key in ("numbers", "columns", "class_sizes"))
+        return Shape(numbers, columns, tuple(sizes), min(known), known[0], self.data["kind"])
 
     def _scaled(self, parts: Artifact, scaling: str) -> dict[str, Artifact]:
         inputs, memory = {"ingest": self.ingest, "parts": parts}, self._size(parts).memory_mb()
@@ -179,7 +184,10 @@ class Experiment:
 
     def _prepared(self, parts: Artifact, space: Json) -> tuple[Json, dict[str, Artifact]]:
         """A search's settings, and its inputs: the data, the parts and what they have learnt."""
-        inputs, settings = self._scaled(parts, space["scaling"]), {"metric": space["metric"]}
+        inputs, settings = (
+            self._scaled(parts, space["terms"] or space["scaling"]),
+            {"metric": space["metric"]},
+        )
         if (name := space["transform"]) != "none":
             wanted = (own["dimensions"] for own in self.grid.spaces if own["transform"] == name)
             own = {"transform": name, "dimensions": list(dict.fromkeys(wanted))}
@@ -209,7 +217,7 @@ class Experiment:
     def _neighbours(self, parts: Artifact, space: Json) -> Artifact:
         (settings, inputs), depth = self._prepared(parts, space), self._depth(parts)
         settings["depth"], size = depth, self._size(parts)
-        if space["transform"] != "none":
+        if space["transform"] != "none" or self.data.get("is_sparse"):
             size = replace(size, searches=size.parts)
         whole = Artifact("neighbours", self.graph.key("neighbours", settings, inputs))
         count, seconds, side = size.shards(), size.search_seconds(), "test_" * (parts == self.split)
@@ -298,7 +306,10 @@ class Experiment:
         def fitted(parts: Artifact) -> Artifact:
             size = self._size(parts)
             threads = self.graph.cores if name == "forest" and size.largest > 5000 else 1
-            inputs, memory = self._scaled(parts, "zscore"), 2 * size.memory_mb()
+            inputs, memory = (
+                self._scaled(parts, self.grid.spaces[0]["terms"] or "zscore"),
+                2 * size.memory_mb(),
+            )
             return self._add("rival", {"rival": name}, inputs, threads=threads, memory_mb=memory)
 
         inputs = {role: self.results[role] for role in ("ingest", "split", "select")}
@@ -335,7 +346,7 @@ class Experiment:
         settings = {
             "predict.path": self.graph.describe(source, self.config.data, "predict.path", paths)
         }
-        memory = cost.reading_mb(Path(source.file).stat().st_size) + self.memory_mb()
+        memory = cost.reading_mb(size_of(Path(source.file))) + self.memory_mb()
         rows = self._add(
             "apply",
             settings,

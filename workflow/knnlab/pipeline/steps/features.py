@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from knnlab.common.types import is_sparse
 from knnlab.data.dataset import Features
 from knnlab.store import arrays
 from knnlab.store.artifact import Artifact
@@ -20,7 +21,13 @@ def load_features(ingest: Artifact) -> Features:
 def save_features(out: Path, features: Features, names: list[str], base: Artifact | None) -> Json:
     """Returns the fact that `load_features` needs."""
     places = {name: i for i, name in enumerate(base.facts["features"])} if base else {}
-    if base and base.facts["rows"] == len(features.values) and places.keys() >= set(names):
+    is_dense = base and not (base.facts["is_sparse"] or is_sparse(features.values))
+    if (
+        base
+        and is_dense
+        and base.facts["rows"] == len(features.values)
+        and places.keys() >= set(names)
+    ):
         whole, columns = load_features(base), [places[name] for name in names]
         if np.array_equal(whole.levels[columns], features.levels) and np.array_equal(
             whole.values.take(columns, axis=1), features.values, equal_nan=True

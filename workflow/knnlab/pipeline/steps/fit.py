@@ -1,10 +1,11 @@
 """The model to keep: the overall choice, fitted on all rows of `data.path`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from knnlab.data.dataset import Rows
 from knnlab.data.schema import Schema
-from knnlab.model import FILE, Model
+from knnlab.model import FILE, Model, captions_of
 from knnlab.pipeline.steps.labelled import labelled_rows
 from knnlab.search.engine import SearchOptions
 from knnlab.store import arrays
@@ -21,6 +22,13 @@ def run(task: Task, out: Path) -> None:
         Choice.from_json(select.json("selection.json")["overall"]),
         select.settings["select"]["positive"],
     )
+    if schema.terms:  # Those that only the test file has come last.
+        used = int(data.features.indices.max(initial=0)) + 1
+        schema = replace(schema, terms=schema.terms[:used])
+        data = replace(data, features=data.features[:, :used], levels=data.levels[:used])
     classifier, kept = fit(data, choice, positive, SearchOptions(task.threads))
+    captions = (
+        captions_of(schema, ingest.json("identifiers.json"), kept) if schema.kind != "table" else []
+    )
     with (out / FILE).open("wb") as file:
-        Model(classifier, schema, rows.numbers[kept], task.settings["reading"]).save(file)
+        Model(classifier, schema, rows.numbers[kept], task.settings["reading"], captions).save(file)

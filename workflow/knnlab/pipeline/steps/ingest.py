@@ -53,17 +53,31 @@ def run(task: Task, out: Path) -> Json:
     arrays.save(out, data.rows)
     description = {
         "features": [vars(summary) for summary in summaries],
-        "findings": [vars(finding) for finding in describe.findings(data, summaries)],
+        "findings": [
+            vars(finding)
+            for finding in describe.findings(data, summaries, task.settings["choices"]["drop"])
+        ],
     }
-    schema = vars(data.schema) | {"features": list(map(vars, data.schema.features))}
-    files = {"schema": schema, "identifiers": data.identifiers, "description": description}
+    files = {
+        "schema": data.schema.to_json(),
+        "identifiers": data.identifiers,
+        "description": description,
+    }
     for name, content in files.items():
         (out / f"{name}.json").write_text(json.dumps(content), encoding="ascii")
+    values, levels = data.features.values, data.features.levels
     labels = data.rows.labels[~data.rows.from_test_file]
     return saved.result() | {
         "rows": len(data.rows.labels),
-        "width": int(data.features.levels.clip(1).sum()),
-        "numbers": int((data.features.levels == 0).sum()),
+        "kind": data.schema.kind,
+        "is_sparse": data.schema.is_sparse,
+        # For costs. A stored value of a sparse row takes about as long as two of a dense one.
+        "width": 2 * values.size // len(values) + 5
+        if data.schema.is_sparse
+        else int(levels.clip(1).sum()),
+        # Each category has a spare code, for values that only a later file has.
+        "columns": int((levels - 1).clip(1).sum()),
+        "numbers": int((levels == 0).sum()),
         "class_sizes": np.bincount(labels, minlength=len(data.schema.classes)).tolist(),
         "features": data.schema.names,
         "classes": data.schema.classes,

@@ -8,8 +8,7 @@ from pathlib import Path
 from knnlab.data.read import read_table
 from knnlab.data.readers.request import Hints, Request
 from knnlab.data.table import Table, file_error
-from knnlab.store.digests import signature
-from knnlab.store.files import file_sha256
+from knnlab.store.digests import content_digest, signature
 from knnlab.store.task import Task
 
 
@@ -23,7 +22,7 @@ def source_table(task: Task, key: str, hints: Hints, label: str | None = None) -
     before = {role: signature(path) for role, path in paths.items()}
     request = Request(paths["file"], **source["reading"], hints=hints, threads=task.threads)
     with ThreadPoolExecutor(1) as pool:
-        digests = pool.map(file_sha256, paths.values())
+        digests = pool.map(content_digest, paths.values())
         try:
             yield read_table(request, paths.get("labels_file"), label)
         finally:  # Also after a fault, which a half-written file may have caused.

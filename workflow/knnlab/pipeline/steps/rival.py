@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from knnlab.data.dataset import Rows
-from knnlab.pipeline.steps.labelled import labelled_rows
-from knnlab.preprocess.scaling import Scaler
+from knnlab.pipeline.steps.labelled import scaled_parts
 from knnlab.store import arrays
 from knnlab.store.task import Task
 from knnlab.tuning import rivals
@@ -14,9 +13,7 @@ from knnlab.tuning.testing import outcomes_of
 
 
 def _fit(task: Task, out: Path) -> None:
-    data, parts = labelled_rows(task.inputs["ingest"]), arrays.load(task.inputs["parts"], Folds)
-    scalers = arrays.load(task.inputs["normalize"], Scaler)
-    arrays.save(out, rivals.guesses(task.settings["rival"], data, parts, scalers, task.threads))
+    arrays.save(out, rivals.guesses(task.settings["rival"], *scaled_parts(task), task.threads))
 
 
 def _decide(task: Task, out: Path) -> None:

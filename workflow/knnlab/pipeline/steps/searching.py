@@ -3,8 +3,7 @@
 import sys
 import time
 
-from knnlab.pipeline.steps.labelled import labelled_rows
-from knnlab.preprocess.scaling import Scaler
+from knnlab.pipeline.steps.labelled import scaled_parts
 from knnlab.preprocess.space import Space
 from knnlab.search.engine import SearchOptions
 from knnlab.search.neighbours import Neighbours
@@ -14,7 +13,6 @@ from knnlab.store.files import Json
 from knnlab.store.task import Task
 from knnlab.tuning.held_out import Kept, PartSearch
 from knnlab.tuning.part_maps import Maps
-from knnlab.tuning.parts import Folds
 
 _SECONDS_BETWEEN_NOTES = 5
 
@@ -46,9 +44,10 @@ def part_search(task: Task, options: SearchOptions) -> PartSearch:
             "transform": inputs["transform"].settings["transform"],
             "dimensions": task.settings["dimensions"],
         }
-    space = Space(inputs["normalize"].settings["scaling"], task.settings["metric"], **own)
-    parts, scalers = arrays.load(inputs["parts"], Folds), arrays.load(inputs["normalize"], Scaler)
-    return PartSearch(labelled_rows(inputs["ingest"]), parts, space, scalers, options, maps)
+    data, parts, scalers = scaled_parts(task)
+    return PartSearch(
+        data, parts, Space(scalers.method, task.settings["metric"], **own), scalers, options, maps
+    )
 
 
 def load_kept(task: Task) -> Kept | None:

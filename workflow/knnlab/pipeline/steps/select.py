@@ -13,6 +13,7 @@ from knnlab.pipeline.steps.found import searches, space_numbers
 from knnlab.store import arrays
 from knnlab.store.files import Json, to_json
 from knnlab.store.task import Task
+from knnlab.tuning import diagnosis
 from knnlab.tuning.candidates import Candidate, by_space, grid
 from knnlab.tuning.choice import Choice, Question, choices, from_scores
 from knnlab.tuning.criteria import Criteria
@@ -66,7 +67,9 @@ def _choose(
         return [from_scores(candidates, own, criteria) for own in (*asked[:count], asked[-1])], None
     positive, score = criteria.aim.positive, task.settings["select"]["score"]
     detailed = positive is not None or SCORES[score].needs_probabilities
-    found = choices(candidates, asked, criteria, searches(task), detailed)
+    found = choices(candidates, asked, criteria, search := searches(task), detailed)
+    first, ks = search(found[-1][0].first.space), sorted({own.k for own in candidates})
+    arrays.save(out, diagnosis.suspects(first, draws), diagnosis.errors(first, draws[0], ks))
     own = zip(draws, (one for _, answers in found[:count] for one in answers), strict=True)
     scores = [fold_scores(criteria.by, draw.held_folds, one, criteria.aim) for draw, one in own]
     arrays.save(out, sweep, FoldScores(np.concatenate(scores)))

@@ -15,22 +15,36 @@ from knnlab.report.figures import (
     curve,
     curves,
     learnt,
+    lesson,
     scatter,
     style,
     two_classes,
 )
 from knnlab.report.results import Results
+from knnlab.store.files import Json
 
 if TYPE_CHECKING:
     from knnlab.report.ranking import Ranking
 
 
-def _save(drawings: dict[str, Callable[[], Figure]], texts: list[str], out: Path) -> list[Finding]:
-    """Returns a finding if some of the user's `texts` have no font."""
+# Without these, equal runs would give other bytes.
+_METADATA: dict[str, dict[str, None]] = {
+    "png": {"Software": None},
+    "svg": {"Date": None, "Creator": None},
+    "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
+}
+
+
+def _save(
+    drawings: dict[str, Callable[[], Figure]], texts: list[str], out: Path, study: Json
+) -> list[Finding]:
+    """Returns a finding if some of the user's `texts` have no font. The page needs the PNG."""
     fonts, missing = style.fonts_for(texts)
     with style.paper(fonts):
         for name, draw in drawings.items():
-            draw().savefig(out / f"{name}.png", metadata={"Software": None})
+            figure = draw()
+            for kind in dict.fromkeys(["png", *study["config"]["report"]["figures"]]):
+                figure.savefig(out / f"{name}.{kind}", metadata=_METADATA[kind])
     if not missing:
         return []
     return [
@@ -48,6 +62,8 @@ def draw_all(results: Results, out: Path) -> list[Finding]:
     is_learnt = results.cv and len(results.spaces) > 1 and results.tried["transform"] != ["none"]
     wanted = {
         "accuracy_curve": results.cv and curve.draw,
+        "errors": results.cv and lesson.errors,
+        "regions": lesson.has_regions(results) and lesson.regions,
         "spaces": is_learnt and learnt.spaces,
         "importance": results.learnt and learnt.importance,
         "confusion": results.test and confusion.draw,
@@ -66,17 +82,20 @@ def draw_all(results: Results, out: Path) -> list[Finding]:
         name: partial(draw, results) for name, draw in wanted.items() if callable(draw)
     }
     schema = results.schema
-    texts = [schema.label, *schema.classes, *scatter.axis_names(results)]
-    texts += [schema.names[i] for i in learnt.top_features(results)] if results.learnt else []
+    texts = [schema.label, *schema.classes, *schema.names[:3]]
+    names = schema.column_names if results.learnt else []
+    texts += [names[i] for i in learnt.top_features(results)] if results.learnt else []
     if comparison := results.comparison:
         texts += map(comparison.name, comparison.rows)
         drawings["ablation"] = partial(ablation.draw, comparison)
         if curves.panels(comparison):
             drawings["curves"] = partial(curves.draw, comparison)
-    return _save(drawings, texts, out)
+    return _save(drawings, texts, out, results.study)
 
 
-def draw_overview(comparison: Comparison, ranking: "Ranking", out: Path) -> list[Finding]:
+def draw_overview(
+    comparison: Comparison, ranking: "Ranking", out: Path, study: Json
+) -> list[Finding]:
     from knnlab.report.figures import ranks  # It loads SciPy's statistics, which is slow.
 
     drawings: dict[str, Callable[[], Figure]] = {}
@@ -85,4 +104,4 @@ def draw_overview(comparison: Comparison, ranking: "Ranking", out: Path) -> list
     if ranking.tested:
         drawings["ranks"] = partial(ranks.draw, ranking)
     texts = [*comparison.distinct("dataset"), *map(comparison.name, comparison.rows)]
-    return _save(drawings, texts, out)
+    return _save(drawings, texts, out, study)

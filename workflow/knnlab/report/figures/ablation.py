@@ -3,9 +3,9 @@
 from matplotlib.figure import Figure
 
 from knnlab.common.conventions import BASE
-from knnlab.common.text import shorten
+from knnlab.common.text import distinguished
 from knnlab.report.comparison import Comparison
-from knnlab.report.figures.style import COLOURS, INK, canvas
+from knnlab.report.figures.style import COLOURS, INK, WIDTH, canvas
 
 _MOST_VARIANTS = 40
 _LOOKS = {
@@ -23,7 +23,8 @@ def draw(comparison: Comparison) -> Figure:
         everything, key=lambda row: -abs(row.get("difference", 0) if paired else row["score"] or 0)
     )
     shown = [row for row in everything if row in largest[:_MOST_VARIANTS]]
-    figure, axes = canvas(7, 1.5 + 0.27 * len(shown))
+    names = distinguished(list(map(comparison.name, shown)), 52)
+    figure, axes = canvas(max(WIDTH, 3.1 + 0.075 * max(map(len, names))), 1.4 + 0.27 * len(shown))
     handles = {}
     for place, row in enumerate(shown):
         if "p" in row:
@@ -33,20 +34,20 @@ def draw(comparison: Comparison) -> Figure:
         elif paired or row["score"] is None:
             where = axes.get_yaxis_transform()
             axes.text(
-                0.01, place, "not tested", transform=where, va="center", size=8, style="italic"
+                0.01, place, "not tested", transform=where, va="center", size=9, style="italic"
             )
         else:
             axes.plot(row["score"], place, "o", color=COLOURS[0])
             if "score_low" in row:
                 axes.hlines(place, row["score_low"], row["score_high"], color=COLOURS[0], lw=1.6)
-    axes.set_yticks(range(len(shown)), [shorten(comparison.name(row), 56) for row in shown], size=9)
+    axes.set_yticks(range(len(shown)), names, size=9)
     axes.set_ylim(len(shown) - 0.4, -0.6)
-    axes.locator_params(axis="x", nbins=6)
+    axes.locator_params(axis="x", nbins=4)
     axes.grid(axis="x")
     if paired:
         axes.axvline(0, color=INK, lw=0.8)
         base = "" if comparison.crossed else f" ({rows[0]['score']:.3f})"
-        axes.set_xlabel(f"Difference in {name} from the base{base}")
+        axes.set_xlabel(f"Difference in {name}\nfrom the base{base}")
         figure.legend(list(handles.values()), list(handles), loc="outside lower center", ncols=3)
     else:
         axes.set_xlabel(f"{name[0].upper()}{name[1:]} (not tested)")

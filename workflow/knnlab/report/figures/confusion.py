@@ -2,40 +2,52 @@
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
-from knnlab.common.text import shorten
+from knnlab.common.text import distinguished
 from knnlab.evaluation.answers import ratio
 from knnlab.report.excerpts import most_confused
-from knnlab.report.figures.style import INK, canvas
+from knnlab.report.figures.style import INK, WIDE, WIDTH, canvas
 from knnlab.report.results import Results
 
-_MOST_CLASSES = 30
+_CHARACTER, _SMALLEST = 0.075, 7  # Inches at 9 points, and points.
 
 
 def draw(results: Results) -> Figure:
+    """As many classes as leave the numbers legible."""
     assert results.test
-    shown = most_confused(results, _MOST_CLASSES)
+    everyone, digits = (
+        distinguished(results.classes, 20),
+        len(str(np.max(results.test["confusion"]))),
+    )
+    margin, cell = (
+        0.45 + _CHARACTER * max(map(len, everyone)),
+        0.0093 * _SMALLEST * max(2, digits) + 0.02,
+    )
+    shown = most_confused(results, min(30, int((WIDE - margin) / cell)))
     rows = np.array([results.test["confusion"][i] for i in shown])
     counts, shares = rows[:, shown], ratio(rows, rows.sum(axis=1, keepdims=True))[:, shown]
-    names = [shorten(results.classes[i], 20) for i in shown]
-    side = min(7.2, 3.7 + 0.14 * len(shown))
-    figure, axes = canvas(side + 1.3, side)
-    image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    figure.colorbar(
-        image, shrink=0.75, format=PercentFormatter(1), label="Share of the actual class"
-    )
-
-    size = min(12, 0.75 * 72 * side / len(shown) / (0.68 * max(2, len(str(counts.max())))))
+    names = [everyone[i] for i in shown]
+    side = min(WIDE - margin, max(0.5 * WIDTH, 0.42 * len(shown)))
+    upright = len(shown) * max(map(len, names)) * _CHARACTER <= 0.9 * side
+    figure, axes = canvas(side + margin + 0.1, side + (0.7 if upright else 0.4 + 0.7 * margin))
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    size = float(np.clip(side / len(shown) / (0.0105 * max(2, digits)), _SMALLEST, 11))
     for (row, column), number in np.ndenumerate(counts):
         if number or len(shown) <= 6:
             colour = "white" if shares[row, column] > 0.55 else INK
-            axes.text(column, row, str(number), ha="center", va="center", color=colour, size=size)
-    upright = len(shown) * max(map(len, names)) <= 9 * side
+            axes.text(
+                column,
+                row,
+                str(number),
+                ha="center",
+                va="center",
+                color=colour,
+                size=size,
+                in_layout=False,
+            )
     slant = {} if upright else {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-    label_size = 10 if len(shown) <= 15 else 8
-    axes.set_xticks(range(len(shown)), names, size=label_size, **slant)
-    axes.set_yticks(range(len(shown)), names, size=label_size)
+    axes.set_xticks(range(len(shown)), names, size=9, **slant)
+    axes.set_yticks(range(len(shown)), names, size=9)
     axes.tick_params(length=0)
     axes.spines[:].set(visible=True, color="#D5DBE1")
     axes.set(xlabel="Predicted class", ylabel="Actual class")

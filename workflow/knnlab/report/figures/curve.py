@@ -4,15 +4,27 @@ from dataclasses import replace
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullFormatter, ScalarFormatter
 
+from knnlab.common.text import distinguished
 from knnlab.evaluation.scores import SCORES
 from knnlab.report import wording
+from knnlab.report.figures import style
 from knnlab.report.figures.style import COLOURS, GREY, INK, MARKERS, canvas
 from knnlab.report.results import Results
 from knnlab.tuning.candidates import Candidate
 
-_MOST_NAMED, _MOST_GREY, _MOST_MARKED = 8, 100, 30
+_MOST_NAMED, _MOST_GREY, _MOST_MARKED = 4, 100, 30
+
+
+def _label(setting: Candidate, keys: list[str]) -> str:
+    """With one key, its name too. Of several, only the values that speak for themselves."""
+    if len(keys) == 1:
+        return wording.settings(setting, keys)
+    own = {key: wording.settings(setting, [key]) for key in keys}
+    named = ("weights", "metric", "terms", *["transform"] * (setting.transform != "none"))
+    return ", ".join(
+        text.partition(" = ")[2] if key in named else text for key, text in own.items() if text
+    )
 
 
 def draw(results: Results) -> Figure:
@@ -27,8 +39,9 @@ def draw(results: Results) -> Figure:
     )
     named = [setting for setting in lines if setting in ranked[:_MOST_NAMED]]
     keys = [key for key in results.tuned if key != "k"] or ["weights"]
-    columns = 2 if len(keys) == 1 else 1
-    figure, axes = canvas(height=3.8 + 0.2 * (len(named) + 2) / columns)
+    labels = distinguished([_label(own, keys) for own in named], 56)
+    columns = style.columns_for([*labels, "chosen: k = 11, 0.9999"])
+    figure, axes = canvas(height=3.2 + 0.2 * (len(named) + 2) / columns)
 
     def ks(setting: Candidate) -> list[int]:
         return [results.candidates[number].k for number in lines[setting]]
@@ -40,7 +53,14 @@ def draw(results: Results) -> Figure:
         x, y, error = ks(setting), mean[lines[setting]], se[lines[setting]]
         marker = MARKERS[place] if len(x) <= _MOST_MARKED else ""
         axes.plot(
-            x, y, marker=marker, color=colour, ms=4, lw=1.4, label=wording.settings(setting, keys)
+            x,
+            y,
+            marker=marker,
+            color=colour,
+            ms=4,
+            lw=1.4,
+            label=labels[place],
+            ls=style.DASHES[place],
         )
         shade = 0.13 if setting == chosen or len(named) <= 3 else 0.04
         if len(x) > 1:
@@ -60,21 +80,11 @@ def draw(results: Results) -> Figure:
     )
 
     tried = sorted({results.candidates[number].k for number in results.usable})
-    if len(tried) > 2 and tried[-1] > 8 * tried[(len(tried) - 1) // 2]:
-        axes.set_xscale("log")
-        axes.xaxis.set_major_formatter(ScalarFormatter())
-        axes.xaxis.set_minor_formatter(NullFormatter())
-    if len(tried) <= 15 and tried[-1] < 1000:
-        axes.set_xticks(tried)
-    elif axes.get_xscale() != "log":
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    style.k_axis(axes, tried)
     low, high = axes.get_ylim()
     axes.set_ylim(low, min(high, 1.06 * score.bounds[1] - 0.06 * low))
     axes.ticklabel_format(axis="y", useOffset=False)
-    axes.set(
-        xlabel="Number of neighbours, k",
-        ylabel=f"CV {score.words} ± 1 standard error",
-    )
+    axes.set_ylabel(f"CV {score.words}")
     axes.grid(axis="y")
-    figure.legend(loc="outside lower center", ncols=columns, fontsize=9 if len(keys) < 4 else 7)
+    figure.legend(loc="outside lower center", ncols=columns)
     return figure

@@ -7,9 +7,9 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import LogLocator, NullLocator
 
 from knnlab.common.conventions import BASE
-from knnlab.common.text import shorten
+from knnlab.common.text import distinguished
 from knnlab.report.comparison import Comparison, spelt
-from knnlab.report.figures.style import COLOURS, MARKERS
+from knnlab.report.figures.style import COLOURS, DASHES, MARKERS, WIDE, WIDTH, columns_for
 from knnlab.store.files import Json
 
 _SIZE = "split.train_size"
@@ -58,7 +58,15 @@ def _panel(axes: Any, lines: Lines, labels: list[str], handles: dict[str, Any]) 
             [row.get(field, np.nan) for _, row in lines[label]]
             for field in ("score", "score_low", "score_high")
         )
-        (handles[label],) = axes.plot(x, y, marker=MARKERS[number], color=colour, ms=4, lw=1.3)
+        (handles[label],) = axes.plot(
+            x,
+            y,
+            marker=MARKERS[number],
+            color=colour,
+            ms=4,
+            lw=1.3,
+            ls=DASHES[number % len(DASHES)],
+        )
         axes.fill_between(x, low, high, color=colour, alpha=0.3 / (1 + len(labels) / 2), lw=0)
     places = sorted({x for points in lines.values() for x, _ in points})
     if len(places) > 2 and places[0] > 0 and places[-1] > 5 * places[(len(places) - 1) // 2]:
@@ -78,23 +86,29 @@ def _labels(datasets: dict[str, Lines]) -> list[str]:
     return list(dict.fromkeys(label for lines in datasets.values() for label in lines))
 
 
-def _legend_columns(labels: list[str]) -> int:
-    return max(1, min(len(labels), 90 // (8 + max(map(len, labels)))))
+def _legend(datasets: dict[str, Lines], width: float) -> tuple[list[str], int]:
+    """The names of the lines that are drawn, and the columns that they take."""
+    names = distinguished(_labels(datasets)[: len(COLOURS)], int(13 * width) - 8)
+    return names, columns_for(names, width)
 
 
-def _height(datasets: dict[str, Lines]) -> float:
-    labels = _labels(datasets)[: len(COLOURS)]
-    legend = 0.22 * -(-len(labels) // _legend_columns(labels))
-    return legend + (3.6 if len(datasets) == 1 else 0.5 + 2.1 * -(-len(datasets) // _COLUMNS))
+def _height(datasets: dict[str, Lines], width: float) -> float:
+    names, columns = _legend(datasets, width)
+    legend = 0.22 * -(-len(names) // columns)
+    return legend + (3.1 if len(datasets) == 1 else 0.5 + 2.1 * -(-len(datasets) // _COLUMNS))
 
 
-def _section(figure: SubFigure, key: str, datasets: dict[str, Lines], total: int, y: str) -> None:
+def _section(
+    figure: SubFigure, key: str, datasets: dict[str, Lines], total: int, y: str, width: float
+) -> None:
     everything, handles = _labels(datasets), dict[str, Any]()
     labels, columns = everything[: len(COLOURS)], min(_COLUMNS, len(datasets))
-    for number, (name, lines) in enumerate(datasets.items()):
+    for number, (name, lines) in enumerate(
+        zip(distinguished(list(datasets), 24), datasets.values(), strict=True)
+    ):
         axes = figure.add_subplot(-(-len(datasets) // columns), columns, number + 1)
         _panel(axes, lines, labels, handles)
-        axes.set_title(shorten(name, 26) * (total > 1))
+        axes.set_title(name * (total > 1))
         axes.set_ylabel(y * (number % columns == 0))
         is_lowest = number + columns >= len(datasets)
         axes.set_xlabel(("Training rows" if key == _SIZE else key) * is_lowest)
@@ -103,18 +117,27 @@ def _section(figure: SubFigure, key: str, datasets: dict[str, Lines], total: int
     if cut:
         figure.suptitle(f"The first {' and '.join(cut)}", size=9)
     if everything != [BASE]:
-        names = [shorten(label, 90) for label in handles]
-        columns = _legend_columns(labels)
-        figure.legend(list(handles.values()), names, loc="outside lower center", ncols=columns)
+        names, columns = _legend(datasets, width)
+        figure.legend(
+            [handles[own] for own in labels], names, loc="outside lower center", ncols=columns
+        )
 
 
 def draw(comparison: Comparison) -> Figure:
     keys = dict(list(panels(comparison).items())[:_MOST_KEYS])
     shown = {key: dict(list(keys[key].items())[: _MOST_PANELS // len(keys)]) for key in keys}
-    heights, words = list(map(_height, shown.values())), comparison.words
-    figure = Figure(figsize=(7, sum(heights)), layout="constrained")
+    width = WIDE if any(len(own) > 1 for own in shown.values()) else WIDTH
+    heights, words = [_height(own, width) for own in shown.values()], comparison.words
+    figure = Figure(figsize=(width, sum(heights)), layout="constrained")
     sections = figure.subfigures(len(keys), squeeze=False, height_ratios=heights)[:, 0]
     measured = "/".join(comparison.distinct("measured_on")).capitalize().replace("Cv", "CV")
     for section, key in zip(sections, keys, strict=True):
-        _section(section, key, shown[key], len(keys[key]), f"{measured} {words}")
+        _section(
+            section,
+            key,
+            shown[key],
+            len(keys[key]),
+            f"{measured} {words}" if len(words) < 20 else f"{measured} score",
+            width,
+        )
     return figure

@@ -7,7 +7,7 @@ from matplotlib.ticker import PercentFormatter
 from knnlab.common.text import distinguished
 from knnlab.evaluation.scores import SCORES
 from knnlab.report.comparison import value_text
-from knnlab.report.figures.style import COLOURS, DARK_GREY, INK, canvas
+from knnlab.report.figures.style import COLOURS, DARK_GREY, INK, WIDTH, canvas
 from knnlab.report.results import Results
 
 _MOST_SPACES, _MOST_FEATURES = 25, 20
@@ -23,7 +23,7 @@ def spaces(results: Results) -> Figure:
     merit = np.nan_to_num(score.sign * mean, nan=-np.inf)
     bests = [max(numbers, key=merit.__getitem__) for numbers in results.spaces.values()]
     shown = sorted(bests, key=lambda number: -merit[number])[:_MOST_SPACES]
-    figure, axes = canvas(6.4, 1.6 + 0.28 * len(shown))
+    figure, axes = canvas(WIDTH + 0.4, 1.6 + 0.28 * len(shown))
     shares, names, handles = (
         {pick.space: own for pick, own in results.choice.shares.items()},
         [],
@@ -47,30 +47,35 @@ def spaces(results: Results) -> Figure:
         handles[label] = axes.errorbar(mean[number], place, xerr=se[number], ms=5, **look)
     if len(shares) > 1 and results.cv:
         handles["the blend"] = axes.axvline(results.cv["mean"], color=INK, lw=1, ls="--")
-    axes.set_yticks(range(len(shown)), names)
+    axes.set_yticks(range(len(shown)), names, size=9)
     axes.set_ylim(len(shown) - 0.4, -0.6)
     better = "higher" if score.greater_is_better else "lower"
-    axes.set_xlabel(f"CV {score.words} ({better} is better)")
-    axes.locator_params(axis="x", nbins=5)
+    axes.set_xlabel(f"CV {score.words}\n({better} is better)")
+    axes.locator_params(axis="x", nbins=3)
     axes.grid(axis="x")
     if len(shown) < len(bests):
         axes.set_title(f"The best {len(shown)} of {len(bests):,}")
-    figure.legend(list(handles.values()), list(handles), loc="outside lower center", ncols=3)
+    figure.legend(
+        list(handles.values()), list(handles), loc="outside lower center", ncols=3, columnspacing=1
+    )
     return figure
 
 
 def importance(results: Results) -> Figure:
-    shown, names = top_features(results), results.schema.names
+    shown, names = top_features(results), results.schema.column_names
     (mean, low, high), places = results.importance[:, shown], range(len(shown))
-    figure, axes = canvas(6.4, 1.2 + 0.24 * len(shown))
+    figure, axes = canvas(WIDTH + 0.4, 1.2 + 0.24 * len(shown))
     axes.barh(places, mean, color=COLOURS[5], height=0.7)
     axes.hlines(places, low, high, color=INK, lw=1.2)
     axes.set_yticks(places, distinguished([names[i] for i in shown], 32))
     axes.set_ylim(len(shown) - 0.4, -0.6)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.locator_params(axis="x", nbins=5)
-    axes.set_xlabel("Share of the mapped rows' variance")
+    axes.set_xlabel("Share of the variance")
     axes.grid(axis="x")
     if len(shown) < len(names):
-        axes.set_title(f"The first {len(shown)} of {len(names):,} features")
+        axes.set_title(
+            f"The first {len(shown)} of {len(names):,} "
+            f"{'terms' if results.schema.cuts else 'features'}"
+        )
     return figure

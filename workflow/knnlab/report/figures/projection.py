@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.common.types import Floats
+from knnlab.common.types import Floats, Matrix, is_sparse
 
 _ITERATIONS, _SPARE = 8, 8
 
@@ -17,8 +17,11 @@ class Components:
     shares: Floats
 
 
-def principal_components(rows: Floats) -> Components:
+def principal_components(rows: Matrix) -> Components:
     """By subspace iteration, which needs no matrix of features by features."""
+    if is_sparse(rows):  # Dense rows with the same distances, and no more columns than rows.
+        spreads, axes = np.linalg.eigh((rows @ rows.T).toarray())
+        rows = axes * np.sqrt(spreads.clip(0))
     centred = rows - rows.mean(axis=0)
     centred /= np.abs(centred).max() or 1
     basis = np.random.RandomState(0).standard_normal((rows.shape[1], 2 + _SPARE))

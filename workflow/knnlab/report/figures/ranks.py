@@ -4,7 +4,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from knnlab.common.text import shorten
+from knnlab.common.text import distinguished, shorten
 from knnlab.report.figures.style import COLOURS, GREY, INK
 from knnlab.report.ranking import Contest, Ranking
 
@@ -40,7 +40,12 @@ def _panel(axes: Any, contest: Contest) -> None:
         axes.plot(
             ends, [0.5 * number] * 2, color=INK, lw=3.5, solid_capstyle="round", clip_on=False
         )
-    axes.set_yticks(lines, [f"{shorten(name, 48)}  {rank:.2f}" for rank, name in ranked], size=9)
+    names = distinguished([name for _, name in ranked], 40)
+    axes.set_yticks(
+        lines,
+        [f"{name}  {rank:.2f}" for (rank, _), name in zip(ranked, names, strict=True)],
+        size=9,
+    )
     axes.set(xlim=(1, count), ylim=(depth, 0))
     axes.locator_params(axis="x", integer=True)
     axes.tick_params(top=True, labeltop=True, bottom=False, labelbottom=False, left=False)
@@ -55,7 +60,7 @@ def draw(ranking: Ranking) -> Figure:
     contests = [contest for contest in ranking.contests if contest.critical_difference]
     shown = contests[:_MOST_PANELS]
     heights = [0.6 + 0.22 * _layout(contest)[2] for contest in shown]
-    figure = Figure(figsize=(7, 0.35 + sum(heights)), layout="constrained")
+    figure = Figure(figsize=(5.6, 0.35 + sum(heights)), layout="constrained")
     panels = figure.subplots(len(shown), squeeze=False, height_ratios=heights)[:, 0]
     for axes, contest in zip(panels, shown, strict=True):
         _panel(axes, contest)

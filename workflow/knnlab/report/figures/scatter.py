@@ -4,23 +4,21 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from knnlab.common.text import shorten
-from knnlab.common.types import Floats, Ints
+from knnlab.common.text import distinguished, shorten
+from knnlab.common.types import Floats, Ints, is_sparse
 from knnlab.preprocess import scaling
 from knnlab.preprocess.space import Space
+from knnlab.report.figures import style
 from knnlab.report.figures.projection import principal_components
-from knnlab.report.figures.style import COLOURS, GREY, INK, canvas
+from knnlab.report.figures.regions import shade
+from knnlab.report.figures.style import GREY, INK, canvas
 from knnlab.report.results import Results
-from knnlab.search.engine import SearchOptions
 
-_MOST_POINTS, _MOST_CELLS = 2000, 2 * 10**7
-_MARKERS = "os^"  # With the colours, they tell 30 classes apart.
-_GRID = 150
+_MOST_POINTS, _MOST_SPARSE, _MOST_CELLS = 2000, 500, 2 * 10**7
+_GRID, _WIDTH, _MOST_NAMED = 120, 5.0, 30
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,11 @@ class _Layer:
 def axis_names(results: Results) -> list[str]:
     """The features that are the axes, or none if principal components are."""
     schema = results.schema
-    plain = len(schema.features) <= 3 and not schema.levels.any() and not _learnt(results)
+    plain = (
+        len(schema.features) <= 3
+        and not schema.levels.any()
+        and not (_learnt(results) or schema.is_sparse)
+    )
     return [shorten(name) for name in schema.names] if plain else []
 
 
@@ -54,7 +56,8 @@ def _labels(results: Results) -> Ints:
 def _layers(results: Results) -> list[_Layer]:
     part, random = results.parts[0], np.random.RandomState(0)
     most = max(100, min(_MOST_POINTS, _MOST_CELLS // int(results.schema.levels.clip(1).sum())))
-    size = float(np.clip(400 / len(part.train) ** 0.5, 9, 45))
+    most = _MOST_SPARSE if results.schema.is_sparse else most
+    size = float(np.clip(300 / len(part.train) ** 0.5, 8, 32))
 
     def some(rows: Ints, limit: int) -> Ints:
         return random.permutation(rows)[:limit]
@@ -96,19 +99,17 @@ def _places(results: Results, rows: Ints) -> tuple[Floats, list[str]]:
     """The rows' coordinates, and the axes' names."""
     features, names, own = results.features, axis_names(results), results.choices[0].first
     values, after = features.values[rows], f" after {own.transform}" * bool(_learnt(results))
-    if after:
+    if after or results.schema.cuts:
         points = results.first_preprocessor(own.space).apply(values)
-        names = [f"The one axis{after}"] * (points.shape[1] == 1)
+        names = [f"The one axis{after}"] * (points.shape[1] == 1 and not is_sparse(points))
     else:
         fills = scaling.has_missing(values)
-        scaler = scaling.fit(values, features.levels, "none" if names else own.scaling, fills)
+        scaler = scaling.fit(values, features.levels, "none" if names else own.space.method, fills)
         points = scaler.encode(values, features.levels, "euclidean")
     if not names:
         found = principal_components(points)
         shares = enumerate(found.shares, 1)
-        return found.points, [
-            f"Component {i}{after} ({share:.0%} of variance)" for i, share in shares
-        ]
+        return found.points, [f"Component {i}{after} ({share:.0%})" for i, share in shares]
     if len(names) == 1:
         jitter = np.random.RandomState(0).uniform(-0.25, 0.25, len(rows))
         return np.column_stack([points, _labels(results)[rows] + jitter]), [
@@ -118,86 +119,53 @@ def _places(results: Results, rows: Ints) -> tuple[Floats, list[str]]:
     return points, names
 
 
-def _regions(results: Results, axes: Axes, colours: list[str]) -> None:
-    model, candidate = results.first_classifier(results.choices[0]), results.choices[0].first
-    extent = (*axes.get_xlim(), *axes.get_ylim())
-    side = max(20, min(_GRID, int((4e6 / max(candidate.k, len(colours))) ** 0.5)))
-    centres = (np.arange(side) + 0.5) / side
-    x, y = np.meshgrid(*(low + (high - low) * centres for low, high in (extent[:2], extent[2:])))
-    predicted = model.vote(np.column_stack([x.ravel(), y.ravel()]), SearchOptions()).predicted
-    image = to_rgba_array(colours, alpha=0.12)[predicted].reshape(side, side, 4)
-    axes.imshow(
-        image, extent=extent, origin="lower", aspect="auto", interpolation="bilinear", zorder=0
+def _legend(results: Results, figure: Figure, key: dict[str, Any]) -> None:
+    """The classes, unless they are too many, and then the `key` to the layers."""
+    names = distinguished(results.classes, 18) if len(results.classes) <= _MOST_NAMED else []
+    columns = style.columns_for(names or list(key), _WIDTH)
+    if names:
+        own = figure.legend(
+            style.class_marks(len(names)),
+            names,
+            loc="outside upper center",
+            ncols=columns,
+            handletextpad=0.1,
+            columnspacing=1,
+        )
+        own.set_title(shorten(results.schema.label, 40))
+    figure.legend(
+        list(key.values()), list(key), loc="outside lower center", ncols=2, handletextpad=0.2
     )
+    figure.set_figheight(figure.get_figheight() + 0.2 * -(-len(names) // columns))
 
 
 def draw(results: Results) -> Figure:
     layers, classes, labels = _layers(results), results.classes, _labels(results)
     rows = np.unique(np.concatenate([layer.rows for layer in layers]))
     points, names = _places(results, rows)
-    figure, axes = canvas(7, 4.8, "3d" if len(names) == 3 else None)
-    colours = [COLOURS[i % len(COLOURS)] for i in range(len(classes))]
-    shapes = np.arange(len(classes)) // len(COLOURS) % len(_MARKERS)
-    flat = {"depthshade": False} if len(names) == 3 else {}
-
-    key: list[Any] = []
+    figure, axes = canvas(_WIDTH, 4.7, "3d" if len(names) == 3 else None)
+    flat, key = {"depthshade": False} if len(names) == 3 else {}, dict[str, Any]()
     for layer in layers:
-        places, own = points[np.searchsorted(rows, layer.rows)], labels[layer.rows]
+        places, text = points[np.searchsorted(rows, layer.rows)], f"{layer.name} ({layer.total:,})"
         if layer.mark:
-            key.append(axes.scatter(*places.T, **layer.look, **flat))
-            continue
-        for shape in np.unique(shapes[own]):
-            alike = shapes[own] == shape
-            axes.scatter(
-                *places[alike].T,
-                c=np.array(colours)[own[alike]],
-                marker=_MARKERS[shape],
-                **layer.look,
-                **flat,
+            key[text] = axes.scatter(*places.T, **layer.look, **flat)
+        else:
+            style.by_class(axes, places, labels[layer.rows], **layer.look, **flat)
+            key[text] = Line2D(
+                [], [], ls="", marker="o", ms=5, color=INK if layer.name == "test row" else GREY
             )
-        key.append(
-            Line2D([], [], ls="", marker="o", ms=5, color=INK if layer.name == "test row" else GREY)
-        )
-    texts = [f"{layer.name} ({layer.total:,})" for layer in layers]
-    figure.legend(
-        key,
-        texts,
-        loc="outside lower center",
-        ncols=4,
-        columnspacing=1,
-        handletextpad=0.2,
-        fontsize=8.5,
-    )
-
-    notes = []
-    if len(classes) <= len(COLOURS) * len(_MARKERS):
-        marks = [
-            Line2D([], [], ls="", marker=_MARKERS[s], color=c, ms=5.5)
-            for s, c in zip(shapes, colours, strict=True)
-        ]
-        title = shorten(results.schema.label, 20)
-        figure.legend(
-            marks,
-            [shorten(name, 18) for name in classes],
-            loc="outside right upper",
-            title=title,
-            ncols=1 + (len(classes) > 16),
-            columnspacing=0.5,
-            handletextpad=0.1,
-        )
-    else:
-        notes.append(f"{len(classes):,} classes, so colours repeat")
-    if any(len(layer.rows) < layer.total for layer in layers):
-        notes.append(f"a random {len(rows):,} rows")
+    _legend(results, figure, key)
+    notes = [f"{len(classes):,} classes"] * (len(classes) > _MOST_NAMED)
+    notes += [f"a random {len(rows):,} rows"] * any(len(own.rows) < own.total for own in layers)
     if len(axis_names(results)) == 2:
-        _regions(results, axes, colours)
+        shade(axes, results.first_classifier(results.choices[0]), _GRID)
         notes.append("shading: the predicted class")
     if names[1:] == [shorten(results.schema.label)] and len(classes) <= 20:
-        axes.set_yticks(range(len(classes)), [shorten(name, 18) for name in classes])
+        axes.set_yticks(range(len(classes)), distinguished(classes, 18))
     axes.set(**dict(zip(("xlabel", "ylabel", "zlabel"), names, strict=False)))
     if flat:
-        axes.set_box_aspect(None, zoom=0.92)
-        axes.tick_params(labelsize=8)
+        axes.set_box_aspect(None, zoom=0.88)
+        axes.locator_params(nbins=4)
     text = "; ".join(notes)
     axes.set_title(text[:1].upper() + text[1:], size=9)
     return figure

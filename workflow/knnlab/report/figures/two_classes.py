@@ -24,7 +24,7 @@ def _curve(results: Results) -> Curve:
 
 
 def _name(results: Results) -> str:
-    return f"“{shorten(results.classes[results.positive or 0], 30)}”"
+    return f"“{shorten(results.classes[results.positive or 0], 22)}”"
 
 
 def _counts(results: Results) -> tuple[int, int, int, int]:
@@ -47,7 +47,7 @@ def _finished(
     if len(results.parts) > 1:
         axes.set_title(f"The {len(results.parts)} splits pooled")
     axes.grid()
-    figure.legend(loc="outside lower center", ncols=2)
+    figure.legend(loc="outside lower center", ncols=2, columnspacing=1)
     return figure
 
 
@@ -80,7 +80,7 @@ def lift(results: Results) -> Figure:
     start = min(max(ends[0], 1e-4), 0.05)
     shares = np.union1d(np.geomspace(start, 1, 300), ends[ends >= start])
     gains = np.interp(shares, np.r_[0, ends], np.r_[0, curve.recall]) / shares
-    axes.plot(shares, gains, color=COLOURS[0], label="the most probable rows first")
+    axes.plot(shares, gains, color=COLOURS[0], label="most probable first")
     axes.axhline(1, color=GREY, ls="--", label="chance")
     axes.set_xscale("log" if present < 0.05 * rows else "linear")
     axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
@@ -107,10 +107,8 @@ def calibration(results: Results) -> Figure:
     top = min(1, 1.1 * max(x.max(), y.max()))
     axes.plot([0, top], [0, top], color=GREY, ls="--", label="perfect")
     if (cutoff := results.choice.cutoff) is not None:
-        axes.axvline(
-            cutoff, color=INK, lw=1, ls=":", label=f"the kept model's cut-off, {cutoff:.3g}"
-        )
-    axes.set(xlabel=f"Predicted probability of {_name(results)}", ylabel="Share that really are")
+        axes.axvline(cutoff, color=INK, lw=1, ls=":", label=f"kept cut-off, {cutoff:.3g}")
+    axes.set(xlabel=f"Probability of {_name(results)}", ylabel="Share that really are")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return _finished(results, figure, axes, None)
