@@ -9,7 +9,13 @@ from benchmarks.measure import SHARED, snakemake
 from knnlab import load_study
 
 CONTENDERS = {"base": "auto", "textbook": "textbook", "logistic": "logistic", "forest": "forest"}
-COLUMNS = ["tables", "splits", *CONTENDERS.values(), "auto against the forest", "mean ranks"]
+COLUMNS = [
+    "tables",
+    "splits",
+    *CONTENDERS.values(),
+    "wins, ties, losses to the forest",
+    "mean ranks",
+]
 SMALL = """australian bands breast bupa contraceptive crx german heart housevotes ionosphere iris
 led7digit mammographic monk-2 movement_libras pima saheart sonar tae tic-tac-toe vehicle vowel wdbc
 wine wisconsin""".split()  # noqa: SIM905
@@ -36,7 +42,7 @@ def contest(title: str, datasets: dict[str, Any], splits: int, each: bool) -> It
     for name in datasets if each else ():
         yield f"| {name} | {splits} | {' | '.join(f'{own:.1f}' for own in scores.loc[name])} | | |"
     forest, means = ranks.loc["forest"], " | ".join(f"{own:.1f}" for own in scores.mean())
-    record = f"{forest.losses} wins, {forest.ties} ties, {forest.wins} losses; p = {forest.p:.3f}"
+    record = f"{forest.losses:.0f}, {forest.ties:.0f}, {forest.wins:.0f}; p = {forest.p:.3f}"
     places = ", ".join(f"{ranks.mean_rank[name]:.1f}" for name in CONTENDERS)
     yield f"| **{title}** | {splits} | {means} | {record} | {places} |"
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from knnlab.common.finding import Finding
 from knnlab.common.limits import enforce
-from knnlab.common.text import count, listing, shorten
+from knnlab.common.text import count, listing, option, shorten
 from knnlab.common.twins import distinct_rows
 from knnlab.common.types import Bools, Ints, Matrix
 from knnlab.data import classes, convert, giveaways, terms
@@ -214,11 +214,12 @@ def assemble(
         _refuse_label_copy(first.table, schema, features, rows)
     groups = Finder(files, labelled, schema, rows, features.values).decide(choices, folds, base)
     if serial := possible_identifiers(first.table, schema, choices):
+        dropping = option("data.drop", [*choices.drop, *serial])
         findings.append(
             Finding(
                 "possible_identifier",
                 f"{listing(serial)} holds whole numbers that are nearly all different, and was "
-                "used as a feature; if it only numbers the rows, add it to data.drop.",
+                f"used as a feature; if it only numbers the rows, use {dropping}.",
             )
         )
     identifiers = _identifiers(files, labelled, schema)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from knnlab.common.finding import Finding
-from knnlab.common.text import count, listing, shorten
+from knnlab.common.text import count, listing, option, shorten
 from knnlab.common.types import Bools, Ints, Numbers
 from knnlab.data import kinds
 from knnlab.data.align import Aligned
@@ -154,7 +154,8 @@ class Finder:
                     "grouped_rows",
                     f"{_shared_rows(codes):,} of {count(len(codes), 'row')} {what}, so they were "
                     f"kept together, as {count(len(np.unique(codes)), 'group')}, in every random "
-                    "split and in cross-validation; data.group: none turns that off.",
+                    f"split and in cross-validation; {option('data.group', 'none')} turns "
+                    "that off.",
                 )
             )
         if repeating:
@@ -163,8 +164,8 @@ class Finder:
                 Finding(
                     "repeated_identifier",
                     f"Rows share their {listing(shares)}, and were not kept together for it, which "
-                    "flatters the score if they are alike; data.group keeps a column's rows "
-                    "together.",
+                    "flatters the score if they are alike; "
+                    f"{option('data.group', next(iter(repeating)))} keeps them together.",
                 )
             )
         if (grouping is None or grouping.column) and self._splits_copies(groups):
@@ -173,7 +174,7 @@ class Finder:
                     "duplicate_rows",
                     f"{_shared_rows(self._rows.twins[own]):,} rows are copies that can fall on "
                     "both sides of a split or fold, which flatters the score; remove the copies, "
-                    "or set data.group: duplicates.",
+                    f"or use {option('data.group', 'duplicates')}.",
                 )
             )
         return replace(groups, findings=findings)

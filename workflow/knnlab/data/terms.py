@@ -17,7 +17,7 @@ from knnlab.common.types import Floats, Ints
 # Chinese characters and Japanese kana, which are written without blanks.
 _UNSPACED = "\u3005\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _RUNS = re.compile(rf"([{_UNSPACED}]+)|([^\W{_UNSPACED}]+)")
-_HAS_UNSPACED, _WORD = re.compile(f"[{_UNSPACED}]"), re.compile(r"\w+")
+has_unspaced, _WORD = re.compile(f"[{_UNSPACED}]").search, re.compile(r"\w+")
 _ASCII_MARKS = str.maketrans({code: " " for code in range(128) if not _WORD.match(chr(code))})
 _MARK = "#"  # Starts a run of characters, so that it is not taken for a word.
 _LENGTHS = (3, 4, 5)
@@ -31,7 +31,7 @@ def words(text: str) -> list[str]:
     """Runs of letters, digits or _. Unspaced scripts give each character and each pair."""
     if text.isascii():
         return text.lower().translate(_ASCII_MARKS).split()
-    if not _HAS_UNSPACED.search(text := _folded(text)):
+    if not has_unspaced(text := _folded(text)):
         return _WORD.findall(text)
     found: list[str] = []
     for run, word in _RUNS.findall(text):

@@ -289,6 +289,12 @@ def all_findings(results: Results) -> list[Finding]:
     return found + of_run
 
 
+def _without_advice(own: Finding) -> Finding:
+    """An option would change the base, and not the variant."""
+    clauses = (clause for clause in own.message[:-1].split("; ") if "--set " not in clause)
+    return replace(own, message="; ".join(clauses) + ".")
+
+
 def of_variants(results: Results, own: list[Finding]) -> dict[str, list[Finding]]:
     """By their names, those that the base does not have. One may be why a variant wins."""
     known, found = {finding.code for finding in own} - {"leaky_feature"}, {}
@@ -297,5 +303,5 @@ def of_variants(results: Results, own: list[Finding]) -> dict[str, list[Finding]
     ):
         theirs = (Finding(**one) for one in report.json("summary.json")["findings"])
         if new := [one for one in theirs if one.code not in known and one not in own]:
-            found[variant["name"]] = new
+            found[variant["name"]] = list(map(_without_advice, new))
     return found

@@ -53,10 +53,8 @@ def baseline_words(name: str) -> str:
 
 
 def _size(choice: Choice) -> str:
-    ks = [str(pick.k) for pick in choice.shares]
-    return (
-        f"k = {ks[0]}" if len(ks) == 1 else f"a blend of {len(ks)} distances (k = {', '.join(ks)})"
-    )
+    ks = "k = " + ", ".join(map(str, sorted({pick.k for pick in choice.shares})))
+    return ks if len(choice.shares) == 1 else f"a blend of {len(choice.shares)} distances ({ks})"
 
 
 def is_one_model(results: Results) -> bool:

@@ -4,6 +4,7 @@ from typing import Any
 
 from knnlab import __version__
 from knnlab.common.text import count, listing, shorten
+from knnlab.data.terms import has_unspaced
 from knnlab.evaluation.intervals import is_delongs
 from knnlab.evaluation.scores import SCORES
 from knnlab.preprocess.editing import EDITINGS
@@ -215,13 +216,17 @@ def _model(results: Results) -> list[str]:
     )
     if results.schema.cuts:
         cut = " or ".join(dict.fromkeys(_TERMS[str(pick.terms)] for pick in shares))
+        if has_unspaced("".join(results.schema.terms)):
+            cut += " (Chinese and Japanese into characters and short runs of them)"
         sentences.append(
             f"Documents were cut into {cut}, weighted by TF-IDF with logarithmic counts, and "
             "given unit length."
         )
     elif not results.schema.levels.all():
         scalings = " or ".join(dict.fromkeys(SCALINGS[pick.scaling].words for pick in shares))
-        sentences.append(f"Numeric features were {scalings}.")
+        sentences.append(
+            f"{'Pixels' if results.schema.picture else 'Numeric features'} were {scalings}."
+        )
     if any(feature["missing"] for feature in features if feature["kind"] != "category"):
         sentences.append("Missing numbers were replaced by the training rows' median.")
     if (results.schema.levels > 0).any():

@@ -45,7 +45,8 @@ class _Cards:
             "names": [
                 own[row]
                 for name, own in results.identifiers.items()
-                if name != EXCERPT or not results.schema.cuts
+                if (name != EXCERPT or not results.schema.cuts)
+                and own[row] != str(results.rows.numbers[row])
             ],
             "text": results.identifiers[EXCERPT][row] if results.schema.cuts else None,
             "picture": _thumbnail(results, self._picture, row, *self._range)

@@ -13,7 +13,7 @@ from knnlab.report.results import Results
 from knnlab.store.files import Json
 
 SCREEN = 30  # Lines.
-_MATRIX_CLASSES, _WIDTH, _LEAST_TABLE = 6, 100, 8
+_MATRIX_CLASSES, _WIDTH, _LEAST_TABLE = 6, 100, 12
 _TIE = "\0"  # Keeps an option on one line, so that it can be pasted.
 
 
@@ -121,7 +121,8 @@ def _classes(results: Results, test: Json) -> list[str]:
         return item(
             "Lowest F1", ", ".join(f"{n} {row[3]}" for n, row in zip(names, rows, strict=True))
         )
-    names, scores = distinguished(results.classes, 14), class_rows(results, _MATRIX_CLASSES)
+    names = distinguished(results.classes, max(10, 54 // len(results.classes)))
+    scores = class_rows(results, _MATRIX_CLASSES)
     rows = [
         [name, *map(str, counts), *own[1:4]]
         for name, counts, own in zip(names, test["confusion"], scores, strict=True)

@@ -109,7 +109,7 @@ def _places(results: Results, rows: Ints) -> tuple[Floats, list[str]]:
     if not names:
         found = principal_components(points)
         shares = enumerate(found.shares, 1)
-        return found.points, [f"Component {i}{after} ({share:.0%})" for i, share in shares]
+        return found.points, [f"Component {i}{after} ({share:.1%})" for i, share in shares]
     if len(names) == 1:
         jitter = np.random.RandomState(0).uniform(-0.25, 0.25, len(rows))
         return np.column_stack([points, _labels(results)[rows] + jitter]), [
@@ -166,6 +166,7 @@ def draw(results: Results) -> Figure:
     if flat:
         axes.set_box_aspect(None, zoom=0.88)
         axes.locator_params(nbins=4)
+        axes.tick_params(pad=0)
     text = "; ".join(notes)
     axes.set_title(text[:1].upper() + text[1:], size=9)
     return figure

@@ -79,7 +79,8 @@ def paper(fonts: list[str]) -> Iterator[None]:
         matplotlib.rc("grid", color="#E4E8EC")
         matplotlib.rc("legend", frameon=False, fontsize=9)
         matplotlib.rc("svg", fonttype="none", hashsalt="knnlab")
-        matplotlib.rc("pdf", fonttype=42)
+        # Type 42 is TrueType, which a further font, such as one for Chinese, need not be.
+        matplotlib.rc("pdf", fonttype=3 if fonts[1:] else 42)
         warnings.filterwarnings("ignore", "Glyph .* missing")  # One finding says so instead.
         yield
 
