@@ -28,6 +28,8 @@ def _mixers(columns: int) -> Numbers:
 
 def distinct_rows(rows: Numbers) -> tuple[Ints, Ints]:
     """`by_first_appearance` for the rows of a matrix, without sorting the rows themselves."""
+    if len(rows) == 1:
+        return np.zeros(1, np.intp), np.zeros(1, np.intp)
     if is_sparse(rows):
         from knnlab.common.sparse import distinct
 

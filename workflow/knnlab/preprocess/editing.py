@@ -13,7 +13,7 @@ from knnlab.common.types import Bools, Floats, Ints, Matrix, is_sparse
 from knnlab.search.engine import SearchOptions, search
 from knnlab.search.metrics import METRICS
 from knnlab.search.neighbours import Neighbours
-from knnlab.search.normed import enter
+from knnlab.search.normed import Normed
 from knnlab.search.ties import TOLERANCE, at_top
 from knnlab.voting.vote import Rule, TrainingLabels, Votes, vote
 
@@ -137,7 +137,7 @@ def _absorb(sample: Sample, kept: Bools, block: Ints) -> None:
     rows: Matrix = sample.rows[block]
     if is_sparse(rows):  # The columns that these few rows use are few too.
         rows = rows[:, np.union1d(rows.indices, [0])].toarray()
-    space = enter(rows, rows, metric, float(np.abs(rows).max()), map)
+    space = Normed(rows, metric, map).enter(rows, map)
     for place in range(len(block)):
         if safe[place]:
             continue

@@ -26,12 +26,15 @@ _FEATURES = _TARGET.split(",")
 # 6 rows of two vectors fill 12 of AVX2's 16 registers, enough to hide the latency of FMA.
 ROWS = 6
 PANEL_BYTES = 128 if "+avx512f" in _FEATURES else 64
-# AVX2 multiplies twice as many 16-bit integers as floats. AVX-512's floats are as quick as that.
-HAS_INTEGER_PRODUCT = "+avx2" in _FEATURES and PANEL_BYTES == 64
+# VNNI multiplies and adds whole numbers in one step: 16 bits at twice the rate of floats, and 8 at
+# four times. Without it AVX2 still gains from 16 bits, but AVX-512's floats are as quick.
+HAS_VNNI = ("+avx512vnni" if PANEL_BYTES == 128 else "+avxvnni") in _FEATURES
+HAS_INTEGER_PRODUCT = HAS_VNNI or ("+avx2" in _FEATURES and PANEL_BYTES == 64)
 PRODUCT, SUM_OF_MAXIMA, LARGEST_GAP = range(3)
 
-# The rows' values, units and biases; the queries' panels, units and limits.
-Operands = tuple[Numbers, Numbers, Numbers, Numbers, Numbers, Numbers]
+# The rows' values, units, biases and first totals; the queries' panels, units and limits. Values of
+# type int32 hold two 16-bit features each, and those of type uint32 four of 8 bits.
+Operands = tuple[Numbers, Numbers, Numbers, Numbers, Numbers, Numbers, Numbers]
 
 
 class _Vectors:
@@ -78,27 +81,32 @@ class _Vectors:
 
     def fold(self, operation: int, total: Any, queries: Any, value: Any) -> Any:
         builder, kind = self.builder, f"v{self.lanes}f{self.bits}"
-        if isinstance(total.type.element, ir.IntType):
-            return builder.add(total, self._pair_products(queries, value))
         if operation == PRODUCT:
-            return self.call(f"llvm.fmuladd.{kind}", total.type, queries, value, total)
+            return self.multiply_add(queries, value, total)
         if operation == SUM_OF_MAXIMA:
             return builder.fadd(total, self.pick(">", queries, value))
         gap = self.call(f"llvm.fabs.{kind}", total.type, builder.fsub(queries, value))
         return self.pick(">", total, gap)
 
-    def _pair_products(self, a: Any, b: Any) -> Any:
-        """Each 32-bit lane holds two 16-bit features, and gets the sum of their products."""
-        shorts, sums = ir.VectorType(ir.IntType(16), 16), ir.VectorType(ir.IntType(32), 8)
-        low, high = (
-            self.call(
-                "llvm.x86.avx2.pmadd.wd",
-                sums,
-                *(self.builder.bitcast(self.shuffle(v, v, half), shorts) for v in (a, b)),
-            )
-            for half in ([*range(8)], [*range(8, 16)])
-        )
-        return self.shuffle(low, high, [*range(16)])
+    def fold_integers(self, is_bytes: bool, total: Any, queries: Any, value: Any) -> Any:
+        """Each 32-bit lane gains the products of its features. The queries' bytes are unsigned."""
+        half, sums = self.lanes // 2, []
+        for lanes in ([*range(half)], [*range(half, self.lanes)]):
+            own, *factors = (self.shuffle(v, v, lanes) for v in (total, queries, value))
+            if HAS_VNNI:
+                name = f"llvm.x86.avx512.vpdp{'busd' if is_bytes else 'wssd'}.{32 * half}"
+                sums.append(self.call(name, own.type, own, *factors))
+            else:
+                shorts = (
+                    self.builder.bitcast(v, ir.VectorType(ir.IntType(16), 16)) for v in factors
+                )
+                sums.append(
+                    self.builder.add(own, self.call("llvm.x86.avx2.pmadd.wd", own.type, *shorts))
+                )
+        return self.shuffle(sums[0], sums[1], [*range(self.lanes)])
+
+    def multiply_add(self, a: Any, b: Any, total: Any) -> Any:
+        return self.call(f"llvm.fmuladd.v{self.lanes}f{self.bits}", total.type, a, b, total)
 
 
 def _tile_builder(operation: int) -> Callable[..., bool]:
@@ -111,29 +119,43 @@ def _tile_builder(operation: int) -> Callable[..., bool]:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         row, panel, arrays = arguments
-        train, units, bias, panels, panel_units, limits, values, masks = (
+        train, units, bias, first_totals, panels, panel_units, limits, values, masks = (
             context.make_array(kind)(context, builder, builder.extract_value(arrays, i))
             for i, kind in enumerate(signature.args[2])
         )
         dtype = signature.args[2][0].dtype
         vectors, features = _Vectors(builder, dtype.bitwidth), builder.extract_value(train.shape, 1)
+        is_whole = isinstance(dtype, types.Integer)
         zero = ir.VectorType(context.get_value_type(dtype), vectors.lanes)(None)
-        totals = [cgutils.alloca_once_value(builder, zero) for _ in range(ROWS)]
+        is_bytes = dtype == types.uint32
+        totals = [
+            cgutils.alloca_once_value(
+                builder, vectors.broadcast(first_totals, row, i) if is_bytes else zero
+            )
+            for i in range(ROWS)
+        ]
+        fold = (
+            partial(vectors.fold_integers, is_bytes)
+            if is_whole
+            else partial(vectors.fold, operation)
+        )
         starts = [builder.mul(builder.add(row, row.type(i)), features) for i in range(ROWS)]
         with cgutils.for_range(builder, features) as loop:
             queries = vectors.load(panels, builder.add(builder.mul(panel, features), loop.index))
             for total, start in zip(totals, starts, strict=True):
                 value = vectors.broadcast(train, builder.add(start, loop.index))
-                builder.store(vectors.fold(operation, builder.load(total), queries, value), total)
+                builder.store(fold(builder.load(total), queries, value), total)
 
         limit, results = vectors.load(limits, panel), []
         for i, total in enumerate(map(builder.load, totals)):
-            if isinstance(dtype, types.Integer):
-                total = builder.fmul(
+            own = vectors.broadcast(bias, row, i)
+            if is_whole:
+                product = builder.fmul(
                     builder.sitofp(total, limit.type), vectors.load(panel_units, panel)
                 )
-                total = builder.fmul(total, vectors.broadcast(units, row, i))
-            results.append(builder.fadd(total, vectors.broadcast(bias, row, i)))
+                results.append(vectors.multiply_add(product, vectors.broadcast(units, row, i), own))
+            else:
+                results.append(builder.fadd(total, own))
         hits = vectors.within(reduce(partial(vectors.pick, "<"), results), limit)
         found = builder.icmp_unsigned("!=", hits, hits.type(0))
         with builder.if_then(found, likely=False):
@@ -176,12 +198,26 @@ def _keep_within(rows: Ints, lows: Floats, query: int, count: int, limit: float)
     return kept
 
 
+@compiled
+def _pair_product(shorts: tuple[Numbers, Numbers], row: int, query: int) -> np.int32:
+    total = np.int32(0)
+    for feature in range(shorts[0].shape[1]):
+        total = np.int32(total + np.int32(shorts[0][row, feature]) * shorts[1][query, feature])
+    return total
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _count_bits(typing_context: Any, mask: Any) -> Any:
+    return mask(mask), lambda context, builder, signature, given: builder.ctpop(given[0])
+
+
 # Machines with different vectors may share one install, and so one cache.
-@partial(compiled, variant=f"_{PANEL_BYTES}")
+@partial(compiled, variant=f"_{PANEL_BYTES}{'_vnni' * HAS_VNNI}")
 def scan(
     operation: int,
     whole: Operands,
     sketch: Operands,
+    shorts: tuple[Numbers, Numbers],
     error: Floats,
     stretch: Floats,
     shift: Floats,
@@ -204,11 +240,13 @@ def scan(
     Invariant: every row seen whose value is within both the limit and the query's ceiling is in
     `rows`. The ceiling is lowered only when `rows` is crowded, and a query is resolved if its
     final limit is under it. `limits` holds the smaller of the two. A pair whose sketches are
-    beyond that plus `sketch_shift` is out of reach, and a tile of such pairs is skipped.
+    beyond that plus `sketch_shift` is out of reach, and a tile of such pairs is skipped. Where few
+    are left, they are multiplied one by one, if the rows and queries are given as `shorts`.
     """
-    train, _, _, panels, _, limits = whole
-    has_sketch, sketch_limits = sketch[0].shape[1] > 0, sketch[5]
-    lanes, capacity = panels.shape[2], rows.shape[1]
+    train, units, bias, _, panels, panel_units, limits = whole
+    has_sketch, sketch_limits = sketch[0].shape[1] > 0, sketch[6]
+    lanes, capacity, width = panels.shape[2], rows.shape[1], shorts[0].shape[1]
+    few = lanes * width // (600 + width)  # So many single pairs cost about as much as a tile.
     values = np.empty((ROWS, lanes), dtype=limits.dtype)
     masks = np.empty(ROWS, dtype=np.int64)
     arrays, sketch_arrays = (*whole, values, masks), (*sketch, values, masks)
@@ -216,9 +254,17 @@ def scan(
         last = min(first + tile, len(train))
         for panel in range(len(panels)):
             for row in range(first, last, ROWS):
-                if has_sketch and not _product_tile(row, panel, sketch_arrays):
-                    continue
-                if operation == PRODUCT:
+                by_pairs = False
+                if has_sketch:
+                    if not _product_tile(row, panel, sketch_arrays):
+                        continue
+                    left = 0
+                    for i in range(ROWS):
+                        left += _count_bits(masks[i])
+                    by_pairs = left <= few
+                if by_pairs:
+                    found = True
+                elif operation == PRODUCT:
                     found = _product_tile(row, panel, arrays)
                 elif operation == SUM_OF_MAXIMA:
                     found = _sum_of_maxima_tile(row, panel, arrays)
@@ -231,7 +277,13 @@ def scan(
                     while mask:
                         lane = trailing_zeros(mask)
                         mask &= mask - 1
-                        query, low = panel * lanes + lane, np.float64(values[i, lane])
+                        query = panel * lanes + lane
+                        if by_pairs:
+                            product = _pair_product(shorts, row + i, query) * panel_units[query]
+                            values[i, lane] = product * units[row + i] + bias[row + i]
+                        if values[i, lane] > limits[query]:
+                            continue
+                        low = np.float64(values[i, lane])
                         high = low + 2 * error[row + i]
                         if high < heaps[query, 0]:
                             _replace_largest(heaps, query, high)

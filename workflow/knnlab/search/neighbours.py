@@ -91,6 +91,8 @@ class ClassSizes:
 
 def count_overflow(queries: Ints, classes: Ints, counts: Ints | None = None) -> Ints:
     """Entries of a `overflow`, added up for each query and class."""
+    if not len(queries):
+        return np.empty((0, 3), dtype=np.int64)
     keys, entry = np.unique(queries.astype(np.int64) << 32 | classes, return_inverse=True)
     totals = np.bincount(entry, counts, len(keys)).astype(np.int64)
     overflow: Ints = np.column_stack([keys >> 32, keys & 0xFFFFFFFF, totals])[totals > 0]

@@ -2,13 +2,17 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from knnlab.common.errors import KnnlabError
 from knnlab.common.types import Bools, Floats
 from knnlab.search.metrics import Metric
 from knnlab.search.neighbours import Neighbours
 from knnlab.search.problem import Map, in_chunks
+
+_NONE: Bools = np.zeros(0, dtype=bool)
 
 
 @dataclass(frozen=True)
@@ -51,16 +55,42 @@ def _unit_rows(rows: Floats, run: Map) -> tuple[Floats, Bools]:
     return units, zero
 
 
-def enter(train: Floats, queries: Floats, metric: Metric, largest: float, run: Map) -> Space:
-    if metric.unit_rows:
-        (train, in_train), (queries, in_queries) = _unit_rows(train, run), _unit_rows(queries, run)
-        if not (in_train.any() or in_queries.any()):
-            return Space(train, queries, 1.0)
-        # Zero vectors get axes of their own, and so stand at right angles to everything.
-        train = np.column_stack([train, in_train, np.zeros(len(train))])
-        queries = np.column_stack([queries, np.zeros(len(queries)), in_queries])
-        return Space(train, queries, 1.0, zero_rows=(in_train, in_queries))
-    if largest == 0 or 1e-100 < largest < 1e140:
-        return Space(train, queries, largest or 1.0)
-    exponent = math.frexp(largest)[1] - 450
-    return Space(np.ldexp(train, -exponent), np.ldexp(queries, -exponent), 2.0**450, exponent)
+def _largest(rows: Floats, name: str, run: Map) -> float:
+    sizes = in_chunks(run, lambda span: [rows[span].max(), -rows[span].min()], *rows.shape)
+    largest = float(np.max(sizes, initial=0))
+    if not np.isfinite(largest):
+        row, column = np.argwhere(~np.isfinite(rows))[0]
+        kind = "NaN" if np.isnan(rows[row, column]) else "infinite"
+        raise KnnlabError(
+            f"{name}[{row}, {column}] is {kind}. Distances need finite numbers: "
+            "fill or remove such values first."
+        )
+    return largest
+
+
+class Normed:
+    """The training rows' side of that, done once for all queries."""
+
+    def __init__(self, train: Floats, metric: Metric, run: Map) -> None:
+        self._largest, self._metric = _largest(train, "train", run), metric
+        self._zero: Bools
+        self._train, self._zero = _unit_rows(train, run) if metric.unit_rows else (train, _NONE)
+        self._has_zeros = bool(self._zero.any())
+
+    @cached_property
+    def _widened(self) -> Floats:
+        return np.column_stack([self._train, self._zero, np.zeros(len(self._train))])
+
+    def enter(self, queries: Floats, run: Map) -> Space:
+        train, largest = self._train, max(self._largest, _largest(queries, "queries", run))
+        if self._metric.unit_rows:
+            queries, zero = _unit_rows(queries, run)
+            if not (self._has_zeros or zero.any()):
+                return Space(train, queries, 1.0)
+            # Zero vectors get axes of their own, and so stand at right angles to everything.
+            queries = np.column_stack([queries, np.zeros(len(queries)), zero])
+            return Space(self._widened, queries, 1.0, zero_rows=(self._zero, zero))
+        if largest == 0 or 1e-100 < largest < 1e140:
+            return Space(train, queries, largest or 1.0)
+        exponent = math.frexp(largest)[1] - 450
+        return Space(np.ldexp(train, -exponent), np.ldexp(queries, -exponent), 2.0**450, exponent)

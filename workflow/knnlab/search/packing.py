@@ -12,9 +12,10 @@ With d features and unit roundoff u, rounding the inputs, the d steps of the fol
 D by at most gamma(d + 10) (size(q) + size(t)), where gamma(n) = n u / (1 - n u) is the usual bound
 for n roundings. Each row pays for its own size alone, so an outlier harms no other row.
 
-For the 2-norm a row may instead be rounded to 16-bit multiples of its length over `_UNITS`. That
-moves it by at most r = sqrt(d) / (2 _UNITS) of its length, and so by Cauchy and Schwarz moves D by
-at most (2 r + r²) (size(q) + size(t)). The fold is then exact, and cannot overflow 32 bits.
+For the 2-norm a row x may instead be rounded to whole multiples of a unit, in 16 or 8 bits, which
+leaves a remainder e(x). The fold is then exact, and cannot overflow 32 bits. By Cauchy and Schwarz,
+D moves by at most |q| |e(t)| + |t| |e(q)| + |e(q)| |e(t)|. For any r > 0 that is at most the sum
+over both rows of r size(x) + (1 + 1 / r) |e(x)|² / 2, which is least if r is about |e(x)| / |x|.
 """
 
 import math
@@ -23,37 +24,36 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.common.types import Floats, Numbers
-from knnlab.search import kernels
+from knnlab.common.types import Floats, Ints, Numbers
+from knnlab.search import kernels, rounding
 
-_UNITS = 32_000
-
-
-def _squares(rows: Floats) -> tuple[Floats, Floats]:
-    own = np.einsum("ij,ij->i", rows, rows) / 2
-    return own, own
-
-
-def _sums(rows: Floats) -> tuple[Floats, Floats]:
-    return rows.sum(axis=1) / -2, np.abs(rows).sum(axis=1)
-
-
-def _maxima(rows: Floats) -> tuple[Floats, Floats]:
-    return np.zeros(len(rows)), np.abs(rows).max(axis=1)
+_SHORT_STEPS, _BYTE_STEPS = 32_000, 127
+_USUAL_BYTE_ERROR = 0.008  # That of Gaussian rows.
+MOST_BYTES = 2**31 // _BYTE_STEPS**2  # Features whose products still fit 32 bits.
+Placing = tuple[Floats, Floats]  # A centre and multipliers.
 
 
 @dataclass(frozen=True)
 class Norm:
+    """`own_and_size` takes the sums of squares, of values and of sizes, and the largest sizes."""
+
     operation: int
-    own_and_size: Callable[[Floats], tuple[Floats, Floats]]
+    own_and_size: Callable[[Floats, Floats, Floats, Floats], tuple[Floats, Floats]]
     sign: int = 1
     power: int = 1
 
 
 NORMS = {
-    2: Norm(kernels.PRODUCT, _squares, sign=-1, power=2),
-    1: Norm(kernels.SUM_OF_MAXIMA, _sums),
-    np.inf: Norm(kernels.LARGEST_GAP, _maxima),
+    2: Norm(kernels.PRODUCT, lambda squares, *_: (squares / 2, squares / 2), sign=-1, power=2),
+    1: Norm(kernels.SUM_OF_MAXIMA, lambda _, total, sizes, largest: (total / -2, sizes)),
+    np.inf: Norm(kernels.LARGEST_GAP, lambda _, total, sizes, largest: (0 * total, largest)),
+}
+# The type of a vector's lane, and the steps that `rounding.pack` takes.
+_LAYOUTS = {
+    "int8": (np.uint32, (0, _BYTE_STEPS)),
+    "int16": (np.int32, (_SHORT_STEPS, 0)),
+    "float32": (np.float32, (0, 0)),
+    "float64": (np.float64, (0, 0)),
 }
 
 
@@ -63,7 +63,7 @@ def gamma(steps: int, dtype: type[np.floating]) -> float:
 
 
 class Packed:
-    """Room for `count` rows, padded to a `multiple`. `precision` is int16, float32 or float64.
+    """Room for `count` rows, padded to a `multiple`. `precision` is a key of `_LAYOUTS`.
 
     `inexact` is any error that the rows have already, as a share of their sizes.
     """
@@ -77,48 +77,60 @@ class Packed:
         precision: str,
         inexact: float = 0,
     ) -> None:
+        self._count, self._norm, self._multiple = count, norm, multiple
         count += -count % multiple
-        self._norm, self._multiple, self._integers = norm, multiple, precision == "int16"
-        real = float_type(precision)
-        if self._integers:  # Two features to each 32-bit lane.
-            self.values: Numbers = np.zeros((count, -(-features // 2)), np.int32)
-            rounding = math.sqrt(features) / 2 / _UNITS * 1.001
-            inexact += rounding * (2 + rounding) + gamma(10, real)
-        else:
-            self.values = np.zeros((count, features), real)
-            inexact += gamma(features + 10, real)
+        (lane, self._steps), real = _LAYOUTS[precision], float_type(precision)
+        self._is_whole, self._is_bytes = any(self._steps), precision == "int8"
+        a_lane = np.dtype(lane).itemsize // np.dtype(precision).itemsize
+        self._lanes: Numbers = np.zeros((count, -(-features // a_lane)), lane)
+        self.values = self._lanes.view(precision)
+        self._usual = (
+            _USUAL_BYTE_ERROR if self._is_bytes else math.sqrt(features / 12) / _SHORT_STEPS
+        )
+        inexact += self._usual + gamma(20, real) if self._is_whole else gamma(features + 10, real)
         self._inexact = inexact + gamma(2 * features + 20, np.float64)
-        self.units = np.zeros(count, real)
-        self.own, self.error = np.full(count, np.inf), np.zeros(count)
+        self._units, self._sums = np.zeros(count, real), np.zeros((count, 6))
 
-    def put(self, span: slice, rows: Floats) -> None:
-        """Overwrites `rows`."""
-        self.own[span], size = self._norm.own_and_size(rows)
-        self.error[span] = self._inexact * size
-        if self._integers:
-            self.units[span] = np.maximum(np.sqrt(2 * size) / _UNITS, np.finfo(np.float32).tiny)
-            rows *= 1 / self.units[span, None].astype(np.float64)
-            self.values.view(np.int16)[span, : rows.shape[1]] = np.rint(rows, out=rows)
-        else:
-            self.values[span] = rows
+    def put(self, start: int, rows: Floats, which: Ints, placing: Placing) -> None:
+        if self.values.shape[1]:
+            out = self.values, self._units, self._sums
+            rounding.pack(rows, which, placing, self._steps, out, start)
 
-    def as_rows(self) -> tuple[Numbers, Numbers, Numbers]:
-        """Values, units and biases. The padding's bias is infinite, so that it is never found."""
-        return self.values, self.units, (self.own - self.error).astype(self.units.dtype)
+    def bounds(self) -> tuple[Floats, Floats]:
+        """Each row's own term, and its share of the error."""
+        own, size = self._norm.own_and_size(*self._sums.T[:4])
+        error = self._inexact * size
+        if self._is_whole and self.values.shape[1]:
+            left = self._sums[:, 5] * np.square(self._units, dtype=np.float64)
+            error += left * (1.001 * (1 + 1 / self._usual) / 2)
+        return own, error
+
+    def as_rows(self) -> tuple[Numbers, Numbers, Numbers, Numbers]:
+        """Values, units, biases and first totals. An infinite bias hides the padding."""
+        bias = np.subtract(*self.bounds()).astype(self._units.dtype)
+        bias[self._count :] = np.inf
+        # These undo the 128 that each of a query's bytes gains.
+        return (
+            self._lanes,
+            self._units,
+            bias,
+            (-128 * self._sums[:, 4]).astype(np.int64).astype(np.int32),
+        )
 
     def as_panels(self) -> tuple[Numbers, Numbers]:
         """Values as (panels, features, lanes), and units. One of the two carries the sign."""
-        panels = self.values.reshape(
-            len(self.values) // self._multiple, self._multiple, self.values.shape[1]
-        )
+        count, width = self._lanes.shape
+        panels = self._lanes.reshape(count // self._multiple, self._multiple, width)
         # On a cache line's border, so that no vector load straddles two.
         raw = np.empty(panels.nbytes + 64, dtype=np.uint8)
         aligned = raw[-raw.ctypes.data % 64 :][: panels.nbytes].view(panels.dtype)
         aligned = aligned.reshape(len(panels), panels.shape[2], self._multiple)
-        np.multiply(
-            panels.transpose(0, 2, 1), 1 if self._integers else self._norm.sign, out=aligned
-        )
-        return aligned, self.units * self._norm.sign
+        aligned[:] = panels.transpose(0, 2, 1)
+        if self._is_bytes:
+            aligned ^= 0x80808080
+        elif not self._is_whole:
+            aligned *= self._norm.sign
+        return aligned, self._units * self._norm.sign
 
 
 def float_type(precision: str) -> type[np.floating]:

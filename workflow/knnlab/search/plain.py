@@ -3,7 +3,7 @@
 import numpy as np
 
 from knnlab.common.types import Floats, Ints
-from knnlab.search.problem import REACH, WIDE, Candidates, Problem, cut
+from knnlab.search.problem import REACH, WIDE, Candidates, Map, Problem, cut
 
 _CELLS = 2**15  # Held at once, so that they stay in the cache.
 
@@ -12,16 +12,15 @@ class Plain:
     """NumPy is quick only along a long axis: the features if they are many, else the rows."""
 
     def __init__(self, problem: Problem) -> None:
-        self._problem = problem
+        self.largest = 0.0  # It is quick to make again.
         # One query does not repay a copy of the rows.
         wide = problem.train.shape[1] >= (WIDE if len(problem.queries) > 1 else 8)
         self._columns = None if wide else np.ascontiguousarray(problem.train.T)
 
-    def blocks(self, queries: Ints, threads: int) -> list[Ints]:
-        return cut(queries, _CELLS // len(self._problem.train))
+    def blocks(self, problem: Problem, queries: Ints, run: Map, threads: int) -> list[Ints]:
+        return cut(queries, _CELLS // len(problem.train))
 
-    def _by_rows(self, block: Ints) -> Floats:
-        problem = self._problem
+    def _by_rows(self, problem: Problem, block: Ints) -> Floats:
         distances, step = (
             np.empty((len(block), len(problem.train))),
             -(-_CELLS // problem.train.shape[1]),
@@ -34,9 +33,9 @@ class Plain:
                 own[start : start + step] = problem.metric.distance(differences)
         return distances
 
-    def _by_columns(self, block: Ints, columns: Floats) -> Floats:
+    def _by_columns(self, problem: Problem, block: Ints, columns: Floats) -> Floats:
         """The norms, without the root of the 2-norm."""
-        problem, norm = self._problem, self._problem.metric.norm
+        norm = problem.metric.norm
         queries = problem.queries[block]
         weights = None if problem.weights is None else problem.weights[block]
         term, combine = np.square if norm == 2 else np.abs, np.maximum if norm == np.inf else np.add
@@ -49,12 +48,12 @@ class Plain:
             combine(totals, term(differences, out=differences), out=totals)
         return totals
 
-    def candidates(self, block: Ints) -> Candidates:
-        depth, metric = self._problem.depth, self._problem.metric
+    def candidates(self, problem: Problem, block: Ints) -> Candidates:
+        depth, metric = problem.depth, problem.metric
         totals = (
-            self._by_rows(block)
+            self._by_rows(problem, block)
             if self._columns is None
-            else self._by_columns(block, self._columns)
+            else self._by_columns(problem, block, self._columns)
         )
         at_depth = np.partition(totals, depth - 1, axis=1)[:, depth - 1, None]
         near = totals <= at_depth * REACH**2 + metric.floor**2  # Enough for squares too.

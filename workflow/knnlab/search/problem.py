@@ -23,6 +23,8 @@ def in_chunks(run: Map, work: Callable[[slice], T], rows: int, width: int) -> li
     """Call `work` on slices of rows that stay in the cache, on the search's threads."""
     step = max(1, 2**16 // width)
     spans = [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
+    if len(spans) == 1:
+        return [work(spans[0])]
     batches = run(lambda first: list(map(work, spans[first : first + 8])), range(0, len(spans), 8))
     return [result for batch in batches for result in batch]
 
@@ -76,10 +78,14 @@ class Candidates:
 
 
 class Filter(Protocol):
-    def blocks(self, queries: Ints, threads: int) -> list[Ints]:
+    """It may serve later problems with the same rows, no weights, and no value over `largest`."""
+
+    largest: float
+
+    def blocks(self, problem: Problem, queries: Ints, run: Map, threads: int) -> list[Ints]:
         """The queries in the groups that this filter answers best."""
 
-    def candidates(self, block: Ints) -> Candidates: ...
+    def candidates(self, problem: Problem, block: Ints) -> Candidates: ...
 
 
 def cut(queries: Ints, size: int) -> list[Ints]:

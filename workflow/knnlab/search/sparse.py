@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -46,52 +47,52 @@ def _sizes(rows: Any, metric: Metric) -> Floats:
     return np.bincount(sparse.row_numbers(rows), terms, len(rows)).astype(np.float64)
 
 
-def search(
-    train: Any,
-    queries: Any,
-    depth: int,
-    metric: Metric,
-    labels: Ints | None,
-    run: Map,
-    progress: Callable[[int], None] | None,
-) -> Neighbours:
-    """Both are `SparseRows`. A tie past the depth is only counted, however many rows it holds."""
-    largest, exponent = max(_largest(train, "train"), _largest(queries, "queries")), 0
-    if metric.unit_rows:
-        train, queries = sparse.unit_rows(train), sparse.unit_rows(queries)
-    elif largest and not 1e-100 < largest < 1e140:
-        exponent = math.frexp(largest)[1] - 450
-        train, queries = (
-            sparse.with_values(own, np.ldexp(own.data, -exponent)) for own in (train, queries)
-        )
-    is_root = metric.norm == 2 and not metric.unit_rows  # The gap is then the distance's square.
-    rule = (
-        float(metric.norm),
-        (1 + TOLERANCE) ** (1 + is_root),
-        metric.floor**2 / 2 * metric.unit_rows,
-    )
-    given = (
-        _arrays(train),
-        _index(train),
-        _arrays(queries),
-        (_sizes(train, metric), _sizes(queries, metric)),
-    )
-    classes = np.empty(0, np.int64) if labels is None else labels.astype(np.int64)
-    width, step = int(classes.max(initial=-1)) + 1, max(8, min(128, _STEPS_A_BLOCK // len(train)))
+class Inverted:
+    """An index of `SparseRows`. A tie past the depth is only counted, however long it is."""
 
-    def block(start: int) -> Neighbours:
-        count = min(step, len(queries) - start)
-        gaps, rows = np.empty((count, depth)), np.empty((count, depth), np.int32)
-        beyond = np.zeros((count, width), np.int64)
-        search_block(*given, rule, classes, (start, start + count), (gaps, rows, beyond))
+    def __init__(self, train: Any, metric: Metric, labels: Ints | None, run: Map) -> None:
+        self._largest, self._metric, self._labels = _largest(train, "train"), metric, labels
+        self._train = sparse.unit_rows(train) if metric.unit_rows else train
+        self._classes = np.empty(0, np.int64) if labels is None else labels.astype(np.int64)
+        self._width = int(self._classes.max(initial=-1)) + 1
+        self._arrays, self._index = _arrays(self._train), _index(self._train)
+        with np.errstate(over="ignore"):  # Such rows are scaled before they are searched.
+            self._sizes = _sizes(self._train, metric)
+
+    def search(
+        self, queries: Any, depth: int, run: Map, progress: Callable[[int], None] | None
+    ) -> Neighbours:
+        largest, metric = max(self._largest, _largest(queries, "queries")), self._metric
         if metric.unit_rows:
-            distances = gaps / 2
-        else:
-            distances = metric.distance((np.sqrt(gaps) if is_root else gaps)[..., None])
-        overflow = np.column_stack([*np.nonzero(beyond), beyond[beyond > 0]])
-        if progress:
-            progress(count)
-        with np.errstate(over="ignore"):
-            return Neighbours(np.ldexp(distances, exponent), rows, overflow)
+            queries = sparse.unit_rows(queries)
+        elif largest and not 1e-100 < largest < 1e140:
+            exponent = math.frexp(largest)[1] - 450
+            train, queries = (
+                sparse.with_values(own, np.ldexp(own.data, -exponent))
+                for own in (self._train, queries)
+            )
+            found = Inverted(train, metric, self._labels, run).search(queries, depth, run, progress)
+            with np.errstate(over="ignore"):
+                return replace(found, distances=np.ldexp(found.distances, exponent))
+        is_root = metric.norm == 2 and not metric.unit_rows  # A gap is then the distance's square.
+        floor = metric.floor**2 / 2 * metric.unit_rows
+        rule = float(metric.norm), (1 + TOLERANCE) ** (1 + is_root), floor
+        given = self._arrays, self._index, _arrays(queries), (self._sizes, _sizes(queries, metric))
+        step = max(8, min(128, _STEPS_A_BLOCK // len(self._train)))
 
-    return join(list(run(block, range(0, len(queries), step))) or [no_neighbours(depth)])
+        def block(start: int) -> Neighbours:
+            count = min(step, len(queries) - start)
+            gaps, rows = np.empty((count, depth)), np.empty((count, depth), np.int32)
+            beyond = np.zeros((count, self._width), np.int64)
+            search_block(*given, rule, self._classes, (start, start + count), (gaps, rows, beyond))
+            if metric.unit_rows:
+                distances = gaps / 2
+            else:
+                distances = metric.distance((np.sqrt(gaps) if is_root else gaps)[..., None])
+            if progress:
+                progress(count)
+            return Neighbours(
+                distances, rows, np.column_stack([*np.nonzero(beyond), beyond[beyond > 0]])
+            )
+
+        return join(list(run(block, range(0, len(queries), step))) or [no_neighbours(depth)])

@@ -5,31 +5,30 @@ from scipy.spatial import KDTree
 
 from knnlab.common.types import Floats, Ints
 from knnlab.search.ordering import in_space_order
-from knnlab.search.problem import Candidates, Problem, cut
+from knnlab.search.problem import Candidates, Map, Problem, cut
 
 _SPARE_ROWS = (1, 32, 512)  # Asked for beyond the depth, until one lies clear of the last tie.
 
 
+def _placed(problem: Problem, rows: Floats) -> Floats:
+    return rows if problem.weights is None else (rows - problem.centre) * problem.common
+
+
 class Tree:
     def __init__(self, problem: Problem) -> None:
-        self._problem = problem
-        points = self._placed(problem.train)
+        self.largest, points = np.inf, _placed(problem, problem.train)
         # Near points then share cache lines, and near queries visit the same leaves.
         self._order = in_space_order(points)
         points = points.take(self._order, axis=0)
         self._tree = KDTree(points, leafsize=24, balanced_tree=False, compact_nodes=False)
 
-    def _placed(self, rows: Floats) -> Floats:
-        problem = self._problem
-        return rows if problem.weights is None else (rows - problem.centre) * problem.common
+    def blocks(self, problem: Problem, queries: Ints, run: Map, threads: int) -> list[Ints]:
+        if len(queries) > 100:
+            queries = queries[in_space_order(problem.queries.take(queries, axis=0))]
+        return cut(queries, 2**16 // problem.depth)
 
-    def blocks(self, queries: Ints, threads: int) -> list[Ints]:
-        order = in_space_order(self._problem.queries.take(queries, axis=0))
-        return cut(queries[order], 2**16 // self._problem.depth)
-
-    def candidates(self, block: Ints) -> Candidates:
-        problem, depth = self._problem, self._problem.depth
-        queries = self._placed(problem.queries[block])
+    def candidates(self, problem: Problem, block: Ints) -> Candidates:
+        depth, queries = problem.depth, _placed(problem, problem.queries[block])
         stretch = problem.stretch(block)
         slack = np.full(len(block), problem.metric.floor)
         if problem.weights is not None:  # Placing the rows has rounded them.

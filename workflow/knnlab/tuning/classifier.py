@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from knnlab.common.errors import KnnlabError
-from knnlab.common.types import Floats, Ints, Numbers
+from knnlab.common.types import Ints, Numbers
 from knnlab.preprocess import scaling
 from knnlab.preprocess.scaling import Scaler
 from knnlab.preprocess.space import Preprocessor, Space
-from knnlab.search.engine import SearchOptions, search
+from knnlab.search.engine import Index, SearchOptions
 from knnlab.search.neighbours import Neighbours
 from knnlab.tuning.candidates import Candidate
 from knnlab.tuning.choice import Choice
@@ -56,20 +56,21 @@ class Classifier:
     positive: int | None = None
 
     @cached_property
-    def _trains(self) -> list[Floats]:
+    def _indexes(self) -> list[Index]:
         return [
-            own.preprocessor.apply(
-                self.rows if len(own.kept) == len(self.labels) else self.rows[own.kept]
+            Index(
+                own.preprocessor.apply(
+                    self.rows if len(own.kept) == len(self.labels) else self.rows[own.kept]
+                ),
+                own.candidate.metric,
+                self.labels[own.kept],
             )
             for own in self.members
         ]
 
     @cached_property
-    def _labels(self) -> list[Ints]:
-        return [self.labels[own.kept] for own in self.members]
-
-    def _sizes(self, member: int) -> Ints:
-        return np.bincount(self._labels[member], minlength=self.classes)
+    def _sizes(self) -> list[Ints]:
+        return [np.bincount(self.labels[own.kept], minlength=self.classes) for own in self.members]
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
@@ -78,10 +79,10 @@ class Classifier:
         self, queries: Numbers, depth: int, options: SearchOptions, member: int = 0
     ) -> Neighbours:
         """The nearest of `rows` to each unscaled query, as many as `depth` if there are."""
-        own, train, labels = self.members[member], self._trains[member], self._labels[member]
-        points, depth = own.preprocessor.apply(queries), min(depth, len(labels))
-        found = search(train, points, depth, own.candidate.metric, labels, options=options)
-        return found if len(labels) == len(self.labels) else found.renumbered(own.kept, depth)
+        own = self.members[member]
+        points, depth = own.preprocessor.apply(queries), min(depth, len(own.kept))
+        found = self._indexes[member].search(points, depth, options=options)
+        return found if len(own.kept) == len(self.labels) else found.renumbered(own.kept, depth)
 
     def vote(self, queries: Numbers, options: SearchOptions) -> Votes:
         """Each unscaled query's probabilities and class."""
@@ -89,7 +90,7 @@ class Classifier:
         for number, own in enumerate(self.members):
             k, rule = own.candidate.k, own.candidate.rule
             found = self.neighbours(queries, depth_for(k, rule), options, number).levelled()
-            training = TrainingLabels.single(self.labels, self._sizes(number), len(found))
+            training = TrainingLabels.single(self.labels, self._sizes[number], len(found))
             votes.append(vote(found, training, rule, k))
         return decided(votes, self.choice, self.positive)
 
@@ -97,7 +98,7 @@ class Classifier:
         self, queries: Numbers, options: SearchOptions, member: int
     ) -> Iterator[list[Voter]]:
         k, rule = self.members[member].candidate.k, self.members[member].candidate.rule
-        depth, sizes = depth_for(k, rule), self._sizes(member)
+        depth, sizes = depth_for(k, rule), self._sizes[member]
         found = self.neighbours(queries, depth, options, member)
         beyond = np.bincount(found.overflow[:, 0], found.overflow[:, 2], len(found)).astype(int)
         for query, more in enumerate(beyond.tolist()):

@@ -1,0 +1,76 @@
+"""The compiled passes over rows: placing and rounding them, and taking their differences."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from knnlab.common.compiled import compiled
+from knnlab.common.types import Floats, Ints, Numbers
+
+_LEAST_UNIT = float(np.finfo(np.float32).tiny)
+
+
+@partial(compiled, any_order=True)
+def _measure(row: Floats, sums: Floats) -> None:
+    squares = total = sizes = 0.0
+    bits, largest = row.view(np.int64), 0  # Sizes are ordered as their bits are.
+    for feature in range(len(row)):
+        value = row[feature]
+        squares += value * value
+        total += value
+        sizes += abs(value)
+        largest = max(largest, bits[feature] & (2**63 - 1))
+    sums[0], sums[1], sums[2] = squares, total, sizes
+    sums.view(np.int64)[3] = largest
+
+
+@partial(compiled, any_order=True)
+def _round(row: Floats, unit: float, values: Numbers) -> tuple[float, float]:
+    """The sum of the multiples, and of the squares of what they leave, in units."""
+    total, left, inverse = 0.0, 0.0, 1 / unit
+    for feature in range(len(row)):
+        exact = row[feature] * inverse
+        whole = np.rint(exact)
+        values[feature] = np.int32(whole)
+        total += whole
+        left += (exact - whole) ** 2
+    return total, left
+
+
+@compiled
+def pack(
+    rows: Floats, which: Ints, placing: Any, steps: tuple[int, int], out: Any, start: int
+) -> None:
+    """Fill `out` from `start` on, with the rows `which` less a centre and times the multipliers.
+
+    Without `steps` the values are floats. Otherwise they are whole multiples of a unit: the row's
+    length over the first number of steps, or its largest size over the second.
+
+    Each row's `sums` are those of its squares, values and sizes; its largest size; and the two of
+    `_round`.
+    """
+    (centre, multipliers), (values, units, sums) = placing, out
+    row = np.empty(rows.shape[1])
+    for number in range(len(which)):
+        source, place = rows[which[number]], start + number
+        for feature in range(len(row)):
+            row[feature] = (source[feature] - centre[feature]) * multipliers[feature]
+        own = sums[place]
+        _measure(row, own)
+        if steps[0] or steps[1]:
+            unit = np.sqrt(own[0]) / steps[0] if steps[0] else own[3] / steps[1]
+            units[place] = max(unit, _LEAST_UNIT)
+            own[4], own[5] = _round(row, np.float64(units[place]), values[place])
+        else:
+            for feature in range(len(row)):
+                values[place, feature] = row[feature]
+
+
+@compiled
+def subtract(train: Floats, rows: Ints, queries: Floats, which: Ints, out: Floats) -> None:
+    """`out` becomes `train[rows] - queries[which]`, in one pass."""
+    for pair in range(len(rows)):
+        row, query, own = train[rows[pair]], queries[which[pair]], out[pair]
+        for feature in range(len(own)):
+            own[feature] = row[feature] - query[feature]
