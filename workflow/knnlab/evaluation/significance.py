@@ -97,9 +97,8 @@ def _by_influence(
     variance, freedom, rows = intervals.by_units(base, after.influence - before.influence, groups)
     unseen = max(before.sway, after.sway) ** 2 * math.sqrt(rows)
     if SCORES[score].of == "table":
-        unseen += (
-            _drift(base, variant, before.influence) + _drift(variant, base, after.influence)
-        ) / 2
+        drifts = _drift(base, variant, before.influence) + _drift(variant, base, after.influence)
+        unseen += drifts / 2 * math.sqrt(rows)  # A group's rows teach less than as many others.
     error, (low, high) = (
         math.sqrt((1 + _REUSE * base.reuse) * variance + 2 * unseen),
         SCORES[score].bounds,

@@ -177,16 +177,12 @@ _largest_gap_tile = _tile_builder(LARGEST_GAP)
 
 
 @compiled
-def _replace_largest(heaps: Floats, query: int, value: float) -> None:
-    size, place = heaps.shape[1], 0
-    while 2 * place + 1 < size:
-        left = 2 * place + 1
-        child = left + (heaps[query, min(left + 1, size - 1)] > heaps[query, left])
-        if heaps[query, child] <= value:
-            break
-        heaps[query, place] = heaps[query, child]
-        place = child
-    heaps[query, place] = value
+def _replace_largest(bests: Floats, query: int, value: float) -> None:
+    """They fall, and end in -inf. This has no branch, which a heap would often guess wrong."""
+    for place in range(np.uint64(bests.shape[1] - 1)):
+        own, later = bests[query, place], bests[query, place + np.uint64(1)]
+        own = value if value < own else own
+        bests[query, place] = later if later > own else own
 
 
 @compiled
@@ -224,7 +220,7 @@ def scan(
     sketch_shift: Floats,
     starts: Ints,
     tile: int,
-    heaps: Floats,
+    bests: Floats,
     rows: Ints,
     lows: Floats,
     counts: Ints,
@@ -234,7 +230,7 @@ def scan(
     """Collect in `rows` each query's candidates, and their number in `counts`.
 
     A pair's value is a lower bound of its distance, up to a term of the query alone, and that plus
-    twice the row's `error` is an upper bound. `heaps` keep the smallest upper bounds, as many as
+    twice the row's `error` is an upper bound. `bests` keep the smallest upper bounds, as many as
     the depth; their largest, times `stretch` plus `shift`, is the query's limit.
 
     Invariant: every row seen whose value is within both the limit and the query's ceiling is in
@@ -272,8 +268,12 @@ def scan(
                     found = _largest_gap_tile(row, panel, arrays)
                 if not found:
                     continue
+                hit = 0
                 for i in range(ROWS):
-                    mask = masks[i]
+                    hit |= (masks[i] != 0) << i
+                while hit:
+                    i = trailing_zeros(hit)
+                    mask, hit = masks[i], hit & (hit - 1)
                     while mask:
                         lane = trailing_zeros(mask)
                         mask &= mask - 1
@@ -285,10 +285,9 @@ def scan(
                             continue
                         low = np.float64(values[i, lane])
                         high = low + 2 * error[row + i]
-                        if high < heaps[query, 0]:
-                            _replace_largest(heaps, query, high)
+                        _replace_largest(bests, query, high)
                         limit = min(
-                            heaps[query, 0] * stretch[query] + shift[query], ceilings[query]
+                            bests[query, 0] * stretch[query] + shift[query], ceilings[query]
                         )
                         count = counts[query]
                         rows[query, count], lows[query, count] = row + i, low
@@ -308,6 +307,6 @@ def scan(
                             limits[query] = limit
                             sketch_limits[query] = limit + sketch_shift[query]
     for query in range(len(counts)):
-        limit = heaps[query, 0] * stretch[query] + shift[query]
+        limit = bests[query, 0] * stretch[query] + shift[query]
         resolved[query] = limit <= ceilings[query]
         counts[query] = _keep_within(rows, lows, query, counts[query], limit)

@@ -12,27 +12,27 @@ _LEAST_UNIT = float(np.finfo(np.float32).tiny)
 
 
 @partial(compiled, any_order=True)
-def _measure(row: Floats, sums: Floats) -> None:
+def _measure(row: Floats, bits: Ints) -> tuple[float, float, float, float]:
+    """Sizes are ordered as their `bits` are, and the largest whole number is quicker to find."""
     squares = total = sizes = 0.0
-    bits, largest = row.view(np.int64), 0  # Sizes are ordered as their bits are.
+    largest = 0
     for feature in range(len(row)):
         value = row[feature]
         squares += value * value
         total += value
         sizes += abs(value)
         largest = max(largest, bits[feature] & (2**63 - 1))
-    sums[0], sums[1], sums[2] = squares, total, sizes
-    sums.view(np.int64)[3] = largest
+    return squares, total, sizes, np.int64(largest).view(np.float64)
 
 
 @partial(compiled, any_order=True)
-def _round(row: Floats, unit: float, values: Numbers) -> tuple[float, float]:
+def _round(row: Floats, unit: float, values: Numbers, place: int) -> tuple[float, float]:
     """The sum of the multiples, and of the squares of what they leave, in units."""
     total, left, inverse = 0.0, 0.0, 1 / unit
     for feature in range(len(row)):
         exact = row[feature] * inverse
         whole = np.rint(exact)
-        values[feature] = np.int32(whole)
+        values[place, feature] = np.int32(whole)
         total += whole
         left += (exact - whole) ** 2
     return total, left
@@ -52,16 +52,16 @@ def pack(
     """
     (centre, multipliers), (values, units, sums) = placing, out
     row = np.empty(rows.shape[1])
+    bits = row.view(np.int64)
     for number in range(len(which)):
-        source, place = rows[which[number]], start + number
+        source, place = which[number], start + number
         for feature in range(len(row)):
-            row[feature] = (source[feature] - centre[feature]) * multipliers[feature]
-        own = sums[place]
-        _measure(row, own)
+            row[feature] = (rows[source, feature] - centre[feature]) * multipliers[feature]
+        sums[place, 0], sums[place, 1], sums[place, 2], sums[place, 3] = _measure(row, bits)
         if steps[0] or steps[1]:
-            unit = np.sqrt(own[0]) / steps[0] if steps[0] else own[3] / steps[1]
+            unit = np.sqrt(sums[place, 0]) / steps[0] if steps[0] else sums[place, 3] / steps[1]
             units[place] = max(unit, _LEAST_UNIT)
-            own[4], own[5] = _round(row, np.float64(units[place]), values[place])
+            sums[place, 4], sums[place, 5] = _round(row, np.float64(units[place]), values, place)
         else:
             for feature in range(len(row)):
                 values[place, feature] = row[feature]
@@ -71,6 +71,6 @@ def pack(
 def subtract(train: Floats, rows: Ints, queries: Floats, which: Ints, out: Floats) -> None:
     """`out` becomes `train[rows] - queries[which]`, in one pass."""
     for pair in range(len(rows)):
-        row, query, own = train[rows[pair]], queries[which[pair]], out[pair]
-        for feature in range(len(own)):
-            own[feature] = row[feature] - query[feature]
+        row, query = rows[pair], which[pair]
+        for feature in range(out.shape[1]):
+            out[pair, feature] = train[row, feature] - queries[query, feature]

@@ -137,6 +137,8 @@ class Scan:
         limits[:, span] = np.finfo(self._real).max  # Finite, so that the padding rows never pass.
         rows = np.zeros((count, self._capacity(problem)), dtype=np.int32)
         counts, resolved = np.zeros(count, dtype=np.int64), np.zeros(count, dtype=bool)
+        bests = np.full((count, problem.depth + -problem.depth % 8 + 1), -np.inf)
+        bests[:, : problem.depth] = np.inf
         kernels.scan(
             operation=self._norm.operation,
             whole=(*self._rows, *whole.as_panels(), limits[0]),
@@ -148,7 +150,7 @@ class Scan:
             sketch_shift=own - short_own + short_error + 2 * self._floor,
             starts=self._tiles_for(problem.queries, block),
             tile=self._tile,
-            heaps=np.full((count, problem.depth), np.inf),
+            bests=bests,
             rows=rows,
             lows=np.empty(rows.shape),
             counts=counts,
