@@ -35,6 +35,7 @@ rule test_neighbours:
         touch(knn.mark("test_neighbours")),
     log:
         knn.log("test_neighbours"),
+    priority: 1
     threads: knn.threads("test_neighbours")
     resources:
         mem_mb=knn.memory_mb("test_neighbours"),

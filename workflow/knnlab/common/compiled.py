@@ -5,7 +5,10 @@ from functools import partial
 from typing import TypeVar, cast
 
 import numba
+from numba.core.registry import cpu_target
 from numba.extending import register_jitable
+
+cpu_target.target_context.refresh()  # Any first call would do this slow step, now shared by forks.
 
 F = TypeVar("F", bound=Callable[..., object])
 

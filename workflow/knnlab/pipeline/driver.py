@@ -15,7 +15,7 @@ from knnlab.common.errors import FAULTS, KnnlabError, explain
 from knnlab.common.text import escape_unencodable
 from knnlab.config.datasets import all_files, experiments
 from knnlab.config.resolve import resolve
-from knnlab.pipeline import marks
+from knnlab.pipeline import marks, server
 from knnlab.pipeline.plan import cost
 from knnlab.pipeline.plan.study import make_plan
 from knnlab.pipeline.schedule import PLAN, REQUEST, Plan
@@ -143,7 +143,25 @@ class Driver:
         write_atomically(self._folder / REQUEST, json.dumps(request).encode())
         if self._plan:
             self._plan.write(self._folder)
+        is_local = self._workflow.local_exec and not self._is_module
+        if is_local and sys.platform == "linux" and self._to_run[1:]:
+            serving = ExitStack()
+            serving.enter_context(
+                server.running(self.program[:-1], str(self._folder), self._imports())
+            )
+            atexit.register(serving.close)
         atexit.register(self._end, had_work=bool(self._to_run))
+
+    def _imports(self) -> list[list[str]]:
+        """What the jobs will need, in the order that they will."""
+        steps = {f"knnlab.pipeline.steps.{task.step}": None for task in self._to_run}
+        is_long = cost.wants_numba(sum(task.seconds for task in self._to_run), len(self._to_run))
+        return [
+            ["knnlab.pipeline.rule", "numpy"],
+            [*steps, "scipy.special"],
+            *[["knnlab.search.scan"]] * is_long,
+            ["knnlab.report.figures", "knnlab.report.page", "matplotlib.backends.backend_agg"],
+        ]
 
     def _end(self, had_work: bool) -> None:
         """After Snakemake's own closing lines, in whatever the terminal can show."""

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from knnlab.common.choices import definer
+from knnlab.common.threads import for_each
 from knnlab.common.types import Floats, Ints, Matrix, Numbers, is_sparse
 from knnlab.preprocess.column_statistics import AllButOne, AllRows, Statistics
 from knnlab.search.metrics import METRICS
@@ -24,6 +25,7 @@ class Scaling:
     words: str
 
 
+_WIDE_CATEGORIES = 400
 SCALINGS: dict[str, Scaling] = {}
 define = definer(SCALINGS, Scaling)
 
@@ -74,28 +76,48 @@ class Scaler:
             return self.encode(densified(features, reason), levels, metric)
         return sparse_scaling.scaled(features, self.scale, levels, METRICS[metric].one_hot)
 
-    def encode(self, features: Matrix, levels: Ints, metric: str) -> Matrix:
+    def encode(self, features: Matrix, levels: Ints, metric: str, threads: int = 1) -> Matrix:
         """The rows as the search sees them: scaled numbers, then a column for each category."""
         if is_sparse(features):
             return self._encode_sparse(features, levels, metric)
         numeric = np.flatnonzero(levels == 0) if levels.any() else slice(None)
         fill, centre, scale = self.fill[numeric], self.centre[numeric], self.scale[numeric]
-        rows = np.zeros((len(features), len(fill) + levels.sum()))
-        step = max(1, 2**16 // features.shape[1])
-        with np.errstate(over="ignore"):  # The search refuses what overflows.
-            for start in range(0, len(rows), step):
-                numbers = rows[start : start + step, : len(fill)]
-                numbers[:] = features[start : start + step, numeric]
-                if features.dtype.kind == "f":
-                    np.copyto(numbers, fill, where=np.isnan(numbers))
+        rows = (np.zeros if levels.any() else np.empty)((len(features), len(fill) + levels.sum()))
+        step = max(1, 2**17 // features.shape[1])
+
+        def scale_some(start: int) -> None:
+            numbers = rows[start : start + step, : len(fill)]
+            numbers[:] = features[start : start + step, numeric]
+            if features.dtype.kind == "f" and (missing := np.isnan(numbers)).any():
+                np.copyto(numbers, fill, where=missing)
+            with np.errstate(over="ignore"):  # The search refuses what overflows.
                 numbers -= centre
                 numbers /= scale
+
+        for_each(range(0, len(rows), step), scale_some, threads)
         offset = len(fill)
         for column in np.flatnonzero(levels):
             codes = features[:, column].astype(np.intp)
             rows[np.arange(len(rows)), offset + codes] = METRICS[metric].one_hot
             offset += levels[column]
         return rows
+
+    def for_search(self, features: Matrix, levels: Ints, metric: str, threads: int) -> Matrix:
+        """As `encode`, but sparse where categories would take very many columns."""
+        if not has_wide_categories(levels) or is_sparse(features):
+            return self.encode(features, levels, metric, threads)
+        from knnlab.preprocess.sparse_scaling import with_categories
+
+        own, numbers = levels == 0, np.empty((len(features), 0))
+        if own.any():
+            scaler = Scaler(self.fill[own], self.centre[own], self.scale[own])
+            numbers = scaler.encode(features[:, own], levels[own], metric, threads)
+        return with_categories(numbers, features[:, ~own], levels[~own], METRICS[metric].one_hot)
+
+
+def has_wide_categories(levels: Ints) -> bool:
+    """From here on, an inverted index is also the quicker search."""
+    return bool(levels.sum() > _WIDE_CATEGORIES + 30 * len(levels))
 
 
 def unscaled(shape: int | tuple[int, int]) -> Scaler:
@@ -111,17 +133,24 @@ def has_missing(features: Numbers) -> bool:
     return not is_sparse(features) and features.dtype.kind == "f" and bool(np.isnan(features).any())
 
 
-def _column_blocks(features: Numbers, levels: Ints) -> Iterator[tuple[Ints, Floats]]:
-    """A few numeric columns at a time, each contiguous: sums then ignore the columns' order."""
-    numeric, step = np.flatnonzero(levels == 0), max(1, 2**16 // len(features))
-    strip = step * -(-64 // step)  # Wide enough to use each cache line that is read.
-    for first in range(0, len(numeric), strip):
-        chosen = numeric[first : first + strip]
-        columns = np.empty((len(chosen), len(features)), features.dtype)
-        for row in range(0, len(features), 1024):
-            columns[:, row : row + 1024] = features[row : row + 1024, chosen].T
-        for start in range(0, len(chosen), step):
-            yield chosen[start : start + step], columns[start : start + step].astype(np.float64)
+def _strips(levels: Ints, rows: int) -> list[Ints]:
+    """The numeric columns in runs, wide enough to use each cache line that is read."""
+    numeric, step = np.flatnonzero(levels == 0), max(1, 2**17 // rows)
+    return np.split(numeric, range(strip := step * -(-64 // step), len(numeric), strip))
+
+
+def _column_blocks(features: Numbers, strip: Ints) -> Iterator[tuple[Ints, Floats]]:
+    """A few columns at a time, each contiguous: sums then ignore the columns' order."""
+    columns, step = (
+        np.empty((len(strip), len(features)), features.dtype),
+        max(1, 2**17 // len(features)),
+    )
+    is_run = len(strip) and strip[-1] - strip[0] < len(strip)
+    chosen = slice(strip[0], strip[-1] + 1) if is_run else strip
+    for row in range(0, len(features), 1024):
+        columns[:, row : row + 1024] = features[row : row + 1024, chosen].T
+    for start in range(0, len(strip), step):
+        yield strip[start : start + step], columns[start : start + step].astype(np.float64)
 
 
 def _centre_and_scale(columns: Statistics, scaling: str) -> tuple[Floats, Floats]:
@@ -142,7 +171,9 @@ def _fit_sparse(features: Matrix, levels: Ints, scaling: str) -> Scaler:
     return Scaler(zeros, centre * (levels == 0), np.where(levels == 0, scale, 1))
 
 
-def fit(features: Matrix, levels: Ints, scaling: str, fills: bool = True) -> Scaler:
+def fit(
+    features: Matrix, levels: Ints, scaling: str, fills: bool = True, threads: int = 1
+) -> Scaler:
     """For documents, `scaling` is a value of `model.terms`.
 
     Medians are slow, so pass `fills=False` if no row that will be encoded lacks a number.
@@ -152,15 +183,19 @@ def fit(features: Matrix, levels: Ints, scaling: str, fills: bool = True) -> Sca
         return _fit_sparse(features, levels, scaling)
     if scaling == "none" and not fills:
         return scaler
-    for block, columns in _column_blocks(features, levels):
-        if fills:
-            missing = np.isnan(columns)
-            known = columns.shape[1] - missing.sum(axis=1)
-            middle = np.column_stack([(known - 1) // 2, known // 2])
-            pair = np.take_along_axis(np.sort(columns, axis=1), middle, axis=1)  # NaN sorts last.
-            scaler.fill[block] = np.where(known > 0, pair.mean(axis=1), 0)
-            np.copyto(columns, scaler.fill[block, None], where=missing)
-        scaler.centre[block], scaler.scale[block] = _centre_and_scale(AllRows(columns), scaling)
+
+    def fit_some(strip: Ints) -> None:
+        for block, columns in _column_blocks(features, strip):
+            if fills:
+                missing = np.isnan(columns)
+                known = columns.shape[1] - missing.sum(axis=1)
+                middle = np.column_stack([(known - 1) // 2, known // 2])
+                pair = np.take_along_axis(np.sort(columns, axis=1), middle, axis=1)  # NaN is last.
+                scaler.fill[block] = np.where(known > 0, pair.mean(axis=1), 0)
+                np.copyto(columns, scaler.fill[block, None], where=missing)
+            scaler.centre[block], scaler.scale[block] = _centre_and_scale(AllRows(columns), scaling)
+
+    for_each(_strips(levels, len(features)), fit_some, threads)
     return scaler
 
 
@@ -172,7 +207,8 @@ def fit_all_but_one(
     Nothing may be missing.
     """
     scalers = unscaled((len(held), len(levels)))
-    for block, columns in _column_blocks(features, levels):
-        centre, scale = _centre_and_scale(AllButOne(columns, held, copies), scaling)
-        scalers.centre.T[block], scalers.scale.T[block] = centre, scale
+    for strip in _strips(levels, len(features)):
+        for block, columns in _column_blocks(features, strip):
+            centre, scale = _centre_and_scale(AllButOne(columns, held, copies), scaling)
+            scalers.centre.T[block], scalers.scale.T[block] = centre, scale
     return scalers

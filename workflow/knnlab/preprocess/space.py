@@ -31,10 +31,10 @@ class Preprocessor:
     metric: str
     map: Map | None = None
 
-    def apply(self, rows: Matrix) -> Matrix:
+    def apply(self, rows: Matrix, threads: int = 1) -> Matrix:
         """Any rows (rows, features) as the search sees them."""
         if self.map is None:
-            return self.scaler.encode(rows, self.levels, self.metric)
+            return self.scaler.for_search(rows, self.levels, self.metric, threads)
         if is_text(self.levels):
             return self.map.apply(for_transform(self.scaler, rows, self.levels))
         step = max(1, _CELLS_AT_ONCE // int(self.levels.clip(1).sum()))

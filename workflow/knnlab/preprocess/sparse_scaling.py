@@ -7,7 +7,7 @@ import numpy as np
 
 from knnlab.common import sparse
 from knnlab.common.conventions import TERMS
-from knnlab.common.types import Floats, Ints
+from knnlab.common.types import Floats, Ints, Numbers
 
 
 class SparseColumns:
@@ -68,10 +68,19 @@ def scaled(rows: Any, scale: Floats, levels: Ints, one_hot: float) -> Any:
         numbers = sparse.with_values(numbers, numbers.data / scale[numeric][numbers.indices])
     if numeric.all():
         return numbers
-    sizes = levels[~numeric]
-    codes = rows[:, np.flatnonzero(~numeric)].toarray().astype(np.int64) + np.cumsum(sizes) - sizes
-    entries = np.full(codes.size, one_hot), codes.ravel(), np.arange(0, codes.size + 1, len(sizes))
-    return sparse.stacked([numbers, sparse.SparseRows(entries, (len(rows), sizes.sum()))], True)
+    codes = rows[:, np.flatnonzero(~numeric)].toarray()
+    return with_categories(numbers, codes, levels[~numeric], one_hot)
+
+
+def with_categories(numbers: Any, codes: Numbers, sizes: Ints, one_hot: float) -> Any:
+    """Sparse rows of the `numbers`, and then a column for each value of each category."""
+    places = codes.astype(np.int64) + np.cumsum(sizes) - sizes
+    entries = (
+        np.full(places.size, one_hot),
+        places.ravel(),
+        np.arange(0, places.size + 1, len(sizes)),
+    )
+    return sparse.stacked([numbers, sparse.SparseRows(entries, (len(codes), sizes.sum()))], True)
 
 
 def term_weights(counts: Any, levels: Ints, terms: str) -> Floats:

@@ -1,12 +1,14 @@
 """What a search finds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from knnlab.common.types import Floats, Ints
 from knnlab.search.ties import level
+
+PIECE = 2**21  # So many neighbours are in memory at a time, where they can wait on disk.
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,8 @@ class Neighbours:
     `distances` and `rows` are (queries, depth), padded with inf and -1 if training rows run out.
     Where the last tie runs past the depth, `overflow` counts the rest: it is (entries, 3), each
     entry a query, a class and a count, sorted by query.
+
+    The first two may be on disk. A `span` of up to a `PIECE`, or a `take`, is then in memory.
     """
 
     distances: Floats
@@ -37,6 +41,10 @@ class Neighbours:
         low, high = np.searchsorted(self.overflow[:, 0], [start, stop])
         overflow = self.overflow[low:high] - np.array([start, 0, 0])
         return Neighbours(self.distances[start:stop], self.rows[start:stop], overflow)
+
+    def pieces(self) -> Iterator["Neighbours"]:
+        step = max(1, PIECE // self.rows.shape[1])
+        return (self.span(start, start + step) for start in range(0, len(self), step))
 
     def take(self, queries: Ints) -> "Neighbours":
         starts = np.searchsorted(self.overflow[:, 0], np.arange(len(self) + 1))

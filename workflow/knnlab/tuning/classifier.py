@@ -56,17 +56,16 @@ class Classifier:
     positive: int | None = None
 
     @cached_property
-    def _indexes(self) -> list[Index]:
-        return [
-            Index(
-                own.preprocessor.apply(
-                    self.rows if len(own.kept) == len(self.labels) else self.rows[own.kept]
-                ),
-                own.candidate.metric,
-                self.labels[own.kept],
-            )
-            for own in self.members
-        ]
+    def _indexes(self) -> dict[int, Index]:
+        return {}
+
+    def _index(self, member: int, threads: int) -> Index:
+        if member not in self._indexes:
+            own = self.members[member]
+            rows = self.rows if len(own.kept) == len(self.labels) else self.rows[own.kept]
+            train = own.preprocessor.apply(rows, threads)
+            self._indexes[member] = Index(train, own.candidate.metric, self.labels[own.kept])
+        return self._indexes[member]
 
     @cached_property
     def _sizes(self) -> list[Ints]:
@@ -80,8 +79,8 @@ class Classifier:
     ) -> Neighbours:
         """The nearest of `rows` to each unscaled query, as many as `depth` if there are."""
         own = self.members[member]
-        points, depth = own.preprocessor.apply(queries), min(depth, len(own.kept))
-        found = self._indexes[member].search(points, depth, options=options)
+        points, depth = own.preprocessor.apply(queries, options.threads), min(depth, len(own.kept))
+        found = self._index(member, options.threads).search(points, depth, options=options)
         return found if len(own.kept) == len(self.labels) else found.renumbered(own.kept, depth)
 
     def vote(self, queries: Numbers, options: SearchOptions) -> Votes:
@@ -115,7 +114,10 @@ class Classifier:
 
 def prepare(data: LabelledRows, space: Space, options: SearchOptions) -> tuple[Preprocessor, Ints]:
     """What the space learns from all these rows, and the numbers of those that editing keeps."""
-    scaler, learnt = scaling.fit(data.features, data.levels, space.method), None
+    scaler, learnt = (
+        scaling.fit(data.features, data.levels, space.method, True, options.threads),
+        None,
+    )
     if space.transform != "none":
         everyone, wanted = np.arange(len(data.labels)), [space.dimensions]
         parts, stored = (

@@ -48,7 +48,10 @@ def suspects(search: OutOfFold, draws: list[Draw]) -> Suspects:
     class. So a class that seldom wins its own rows' votes is not accused for that.
     """
     k, pieces = min(SUSPECT_K, int(search.sizes.sum(axis=1).min())), []
-    seen, step = np.zeros(len(search.labels), dtype=bool), max(1, _CELLS // search.sizes.shape[1])
+    seen, step = (
+        np.zeros(len(search.labels), dtype=bool),
+        max(1, _CELLS // max(search.sizes.shape[1], 2 * search.found.rows.shape[1])),
+    )
     for draw in draws:
         new = np.flatnonzero(~seen[draw.held])
         seen[draw.held] = True

@@ -8,9 +8,9 @@ import numpy as np
 from knnlab.common.types import Ints, Numbers, is_sparse
 from knnlab.preprocess import scaling
 from knnlab.preprocess.space import Preprocessor, Space
-from knnlab.search.engine import SearchOptions, search
+from knnlab.search.engine import Index, SearchOptions, search
 from knnlab.search.metrics import METRICS
-from knnlab.search.neighbours import Neighbours, join, no_neighbours
+from knnlab.search.neighbours import PIECE, Neighbours, join, no_neighbours
 from knnlab.tuning.part_maps import Maps
 from knnlab.tuning.part_scalers import LabelledRows, PartScalers
 from knnlab.tuning.parts import Draw, FoldDraw, Part, Parts, leaving_one_out
@@ -65,30 +65,37 @@ class PartSearch:
             progress(1)
         return Kept(np.array(bits))
 
-    def neighbours(self, kept: Kept | None, depth: int, span: range) -> Neighbours:
+    def pieces(self, kept: Kept | None, depth: int, span: range) -> Iterator[Neighbours]:
         """For the held-out rows in `span`, counted through all parts. Ties are levelled."""
-        pieces = [
-            piece.levelled()
-            for draw in self.parts.draws
-            if draw.start < span.stop and span.start < draw.stop
-            for piece in self._of_draw(draw, kept, depth, span)
-        ]
-        return join(pieces) if pieces else no_neighbours(depth)
+        for draw in self.parts.draws:
+            if draw.start < span.stop and span.start < draw.stop:
+                yield from (piece.levelled() for piece in self._of_draw(draw, kept, depth, span))
+
+    def neighbours(self, kept: Kept | None, depth: int, span: range) -> Neighbours:
+        """All the `pieces` in one."""
+        return join(list(self.pieces(kept, depth, span)) or [no_neighbours(depth)])
 
     def _of_draw(
         self, draw: Draw, kept: Kept | None, depth: int, span: range
     ) -> Iterator[Neighbours]:
+        step = max(1, PIECE // depth)
         if (loo := leaving_one_out(draw, self.data.twins)) and self._is_one_search(loo):
-            yield self._leaving_one_out(loo, depth, _within(span, draw.start, draw.stop))
+            own = range(len(draw.held))[_within(span, draw.start, draw.stop)]
+            for start in own[::step]:
+                yield self._leaving_one_out(loo, depth, slice(start, min(start + step, own.stop)))
             return
-        features, metric = self.data.features, self.space.metric
         for part in draw.parts():
             if len(held := part.held[_within(span, part.start, part.stop)]):
-                own, train = self.preprocessor(part), kept.rows(part) if kept else part.train
-                rows, labels = features[train], part.labels(self.data.labels)[train]
-                reach, queries = min(depth, len(train)), own.apply(features[held])
-                found = search(own.apply(rows), queries, reach, metric, labels, None, self.options)
-                yield found.renumbered(train, depth)
+                yield from self._of_part(part, kept.rows(part) if kept else part.train, held, depth)
+
+    def _of_part(self, part: Part, train: Ints, held: Ints, depth: int) -> Iterator[Neighbours]:
+        own, features, threads = self.preprocessor(part), self.data.features, self.options.threads
+        labels, step = part.labels(self.data.labels)[train], max(1, PIECE // depth)
+        index = Index(own.apply(features[train], threads), self.space.metric, labels)
+        for start in range(0, len(held), step):
+            queries = own.apply(features[held[start : start + step]], threads)
+            found = index.search(queries, min(depth, len(train)), None, self.options)
+            yield found.renumbered(train, depth)
 
     def _is_one_search(self, draw: FoldDraw) -> bool:
         """Only where the parts differ in nothing but their scales, and their centres cancel."""

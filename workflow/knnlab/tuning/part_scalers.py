@@ -57,9 +57,9 @@ class PartScalers:
         return self.stored.of(part.number)
 
 
-def fit_scalers(data: LabelledRows, parts: Parts, method: str) -> PartScalers:
+def fit_scalers(data: LabelledRows, parts: Parts, method: str, threads: int = 1) -> PartScalers:
     if not is_sparse(data.features):
-        return PartScalers(data, method, _fit_dense(data, parts, method))
+        return PartScalers(data, method, _fit_dense(data, parts, method, threads))
     if any(draw.count > MOST_SEPARATE_PARTS for draw in parts.draws):
         raise KnnlabError(
             "With text or sparse rows, leave-one-out searches each part on its own, and the limit "
@@ -68,7 +68,7 @@ def fit_scalers(data: LabelledRows, parts: Parts, method: str) -> PartScalers:
     return PartScalers(data, method, scaling.unscaled((0, 0)))
 
 
-def _fit_dense(data: LabelledRows, parts: Parts, method: str) -> Scaler:
+def _fit_dense(data: LabelledRows, parts: Parts, method: str, threads: int) -> Scaler:
     features, levels = data.features, data.levels
     scalers, fills = scaling.unscaled((len(parts), len(levels))), scaling.has_missing(features)
     for draw in parts.draws:
@@ -85,7 +85,7 @@ def _fit_dense(data: LabelledRows, parts: Parts, method: str) -> Scaler:
             )
         else:
             found = (
-                (part.number, scaling.fit(features[part.train], levels, method, fills))
+                (part.number, scaling.fit(features[part.train], levels, method, fills, threads))
                 for part in draw.parts()
             )
         for where, scaler in found:

@@ -16,7 +16,7 @@ from knnlab.tuning.cutoff import cut
 from knnlab.tuning.parts import Draw, Parts
 from knnlab.voting.vote import Rule, TrainingLabels, tallied
 
-_MOST_CELLS = 2**23  # Of probabilities at a time.
+_MOST_BYTES = 2**26  # Of answers at a time.
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class OutOfFold:
             rows = slice(start - draw.start, stop - draw.start)
             training = TrainingLabels(own, self.sizes, draw.first_part + draw.held_folds[rows])
             runs.append((actual[rows], self.found.span(start, stop), training))
-        step = max(1, _MOST_CELLS // (len(actual) * self.sizes.shape[1])) if detailed else len(ks)
+        step = max(1, _MOST_BYTES // (len(actual) * (3 + 8 * self.sizes.shape[1] * detailed)))
         for first in range(0, len(ks), step):
             some = ks[first : first + step]
             counted = [

@@ -30,7 +30,9 @@ def cross_validate(
     results, sizes = np.empty((len(candidates), 2)), parts.sizes(data.twins)
     options, spaces = SearchOptions(threads, sizes["searches"]), by_space(candidates)
     depth = min(max(depth_for(own.k, own.rule) for own in candidates), sizes["largest"])
-    scalers = {name: fit_scalers(data, parts, name) for name in {own.method for own in spaces}}
+    scalers = {
+        name: fit_scalers(data, parts, name, threads) for name in {own.method for own in spaces}
+    }
     maps, searches = dict[tuple[str, str], Maps](), {}
     for space, numbers in spaces.items():
         scaler, key = scalers[space.method], (space.method, space.transform)

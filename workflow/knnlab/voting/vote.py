@@ -3,6 +3,7 @@
 The neighbours' ties must be levelled.
 """
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -90,7 +91,7 @@ def _is_worth_compiling(steps: int) -> bool:
     """Once a process has had this much work, more is likely to follow."""
     global _steps_taken  # noqa: PLW0603
     _steps_taken += steps
-    return _steps_taken > _WORTH_COMPILING
+    return _steps_taken * (10 if "knnlab.common.compiled" in sys.modules else 1) > _WORTH_COMPILING
 
 
 def tallied(

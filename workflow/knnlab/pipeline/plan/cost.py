@@ -38,7 +38,10 @@ class Size:
             seconds = self.held / _TREE_QUERIES_PER_SECOND
         else:
             seconds = self.held * self.largest * (self.width + 10) / _STEPS_PER_SECOND
-        return seconds + self.searches * self.largest * self.width / _CELLS_PER_SECOND
+        return seconds + self.scaling_seconds()
+
+    def scaling_seconds(self) -> float:
+        return self.searches * self.largest * self.width / _CELLS_PER_SECOND
 
     def learning_seconds(self) -> float:
         """Of a transform, at about the rate of NCA's 30 passes over blocks of 1,000 rows."""
@@ -54,11 +57,8 @@ class Size:
 
     def memory_mb(self, depth: int = 0) -> int:
         """The data with its scaled copies, the parts, and the neighbours with theirs."""
-        size = (
-            self.rows * (self.width * 32 + 400)
-            + self.parts * self.width * 24
-            + self.held * depth * 40
-        )
+        found = min(self.held * depth, 2**23)  # More are kept on disk.
+        size = self.rows * (self.width * 32 + 400) + self.parts * self.width * 24 + found * 40
         return 700 + size // 10**6
 
     def tables_mb(self, classes: int) -> int:
@@ -74,6 +74,11 @@ def threads(seconds: float, cores: int, jobs: int = 1, calls: int = 1) -> int:
     """
     is_short = seconds < 0.1 or seconds / calls < 0.02
     return 1 if is_short else max(1, min(MOST_THREADS, cores // jobs))
+
+
+def wants_numba(seconds: float, tasks: int) -> bool:
+    """Whether so many tasks, of so much reading and searching, are likely to load it."""
+    return seconds > 0.004 or tasks > 40
 
 
 def reading_mb(file_bytes: int) -> int:

@@ -123,10 +123,19 @@ class Experiment:
         data, generate, paths = self.config.data, self.config.generate, self._paths
         size = sum(size_of(Path(path)) for path in paths.values())
         size = size or 4 * generate.per_class * generate.classes * generate.features
-        threads = cost.threads(size / cost.BYTES_PER_SECOND, self.graph.cores) if data.path else 1
+        seconds = size / cost.BYTES_PER_SECOND
+        threads = cost.threads(seconds, self.graph.cores) if data.path else 1
         settings = {"choices": self._choices(), "folds": folds} | self._sources
         memory = cost.reading_mb(size)
-        return self._add("ingest", settings, inputs, paths=paths, threads=threads, memory_mb=memory)
+        return self._add(
+            "ingest",
+            settings,
+            inputs,
+            paths=paths,
+            threads=threads,
+            memory_mb=memory,
+            seconds=seconds,
+        )
 
     def _ingest(self, base: "Experiment | None") -> Artifact:
         """A variant takes over the base's groups, where those were found and not named."""
@@ -173,10 +182,10 @@ class Experiment:
         return Shape(numbers, columns, tuple(sizes), min(known), known[0], self.data["kind"])
 
     def _scaled(self, parts: Artifact, scaling: str) -> dict[str, Artifact]:
-        inputs, memory = {"ingest": self.ingest, "parts": parts}, self._size(parts).memory_mb()
-        return inputs | {
-            "normalize": self._add("normalize", {"scaling": scaling}, inputs, memory_mb=memory)
-        }
+        inputs, size = {"ingest": self.ingest, "parts": parts}, self._size(parts)
+        threads = cost.threads(size.scaling_seconds(), self.graph.cores, calls=size.searches)
+        needs = {"threads": threads, "memory_mb": size.memory_mb()}
+        return inputs | {"normalize": self._add("normalize", {"scaling": scaling}, inputs, **needs)}
 
     def _learning_threads(self, parts: Artifact | None) -> int:
         size = self._size(parts) if parts else replace(self._size(), largest=self.data["rows"])

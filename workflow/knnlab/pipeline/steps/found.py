@@ -4,8 +4,9 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from knnlab.data.dataset import Rows
+from knnlab.pipeline.steps import stored_neighbours
 from knnlab.preprocess.space import Space
-from knnlab.search.neighbours import ClassSizes, Neighbours
+from knnlab.search.neighbours import ClassSizes
 from knnlab.store import arrays
 from knnlab.store.task import Task
 from knnlab.tuning.sweep import OutOfFold
@@ -22,6 +23,6 @@ def searches(task: Task) -> Callable[[Space], OutOfFold]:
     @lru_cache(maxsize=1)
     def load(space: Space) -> OutOfFold:
         own = task.inputs[f"neighbours/{numbers[space]}"]
-        return OutOfFold(arrays.load(own, Neighbours), arrays.load(own, ClassSizes).counts, labels)
+        return OutOfFold(stored_neighbours.load(own), arrays.load(own, ClassSizes).counts, labels)
 
     return load

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from knnlab.data.dataset import Rows
+from knnlab.pipeline.steps import stored_neighbours
 from knnlab.pipeline.steps.searching import load_kept, search_shard
-from knnlab.search.neighbours import ClassSizes, Neighbours, join
+from knnlab.search.neighbours import ClassSizes
 from knnlab.store import arrays
 from knnlab.store.files import Json
 from knnlab.store.task import Task
@@ -14,8 +15,14 @@ from knnlab.tuning.parts import Folds
 
 def run(task: Task, out: Path) -> Json:
     ingest, shards = task.inputs["ingest"], task.shards.values()
-    found = join([arrays.load(own, Neighbours) for own in shards]) if shards else search_shard(task)
+    if shards:
+        pieces = (piece for own in shards for piece in stored_neighbours.load(own).pieces())
+        stored_neighbours.save(
+            out, pieces, task.inputs["parts"].facts["held"], task.settings["depth"]
+        )
+    else:
+        search_shard(task, out)
     labels, parts = arrays.load(ingest, Rows).labels, arrays.load(task.inputs["parts"], Folds)
     sizes = class_sizes(labels, len(ingest.facts["classes"]), parts, load_kept(task))
-    arrays.save(out, found, ClassSizes(sizes))
+    arrays.save(out, ClassSizes(sizes))
     return {"shard_seconds": sum(shard.manifest["seconds"] for shard in shards)}

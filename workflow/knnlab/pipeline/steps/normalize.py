@@ -11,4 +11,4 @@ from knnlab.tuning.parts import Folds
 
 def run(task: Task, out: Path) -> None:
     data, parts = labelled_rows(task.inputs["ingest"]), arrays.load(task.inputs["parts"], Folds)
-    arrays.save(out, fit_scalers(data, parts, task.settings["scaling"]).stored)
+    arrays.save(out, fit_scalers(data, parts, task.settings["scaling"], task.threads).stored)

@@ -2,11 +2,12 @@
 
 import sys
 import time
+from pathlib import Path
 
+from knnlab.pipeline.steps import stored_neighbours
 from knnlab.pipeline.steps.labelled import scaled_parts
 from knnlab.preprocess.space import Space
 from knnlab.search.engine import SearchOptions
-from knnlab.search.neighbours import Neighbours
 from knnlab.store import arrays
 from knnlab.store.faults import NOTE
 from knnlab.store.files import Json
@@ -54,12 +55,14 @@ def load_kept(task: Task) -> Kept | None:
     return arrays.load(task.inputs["edit"], Kept) if "edit" in task.inputs else None
 
 
-def search_shard(task: Task, number: int = 0, shards: int = 1) -> Neighbours:
-    """The neighbours of that share of the held-out rows."""
+def search_shard(task: Task, out: Path, number: int = 0, shards: int = 1) -> None:
+    """Save the neighbours of that share of the held-out rows."""
     sizes = task.inputs["parts"].facts
     span = range(sizes["held"] * number // shards, sizes["held"] * (number + 1) // shards)
     what = f"searching, shard {number + 1} of {shards}" if shards > 1 else "searching"
     options = SearchOptions(
         task.threads, -(-sizes["searches"] // shards), Progress(what, len(span))
     )
-    return part_search(task, options).neighbours(load_kept(task), task.settings["depth"], span)
+    depth = task.settings["depth"]
+    pieces = part_search(task, options).pieces(load_kept(task), depth, span)
+    stored_neighbours.save(out, pieces, len(span), depth)

@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from knnlab.pipeline.steps.searching import search_shard
-from knnlab.store import arrays
 from knnlab.store.task import Task
 
 
 def run(task: Task, out: Path) -> None:
-    arrays.save(out, search_shard(task, *task.settings["shard"]))
+    search_shard(task, out, *task.settings["shard"])
