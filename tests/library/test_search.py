@@ -17,7 +17,7 @@ PATHS = [(), ("tree",), ("float32",), ("float64",), ("float32", "float64")]
 def paths(metric):
     """All that this processor has for the metric."""
     integers = HAS_INTEGER_PRODUCT and metric in ("euclidean", "cosine")
-    return PATHS + [("int16",), ("int16", "float32", "float64")] * integers
+    return [*PATHS, ("inverted",)] + [("int16",), ("int16", "float32", "float64")] * integers
 
 
 def with_outlier(random, rows):
@@ -51,6 +51,9 @@ DATA = {
     "chained ties": lambda random, rows: (
         np.sign(rows) * (1 + 3.7e-10 * random.randint(9, size=rows.shape))
     ),
+    "mostly zero": lambda random, rows: (rows > 1.6) * 1.0,
+    "scaled flags": lambda random, rows: ((rows > 1.6) - 0.1) / random.rand(rows.shape[1]),
+    "heavy tails": lambda random, rows: rows**5,
     "zero vectors": with_zero_vectors,
     "sorted": lambda random, rows: np.sort(rows, axis=0),
 }

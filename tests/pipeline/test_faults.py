@@ -130,11 +130,10 @@ def test_ctrl_c_ends_a_long_search_and_leaves_no_lock(command):
 
     def searching():
         try:
-            return [
-                job
-                for job in psutil.Process(process.pid).children(True)
-                if "neighbours" in job.cmdline() and job.num_threads() > 2
-            ]
+            family = psutil.Process(process.pid).children(True)
+            is_asked = any("neighbours" in job.cmdline() for job in family)
+            is_busy = any("--serve" in job.cmdline() and job.num_threads() > 2 for job in family)
+            return family * (is_asked and is_busy)
         except psutil.Error:
             return []
 

@@ -57,7 +57,7 @@ def part_of(file):
 def test_the_quick_reading_of_imports_misses_none():
     assert {f: sources.imported_by(f) for f in FILES} == {f: set(imported_by(f)) for f in FILES}
     by_name = [f.name for f in FILES if "import_module(" in f.read_text(encoding="utf-8")]
-    assert by_name == ["__init__.py", "work.py"]  # Neither is in any step's key.
+    assert by_name == ["__init__.py", "server.py", "work.py"]  # None is in any step's key.
 
 
 def test_a_steps_key_has_the_templates_that_it_fills():

@@ -22,7 +22,7 @@ from knnlab.common.cores import available_cores
 from knnlab.common.errors import KnnlabError
 from knnlab.common.limits import enforce
 from knnlab.common.twins import distinct_rows
-from knnlab.common.types import Floats, Ints, Matrix
+from knnlab.common.types import Floats, Ints, Matrix, dense
 from knnlab.config.grid import grid_of
 from knnlab.config.load import validate
 from knnlab.config.presets import TEXTBOOK, Shape
@@ -331,7 +331,9 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Floats:
         """(rows, classes): each class's share of the vote, in the order of `classes_`."""
         rows = self._values(X)
-        return self.model_.classifier.vote(rows, self._options).probabilities[:, self._places]
+        return dense(self.model_.classifier.vote(rows, self._options).probabilities)[
+            :, self._places
+        ]
 
     def kneighbors(
         self, X: Any, n_neighbors: int | None = None, return_distance: bool = True

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from knnlab.common.cores import available_cores
 from knnlab.common.errors import KnnlabError
 from knnlab.common.text import count, listing, shorten
-from knnlab.common.types import Floats, Ints
+from knnlab.common.types import Floats, Ints, dense
 from knnlab.data import convert
 from knnlab.data.align import align
 from knnlab.data.prose import EXCERPT
@@ -92,7 +92,7 @@ class Model:
 
     def predict_proba(self, rows: object) -> Floats:
         """(rows, classes): each class's share of the vote."""
-        return self._vote(rows).probabilities
+        return dense(self._vote(rows).probabilities)
 
     def _vote(self, rows: object) -> Votes:
         from knnlab.data.readers.memory import to_table

@@ -18,7 +18,6 @@ from knnlab.data.read import later_hints, read_table
 from knnlab.data.readers.request import Request
 from knnlab.data.terms import shared_terms
 from knnlab.model import FILE, Model, load_model
-from knnlab.report.csv_text import render
 from knnlab.report.predictions import new_predictions
 from knnlab.search.engine import SearchOptions
 from knnlab.voting.vote import Votes
@@ -110,7 +109,7 @@ def predict(
     for finding in converted.findings:
         print(f"Finding: [{finding.code}] {finding.message}", file=sys.stderr)
     votes = model.classifier.vote(rows, options)
-    content = render(new_predictions(votes, model.classes, identifiers))
+    content = b"".join(new_predictions(votes, model.classes, identifiers))
     if explain:
         _explain(model, rows, votes, identifiers, options)
     if output:

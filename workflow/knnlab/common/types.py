@@ -14,3 +14,7 @@ Matrix = Any  # `Numbers` (rows, features), or `sparse.SparseRows`.
 
 def is_sparse(rows: object) -> bool:
     return hasattr(rows, "tocsr")
+
+
+def dense(rows: Matrix) -> Numbers:
+    return np.asarray(rows.toarray() if is_sparse(rows) else rows)

@@ -13,10 +13,13 @@ def _shuffled_twins(features: Numbers, labels: Ints) -> Ints:
     """The rows that are equal once each column is shuffled within each class."""
     random, by_class = np.random.RandomState(0), np.argsort(labels, kind="stable")
     twins: Ints = labels[by_class]
-    for column in features.T:
-        order = random.permutation(len(labels))
-        order = order[np.argsort(labels[order], kind="stable")]
-        first, twins = distinct_rows(np.column_stack([twins, column[order]]))
+    short = labels.astype(np.int16)  # NumPy sorts these by radix.
+    for start in range(0, features.shape[1], 16):
+        shuffled = [twins]
+        for column in np.ascontiguousarray(features[:, start : start + 16].T):
+            order = random.permutation(len(labels))
+            shuffled.append(column[order[np.argsort(short[order], kind="stable")]])
+        first, twins = distinct_rows(np.column_stack(shuffled))
         if len(first) == len(labels):
             break
     return twins

@@ -1,11 +1,12 @@
 """What a score is worked out from."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from knnlab.common.types import Floats, Ints, Numbers
+from knnlab.common.types import Floats, Ints, Matrix, Numbers, dense
 
 
 @dataclass(frozen=True)
@@ -14,23 +15,24 @@ class Answers:
 
     actual: Ints
     predicted: Ints
-    probabilities: Floats | None = None
+    probabilities: Matrix | None = None
 
     def __getitem__(self, rows: slice | Ints) -> "Answers":
         shares = None if self.probabilities is None else self.probabilities[rows]
         return Answers(self.actual[rows], self.predicted[rows], shares)
 
-    @property
+    @cached_property
     def shares(self) -> Floats:
+        """The probabilities, dense."""
         assert self.probabilities is not None
-        return self.probabilities
+        return dense(self.probabilities)
 
 
 def pooled(pieces: list[Answers]) -> Answers:
     if len(pieces) == 1:
         return pieces[0]
-    fields = zip(*(vars(piece).values() for piece in pieces), strict=True)
-    actual, predicted, shares = fields
+    fields = ((own.actual, own.predicted, own.probabilities) for own in pieces)
+    actual, predicted, shares = zip(*fields, strict=True)
     probabilities = None if shares[0] is None else np.concatenate(shares)
     return Answers(np.concatenate(actual), np.concatenate(predicted), probabilities)
 

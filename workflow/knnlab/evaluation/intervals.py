@@ -170,7 +170,7 @@ def _from_influence(outcomes: Outcomes, score: str, groups: Ints | None, aim: Ai
 def of_score(outcomes: Outcomes, score: str, groups: Ints | None, aim: Aim = Aim()) -> Interval:
     """`groups` has an entry for each outcome."""
     if SCORES[score].rates is None:
-        is_halved = score == "brier" and outcomes.answers.shares.shape[1] == 2
+        is_halved = score == "brier" and outcomes.probabilities.shape[1] == 2
         bounds = (0, 1) if is_halved else SCORES[score].bounds
         low, high = np.clip(_from_influence(outcomes, score, groups, aim), *bounds)
         return float(low), float(high)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knnlab.common.types import Bools, Floats, Ints
+from knnlab.common.types import Bools, Floats, Ints, Matrix
 from knnlab.evaluation.answers import Aim, Answers, Estimate
 from knnlab.evaluation.scores import SCORES
 from knnlab.evaluation.scoring import estimate, score
@@ -29,7 +29,7 @@ class Outcomes:
     actual: Ints
     predicted: Ints
     tied: Bools
-    probabilities: Floats
+    probabilities: Matrix
     commonest: Ints
     train_rows: Ints
     repeat: Ints
@@ -95,7 +95,12 @@ class Outcomes:
     def mistakes(self) -> Ints:
         """The entries with wrong answers, the surest first."""
         wrong = np.flatnonzero(self.predicted != self.actual)
-        return wrong[np.argsort(-self.probabilities[wrong, self.predicted[wrong]], kind="stable")]
+        return wrong[np.argsort(-self.confidence[wrong], kind="stable")]
+
+    @property
+    def confidence(self) -> Floats:
+        """The probability of each entry's predicted class."""
+        return np.asarray(self.probabilities[np.arange(len(self.row)), self.predicted])
 
     def confident_mistakes(self, most: int) -> list[int]:
         """The first of them, one for each row."""

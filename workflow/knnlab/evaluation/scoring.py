@@ -65,9 +65,12 @@ def score(name: str, answers: Answers, aim: Aim = Aim()) -> float:
 
 def top_accuracy(answers: Answers, places: int) -> float:
     """How often the class is among the first `places`. Ties share theirs; no vote is a miss."""
-    own = answers.shares[np.arange(len(answers.actual)), answers.actual, None]
-    ahead, level = (answers.shares > own).sum(axis=1), (answers.shares == own).sum(axis=1)
-    return float((np.clip((places - ahead) / level, 0, 1) * (own[:, 0] > 0)).mean())
+    hits, step = [], 2000  # Few enough to make dense.
+    for some in (answers[start : start + step] for start in range(0, len(answers.actual), step)):
+        own = some.shares[np.arange(len(some.actual)), some.actual, None]
+        ahead, level = (some.shares > own).sum(axis=1), (some.shares == own).sum(axis=1)
+        hits.append(np.clip((places - ahead) / level, 0, 1) * (own[:, 0] > 0))
+    return float(np.concatenate(hits).mean())
 
 
 def _fold_tallies(folds: Ints, answers: Answers) -> tuple[Ints, Ints, Ints]:

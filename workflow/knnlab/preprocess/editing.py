@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from knnlab.common.choices import definer
-from knnlab.common.types import Bools, Floats, Ints, Matrix, is_sparse
+from knnlab.common.types import Bools, Floats, Ints, Matrix, dense, is_sparse
 from knnlab.search.engine import SearchOptions, search
 from knnlab.search.metrics import METRICS
 from knnlab.search.neighbours import Neighbours
 from knnlab.search.normed import Normed
-from knnlab.search.ties import TOLERANCE, at_top
+from knnlab.search.ties import TOLERANCE
 from knnlab.voting.vote import Rule, TrainingLabels, Votes, vote
 
 _BLOCK = 512  # Rows that `condense` checks with one search.
@@ -42,8 +42,9 @@ class Sample:
 
     def agrees(self, found: Neighbours, voters: Ints, queries: Ints) -> Bools:
         """Whether each query's own class has a top score."""
-        top = at_top(self.vote(found, voters).probabilities)
-        return top[np.arange(len(queries)), self.labels[queries]]
+        shares, own = self.vote(found, voters).probabilities, self.labels[queries]
+        top: Bools = shares[np.arange(len(own)), own] >= dense(shares.max(axis=1)) * (1 - TOLERANCE)
+        return top
 
     def keep(self, rows: Ints, wanted: Bools) -> Ints:
         """The wanted rows, and all those of a class that has no wanted row."""

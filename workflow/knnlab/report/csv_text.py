@@ -4,12 +4,12 @@ import codecs
 import csv
 import io
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from types import SimpleNamespace
 
 import numpy as np
 
-from knnlab.common.types import Bools, Ints, Numbers
+from knnlab.common.types import Bools, Ints, Matrix, Numbers, dense
 from knnlab.data.spelling import is_plain_number
 
 Columns = dict[str, list[str]]
@@ -44,14 +44,36 @@ def numbers(values: Numbers) -> list[str]:
     return coded(codes, distinct.tolist())
 
 
-def render(columns: Columns) -> bytes:
-    """With a byte order mark if Excel needs one to know that the text is UTF-8."""
+def _lines(rows: Iterable[Iterable[str]]) -> list[str]:
     lines: list[str] = []
-    rows = itertools.chain([cells(columns)], zip(*columns.values(), strict=True))
     # `csv` quotes a carriage return only if it is part of the line end, so that is cut afterwards.
     csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n").writerows(rows)
-    text = "\n".join([*(line[:-2] for line in lines), ""])
-    return (b"" if text.isascii() else codecs.BOM_UTF8) + text.encode()
+    return [line[:-2] for line in lines]
+
+
+def _start(text: str) -> bytes:
+    """A byte order mark, if Excel needs one to know that the text is UTF-8."""
+    return b"" if text.isascii() else codecs.BOM_UTF8
+
+
+def render(columns: Columns) -> bytes:
+    rows = itertools.chain([cells(columns)], zip(*columns.values(), strict=True))
+    text = "\n".join([*_lines(rows), ""])
+    return _start(text) + text.encode()
+
+
+def render_wide(columns: Columns, names: list[str], matrix: Matrix) -> Iterator[bytes]:
+    """In pieces, with a further column for each of the matrix's, which is mostly zeros."""
+    header, *lines = _lines([cells([*columns, *names]), *zip(*columns.values(), strict=True)])
+    yield _start(header + "".join(lines)) + f"{header}\n".encode()
+    step = max(1, 2**18 // len(names))
+    for start in range(0, len(lines), step):
+        values = dense(matrix[start : start + step])
+        texts = np.empty(values.shape, dtype=object)
+        texts.fill(cell(0.0))
+        texts[values != 0] = numbers(values[values != 0])
+        rows = zip(lines[start : start + step], map(",".join, texts.tolist()), strict=True)
+        yield "".join(map("%s,%s\n".__mod__, rows)).encode()
 
 
 def parse(content: bytes) -> list[list[str]]:

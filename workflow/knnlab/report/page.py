@@ -39,8 +39,7 @@ def _picture(content: bytes) -> Json:
     return {"data": base64.b64encode(content).decode(), "inches": round(width / DPI, 2)}
 
 
-def render(template: str, folder: Path, provenance: Json, more: list[str], **values: object) -> str:
-    """The folder's figures become part of the page, which links to its files and to `more`."""
+def _templates() -> dict[str, jinja2.Template]:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -54,10 +53,18 @@ def render(template: str, folder: Path, provenance: Json, more: list[str], **val
         "thousands": "{:,}".format,
         "with_options": _with_options,
     }
+    return {name: environment.get_template(name) for name in environment.list_templates()}
+
+
+_TEMPLATES = _templates()  # Compiled on import, which a local run does ahead of time.
+
+
+def render(template: str, folder: Path, provenance: Json, more: list[str], **values: object) -> str:
+    """The folder's figures become part of the page, which links to its files and to `more`."""
     seconds: dict[str, list[float]] = defaultdict(list)
     for step in provenance["steps"]:
         seconds[step["step"]].append(step["seconds"])
-    page = environment.get_template(template).render(
+    page = _TEMPLATES[template].render(
         provenance=provenance,
         sources=[(Path(path).name, digest) for path, digest in provenance["data"].items()],
         files=sorted({*(file.name for file in folder.iterdir()), *_WRITTEN_LATER, *more}),

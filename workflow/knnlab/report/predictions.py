@@ -1,29 +1,19 @@
-"""The columns of a table of predictions, wherever the rows came from."""
+"""A table of predictions, wherever the rows came from."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from knnlab.common.types import Ints
-from knnlab.report.csv_text import Columns, cells, coded, numbers
+from knnlab.report.csv_text import Columns, cells, coded, numbers, render_wide
 from knnlab.voting.vote import Votes
 
 
-def answer_columns(votes: Votes, classes: list[str], actual: Ints | None = None) -> Columns:
-    return {
-        **({} if actual is None else {"actual": coded(actual, classes)}),
-        "predicted": coded(votes.predicted, classes),
-        "tied": coded(votes.tied, ["false", "true"]),
-        **{
-            f"p_{name}": numbers(column)
-            for name, column in zip(classes, votes.probabilities.T, strict=True)
-        },
-    }
-
-
 def with_identifiers(
-    place: Columns, identifiers: dict[str, list[str]], answers: Columns
+    place: Columns, identifiers: dict[str, list[str]], answers: Columns, later: Sequence[str] = ()
 ) -> Columns:
     """The identifiers between the two, renamed where they would take one of knnlab's names."""
-    columns, taken = dict(place), {"split", "actual", *place, *answers}
+    columns, taken = dict(place), {"split", "actual", *place, *answers, *later}
     for name, texts in identifiers.items():
         while name in taken:
             name = f"id_{name}"
@@ -32,6 +22,26 @@ def with_identifiers(
     return columns | answers
 
 
-def new_predictions(votes: Votes, classes: list[str], identifiers: dict[str, list[str]]) -> Columns:
+def predictions(
+    place: Columns,
+    identifiers: dict[str, list[str]],
+    votes: Votes,
+    classes: list[str],
+    actual: Ints | None = None,
+) -> Iterator[bytes]:
+    """The file, in pieces."""
+    answers = {} if actual is None else {"actual": coded(actual, classes)}
+    answers |= {
+        "predicted": coded(votes.predicted, classes),
+        "tied": coded(votes.tied, ["false", "true"]),
+    }
+    names = [f"p_{name}" for name in classes]
+    columns = with_identifiers(place, identifiers, answers, names)
+    return render_wide(columns, names, votes.probabilities)
+
+
+def new_predictions(
+    votes: Votes, classes: list[str], identifiers: dict[str, list[str]]
+) -> Iterator[bytes]:
     place = {"row": numbers(np.arange(len(votes.predicted)) + 1)}
-    return with_identifiers(place, identifiers, answer_columns(votes, classes))
+    return predictions(place, identifiers, votes, classes)

@@ -1,5 +1,6 @@
 """The tables' files."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from knnlab.evaluation.scoring import of_tables
 from knnlab.report import latex
 from knnlab.report.comparison import Comparison
 from knnlab.report.csv_text import Columns, cells, coded, numbers, render
-from knnlab.report.predictions import answer_columns, new_predictions, with_identifiers
+from knnlab.report.predictions import new_predictions, predictions, with_identifiers
 from knnlab.report.results import Results
 from knnlab.store import arrays
 from knnlab.tuning.candidates import KEYS
@@ -80,19 +81,19 @@ def _identifiers(results: Results, rows: Ints) -> dict[str, list[str]]:
     return {name: [texts[row] for row in listed] for name, texts in results.identifiers.items()}
 
 
-def _answers(results: Results, places: Ints, answers: Columns) -> Columns:
-    """After the split, row and identifiers of the outcomes at those places."""
+def _whose(results: Results, places: Ints) -> tuple[Columns, dict[str, list[str]]]:
+    """The split and row of the outcomes at those places, and their identifiers."""
     own, rows = results.outcomes, results.outcomes.row[places]
     place = {"split": numbers(own.split[places] + 1), "row": numbers(results.rows.numbers[rows])}
-    return with_identifiers(place, _identifiers(results, rows), answers)
+    return place, _identifiers(results, rows)
 
 
-def _predictions(results: Results) -> Columns:
+def _predictions(results: Results) -> Iterator[bytes]:
     own = results.outcomes
-    answers = answer_columns(
-        Votes(own.probabilities, own.predicted, own.tied), results.classes, own.actual
+    votes = Votes(own.probabilities, own.predicted, own.tied)
+    return predictions(
+        *_whose(results, np.arange(len(own.row))), votes, results.classes, own.actual
     )
-    return _answers(results, np.arange(len(own.row)), answers)
 
 
 def _mistakes(results: Results) -> Columns:
@@ -100,8 +101,8 @@ def _mistakes(results: Results) -> Columns:
     answers = {
         name: coded(vars(own)[name][wrong], results.classes) for name in ("actual", "predicted")
     }
-    answers["probability"] = numbers(own.probabilities[wrong, own.predicted[wrong]])
-    return _answers(results, wrong, answers)
+    answers["probability"] = numbers(own.confidence[wrong])
+    return with_identifiers(*_whose(results, wrong), answers)
 
 
 def _suspects(results: Results) -> Columns:
@@ -155,8 +156,9 @@ def write_comparison(comparison: Comparison, out: Path) -> None:
 
 
 def write_all(results: Results, out: Path) -> None:
-    def write(name: str, columns: Columns) -> None:
-        (out / name).write_bytes(render(columns))
+    def write(name: str, table: Columns | Iterator[bytes]) -> None:
+        with (out / name).open("wb") as file:
+            file.writelines([render(table)] if isinstance(table, dict) else table)
 
     write("splits.csv", _splits(results))
     if results.cv:

@@ -1,7 +1,7 @@
 """Choosing filters for a search, and running them on a pool of threads."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -14,10 +14,11 @@ from knnlab.common.blas import ONE_BLAS_THREAD
 from knnlab.common.twins import distinct_rows
 from knnlab.common.types import Floats, Ints, Matrix, is_sparse
 from knnlab.search.metrics import METRICS
+from knnlab.search.mostly_zero import MostlyZero, is_mostly_zero
 from knnlab.search.neighbours import Neighbours, count_overflow, no_neighbours
 from knnlab.search.normed import Normed, Space
 from knnlab.search.plain import Plain
-from knnlab.search.problem import WIDE, Filter, Map, Problem
+from knnlab.search.problem import WIDE, Answer, Filter, Map, Problem, cut
 from knnlab.search.ranking import rank
 
 # In steps of the plain filter, about a nanosecond each. The first repays loading numba, the second
@@ -56,7 +57,11 @@ def _choose(problem: Problem, now: int, earlier: int, searches: int) -> tuple[st
     return ("int16", "float32", "float64")[not integers :]
 
 
-def _build(name: str, problem: Problem, run: Map, options: SearchOptions) -> Filter:
+def _build(
+    name: str, problem: Problem, labels: Ints | None, run: Map, options: SearchOptions
+) -> Filter | MostlyZero:
+    if name == "inverted":
+        return MostlyZero(problem, labels, run)
     if name == "plain":
         return Plain(problem)
     if name == "tree":
@@ -82,15 +87,25 @@ def _pool(threads: int, wide: bool) -> Iterator[Map]:
         pool.shutdown(cancel_futures=True)  # So that Ctrl-C waits for one block only.
 
 
-def _answer(
-    problem: Problem, labels: Ints | None, filter_: Filter, block: Ints
-) -> tuple[Ints, Ints, Neighbours]:
-    """The block's queries that the filter resolved, those it did not, and the neighbours."""
+def _answer(problem: Problem, labels: Ints | None, filter_: Filter, block: Ints) -> Answer:
     candidates = filter_.candidates(problem, block)
     done = candidates.resolved
     if not done.any():
         return block[done], block, no_neighbours(problem.depth)
     return block[done], block[~done], rank(problem, block[done], candidates.rows[done], labels)
+
+
+def _answers(
+    problem: Problem,
+    labels: Ints | None,
+    way: Filter | MostlyZero,
+    queries: Ints,
+    run: Map,
+    threads: int,
+) -> Iterable[Answer]:
+    if isinstance(way, MostlyZero):  # It shares out each block itself.
+        return map(partial(way.answer, problem, run), cut(queries, 4096))
+    return run(partial(_answer, problem, labels, way), way.blocks(problem, queries, run, threads))
 
 
 class Index:
@@ -102,39 +117,48 @@ class Index:
     def __init__(self, train: Matrix, metric: str, labels: Ints | None = None) -> None:
         self._train, self._metric, self._labels = train, METRICS[metric], labels
         self._prepared: Any = None
-        self._kept: tuple[str, Floats, Filter] | None = None
+        self._kept: tuple[str, Floats, Filter | MostlyZero] | None = None
+        self._is_mostly_zero: bool | None = None
         self._asked = 0
 
-    def _filter(self, name: str, problem: Problem, run: Map, options: SearchOptions) -> Filter:
+    def _chosen(self, problem: Problem, queries: int, searches: int) -> tuple[str, ...]:
+        chosen = _choose(problem, queries, self._asked, searches)
+        self._asked += queries
+        if chosen in ((), ("tree",)) or problem.weights is not None:
+            return chosen
+        if self._is_mostly_zero is None:
+            self._is_mostly_zero = is_mostly_zero(problem)
+        return ("inverted",) * self._is_mostly_zero + chosen
+
+    def _filter(
+        self, name: str, problem: Problem, run: Map, options: SearchOptions
+    ) -> Filter | MostlyZero:
         if name != "plain" and problem.weights is None and (kept := self._kept):
             fits = kept[0] == name and kept[1] is problem.train
             if fits and problem.largest <= kept[2].largest:
                 return kept[2]
-        return _build(name, problem, run, options)
+        return _build(name, problem, self._labels, run, options)
 
     def _solve(self, problem: Problem, open_: Ints, options: SearchOptions, run: Map) -> Neighbours:
         """Neighbours for the `open_` queries; the other queries' places stay unfilled."""
         shape = (len(problem.queries), problem.depth)
         distances, rows = np.empty(shape), np.empty(shape, dtype=np.int32)
-        overflows, chosen = [], _choose(problem, len(open_), self._asked, options.searches)
-        self._asked += len(open_)
+        overflows, chosen = [], self._chosen(problem, len(open_), options.searches)
         for name in (*(chosen if options.filters is None else options.filters), "plain"):
             if options.filters is None and name in chosen[1:] and len(open_) <= 8:
                 continue  # Too few are left to repay another copy of the rows.
             filter_, left = self._filter(name, problem, run, options), []
             if name in chosen[:1] and problem.weights is None:
                 self._kept = name, problem.train, filter_
-            blocks = filter_.blocks(problem, open_, run, options.threads)
-            for done, undone, found in run(
-                partial(_answer, problem, self._labels, filter_), blocks
-            ):
+            answers = _answers(problem, self._labels, filter_, open_, run, options.threads)
+            for done, undone, found in answers:
                 distances[done], rows[done] = found.distances, found.rows
                 found.overflow[:, 0] = done[found.overflow[:, 0]]
                 overflows.append(found.overflow)
                 left.append(undone)
                 if options.progress:
                     options.progress(len(done))
-            del filter_
+            del filter_, answers
             if not len(open_ := np.concatenate(left)):
                 break
         return Neighbours(distances, rows, count_overflow(*np.concatenate(overflows).T))

@@ -9,6 +9,7 @@ import numpy as np
 
 from knnlab.common.types import Bools, Floats, Ints
 from knnlab.search.metrics import Metric
+from knnlab.search.neighbours import Neighbours
 from knnlab.search.ties import TOLERANCE
 
 # The last tie, and as much again for the rounding of the float64 distances themselves.
@@ -16,6 +17,7 @@ REACH = 1 + 2 * TOLERANCE
 WIDE = 192  # From so many features on, the filters treat rows as wide.
 
 T = TypeVar("T")
+Answer = tuple[Ints, Ints, Neighbours]  # The queries done, those left, and what was found.
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 

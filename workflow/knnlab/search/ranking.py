@@ -22,7 +22,7 @@ def _subtraction() -> Callable[..., None]:
     return getattr(sys.modules.get("knnlab.search.rounding"), "subtract", _subtract)
 
 
-def _distances(problem: Problem, block: Ints, rows: Ints) -> Floats:
+def distances_of(problem: Problem, block: Ints, rows: Ints) -> Floats:
     """(queries, width), from float64 differences; inf for the padding."""
     present = rows >= 0
     pair_rows, pair_queries = rows[present], np.repeat(block, present.sum(axis=1))
@@ -43,7 +43,7 @@ def _distances(problem: Problem, block: Ints, rows: Ints) -> Floats:
 def rank(problem: Problem, block: Ints, rows: Ints, labels: Ints | None) -> Neighbours:
     """Order each query's candidate rows. The overflow is counted only if there are labels."""
     depth = problem.depth
-    distances = _distances(problem, block, rows)
+    distances = distances_of(problem, block, rows)
     order = np.argsort(distances, axis=1)
     distances, rows = np.take_along_axis(distances, order, 1), np.take_along_axis(rows, order, 1)
 

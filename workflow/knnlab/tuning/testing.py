@@ -13,7 +13,7 @@ from knnlab.tuning.classifier import decided
 from knnlab.tuning.parts import Part, Parts
 from knnlab.tuning.sweep import OutOfFold
 from knnlab.voting.blend import blended_voters
-from knnlab.voting.vote import TrainingLabels, Votes, vote
+from knnlab.voting.vote import TrainingLabels, Votes, joined, vote
 from knnlab.voting.voters import Voter, voters
 
 Search = Callable[[Space], OutOfFold]  # Of all the outer parts, in that space.
@@ -21,14 +21,12 @@ Search = Callable[[Space], OutOfFold]  # Of all the outer parts, in that space.
 
 def outcomes_of(parts: Parts, labels: Ints, votes: Sequence[Votes]) -> Outcomes:
     """From each part's votes."""
-    listed = list(parts)
+    listed, together = list(parts), joined(votes)
     return Outcomes(
         split=np.repeat(np.arange(len(listed)), [len(part.held) for part in listed]),
         row=(rows := np.concatenate([part.held for part in listed])),
         actual=labels[rows],
-        predicted=np.concatenate([some.predicted for some in votes]),
-        tied=np.concatenate([some.tied for some in votes]),
-        probabilities=np.concatenate([some.probabilities for some in votes]),
+        **vars(together),
         commonest=np.array([np.bincount(p.labels(labels)[p.train]).argmax() for p in listed]),
         train_rows=np.array([len(labels) - len(part.held) for part in listed]),
         repeat=parts.repeats,

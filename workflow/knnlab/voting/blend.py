@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from knnlab.common.types import Floats, Ints
+from knnlab.common.types import Floats, Ints, dense
 from knnlab.search.ties import at_top
-from knnlab.voting.vote import Votes, rounded
+from knnlab.voting.vote import Votes, in_pieces, rounded
 from knnlab.voting.voters import Voter
 
 
@@ -23,7 +23,12 @@ def blended(probabilities: list[Floats], weights: list[float], first: Ints) -> V
 def blended_votes(votes: list[Votes], weights: list[float]) -> Votes:
     if len(votes) == 1:
         return votes[0]
-    return blended([own.probabilities for own in votes], weights, votes[0].predicted)
+
+    def votes_of(start: int, stop: int) -> Votes:
+        shares = [dense(own.probabilities[start:stop]) for own in votes]
+        return blended(shares, weights, votes[0].predicted[start:stop])
+
+    return in_pieces(len(votes[0].predicted), votes[0].probabilities.shape[1], votes_of)
 
 
 def blended_voters(voters: list[list[Voter]], weights: list[float]) -> list[Voter]:

@@ -4,19 +4,20 @@ The neighbours' ties must be levelled.
 """
 
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
-from knnlab.common.types import Bools, Floats, Ints
+from knnlab.common.types import Bools, Floats, Ints, Matrix, is_sparse
 from knnlab.search.neighbours import Neighbours
 from knnlab.search.ties import TOLERANCE
 from knnlab.voting import kernel
 from knnlab.voting.weights import WEIGHTS
 
 _WORTH_COMPILING = 120_000  # Steps that Python takes in about the time that numba takes to load.
+_FEW_CLASSES, _MOST_DENSE = 32, 2**21
 _steps_taken = 0
 
 
@@ -48,11 +49,33 @@ class TrainingLabels:
 
 @dataclass(frozen=True)
 class Votes:
-    """`probabilities` is (queries, classes); the others are (queries,)."""
+    """`probabilities` is (queries, classes); the others are (queries,).
 
-    probabilities: Floats
+    Of many queries and classes, nearly all probabilities are 0, and they are sparse.
+    """
+
+    probabilities: Matrix
     predicted: Ints
     tied: Bools
+
+
+def joined(pieces: Iterable[Votes]) -> Votes:
+    shares, predicted, tied = zip(*(vars(own).values() for own in pieces), strict=True)
+    if not any(map(is_sparse, shares)):
+        return Votes(np.concatenate(shares), np.concatenate(predicted), np.concatenate(tied))
+    from knnlab.common.sparse import stacked
+
+    return Votes(stacked(list(shares)), np.concatenate(predicted), np.concatenate(tied))
+
+
+def in_pieces(queries: int, classes: int, votes_of: Callable[[int, int], Votes]) -> Votes:
+    """`votes_of(start, stop)` gives dense ones, and is asked for few enough at a time."""
+    if classes <= _FEW_CLASSES or queries <= (step := _MOST_DENSE // classes):
+        return votes_of(0, queries)
+    from knnlab.common.sparse import SparseRows
+
+    pieces = (votes_of(start, min(start + step, queries)) for start in range(0, queries, step))
+    return joined(replace(own, probabilities=SparseRows(own.probabilities)) for own in pieces)
 
 
 def vote_weights(distances: Floats, rule: Rule, k: int) -> Floats:
@@ -162,10 +185,13 @@ def last_tie(found: Neighbours, labels: Ints, k: int) -> tuple[Floats, Bools]:
 
 def vote(found: Neighbours, training: TrainingLabels, rule: Rule, k: int) -> Votes:
     """Each query's probabilities and class."""
-    (winners,), (tied,), (shares,) = tallied(found, training, rule, [k], True)
-    step = max(1, 2**18 // found.rows.shape[1])
-    for start in range(0, len(found), step):
-        tied[start : start + step] |= last_tie(found.span(start, start + step), training.labels, k)[
-            1
-        ]
-    return Votes(shares, winners.astype(np.int32), tied)
+
+    def votes_of(start: int, stop: int) -> Votes:
+        some, own = found.span(start, stop), replace(training, part=training.part[start:stop])
+        (winners,), (tied,), (shares,) = tallied(some, own, rule, [k], True)
+        step = max(1, 2**18 // found.rows.shape[1])
+        for first in range(0, len(some), step):
+            tied[first : first + step] |= last_tie(some.span(first, first + step), own.labels, k)[1]
+        return Votes(shares, winners.astype(np.int32), tied)
+
+    return in_pieces(len(found), training.sizes.shape[1], votes_of)

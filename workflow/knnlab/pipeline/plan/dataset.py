@@ -174,7 +174,10 @@ def plan_dataset(graph: Graph, config: Config, name: str, study: str, place: str
         ],
     }
     settings = base.report_settings(name) | {"study": about}
-    report = graph.add("report", settings, inputs, memory_mb=base.report_memory_mb())
+    threads = min(graph.cores, 4)  # For the figures.
+    report = graph.add(
+        "report", settings, inputs, memory_mb=base.report_memory_mb(), threads=threads
+    )
     files = [("", report), ("", model)]
     files += [(f"variants/{to}/", own) for to, own in zip(folders.values(), reports, strict=True)]
     return Planned(report, compare, files, guards.source_of(config, graph.digests))

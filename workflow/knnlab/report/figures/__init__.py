@@ -1,5 +1,7 @@
 """The figures. Each module draws one."""
 
+import multiprocessing
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -35,16 +37,40 @@ _METADATA: dict[str, dict[str, None]] = {
 }
 
 
+def _side_by_side(work: Callable[[list[str]], None], names: list[str], threads: int) -> None:
+    """In forks, as Matplotlib holds Python's lock. What a fork fails at is done again here."""
+    count = min(threads, len(names)) if sys.platform == "linux" else 1
+    forks = [
+        multiprocessing.get_context("fork").Process(target=work, args=(names[i::count],))
+        for i in range(1, count)
+    ]
+    for fork in forks:
+        fork.start()
+    work(names[:: count or 1])
+    for i, fork in enumerate(forks, 1):
+        fork.join()
+        if fork.exitcode:
+            work(names[i::count])
+
+
 def _save(
-    drawings: dict[str, Callable[[], Figure]], texts: list[str], out: Path, study: Json
+    drawings: dict[str, Callable[[], Figure]],
+    texts: list[str],
+    out: Path,
+    study: Json,
+    threads: int = 1,
 ) -> list[Finding]:
     """Returns a finding if some of the user's `texts` have no font. The page needs the PNG."""
-    fonts, missing = style.fonts_for(texts)
-    with style.paper(fonts):
-        for name, draw in drawings.items():
-            figure = draw()
+
+    def save(names: list[str]) -> None:
+        for name in names:
+            figure = drawings[name]()
             for kind in dict.fromkeys(["png", *study["config"]["report"]["figures"]]):
                 figure.savefig(out / f"{name}.{kind}", metadata=_METADATA[kind])
+
+    fonts, missing = style.fonts_for(texts)
+    with style.paper(fonts):
+        _side_by_side(save, list(drawings), threads)
     if not missing:
         return []
     return [
@@ -90,7 +116,7 @@ def draw_all(results: Results, out: Path) -> list[Finding]:
         drawings["ablation"] = partial(ablation.draw, comparison)
         if curves.panels(comparison):
             drawings["curves"] = partial(curves.draw, comparison)
-    return _save(drawings, texts, out, results.study)
+    return _save(drawings, texts, out, results.study, results.task.threads)
 
 
 def draw_overview(
