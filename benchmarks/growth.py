@@ -1,56 +1,65 @@
-"""How the workflow grows with the rows, the classes and k, on generated data."""
+"""How the workflow grows, on generated data: each at a size over a tenth of it (one run)."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
+from typing import Any
 
-from benchmarks.measure import medians, row, snakemake
+import numpy as np
+import pandas as pd
+
+from benchmarks.measure import THREADS, medians, snakemake, timed
+from knnlab import nearest
+
+COLUMNS = ["work", "seconds", "GB"]
 
 
-def _generated(rows: int, features: int, classes: int = 4) -> dict[str, object]:
-    return {
-        "generate": {
-            "per_class": rows // classes,
-            "classes": classes,
-            "features": features,
-            "noise": 2,
-        }
+def _generated(features: int, classes: int, more: dict[str, Any], rows: int) -> dict[str, Any]:
+    shape = {"per_class": rows // classes, "classes": classes, "features": features}
+    return {"generate": shape | {"noise": 2}} | more
+
+
+def _shops(rows: int) -> dict[str, Any]:
+    random = np.random.RandomState(0)
+    table, shops = (
+        pd.DataFrame(random.randn(rows, 8)).add_prefix("x"),
+        random.randint(rows // 10, size=rows),
+    )
+    labels = np.where(table.x0 + shops % 3 + random.randn(rows) > 1, "a", "b")
+    table.assign(shop=[f"s{own}" for own in shops], label=labels).to_csv("shops.csv", index=False)
+    return {"data.path": "shops.csv", "data.categorical": "shop"}
+
+
+WORK: dict[str, tuple[int, Callable[[int], dict[str, Any]]]] = {
+    "3 features": (1_000_000, partial(_generated, 3, 4, {})),
+    "16 features": (200_000, partial(_generated, 16, 4, {})),
+    "8 features, `k: sqrt`": (200_000, partial(_generated, 8, 4, {"model.k": "sqrt"})),
+    "16 features, 1,000 classes": (200_000, partial(_generated, 16, 1000, {})),
+    "8 numbers and a category with a tenth as many values": (50_000, _shops),
+}
+
+
+def _flags(count: int) -> str:
+    random, queries = np.random.RandomState(0), count // 10
+    tables = {
+        "flags": (random.rand(count + queries, 200) < 0.02) * 1.0,
+        "normal": random.randn(count + queries, 200),
     }
-
-
-def _seconds_of(step: str) -> float:
-    manifests = [
-        json.loads(path.read_bytes())
-        for path in Path("results/store", step).glob("*/manifest.json")
-    ]
-    return sum(own["seconds"] + own["facts"].get("shard_seconds", 0) for own in manifests)
+    calls = {
+        name: partial(timed, partial(nearest, own[:count], own[count:], 21, threads=THREADS))
+        for name, own in tables.items()
+    }
+    flags, normal = (own.seconds for own in medians(calls).values())
+    work = f"`nearest` on {count:,} x 200 of 0 and 1, 2% ones, over Gaussian rows"
+    return f"| {work} | {flags:.3f} / {normal:.3f} = {flags / normal:.1f}x | |"
 
 
 def rows() -> Iterator[str]:
-    # Ten times the rows cost a tree about 12 times as much, and a scan of all pairs 100 times.
-    for count, features in ((1_000_000, 3), (200_000, 16)):
-        calls = {
-            str(size): partial(snakemake, _generated(size, features))
-            for size in (count // 10, count)
-        }
-        small, large = medians(calls).values()
-        times = f"time: {large.seconds:.1f} s over {small.seconds:.1f} s"
-        yield row(
-            f"{count:,} x {features}, over a tenth of it", times, large.seconds / small.seconds, "x"
+    for name, (count, settings) in WORK.items():
+        small, large = (snakemake(settings(size)) for size in (count // 10, count))
+        time = f"{large.seconds:.1f} / {small.seconds:.1f} = {large.seconds / small.seconds:.1f}x"
+        memory = (
+            f"{large.gigabytes:.2f} / {small.gigabytes:.2f} = "
+            f"{large.gigabytes / small.gigabytes:.1f}x"
         )
-        memory = f"memory: {large.gigabytes:.2f} GB over {small.gigabytes:.2f} GB"
-        yield row("", memory, large.gigabytes / small.gigabytes, "x")
-    for work, settings in {
-        "50,000 x 64, 1,000 classes": _generated(50_000, 64, 1000),
-        "50,000 x 64, k = 1:2:999": _generated(50_000, 64) | {"model.k": "1:2:999"},
-        "50,000 x 64, both": _generated(50_000, 64, 1000) | {"model.k": "1:2:999"},
-    }.items():
-        whole = snakemake(settings).seconds
-        sweep, search = _seconds_of("sweep"), _seconds_of("neighbours")
-        yield row(
-            work,
-            f"sweep {sweep:.1f} s over search {search:.1f} s; whole run {whole:.1f} s (one run)",
-            sweep / search,
-            "x",
-        )
+        yield f"| {count:,} rows, {name} | {time} | {memory} |"
+    yield from map(_flags, (20_000, 200_000))

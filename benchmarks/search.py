@@ -25,6 +25,8 @@ FAST = ["sklearn", "faiss", "sklearnex"]
 WORK = [
     (100_000, 16, 20_000, "euclidean", FAST),
     (100_000, 64, 10_000, "euclidean", [*FAST, "product"]),
+    (50_000, 256, 6_000, "euclidean", [*FAST, "product"]),
+    (50_000, 768, 4_000, "euclidean", [*FAST, "product"]),
     (48_000, 784, 4_000, "euclidean", [*FAST, "product"]),
     (48_000, 784, 4_000, "cosine", [*FAST, "product"]),
     (500_000, 3, 100_000, "euclidean", ["sklearn"]),

@@ -38,7 +38,7 @@ def test_searches_that_overlap_leave_blas_as_they_found_it():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
     with threadpool_limits(3, "blas"):
-        first, second = engine._pool(1, wide=True), engine._pool(1, wide=True)
+        first, second = engine._pool(1, True), engine._pool(1, True)
         first.__enter__(), second.__enter__()
         first.__exit__(None, None, None)
         assert threads() == {1}
@@ -53,7 +53,7 @@ def test_kernels_are_cached_from_an_install_that_cannot_be_written(tmp_path):
     for folder in ("knnlab/common", "knnlab/search"):
         Path(folder, "__pycache__").touch()  # A file in the way stops root too, as no mode does.
     code = (
-        SEARCH.format(6000)
+        SEARCH.format(15_000)
         + "from knnlab.search.kernels import scan; print(len(scan.stats.cache_hits))"
     )
     runs = [

@@ -17,7 +17,11 @@ PATHS = [(), ("tree",), ("float32",), ("float64",), ("float32", "float64")]
 def paths(metric):
     """All that this processor has for the metric."""
     integers = HAS_INTEGER_PRODUCT and metric in ("euclidean", "cosine")
-    return [*PATHS, ("inverted",)] + [("int16",), ("int16", "float32", "float64")] * integers
+    short = [("product",)] * (metric in ("euclidean", "cosine"))
+    return [*PATHS, ("inverted",), *short] + [
+        ("int16",),
+        ("int16", "float32", "float64"),
+    ] * integers
 
 
 def with_outlier(random, rows):

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,8 +13,9 @@ from numpy.typing import NDArray
 
 from knnlab.common.cores import available_cores
 from knnlab.common.errors import KnnlabError
+from knnlab.common.limits import LARGEST_VALUE
 from knnlab.common.text import count, listing, shorten
-from knnlab.common.types import Floats, Ints, dense
+from knnlab.common.types import Floats, Ints, Numbers, dense
 from knnlab.data import convert
 from knnlab.data.align import align
 from knnlab.data.prose import EXCERPT
@@ -94,7 +96,28 @@ class Model:
         """(rows, classes): each class's share of the vote."""
         return dense(self._vote(rows).probabilities)
 
+    @cached_property
+    def _plain_names(self) -> list[str] | None:
+        """The features, if a number in any of them is taken as it is."""
+        schema = self.schema
+        is_plain = all(own.kind == "number" for own in schema.features)
+        return self.features if is_plain and not (schema.missing or schema.is_sparse) else None
+
+    def _as_they_are(self, rows: Any) -> Numbers | None:
+        """An array or DataFrame of just the features, with nothing to convert or to warn of."""
+        names = self._plain_names
+        if names and hasattr(rows, "to_numpy") and list(getattr(rows, "columns", ())) == names:
+            rows = rows.to_numpy()
+        if not (names and type(rows) is np.ndarray and rows.shape[1:] == (len(names),)):
+            return None
+        is_fine = (
+            rows.dtype.kind in "iuf" and len(rows) and float(np.abs(rows).max()) <= LARGEST_VALUE
+        )
+        return rows if is_fine else None
+
     def _vote(self, rows: object) -> Votes:
+        if (values := self._as_they_are(rows)) is not None:
+            return self.classifier.vote(values, SearchOptions(available_cores()))
         from knnlab.data.readers.memory import to_table
 
         table = to_table(rows)

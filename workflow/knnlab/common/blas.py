@@ -1,9 +1,17 @@
 """Keeping BLAS to one thread: beside ours it would be slower, and its sums would depend on them."""
 
+import sys
 import threading
 from contextlib import ExitStack
+from functools import lru_cache
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
+
+
+@lru_cache(maxsize=1)
+def _controller(modules: int) -> ThreadpoolController:
+    """Finding the libraries is slow, and only an import can load another."""
+    return ThreadpoolController()
 
 
 class _OneBlasThread:
@@ -15,7 +23,9 @@ class _OneBlasThread:
     def __enter__(self) -> None:
         with self._lock:
             if not self._users:
-                self._limit.enter_context(threadpool_limits(1, "blas"))
+                self._limit.enter_context(
+                    _controller(len(sys.modules)).limit(limits=1, user_api="blas")
+                )
             self._users += 1
 
     def __exit__(self, *_: object) -> None:

@@ -18,12 +18,13 @@ from knnlab.search.mostly_zero import MostlyZero, is_mostly_zero
 from knnlab.search.neighbours import Neighbours, count_overflow, no_neighbours
 from knnlab.search.normed import Normed, Space
 from knnlab.search.plain import Plain
-from knnlab.search.problem import WIDE, Answer, Filter, Map, Problem, cut
+from knnlab.search.problem import Answer, Filter, Map, Problem, cut
+from knnlab.search.product import Product
 from knnlab.search.ranking import rank
 
-# In steps of the plain filter, about a nanosecond each. The first repays loading numba, the second
-# making another filter, and the third asking one that exists.
-_WORTH_LOADING, _WORTH_CALLING, _WORTH_ASKING = 1e9, 2e6, 1.5e5
+# In nanoseconds of a search by NumPy. The first repays loading numba, the second making another
+# filter, and the third asking one that exists.
+_WORTH_LOADING, _WORTH_CALLING, _WORTH_ASKING = 8e8, 2e6, 1.5e5
 
 
 @dataclass(frozen=True)
@@ -41,14 +42,19 @@ class SearchOptions:
 def _choose(problem: Problem, now: int, earlier: int, searches: int) -> tuple[str, ...]:
     """For `now` queries. The `earlier` ones on the same rows suggest as many more."""
     (rows, features), queries = problem.train.shape, now + earlier
-    work = rows * queries * (features + 8)
-    if work < _WORTH_CALLING or queries == 1 or rows * now * (features + 8) < _WORTH_ASKING:
-        return ()
+    has_product = problem.metric.norm == 2 and problem.weights is None
+    short, each = (
+        ("product",) * has_product,
+        rows * (4 + features / 16 if has_product else features + 8),
+    )
+    if now == 1:  # Its time is that of reading the rows.
+        each = max(each, rows * features / 6)
+    if each * queries < _WORTH_CALLING or queries == 1 or each * now < _WORTH_ASKING:
+        return short
     if features <= 12 and rows > 150 * 2.7**features and queries > 100:
         return ("tree",)
-    loaded = "knnlab.search.kernels" in sys.modules
-    if not loaded and work * searches < _WORTH_LOADING:
-        return ()
+    if "knnlab.search.kernels" not in sys.modules and each * queries * searches < _WORTH_LOADING:
+        return short
     from knnlab.search.kernels import HAS_INTEGER_PRODUCT, HAS_VNNI
 
     integers = (
@@ -64,6 +70,8 @@ def _build(
         return MostlyZero(problem, labels, run)
     if name == "plain":
         return Plain(problem)
+    if name == "product":
+        return Product(problem)
     if name == "tree":
         from knnlab.search.tree import Tree
 
@@ -74,14 +82,11 @@ def _build(
 
 
 @contextmanager
-def _pool(threads: int, wide: bool) -> Iterator[Map]:
-    """Sketching wide rows calls BLAS, which must not start threads of its own beside ours."""
-    if threads == 1 and not wide:
-        yield map
-        return
+def _pool(threads: int, uses_blas: bool) -> Iterator[Map]:
+    """BLAS must not start threads of its own beside ours."""
     pool = ThreadPoolExecutor(threads)
     try:
-        with ONE_BLAS_THREAD if wide else nullcontext():
+        with ONE_BLAS_THREAD if uses_blas else nullcontext():
             yield pool.map if threads > 1 else map
     finally:
         pool.shutdown(cancel_futures=True)  # So that Ctrl-C waits for one block only.
@@ -124,7 +129,7 @@ class Index:
     def _chosen(self, problem: Problem, queries: int, searches: int) -> tuple[str, ...]:
         chosen = _choose(problem, queries, self._asked, searches)
         self._asked += queries
-        if chosen in ((), ("tree",)) or problem.weights is not None:
+        if chosen in ((), ("product",), ("tree",)) or problem.weights is not None:
             return chosen
         if self._is_mostly_zero is None:
             self._is_mostly_zero = is_mostly_zero(problem)
@@ -166,7 +171,7 @@ class Index:
     def _search_sparse(self, queries: Matrix, depth: int, options: SearchOptions) -> Neighbours:
         from knnlab.search.sparse import Inverted
 
-        with _pool(options.threads if len(queries) > 8 else 1, wide=False) as run:
+        with _pool(options.threads if len(queries) > 8 else 1, uses_blas=False) as run:
             own: Inverted = self._prepared or Inverted(self._train, self._metric, self._labels, run)
             self._prepared = own
             return own.search(queries, depth, run, options.progress)
@@ -185,10 +190,9 @@ class Index:
         if is_sparse(self._train):
             return self._search_sparse(queries, depth, options)
         (rows, features), count = self._train.shape, len(queries)
-        is_short = (rows + 100) * count * (features + 8) < _WORTH_CALLING or (
-            self._asked and count < 9
-        )
-        with _pool(1 if is_short else options.threads, wide=features >= WIDE and count > 8) as run:
+        is_short = (rows + 100) * count * (features + 8) < 5 * _WORTH_CALLING
+        is_short |= self._asked > 0 and count < 9
+        with nullcontext(map) if is_short else _pool(options.threads, uses_blas=True) as run:
             self._prepared = self._prepared or Normed(self._train, self._metric, run)
             space: Space = self._prepared.enter(queries, run)
             if not count:

@@ -26,6 +26,7 @@ import numpy as np
 
 from knnlab.common.types import Floats, Ints, Numbers
 from knnlab.search import kernels, rounding
+from knnlab.search.problem import gamma
 
 _SHORT_STEPS, _BYTE_STEPS = 32_000, 127
 _USUAL_BYTE_ERROR = 0.008  # That of Gaussian rows.
@@ -55,11 +56,6 @@ _LAYOUTS = {
     "float32": (np.float32, (0, 0)),
     "float64": (np.float64, (0, 0)),
 }
-
-
-def gamma(steps: int, dtype: type[np.floating]) -> float:
-    error = steps * float(np.finfo(dtype).eps) / 2
-    return error / (1 - error) if error < 0.5 else 1e6
 
 
 class Packed:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from knnlab.common.types import Floats, Ints
-from knnlab.search.problem import REACH, WIDE, Candidates, Map, Problem, cut
+from knnlab.search.problem import REACH, WIDE, Candidates, Map, Problem, cut, listed
 
 _CELLS = 2**15  # Held at once, so that they stay in the cache.
 
@@ -57,7 +57,4 @@ class Plain:
         )
         at_depth = np.partition(totals, depth - 1, axis=1)[:, depth - 1, None]
         near = totals <= at_depth * REACH**2 + metric.floor**2  # Enough for squares too.
-        counts = near.sum(axis=1)
-        rows = np.full((len(block), counts.max()), -1)
-        rows[np.arange(rows.shape[1]) < counts[:, None]] = np.nonzero(near)[1]
-        return Candidates(rows, np.ones(len(block), dtype=bool))
+        return Candidates(listed(near), np.ones(len(block), dtype=bool))

@@ -79,6 +79,21 @@ class Candidates:
     resolved: Bools
 
 
+def listed(near: Bools) -> Ints:
+    """The candidates' rows, from a mask (queries, rows)."""
+    query, row = np.divmod(np.flatnonzero(near), near.shape[1])
+    counts = np.bincount(query, minlength=len(near))
+    rows = np.full((len(near), counts.max()), -1)
+    rows[np.arange(rows.shape[1]) < counts[:, None]] = row
+    return rows
+
+
+def gamma(steps: int, dtype: type[np.floating]) -> float:
+    """The usual bound on the relative error of so many roundings."""
+    error = steps * float(np.finfo(dtype).eps) / 2
+    return error / (1 - error) if error < 0.5 else 1e6
+
+
 class Filter(Protocol):
     """It may serve later problems with the same rows, no weights, and no value over `largest`."""
 

@@ -44,17 +44,17 @@ def rank(problem: Problem, block: Ints, rows: Ints, labels: Ints | None) -> Neig
     """Order each query's candidate rows. The overflow is counted only if there are labels."""
     depth = problem.depth
     distances = distances_of(problem, block, rows)
-    order = np.argsort(distances, axis=1)
-    distances, rows = np.take_along_axis(distances, order, 1), np.take_along_axis(rows, order, 1)
+    order = np.arange(len(block))[:, None], np.argsort(distances, axis=1)
+    distances, rows = distances[order], rows[order]
 
     ahead = distances[:, : depth + 1]
     tied = np.flatnonzero((ahead[:, 1:] <= ahead[:, :-1] * (1 + TOLERANCE)).any(axis=1))
-    ties = level(distances[tied])
-    order = np.lexsort((rows[tied], ties), axis=1)
-    distances[tied] = np.take_along_axis(distances[tied], order, 1)
-    rows[tied] = np.take_along_axis(rows[tied], order, 1)
-
     overflow: Ints = np.empty((0, 3), dtype=np.int64)
+    if not len(tied):
+        return Neighbours(distances[:, :depth], rows[:, :depth].astype(np.int32), overflow)
+    ties = level(distances[tied])
+    order = tied[:, None], np.lexsort((rows[tied], ties), axis=1)
+    distances[tied], rows[tied] = distances[order], rows[order]
     if labels is not None:
         query, place = np.nonzero(ties[:, depth:] == ties[:, depth - 1 : depth])
         overflow = count_overflow(tied[query], labels[rows[tied[query], depth + place]])

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from knnlab.common.types import Floats
-from knnlab.search.packing import gamma
+from knnlab.search.problem import gamma
 
 SAMPLE_ROWS = 1200
 _MOST_AXES, _LEAST_SHARE = 127, 0.7
