@@ -1,4 +1,4 @@
-"""Each kind of data through each way in: a scikit-learn script's seconds over knnlab's (one run)."""
+"""Each kind of data through each way in: the seconds of a script over knnlab's (one run)."""
 
 import shutil
 from collections.abc import Iterator

@@ -3,16 +3,19 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 
+_DIGITS = re.compile(r"([0-9]{1,50})")
 _LITTER = re.compile(
     r"\..*|__macosx|thumbs\.db|desktop\.ini|ehthumbs\.db|icon\r|~\$.*", re.IGNORECASE
 )
 
 
-def _natural(name: str) -> list[tuple[int, str]]:
+def _natural(name: str) -> tuple[list[Any], str]:
     """2 comes before 10."""
-    pieces = re.split(r"([0-9]{1,50})", name.casefold())
-    return [(int(p), "") if i % 2 else (0, p) for i, p in enumerate(pieces)] + [(-1, name)]
+    pieces: list[Any] = _DIGITS.split(name.casefold())
+    pieces[1::2] = map(int, pieces[1::2])
+    return pieces, name
 
 
 def files_in(folder: Path, _above: tuple[str, ...] = ()) -> list[str]:
@@ -31,5 +34,5 @@ def files_in(folder: Path, _above: tuple[str, ...] = ()) -> list[str]:
 
 def size_of(path: Path) -> int:
     """In bytes, of a file or a folder."""
-    files = (path / name for name in files_in(path)) if path.is_dir() else [path]
-    return sum(file.stat().st_size for file in files)
+    files = (os.path.join(path, name) for name in files_in(path)) if path.is_dir() else [str(path)]
+    return sum(map(os.path.getsize, files))

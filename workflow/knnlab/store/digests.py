@@ -22,8 +22,8 @@ VARIABLE = "KNNLAB_RUN_DIGESTS"  # Names a file that lasts only as long as the r
 
 def signature(path: Path) -> list[int]:
     """Changes with most edits of the file, even those that put its bytes back."""
-    files = [path, *(path / name for name in files_in(path))] if path.is_dir() else [path]
-    stats = map(Path.stat, files)
+    inside = files_in(path) if path.is_dir() else []
+    stats = map(os.stat, [str(path), *(os.path.join(path, name) for name in inside)])
     return [own for s in stats for own in (s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino)]
 
 

@@ -1,10 +1,12 @@
 """Picture files as rows of pixels."""
 
+import os
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
@@ -17,36 +19,23 @@ from knnlab.data.table import Picture, Table
 
 _LARGEST_KEPT, _SMALL = 128, 32
 _FORMATS = ["PNG", "JPEG", "PPM", "BMP", "TIFF", "GIF", "WEBP"]
+Size = tuple[int, int]  # Width and height.
 _DEEP = 257  # 65,535 over 255.
 
 
 @contextmanager
 def _opened(name: str, request: Request) -> Iterator[Image.Image]:
-    own = replace(request, path=request.path / name)
-    too_large = own.error(f"it is over the limit of {MOST_PIXELS:,} pixels. Shrink it.")
+    problem = f"it is over the limit of {MOST_PIXELS:,} pixels. Shrink it."
     try:
-        with Image.open(own.path, formats=_FORMATS) as image:
+        with Image.open(os.path.join(request.path, name), formats=_FORMATS) as image:
             if image.width * image.height <= MOST_PIXELS:
                 yield image
                 return
     except Image.DecompressionBombError:
         pass
     except (OSError, ValueError, SyntaxError, EOFError) as error:
-        raise own.error(
-            f"it is damaged, or is not a picture ({error}). Replace or remove it."
-        ) from None
-    raise too_large
-
-
-def _is_deep(image: Image.Image) -> bool:
-    return image.mode.startswith(("I", "F"))
-
-
-def _look(name: str, request: Request) -> tuple[int, int, bool]:
-    """Its upright height and width, and whether it has more than 8 bits."""
-    with _opened(name, request) as image:
-        is_turned = image.getexif().get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8)
-        return *image.size[:: 1 if is_turned else -1], _is_deep(image)  # type: ignore[return-value]
+        problem = f"it is damaged, or is not a picture ({error}). Replace or remove it."
+    raise replace(request, path=request.path / name).error(problem)
 
 
 def _opaque(image: Image.Image) -> Image.Image:
@@ -59,46 +48,65 @@ def _opaque(image: Image.Image) -> Image.Image:
     return Image.alpha_composite(Image.new("RGBA", image.size, ground), image)
 
 
-def _pixels(name: str, request: Request, form: Picture) -> Numbers:
-    size = form.width, form.height
+def _resized(pixels: Numbers, size: Size) -> Numbers:
+    if pixels.shape[1::-1] == size:
+        return pixels
+    return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))
+
+
+def _pixels(name: str, request: Request, wanted: Size | None, colour: bool) -> tuple[Size, Numbers]:
+    """Its upright size, and its pixels: floats if it has over 8 bits. Unless a size is `wanted`, a
+    small picture keeps its own.
+    """
     with _opened(name, request) as image:
-        image.draft(None, (4 * max(size),) * 2)  # A JPEG decodes far quicker at a lower scale.
-        image, is_deep = ImageOps.exif_transpose(image), _is_deep(image)
-        if is_deep:
-            image = Image.fromarray(np.asarray(image, np.float32))
+        own = image.size
+        size = wanted or ((_SMALL, _SMALL) if max(own) > _LARGEST_KEPT else None)
+        if size:
+            image.draft(None, (4 * max(size),) * 2)  # A JPEG decodes far quicker at a lower scale.
+        if (turn := image.getexif().get(ExifTags.Base.Orientation, 1)) != 1:
+            image, own = (
+                ImageOps.exif_transpose(image),
+                (own[1], own[0]) if turn in (5, 6, 7, 8) else own,
+            )
+        if image.mode.startswith(("I", "F")):
+            pixels = np.asarray(image, np.float32)
         else:
-            image = _opaque(image).convert("RGB" if form.channels == 3 else "L")
-        values = np.asarray(
-            image if image.size == size else image.resize(size, Image.Resampling.BILINEAR)
-        )
-    if is_deep != form.is_deep:
-        values = values.astype(np.float32) * (_DEEP if form.is_deep else 1 / _DEEP)
-    shape = (form.height, form.width, form.channels)
-    return np.broadcast_to(values.reshape(*shape[:2], -1), shape).ravel()
+            pixels = np.asarray(_opaque(image).convert("RGB" if colour else "L"))
+    return (own, _resized(pixels, size)) if size else (pixels.shape[1::-1], pixels)
+
+
+def _row(pixels: Numbers, form: Picture) -> Numbers:
+    pixels = _resized(pixels, (form.width, form.height))
+    if (pixels.dtype == np.float32) != form.is_deep:
+        pixels = pixels.astype(np.float32) * (_DEEP if form.is_deep else 1 / _DEEP)
+    return (pixels.repeat(form.channels) if pixels.ndim == 2 else pixels).ravel()
 
 
 def read(names: list[str], request: Request) -> Table:
     """Later folders are brought to the form of the first."""
-    with ThreadPoolExecutor(request.threads) as pool, warnings.catch_warnings(action="ignore"):
-        looks = set(pool.map(lambda name: _look(name, request), names))
-        sizes, notes = {(height, width) for height, width, _ in looks}, []
-        if not (form := request.hints.picture):
-            (height, width), *others = sizes
-            if others or max(height, width) > _LARGEST_KEPT:
-                height = width = _SMALL
-            width, height = request.image_size or (width, height)
-            form = Picture(
-                height, width, 3 if request.colour else 1, any(deep for *_, deep in looks)
-            )
+    form, notes = request.hints.picture, []
+    channels, wanted = form.channels if form else 3 if request.colour else 1, None
+    if given := (form.width, form.height) if form else request.image_size:
+        wanted = given[0], given[1]
         enforce(
-            "features",
-            form.height * form.width * form.channels,
-            f"{request.path} at that data.image_size",
+            "features", given[0] * given[1] * channels, f"{request.path} at that data.image_size"
         )
-        if sizes != {(form.height, form.width)} and not request.image_size:
-            hint = "" if request.hints.picture else " (data.image_size sets another size)"
-            notes.append(f"resized the pictures to {form.width} x {form.height} pixels{hint}")
-        rows = np.array(list(pool.map(lambda name: _pixels(name, request, form), names)))
+    # Threads gain only where decoding outweighs Python's own work.
+    is_large = (request.path / names[0]).is_file() and (
+        request.path / names[0]
+    ).stat().st_size > 20_000
+    with ThreadPoolExecutor(request.threads) as pool, warnings.catch_warnings(action="ignore"):
+        work = partial(_pixels, request=request, wanted=wanted, colour=channels == 3)
+        sizes, pictures = zip(*(pool.map if is_large else map)(work, names), strict=True)
+    if not form:
+        width, height = (
+            pictures[0].shape[1::-1] if wanted or len(set(sizes)) == 1 else (_SMALL, _SMALL)
+        )
+        form = Picture(height, width, channels, any(own.dtype == np.float32 for own in pictures))
+    if set(sizes) != {(form.width, form.height)} and not request.image_size:
+        hint = "" if request.hints.picture else " (data.image_size sets another size)"
+        notes.append(f"resized the pictures to {form.width} x {form.height} pixels{hint}")
+    rows = np.array([_row(own, form) for own in pictures])
     table = matrix_table(str(request.path), rows)
     columns = [own.named(f"pixel_{number}") for number, own in enumerate(table.columns, 1)]
     return replace(table, columns=columns, has_header=True, picture=form, notes=notes)

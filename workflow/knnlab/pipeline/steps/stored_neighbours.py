@@ -38,6 +38,13 @@ class _OnDisk:
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, slice) and len(self.span[key]) * self.width > PIECE:
             return replace(self, span=self.span[key])
+        if isinstance(key, slice):
+            return self._read(key)
+        # Mapped pages count as memory, so rows that lie far apart are read apart.
+        runs = np.split(key, np.flatnonzero(np.diff(key // max(1, PIECE // self.width))) + 1)
+        return np.concatenate(list(map(self._read, runs)))
+
+    def _read(self, key: Any) -> Any:
         whole = np.memmap(self.path, self.dtype, "r", self.offset, (self.span.stop, self.width))
         return np.array(whole[self.span.start :][key])
 
