@@ -2,6 +2,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from helpers import ROOT, Run
@@ -60,3 +61,21 @@ def test_kernels_are_cached_from_an_install_that_cannot_be_written(tmp_path):
         Run([sys.executable, "-c", code], env={"XDG_CACHE_HOME": str(tmp_path)}) for _ in range(2)
     ]
     assert [run.stdout for run in runs] == ["0\n", "1\n"]
+
+
+@pytest.mark.parametrize(
+    ("flag", "features", "expected"),
+    [("avx2", "+avx,+avx2,+fma", "False"), ("avx_vnni", "+avx,+avx2,+fma,+avxvnni", "True")],
+)
+def test_the_integer_scans_of_narrower_processors_lose_no_neighbour(flag, features, expected):
+    about = Path("/proc/cpuinfo")
+    if not (about.exists() and flag in about.read_text().split()):
+        pytest.skip(f"this processor has no {flag}")
+    code = (
+        "import numpy as np; from knnlab.search import engine as e, kernels as k;"
+        "x = np.random.RandomState(0).randn(3000, 70) ** 3;"
+        "found = [e.search(x, x[:300] + 0.1, 9, 'euclidean', options=e.SearchOptions(filters=f))"
+        ".rows for f in (('int16',), ())]; print(k.PANEL_BYTES, k.HAS_VNNI, np.array_equal(*found))"
+    )
+    target = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": features}
+    assert Run([sys.executable, "-c", code], env=target).stdout == f"64 {expected} True\n"

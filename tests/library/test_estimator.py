@@ -145,3 +145,13 @@ def test_a_saved_model_is_read_by_the_command():
     knnlab("predict", "model.npz", "new.csv", "--output", "out.csv")
     assert pd.read_csv("out.csv")["predicted"].tolist() == model.predict(frame[90:]).tolist()
     assert len(repr(load_model("model.npz")).splitlines()) < 8
+
+
+def test_a_models_quick_way_for_plain_numbers_changes_nothing():
+    rows, labels = blobs()
+    model = KNNClassifier(5).fit(frame := pd.DataFrame(rows, columns=list("abc")), labels).model_
+    expected = model.predict_proba(rows.astype(object))
+    for given in (rows, frame, frame[["c", "a", "b"]]):
+        assert np.array_equal(model.predict_proba(given), expected)
+    with pytest.raises(ValueError, match="is infinite"):
+        model.predict(np.array([[0, np.inf, 0]]))

@@ -10,6 +10,7 @@ from knnlab.common.twins import distinct_rows
 from knnlab.search import engine
 from knnlab.search.engine import SearchOptions, search
 from knnlab.search.kernels import HAS_INTEGER_PRODUCT
+from knnlab.search.packing import NORMS, Packed
 
 PATHS = [(), ("tree",), ("float32",), ("float64",), ("float32", "float64")]
 
@@ -241,3 +242,50 @@ def test_sketches_of_wide_rows_lose_no_neighbour(noise, metric):
         )
         assert np.array_equal(found.rows, plain.rows)
         assert np.array_equal(found.distances, plain.distances)
+
+
+@pytest.mark.parametrize("metric", reference.METRICS)
+@pytest.mark.parametrize("kind", ["plain", "scaled flags", "zero vectors"])
+@pytest.mark.parametrize("features", [2, 40])
+def test_an_index_serves_later_queries_of_any_size(features, kind, metric):
+    random = np.random.RandomState(5)
+    rows, labels = DATA[kind](random, random.randn(9000, features)), random.randint(3, size=8000)
+    index, queries = engine.Index(rows[:8000], metric, labels), rows[8000:]
+    for some in (
+        queries,
+        queries[:1],
+        queries[:50] * 1e30,
+        queries[:50] * 1e200,
+        0 * queries[:20],
+        queries[:30] + 0.3,
+    ):
+        depth = random.choice([1, 7])
+        found = index.search(some, depth, options=SearchOptions(2, searches=1000))
+        plain = search(rows[:8000], some, depth, metric, labels, options=SearchOptions(filters=()))
+        assert all(map(np.array_equal, vars(found).values(), vars(plain).values()))
+
+
+@pytest.mark.parametrize(("share", "filters"), [(0.02, ["inverted"]), (0.5, ["float32"])])
+def test_rows_are_prepared_once_and_flags_need_no_scan(share, filters, monkeypatch):
+    built, build = [], engine._build
+    monkeypatch.setattr(
+        engine, "_build", lambda name, *more: built.append(name) or build(name, *more)
+    )
+    rows = (np.random.RandomState(0).rand(9000, 200) < share) * 1.0
+    index = engine.Index(rows[:8000], "manhattan")
+    for queries in (rows[8000:], rows[-1:], rows[-9:]):
+        index.search(queries, 5)
+    assert built == filters
+
+
+@pytest.mark.parametrize("precision", ["int8", "int16"])
+@pytest.mark.parametrize("kind", ["plain", "heavy tails", "grid", "mostly zero", "mixed scales"])
+def test_the_bound_on_rounding_holds_for_every_pair(kind, precision):
+    random = np.random.RandomState(6)
+    for features in (1, 5, 300):
+        rows = DATA[kind](random, random.randn(60, features)) / 1e5
+        packed = Packed(60, 1, features, NORMS[2], precision)
+        packed.put(0, rows, np.arange(60), (np.zeros(features), np.ones(features)))
+        rounded = packed.values[:, :features] * packed.as_rows()[1][:, None].astype(float)
+        error = packed.bounds()[1]
+        assert (np.abs(rounded @ rounded.T - rows @ rows.T) <= error + error[:, None]).all()

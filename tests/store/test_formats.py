@@ -105,3 +105,11 @@ def test_a_seal_shows_any_changed_byte():
         unseal(content[:i] + bytes([content[i] ^ 2]) + content[i + 1 :])
         for i in range(len(content))
     )
+
+
+@pytest.mark.parametrize("name", ["blend", "text", "pictures", "sparse"])
+def test_each_part_of_a_format_2_model_predicts_what_it_did(name):
+    folder = FIXTURES.with_name("format-2") / name
+    (rows,) = folder.glob("new*")
+    knnlab("predict", folder / "model.npz", rows, "-o", "now.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("now.csv"), pd.read_csv(folder / "predictions.csv"))

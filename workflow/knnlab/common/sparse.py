@@ -23,6 +23,8 @@ def rows_of(matrix: Any) -> Any:
     if getattr(matrix, "format", None) in ("csr", "csc"):
         matrix.check_format()
     rows = SparseRows(matrix, dtype=np.float64, copy=True)
+    if not rows.has_sorted_indices and rows.nnz > rows.shape[1]:
+        rows = SparseRows(rows.tocsc())  # There and back is quicker than sorting.
     rows.sum_duplicates()
     rows.eliminate_zeros()
     return rows

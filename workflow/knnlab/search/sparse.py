@@ -16,7 +16,7 @@ from knnlab.search.problem import Map
 from knnlab.search.sparse_kernel import search_block
 from knnlab.search.ties import TOLERANCE
 
-_COMMON = 5  # A column that more than one row in so many has.
+_COMMON = 3  # A column that more than one row in so many has.
 _STEPS_A_BLOCK = 2**21  # Pairs of rows, so that threads share evenly and Ctrl-C need not wait.
 
 

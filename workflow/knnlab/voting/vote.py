@@ -18,6 +18,7 @@ from knnlab.voting.weights import WEIGHTS
 
 _WORTH_COMPILING = 120_000  # Steps that Python takes in about the time that numba takes to load.
 _FEW_CLASSES, _MOST_DENSE = 32, 2**21
+_AT_ONCE = 2**17  # Neighbours, which must be no more than a `PIECE`.
 _steps_taken = 0
 
 
@@ -143,7 +144,7 @@ def tallied(
         np.empty((len(ks), len(found)), bool),
     )
     shares = np.empty((len(ks), len(found), classes) if detailed else (0, 0, 0))
-    step = max(1, 2**17 // max(depth, classes * len(ks) * detailed))
+    step = max(1, _AT_ONCE // max(depth, classes * len(ks) * detailed))
     for start in range(0, len(found), step):
         some, span = found.span(start, start + step), slice(start, start + step)
         distances = np.ascontiguousarray(some.distances)
@@ -189,7 +190,7 @@ def vote(found: Neighbours, training: TrainingLabels, rule: Rule, k: int) -> Vot
     def votes_of(start: int, stop: int) -> Votes:
         some, own = found.span(start, stop), replace(training, part=training.part[start:stop])
         (winners,), (tied,), (shares,) = tallied(some, own, rule, [k], True)
-        step = max(1, 2**18 // found.rows.shape[1])
+        step = max(1, _AT_ONCE // found.rows.shape[1])
         for first in range(0, len(some), step):
             tied[first : first + step] |= last_tie(some.span(first, first + step), own.labels, k)[1]
         return Votes(shares, winners.astype(np.int32), tied)
