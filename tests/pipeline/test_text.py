@@ -135,6 +135,13 @@ def test_the_test_files_words_reach_neither_the_weights_nor_the_model():
     assert b"secretword" not in Path("results/t/model.npz").read_bytes()
 
 
+def test_a_column_of_one_value_is_no_other_feature():
+    frame(*corpus()).assign(source="web").to_csv("t.csv", index=False)
+    assert (
+        quick({"data.path": "t.csv", "data.label": "sentiment"}).summary["data"]["kind"] == "text"
+    )
+
+
 def test_beside_other_features_text_is_left_out_until_it_is_named():
     texts, labels = corpus(30)
     pd.DataFrame({"size": np.arange(30) % 7, "note": texts, "label": labels}).to_csv(
@@ -162,7 +169,9 @@ def test_beside_other_features_text_is_left_out_until_it_is_named():
 )
 def test_the_estimator_takes_documents_as_the_workflow_does(model):
     texts, labels = corpus(90)
-    study = full({"data.path": FORMS[0](texts, labels), "model": model, "rivals": "logistic"})
+    study = full(
+        {"data.path": FORMS[0](texts, labels), "model": model, "rivals": ["logistic", "forest"]}
+    )
     train, texts = (study.splits.role == "train").to_numpy(), pd.Series(texts)
     own = KNNClassifier(**model).fit(texts[train], labels[train])
     assert own.best_params_ == study.summary["selected"]

@@ -5,7 +5,7 @@ from knnlab.common.text import listing, shorten
 from knnlab.data import classes, dates, giveaways, kinds, label, prose, spelling
 from knnlab.data.numbers import NumberReader
 from knnlab.data.schema import GROUP_WORDS, Choices, Feature, Schema
-from knnlab.data.table import Picture, Table, fold
+from knnlab.data.table import Column, Picture, Table, fold
 from knnlab.data.vocabulary import MISSING, Vocabulary, in_order
 
 REASONS = {
@@ -62,11 +62,11 @@ def _texts(
     """The columns of free text, if there is no other feature."""
     if choices.archived:
         return used if choices.archived.is_text else []
-    others = (
-        [i for i in used if i not in free and not label.is_stray(table.columns[i])]
-        if free
-        else used
-    )
+
+    def tells(column: Column) -> bool:
+        return not label.is_stray(column) and (column.is_sparse or len(column.cells.distinct) > 1)
+
+    others = not free or any(tells(table.columns[i]) for i in used if i not in free)
     if others and (named := [table.names[i] for i in used if i in free]):
         raise table.error(
             f"data.features has {shorten(named[0])}, which is free text, beside other "

@@ -9,7 +9,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 from knnlab.common.blas import ONE_BLAS_THREAD
-from knnlab.common.types import Floats, Ints, is_sparse
+from knnlab.common.types import Floats, Ints, Matrix, is_sparse
 from knnlab.evaluation.answers import Answers, pooled, ratio
 from knnlab.tuning.criteria import Criteria
 from knnlab.tuning.cutoff import flagged
@@ -17,7 +17,7 @@ from knnlab.tuning.part_scalers import LabelledRows, PartScalers
 from knnlab.tuning.parts import Draw, Parts
 from knnlab.voting.vote import Votes, rounded
 
-_LARGEST = 1e30  # A forest works in float32.
+_LARGEST = 1e30
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,15 @@ def _model(name: str, threads: int) -> Any:
     return {"logistic": LogisticRegression(), "forest": forest}[name]
 
 
+def _fit_for_rivals(rows: Matrix) -> Matrix:
+    """A forest takes only what float32 can hold, and only 32-bit indices."""
+    values = rows.data if is_sparse(rows) else rows
+    values.clip(-_LARGEST, _LARGEST, out=values)
+    if is_sparse(rows):
+        rows.indices, rows.indptr = rows.indices.astype(np.int32), rows.indptr.astype(np.int32)
+    return rows
+
+
 def guesses(
     name: str, data: LabelledRows, parts: Parts, scalers: PartScalers, threads: int
 ) -> Guesses:
@@ -49,12 +58,9 @@ def guesses(
         for part in parts:
             scaler, labels = scalers.of(part), part.labels(data.labels)[part.train]
             train, held = (
-                scaler.encode(data.features[own], data.levels, "chebyshev")
+                _fit_for_rivals(scaler.for_search(data.features[own], data.levels, "chebyshev", 1))
                 for own in (part.train, part.held)
             )
-            for own in (train, held):
-                values = own.data if is_sparse(own) else own
-                values.clip(-_LARGEST, _LARGEST, out=values)
             sizes.append(np.bincount(labels, minlength=data.classes))
             pieces.append(np.tile(sizes[-1] / len(labels), (len(held), 1)))
             if np.count_nonzero(sizes[-1]) > 1:
