@@ -6,11 +6,14 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import yaml
 
@@ -186,6 +189,18 @@ def snakemake(*options, home=ROOT, cores=2, **more):
 
 def knnlab(*arguments, **more):
     return Run([sys.executable, "-m", "knnlab", *arguments], **more)
+
+
+def ends(process):
+    """Whether it does soon. One that nobody has waited for stays as a zombie."""
+    with suppress(psutil.NoSuchProcess):
+        for _ in range(2000):
+            if process.status() == psutil.STATUS_ZOMBIE:
+                break
+            time.sleep(0.01)
+        else:
+            return False
+    return True
 
 
 def comparable(folder):

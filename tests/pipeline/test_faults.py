@@ -21,6 +21,7 @@ from helpers import (
     comparable,
     config_of,
     copy_of_knnlab,
+    ends,
     full,
     knnlab,
     program,
@@ -128,21 +129,21 @@ def test_ctrl_c_ends_a_long_search_and_leaves_no_lock(command):
     write_config({"generate": {"per_class": 150_000, "classes": 2, "features": 16}})
     process = started(command, KNNLAB_SHARD_SECONDS="999")
 
-    def searching():
-        try:
+    jobs = []
+
+    def is_searching():
+        with suppress(psutil.Error):
             family = psutil.Process(process.pid).children(True)
             is_asked = any("neighbours" in job.cmdline() for job in family)
             is_busy = any("--serve" in job.cmdline() and job.num_threads() > 2 for job in family)
-            return family * (is_asked and is_busy)
-        except psutil.Error:
-            return []
+            jobs.extend(family * (is_asked and is_busy))
+        return jobs
 
-    wait_until(searching, process)
-    jobs = searching()
+    wait_until(is_searching, process)
     os.killpg(process.pid, signal.SIGINT)
     assert process.wait(60)
     assert jobs
-    assert not psutil.wait_procs(jobs, 5)[1]
+    assert all(map(ends, jobs))
     assert not list(Path(".snakemake").glob("locks/*"))
 
 

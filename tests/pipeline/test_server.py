@@ -3,13 +3,12 @@
 import subprocess
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
 
-from helpers import SMALL, comparable, snakemake, write_config
+from helpers import SMALL, comparable, ends, snakemake, write_config
 from knnlab.pipeline import server
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="there is a server only on Linux")
@@ -47,11 +46,7 @@ def test_the_work_ends_with_its_job(serving):
             time.sleep(0.01)
         fork = psutil.Process(int(Path("pid").read_text()))
         job.kill()
-    deadline = time.monotonic() + 30
-    with suppress(psutil.NoSuchProcess):
-        while fork.status() != psutil.STATUS_ZOMBIE:
-            assert time.monotonic() < deadline
-            time.sleep(0.01)
+    assert ends(fork)
 
 
 def test_where_none_answers_a_job_is_told_to_do_the_work():

@@ -95,6 +95,11 @@ def _by_influence(
     before, after = base.estimate(score, aim), variant.estimate(score, aim)
     gap = after.value - before.value
     variance, freedom, rows = intervals.by_units(base, after.influence - before.influence, groups)
+    if groups is not None and (rates := SCORES[score].rates) in ("positives", "negatives"):
+        # Only the groups that hold that class say anything of its rate.
+        held = len(np.unique(groups[(base.actual == aim.positive) == (rates == "positives")]))
+        freedom = max(1, min(freedom, held - 1))
+        variance *= 1 + 1 / freedom
     unseen = max(before.sway, after.sway) ** 2 * math.sqrt(rows)
     if SCORES[score].of == "table":
         drifts = _drift(base, variant, before.influence) + _drift(variant, base, after.influence)
