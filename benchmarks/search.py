@@ -40,7 +40,10 @@ def _timed(tool: str, metric: str, threads: int = THREADS, **environment: str) -
         "OMP_NUM_THREADS": str(threads),
         "OPENBLAS_NUM_THREADS": str(threads),
     } | environment
-    usage = command(ROOT / "benchmarks/searcher.py", tool, metric, threads, environment=environment)
+    # Without -P, numba would take our coverage.py for the package of that name.
+    usage = command(
+        "-P", ROOT / "benchmarks/searcher.py", tool, metric, threads, environment=environment
+    )
     return replace(usage, seconds=float(re.findall(r"seconds (\S+)", usage.output)[0]))
 
 
