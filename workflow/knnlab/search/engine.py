@@ -22,9 +22,10 @@ from knnlab.search.problem import Answer, Filter, Map, Problem, cut
 from knnlab.search.product import Product
 from knnlab.search.ranking import rank
 
-# In nanoseconds of a search by NumPy. The first repays loading numba, the second making another
-# filter, and the third asking one that exists.
-_WORTH_LOADING, _WORTH_CALLING, _WORTH_ASKING = 8e8, 2e6, 1.5e5
+# In nanoseconds of a search by NumPy. A process that has spent the first is likely to go on, and so
+# loads numba. The second repays making another filter, and the third asking one that exists.
+_WORTH_LOADING, _WORTH_CALLING, _WORTH_ASKING = 2e8, 2e6, 1.5e5
+_spent = 0.0
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,12 @@ def _choose(problem: Problem, now: int, earlier: int, searches: int) -> tuple[st
         return short
     if features <= 12 and rows > 150 * 2.7**features and queries > 100:
         return ("tree",)
-    if "knnlab.search.kernels" not in sys.modules and each * queries * searches < _WORTH_LOADING:
+    global _spent  # noqa: PLW0603
+    if (
+        "knnlab.search.kernels" not in sys.modules
+        and _spent + each * now * searches < _WORTH_LOADING
+    ):
+        _spent += each * now
         return short
     from knnlab.search.kernels import HAS_INTEGER_PRODUCT, HAS_VNNI
 
