@@ -11,6 +11,7 @@ from knnlab.search import engine
 from knnlab.search.engine import SearchOptions, search
 from knnlab.search.kernels import HAS_INTEGER_PRODUCT
 from knnlab.search.packing import NORMS, Packed
+from knnlab.search.problem import Rows
 
 PATHS = [(), ("tree",), ("float32",), ("float64",), ("float32", "float64")]
 
@@ -285,7 +286,7 @@ def test_the_bound_on_rounding_holds_for_every_pair(kind, precision):
     for features in (1, 5, 300):
         rows = DATA[kind](random, random.randn(60, features)) / 1e5
         packed = Packed(60, 1, features, NORMS[2], precision)
-        packed.put(0, rows, np.arange(60), (np.zeros(features), np.ones(features)))
+        packed.put(0, Rows(rows), np.arange(60), (np.zeros(features), np.ones(features)))
         rounded = packed.values[:, :features] * packed.as_rows()[1][:, None].astype(float)
         error = packed.bounds()[1]
         assert (np.abs(rounded @ rounded.T - rows @ rows.T) <= error + error[:, None]).all()

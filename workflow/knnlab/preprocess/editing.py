@@ -145,7 +145,7 @@ def _absorb(sample: Sample, kept: Bools, block: Ints) -> None:
         kept[block[place]] = True
         later = slice(place + 1, None)
         distances = np.ldexp(
-            metric.distance(space.queries[later] - space.train[place]), space.exponent
+            metric.distance(space.queries[later] - space.rows.whole[place]), space.exponent
         )
         same = labels[later] == labels[place]
         alone = distances * (1 + TOLERANCE) < nearest[later]

@@ -18,7 +18,7 @@ from knnlab.search.mostly_zero import MostlyZero, is_mostly_zero
 from knnlab.search.neighbours import Neighbours, count_overflow, no_neighbours
 from knnlab.search.normed import Normed, Space
 from knnlab.search.plain import Plain
-from knnlab.search.problem import Answer, Filter, Map, Problem, cut
+from knnlab.search.problem import Answer, Filter, Map, Problem, Rows, cut
 from knnlab.search.product import Product
 from knnlab.search.ranking import rank
 
@@ -42,7 +42,7 @@ class SearchOptions:
 
 def _choose(problem: Problem, now: int, earlier: int, searches: int) -> tuple[str, ...]:
     """For `now` queries. The `earlier` ones on the same rows suggest as many more."""
-    (rows, features), queries = problem.train.shape, now + earlier
+    (rows, features), queries = problem.shape, now + earlier
     has_product = problem.metric.norm == 2 and problem.weights is None
     short, each = (
         ("product",) * has_product,
@@ -128,7 +128,7 @@ class Index:
     def __init__(self, train: Matrix, metric: str, labels: Ints | None = None) -> None:
         self._train, self._metric, self._labels = train, METRICS[metric], labels
         self._prepared: Any = None
-        self._kept: tuple[str, Floats, Filter | MostlyZero] | None = None
+        self._kept: tuple[str, Rows, Filter | MostlyZero] | None = None
         self._is_mostly_zero: bool | None = None
         self._asked = 0
 
@@ -145,7 +145,7 @@ class Index:
         self, name: str, problem: Problem, run: Map, options: SearchOptions
     ) -> Filter | MostlyZero:
         if name != "plain" and problem.weights is None and (kept := self._kept):
-            fits = kept[0] == name and kept[1] is problem.train
+            fits = kept[0] == name and kept[1] is problem.rows
             if fits and problem.largest <= kept[2].largest:
                 return kept[2]
         return _build(name, problem, self._labels, run, options)
@@ -160,7 +160,7 @@ class Index:
                 continue  # Too few are left to repay another copy of the rows.
             filter_, left = self._filter(name, problem, run, options), []
             if name in chosen[:1] and problem.weights is None:
-                self._kept = name, problem.train, filter_
+                self._kept = name, problem.rows, filter_
             answers = _answers(problem, self._labels, filter_, open_, run, options.threads)
             for done, undone, found in answers:
                 distances[done], rows[done] = found.distances, found.rows
@@ -208,7 +208,7 @@ class Index:
                 queries if weights is None else np.hstack([queries, weights])
             )
             problem = Problem(
-                space.train, space.queries, self._metric, depth, space.largest, weights
+                space.rows, space.queries, self._metric, depth, space.largest, weights
             )
             found = self._solve(problem, first, options, run)
         if len(first) < count:

@@ -23,7 +23,7 @@ def _centre(problem: Problem) -> Floats:
 
 def is_mostly_zero(problem: Problem) -> bool:
     """Judged by a sample."""
-    shares = (problem.train[:: max(1, len(problem.train) // 256)] != _centre(problem)).mean(axis=0)
+    shares = (problem.rows.sample(256) != _centre(problem)).mean(axis=0)
     return bool(np.square(shares).sum() <= _MOST_SHARED)
 
 

@@ -10,7 +10,7 @@ from knnlab.common.errors import KnnlabError
 from knnlab.common.types import Bools, Floats
 from knnlab.search.metrics import Metric
 from knnlab.search.neighbours import Neighbours
-from knnlab.search.problem import Map, in_chunks
+from knnlab.search.problem import Map, Rows, in_chunks
 
 _NONE: Bools = np.zeros(0, dtype=bool)
 
@@ -19,7 +19,7 @@ _NONE: Bools = np.zeros(0, dtype=bool)
 class Space:
     """No value is over `largest` in size. Distances here are `2**-exponent` times the true ones."""
 
-    train: Floats
+    rows: Rows
     queries: Floats
     largest: float
     exponent: int = 0
@@ -36,23 +36,23 @@ class Space:
             return replace(found, distances=np.ldexp(found.distances, self.exponent))
 
 
-def _unit_rows(rows: Floats, run: Map) -> tuple[Floats, Bools]:
-    units, zero = np.empty_like(rows), np.zeros(len(rows), dtype=bool)
+def _squares(rows: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return np.asarray(np.square(rows).sum(axis=1))
 
-    def normalize(span: slice) -> None:
-        some = rows[span]
-        with np.errstate(over="ignore"):
-            squares = np.square(some).sum(axis=1)
-        if len(extreme := np.flatnonzero((squares < 1e-200) | (squares > 1e200))):
-            some = some.copy()
-            exponents = np.frexp(np.abs(some[extreme]).max(axis=1))[1]
-            some[extreme] = np.ldexp(some[extreme], -exponents[:, None])
-            squares[extreme] = np.square(some[extreme]).sum(axis=1)
-        zero[span] = squares == 0
-        np.divide(some, np.sqrt(squares + zero[span])[:, None], out=units[span])
 
-    in_chunks(run, normalize, *rows.shape)
-    return units, zero
+def _unit_rows(values: Floats, run: Map) -> tuple[Rows, Bools]:
+    """And which of them are zeros."""
+    pieces = in_chunks(run, lambda span: _squares(values[span]), *values.shape)
+    squares = np.concatenate([np.empty(0), *pieces])
+    extreme = np.flatnonzero((squares < 1e-200) | (squares > 1e200))
+    if values[extreme].any():
+        values = values.copy()
+        exponents = np.frexp(np.abs(values[extreme]).max(axis=1))[1]
+        values[extreme] = np.ldexp(values[extreme], -exponents[:, None])
+        squares[extreme] = _squares(values[extreme])
+    zero = squares == 0
+    return Rows(values, np.sqrt(squares + zero)), zero
 
 
 def _largest(rows: Floats, name: str, run: Map) -> float:
@@ -74,23 +74,28 @@ class Normed:
     def __init__(self, train: Floats, metric: Metric, run: Map) -> None:
         self._largest, self._metric = _largest(train, "train", run), metric
         self._zero: Bools
-        self._train, self._zero = _unit_rows(train, run) if metric.unit_rows else (train, _NONE)
+        self._rows, self._zero = (
+            _unit_rows(train, run) if metric.unit_rows else (Rows(train), _NONE)
+        )
         self._has_zeros = bool(self._zero.any())
 
     @cached_property
-    def _widened(self) -> Floats:
-        return np.column_stack([self._train, self._zero, np.zeros(len(self._train))])
+    def _widened(self) -> Rows:
+        return Rows(np.column_stack([self._rows[:], self._zero, np.zeros(len(self._zero))]))
 
     def enter(self, queries: Floats, run: Map) -> Space:
-        train, largest = self._train, max(self._largest, _largest(queries, "queries", run))
+        rows, largest = self._rows, max(self._largest, _largest(queries, "queries", run))
         if self._metric.unit_rows:
-            queries, zero = _unit_rows(queries, run)
+            units, zero = _unit_rows(queries, run)
+            queries = units.whole
             if not (self._has_zeros or zero.any()):
-                return Space(train, queries, 1.0)
+                return Space(rows, queries, 1.0)
             # Zero vectors get axes of their own, and so stand at right angles to everything.
             queries = np.column_stack([queries, np.zeros(len(queries)), zero])
             return Space(self._widened, queries, 1.0, zero_rows=(self._zero, zero))
         if largest == 0 or 1e-100 < largest < 1e140:
-            return Space(train, queries, largest or 1.0)
+            return Space(rows, queries, largest or 1.0)
         exponent = math.frexp(largest)[1] - 450
-        return Space(np.ldexp(train, -exponent), np.ldexp(queries, -exponent), 2.0**450, exponent)
+        return Space(
+            Rows(np.ldexp(rows.values, -exponent)), np.ldexp(queries, -exponent), 2.0**450, exponent
+        )

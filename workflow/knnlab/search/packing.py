@@ -26,7 +26,7 @@ import numpy as np
 
 from knnlab.common.types import Floats, Ints, Numbers
 from knnlab.search import kernels, rounding
-from knnlab.search.problem import gamma
+from knnlab.search.problem import Rows, gamma
 
 _SHORT_STEPS, _BYTE_STEPS = 32_000, 127
 _USUAL_BYTE_ERROR = 0.008  # That of Gaussian rows.
@@ -87,10 +87,10 @@ class Packed:
         self._inexact = inexact + gamma(2 * features + 20, np.float64)
         self._units, self._sums = np.zeros(count, real), np.zeros((count, 6))
 
-    def put(self, start: int, rows: Floats, which: Ints, placing: Placing) -> None:
+    def put(self, start: int, rows: Rows, which: Ints, placing: Placing) -> None:
         if self.values.shape[1]:
             out = self.values, self._units, self._sums
-            rounding.pack(rows, which, placing, self._steps, out, start)
+            rounding.pack((rows.values, rows.lengths), which, placing, self._steps, out, start)
 
     def bounds(self) -> tuple[Floats, Floats]:
         """Each row's own term, and its share of the error."""

@@ -1,7 +1,7 @@
 """A search as the filters see it, and what a filter must answer."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
@@ -32,30 +32,60 @@ def in_chunks(run: Map, work: Callable[[slice], T], rows: int, width: int) -> li
 
 
 @dataclass(frozen=True)
+class Rows:
+    """`values` (rows, features), each row over its entry of `lengths` unless that is empty.
+
+    A scan divides as it reads, which spares it a copy.
+    """
+
+    values: Floats
+    lengths: Floats = field(default_factory=lambda: np.empty(0))
+
+    def __getitem__(self, which: slice | Ints) -> Floats:
+        own = self.values[which]
+        return own / self.lengths[which, None] if len(self.lengths) else own
+
+    @cached_property
+    def whole(self) -> Floats:
+        return self[:]
+
+    def sample(self, count: int) -> Floats:
+        return self[:: max(1, len(self.values) // count)]
+
+
+@dataclass(frozen=True)
 class Problem:
-    """`train` is (rows, features) and `queries` (queries, features), finite and within `largest`.
+    """The training `rows` and the `queries` (queries, features) are finite, and within `largest`.
 
     `weights`, shaped like the queries, multiply each query's differences. A filter may use their
     `common` values instead, if it widens each query's radius by its `stretch`.
     """
 
-    train: Floats
+    rows: Rows
     queries: Floats
     metric: Metric
     depth: int
     largest: float
     weights: Floats | None = None
 
+    @property
+    def train(self) -> Floats:
+        return self.rows.whole
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.rows.values.shape
+
     @cached_property
     def centre(self) -> Floats:
         """A median, so that an outlier spoils the precision of no row but itself."""
-        centre: Floats = np.median(self.train[:: max(1, len(self.train) // 128)], axis=0)
+        centre: Floats = np.median(self.rows.sample(128), axis=0)
         return centre
 
     @cached_property
     def common(self) -> Floats:
         if self.weights is None:
-            return np.ones(self.train.shape[1])
+            return np.ones(self.shape[1])
         common: Floats = np.median(self.weights[:: max(1, len(self.weights) // 128)], axis=0)
         return common
 

@@ -1,25 +1,22 @@
 """The one place where distances are decided, so that no filter can change a result."""
 
 import sys
-from collections.abc import Callable
 
 import numpy as np
 
 from knnlab.common.types import Floats, Ints
 from knnlab.search.neighbours import Neighbours, count_overflow
-from knnlab.search.problem import Problem
+from knnlab.search.problem import Problem, Rows
 from knnlab.search.ties import TOLERANCE, level
 
 _CHUNK = 2**16  # Differences held at once.
 
 
-def _subtract(train: Floats, rows: Ints, queries: Floats, which: Ints, out: Floats) -> None:
-    np.subtract(train.take(rows, axis=0), queries.take(which, axis=0), out=out)
-
-
-def _subtraction() -> Callable[..., None]:
-    """A scan has loaded a quicker one, with the same result."""
-    return getattr(sys.modules.get("knnlab.search.rounding"), "subtract", _subtract)
+def _subtract(train: Rows, rows: Ints, queries: Floats, which: Ints, out: Floats) -> None:
+    if rounding := sys.modules.get("knnlab.search.rounding"):  # Quicker, with the same result.
+        rounding.subtract((train.values, train.lengths), rows, queries, which, out)
+    else:
+        np.subtract(train.whole.take(rows, axis=0), queries.take(which, axis=0), out=out)
 
 
 def distances_of(problem: Problem, block: Ints, rows: Ints) -> Floats:
@@ -27,13 +24,15 @@ def distances_of(problem: Problem, block: Ints, rows: Ints) -> Floats:
     present = rows >= 0
     pair_rows, pair_queries = rows[present], np.repeat(block, present.sum(axis=1))
     flat = np.empty(len(pair_rows))
-    step = max(1, min(_CHUNK // problem.train.shape[1], len(flat)))
-    room, subtract = np.empty((step, problem.train.shape[1])), _subtraction()
+    step = max(1, min(_CHUNK // problem.shape[1], len(flat)))
+    room = np.empty((step, problem.shape[1]))
     for start in range(0, len(flat), step):
         pairs, differences = slice(start, start + step), room[: len(flat) - start]
-        subtract(problem.train, pair_rows[pairs], problem.queries, pair_queries[pairs], differences)
+        _subtract(problem.rows, pair_rows[pairs], problem.queries, pair_queries[pairs], differences)
         if problem.weights is not None:
             differences *= problem.weights.take(pair_queries[pairs], axis=0)
+        if problem.shape[1] < 8:  # NumPy sums so few in turn anyway, and by columns far quicker.
+            differences = np.asfortranarray(differences)
         flat[pairs] = problem.metric.distance(differences)
     distances = np.full(rows.shape, np.inf)
     distances[present] = flat

@@ -8,6 +8,7 @@ import numpy as np
 from knnlab.common.compiled import compiled
 from knnlab.common.types import Floats, Ints, Numbers
 
+Source = tuple[Floats, Floats]  # The values and lengths of `Rows`.
 _LEAST_UNIT = float(np.finfo(np.float32).tiny)
 
 
@@ -40,7 +41,7 @@ def _round(row: Floats, unit: float, values: Numbers, place: int) -> tuple[float
 
 @compiled
 def pack(
-    rows: Floats, which: Ints, placing: Any, steps: tuple[int, int], out: Any, start: int
+    source: Source, which: Ints, placing: Any, steps: tuple[int, int], out: Any, start: int
 ) -> None:
     """Fill `out` from `start` on, with the rows `which` less a centre and times the multipliers.
 
@@ -50,13 +51,20 @@ def pack(
     Each row's `sums` are those of its squares, values and sizes; its largest size; and the two of
     `_round`.
     """
-    (centre, multipliers), (values, units, sums) = placing, out
+    (rows, lengths), (centre, multipliers), (values, units, sums) = source, placing, out
     row = np.empty(rows.shape[1])
     bits = row.view(np.int64)
     for number in range(len(which)):
-        source, place = which[number], start + number
-        for feature in range(len(row)):
-            row[feature] = (rows[source, feature] - centre[feature]) * multipliers[feature]
+        own, place = which[number], start + number
+        if len(lengths):
+            length = lengths[own]
+            for feature in range(len(row)):
+                row[feature] = (rows[own, feature] / length - centre[feature]) * multipliers[
+                    feature
+                ]
+        else:
+            for feature in range(len(row)):
+                row[feature] = (rows[own, feature] - centre[feature]) * multipliers[feature]
         sums[place, 0], sums[place, 1], sums[place, 2], sums[place, 3] = _measure(row, bits)
         if steps[0] or steps[1]:
             unit = np.sqrt(sums[place, 0]) / steps[0] if steps[0] else sums[place, 3] / steps[1]
@@ -68,9 +76,15 @@ def pack(
 
 
 @compiled
-def subtract(train: Floats, rows: Ints, queries: Floats, which: Ints, out: Floats) -> None:
-    """`out` becomes `train[rows] - queries[which]`, in one pass."""
+def subtract(source: Source, rows: Ints, queries: Floats, which: Ints, out: Floats) -> None:
+    """`out` becomes those rows less `queries[which]`, in one pass."""
+    train, lengths = source
     for pair in range(len(rows)):
         row, query = rows[pair], which[pair]
-        for feature in range(out.shape[1]):
-            out[pair, feature] = train[row, feature] - queries[query, feature]
+        if len(lengths):
+            length = lengths[row]
+            for feature in range(out.shape[1]):
+                out[pair, feature] = train[row, feature] / length - queries[query, feature]
+        else:
+            for feature in range(out.shape[1]):
+                out[pair, feature] = train[row, feature] - queries[query, feature]

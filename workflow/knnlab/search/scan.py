@@ -8,7 +8,7 @@ from knnlab.common.types import Floats, Ints
 from knnlab.search import kernels
 from knnlab.search.ordering import AXES, in_space_order
 from knnlab.search.packing import MOST_BYTES, NORMS, Packed, float_type
-from knnlab.search.problem import WIDE, Candidates, Map, Problem, cut, in_chunks
+from knnlab.search.problem import WIDE, Candidates, Map, Problem, Rows, cut, in_chunks
 from knnlab.search.sketch import SAMPLE_ROWS, find_sketch
 
 _TOP_EXPONENT = 50  # Squares of the largest value, summed over all features, still fit a float32.
@@ -37,7 +37,7 @@ class Scan:
     def __init__(
         self, problem: Problem, precision: str, run: Map, tile: int, sketch: bool | None
     ) -> None:
-        train, (count, features) = problem.train, problem.train.shape
+        train, (count, features) = problem.rows, problem.shape
         self._precision, self._norm = precision, NORMS[problem.metric.norm]
         self._real, self.largest = float_type(precision), problem.largest * _HEADROOM
         self._lanes = kernels.PANEL_BYTES // np.dtype(self._real).itemsize
@@ -83,8 +83,10 @@ class Scan:
         self._error = whole.bounds()[1]
         self._shorts = whole.values if precision == "int16" else _NO_SHORTS
 
-    def _places(self, rows: Floats, run: Map) -> Floats:
-        return np.concatenate(in_chunks(run, lambda span: rows[span] @ self._axes, *rows.shape))
+    def _places(self, rows: Rows, run: Map) -> Floats:
+        return np.concatenate(
+            in_chunks(run, lambda span: rows[span] @ self._axes, *rows.values.shape)
+        )
 
     def _tiles_for(self, queries: Floats, block: Ints) -> Ints:
         """The tiles' first rows. Where their places are known, the nearest come first."""
@@ -93,8 +95,8 @@ class Scan:
         gaps = self._tile_places[:, None] - queries[block[:: self._lanes]] @ self._axes
         return self._starts[np.argsort(np.square(gaps).sum(axis=2).min(axis=1))]
 
-    def _placed(self, rows: Floats, which: Ints) -> Floats:
-        placed = rows.take(which, axis=0)
+    def _placed(self, rows: Rows, which: Ints) -> Floats:
+        placed = rows[which]
         placed -= self._placing[0]
         placed *= self._placing[1]
         return placed
@@ -104,12 +106,12 @@ class Scan:
         whole = Packed(count, multiple, features, self._norm, self._precision)
         return whole, Packed(count, multiple, *self._short_form)
 
-    def _pack(self, rows: Floats, which: Ints, whole: Packed, short: Packed, start: int) -> None:
+    def _pack(self, rows: Rows, which: Ints, whole: Packed, short: Packed, start: int) -> None:
         whole.put(start, rows, which, self._placing)
         if self._sketch:
             as_they_are = np.zeros(self._sketch.width), np.ones(self._sketch.width)
             sketches = self._sketch.of(self._placed(rows, which))
-            short.put(start, sketches, np.arange(len(which)), as_they_are)
+            short.put(start, Rows(sketches), np.arange(len(which)), as_they_are)
         else:
             short.put(start, rows, which, self._placing)
 
@@ -118,7 +120,7 @@ class Scan:
 
     def blocks(self, problem: Problem, queries: Ints, run: Map, threads: int) -> list[Ints]:
         if self._sketch:
-            queries = queries[in_space_order(self._places(problem.queries, run)[queries])]
+            queries = queries[in_space_order(self._places(Rows(problem.queries), run)[queries])]
         # Enough blocks to keep the threads level, each short enough to interrupt.
         most = min(512, 2**18 // self._capacity(problem), 2**34 // self._rows[0].size)
         size = min(most, math.ceil(len(queries) / (8 * threads)))
@@ -126,8 +128,8 @@ class Scan:
 
     def candidates(self, problem: Problem, block: Ints) -> Candidates:
         count, span = len(block), slice(len(block))
-        whole, short = self._room(count, self._lanes, problem.train.shape[1])
-        self._pack(problem.queries, block, whole, short, 0)
+        whole, short = self._room(count, self._lanes, problem.shape[1])
+        self._pack(Rows(problem.queries), block, whole, short, 0)
         own, error, short_own, short_error = (a[span] for a in (*whole.bounds(), *short.bounds()))
 
         # A value v proves that D >= v + own - error, and an upper bound b that
