@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime
+from scipy.optimize import approx_fprime, minimize
 from scipy.spatial.distance import cdist, pdist
 from sklearn.covariance import ledoit_wolf
+from sklearn.datasets import make_classification
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import f_classif
 from sklearn.linear_model import LogisticRegression
@@ -16,8 +17,8 @@ from knnlab import KNNClassifier
 from knnlab.config import dimensions
 from knnlab.config.presets import Shape
 from knnlab.preprocess import maps, sampling
-from knnlab.preprocess.maps import Training
-from knnlab.preprocess.nca_kernel import loss_and_gradient
+from knnlab.preprocess.maps import Map, Training
+from knnlab.preprocess.nca import Loss, diagonal
 from knnlab.preprocess.transforms import TRANSFORMS, learn
 from knnlab.tuning.part_maps import fit_maps
 from knnlab.tuning.part_scalers import LabelledRows, fit_scalers
@@ -45,15 +46,32 @@ def slow_loss(points, labels, groups):
 
 @pytest.mark.parametrize("group_size", [1, 4])
 def test_the_kernel_equals_its_slow_twin(group_size):
-    (points, labels), groups = coded(37, 3, spread=3), np.arange(37) // group_size
-    parts = [loss_and_gradient(points, labels, groups, *span) for span in [(0, 20), (20, 37)]]
-    assert sum(loss for loss, _ in parts) == pytest.approx(
-        slow_loss(points, labels, groups), rel=1e-11
-    )
+    (rows, labels), groups = coded(150, 3, spread=3), np.arange(150) // group_size
+    loss = Loss(Training(rows, labels, groups, 3), Map.of_columns(rows))
+    rows, matrix = loss.rows, np.random.RandomState(0).randn(3, 3)
+    value, factor = loss(rows @ matrix)
+    assert value == pytest.approx(slow_loss(rows @ matrix, labels, groups), rel=1e-11)
     slopes = approx_fprime(
-        points.ravel(), lambda x: slow_loss(x.reshape(37, 3), labels, groups), 1e-7
+        matrix.ravel(), lambda x: slow_loss(rows @ x.reshape(3, 3), labels, groups), 1e-7
     )
-    np.testing.assert_allclose(sum(own for _, own in parts).ravel(), slopes, atol=1e-5)
+    gradient = (rows.T @ factor + factor.T @ rows) @ matrix
+    np.testing.assert_allclose(gradient.ravel(), slopes, atol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_diagonal_fit_ends_near_the_least_loss(seed):
+    rows, labels = make_classification(
+        400, 6, n_informative=4, n_classes=8, n_clusters_per_class=1, random_state=seed
+    )
+    training, start = Training(rows, labels, None, 6), Map.of_columns(rows)
+    loss = Loss(training, start)
+
+    def penalised(logs):
+        value = loss(loss.rows * np.exp(logs))[0]
+        return value + np.square(logs - logs.mean()).sum()
+
+    least = minimize(penalised, np.zeros(6), method="SLSQP", bounds=[(-3, 3)] * 6).fun
+    assert penalised(np.log(diagonal(training, start) / loss.factor)) < 1.01 * least
 
 
 @pytest.mark.parametrize("shape", [(80, 6), (20, 50)])

@@ -6,14 +6,14 @@ from scipy.optimize import minimize
 from knnlab.common.twins import by_first_appearance
 from knnlab.common.types import Floats, Ints
 from knnlab.preprocess.maps import Map, Training
-from knnlab.preprocess.nca_kernel import loss_and_gradient
+from knnlab.preprocess.nca_kernel import loss_and_pulls
 from knnlab.preprocess.sampling import blocks_of
 
 _EVALUATIONS, _CHUNK, _SPREAD = 30, 128, 3
 _LOG_WEIGHTS = (-5, 4)
 
 
-class _Loss:
+class Loss:
     """Over fixed blocks of the training rows, as `start` maps them, and times `factor`."""
 
     def __init__(self, training: Training, start: Map) -> None:
@@ -38,30 +38,40 @@ class _Loss:
         ]
 
     def __call__(self, points: Floats) -> tuple[float, Floats]:
-        """The loss of the rows at those points, and its gradient by them."""
+        """The loss of the rows at those points, and the gradient's factor U.
 
-        def of(chunk: tuple[slice, int, int]) -> tuple[float, Floats]:
+        Where the points are `rows @ A`, the gradient by A is `(rows.T @ U + U.T @ rows) @ A`.
+        """
+
+        def of(chunk: tuple[slice, int, int]) -> tuple[float, Floats, Floats]:
             block, start, stop = chunk
-            found: tuple[float, Floats] = loss_and_gradient(
-                points[block], self._labels[block], self._groups[block], start, stop
+            found: tuple[float, Floats, Floats] = loss_and_pulls(
+                points[block],
+                self.rows[block],
+                self._labels[block],
+                self._groups[block],
+                start,
+                stop,
             )
             return found
 
-        total, gradient = 0.0, np.zeros_like(points)
-        for (block, *_), (loss, own) in zip(self._chunks, self._run(of, self._chunks), strict=True):
-            total += loss
-            gradient[block] += own
-        return total, gradient
+        losses, pulls, towards = zip(*self._run(of, self._chunks), strict=True)
+        totals = np.zeros(len(points))
+        for (block, *_), own in zip(self._chunks, pulls, strict=True):
+            totals[block] += own
+        return sum(losses), self.rows * (totals / 2)[:, None] - np.concatenate(towards)
 
 
 def full(training: Training, start: Map) -> Floats:
     """A square matrix for the axes of `start`. The sum of its squares is a penalty."""
-    loss = _Loss(training, start)
+    loss = Loss(training, start)
     size = loss.rows.shape[1]
 
     def objective(flat: Floats) -> tuple[float, Floats]:
-        value, gradient = loss(loss.rows @ flat.reshape(size, size))
-        return value + float(flat @ flat), (loss.rows.T @ gradient).ravel() + 2 * flat
+        matrix = flat.reshape(size, size)
+        value, factor = loss(loss.rows @ matrix)
+        half = loss.rows.T @ factor
+        return value + float(flat @ flat), ((half + half.T) @ matrix).ravel() + 2 * flat
 
     options = {"maxfun": _EVALUATIONS}
     found = minimize(objective, np.eye(size).ravel(), jac=True, method="L-BFGS-B", options=options)  # type: ignore[call-overload]
@@ -70,16 +80,17 @@ def full(training: Training, start: Map) -> Floats:
 
 def diagonal(training: Training, start: Map) -> Floats:
     """A weight for each axis, times a free common one. Their squared logs are a penalty."""
-    loss = _Loss(training, start)
+    loss = Loss(training, start)
     size = loss.rows.shape[1]
 
     def objective(logs: Floats) -> tuple[float, Floats]:
-        own, points = logs[1:], loss.rows * np.exp(logs[0] + logs[1:])
-        value, gradient = loss(points)
-        slopes = (gradient * points).sum(axis=0)
+        own, weights = logs[1:], np.exp(logs[0] + logs[1:])
+        value, factor = loss(loss.rows * weights)
+        slopes = 2 * np.einsum("ij,ij->j", loss.rows, factor) * np.square(weights)
         return value + float(own @ own), np.append(slopes.sum(), slopes + 2 * own)
 
-    bounds, options = [(-30, 30), *[_LOG_WEIGHTS] * size], {"maxfun": _EVALUATIONS}
+    # With all bounds finite, L-BFGS-B's first step is the whole gradient, and it sticks at one.
+    bounds, options = [(None, 30), *[_LOG_WEIGHTS] * size], {"maxfun": _EVALUATIONS}
     logs = minimize(  # type: ignore[call-overload]
         objective, np.zeros(size + 1), jac=True, method="L-BFGS-B", bounds=bounds, options=options
     ).x

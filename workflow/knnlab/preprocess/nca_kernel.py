@@ -13,7 +13,7 @@ from knnlab.common.types import Floats, Ints
 
 _SOFTENING, _FLOOR = 0.01, 0.01
 _FAR = 60.0  # A row that is this much farther than the nearest has no chance that a sum could show.
-_TAYLOR = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(6, -1, -1))
 
 
 @numba.njit(inline="always")  # type: ignore[untyped-decorator]
@@ -31,10 +31,14 @@ def _decay(x: float) -> float:
 @numba.njit(
     nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nnan", "nsz"}
 )  # type: ignore[untyped-decorator]
-def loss_and_gradient(
-    points: Floats, labels: Ints, groups: Ints, start: int, stop: int
-) -> tuple[float, Floats]:
-    """Of the picks that rows `start:stop` make among `points`. The gradient is by all points."""
+def loss_and_pulls(
+    points: Floats, rows: Floats, labels: Ints, groups: Ints, start: int, stop: int
+) -> tuple[float, Floats, Floats]:
+    """Of the picks that `start:stop` make among the `rows`, which are mapped to `points`.
+
+    A pair's pull is the slope of the loss by half its squared distance. Beside the loss come each
+    row's sum of pulls, and for each picker the sum of the rows, weighted by its pulls.
+    """
     own, count = points[start:stop], len(points)
     pulls, norms = np.dot(own, points.T), np.empty(count)
     for j in range(count):
@@ -64,10 +68,4 @@ def loss_and_gradient(
             totals[j] += pull
             own_total += pull
         totals[i] += own_total
-    gradient, towards = np.dot(pulls.T, own), np.dot(pulls, points)
-    for j in range(count):
-        line, point, total = gradient[j], points[j], totals[j]
-        for axis in range(len(point)):
-            line[axis] = total * point[axis] - line[axis]
-    gradient[start:stop] -= towards
-    return loss, gradient
+    return loss, totals, np.dot(pulls, rows)

@@ -20,7 +20,7 @@ class Tree:
         # Near points then share cache lines, and near queries visit the same leaves.
         self._order = in_space_order(points)
         points = points.take(self._order, axis=0)
-        self._tree = KDTree(points, leafsize=24, balanced_tree=False, compact_nodes=False)
+        self._tree = KDTree(points, leafsize=48, balanced_tree=False, compact_nodes=False)
 
     def blocks(self, problem: Problem, queries: Ints, run: Map, threads: int) -> list[Ints]:
         if len(queries) > 100:
