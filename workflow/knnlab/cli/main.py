@@ -1,5 +1,7 @@
 """The commands and their options. Each imports its work when called, so that --help is quick."""
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -149,6 +151,7 @@ def verify(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # Looking for garbage at the end only takes time.
     escape_unencodable(sys.stdout, sys.stderr)
     arguments = sys.argv[1:]
     end = (

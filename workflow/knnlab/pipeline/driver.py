@@ -1,6 +1,7 @@
 """What the rules ask of the package: the plan, in the terms that Snakemake needs."""
 
 import atexit
+import gc
 import json
 import os
 import re
@@ -91,6 +92,7 @@ class Driver:
             self.published = [(self.results / name).as_posix() for name in names]
             self._files = all_files(self._all)
             self._prepare()
+        atexit.register(gc.freeze)  # Python would spend 0.4 s on Snakemake's garbage as it ends.
         self.program = [sys.executable, "-P", str(PACKAGE / "pipeline/job.py"), str(self._folder)]
 
     def _prepare(self) -> None:

@@ -5,6 +5,7 @@ its work, and waits; where none answers, it does the work itself. Every job load
 is light.
 """
 
+import gc
 import marshal
 import os
 import select
@@ -79,9 +80,12 @@ def serve(descriptor: int, stages: list[list[str]], work: Work) -> None:
         if number and os.fork():
             os.close(busy)
             _answer(listener, ready, work)
+        gc.disable()
         for module in stage:
             with suppress(Exception):  # The job that needs it will say what is wrong.
                 import_module(module)
+        gc.freeze()  # No fork then looks for garbage among the modules, and so copies them.
+        gc.enable()
         os.close(busy)
     _answer(listener, sys.stdin.fileno(), work)
 
