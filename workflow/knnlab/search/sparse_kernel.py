@@ -29,15 +29,24 @@ def _gap(train: Any, row: int, queries: Any, query: int, norm: float) -> float:
     return total
 
 
+def _correct_whole(gaps: Any, whole: Any, lines: Any, factors: Any) -> None:
+    """By four common columns in one pass."""
+    a, b, c, d = whole[lines[0]], whole[lines[1]], whole[lines[2]], whole[lines[3]]
+    p, q, r, s = factors[0], factors[1], factors[2], factors[3]
+    for row in range(len(gaps)):
+        gaps[row] -= p * a[row] + q * b[row] + r * c[row] + s * d[row]
+
+
 def _correct(gaps: Any, index: Any, queries: Any, query: int, norm: float) -> None:
     (starts, rows, values, places, whole), (own_starts, own_columns, own_values) = index, queries
+    lines, factors, held = np.empty(4, np.int64), np.empty(4), 0
     for entry in range(own_starts[query], own_starts[query + 1]):
         column, own = own_columns[entry], own_values[entry]
         entries = range(np.uint64(starts[column]), np.uint64(starts[column + 1]))
         if norm == 2 and places[column] >= 0:
-            line = whole[places[column]]
-            for row in range(len(gaps)):
-                gaps[row] -= 2 * own * line[row]
+            lines[held], factors[held], held = places[column], 2 * own, (held + 1) % 4
+            if not held:
+                _correct_whole(gaps, whole, lines, factors)
         elif norm == 2:
             for place in entries:
                 gaps[np.uint32(rows[place])] -= 2 * own * values[place]
@@ -45,6 +54,9 @@ def _correct(gaps: Any, index: Any, queries: Any, query: int, norm: float) -> No
             for place in entries:
                 value = values[place]
                 gaps[np.uint32(rows[place])] -= abs(own) + abs(value) - abs(own - value)
+    if held:
+        lines[held:], factors[held:] = lines[0], 0.0
+        _correct_whole(gaps, whole, lines, factors)
 
 
 def _insert(best: Any, gap: float) -> None:
@@ -124,4 +136,4 @@ def _search(
         _list(near[:kept], gaps, best, reach, labels, (found[place], rows[place], overflow[place]))
 
 
-search_block = compiled(_search, helpers=(_gap, _correct, _insert, _bound, _list))
+search_block = compiled(_search, helpers=(_gap, _correct_whole, _correct, _insert, _bound, _list))
