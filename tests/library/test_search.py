@@ -7,11 +7,12 @@ import pytest
 import reference
 from knnlab import nearest
 from knnlab.common.twins import distinct_rows
-from knnlab.search import engine
+from knnlab.search import engine, scan
 from knnlab.search.engine import SearchOptions, search
 from knnlab.search.kernels import HAS_INTEGER_PRODUCT
+from knnlab.search.metrics import METRICS
 from knnlab.search.packing import NORMS, Packed
-from knnlab.search.problem import Rows
+from knnlab.search.problem import Problem, Rows
 
 PATHS = [(), ("tree",), ("float32",), ("float64",), ("float32", "float64")]
 
@@ -290,3 +291,17 @@ def test_the_bound_on_rounding_holds_for_every_pair(kind, precision):
         rounded = packed.values[:, :features] * packed.as_rows()[1][:, None].astype(float)
         error = packed.bounds()[1]
         assert (np.abs(rounded @ rounded.T - rows @ rows.T) <= error + error[:, None]).all()
+
+
+@pytest.mark.parametrize("surprise", [scan._SURPRISE, 1e-3])
+def test_a_guessed_limit_seldom_fails_and_changes_no_result(surprise, monkeypatch):
+    monkeypatch.setattr(scan, "_SURPRISE", surprise)
+    random = np.random.RandomState(0)
+    train, queries = np.round(random.randn(3000, 14), 1), random.randn(300, 14)
+    problem = Problem(Rows(train), queries, METRICS["euclidean"], 64, 10.0)
+    first = scan.Scan(problem, "float32", map, 7, False).candidates(problem, np.arange(300))
+    assert first.resolved.all() if surprise > 1 else first.resolved.mean() < 0.5
+    exact = search(train, queries, 64, "euclidean", options=SearchOptions(filters=()))
+    for path in paths("euclidean"):
+        found = search(train, queries, 64, "euclidean", options=SearchOptions(filters=path, tile=7))
+        np.testing.assert_array_equal(found.rows, exact.rows)

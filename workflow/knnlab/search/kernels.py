@@ -219,6 +219,7 @@ def scan(
     shift: Floats,
     sketch_shift: Floats,
     starts: Ints,
+    ranks: Ints,
     tile: int,
     bests: Floats,
     rows: Ints,
@@ -231,11 +232,12 @@ def scan(
 
     A pair's value is a lower bound of its distance, up to a term of the query alone, and that plus
     twice the row's `error` is an upper bound. `bests` keep the smallest upper bounds, as many as
-    the depth; their largest, times `stretch` plus `shift`, is the query's limit.
+    the depth; their largest, times `stretch` plus `shift`, is the query's limit. Until the end, a
+    smaller one stands in for it: that of the rank which `ranks` give for each of the `starts`.
 
-    Invariant: every row seen whose value is within both the limit and the query's ceiling is in
-    `rows`. The ceiling is lowered only when `rows` is crowded, and a query is resolved if its
-    final limit is under it. `limits` holds the smaller of the two. A pair whose sketches are
+    Invariant: every row seen whose value is within the query's ceiling is in
+    `rows`. The ceiling falls with the stand-in and when `rows` is crowded, and a query is resolved
+    if its final limit is under it. `limits` holds the ceilings. A pair whose sketches are
     beyond that plus `sketch_shift` is out of reach, and a tile of such pairs is skipped. Where few
     are left, they are multiplied one by one, if the rows and queries are given as `shorts`.
     """
@@ -246,8 +248,8 @@ def scan(
     values = np.empty((ROWS, lanes), dtype=limits.dtype)
     masks = np.empty(ROWS, dtype=np.int64)
     arrays, sketch_arrays = (*whole, values, masks), (*sketch, values, masks)
-    for first in starts:
-        last = min(first + tile, len(train))
+    for number, first in enumerate(starts):
+        last, guess = min(first + tile, len(train)), ranks[-1] - ranks[number]
         for panel in range(len(panels)):
             for row in range(first, last, ROWS):
                 by_pairs = False
@@ -286,8 +288,8 @@ def scan(
                         low = np.float64(values[i, lane])
                         high = low + 2 * error[row + i]
                         _replace_largest(bests, query, high)
-                        limit = min(
-                            bests[query, 0] * stretch[query] + shift[query], ceilings[query]
+                        ceilings[query] = limit = min(
+                            bests[query, guess] * stretch[query] + shift[query], ceilings[query]
                         )
                         count = counts[query]
                         rows[query, count], lows[query, count] = row + i, low

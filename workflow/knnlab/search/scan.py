@@ -14,6 +14,7 @@ from knnlab.search.sketch import SAMPLE_ROWS, find_sketch
 _TOP_EXPONENT = 50  # Squares of the largest value, summed over all features, still fit a float32.
 _HEADROOM = 16  # For later queries with larger values.
 _LEAST_BYTES = 24  # With fewer features, 16 bits are as quick.
+_SURPRISE = 11.5  # -ln of the chance that a tile's guess fails, which leaves it to the next filter.
 _NO_SHORTS = np.empty((0, 0), np.int16)
 
 
@@ -95,6 +96,17 @@ class Scan:
         gaps = self._tile_places[:, None] - queries[block[:: self._lanes]] @ self._axes
         return self._starts[np.argsort(np.square(gaps).sum(axis=2).min(axis=1))]
 
+    def _ranks(self, depth: int) -> Ints:
+        """By each tile's end, more than the neighbours that are likely to have been seen.
+
+        In a random order their number is about binomial, and this is Bernstein's bound on it.
+        """
+        if self._sketch:
+            return np.full(len(self._starts), depth)
+        seen = np.minimum((self._starts + self._tile) / len(self._order), 1)
+        most = depth * seen + np.sqrt(2 * _SURPRISE * depth * seen * (1 - seen)) + _SURPRISE * 2 / 3
+        return np.asarray(np.minimum(np.ceil(most), depth), np.int64)
+
     def _placed(self, rows: Rows, which: Ints) -> Floats:
         placed = rows[which]
         placed -= self._placing[0]
@@ -151,6 +163,7 @@ class Scan:
             shift=own * (stretch - 1) + (error + self._floor) * (stretch + 1),
             sketch_shift=own - short_own + short_error + 2 * self._floor,
             starts=self._tiles_for(problem.queries, block),
+            ranks=self._ranks(problem.depth),
             tile=self._tile,
             bests=bests,
             rows=rows,

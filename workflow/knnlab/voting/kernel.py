@@ -84,6 +84,11 @@ def count_votes(
                 stop += 1
             field = _add_tie(labels, start, stop, distances[start], field, state)
             rivals = stop - start
+            if is_detailed and rivals == 1 and ks[turn] > stop:  # Nothing is decided here.
+                label = labels[start]
+                scores[label] += all_weights[query][start] / (sizes[label] if by_size else 1)
+                counts[label], start = 0.0, stop
+                continue
             for place in range(extra_start, extra_stop if share and stop == depth else extra_start):
                 entry = overflow[place]
                 field = _add_tie(entry, 1, 2, distances[start], field, state)
