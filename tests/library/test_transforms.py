@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime, minimize
+from scipy.optimize import minimize
 from scipy.spatial.distance import cdist, pdist
 from sklearn.covariance import ledoit_wolf
 from sklearn.datasets import make_classification
@@ -51,11 +51,13 @@ def test_the_kernel_equals_its_slow_twin(group_size):
     rows, matrix = loss.rows, np.random.RandomState(0).randn(3, 3)
     value, factor = loss(rows @ matrix)
     assert value == pytest.approx(slow_loss(rows @ matrix, labels, groups), rel=1e-11)
-    slopes = approx_fprime(
-        matrix.ravel(), lambda x: slow_loss(rows @ x.reshape(3, 3), labels, groups), 1e-7
+    steps = 1e-5 * np.eye(9).reshape(9, 3, 3)
+    above, below = (
+        np.array([slow_loss(rows @ own, labels, groups) for own in moved])
+        for moved in (matrix + steps, matrix - steps)
     )
     gradient = (rows.T @ factor + factor.T @ rows) @ matrix
-    np.testing.assert_allclose(gradient.ravel(), slopes, atol=1e-4)
+    np.testing.assert_allclose(gradient.ravel(), (above - below) / 2e-5, atol=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(3))
