@@ -7,18 +7,8 @@ from contextlib import chdir
 from importlib import import_module, metadata
 
 GROUPS = [
-    *(
-        "search",
-        "workflow",
-        "growth",
-        "ingest",
-        "method",
-        "ablation",
-        "datasets",
-        "estimator",
-        "ways",
-    ),
-    *("accuracy", "learning", "rare", "text", "coverage", "binary_coverage"),
+    *("search", "workflow", "growth", "ingest", "method", "ablation", "datasets", "estimator"),
+    *("ways", "accuracy", "learning", "rare", "text", "coverage", "binary_coverage"),
 ]
 PEERS = ["numpy", "numba", "pandas", "scikit-learn", "faiss-cpu", "scikit-learn-intelex"]
 

@@ -1,6 +1,5 @@
 """`KNNClassifier` against scikit-learn's scaler and kNN, in one process, after a warm-up."""
 
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -8,16 +7,9 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.datasets import make_classification
 
-from benchmarks.measure import FASHION, THREADS, Usage, fashion_mnist, medians, row, skipped, timed
+from benchmarks.measure import FASHION, THREADS, fashion_mnist, medians, row, skipped, timed
 from benchmarks.sklearn_study import MODEL, grid
 from knnlab import KNNClassifier
-
-
-def _timed(call: Callable[[], object], times: int) -> Usage:
-    start = time.perf_counter()
-    for _ in range(times):
-        call()
-    return Usage((time.perf_counter() - start) / times, 0, "")
 
 
 def _row(
@@ -25,7 +17,7 @@ def _row(
 ) -> str:
     for call in calls:
         call()
-    found = medians({str(i): partial(_timed, call, times) for i, call in enumerate(calls)})
+    found = medians({str(i): partial(timed, call, times) for i, call in enumerate(calls)})
     ours, peer = (1000 * usage.seconds for usage in found.values())
     return row(work, f"{ours:,.2f} ms; {name} {peer:,.2f} ms", peer / ours, "x")
 

@@ -71,11 +71,12 @@ def snakemake(settings: dict[str, Any], *options: str, fresh: bool = True) -> Us
     return command("-m", "snakemake", "-s", ROOT / "Snakefile", "--cores", THREADS, *options)
 
 
-def timed(call: Callable[[], object]) -> Usage:
-    """Within this process, so without its memory."""
+def timed(call: Callable[[], object], times: int = 1) -> Usage:
+    """The mean of so many calls. They are within this process, so without its memory."""
     start = time.perf_counter()
-    call()
-    return Usage(time.perf_counter() - start, 0, "")
+    for _ in range(times):
+        call()
+    return Usage((time.perf_counter() - start) / times, 0, "")
 
 
 def empty_workflow() -> Usage:
