@@ -40,26 +40,28 @@ class SearchOptions:
     sketch: bool | None = None  # Whether the scan compares short forms first. None: automatic.
 
 
+def _is_worth_loading(nanoseconds: float, searches: int) -> bool:
+    """If not, this search's time counts towards the next one's answer."""
+    global _spent  # noqa: PLW0603
+    if "knnlab.search.kernels" in sys.modules or _spent + nanoseconds * searches >= _WORTH_LOADING:
+        return True
+    _spent += nanoseconds
+    return False
+
+
 def _choose(problem: Problem, now: int, earlier: int, searches: int) -> tuple[str, ...]:
     """For `now` queries. The `earlier` ones on the same rows suggest as many more."""
     (rows, features), queries = problem.shape, now + earlier
     has_product = problem.metric.norm == 2 and problem.weights is None
-    short, each = (
-        ("product",) * has_product,
-        rows * (4 + features / 16 if has_product else features + 8),
-    )
+    short = ("product",) if has_product else ()
+    each = rows * (4 + features / 16 if has_product else features + 8)
     if now == 1:  # Its time is that of reading the rows.
         each = max(each, rows * features / 6)
     if each * queries < _WORTH_CALLING or queries == 1 or each * now < _WORTH_ASKING:
         return short
     if features <= 12 and rows > 150 * 2.7**features and queries > 100:
         return ("tree",)
-    global _spent  # noqa: PLW0603
-    if (
-        "knnlab.search.kernels" not in sys.modules
-        and _spent + each * now * searches < _WORTH_LOADING
-    ):
-        _spent += each * now
+    if not _is_worth_loading(each * now, searches):
         return short
     from knnlab.search.kernels import HAS_INTEGER_PRODUCT, HAS_VNNI
 

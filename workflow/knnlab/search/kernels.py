@@ -235,11 +235,11 @@ def scan(
     the depth; their largest, times `stretch` plus `shift`, is the query's limit. Until the end, a
     smaller one stands in for it: that of the rank which `ranks` give for each of the `starts`.
 
-    Invariant: every row seen whose value is within the query's ceiling is in
-    `rows`. The ceiling falls with the stand-in and when `rows` is crowded, and a query is resolved
-    if its final limit is under it. `limits` holds the ceilings. A pair whose sketches are
-    beyond that plus `sketch_shift` is out of reach, and a tile of such pairs is skipped. Where few
-    are left, they are multiplied one by one, if the rows and queries are given as `shorts`.
+    Invariant: every row seen whose value is within the query's ceiling is in `rows`. The ceiling
+    falls with the stand-in and when `rows` is crowded, and a query is resolved if its final limit
+    is under it. `limits` holds the ceilings. A pair whose sketches are beyond that plus
+    `sketch_shift` is out of reach, and a tile of such pairs is skipped. Where few are left, they
+    are multiplied one by one, if the rows and queries are given as `shorts`.
     """
     train, units, bias, _, panels, panel_units, limits = whole
     has_sketch, sketch_limits = sketch[0].shape[1] > 0, sketch[6]

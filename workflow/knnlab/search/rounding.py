@@ -79,6 +79,7 @@ def pack(
 def subtract(source: Source, rows: Ints, queries: Floats, which: Ints, out: Floats) -> None:
     """`out` becomes those rows less `queries[which]`, in one pass."""
     train, lengths = source
+    # `pack` has such loops too. A call for each pair would make this three times slower.
     for pair in range(len(rows)):
         row, query = rows[pair], which[pair]
         if len(lengths):

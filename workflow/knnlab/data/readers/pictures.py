@@ -64,10 +64,9 @@ def _pixels(name: str, request: Request, wanted: Size | None, colour: bool) -> t
         if size:
             image.draft(None, (4 * max(size),) * 2)  # A JPEG decodes far quicker at a lower scale.
         if (turn := image.getexif().get(ExifTags.Base.Orientation, 1)) != 1:
-            image, own = (
-                ImageOps.exif_transpose(image),
-                (own[1], own[0]) if turn in (5, 6, 7, 8) else own,
-            )
+            image = ImageOps.exif_transpose(image)
+        if turn in (5, 6, 7, 8):
+            own = own[1], own[0]
         if image.mode.startswith(("I", "F")):
             pixels = np.asarray(image, np.float32)
         else:
@@ -92,9 +91,8 @@ def read(names: list[str], request: Request) -> Table:
             "features", given[0] * given[1] * channels, f"{request.path} at that data.image_size"
         )
     # Threads gain only where decoding outweighs Python's own work.
-    is_large = (request.path / names[0]).is_file() and (
-        request.path / names[0]
-    ).stat().st_size > 20_000
+    first = request.path / names[0]
+    is_large = first.is_file() and first.stat().st_size > 20_000
     with ThreadPoolExecutor(request.threads) as pool, warnings.catch_warnings(action="ignore"):
         work = partial(_pixels, request=request, wanted=wanted, colour=channels == 3)
         sizes, pictures = zip(*(pool.map if is_large else map)(work, names), strict=True)

@@ -36,10 +36,9 @@ class _OnDisk:
         return len(self.span)
 
     def __getitem__(self, key: Any) -> Any:
-        if isinstance(key, slice) and len(self.span[key]) * self.width > PIECE:
-            return replace(self, span=self.span[key])
         if isinstance(key, slice):
-            return self._read(key)
+            span = self.span[key]
+            return replace(self, span=span) if len(span) * self.width > PIECE else self._read(key)
         # Mapped pages count as memory, so rows that lie far apart are read apart.
         runs = np.split(key, np.flatnonzero(np.diff(key // max(1, PIECE // self.width))) + 1)
         return np.concatenate(list(map(self._read, runs)))
