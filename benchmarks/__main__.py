@@ -8,7 +8,8 @@ from importlib import import_module, metadata
 
 GROUPS = [
     *("search", "workflow", "growth", "ingest", "method", "ablation", "datasets", "estimator"),
-    *("ways", "accuracy", "learning", "rare", "text", "coverage", "binary_coverage"),
+    *("ways", "accuracy", "learning", "rare", "text"),
+    *("coverage", "validation", "power"),
 ]
 PEERS = ["numpy", "numba", "pandas", "scikit-learn", "faiss-cpu", "scikit-learn-intelex"]
 

@@ -6,8 +6,8 @@ from sklearn import metrics
 
 from knnlab.evaluation import scoring
 from knnlab.evaluation.answers import Aim, Answers
+from knnlab.evaluation.cutoff import CutoffRule, cut
 from knnlab.tuning.candidates import Candidate
-from knnlab.tuning.cutoff import CutoffRule, cut
 from knnlab.tuning.selection import best, one_se
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -33,8 +33,8 @@ def coded(*shape, **more):
 
 
 def learnt(name, rows, labels, wanted=None, groups=None):
-    found, (count,) = learn(name, Training(rows, labels, groups, rows.shape[1]), [wanted])
-    return found.first(count)
+    fitted, (axes,) = learn(name, Training(rows, labels, groups, rows.shape[1]), [wanted])
+    return fitted.take_axes(axes)
 
 
 def slow_loss(points, labels, groups):
@@ -173,3 +173,22 @@ def test_blocks_keep_rare_classes_together(sizes):
 def test_auto_runs_on_whatever_the_default_runs_on(rows, labels):
     shares = KNNClassifier(preset="auto").fit(rows, list(labels)).predict_proba(rows)
     np.testing.assert_allclose(shares.sum(axis=1), 1)
+
+
+def test_a_candidate_does_not_depend_on_the_other_dimensions_in_the_list():
+    random = np.random.RandomState(0)
+    labels = np.arange(150) % 3
+    texts = [" ".join(f"w{n}" for n in 20 * c + random.randint(200, size=15)) for c in labels]
+
+    def fit(dimensions):
+        return KNNClassifier(5, transform="pca", dimensions=dimensions, scoring="brier").fit(
+            texts, labels
+        )
+
+    listed = fit([3, 10, 30, 60])
+    results = listed.cv_results_
+    for size in (3, 10, 30, 60):
+        in_list = results["mean_test_score"][results["param_dimensions"] == size]
+        assert fit(size).cv_results_["mean_test_score"] == pytest.approx(in_list, abs=1e-12)
+    alone = fit(listed.best_params_["dimensions"])
+    assert np.array_equal(alone.predict_proba(texts), listed.predict_proba(texts))

@@ -6,19 +6,24 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks import binary_coverage, coverage
-from knnlab.evaluation import intervals, significance
+from benchmarks.simulation import populations, summary
+from benchmarks.simulation.scenarios import get_scenario
+from knnlab.evaluation import intervals, mcnemar, significance
 from knnlab.evaluation.answers import Aim, Answers
 from knnlab.evaluation.outcomes import Outcomes
+from knnlab.evaluation.scores import SCORES
 from knnlab.evaluation.scoring import score
+from knnlab.evaluation.training_variance import Tuning
 from knnlab.evaluation.trials import Trials
 
 ACTUAL = np.arange(100) % 2
+CLASS_SCORES = ("accuracy", "balanced_accuracy", "macro_f1")
 
 
 def outcomes(actual, predicted, splits=1, repeats=1):
     """Each repeat tests every row once, in equal folds."""
     rows, folds = len(actual) // repeats, splits // repeats
+    train_rows = np.full(splits, rows - rows // folds or 7 * rows // 3)
     return Outcomes(
         split=np.arange(len(actual)) * splits // len(actual),
         row=np.arange(len(actual)) % rows,
@@ -27,7 +32,9 @@ def outcomes(actual, predicted, splits=1, repeats=1):
         tied=None,
         probabilities=None,
         commonest=np.zeros(splits, int),
-        train_rows=np.full(splits, rows - rows // folds or rows),
+        train_rows=train_rows,
+        fitted_rows=train_rows,
+        flipped_rows=np.zeros(splits, int),
         repeat=np.arange(splits) // folds,
     )
 
@@ -41,15 +48,12 @@ def test_wilsons_interval():
     assert (intervals.wilson(0, 9)[0], intervals.wilson(1, 9)[1]) == (0, 1)
 
 
-def test_the_interval_over_splits_is_corrected_and_never_narrower_than_wilsons():
-    uneven = wrong_in([*range(9), 20, 21, *range(40, 52), 80], splits=5)
-    values = uneven.scores("accuracy")
-    half = 2.776445 * np.sqrt((1 / 5 + 1 / 4) * values.var(ddof=1))
-    assert intervals.of_score(uneven, "accuracy", None) == pytest.approx((0.76 - half, 1))
-    assert intervals.of_score(wrong_in([], splits=5), "accuracy", None) == intervals.wilson(1, 100)
+def test_the_interval_over_folds_counts_each_row_as_two_thirds_of_one():
+    all_right = intervals.of_score(wrong_in([], splits=5), "accuracy", None)
+    assert all_right == pytest.approx(intervals.wilson(1, 100 / 1.5))
 
 
-@pytest.mark.parametrize("name", coverage.NAMES)
+@pytest.mark.parametrize("name", CLASS_SCORES)
 def test_trials_give_the_score_and_the_variance_of_drawing_groups(name):
     random = np.random.RandomState(0)
     groups, actual = np.repeat(np.arange(150), 4), random.choice(3, 600, p=[0.6, 0.3, 0.1])
@@ -77,7 +81,7 @@ def test_a_score_over_classes_pools_a_repeats_folds():
     assert never.scores("balanced_accuracy", baseline=True).tolist() == [0.5, 0.5]
 
 
-@pytest.mark.parametrize("name", coverage.NAMES)
+@pytest.mark.parametrize("name", CLASS_SCORES)
 @pytest.mark.parametrize("groups", [None, np.arange(100) // 10], ids=["rows", "groups"])
 @pytest.mark.parametrize("splits", [1, 5])
 @pytest.mark.parametrize("wrong", [[], range(100), range(0, 100, 2)], ids=["none", "all", "half"])
@@ -98,12 +102,57 @@ def test_what_supports_no_interval():
     assert intervals.obstacle(pairs, "accuracy", None, np.full(50, 2)) == intervals.TINY_CLASSES
 
 
-def test_the_corrected_t_test():
-    found = significance.corrected_t(np.array([0.02, 0, 0.04, 0.01, 0.03]), 1 / 4)
-    assert (
-        found.p == pytest.approx(2 * stats.t.sf(1.885618, 4)) == pytest.approx(0.132419, abs=1e-6)
-    )
-    assert found.low < 0 < found.high
+def assert_p_agrees_with_interval(test):
+    assert test.low <= test.difference <= test.high
+    assert (test.p < 0.05) == (test.low > 0 or test.high < 0), test
+
+
+def test_folds_that_happen_to_agree_prove_no_more_than_their_rows():
+    """Each of five folds has ten errors against eight or nine, so the folds barely vary."""
+    actual, place, fold = np.arange(500) % 2, np.arange(500) % 100, np.arange(500) // 100
+    base = outcomes(actual, actual ^ (place < 10), splits=5)
+    variant = outcomes(actual, actual ^ (place >= 91 + (fold == 0)), splits=5)
+    test = significance.compare(base, variant, "accuracy", None)
+    assert (test.difference, test.p > 0.5) == (pytest.approx(6 / 500), True)
+    assert_p_agrees_with_interval(test)
+
+
+@pytest.mark.parametrize("name", SCORES)
+def test_p_is_under_the_level_exactly_when_the_interval_excludes_zero(name):
+    random, is_significant = np.random.RandomState(0), []
+    for splits, repeats in [(1, 1), (5, 1), (2, 2), (15, 3)] * 12:
+        n_rows = random.choice([60, 200])
+        actual = np.tile(np.arange(n_rows) % 3 == 0, repeats).astype(int)
+        groups = None if random.rand() < 0.6 else np.tile(np.arange(n_rows) // 4, repeats)
+        models = []
+        for gap in random.uniform(0, 3, 2):
+            share = stats.norm.cdf(random.randn(len(actual)) + gap * (actual - 0.5))
+            model = outcomes(actual, (share > 0.5).astype(int), splits, repeats)
+            models.append(replace(model, probabilities=np.c_[1 - share, share]))
+        tunings = (Tuning(has_candidates=random.rand() < 0.5), Tuning())
+        test = significance.compare(*models, name, groups, Aim(1, 5, 1), tunings)
+        assert_p_agrees_with_interval(test)
+        is_significant.append(test.p < 0.05)
+    assert set(is_significant) == {False, True}
+
+
+def test_mcnemars_interval_matches_its_p_and_covers_by_exact_count():
+    n_rows = 20
+    counts = np.array([(a, b) for a in range(n_rows + 1) for b in range(n_rows + 1 - a)])
+    low, high = np.array([mcnemar.compute_interval(a, b, n_rows) for a, b in counts]).T
+    p = np.array([mcnemar.compute_p_value(a, b) for a, b in counts])
+    assert p[1:] == pytest.approx([stats.binomtest(b, a + b).pvalue for a, b in counts[1:]])
+    assert ((p < 0.05) == ((low > 0) | (high < 0))).all()
+    cells = np.c_[counts, n_rows - counts.sum(axis=1)]
+    for chances in np.random.RandomState(0).dirichlet([0.5, 0.5, 1], 200):
+        covers = (low <= chances[1] - chances[0]) & (chances[1] - chances[0] <= high)
+        assert stats.multinomial.pmf(cells, n_rows, chances) @ covers >= 0.95
+
+
+def test_with_many_rows_mcnemars_interval_is_the_usual_one():
+    half = 1.96 * np.sqrt(3000 - 2000**2 / 10_000) / 10_000
+    interval = mcnemar.compute_interval(500, 2500, 10_000)
+    assert interval == pytest.approx((0.2 - half, 0.2 + half), abs=2e-4)
 
 
 def test_one_split_is_tested_by_mcnemar_or_over_its_groups():
@@ -125,27 +174,46 @@ def test_holms_correction():
     assert significance.holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
 
 
+def simulate_briefly(scenario, n_studies):
+    studies = [summary.judge_study(scenario, seed) for seed in range(n_studies)]
+    return summary.count_rates(scenario, studies)
+
+
 @pytest.mark.parametrize(
-    ("world", "design"),
+    "name",
     [
-        ("300", "one split"),
-        ("60", "5 folds"),
-        ("300, a 5% class", "one split"),
-        ("20 patients", "one split"),
-        ("10 patients", "10 repeats"),
-        ("4 sites", "5 folds"),
-        ("300", "10 repeats, a fifth of the training rows"),
+        ("300", "k = 5", "one split"),
+        ("300", "k = 5", "one split, a tenth trained on"),
+        ("300", "tuned k", "one split, 30% flipped"),
+        ("60", "k = 5", "5 folds"),
+        ("300, a 5% class", "k = 5", "one split"),
+        ("20 patients", "k = 5", "one split"),
+        ("10 patients", "k = 5", "3 repeats"),
+        ("4 sites", "k = 5", "5 folds"),
+        ("600", "tuned k and cut-off", "one split"),
+        ("600, a 5% class", "k = 15, cut at the base rate", "one split"),
     ],
+    ids="; ".join,
 )
-def test_intervals_cover_and_equal_variants_are_seldom_called_different(world, design, monkeypatch):
+def test_intervals_cover_and_equal_variants_are_seldom_called_different(name, monkeypatch):
     """A short run of `make bench ROWS=coverage`, with room for its chance error of 2 points."""
-    monkeypatch.setattr(coverage, "FRESH_ROWS", 1500)
-    own = coverage.WORLDS[world], (coverage.DESIGNS | coverage.HANDICAPPED)[design]
-    found = np.array([coverage.study(*own, seed) for seed in range(150)])
-    covers, width, _, covers_zero, alarms = np.nanmean(found, axis=0).T
-    assert min(*covers, *covers_zero) >= 0.9
-    assert alarms.max() <= 0.1
-    assert (width < 2.4 * 3.92 * np.nanstd(found[..., 2], axis=0)).all()
+    monkeypatch.setattr(populations, "FRESH_ROWS", 1500)
+    rates = simulate_briefly(get_scenario(*name), 120)
+    assert len(rates) >= 3
+    assert min(each.coverage for each in rates.values()) >= 0.9
+    assert max(each.false_alarms for each in rates.values()) <= 0.1
+    assert np.median([each.relative_width for each in rates.values()]) < 2.4
+
+
+def test_more_repeats_cost_no_power_and_widen_no_interval(monkeypatch):
+    monkeypatch.setattr(populations, "FRESH_ROWS", 300)
+    scenario = replace(get_scenario("300", "k = 5", "one split"), scores=("accuracy",))
+    one, two, three = (
+        simulate_briefly(replace(scenario, design=replace(scenario.design, repeats=n)), 150)
+        for n in (1, 2, 3)
+    )
+    assert 0.1 < one["accuracy"].power <= min(two["accuracy"].power, three["accuracy"].power)
+    assert one["accuracy"].width > two["accuracy"].width > three["accuracy"].width
 
 
 @pytest.mark.parametrize("rows", [400, 200_000])
@@ -165,12 +233,3 @@ def test_the_aucs_interval_is_delongs(rows):
     assert intervals.of_score(own, "roc_auc", None, Aim(1)) == pytest.approx(
         (v10.mean() - half, v10.mean() + half)
     )
-
-
-@pytest.mark.parametrize("world", ["600", "600, a 5% class"])
-def test_the_intervals_of_two_classes_cover_too(world):
-    own = binary_coverage.WORLDS[world], coverage.DESIGNS["one split"]
-    found = np.array([coverage.study(*own, seed, binary_coverage.METHOD) for seed in range(150)])
-    covers, _, _, _, alarms = np.nanmean(found, axis=0).T
-    assert covers.min() >= 0.9
-    assert alarms.max() <= 0.11

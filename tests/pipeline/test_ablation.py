@@ -3,9 +3,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from sklearn.datasets import load_iris
 
-from helpers import SMALL, blobs, full, quick
+from helpers import SMALL, blobs, full, quick, write_table
 
 
 def test_a_variants_numbers_are_those_of_its_config_alone():
@@ -24,14 +24,27 @@ def test_a_variants_numbers_are_those_of_its_config_alone():
             a["accuracy"] - b["accuracy"]
             for a, b in zip(alone.summary["splits"], study.summary["splits"], strict=True)
         ]
-        t = np.mean(gaps) / np.sqrt((1 / 3 + 36 / 84) * np.var(gaps, ddof=1))
         row = table.loc[name]
-        assert (row.test, row.difference, row.p) == (
-            "corrected_t",
-            pytest.approx(np.mean(gaps)),
-            pytest.approx(2 * stats.t.sf(abs(t), 2)),
-        )
+        assert (row.test, row.difference) == ("paired_t", pytest.approx(np.mean(gaps)))
+        assert (row.p < 0.05) == (not row.low <= 0 <= row.high)
     assert table.p_holm.min() == pytest.approx(min(1, 2 * table.p.min()))
+
+
+@pytest.mark.usefixtures("blank_figures")
+def test_two_or_three_repeats_prove_no_less_than_one():
+    settings = {
+        "data.path": write_table("iris.csv", *load_iris(return_X_y=True)),
+        "split.label_noise": 0.3,
+        "model.k": 1,
+        "model.weights": "uniform",
+        "ablation.vary": {"model.editing": ["repeated"]},
+        "ablation.across": {"split.repeats": [1, 2, 3]},
+    }
+    table = full(settings).ablation
+    base, edited = table[table.variant == "base"], table[table.variant != "base"]
+    assert (edited.low > 0).all()
+    assert (base.score_low > 1 / 3).all()
+    assert (base.score_high - base.score_low).is_monotonic_decreasing
 
 
 def test_two_models_embeddings_of_the_same_rows_are_paired():

@@ -4,6 +4,7 @@ import json
 import shutil
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,8 @@ import pytest
 
 from helpers import ROOT, knnlab
 from knnlab import KnnlabError, load_model, load_study
+from knnlab.archive.agreement import Mismatch
+from knnlab.archive.corrections import is_corrected_statistic
 from knnlab.store.files import seal, unseal
 
 FIXTURES = ROOT / "tests/fixtures/format-1"
@@ -76,6 +79,38 @@ def test_format_2_opens_and_is_confirmed():
         predicted = model.predict(pd.DataFrame({"mass": ["1.250", "1.700", "650"], "lit": True}))
     assert predicted.tolist() == study.new_predictions.predicted.tolist() == ["elm", "oak", "ash"]
     assert "results are the same" in knnlab("verify", folder / "trees.zip", "--rerun").stdout
+
+
+OLD_DEFAULTS = FIXTURES.with_name("format-2-old-defaults") / "seeds.zip"
+
+
+def test_an_archive_reruns_with_the_defaults_that_it_had_and_reports_corrections():
+    """Its positive class is 0, it has costs, and it standardized rows that are mostly zeros."""
+    output = knnlab("verify", OLD_DEFAULTS, "--rerun").stdout
+    statistics, fits = output.split("The fit of a learnt distance has been corrected")
+    assert "ablation.csv, row 2, column p: archived 0.591" in statistics
+    assert "results are the same" in fits
+    assert "\n  cv.csv" not in output
+    assert "\n  predictions.csv" not in output
+
+
+@pytest.mark.parametrize(
+    ("release", "file", "place", "is_excused"),
+    [
+        ((0, 2), "summary.json", "test.interval[0]", True),
+        ((0, 2), "summary.json", "test.binary.f1.interval[1]", True),
+        ((0, 2), "summary.json", "datasets.iris.interval[0]", True),
+        ((0, 2), "ablation.csv", "row 2, column test", True),
+        ((0, 2), "summary.json", "test.macro_f1", False),
+        ((0, 2), "ablation.csv", "row 2, column score", False),
+        ((0, 2), "ranks.csv", "row 2, column p", False),
+        ((0, 1), "summary.json", "test.macro_f1", True),
+        ((0, 3), "summary.json", "test.interval[0]", False),
+    ],
+)
+def test_only_what_a_later_release_corrected_is_excused(release, file, place, is_excused):
+    archive = SimpleNamespace(release=release)
+    assert is_corrected_statistic(archive, Mismatch(file, place, "")) == is_excused
 
 
 def test_a_model_with_an_unknown_part_asks_for_an_upgrade():

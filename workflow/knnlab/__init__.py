@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from knnlab.search.nearest import nearest
     from knnlab.study import load_study
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["KNNClassifier", "KnnlabError", "load_model", "load_study", "nearest", "run"]
 
 _HOMES = {

@@ -36,6 +36,7 @@ from knnlab.data.table import number_text
 from knnlab.data.vocabulary import in_order
 from knnlab.evaluation.scores import SCORES
 from knnlab.model import Model
+from knnlab.preprocess.zeros import measure_column_use
 from knnlab.search.engine import SearchOptions
 from knnlab.store.files import replacing
 from knnlab.tuning import classifier, splits
@@ -83,7 +84,8 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     rule, blend, cutoff, costs
         The config's `select` keys.
     positive
-        Of two classes, the one that `cutoff`, `costs` and the scores mean. By default the rarer.
+        Of two classes, the one that `cutoff`, `costs` and the scores mean. By default it is the
+        second of 0/1, -1/1, False/True, no/yes or negative/positive, and otherwise the rarer.
     random_state : int
         The seed of the folds, as `cv.seed`.
     n_jobs : int or None
@@ -96,6 +98,8 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     blend_ : list of dict
         The same for every pick.
     cutoff_ : float or None
+    positive_class_ : label or None
+        Of two classes, the positive one.
     best_score_, cv_results_
         Its score on all out-of-fold predictions together, and every candidate's. Without
         cross-validation the scores are NaN.
@@ -265,9 +269,17 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         schema: Schema,
         parts: Callable[[], Parts | None],
     ) -> Tuned:
-        rows, levels = len(data.labels), data.levels
-        sizes, columns = tuple(np.bincount(data.labels).tolist()), int((levels - 1).clip(1).sum())
-        shape = Shape(int((levels == 0).sum()), columns, sizes, rows, rows, schema.kind)
+        n_rows = len(data.labels)
+        column_use = measure_column_use(data.features, data.levels, np.ones(n_rows, dtype=bool))
+        shape = Shape(
+            numbers=column_use.n_numeric,
+            columns=column_use.n_columns,
+            class_sizes=tuple(np.bincount(data.labels).tolist()),
+            rows=n_rows,
+            outer_rows=n_rows,
+            kind=schema.kind,
+            mostly_zero=column_use.mostly_zero,
+        )
         resolved = resolve(config, shape)
         own, dealt = grid_of(resolved.model, shape), None
         if len(grid(own.axes)) > 1 or isinstance(resolved.select["cutoff"], dict):
@@ -317,6 +329,10 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         data = replace(data, groups=_groups(data, groups))
         tuned = self._tune(config, data, schema, partial(self._parts, config, data, X, y, groups))
         self._record(tuned)
+        positive = tuned.criteria.aim.positive
+        self.positive_class_ = (
+            None if positive is None else self.classes_[self._places == positive][0]
+        )
         own, kept = classifier.fit(data, tuned.choice, tuned.criteria.aim.positive, self._options)
         captions = in_memory.captions_of(X, kept) if schema.cuts else []
         self.model_ = Model(own, schema, kept + 1, {}, captions)

@@ -38,13 +38,9 @@ _MEASURED = (
 )
 _OF_RANKS = ("mean_rank", "p_holm")
 _PATH_KEYS = ("data.path", "data.test_path")  # An archive gives its files other places.
+_LISTS_THAT_A_FIT_CHOOSES = ("mistakes.csv", "suspects.csv", "removed.csv")
 _OF_DESIGN = re.compile(
     r"(data|tried)\..*|its content|row \d+, column (row|actual|variant|dataset)"
-)
-# What is worked out otherwise since format 1, although the predictions are the same.
-_CORRECTED = re.compile(
-    r"test\.(interval|balanced_accuracy|macro_f1|score\.(value|interval|baseline)).*|data\.left_out.*"
-    r"|row \d+, column (score|difference|low|high|p|p_holm|test)|the identifier .*"
 )
 
 
@@ -59,13 +55,10 @@ class Mismatch:
         return f"{shorten(self.file, 120)}, {shorten(self.place, 120)}: {self.text}"
 
     @property
-    def is_correction(self) -> bool:
-        """Whether it is one that an archive of format 1 may show, and still be confirmed."""
-        return _CORRECTED.fullmatch(self.place) is not None
-
-    @property
     def is_of_design(self) -> bool:
         """Whether it is in what no fit can change: the data, the splits, or what was tried."""
+        if self.file.endswith(_LISTS_THAT_A_FIT_CHOOSES) and self.place != "its content":
+            return False
         return self.file.endswith("splits.csv") or _OF_DESIGN.fullmatch(self.place) is not None
 
 

@@ -85,8 +85,13 @@ class Archive:
         return [own for own in self.members if own == name or own.startswith(f"{name}/")]
 
     @cached_property
-    def is_format_1(self) -> bool:
-        return bool(self.json("summary.json").get("format") == 1)
+    def release(self) -> tuple[int, int]:
+        """The major and minor version of the knnlab that made its results."""
+        try:
+            major, minor = self.json("provenance.json")["versions"]["knnlab"].split(".")[:2]
+            return int(major), int(minor)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise self.error("its provenance.json does not say which knnlab made it.") from None
 
     @property
     def published(self) -> list[str]:

@@ -26,13 +26,20 @@ def _datasets(provenance: Json) -> dict[str, str]:
 
 
 def _taken(summary: Json) -> Json:
-    """Format 1 had no groups but those of its config, and no presets."""
+    """Return what one experiment was made with, as `config.schema.Archived` takes it.
+
+    Format 1 had no groups but those of its config, and no presets. Before knnlab 0.3.0, only a
+    test set's scores named the positive class, and the test rows' classes counted in tuning.
+    """
     data = summary["data"]
+    test = summary.get("test") or {}
     return {
         "label": [data["label"]],
         "features": data["features"],
         "group": data.get("group"),
         "is_text": data.get("kind") == "text",
+        "positive": data.get("positive", test.get("positive_class")),
+        "training_classes": data.get("training_classes", len(data["classes"])),
         "tried": summary.get("tried"),
     }
 

@@ -106,7 +106,9 @@ def _run(archive: Archive, scratch: Path, supplied: dict[str, Path], cores: int,
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.1)
     if process.returncode:
-        hint = " Its data may be read differently now; CHANGELOG.md says how." * archive.is_format_1
+        hint = ""
+        if archive.release < (0, 2):
+            hint = " Its data may be read differently now; CHANGELOG.md says how."
         raise archive.error(
             f"repeating it failed. {why_it_failed(log, scratch)}{hint}{_changed_versions(archive)}"
         )

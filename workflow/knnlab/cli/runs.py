@@ -7,7 +7,8 @@ from statistics import fmean
 import typer
 
 from knnlab.common.terminal_table import aligned
-from knnlab.common.text import count
+from knnlab.common.text import count, shorten
+from knnlab.config import catalogue
 from knnlab.config.presets import TEXTBOOK
 from knnlab.config.yaml_text import inline
 from knnlab.store import history, lock
@@ -21,7 +22,10 @@ def _score(entry: Json) -> str:
         name = " or ".join(dict.fromkeys(own["score_name"] for own in datasets.values()))
         return f"{fmean(scores):.4f} mean {name}" if scores else "not scored"
     if (test := entry["test"]) and test["score"]["value"] is not None:
-        return f"{test['score']['value']:.4f} test {test['score']['name']}"
+        name = test["score"]["name"]
+        if "positive_class" in test and catalogue.has("score", name, "depends_on_positive"):
+            name += f" for class {shorten(test['positive_class'], 30)}"
+        return f"{test['score']['value']:.4f} test {name}"
     return f"{entry['cv']['mean']:.4f} CV {entry['cv']['score']}" if entry["cv"] else "not scored"
 
 

@@ -7,7 +7,7 @@ Dimensions = int | float | None
 
 
 def most(transform: str, shape: Shape) -> int:
-    columns, classes, spanned = shape.columns, len(shape.class_sizes), max(1, shape.rows - 1)
+    columns, classes, spanned = shape.columns, shape.n_classes, max(1, shape.rows - 1)
     narrowed = min(WIDE, spanned) if columns > WIDE else columns
     return {
         "pca": min(columns, spanned),

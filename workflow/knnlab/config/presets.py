@@ -26,8 +26,8 @@ TEXTBOOK: Keys = {
 }
 OF_KIND: dict[str, Keys] = {
     "table": {},
-    "text": {"scaling": ["none"], "metric": ["cosine"], "terms": ["words"]},
-    "pictures": {"scaling": ["none"]},
+    "text": {"metric": ["cosine"], "terms": ["words"]},
+    "pictures": {},
 }
 _AUTO_FOR_TEXT: Keys = {
     "transform": ["none", "pca", "logistic"],
@@ -40,11 +40,12 @@ _MOST_LOGISTIC_CLASSES = 100
 
 @dataclass(frozen=True)
 class Shape:
-    """All that may be known of a table before anything is learnt from it.
+    """All that the defaults may depend on. It is counted on training rows alone.
 
-    `columns` counts a category once for each value. `class_sizes` count the labelled rows. `rows`
-    are those of the smallest part that is trained on, and `outer_rows` of the smallest outer part.
-    Its `kind` is a key of `OF_KIND`.
+    `numbers` counts the numeric features, and `columns` adds a column for each category and term.
+    `mostly_zero` says whether over half of the numbers are 0. `class_sizes` has a 0 for a class
+    that only test rows have. `rows` is the size of the smallest training set of any CV fold, and
+    `outer_rows` that of any train/test split. `kind` is a key of `OF_KIND`.
     """
 
     numbers: int = 1
@@ -53,19 +54,36 @@ class Shape:
     rows: int = 10**9
     outer_rows: int = 1
     kind: str = "table"
+    mostly_zero: bool = False
+
+    @property
+    def n_classes(self) -> int:
+        """The number of classes that have training rows."""
+        return sum(size > 0 for size in self.class_sizes)
 
 
-def auto(shape: Shape) -> tuple[Keys, Keys]:
-    """The `model` keys and the `select` keys."""
+def choose_scalings(shape: Shape, can_tune: bool) -> list[str]:
+    """Return the scalings that both presets try, where cross-validation `can_tune` them.
+
+    Standardizing lets a column that is seldom other than 0, such as a rare word's, outweigh all
+    the rest. Whether that helps is left to cross-validation.
+    """
+    if shape.kind != "table":
+        return ["none"]
+    return ["zscore", "none"] if shape.mostly_zero and can_tune else ["zscore"]
+
+
+def auto(shape: Shape, scalings: list[str]) -> tuple[Keys, Keys]:
+    """Return the `model` keys and the `select` keys of the preset `auto`."""
     transforms = ["none", "nca_diagonal", "nca"]
     transforms += ["nca_piecewise"] * (0 < 3 * shape.numbers <= MOST_RAMPS - shape.columns)
-    transforms += ["logistic"] * (len(shape.class_sizes) <= _MOST_LOGISTIC_CLASSES)
+    transforms += ["logistic"] * (shape.n_classes <= _MOST_LOGISTIC_CLASSES)
     transforms += ["top_features", "lda"] * (shape.columns > WIDE)
-    is_rare = is_uneven(shape.class_sizes) and len(shape.class_sizes) == 2
+    is_rare = is_uneven(shape.class_sizes) and shape.n_classes == 2
     model: Keys = {
         "k": [k for k in _KS + _KS_FOR_RARE * is_rare if k <= shape.rows],
         "weights": ["uniform", "inverse_square", "triangular", "softmax"],
-        "scaling": ["zscore"],
+        "scaling": scalings,
         "metric": ["euclidean", "manhattan"],
         "transform": transforms,
         "transform_metric": ["euclidean"],

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from knnlab.common.errors import KnnlabError
-from knnlab.common.text import listing, shorten, suggestion
+from knnlab.common.text import listing
 from knnlab.config import catalogue, dimensions
-from knnlab.config.presets import OF_KIND, TEXTBOOK, Keys, Shape, auto
+from knnlab.config.positive_class import choose_positive_class
+from knnlab.config.presets import OF_KIND, TEXTBOOK, Keys, Shape, auto, choose_scalings
 from knnlab.config.schema import Config
 
 OTHER_RATE = {
@@ -90,62 +91,76 @@ def resolve(config: Config, shape: Shape = Shape()) -> Resolved:
     archived = config.data.archived
     source = archived.tried if archived and archived.tried else config
     model, select = _given(source.model), _given(source.select)
-    presets = auto(shape) if model.get("preset") == "auto" else ({}, {})
+    # A distance limit is in scaled units, so it means nothing under another scaling.
+    has_distance_limit = any(limit is not None for limit in model.get("max_distance", []))
+    scalings = choose_scalings(shape, can_tune=config.cv.folds != "none" and not has_distance_limit)
+    presets = auto(shape, scalings) if model.get("preset") == "auto" else ({}, {})
     overruled = [
         f"{section}.{key}"
         for section, own, preset in zip(("model", "select"), (model, select), presets, strict=True)
         for key in preset
         if own.get(key, preset[key]) != preset[key]
     ]
-    return Resolved(_model(model, presets[0], shape), _select(select, presets[1]), overruled)
+    model = _model(model, {"scaling": scalings} | presets[0], shape)
+    return Resolved(model, _select(select, presets[1]), overruled)
 
 
-def positive_class(named: str | None, classes: list[str], sizes: tuple[int, ...]) -> int | None:
-    """Of two classes, the named one; by default the rarer, or of equals the second."""
-    if len(classes) != 2 or named is None:
-        return None if len(classes) != 2 else int(sizes[0] >= sizes[1])
+def _list_two_class_keys(config: Config, select: Keys) -> list[str]:
+    """Return the keys in use that need exactly two classes."""
+    values = {
+        "data.positive": config.data.positive,
+        "select.cutoff": select["cutoff"],
+        "select.costs": select["costs"],
+    }
+    return [key for key, value in values.items() if value is not None] + [
+        f"select.{key}: {select[key]}"
+        for key in ("score", "by")
+        if catalogue.has("score", select[key], "needs_two_classes")
+    ]
 
-    def loosely(text: str) -> object:
-        try:
-            return float(text)
-        except ValueError:
-            return text.strip().casefold()
 
-    found = [i for i, own in enumerate(classes) if own == named]
-    found = found or [i for i, own in enumerate(classes) if loosely(own) == loosely(named)]
-    if len(found) != 1:
+def _refuse_further_classes(config: Config, select: Keys, classes: list[str], shape: Shape) -> None:
+    """Stop if the label has more than two classes, and a key needs two."""
+    keys = _list_two_class_keys(config, select)
+    if _count_training_classes(config, shape) == 2:
+        # Over three classes this score would be another, so a test label would steer the tuning.
+        if catalogue.has("score", select["by"], "depends_on_positive"):
+            keys.append(f"select.by: {select['by']}")
+        untrained = [
+            name for name, size in zip(classes, shape.class_sizes, strict=True) if not size
+        ]
+        if keys:
+            raise KnnlabError(
+                f"The training rows have two classes, as {keys[0]} expects, but the test rows "
+                f"also have {listing(untrained)}. Correct those labels, or remove their rows."
+            )
+    if keys:
         raise KnnlabError(
-            f"data.positive is {shorten(named)}, which is not a class.{suggestion(named, classes)} "
-            f"Use one of {listing(classes)}."
+            f"{keys[0]} needs two classes, and the label has {len(classes):,}. Remove it, or merge "
+            "the classes into two."
         )
-    return found[0]
+
+
+def _count_training_classes(config: Config, shape: Shape) -> int:
+    archived = config.data.archived
+    return archived.training_classes if archived else shape.n_classes
 
 
 def criteria(config: Config, resolved: Resolved, classes: list[str], shape: Shape) -> Keys:
-    """The `select` keys as `tuning.criteria` takes them. `classes` is empty until known."""
-    select, cutoff = resolved.select, resolved.select["cutoff"]
+    """Return the `select` keys as `tuning.criteria` takes them. `classes` is empty until known."""
+    select = resolved.select
+    cutoff = select["cutoff"]
     if isinstance(cutoff, dict):
         ((kind, value),) = cutoff.items()
-        demand = {"score": OTHER_RATE.get(kind), "demanded": kind, "least": value}
-        cutoff = {"score": value} if kind == "tuned" else demand
+        constraint = {"score": OTHER_RATE.get(kind), "demanded": kind, "least": value}
+        cutoff = {"score": value} if kind == "tuned" else constraint
     elif cutoff is not None:
         cutoff = {"fixed": cutoff}
-    binary = {
-        "data.positive": config.data.positive,
-        "select.cutoff": cutoff,
-        "select.costs": select["costs"],
-    }
-    for key in ("score", "by"):
-        binary[f"select.{key}: {select[key]}"] = catalogue.has(
-            "score", select[key], "needs_two_classes"
-        )
-    if len(classes) > 2 and (used := [key for key, value in binary.items() if value]):
-        raise KnnlabError(
-            f"{used[0]} needs two classes, and the label has {len(classes):,}. Remove it, or merge "
-            "the classes into two."
-        )
+    if len(classes) > 2:
+        _refuse_further_classes(config, select, classes, shape)
     return select | {
         "cutoff": cutoff,
-        "positive": positive_class(config.data.positive, classes, shape.class_sizes),
+        "positive": choose_positive_class(config, classes, shape.class_sizes),
         "equal_classes": "uniform" in resolved.model["priors"] or select["score"] in _BALANCED,
+        "training_classes": _count_training_classes(config, shape),
     }

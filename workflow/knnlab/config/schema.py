@@ -136,6 +136,8 @@ class Archived(Section):
     features: v.Names
     group: ArchivedGroup | None = None
     is_text: bool = False
+    positive: str | None = None
+    training_classes: int = 2
     tried: Tried | None = None
     conditions: list["Archived"] = []
     variants: dict[str, "Archived"] = {}
@@ -165,9 +167,8 @@ class Data(Reading):
     def column_keys(self) -> dict[str, Any]:
         """Those that say what the columns mean."""
         others: dict[str, Any] = dict.fromkeys(("path", "test_path", *Reading.model_fields), True)
-        keys = self.model_dump(
-            exclude=others | {"positive": True, "archived": {"tried", "conditions", "variants"}}
-        )
+        of_tuning = {"positive", "training_classes", "tried", "conditions", "variants"}
+        keys = self.model_dump(exclude=others | {"positive": True, "archived": of_tuning})
         return keys | {"label": self.label}
 
 

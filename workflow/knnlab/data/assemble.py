@@ -13,7 +13,7 @@ from knnlab.common.types import Bools, Ints, Matrix
 from knnlab.data import classes, convert, giveaways, terms
 from knnlab.data.align import Aligned, align
 from knnlab.data.dataset import Features, Rows
-from knnlab.data.groups import Base, Finder, Groups
+from knnlab.data.groups import Finder, GroupingOptions, Groups
 from knnlab.data.infer import infer, possible_identifiers
 from knnlab.data.schema import Choices, Schema
 from knnlab.data.table import Cells, Table, fold
@@ -191,11 +191,10 @@ def assemble(
     schema: Schema,
     test: Table | None,
     choices: Choices,
-    folds: int = 5,
-    base: Base | None = None,
+    grouping: GroupingOptions = GroupingOptions(),
     threads: int = 1,
 ) -> Dataset:
-    """`folds` and `base` bear on the groups alone."""
+    """Convert the first file, and the test file if there is one, into arrays of labelled rows."""
     files = [first] + ([] if test is None else [align(test, schema, labelled=True)])
     names, codes, findings = _classified(files, schema, choices)
     schema, labelled = replace(schema, classes=names), [own >= 0 for own in codes]
@@ -212,7 +211,7 @@ def assemble(
     )
     if len(schema.features) > 1 and not (choices.features or choices.archived or schema.is_sparse):
         _refuse_label_copy(first.table, schema, features, rows)
-    groups = Finder(files, labelled, schema, rows, features.values).decide(choices, folds, base)
+    groups = Finder(files, labelled, schema, rows, features.values).decide(choices, grouping)
     if serial := possible_identifiers(first.table, schema, choices):
         dropping = option("data.drop", [*choices.drop, *serial])
         findings.append(

@@ -6,6 +6,7 @@ from knnlab.common.twins import distinct_rows
 from knnlab.common.types import Ints, Numbers, is_sparse
 
 _LEAST_SHARE, _TIMES_CHANCE, _LARGEST_SET = 0.05, 10, 0.02
+_FEWEST_COPIES = 10
 _LEAST_MEASURED, _MEASURED_SHARE = 10, 0.8
 
 
@@ -35,6 +36,12 @@ def _are_measured(rows: Numbers) -> bool:
     return len(rows) >= _LEAST_MEASURED and sum(telling) >= 2
 
 
+def may_have_copies(twins: Ints) -> bool:
+    """Return whether enough rows repeat for `has_copies` to be true of some subset of them."""
+    sizes = np.bincount(twins)
+    return bool(sizes[sizes > 1].sum() >= _FEWEST_COPIES)
+
+
 def has_copies(features: Numbers, labels: Ints, twins: Ints) -> bool:
     """Whether many more rows repeat, in features and label, than the columns' values explain.
 
@@ -45,7 +52,7 @@ def has_copies(features: Numbers, labels: Ints, twins: Ints) -> bool:
     keys = twins.astype(np.int64) * (int(labels.max()) + 1) + labels
     sizes = np.sort(np.unique(keys, return_counts=True)[1])
     repeated = sizes[sizes > 1].sum()
-    if repeated < max(_LEAST_SHARE * len(labels), _TIMES_CHANCE):
+    if repeated < max(_LEAST_SHARE * len(labels), _FEWEST_COPIES):
         return False
     if is_sparse(features):  # Documents are not equal by chance, unless they are empty.
         filled = np.diff(features.indptr) > 0  # type: ignore[attr-defined]

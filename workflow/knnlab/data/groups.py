@@ -1,16 +1,18 @@
 """Which rows stay together: those that the config says, or else one person's rows, or copies."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from knnlab.common.finding import Finding
 from knnlab.common.text import count, listing, option, shorten
+from knnlab.common.twins import by_first_appearance
 from knnlab.common.types import Bools, Ints, Numbers
 from knnlab.data import kinds
 from knnlab.data.align import Aligned
 from knnlab.data.classes import is_unlabelled
-from knnlab.data.copies import has_copies
+from knnlab.data.copies import has_copies, may_have_copies
 from knnlab.data.dataset import Grouping, Rows
 from knnlab.data.schema import Choices, Schema
 from knnlab.data.table import fold
@@ -25,12 +27,14 @@ class Groups:
     """`codes` is (rows,), or empty without a `grouping`.
 
     `most_folds` has, for each identifier that many rows share, the folds that its groups allow.
+    `may_be_detected` is false if no choice of training rows could lead to detecting groups.
     """
 
     grouping: Grouping | None
     codes: Ints
     findings: list[Finding] = field(default_factory=list)
     most_folds: list[int] = field(default_factory=list)
+    may_be_detected: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,19 @@ class Base:
 
     rows: Rows
     grouping: Grouping | None
+
+
+@dataclass(frozen=True)
+class GroupingOptions:
+    """What the detection of groups depends on, beside the data.
+
+    An identifier becomes the group only if it has enough groups for `n_folds`. Given the number
+    of rows in the first file, `find_training` returns those in which groups may be detected.
+    """
+
+    n_folds: int = 5
+    base: Base | None = None
+    find_training: Callable[[int], slice] = slice
 
 
 def _shared_rows(codes: Ints) -> int:
@@ -100,19 +117,23 @@ class Finder:
         codes = {name: self._by_column(name, automatic=True) for name in repeating}
         return {name: own for name, own in codes.items() if _shared_rows(own[self._own])}
 
-    def _most_folds(self, codes: Ints) -> int:
-        labels, codes = self._rows.labels[self._own], codes[self._own].astype(np.int64)
+    def _most_folds(self, codes: Ints, rows: slice) -> int:
+        labels = self._rows.labels[rows]
+        codes = codes[rows].astype(np.int64)
         classes = int(labels.max()) + 1
         each = np.bincount(np.unique(codes * classes + labels) % classes)
         return min(int(each[each > 0].min()), round(_TRAINING_SHARE * len(np.unique(codes))))
 
-    def _has_copies(self) -> bool:
-        own = self._own
-        return has_copies(self._values[own], self._rows.labels[own], self._rows.twins[own])
+    def _has_copies(self, rows: slice) -> bool:
+        twins = self._rows.twins[rows]
+        if rows.start:
+            _, twins = by_first_appearance(twins)
+        return has_copies(self._values[rows], self._rows.labels[rows], twins)
 
-    def decide(self, choices: Choices, folds: int, base: Base | None) -> Groups:
-        """An identifier becomes the group only if it has enough groups for `folds`."""
+    def decide(self, choices: Choices, options: GroupingOptions) -> Groups:
+        """Return the groups that are named, archived or inherited, and otherwise detect some."""
         archived, word = choices.archived, fold(choices.group or "")
+        base = options.base
         if self._schema.group:
             return self._explained(self.of(Grouping(self._schema.group)), {})
         may_inherit = not archived or (archived.group or {}).get("inherited")
@@ -124,24 +145,33 @@ class Finder:
         if word == "none" or archived:
             grouping = Grouping(**archived.group) if archived and archived.group else None
             return self._explained(self.of(grouping), self._repeating_identifiers(choices))
+        return self._detect(choices, options)
 
-        repeating, rows = self._repeating_identifiers(choices), self._own.stop
+    def _detect(self, choices: Choices, options: GroupingOptions) -> Groups:
+        """Group by an identifier that many training rows share, or else by duplicate rows."""
+        training = options.find_training(self._own.stop)
+        repeating = self._repeating_identifiers(choices)
+        may_be_detected = bool(repeating) or may_have_copies(self._rows.twins[self._own])
         most_folds = {
-            name: self._most_folds(codes)
+            name: self._most_folds(codes, training)
             for name, codes in repeating.items()
-            if _shared_rows(codes[self._own]) >= _LEAST_SHARED * rows
+            if _shared_rows(codes[training]) >= _LEAST_SHARED * len(codes[training])
         }
-        names = [name for name, most in most_folds.items() if most >= folds]
+        names = [name for name, most in most_folds.items() if most >= options.n_folds]
         if len(names) > 1:
             raise self._files[0].table.error(
                 f"rows share their {' and their '.join(map(shorten, names))}, so one of them must "
                 "keep its rows together. Set data.group to it, or to none."
             )
         if names:
-            found = Groups(Grouping(names[0], automatic=True), repeating.pop(names[0]))
+            groups = Groups(Grouping(names[0], automatic=True), repeating.pop(names[0]))
         else:
-            found = self.of(Grouping(automatic=True) if self._has_copies() else None)
-        return replace(self._explained(found, repeating), most_folds=list(most_folds.values()))
+            groups = self.of(Grouping(automatic=True) if self._has_copies(training) else None)
+        return replace(
+            self._explained(groups, repeating),
+            most_folds=list(most_folds.values()),
+            may_be_detected=may_be_detected,
+        )
 
     def _explained(self, groups: Groups, repeating: dict[str, Ints]) -> Groups:
         """With findings on what was grouped unasked, and on the repeats that were not."""
@@ -185,4 +215,4 @@ class Finder:
             pairs = groups.codes[self._own].astype(np.int64) * len(twins) + twins
             if len(np.unique(pairs)) == twins.max() + 1:
                 return False
-        return self._has_copies()
+        return self._has_copies(self._own)

@@ -85,7 +85,7 @@ def counted(
 ) -> tuple[Any, list[str]]:
     """Sparse counts (texts, terms) for the `wanted` values of `model.terms`, and the terms.
 
-    They are those that are `known`, or else all, in the order of their first appearance.
+    They are those that are `known`, or else all, sorted.
     """
     from knnlab.common import sparse
 
@@ -103,7 +103,13 @@ def counted(
                 else map(places.get, terms, repeat(-1))
             )
         ends.append(len(columns))
-    found = np.frombuffer(columns, np.int32)
-    entries = (found >= 0).astype(np.float64), found.clip(0), np.array(ends)
+    indices = np.frombuffer(columns, np.int32)
+    vocabulary = list(places)
+    if known is None:
+        # In the order of appearance, test rows would decide the order of the training rows' terms.
+        vocabulary.sort()
+        first_places = np.fromiter(map(places.__getitem__, vocabulary), np.int32, len(vocabulary))
+        indices = np.argsort(first_places).astype(np.int32)[indices]
+    entries = (indices >= 0).astype(np.float64), indices.clip(0), np.array(ends)
     counts = sparse.SparseRows(entries, (len(ends) - 1, max(1, len(places))))
-    return sparse.rows_of(counts), list(places)
+    return sparse.rows_of(counts), vocabulary

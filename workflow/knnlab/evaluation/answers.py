@@ -41,19 +41,25 @@ def pooled(pieces: list[Answers]) -> Answers:
 class Aim:
     """What matters to the user: of two classes the `positive` one, and what each mistake costs.
 
-    With `equal_classes`, a mean over the rows weighs each class the same.
+    With `equal_classes`, a mean over the rows weighs each class the same. `training_classes`, if
+    given, is the number of classes without those that only test rows have.
     """
 
     positive: int | None = None
     false_negative: float = 1
     false_positive: float = 1
     equal_classes: bool = False
+    training_classes: int | None = None
 
     @classmethod
     def of(cls, select: dict[str, Any]) -> "Aim":
         """From the plan's settings."""
-        balanced = select.get("equal_classes", False)
-        return cls(select.get("positive"), **select.get("costs") or {}, equal_classes=balanced)
+        return cls(
+            select.get("positive"),
+            **select.get("costs") or {},
+            equal_classes=select.get("equal_classes", False),
+            training_classes=select.get("training_classes"),
+        )
 
 
 @dataclass(frozen=True)

@@ -38,11 +38,6 @@ def wilson(share: float, rows: int) -> Interval:
     return float(low[0]), float(high[0])
 
 
-def corrected_error(values: Floats, test_to_train: float) -> float:
-    """Nadeau and Bengio (2003): splits share training rows, so they are not independent."""
-    return math.sqrt((1 / len(values) + test_to_train) * np.var(values - values[0], ddof=1))
-
-
 def numbered(values: Ints) -> Ints:
     return np.unique(values, return_inverse=True)[1]
 
@@ -174,14 +169,8 @@ def of_score(outcomes: Outcomes, score: str, groups: Ints | None, aim: Aim = Aim
         bounds = (0, 1) if is_halved else SCORES[score].bounds
         low, high = np.clip(_from_influence(outcomes, score, groups, aim), *bounds)
         return float(low), float(high)
-    values = outcomes.scores(score, aim)
-    value = float(values.mean())
-    if score != "accuracy" or groups is not None:
-        below, above = _over_units(outcomes, score, groups, aim)
-        return max(0.0, value - below), min(1.0, value + above)
-    # Splits that happen to agree prove no more than their distinct test rows can.
-    low, high = wilson(value, len(np.unique(outcomes.row)))
-    if len(values) > 1:
-        half = student(len(values) - 1) * corrected_error(values, outcomes.test_to_train)
-        low, high = min(low, value - half), max(high, value + half)
-    return max(0.0, low), min(1.0, high)
+    value = outcomes.mean(score, aim)
+    if score == "accuracy" and groups is None and len(outcomes.repeat) == 1:
+        return wilson(value, len(outcomes.row))
+    below, above = _over_units(outcomes, score, groups, aim)
+    return max(0.0, value - below), min(1.0, value + above)

@@ -19,9 +19,9 @@ def _spans(numbers: Ints) -> list[slice]:
 class Outcomes:
     """One entry for each test row of each split, split after split.
 
-    `row` indexes the data set. `commonest`, `train_rows` and `repeat` have one entry for each
-    split: the commonest class of its training rows, their number before any sample was taken of
-    them, and the draw that made it.
+    `row` indexes the data set. The last five fields have one entry for each split: the most
+    frequent class of its training rows, their number before and after `split.train_size` took a
+    sample of them, how many were given a wrong label, and the repeat that the split belongs to.
     """
 
     split: Ints
@@ -32,6 +32,8 @@ class Outcomes:
     probabilities: Matrix
     commonest: Ints
     train_rows: Ints
+    fitted_rows: Ints
+    flipped_rows: Ints
     repeat: Ints
 
     @property
@@ -39,14 +41,18 @@ class Outcomes:
         return _spans(self.split)
 
     @property
-    def test_to_train(self) -> float:
-        return len(self.row) / int(self.train_rows.sum())
-
-    @property
     def reuse(self) -> float:
-        """The share of a split's training rows that other splits test: 0 for one split."""
-        elsewhere = len(np.unique(self.row)) * len(self.train_rows) - len(self.row)
-        return elsewhere / int(self.train_rows.sum())
+        """How far rows swap roles between splits, from 0 for one split to 1 for k folds.
+
+        Of the times that one row trains while another is tested, it is the expected share that
+        are matched by a split in which the second trains while the first is tested.
+        """
+        n_splits = len(self.repeat)
+        if n_splits > self.repeat[-1] + 1:
+            return 1.0
+        test_share = len(self.row) / (len(self.row) + int(self.train_rows.sum()))
+        expected_swaps = (n_splits - 1) * test_share * (1 - test_share)
+        return expected_swaps / (1 + expected_swaps)
 
     def pairs_with(self, other: "Outcomes") -> bool:
         """Whether each split has the same test rows and labels."""

@@ -4,6 +4,7 @@
 """
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import stats
@@ -19,11 +20,32 @@ def mean_ranks(merits: Floats) -> Floats:
     return np.asarray(stats.rankdata(-merits.round(_DIGITS), axis=1).mean(axis=0))
 
 
-def against(own: Floats, other: Floats) -> tuple[int, int, int, float]:
-    """Wins, ties, losses, and the p of Wilcoxon's signed-rank test, which drops the ties."""
-    gaps = (own - other).round(_DIGITS)
-    p = float(stats.wilcoxon(gaps[gaps != 0]).pvalue) if np.count_nonzero(gaps) > 1 else 1.0
-    return int((gaps > 0).sum()), int((gaps == 0).sum()), int((gaps < 0).sum()), p
+@dataclass(frozen=True)
+class SignedRankTest:
+    """Wilcoxon's test of a method against the base. The data sets on which they tie are dropped.
+
+    `signed_rank` sums the ranks of the differences' sizes, wins minus losses. Its sign is the
+    direction that `p` speaks of, which need not be that of `wins` minus `losses`.
+    """
+
+    wins: int
+    ties: int
+    losses: int
+    signed_rank: float
+    p: float
+
+
+def run_signed_rank_test(merits: Floats, base_merits: Floats) -> SignedRankTest:
+    """Test a method against the base, given the merit of each on every data set."""
+    differences = (merits - base_merits).round(_DIGITS)
+    untied = differences[differences != 0]
+    return SignedRankTest(
+        wins=int((untied > 0).sum()),
+        ties=len(differences) - len(untied),
+        losses=int((untied < 0).sum()),
+        signed_rank=float(stats.rankdata(np.abs(untied)) @ np.sign(untied)),
+        p=float(stats.wilcoxon(untied).pvalue) if len(untied) > 1 else 1.0,
+    )
 
 
 def friedman(merits: Floats) -> tuple[float, float]:

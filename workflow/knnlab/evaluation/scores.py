@@ -16,6 +16,7 @@ from typing import Any, Literal
 import numpy as np
 
 from knnlab.common.choices import definer
+from knnlab.common.text import shorten
 from knnlab.common.types import Floats, Numbers
 from knnlab.evaluation.answers import Aim, Answers, Estimate, mean_of, ratio
 from knnlab.evaluation.curves import Curve, ranked
@@ -34,8 +35,15 @@ class Score:
     greater_is_better: bool = True
     needs_probabilities: bool = False
     needs_two_classes: bool = False
+    depends_on_positive: bool = False
     rates: Rates | None = None
     bounds: tuple[float, float] = (0, 1)
+
+    def describe(self, positive_class: str | None) -> str:
+        """Return the score's name in words, with the positive class if the score depends on it."""
+        if positive_class is None or not self.depends_on_positive:
+            return self.words
+        return f"{self.words} for class “{shorten(positive_class, 30)}”"
 
     @property
     def sign(self) -> int:
@@ -65,27 +73,37 @@ def macro_f1(correct: Numbers, actual: Numbers, predicted: Numbers) -> Terms:
     return ratio(2 * correct, actual + predicted), np.sign(actual + predicted)
 
 
-@define("sensitivity", of="table", needs_two_classes=True, rates="positives")
+@define(
+    "sensitivity", of="table", needs_two_classes=True, depends_on_positive=True, rates="positives"
+)
 def sensitivity(tp: Floats, fn: Floats, fp: Floats, tn: Floats, aim: Aim) -> Floats:
     return ratio(tp, tp + fn)
 
 
-@define("specificity", of="table", needs_two_classes=True, rates="negatives")
+@define(
+    "specificity", of="table", needs_two_classes=True, depends_on_positive=True, rates="negatives"
+)
 def specificity(tp: Floats, fn: Floats, fp: Floats, tn: Floats, aim: Aim) -> Floats:
     return ratio(tn, tn + fp)
 
 
-@define("precision", of="table", needs_two_classes=True, rates="flagged")
+@define("precision", of="table", needs_two_classes=True, depends_on_positive=True, rates="flagged")
 def precision(tp: Floats, fn: Floats, fp: Floats, tn: Floats, aim: Aim) -> Floats:
     return ratio(tp, tp + fp)
 
 
-@define("negative predictive value", of="table", needs_two_classes=True, rates="cleared")
+@define(
+    "negative predictive value",
+    of="table",
+    needs_two_classes=True,
+    depends_on_positive=True,
+    rates="cleared",
+)
 def npv(tp: Floats, fn: Floats, fp: Floats, tn: Floats, aim: Aim) -> Floats:
     return ratio(tn, tn + fn)
 
 
-@define("F1", of="table", rates="f1")
+@define("F1", of="table", depends_on_positive=True, rates="f1")
 def f1(tp: Floats, fn: Floats, fp: Floats, tn: Floats, aim: Aim) -> Floats:
     return ratio(2 * tp, 2 * tp + fn + fp)
 
@@ -100,6 +118,7 @@ def mcc(tp: Floats, fn: Floats, fp: Floats, tn: Floats, aim: Aim) -> Floats:
     of="table",
     greater_is_better=False,
     needs_two_classes=True,
+    depends_on_positive=True,
     bounds=(0, math.inf),
 )
 def cost(tp: Floats, fn: Floats, fp: Floats, tn: Floats, aim: Aim) -> Floats:
@@ -129,7 +148,7 @@ def roc_auc(answers: Answers, aim: Aim) -> Estimate:
     return _of_ranking(answers, aim, lambda own: (own.roc_auc, own.auc_influence()), 0.5)
 
 
-@define("average precision", needs_probabilities=True)
+@define("average precision", needs_probabilities=True, depends_on_positive=True)
 def average_precision(answers: Answers, aim: Aim) -> Estimate:
     return _of_ranking(answers, aim, lambda c: (c.average_precision, c.precision_influence()), 1)
 
@@ -140,7 +159,8 @@ def brier(answers: Answers, aim: Aim) -> Estimate:
     shares = answers.shares
     own = shares[np.arange(len(shares)), answers.actual]
     errors = np.maximum(np.einsum("ij,ij->i", shares, shares) - 2 * own + 1, 0)
-    return mean_of(errors / (1 + (shares.shape[1] == 2)), answers, aim)
+    n_classes = aim.training_classes or shares.shape[1]
+    return mean_of(errors / 2 if n_classes == 2 else errors, answers, aim)
 
 
 @define("log loss", greater_is_better=False, needs_probabilities=True, bounds=(0, math.inf))

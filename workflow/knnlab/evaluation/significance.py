@@ -1,21 +1,24 @@
-"""Whether two models that saw the same test rows really differ."""
+"""Tests of whether two settings that were scored on the same test rows really differ.
+
+In every test, p is under 0.05 exactly when the 95% interval excludes 0.
+"""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtr, stdtr
+from scipy.special import stdtr
 
-from knnlab.common.types import Floats, Ints
-from knnlab.evaluation import intervals
+from knnlab.common.types import Ints
+from knnlab.evaluation import intervals, mcnemar
 from knnlab.evaluation.answers import Aim
 from knnlab.evaluation.outcomes import Outcomes
+from knnlab.evaluation.row_variance import estimate_row_variance
 from knnlab.evaluation.scores import SCORES
-from knnlab.evaluation.trials import Trials, effective_count
+from knnlab.evaluation.training_variance import Tuning, estimate_training_variance
 
 _ROUNDING = 1e-12  # Scores that differ by less are equal in exact arithmetic.
-_DRIFT = 2.5  # The relative variance of a class's false alarms, times its rows, by simulation.
-_REUSE = 1.4  # The variance that test rows add by training other splits, as found by simulation.
+_MOST_TEST_TO_TRAIN = 2 / 3  # For McNemar's test.
 
 
 @dataclass(frozen=True)
@@ -29,124 +32,89 @@ class Difference:
     test: str
 
 
-def _t_test(
-    difference: float, error: float, freedom: float, name: str, most: float = 1
-) -> Difference:
-    half = intervals.student(freedom) * error
-    p = 2 * float(stdtr(max(1, freedom), -abs(difference) / error))
-    return Difference(
-        difference, max(-most, difference - half), min(most, difference + half), p, name
-    )
-
-
-def corrected_t(differences: Floats, test_to_train: float) -> Difference:
-    error = intervals.corrected_error(differences, test_to_train)
-    return _t_test(float(differences.mean()), error, len(differences) - 1, "corrected_t")
-
-
-def _paired_t(
+def compare(
     base: Outcomes,
     variant: Outcomes,
     score: str,
     groups: Ints | None,
-    difference: float,
-    factor: float,
+    aim: Aim = Aim(),
+    tunings: tuple[Tuning, Tuning] = (Tuning(), Tuning()),
 ) -> Difference:
-    """Over the test rows, or their groups, with their variance times `factor`."""
-    rows = intervals.numbered(base.row)
-    units = rows if groups is None else intervals.numbered(groups)
-    before, after = (Trials.of(score, base.actual, own.predicted) for own in (base, variant))
-    gaps = after.unit_residuals(units) - before.unit_residuals(units)
+    """Test the difference in a score between two models' predictions for the same rows.
 
-    def typical_square(these: Ints) -> float:
-        squares = np.square(before.unit_weights(these) + after.unit_weights(these)) / 4
-        return float(np.square(squares).sum() / squares.sum())
-
-    # Models that agree on these rows may differ on others, so one more disagreement is counted
-    # each way (Bonett and Price, 2012). The fewer were seen, the more it may be a whole group's.
-    seen = len(np.unique(rows[base.predicted != variant.predicted]))
-    unseen = (seen * typical_square(rows) + typical_square(units)) / (seen + 1)
-    unseen *= (1 + before.is_f1 * before.rates.min()) ** 2  # A mistake costs two classes' F1.
-    error = math.sqrt(factor * np.square(gaps).sum() + 2 * unseen)
-    count = rows.max() + 1 if groups is None else effective_count(before.unit_weights(units))
-    return _t_test(difference, error, count - 1, "paired_t")
-
-
-def _drift(own: Outcomes, other: Outcomes, influence: Floats) -> float:
-    """The variance that a model's training rows give a score, which its test rows do not show.
-
-    The fewer rows of a class it learns from, the more it varies how often it wrongly gives that
-    class. Mistakes that the `other` makes too cancel out.
+    `groups` has an entry for each prediction. `tunings` are the base's and the variant's.
     """
-    alone = (own.predicted != own.actual) & (own.predicted != other.predicted)
-    trained = (
-        np.bincount(own.actual, None, own.predicted.max() + 1)
-        / len(own.row)
-        * own.train_rows.mean()
+    difference = variant.mean(score, aim) - base.mean(score, aim)
+    if abs(difference) < _ROUNDING:
+        difference = 0.0
+    if (
+        score == "accuracy"
+        and groups is None
+        and all(map(_suits_mcnemar, (base, variant), tunings))
+    ):
+        return _run_mcnemar_test(base, variant, difference)
+
+    rows = estimate_row_variance(base, variant, score, groups, aim)
+    # A row that trains in one split and is tested in another counts twice: it is misjudged by the
+    # neighbours that it misleads. Models that agree on these rows may disagree on others, so one
+    # more disagreement is counted each way, after Bonett and Price.
+    test_variance = rows.variance * (1 + base.reuse) + 2 * rows.one_disagreement
+    training_variance = estimate_training_variance(
+        base, variant, tunings, rows.influence, score, groups, aim
     )
-    pulls = np.bincount(own.predicted[alone], influence[alone], len(trained))
-    return float(_DRIFT * (np.square(pulls) / trained.clip(1)).sum())
-
-
-def _by_influence(
-    base: Outcomes, variant: Outcomes, score: str, groups: Ints | None, aim: Aim
-) -> Difference:
-    """For the AUC on one split, this is DeLong's test with one more disagreement each way."""
-    before, after = base.estimate(score, aim), variant.estimate(score, aim)
-    gap = after.value - before.value
-    variance, freedom, rows = intervals.by_units(base, after.influence - before.influence, groups)
-    if groups is not None and (rates := SCORES[score].rates) in ("positives", "negatives"):
-        # Only the groups that hold that class say anything of its rate.
-        held = len(np.unique(groups[(base.actual == aim.positive) == (rates == "positives")]))
-        freedom = max(1, min(freedom, held - 1))
-        variance *= 1 + 1 / freedom
-    unseen = max(before.sway, after.sway) ** 2 * math.sqrt(rows)
-    if SCORES[score].of == "table":
-        drifts = _drift(base, variant, before.influence) + _drift(variant, base, after.influence)
-        unseen += drifts / 2 * math.sqrt(rows)  # A group's rows teach less than as many others.
-    error, (low, high) = (
-        math.sqrt((1 + _REUSE * base.reuse) * variance + 2 * unseen),
-        SCORES[score].bounds,
+    variance = max(
+        test_variance + training_variance, _estimate_repeat_variance(base, variant, score, aim)
     )
-    return _t_test(
-        gap * (abs(gap) >= _ROUNDING), error or _ROUNDING, freedom, "paired_t", high - low
+    return _run_t_test(difference, math.sqrt(variance) or _ROUNDING, rows.freedom, score)
+
+
+def _suits_mcnemar(model: Outcomes, tuning: Tuning) -> bool:
+    """Return whether the training rows' variance, which McNemar's test ignores, is small."""
+    return (
+        len(model.repeat) == 1
+        and len(model.row) <= _MOST_TEST_TO_TRAIN * model.fitted_rows[0]
+        and not model.flipped_rows.any()
+        and tuning.is_plain_vote
     )
 
 
-def mcnemar(only_base: int, only_variant: int) -> float:
-    """The exact p, from the rows that just one of the two gets right."""
-    if only_base == only_variant:
-        return 1.0
-    return min(1.0, 2 * float(bdtr(min(only_base, only_variant), only_base + only_variant, 0.5)))
+def _estimate_repeat_variance(base: Outcomes, variant: Outcomes, score: str, aim: Aim) -> float:
+    """Return the variance that the mean difference would have if the repeats were independent.
+
+    They are not, so this is a lower bound, which guards against models that vary unusually much.
+    """
+    n_repeats = int(base.repeat[-1]) + 1
+    differences = (variant.scores(score, aim) - base.scores(score, aim)).reshape(n_repeats, -1)
+    differences = differences[~np.isnan(differences).all(axis=1)]
+    if len(differences) < 2:
+        return 0.0
+    return float(np.nanmean(differences, axis=1).var(ddof=1) / len(differences))
 
 
-def compare(
-    base: Outcomes, variant: Outcomes, score: str, groups: Ints | None, aim: Aim = Aim()
-) -> Difference:
-    """Both have the same rows and actual classes. `groups` has an entry for each outcome."""
-    if SCORES[score].of != "classes" and (aim.positive is not None or not SCORES[score].rates):
-        return _by_influence(base, variant, score, groups, aim)
-    differences = variant.scores(score) - base.scores(score)
-    differences[np.abs(differences) < _ROUNDING] = 0
-    difference = float(differences.mean())
-    if score != "accuracy" or groups is not None:
-        return _paired_t(base, variant, score, groups, difference, 1 + _REUSE * base.reuse)
-    if np.ptp(differences) >= _ROUNDING:
-        # Splits that happen to agree prove no more than their distinct test rows can.
-        found = corrected_t(differences, base.test_to_train)
-        least = _paired_t(base, variant, score, None, difference, 1)
-        return replace(found, low=min(found.low, least.low), high=max(found.high, least.high))
-    paired = _paired_t(base, variant, score, None, difference, 1 + _REUSE * base.reuse)
-    if len(differences) > 1:
-        return paired
-    was, now = base.predicted == base.actual, variant.predicted == base.actual
-    return replace(
-        paired, p=mcnemar(int((was & ~now).sum()), int((now & ~was).sum())), test="mcnemar"
+def _run_mcnemar_test(base: Outcomes, variant: Outcomes, difference: float) -> Difference:
+    base_is_right = base.predicted == base.actual
+    variant_is_right = variant.predicted == base.actual
+    n_losses = int((base_is_right & ~variant_is_right).sum())
+    n_wins = int((variant_is_right & ~base_is_right).sum())
+    low, high = mcnemar.compute_interval(n_losses, n_wins, len(base.row))
+    return Difference(difference, low, high, mcnemar.compute_p_value(n_losses, n_wins), "mcnemar")
+
+
+def _run_t_test(difference: float, standard_error: float, freedom: float, score: str) -> Difference:
+    half_width = intervals.student(freedom) * standard_error
+    lowest_score, highest_score = SCORES[score].bounds
+    largest_difference = highest_score - lowest_score
+    return Difference(
+        difference,
+        low=max(-largest_difference, difference - half_width),
+        high=min(largest_difference, difference + half_width),
+        p=2 * float(stdtr(max(1, freedom), -abs(difference) / standard_error)),
+        test="paired_t",
     )
 
 
 def holm(p: list[float]) -> list[float]:
-    """Holm (1979): adjusted so that the chance of any false finding stays at the level."""
+    """Adjust p-values so that the chance of any false finding stays at the level (Holm, 1979)."""
     order = np.argsort(p, kind="stable")
     adjusted = np.empty(len(p))
     adjusted[order] = np.maximum.accumulate(np.array(p)[order] * np.arange(len(p), 0, -1))

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from knnlab.common.choices import definer
+from knnlab.common.conventions import TOLERANCE
 from knnlab.common.types import Bools, Floats, Ints, Matrix, dense, is_sparse
 from knnlab.search.engine import SearchOptions, search
 from knnlab.search.metrics import METRICS
 from knnlab.search.neighbours import Neighbours
 from knnlab.search.normed import Normed
-from knnlab.search.ties import TOLERANCE
 from knnlab.voting.vote import Rule, TrainingLabels, Votes, vote
 
 _BLOCK = 512  # Rows that `condense` checks with one search.

@@ -81,9 +81,9 @@ class Map:
 
     @classmethod
     def of_columns(cls, rows: Matrix, columns: Ints | None = None) -> "Map":
-        """Those columns, or all, centred. Of sparse rows, those in use, and as they are."""
+        """Return the map onto those columns, or all. It centres them unless they are sparse."""
         if columns is None:
-            columns = np.union1d(rows.indices, [0]) if is_sparse(rows) else np.arange(rows.shape[1])
+            columns = np.arange(rows.shape[1])
         ones = np.ones(len(columns))
         centre = 0 * ones if is_sparse(rows) else rows.mean(axis=0)[columns]
         return cls(columns, -np.inf * ones, np.inf * ones, centre, ones, np.empty((len(ones), 0)))
@@ -91,12 +91,14 @@ class Map:
     def only(self, terms: Ints | slice) -> "Map":
         return Map(*(own[terms] for own in vars(self).values()))
 
-    def first(self, axes: int) -> "Map":
-        return (
-            replace(self, matrix=self.matrix[:, :axes])
-            if self.matrix.size
-            else self.only(slice(axes))
-        )
+    @property
+    def n_axes(self) -> int:
+        """The number of columns of a mapped row."""
+        return self.matrix.shape[1] or len(self.columns)
+
+    def take_axes(self, axes: slice) -> "Map":
+        """Return the map onto those axes alone."""
+        return replace(self, matrix=self.matrix[:, axes]) if self.matrix.size else self.only(axes)
 
     def then(self, matrix: Floats) -> "Map":
         """With its axes times that matrix."""

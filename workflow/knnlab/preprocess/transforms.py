@@ -15,6 +15,7 @@ from knnlab.common.twins import by_first_appearance
 from knnlab.common.types import Floats, Ints, Matrix, is_sparse
 from knnlab.preprocess.maps import Dimensions, Map, Training, spread_out, variances
 from knnlab.preprocess.sampling import by_class
+from knnlab.preprocess.zeros import find_used_columns, take_columns
 
 _NOISE = 1e-12  # An axis with less than this share of the largest variance is rounding.
 _MOST_EXACT = 2_500  # With more rows and columns than this, principal axes are found at random.
@@ -31,19 +32,28 @@ TRANSFORMS: dict[str, Transform] = {}
 define = definer(TRANSFORMS, Transform)
 
 
+def _uses_randomized_svd(rows: Matrix, n_axes: Dimensions) -> bool:
+    """Return whether that many principal axes are approximated, since all would take too long."""
+    if not isinstance(n_axes, int):
+        return False
+    return bool(
+        min(rows.shape) > (3 * n_axes if is_sparse(rows) else max(_MOST_EXACT, 10 * n_axes))
+    )
+
+
 def _principal_axes(centred: Matrix, most: int | None) -> Floats:
     """(columns, axes), by falling variance. Each axis's largest entry is positive."""
     rows, columns = centred.shape
-    if is_sparse(centred) and not (most and min(rows, columns) > 3 * most):
-        from knnlab.common.sparse import densified
-
-        centred = densified(centred, "Give model.dimensions as a number, such as 100.")
-    if most and (is_sparse(centred) or min(rows, columns) > max(_MOST_EXACT, 10 * most)):
+    if _uses_randomized_svd(centred, most):
         from sklearn.utils.extmath import randomized_svd
 
         _, lengths, found = randomized_svd(centred, most, random_state=0)
         spreads, axes = np.square(lengths), found.T
     else:
+        if is_sparse(centred):
+            from knnlab.common.sparse import densified
+
+            centred = densified(centred, "Give model.dimensions as a number, such as 100.")
         spreads, axes = np.linalg.eigh(
             centred.T @ centred if columns <= rows else centred @ centred.T
         )
@@ -161,20 +171,43 @@ def nca_piecewise(training: Training, most: int | None) -> Map:
     return _refined(training, Map(columns, low, high, centre, weights, np.empty((len(terms), 0))))
 
 
-def learn(name: str, training: Training, dimensions: list[Dimensions]) -> tuple[Map, list[int]]:
-    """The map, and how many of its first axes each of the `dimensions` stands for."""
-    numbers = [own for own in dimensions if isinstance(own, int)]
-    rows, labels = training.rows, training.labels
-    is_flat = not variances(rows).any() if is_sparse(rows) else (rows == rows[0]).all()
-    is_blind = is_flat or (name != "pca" and (labels == labels[0]).all())
-    most = max(numbers) if numbers == dimensions else None
-    found = TRANSFORMS["none" if is_blind else name].learn(training, most)
-    axes = found.matrix.shape[1] or len(found.columns)
+def learn(name: str, training: Training, dimensions: list[Dimensions]) -> tuple[Map, list[slice]]:
+    """Fit a transform, and return its map and the axes that each of `dimensions` stands for.
 
-    def count(wanted: Dimensions) -> int:
-        if not isinstance(wanted, float):
-            return min(axes, wanted or axes)
-        explained = np.cumsum(found.quickly(rows).var(axis=0))
-        return min(axes, int(np.searchsorted(explained, wanted * explained[-1], "right")) + 1)
+    Those axes are the same whichever other dimensions are listed. Columns that are zero in all
+    the training rows take no part.
+    """
+    used = find_used_columns(training.rows)
+    rows = take_columns(training.rows, used)
+    training = replace(training, rows=rows, numbers=int((used < training.numbers).sum()))
+    is_constant = not variances(rows).any() if is_sparse(rows) else (rows == rows[0]).all()
+    has_one_class = (training.labels == training.labels[0]).all()
+    if is_constant or (has_one_class and name != "pca"):
+        name = "none"
 
-    return found, list(map(count, dimensions))
+    # The randomized SVD's first axes depend on how many it is asked for, so such a number has a
+    # fit of its own. All other dimensions take the first axes of one shared fit.
+    apart = [size for size in dimensions if name == "pca" and _uses_randomized_svd(rows, size)]
+    shared = [size for size in dimensions if size not in apart]
+    fits, axes_of = list[Map](), dict[Dimensions, slice]()
+    for sizes in filter(None, [shared, *([size] for size in apart)]):
+        whole_numbers = [size for size in sizes if isinstance(size, int)]
+        fit = TRANSFORMS[name].learn(
+            training, max(whole_numbers) if whole_numbers == sizes else None
+        )
+        counts = {size: _count_axes(fit, rows, size) for size in sizes}
+        start = sum(earlier.n_axes for earlier in fits)
+        axes_of |= {size: slice(start, start + count) for size, count in counts.items()}
+        fits.append(fit.take_axes(slice(max(counts.values()))))
+
+    matrix = np.hstack([fit.matrix for fit in fits])
+    joined = replace(fits[0], columns=used[fits[0].columns], matrix=matrix)
+    return joined, [axes_of[size] for size in dimensions]
+
+
+def _count_axes(fit: Map, rows: Matrix, size: Dimensions) -> int:
+    """Return how many of a map's axes are meant by a number, a share of the variance, or None."""
+    if isinstance(size, float):
+        explained = np.cumsum(fit.quickly(rows).var(axis=0))
+        size = int(np.searchsorted(explained, size * explained[-1], "right")) + 1
+    return min(fit.n_axes, size or fit.n_axes)

@@ -12,9 +12,11 @@ from knnlab.store.artifact import Artifact
 from knnlab.store.files import Json
 
 TEST_NAMES = {
-    "corrected_t": "the corrected resampled t-test (Nadeau and Bengio, 2003)",
     "mcnemar": "McNemar's exact test",
-    "paired_t": "a paired t-test over the test rows, or over their groups",
+    "paired_t": (
+        "a paired t-test over the test rows or their groups, corrected for the variance that comes "
+        "from the training rows"
+    ),
 }
 _MOST_FINDINGS = 20
 _FIRST_COLUMNS = ("variant", "score", "difference", "low", "high", "p", "p_holm", "test", "dataset")
@@ -93,9 +95,17 @@ class Comparison:
 
     @property
     def words(self) -> str:
-        """The score's name. The preset auto gives data sets with uneven classes another."""
+        """The score's name, with its positive class where it depends on one.
+
+        The preset auto gives data sets with uneven classes another score.
+        """
         names = dict.fromkeys(row.get("score_name", self.score) for row in self.rows)
-        return " or ".join(SCORES[name].words for name in names)
+        positives = {row["positive"] for row in self.rows} - {None}
+        if len(positives) > 1:
+            words = " or ".join(SCORES[name].words for name in names)
+            return f"{words} for the positive class that ablation.csv names"
+        positive = next(iter(positives), None)
+        return " or ".join(SCORES[name].describe(positive) for name in names)
 
     @property
     def keys(self) -> list[str]:
@@ -121,6 +131,8 @@ class Comparison:
         """Of `ablation.csv`."""
         last = ["score_low", "score_high"]
         last += ["score_name"] * (len(self.distinct("score_name")) > 1)
+        if any(row["positive"] is not None for row in self.rows):
+            last.append("positive")
         last += ["kept"] * any(row["kept"] is not None for row in self.rows)
         last += ["training_rows"] * ("split.train_size" in self.keys)
         rows = [row | row["values"] | {"kept": row["kept"] or 1.0} for row in self.rows]

@@ -236,8 +236,9 @@ def no_better_than_baseline(results: Results) -> str | None:
     score = results.judged if results.test else {}
     if not score.get("interval") or clears_baseline(score):
         return None
+    name = SCORES[score["name"]].describe(results.positive_name)
     return (
-        f"The interval of the {SCORES[score['name']].words}, {span(score['interval'])}, does not "
+        f"The interval of the {name}, {span(score['interval'])}, does not "
         f"clear the {score['baseline']:.4f} of {baseline_words(score['name'])}, so do not rely on "
         "this model."
     )

@@ -21,8 +21,8 @@ def figure(name: str, value: float) -> str:
     return f"{value:.2%}" if 0.9995 <= value < 1 else f"{value:.1%}"
 
 
-def _amount(name: str, value: float) -> str:
-    words = SCORES[name].words
+def _amount(results: Results, name: str, value: float) -> str:
+    words = SCORES[name].describe(results.positive_name)
     if SCORES[name].rates:
         return f"{figure(name, value)} {words}"
     return f"{'an' if words[0] in 'aeiou' else 'a'} {words} of {figure(name, value)}"
@@ -84,10 +84,10 @@ def _verdict(results: Results, test: Json) -> str:
     )
     if own["value"] is None:
         return f"{start}, but has no {results.score_words}, because {own['no_interval']}."
-    start += f" with {_amount(own['name'], own['value'])}"
+    start += f" with {_amount(results, own['name'], own['value'])}"
     if judged != own:
         start += ". The classes are uneven, so it is judged by its "
-        start += _amount(judged["name"], judged["value"])
+        start += _amount(results, judged["name"], judged["value"])
     chance = f"{figure(judged['name'], judged['baseline'])} for {baseline_words(judged['name'])}"
     if not judged["interval"]:
         return (
@@ -178,8 +178,9 @@ def sentences(results: Results) -> list[str]:
         return [f"A model was fitted in which {model}, but it was not scored."]
     own = results.selection["cv"][results.score]
     error = figure(results.score, float(np.abs(own["se"])))
+    amount = _amount(results, results.score, own["mean"])
     return [
-        f"In cross-validation, {model} with {_amount(results.score, own['mean'])} (standard error "
+        f"In cross-validation, {model} with {amount} (standard error "
         f"{error}); there was no test set."
     ]
 

@@ -48,7 +48,7 @@ def _scores(comparison: Comparison, rows: list[Json]) -> dict[str, str]:
 
 
 def _caption(comparison: Comparison) -> str:
-    caption = f"Test {comparison.words}."
+    caption = f"Test {text(comparison.words)}."
     if len(comparison.distinct("variant")) > 1:
         scope = {"data set": comparison.distinct("dataset")[1:], "condition": comparison.crossed}
         each = " and ".join(word for word, present in scope.items() if present)

@@ -245,8 +245,6 @@ def _model(results: Results) -> list[str]:
 
 def _interval_method(results: Results) -> str:
     several, score = len(results.parts) > 1, SCORES[results.score]
-    if results.score == "accuracy" and not results.grouping:
-        return "corrected resampled t, at least as wide as Wilson's" if several else "Wilson's"
     if is_delongs(
         results.outcomes, results.score, results.grouping is not None, results.criteria.aim
     ):

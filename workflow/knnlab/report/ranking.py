@@ -12,8 +12,6 @@ from knnlab.evaluation.significance import holm
 from knnlab.report.comparison import Comparison, p_value, value_text
 from knnlab.store.files import Json
 
-_FIELDS = ("variant", "mean_rank", "wins", "ties", "losses", "p", "p_holm")
-
 
 @dataclass(frozen=True)
 class Contest:
@@ -41,15 +39,27 @@ def _contest(comparison: Comparison, rows: list[Json], datasets: int) -> Contest
     if BASE not in (names := [name for name in scores if len(scores[name]) == datasets]):
         return None
     merits = SCORES[comparison.score].sign * np.array([scores[name] for name in names]).T
-    values, found = {key: rows[0]["values"][key] for key in comparison.crossed}, []
-    for name, rank, own in zip(names, ranks.mean_ranks(merits).tolist(), merits.T, strict=True):
-        *counts, p = ranks.against(own, merits[:, 0])
-        fields = (name, rank, *counts, None if name == BASE else p, None)
-        found.append(values | dict(zip(_FIELDS, fields, strict=True)))
+    values = {key: rows[0]["values"][key] for key in comparison.crossed}
+    ranked_rows = []
+    for name, rank, column in zip(names, ranks.mean_ranks(merits).tolist(), merits.T, strict=True):
+        test = ranks.run_signed_rank_test(column, merits[:, 0])
+        ranked_rows.append(
+            values
+            | {
+                "variant": name,
+                "mean_rank": rank,
+                "wins": test.wins,
+                "ties": test.ties,
+                "losses": test.losses,
+                "p": None if name == BASE else test.p,
+                "p_holm": None,
+                "signed_rank": test.signed_rank,
+            }
+        )
     return Contest(
         comparison.condition(rows[0]),
         values,
-        found,
+        ranked_rows,
         ranks.friedman(merits) if len(names) > 2 else None,
         ranks.critical_difference(*merits.shape) if len(names) > 1 else None,
     )
@@ -75,7 +85,7 @@ class Ranking:
             return ""
         if row["p_holm"] >= LEVEL:
             return "too few data sets" if self._too_few() else "not different"
-        return "better" if row["wins"] > row["losses"] else "worse"
+        return "better" if row["signed_rank"] > 0 else "worse"
 
     def table(self) -> list[list[str]]:
         """For people, with its header first."""
@@ -85,7 +95,10 @@ class Ranking:
             for row in contest.rows:
                 own = [""] * 4
                 if row["p_holm"] is not None:
-                    own = [*(str(row[key]) for key in _FIELDS[2:5]), p_value(row["p_holm"])]
+                    own = [
+                        *(str(row[key]) for key in ("wins", "ties", "losses")),
+                        p_value(row["p_holm"]),
+                    ]
                 place = [*map(value_text, contest.values.values()), row["variant"]]
                 table.append([*place, f"{row['mean_rank']:.2f}", *own, self.verdict(row)])
         return table

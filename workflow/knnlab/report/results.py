@@ -44,7 +44,8 @@ class Results:
         self.parts = list(arrays.load(self.inputs["split"], Folds))
         self.criteria = Criteria.of(self.settings["select"])
         self.score: str = self.settings["select"]["score"]
-        self.score_words, self.by_words = SCORES[self.score].words, SCORES[self.criteria.by].words
+        self.score_words = SCORES[self.score].describe(self.positive_name)
+        self.by_words = SCORES[self.criteria.by].describe(self.positive_name)
         self.candidates = grid(self.settings["axes"])
         self.spaces = by_space(self.candidates)
         self.selection: Json = self.inputs["select"].json("selection.json")
@@ -81,6 +82,11 @@ class Results:
     @property
     def positive(self) -> int | None:
         return self.criteria.aim.positive
+
+    @property
+    def positive_name(self) -> str | None:
+        """The label of the positive class, or None unless there are two classes."""
+        return None if self.positive is None else self.classes[self.positive]
 
     @cached_property
     def features(self) -> Features:

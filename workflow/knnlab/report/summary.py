@@ -34,6 +34,8 @@ def summary(results: Results, findings: list[Finding]) -> Json:
             "terms": len(results.first_terms) if schema.cuts else None,
             "left_out": schema.left_out,
             "classes": schema.classes,
+            "training_classes": results.settings["select"]["training_classes"],
+            "positive": results.positive_name,
             "group": results.grouping and vars(results.grouping),
         },
         "tried": {key: results.settings["resolved"][key] for key in ("model", "select")},

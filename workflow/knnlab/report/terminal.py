@@ -97,7 +97,8 @@ def _scores(results: Results) -> list[str]:
     if score["value"] is not None:
         spread = f"95% interval {span(score['interval'])}" if score["interval"] else "no interval"
         value = f"{score['value']:.4f} ({spread}; baseline {score['baseline']:.4f})"
-    names = {key: own.words for key, own in SCORES.items()} | {"top_5_accuracy": "top-5 accuracy"}
+    names = {key: spec.describe(results.positive_name) for key, spec in SCORES.items()}
+    names["top_5_accuracy"] = "top-5 accuracy"
     others = (
         f"{names[key]} {test[key]:.4f}"
         for key in names

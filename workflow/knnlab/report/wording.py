@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from knnlab.common.conventions import TOLERANCE
 from knnlab.common.text import count, listing, option, shorten
 from knnlab.evaluation.scores import SCORES
 from knnlab.report.comparison import value_text
 from knnlab.report.headline import is_one_model
 from knnlab.report.results import Results
-from knnlab.search.ties import TOLERANCE
 from knnlab.tuning.candidates import KEYS, Candidate
 
 _ALWAYS_SHOWN = ("k", "weights", "scaling", "metric")

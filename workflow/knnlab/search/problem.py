@@ -7,10 +7,10 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from knnlab.common.conventions import TOLERANCE
 from knnlab.common.types import Bools, Floats, Ints
 from knnlab.search.metrics import Metric
 from knnlab.search.neighbours import Neighbours
-from knnlab.search.ties import TOLERANCE
 
 # The last tie, and as much again for the rounding of the float64 distances themselves.
 REACH = 1 + 2 * TOLERANCE

@@ -4,10 +4,11 @@ import sys
 
 import numpy as np
 
+from knnlab.common.conventions import TOLERANCE
 from knnlab.common.types import Floats, Ints
 from knnlab.search.neighbours import Neighbours, count_overflow
 from knnlab.search.problem import Problem, Rows
-from knnlab.search.ties import TOLERANCE, level
+from knnlab.search.ties import level
 
 _CHUNK = 2**16  # Differences held at once.
 

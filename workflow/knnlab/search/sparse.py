@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from knnlab.common import sparse
+from knnlab.common.conventions import TOLERANCE
 from knnlab.common.errors import KnnlabError
 from knnlab.common.types import Floats, Ints
 from knnlab.search.metrics import Metric
 from knnlab.search.neighbours import Neighbours, join, no_neighbours
 from knnlab.search.problem import Map
 from knnlab.search.sparse_kernel import search_block
-from knnlab.search.ties import TOLERANCE
 
 _COMMON = 3  # A column that more than one row in so many has.
 _STEPS_A_BLOCK = 2**21  # Pairs of rows, so that threads share evenly and Ctrl-C need not wait.

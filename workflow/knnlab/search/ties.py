@@ -2,9 +2,8 @@
 
 import numpy as np
 
+from knnlab.common.conventions import TOLERANCE
 from knnlab.common.types import Bools, Floats
-
-TOLERANCE = 1e-9
 
 
 def at_top(scores: Floats) -> Bools:

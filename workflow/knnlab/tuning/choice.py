@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from knnlab.common.conventions import TOLERANCE
 from knnlab.common.errors import KnnlabError
 from knnlab.common.types import Floats
 from knnlab.evaluation.answers import Answers, pooled
+from knnlab.evaluation.cutoff import cut
 from knnlab.evaluation.scores import SCORES
 from knnlab.preprocess.space import Space
-from knnlab.search.ties import TOLERANCE
 from knnlab.tuning.candidates import Candidate, by_space
 from knnlab.tuning.criteria import Criteria
-from knnlab.tuning.cutoff import cut
 from knnlab.tuning.parts import Draw
 from knnlab.tuning.selection import choose
 from knnlab.tuning.sweep import OutOfFold, judged

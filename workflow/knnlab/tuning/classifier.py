@@ -8,6 +8,7 @@ import numpy as np
 
 from knnlab.common.errors import KnnlabError
 from knnlab.common.types import Ints, Numbers
+from knnlab.evaluation.cutoff import flagged
 from knnlab.preprocess import scaling
 from knnlab.preprocess.scaling import Scaler
 from knnlab.preprocess.space import Preprocessor, Space
@@ -15,7 +16,6 @@ from knnlab.search.engine import Index, SearchOptions
 from knnlab.search.neighbours import Neighbours
 from knnlab.tuning.candidates import Candidate
 from knnlab.tuning.choice import Choice
-from knnlab.tuning.cutoff import flagged
 from knnlab.tuning.part_maps import fit_maps
 from knnlab.tuning.part_scalers import LabelledRows, PartScalers
 from knnlab.tuning.parts import Listed

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from knnlab.evaluation.answers import Aim
+from knnlab.evaluation.cutoff import CutoffRule
 from knnlab.evaluation.scores import SCORES
-from knnlab.tuning.cutoff import CutoffRule
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from knnlab.preprocess.maps import Dimensions, Map, Run, Training
 from knnlab.preprocess.scaling import is_text
 from knnlab.preprocess.space import for_transform
 from knnlab.preprocess.transforms import learn
+from knnlab.preprocess.zeros import find_used_columns
 from knnlab.tuning.part_scalers import LabelledRows, PartScalers
 from knnlab.tuning.parts import Part, Parts
 
@@ -26,8 +27,9 @@ _MOST_CELLS_AT_ONCE = 5 * 10**7  # Parts that are larger take turns, to save mem
 class Maps:
     """The fields of each part's `Map`, padded along a first axis to the largest of their `shapes`.
 
-    For each of the `dimensions` that were asked for, with NaN for all, `counts` (parts, dimensions)
-    says how many axes that is, and `importance` (parts, dimensions, features) is as `Map` gives it.
+    For each of the `dimensions` that were asked for, with NaN for all, `axes` (parts, dimensions,
+    2) has the start and stop of its axes, and `importance` (parts, dimensions, features) is as
+    `Map` gives it. `zero_columns` (parts,) counts the columns that took no part in the fit.
     """
 
     columns: Ints
@@ -38,8 +40,9 @@ class Maps:
     matrix: Floats
     shapes: Ints
     dimensions: Floats
-    counts: Ints
+    axes: Ints
     importance: Floats
+    zero_columns: Ints
 
     def place(self, dimensions: Dimensions) -> int:
         same = np.isnan(self.dimensions) if dimensions is None else self.dimensions == dimensions
@@ -49,7 +52,7 @@ class Maps:
         terms, axes = self.shapes[part]
         fields = (self.columns, self.low, self.high, self.centre, self.weights)
         whole = Map(*(own[part, :terms] for own in fields), self.matrix[part, :terms, :axes])  # type: ignore[arg-type,call-arg]
-        return whole.first(int(self.counts[part, self.place(dimensions)]))
+        return whole.take_axes(slice(*self.axes[part, self.place(dimensions)]))
 
 
 def _padded(arrays: Sequence[Any]) -> Any:
@@ -67,7 +70,7 @@ def fit_maps(
     dimensions: list[Dimensions],
     threads: int = 1,
 ) -> Maps:
-    """One fit of each part serves all the `dimensions`. The threads change no result."""
+    """Fit a transform to each split's training rows. The number of threads changes no result."""
     import scipy.linalg  # noqa: F401 (it has a BLAS of its own, which the limit must find loaded)
 
     dimensions, levels = list(dict.fromkeys(dimensions)), data.levels
@@ -79,24 +82,29 @@ def fit_maps(
     # Parts run side by side while there is one for every thread. The rest each use all threads.
     paired = 0 if is_large else len(listed) // threads * threads
 
-    def fit(part: Part, run: Run) -> tuple[Map, list[int], list[Floats]]:
+    def fit(part: Part, run: Run) -> tuple[Map, list[tuple[int, int]], list[Floats], int]:
         rows = for_transform(scalers.of(part), data.features[part.train], levels)
         groups = None if data.groups is None else data.groups[part.train]
         labels, numbers = part.labels(data.labels)[part.train], int((levels == 0).sum())
-        own = Training(rows, labels, groups, numbers, run)
-        found, counts = learn(transform, own, dimensions)
-        shares = [found.first(count).importance(rows, owners, len(levels)) for count in counts]
-        return found.first(max(counts)), counts, shares
+        fitted_map, spans = learn(
+            transform, Training(rows, labels, groups, numbers, run), dimensions
+        )
+        shares = [
+            fitted_map.take_axes(span).importance(rows, owners, len(levels)) for span in spans
+        ]
+        n_zero_columns = rows.shape[1] - len(find_used_columns(rows))
+        return fitted_map, [(span.start, span.stop) for span in spans], shares, n_zero_columns
 
     with ONE_BLAS_THREAD, ThreadPoolExecutor(threads) as pool, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="sklearn")  # A fit that stops early still serves.
         fitted = list(pool.map(partial(fit, run=map), listed[:paired]))
         fitted += [fit(part, pool.map) for part in listed[paired:]]
-    maps, counts, shares = zip(*fitted, strict=True)
+    maps, axes, shares, zero_columns = zip(*fitted, strict=True)
     return Maps(
         **{name: _padded([vars(own)[name] for own in maps]) for name in vars(maps[0])},
         shapes=np.array([own.matrix.shape for own in maps]),
         dimensions=np.array([math.nan if own is None else own for own in dimensions], dtype=float),
-        counts=np.array(counts),
+        axes=np.array(axes),
         importance=np.array(shares),
+        zero_columns=np.array(zero_columns),
     )

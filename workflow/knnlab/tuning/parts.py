@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from knnlab.common.types import Ints
+from knnlab.common.types import Bools, Ints
 
 UNUSED, TRAINING = -1, 0
 
@@ -213,6 +213,13 @@ class Folds(Parts):
             draws.append(FoldDraw(folds, parts, held, own))
             parts, held = parts + draws[-1].count, draws[-1].stop
         return draws
+
+    @property
+    def is_ever_training(self) -> Bools:
+        """A mask of the rows that some split trains on. With two folds or more, that is all."""
+        has_several_folds = self.folds.max(axis=1, keepdims=True) > 1
+        trains = np.where(has_several_folds, self.folds != UNUSED, self.folds == TRAINING)
+        return np.asarray(trains.any(axis=0))
 
     @property
     def repeats(self) -> Ints:

@@ -8,16 +8,21 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
+from knnlab.common import sparse
 from knnlab.common.blas import ONE_BLAS_THREAD
-from knnlab.common.types import Floats, Ints, Matrix, is_sparse
+from knnlab.common.types import Floats, Ints, Matrix, dense, is_sparse
 from knnlab.evaluation.answers import Answers, pooled, ratio
+from knnlab.evaluation.cutoff import flagged
+from knnlab.preprocess.scaling import Scaler, is_text
+from knnlab.preprocess.zeros import count_nonzero, find_used_columns, take_columns
 from knnlab.tuning.criteria import Criteria
-from knnlab.tuning.cutoff import flagged
 from knnlab.tuning.part_scalers import LabelledRows, PartScalers
 from knnlab.tuning.parts import Draw, Parts
 from knnlab.voting.vote import Votes, rounded
 
 _LARGEST = 1e30
+_MOST_DENSE_CELLS = 10**7
+_ONE_HOT = "chebyshev"  # The metric under which a category is encoded as 0 or 1.
 
 
 @dataclass(frozen=True)
@@ -39,8 +44,50 @@ def _model(name: str, threads: int) -> Any:
     return {"logistic": LogisticRegression(), "forest": forest}[name]
 
 
-def _fit_for_rivals(rows: Matrix) -> Matrix:
-    """A forest takes only what float32 can hold, and only 32-bit indices."""
+def _stays_sparse(train: Matrix, levels: Ints) -> bool:
+    """Return whether the rivals get sparse rows: for text, and for a large table of mostly zeros.
+
+    It goes by the values and not by how they are stored, so that both forms give one model.
+    """
+    n_cells = train.shape[0] * train.shape[1]
+    return is_text(levels) or n_cells > max(_MOST_DENSE_CELLS, 10 * count_nonzero(train).sum())
+
+
+def _standardize(
+    train: Matrix, test: Matrix, scaler: Scaler, levels: Ints
+) -> tuple[Matrix, Matrix]:
+    """Scale the numbers, and give each category of the training rows a 0/1 column.
+
+    Logistic regression's solver stops early, at a point that depends on the centring. So every
+    column is centred, except that sparse rows keep their zeros in columns that are mostly zero.
+    """
+    if not _stays_sparse(train, levels):
+        encoded = [scaler.for_search(dense(rows), levels, _ONE_HOT, 1) for rows in (train, test)]
+    else:
+        is_centred = (2 * count_nonzero(train) > train.shape[0])[levels == 0]
+        offsets = np.where(is_centred, (scaler.centre / scaler.scale)[levels == 0], 0)
+        encoded = [_encode_sparse(rows, scaler, levels, offsets) for rows in (train, test)]
+    used = find_used_columns(encoded[0])
+    return _fit_float32(take_columns(encoded[0], used)), _fit_float32(
+        take_columns(encoded[1], used)
+    )
+
+
+def _encode_sparse(rows: Matrix, scaler: Scaler, levels: Ints, offsets: Floats) -> Matrix:
+    """Return scaled sparse rows, with `offsets` subtracted from their numeric columns."""
+    if not is_sparse(rows):
+        rows = sparse.rows_of(rows)
+        filled = np.where(np.isnan(rows.data), scaler.fill[rows.indices], rows.data)
+        rows = sparse.with_values(rows, filled)
+    encoded = scaler.encode(rows, levels, _ONE_HOT)
+    if not offsets.any():
+        return encoded
+    offset_row = sparse.rows_of(np.pad(offsets, (0, encoded.shape[1] - len(offsets)))[None])
+    return sparse.rows_of(encoded - offset_row[np.zeros(len(encoded), dtype=np.intp)])
+
+
+def _fit_float32(rows: Matrix) -> Matrix:
+    """Clip the values to float32's range and narrow the indices to 32 bits, as a forest needs."""
     values = rows.data if is_sparse(rows) else rows
     values.clip(-_LARGEST, _LARGEST, out=values)
     if is_sparse(rows):
@@ -57,9 +104,8 @@ def guesses(
         warnings.filterwarnings("ignore", module="sklearn")
         for part in parts:
             scaler, labels = scalers.of(part), part.labels(data.labels)[part.train]
-            train, held = (
-                _fit_for_rivals(scaler.for_search(data.features[own], data.levels, "chebyshev", 1))
-                for own in (part.train, part.held)
+            train, held = _standardize(
+                data.features[part.train], data.features[part.held], scaler, data.levels
             )
             sizes.append(np.bincount(labels, minlength=data.classes))
             pieces.append(np.tile(sizes[-1] / len(labels), (len(held), 1)))

@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knnlab.common.choices import definer
+from knnlab.common.conventions import TOLERANCE
 from knnlab.common.types import Floats
 from knnlab.evaluation.scores import SCORES
-from knnlab.search.ties import TOLERANCE
 from knnlab.tuning.candidates import Candidate
 
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from knnlab.common.types import Floats, Ints
 from knnlab.evaluation.answers import Answers, pooled
+from knnlab.evaluation.cutoff import cut
 from knnlab.evaluation.scores import SCORES
 from knnlab.evaluation.scoring import cross_validated
 from knnlab.search.neighbours import Neighbours
 from knnlab.tuning.candidates import Candidate
 from knnlab.tuning.criteria import Criteria
-from knnlab.tuning.cutoff import cut
 from knnlab.tuning.parts import Draw, Parts
 from knnlab.voting.vote import Rule, TrainingLabels, tallied
 

@@ -29,6 +29,8 @@ def outcomes_of(parts: Parts, labels: Ints, votes: Sequence[Votes]) -> Outcomes:
         **vars(together),
         commonest=np.array([np.bincount(p.labels(labels)[p.train]).argmax() for p in listed]),
         train_rows=np.array([len(labels) - len(part.held) for part in listed]),
+        fitted_rows=np.array([len(part.train) for part in listed]),
+        flipped_rows=np.array([np.count_nonzero(part.labels(labels) != labels) for part in listed]),
         repeat=parts.repeats,
     )
 

@@ -10,9 +10,9 @@ from functools import cache
 
 import numpy as np
 
+from knnlab.common.conventions import TOLERANCE
 from knnlab.common.types import Bools, Floats, Ints, Matrix, is_sparse
 from knnlab.search.neighbours import Neighbours
-from knnlab.search.ties import TOLERANCE
 from knnlab.voting import kernel
 from knnlab.voting.weights import WEIGHTS
 

@@ -60,12 +60,22 @@ def published(values: Json, comment: str = "") -> Json:
 def _spelt_out(base: Experiment, cells: list[_Cell]) -> Json:
     """The config with its defaults filled in, unless they would then change some variant."""
     values = _with_defaults(base)
+    # Written out, the preset's cut-off would count as the user's, and need its positive class.
+    if base.select["cutoff"] and all(
+        c.experiment.positive_name == base.positive_name for c in cells
+    ):
+        values["data"]["positive"] = base.positive_name
     plain = all(own.variant.config.model.preset != "auto" for own in cells) and not any(
         key.startswith(("select.", "model.transform", "model.dimensions"))
         for own in cells
         for key in own.changes
     )
     plain = plain and base.resolved.model["transform"] == ["none"]
+    plain = plain and all(
+        cell.experiment.resolved.model["scaling"] == base.resolved.model["scaling"]
+        for cell in cells
+        if "model.scaling" not in cell.changes
+    )
     if not plain and not all(cell.experiment.is_same_with(values, cell.changes) for cell in cells):
         return published(base.config.model_dump())
     is_auto = base.config.model.preset == "auto"

@@ -54,6 +54,7 @@ class Experiment:
         self._sizes = {
             parts: graph.await_facts(parts) for parts in (self.split, self.folds) if parts
         }
+        self.training = self._describe_training_rows(base)
         shape = self._shape()
         self.resolved = resolve(config, shape or Shape())
         self.grid = grid_of(self.resolved.model, shape)
@@ -119,13 +120,16 @@ class Experiment:
         model = archived.tried.model if archived and archived.tried else self.config.model
         return self.config.data.column_keys() | {"terms": model.terms or ["words"]}
 
-    def _read(self, folds: int, inputs: dict[str, Artifact]) -> Artifact:
+    def _read(
+        self, folds: int, inputs: dict[str, Artifact], test_rows: Json | None = None
+    ) -> Artifact:
         data, generate, paths = self.config.data, self.config.generate, self._paths
         size = sum(size_of(Path(path)) for path in paths.values())
         size = size or 4 * generate.per_class * generate.classes * generate.features
         seconds = size / cost.BYTES_PER_SECOND
         threads = cost.threads(seconds, self.graph.cores) if data.path else 1
-        settings = {"choices": self._choices(), "folds": folds} | self._sources
+        settings = {"choices": self._choices(), "folds": folds, "test_rows": test_rows}
+        settings |= self._sources
         memory = cost.reading_mb(size)
         return self._add(
             "ingest",
@@ -154,7 +158,12 @@ class Experiment:
         folds = max(
             cv.folds if isinstance(cv.folds, int) else 2, split.folds * (split.method == "kfold")
         )
-        limits = (self.graph.await_facts(usual) or {}).get("most_folds", [])
+        facts = self.graph.await_facts(usual) or {}
+        # Likewise a fixed test set enters the key only where groups might be detected, which must
+        # then be done without its rows.
+        if split.method in ("first", "last") and not data.test_path and facts.get("may_group"):
+            return self._read(folds, {}, split.model_dump(include={"method", "test_ratio"}))
+        limits = facts.get("most_folds", [])
         differs = any((most >= folds) != (most >= _USUAL_FOLDS) for most in limits)
         return self._read(folds, {}) if differs else usual
 
@@ -173,13 +182,43 @@ class Experiment:
             settings["handicaps"] = split.model_dump(include={"seed", "train_size", "label_noise"})
         return settings
 
+    def _describe_training_rows(self, base: "Experiment | None") -> Json | None:
+        """Return the counts that `split` made of the training rows, or None until it has run.
+
+        A variant with the base's labels takes the base's class sizes, so that a study has one
+        positive class and one preset, however its variants split the rows.
+        """
+        facts = self._sizes[self.split]
+        if facts is None or self.data is _UNREAD:
+            return None
+        training: Json = facts["training"]
+        has_same_labels = base is not None and all(
+            self.data[key] == base.data.get(key) for key in ("classes", "class_sizes")
+        )
+        if base and base.training and has_same_labels:
+            return training | {"class_sizes": base.training["class_sizes"]}
+        return training
+
+    @property
+    def positive_name(self) -> str | None:
+        """The label of the positive class, or None unless there are two classes."""
+        positive = self.select["positive"]
+        return None if positive is None else str(self.data["classes"][positive])
+
     def _shape(self) -> Shape | None:
         """None while the data has not been read and dealt."""
         known = [sizes["smallest"] for sizes in self._sizes.values() if sizes]
-        if len(known) < len(self._sizes) or self.data is _UNREAD:
+        if len(known) < len(self._sizes) or self.training is None:
             return None
-        numbers, columns, sizes = (self.data[key] for key in ("numbers", "columns", "class_sizes"))
-        return Shape(numbers, columns, tuple(sizes), min(known), known[0], self.data["kind"])
+        return Shape(
+            numbers=self.training["n_numeric"],
+            columns=self.training["n_columns"],
+            class_sizes=tuple(self.training["class_sizes"]),
+            rows=min(known),
+            outer_rows=known[0],
+            kind=self.data["kind"],
+            mostly_zero=self.training["mostly_zero"],
+        )
 
     def _scaled(self, parts: Artifact, scaling: str) -> dict[str, Artifact]:
         inputs, size = {"ingest": self.ingest, "parts": parts}, self._size(parts)
@@ -257,7 +296,7 @@ class Experiment:
     def _sweep(self, searches: dict[str, Artifact], number: int) -> Artifact:
         """Of the space with that number."""
         keys, space = (
-            ("by", "cutoff", "positive", "costs", "equal_classes"),
+            ("by", "cutoff", "positive", "costs", "equal_classes", "training_classes"),
             self.grid.spaces[number],
         )
         is_counted = self.select["by"] in _COUNTED and not self.select["cutoff"]

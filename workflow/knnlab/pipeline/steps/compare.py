@@ -11,10 +11,12 @@ from knnlab.common.types import Ints
 from knnlab.data.dataset import Rows
 from knnlab.data.vocabulary import Identity, identity
 from knnlab.evaluation.answers import Aim
+from knnlab.evaluation.cutoff import CutoffRule
 from knnlab.evaluation.intervals import obstacle, of_score
 from knnlab.evaluation.outcomes import Outcomes
 from knnlab.evaluation.scores import SCORES
 from knnlab.evaluation.significance import compare, holm
+from knnlab.evaluation.training_variance import Tuning, resample_cutoff
 from knnlab.store import arrays
 from knnlab.store.files import Json, to_json
 from knnlab.store.task import Task
@@ -29,6 +31,7 @@ class _Tested:
     sizes: Ints
     groups: Ints | None
     aim: Aim
+    tuning: Tuning
 
     def like(self, base: "_Tested") -> "_Tested":
         """With the base's codes and aim, if it has the base's classes."""
@@ -40,10 +43,41 @@ class _Tested:
             own = replace(
                 own, actual=code[own.actual], predicted=code[own.predicted], probabilities=shares
             )
-        return _Tested(own, base.classes, self.sizes[np.argsort(code)], self.groups, base.aim)
+        tuning = self.tuning
+        if tuning.cutoff_tables is not None and code[self.aim.positive] != base.aim.positive:
+            # With the other class as the positive one, a confusion table is read backwards.
+            tuning = replace(tuning, cutoff_tables=tuning.cutoff_tables[::-1])
+        sizes = self.sizes[np.argsort(code)]
+        return _Tested(own, base.classes, sizes, self.groups, base.aim, tuning)
 
     def obstacle(self, score: str) -> str | None:
         return obstacle(self.outcomes, score, self.groups, self.sizes, self.aim)
+
+
+def _name_positive_class(task: Task, number: int) -> str | None:
+    """Return the label of an experiment's positive class, or None unless it has two classes."""
+    positive = task.inputs[f"select/{number}"].settings["select"]["positive"]
+    classes = task.inputs[f"ingest/{number}"].facts["classes"]
+    return None if positive is None else str(classes[positive])
+
+
+def _describe_tuning(
+    task: Task, number: int, outcomes: Outcomes, groups: Ints | None, aim: Aim
+) -> Tuning:
+    """Describe how an experiment was tuned. A rival has its kNN's priors and cut-off rule."""
+    select = task.inputs[f"select/{number}"]
+    is_rival = task.settings["names"][number] in task.settings["rivals"]
+    rule = CutoffRule.of(select.settings["select"]["cutoff"])
+    choices = select.json("selection.json")["splits"]
+    priors = {member["priors"] for choice in choices for member in choice["picks"]}
+    cutoff_tables = None
+    if rule and rule.fixed is None:
+        cutoff_tables = resample_cutoff(outcomes, rule, groups, aim)
+    return Tuning(
+        has_candidates=not is_rival and any(len(axis) > 1 for axis in select.settings["axes"]),
+        is_plain_vote=rule is None and priors == {"data"},
+        cutoff_tables=cutoff_tables,
+    )
 
 
 def _load(task: Task, number: int) -> _Tested | None:
@@ -58,12 +92,15 @@ def _load(task: Task, number: int) -> _Tested | None:
     for key in map(identity, ingest.facts["classes"]):  # 3.1 and 3.10 may be two classes.
         keys.append((key, seen[key]))
         seen[key] += 1
+    groups = rows.groups_of(own.row)
+    aim = Aim.of({key: select[key] for key in ("positive", "costs")})
     return _Tested(
         replace(own, row=rows.numbers[own.row]),
         keys,
         np.bincount(rows.labels[~rows.from_test_file], minlength=len(keys)),
-        rows.groups_of(own.row),
-        Aim.of(select | {"equal_classes": False}),
+        groups,
+        aim,
+        _describe_tuning(task, number, own, groups, aim),
     )
 
 
@@ -85,7 +122,8 @@ def _against(name: str, base: _Tested | None, own: _Tested) -> Json:
         gap = score - base.outcomes.mean(name, base.aim)
         return row | {"why": why} | ({} if np.isnan(gap) else {"difference": gap})
     groups = own.groups if base.groups is None else base.groups
-    return row | vars(compare(base.outcomes, own.outcomes, name, groups, base.aim))
+    tunings = (base.tuning, own.tuning)
+    return row | vars(compare(base.outcomes, own.outcomes, name, groups, base.aim, tunings))
 
 
 def _row(task: Task, number: int, base: _Tested | None, own: _Tested | None) -> Json:
@@ -95,6 +133,9 @@ def _row(task: Task, number: int, base: _Tested | None, own: _Tested | None) -> 
     row: Json = {"variant": variant, "rival": is_rival, "test": "none", "measured_on": "test"}
     row["training_rows"] = sizes["trained"] / sizes["parts"]
     row["kept"] = None if is_rival else select.facts["kept"]
+    row["positive"] = (
+        _name_positive_class(task, number) if SCORES[name].depends_on_positive else None
+    )
     if own:
         return row | _against(name, base, own)
     cv = select.json("selection.json")["cv"]

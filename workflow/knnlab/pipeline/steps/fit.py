@@ -7,6 +7,7 @@ from knnlab.data.dataset import Rows
 from knnlab.data.schema import Schema
 from knnlab.model import FILE, Model, captions_of
 from knnlab.pipeline.steps.labelled import labelled_rows
+from knnlab.preprocess.zeros import find_used_columns, take_columns
 from knnlab.search.engine import SearchOptions
 from knnlab.store import arrays
 from knnlab.store.task import Task
@@ -22,10 +23,10 @@ def run(task: Task, out: Path) -> None:
         Choice.from_json(select.json("selection.json")["overall"]),
         select.settings["select"]["positive"],
     )
-    if schema.terms:  # Those that only the test file has come last.
-        used = int(data.features.indices.max(initial=0)) + 1
-        schema = replace(schema, terms=schema.terms[:used])
-        data = replace(data, features=data.features[:, :used], levels=data.levels[:used])
+    if schema.terms:  # The model keeps no term that only the test file has.
+        used = find_used_columns(data.features)
+        schema = replace(schema, terms=[schema.terms[column] for column in used.tolist()])
+        data = replace(data, features=take_columns(data.features, used), levels=data.levels[used])
     classifier, kept = fit(data, choice, positive, SearchOptions(task.threads))
     captions = (
         captions_of(schema, ingest.json("identifiers.json"), kept) if schema.kind != "table" else []

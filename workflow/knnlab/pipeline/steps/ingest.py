@@ -3,6 +3,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from knnlab.data import describe
 from knnlab.data.assemble import Dataset, assemble, first_file
 from knnlab.data.dataset import Grouping, Rows
 from knnlab.data.generator import generate
-from knnlab.data.groups import Base
+from knnlab.data.groups import Base, GroupingOptions
 from knnlab.data.read import first_hints, later_hints
 from knnlab.data.schema import Choices
 from knnlab.pipeline.steps.features import save_features
@@ -19,12 +20,22 @@ from knnlab.pipeline.steps.reading import source_table
 from knnlab.store import arrays
 from knnlab.store.files import Json
 from knnlab.store.task import Task
+from knnlab.tuning.splits import held_out_count
 
 
 def _base(task: Task) -> Base | None:
     if (base := task.inputs.get("base")) is None:
         return None
     return Base(arrays.load(base, Rows), base.facts["group"] and Grouping(**base.facts["group"]))
+
+
+def _find_training(task: Task, n_rows: int) -> slice:
+    """Return the rows of `data.path` that are not in a test set fixed by `first` or `last`."""
+    test_rows = task.settings["test_rows"]
+    if test_rows is None:
+        return slice(n_rows)
+    n_test = held_out_count(n_rows, test_rows["test_ratio"])
+    return slice(n_test, n_rows) if test_rows["method"] == "first" else slice(n_rows - n_test)
 
 
 def _dataset(task: Task) -> Dataset:
@@ -40,7 +51,8 @@ def _dataset(task: Task) -> Dataset:
         if "data.test_path" in settings:
             hints = later_hints(schema, labelled=True, asks=not choices.archived)
             test = files.enter_context(source_table(task, "data.test_path", hints, schema.label))
-        return assemble(first, schema, test, choices, settings["folds"], _base(task), task.threads)
+        grouping = GroupingOptions(settings["folds"], _base(task), partial(_find_training, task))
+        return assemble(first, schema, test, choices, grouping, task.threads)
 
 
 def run(task: Task, out: Path) -> Json:
@@ -75,13 +87,11 @@ def run(task: Task, out: Path) -> Json:
         "width": 2 * values.size // len(values) + 5
         if data.schema.is_sparse
         else int(levels.clip(1).sum()),
-        # Each category has a spare code, for values that only a later file has.
-        "columns": int((levels - 1).clip(1).sum()),
-        "numbers": int((levels == 0).sum()),
         "class_sizes": np.bincount(labels, minlength=len(data.schema.classes)).tolist(),
         "features": data.schema.names,
         "classes": data.schema.classes,
         "group": data.groups.grouping and vars(data.groups.grouping),
         "most_folds": data.groups.most_folds,
+        "may_group": data.groups.may_be_detected,
         "asks": not task.settings["choices"].get("archived"),
     }

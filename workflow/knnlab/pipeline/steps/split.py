@@ -6,6 +6,7 @@ import numpy as np
 
 from knnlab.data.dataset import Rows
 from knnlab.pipeline.steps.features import load_features
+from knnlab.preprocess.zeros import measure_column_use
 from knnlab.store import arrays
 from knnlab.store.files import Json
 from knnlab.store.task import Task
@@ -28,8 +29,13 @@ def run(task: Task, out: Path) -> Json:
         parts = splits.outer_parts(rows.labels, groups, **settings)
     if ingest.facts["asks"]:
         splits.require_known_class(parts, rows.labels)
-    leak = leaky_feature(load_features(ingest).values, rows.labels, next(iter(parts)).train)
+    features = load_features(ingest)
+    leak = leaky_feature(features.values, rows.labels, next(iter(parts)).train)
+    is_training = parts.is_ever_training
+    class_sizes = np.bincount(rows.labels[is_training], minlength=len(ingest.facts["classes"]))
+    column_use = measure_column_use(features.values, features.levels, is_training)
+    training = vars(column_use) | {"class_sizes": class_sizes.tolist()}
     if handicaps:
         parts = handicapped(parts, rows.labels, rows.groups_of(slice(None)), **handicaps)
     arrays.save(out, parts)
-    return {**parts.sizes(rows.twins), "leak": leak}
+    return {**parts.sizes(rows.twins), "leak": leak, "training": training}

@@ -84,7 +84,7 @@ def draw(results: Results) -> Figure:
     low, high = axes.get_ylim()
     axes.set_ylim(low, min(high, 1.06 * score.bounds[1] - 0.06 * low))
     axes.ticklabel_format(axis="y", useOffset=False)
-    axes.set_ylabel(f"CV {score.words}")
+    axes.set_ylabel(f"CV {results.by_words}")
     axes.grid(axis="y")
     figure.legend(loc="outside lower center", ncols=columns)
     return figure

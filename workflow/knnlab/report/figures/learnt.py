@@ -50,7 +50,7 @@ def spaces(results: Results) -> Figure:
     axes.set_yticks(range(len(shown)), names, size=9)
     axes.set_ylim(len(shown) - 0.4, -0.6)
     better = "higher" if score.greater_is_better else "lower"
-    axes.set_xlabel(f"CV {score.words}\n({better} is better)")
+    axes.set_xlabel(f"CV {results.by_words}\n({better} is better)")
     axes.locator_params(axis="x", nbins=3)
     axes.grid(axis="x")
     if len(shown) < len(bests):

@@ -1,0 +1,1 @@
+"""Simulated studies, in which the true score is known, to check the intervals and tests."""

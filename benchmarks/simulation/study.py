@@ -1,0 +1,165 @@
+"""One simulated study: split the rows, fit and test three variants, and judge the statistics."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import RandomState
+
+from benchmarks.simulation.classifier import FittedKNN, PlainKNN
+from benchmarks.simulation.populations import Population
+from knnlab.common.conventions import LEVEL
+from knnlab.common.types import Floats, Ints
+from knnlab.evaluation import intervals, significance
+from knnlab.evaluation.answers import Aim
+from knnlab.evaluation.outcomes import Outcomes
+from knnlab.evaluation.scores import SCORES
+from knnlab.evaluation.training_variance import Tuning, resample_cutoff
+from knnlab.tuning.handicaps import handicapped
+from knnlab.tuning.parts import Folds
+from knnlab.tuning.splits import outer_parts
+from knnlab.tuning.testing import outcomes_of
+from knnlab.voting.vote import Votes
+
+
+@dataclass(frozen=True)
+class Design:
+    """How a study splits its rows. The fields are the config's `split` keys."""
+
+    method: str = "stratified"
+    repeats: int = 1
+    test_ratio: float = 0.3
+    train_size: float | None = None
+    label_noise: float = 0
+
+    def split(self, labels: Ints, groups: Ints | None, seed: int) -> Folds:
+        """Make the train/test splits. There are 5 folds, or one for each group if that is fewer."""
+        n_folds = 5 if groups is None else min(5, len(np.unique(groups)))
+        splits = outer_parts(
+            labels, groups, self.method, self.test_ratio, n_folds, self.repeats, seed
+        )
+        if self.train_size or self.label_noise:
+            return handicapped(splits, labels, groups, seed, self.train_size, self.label_noise)
+        return splits
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """What is simulated, and the `scores` whose intervals and tests are checked."""
+
+    population: Population
+    design: Design
+    classifier: PlainKNN
+    scores: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class TestResult:
+    """The test predictions with one set of features, and how their models were tuned."""
+
+    outcomes: Outcomes
+    tuning: Tuning
+
+
+@dataclass(frozen=True)
+class Study:
+    """The results with each set of features, and the base models' `true_scores`."""
+
+    base: TestResult
+    equal: TestResult
+    noisy: TestResult
+    test_groups: Ints | None
+    class_sizes: Ints
+    true_scores: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """How one score's interval and tests fared. `error` is the score minus the truth."""
+
+    covers: bool
+    width: float
+    error: float
+    false_alarm: bool
+    detects: bool
+
+
+def simulate(scenario: Scenario, seed: int) -> Study:
+    """Draw a study's rows, and fit and test a model on each split of each set of features."""
+    sample = scenario.population.draw(RandomState(seed))
+    labels, groups = sample.labels, sample.groups
+    splits = scenario.design.split(labels, groups, seed)
+    test_groups = None if groups is None else np.concatenate([groups[s.held] for s in splits])
+    rule, aim = scenario.classifier.cutoff_rule, scenario.classifier.aim
+
+    def fit_and_test(features: Floats) -> tuple[list[FittedKNN], TestResult]:
+        models, votes = [], []
+        for split in splits:
+            train_groups = None if groups is None else groups[split.train]
+            train_labels = split.labels(labels)[split.train]
+            model = scenario.classifier.fit(features[split.train], train_labels, train_groups)
+            y_pred, probabilities = model.predict(features[split.held])
+            models.append(model)
+            votes.append(Votes(probabilities, y_pred, np.zeros(len(y_pred), dtype=bool)))
+        outcomes = outcomes_of(splits, labels, votes)
+        tuning = Tuning(
+            has_candidates=len(scenario.classifier.ks) > 1,
+            is_plain_vote=scenario.classifier.cutoff is None,
+            cutoff_tables=resample_cutoff(outcomes, rule, test_groups, aim) if rule else None,
+        )
+        return models, TestResult(outcomes, tuning)
+
+    models, base = fit_and_test(sample.base)
+    _, equal = fit_and_test(sample.equal)
+    _, noisy = fit_and_test(sample.noisy)
+    fresh = _test_on_fresh_rows(models, base.outcomes, sample.fresh_features, sample.fresh_labels)
+    true_scores = {name: fresh.mean(name, aim) for name in scenario.scores}
+    return Study(base, equal, noisy, test_groups, np.bincount(labels), true_scores)
+
+
+def _test_on_fresh_rows(
+    models: list[FittedKNN], tested: Outcomes, features: Floats, labels: Ints
+) -> Outcomes:
+    """Share the fresh rows among the models, and return the predictions as those of one repeat."""
+    # Probabilities are scored model by model, so each then needs many rows, and they overlap.
+    n_shares = len(models) if models[0].cutoff is None else min(len(models), 3)
+    shares = np.array_split(np.arange(len(labels)), n_shares)
+    rows = [shares[number % n_shares] for number in range(len(models))]
+    predictions = [
+        model.predict(features[share]) for model, share in zip(models, rows, strict=True)
+    ]
+    return replace(
+        tested,
+        split=np.repeat(np.arange(len(models)), [len(share) for share in rows]),
+        row=np.concatenate(rows),
+        actual=labels[np.concatenate(rows)],
+        predicted=np.concatenate([y_pred for y_pred, _ in predictions]),
+        probabilities=np.concatenate([probabilities for _, probabilities in predictions]),
+        repeat=np.zeros(len(models), dtype=int),
+    )
+
+
+def judge(study: Study, score: str, aim: Aim) -> Verdicts | None:
+    """Check a score's interval and tests against the truth. Return None if knnlab gives none."""
+    base, groups = study.base.outcomes, study.test_groups
+
+    def is_testable(outcomes: Outcomes) -> bool:
+        return intervals.obstacle(outcomes, score, groups, study.class_sizes, aim) is None
+
+    def get_verdict(variant: TestResult) -> int:
+        """Return 1 if the variant is called better, -1 if worse, and otherwise 0."""
+        if not is_testable(variant.outcomes):
+            return 0
+        tunings = (study.base.tuning, variant.tuning)
+        test = significance.compare(base, variant.outcomes, score, groups, aim, tunings)
+        return SCORES[score].sign * int(np.sign(test.difference)) if test.p < LEVEL else 0
+
+    if not is_testable(base):
+        return None
+    low, high = intervals.of_score(base, score, groups, aim)
+    return Verdicts(
+        covers=low <= study.true_scores[score] <= high,
+        width=high - low,
+        error=base.mean(score, aim) - study.true_scores[score],
+        false_alarm=get_verdict(study.equal) != 0,
+        detects=get_verdict(study.noisy) < 0,
+    )

@@ -1,0 +1,102 @@
+"""Running many simulated studies of a scenario, and counting how its statistics fared."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.measure import SHARED
+from benchmarks.simulation.populations import RealTable
+from benchmarks.simulation.scenarios import ScenarioName, get_scenario
+from benchmarks.simulation.study import Scenario, Verdicts, judge, simulate
+
+STUDIES = int(os.environ.get("STUDIES", "1000"))
+LEAST_COVERAGE, MOST_FALSE_ALARMS = 0.92, 0.07
+_LEAST_GIVEN = 0.3  # A score that fewer studies get an interval for has too few to count.
+COLUMNS = [
+    *("rows", "kNN", "design", "interval given"),
+    *("lowest coverage", "most false alarms", "median width"),
+]
+
+
+@dataclass(frozen=True)
+class Rates:
+    """How one score's statistics fared, over the share of studies that were `given` them.
+
+    `relative_width` is the intervals' mean `width` over the least that would cover 95%.
+    """
+
+    given: float
+    coverage: float
+    width: float
+    relative_width: float
+    false_alarms: float
+    power: float
+
+
+def judge_study(scenario: Scenario, seed: int) -> list[Verdicts | None]:
+    """Simulate one study, and judge the statistics of each of the scenario's scores."""
+    study = simulate(scenario, seed)
+    return [judge(study, score, scenario.classifier.aim) for score in scenario.scores]
+
+
+def count_rates(scenario: Scenario, studies: list[list[Verdicts | None]]) -> dict[str, Rates]:
+    """Return the rates of each score for which enough of the studies got an interval."""
+    rates = {}
+    for score, verdicts in zip(scenario.scores, zip(*studies, strict=True), strict=True):
+        given = [verdict for verdict in verdicts if verdict]
+        if len(given) < _LEAST_GIVEN * len(studies):
+            continue
+        width = np.mean([verdict.width for verdict in given])
+        needed_width = np.ptp(np.percentile([verdict.error for verdict in given], [2.5, 97.5]))
+        rates[score] = Rates(
+            given=len(given) / len(studies),
+            coverage=np.mean([verdict.covers for verdict in given]),
+            width=width,
+            relative_width=width / needed_width,
+            false_alarms=np.mean([verdict.false_alarm for verdict in given]),
+            power=np.mean([verdict.detects for verdict in given]),
+        )
+    return rates
+
+
+def measure(scenario: Scenario) -> dict[str, Rates]:
+    """Simulate `STUDIES` studies on all cores, and return each score's rates."""
+    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
+        studies = pool.map(partial(judge_study, scenario), range(STUDIES), chunksize=25)
+        return count_rates(scenario, list(studies))
+
+
+def make_rows(names: list[ScenarioName]) -> Iterator[str]:
+    """Yield a Markdown row with the `COLUMNS` for each scenario. A missed target is in bold."""
+    for name in names:
+        scenario = get_scenario(*name)
+        population = scenario.population
+        if isinstance(population, RealTable) and not (SHARED / population.file).exists():
+            cells = [f"not measured: needs {population.file}", "", "", ""]
+        else:
+            cells = _format_cells(measure(scenario))
+        yield f"| {' | '.join([*name, *cells])} |"
+
+
+def _format_cells(rates: dict[str, Rates]) -> list[str]:
+    if not rates:
+        return ["seldom or never", "", "", ""]
+    least_covered = min(rates, key=lambda score: rates[score].coverage)
+    most_alarming = max(rates, key=lambda score: rates[score].false_alarms)
+    coverage = rates[least_covered].coverage
+    false_alarms = rates[most_alarming].false_alarms
+    return [
+        f"{max(each.given for each in rates.values()):.0%}",
+        _format_rate(coverage, least_covered, is_met=coverage >= LEAST_COVERAGE),
+        _format_rate(false_alarms, most_alarming, is_met=false_alarms <= MOST_FALSE_ALARMS),
+        f"{np.median([each.relative_width for each in rates.values()]):.1f}x",
+    ]
+
+
+def _format_rate(rate: float, score: str, is_met: bool) -> str:
+    return f"{rate:.1%} ({score})" if is_met else f"**{rate:.1%}** ({score})"

@@ -1,0 +1,92 @@
+"""How much the difference between two models' scores depends on which rows were tested.
+
+The independent *units* are the groups if there are any, and otherwise the rows. A prediction's
+*influence* is what it adds to the difference's error, so the variance is the sum of the squares of
+the units' influences.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from knnlab.common.types import Floats, Ints
+from knnlab.evaluation import intervals
+from knnlab.evaluation.answers import Aim
+from knnlab.evaluation.outcomes import Outcomes
+from knnlab.evaluation.scores import SCORES
+from knnlab.evaluation.trials import Trials, effective_count
+
+
+@dataclass(frozen=True)
+class RowVariance:
+    """The `variance` of a difference over the test units, and its degrees of `freedom`.
+
+    `influence` has an entry for each prediction. `one_disagreement` is the variance that one more
+    disagreement between the models would add.
+    """
+
+    variance: float
+    freedom: float
+    influence: Floats
+    one_disagreement: float
+
+
+def estimate_row_variance(
+    base: Outcomes, variant: Outcomes, score: str, groups: Ints | None, aim: Aim
+) -> RowVariance:
+    """Estimate the variance from two models' predictions for the same rows."""
+    is_over_all_classes = SCORES[score].of == "classes" or aim.positive is None
+    if SCORES[score].rates and is_over_all_classes:
+        return _estimate_for_mean_of_rates(base, variant, score, groups)
+    return _estimate_from_influence(base, variant, score, groups, aim)
+
+
+def _estimate_for_mean_of_rates(
+    base: Outcomes, variant: Outcomes, score: str, groups: Ints | None
+) -> RowVariance:
+    """Estimate it for accuracy, balanced accuracy or macro F1."""
+    rows = intervals.numbered(base.row)
+    units = rows if groups is None else intervals.numbered(groups)
+    base_trials = Trials.of(score, base.actual, base.predicted)
+    variant_trials = Trials.of(score, base.actual, variant.predicted)
+
+    def sum_influence(by: Ints) -> Floats:
+        return variant_trials.unit_residuals(by) - base_trials.unit_residuals(by)
+
+    def compute_typical_squared_weight(by: Ints) -> float:
+        squares = np.square((base_trials.unit_weights(by) + variant_trials.unit_weights(by)) / 2)
+        return float(np.square(squares).sum() / squares.sum())
+
+    # The fewer disagreements were seen, the likelier it is that the next is a whole group's.
+    n_seen = len(np.unique(rows[base.predicted != variant.predicted]))
+    one_disagreement = (
+        n_seen * compute_typical_squared_weight(rows) + compute_typical_squared_weight(units)
+    ) / (n_seen + 1)
+    if base_trials.is_f1:  # A mistake lowers the F1 of two classes.
+        one_disagreement *= (1 + base_trials.rates.min()) ** 2
+    n_units = rows.max() + 1 if groups is None else effective_count(base_trials.unit_weights(units))
+    return RowVariance(
+        variance=float(np.square(sum_influence(units)).sum()),
+        freedom=n_units - 1,
+        influence=sum_influence(np.arange(len(rows))),
+        one_disagreement=one_disagreement,
+    )
+
+
+def _estimate_from_influence(
+    base: Outcomes, variant: Outcomes, score: str, groups: Ints | None, aim: Aim
+) -> RowVariance:
+    """Estimate it for any other score. For the AUC on one split, this is DeLong's variance."""
+    base_estimate = base.estimate(score, aim)
+    variant_estimate = variant.estimate(score, aim)
+    influence = variant_estimate.influence - base_estimate.influence
+    variance, freedom, rows_per_unit = intervals.by_units(base, influence, groups)
+    rates = SCORES[score].rates
+    if groups is not None and rates in ("positives", "negatives"):
+        # Only the groups that hold a class say anything about its recall.
+        in_class = (base.actual == aim.positive) == (rates == "positives")
+        freedom = max(1, min(freedom, len(np.unique(groups[in_class])) - 1))
+        variance *= 1 + 1 / freedom
+    one_mistake = max(base_estimate.sway, variant_estimate.sway)
+    return RowVariance(variance, freedom, influence, one_mistake**2 * math.sqrt(rows_per_unit))

@@ -1,0 +1,157 @@
+"""How much the difference between two models' scores depends on which rows they were trained on.
+
+Two equally good settings give two models that truly differ a little, by the luck of their training
+rows. A test that counted only the test rows' variance would take that for a difference between the
+settings. The constants were chosen by simulation, as `docs/coverage.md` describes.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from knnlab.common.types import Floats, Ints
+from knnlab.evaluation import intervals
+from knnlab.evaluation.answers import Aim
+from knnlab.evaluation.cutoff import CutoffRule, rank_positives
+from knnlab.evaluation.outcomes import Outcomes
+from knnlab.evaluation.scores import SCORES
+from knnlab.evaluation.scoring import of_tables
+
+_TRAINING_ROW_VARIANCE = 0.3  # What a training row adds to the variance, against a test row.
+_SELECTION_VARIANCE = 0.3  # What it adds besides, if it helps to choose among candidates.
+_CLASS_BIAS_VARIANCE = 1.8  # The relative variance of a class's disputed rows, times its size.
+_CUTOFF_MARGIN = 1.3  # The bootstrap understates how much a cut-off varies.
+_WEAKEST_SIGNAL = 0.25
+_N_RESAMPLES = 100
+_MOST_CUTOFFS = 200  # For each class. Finer steps change no variance.
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What a model's predictions do not show of how it was trained.
+
+    `has_candidates` says whether cross-validation chose among several. `is_plain_vote` is false if
+    a cut-off or uniform priors decide the class. If the cut-off was learnt, `cutoff_tables` is the
+    result of `resample_cutoff`.
+    """
+
+    has_candidates: bool = False
+    is_plain_vote: bool = True
+    cutoff_tables: Floats | None = None
+
+
+def estimate_training_variance(
+    base: Outcomes,
+    variant: Outcomes,
+    tunings: tuple[Tuning, Tuning],
+    influence: Floats,
+    score: str,
+    groups: Ints | None,
+    aim: Aim,
+) -> float:
+    """Estimate the variance that the training rows give a difference, averaged over the splits.
+
+    `tunings` are the base's and the variant's, and `influence` is each prediction's influence on
+    the difference.
+    """
+    n_splits = len(base.repeat)
+    n_test_rows = len(base.row) / n_splits
+    # Each of the two models is taken to cause half of their disagreements.
+    row_variance = _estimate_one_split_variance(base, influence, groups) * n_test_rows / 2
+    class_gains = _sum_class_gains(base, variant, influence)
+
+    total = 0.0
+    for model, tuning in zip((base, variant), tunings, strict=True):
+        n_fitted = model.fitted_rows.mean()
+        # As in Nadeau and Bengio's correction, a training row is taken to add a variance that is
+        # proportional to a test row's.
+        from_rows = _TRAINING_ROW_VARIANCE * row_variance / n_fitted
+        signal = _measure_label_signal(model)
+        from_chance = from_rows * (1 / signal - 1)
+        if tuning.has_candidates:
+            from_chance += _SELECTION_VARIANCE * row_variance / n_fitted / signal**2
+        if not SCORES[score].needs_probabilities:
+            from_rows += _estimate_class_bias_variance(model, class_gains, groups) / 2
+            if tuning.cutoff_tables is not None:
+                from_rows += _CUTOFF_MARGIN * of_tables(score, tuning.cutoff_tables, aim).var()
+        # Flipped labels and a lucky choice differ from split to split, and so average out. What
+        # comes from the rows does so only as far as the splits train on different rows.
+        overlap = n_fitted / (model.train_rows.mean() + n_test_rows)
+        total += from_chance / n_splits + from_rows * (overlap + (1 - overlap) / n_splits)
+    return float(total)
+
+
+def _estimate_one_split_variance(base: Outcomes, influence: Floats, groups: Ints | None) -> float:
+    """Estimate the variance that its test rows give the difference in a single split."""
+    n_splits = len(base.repeat)
+    units = intervals.numbered(base.row if groups is None else groups)
+    unit_in_split = intervals.numbered(units * n_splits + base.split)
+    return float(n_splits * np.square(np.bincount(unit_in_split, influence)).sum())
+
+
+def _measure_label_signal(model: Outcomes) -> float:
+    """Return the factor by which `split.label_noise` shrinks differences between accuracies."""
+    n_classes = max(2, len(np.unique(model.actual)))
+    flipped_share = model.flipped_rows.sum() / model.fitted_rows.sum()
+    return float(max(_WEAKEST_SIGNAL, 1 - flipped_share * n_classes / (n_classes - 1)))
+
+
+def _sum_class_gains(base: Outcomes, variant: Outcomes, influence: Floats) -> Floats:
+    """Return how much each class would change the score by winning all the rows that it disputes.
+
+    It disputes a row if just one of the two models predicts it. The gain is large for sensitivity,
+    and small for the accuracy of even classes.
+    """
+    disputed = base.predicted != variant.predicted
+    n_classes = max(base.actual.max(), base.predicted.max(), variant.predicted.max()) + 1
+    for_variant = np.bincount(variant.predicted[disputed], influence[disputed], n_classes)
+    for_base = np.bincount(base.predicted[disputed], influence[disputed], n_classes)
+    return np.asarray(for_variant - for_base, dtype=np.float64)
+
+
+def _estimate_class_bias_variance(
+    model: Outcomes, class_gains: Floats, groups: Ints | None
+) -> float:
+    """Estimate the variance from a model's happening to predict a class more or less often.
+
+    The fewer training rows a class has, the more that varies. A group's rows teach less than as
+    many independent rows.
+    """
+    class_shares = np.bincount(model.actual, minlength=len(class_gains)) / len(model.actual)
+    class_sizes = np.maximum(class_shares * model.fitted_rows.mean(), 1)
+    variance = _CLASS_BIAS_VARIANCE * float((np.square(class_gains) / class_sizes).sum())
+    return variance * math.sqrt(_count_rows_per_unit(model, groups))
+
+
+def _count_rows_per_unit(outcomes: Outcomes, groups: Ints | None) -> float:
+    return 1 if groups is None else len(np.unique(outcomes.row)) / len(np.unique(groups))
+
+
+def resample_cutoff(outcomes: Outcomes, rule: CutoffRule, groups: Ints | None, aim: Aim) -> Floats:
+    """Return the test rows' confusion tables (4, resamples) at cut-offs that `rule` may learn.
+
+    Each is learnt from a bootstrap sample of the test predictions, which stand in for the
+    out-of-fold ones. They serve only to show how much a score varies with the learnt cut-off.
+    """
+    tables = rank_positives(outcomes.answers, aim).table
+    true_positives, _, false_positives, _ = tables
+    steps = np.linspace(0, 1, _MOST_CUTOFFS)
+    kept = [np.searchsorted(n, steps * n[-1]) for n in (true_positives, false_positives)]
+    tables = tables[:, np.unique(np.concatenate(kept))]
+
+    n_rows = min(outcomes.fitted_rows.mean(), len(np.unique(outcomes.row)))
+    n_independent = n_rows / _count_rows_per_unit(outcomes, groups)
+    random = np.random.RandomState(0)
+
+    def resample_class(n_predicted_positive: Floats) -> tuple[Floats, Floats]:
+        """Return how many of a class's resampled rows lie above and below each cut-off."""
+        class_size = n_predicted_positive[-1]
+        n_drawn = max(1, round(n_independent * class_size / len(outcomes.row)))
+        chances = np.diff(n_predicted_positive, prepend=0) / max(class_size, 1)
+        above = random.multinomial(n_drawn, chances, _N_RESAMPLES).cumsum(axis=1, dtype=float)
+        return above, n_drawn - above
+
+    resampled = np.array([*resample_class(tables[0]), *resample_class(tables[2])])
+    positions, is_allowed = rule.choose(resampled, aim)
+    return np.asarray(tables[:, np.where(is_allowed, positions, -1)])

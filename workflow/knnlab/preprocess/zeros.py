@@ -1,0 +1,78 @@
+"""Where the training rows are zero.
+
+The columns are laid out before any split. So a category, a term or a LIBSVM index that occurs only
+in held-out rows leaves the training rows a column of zeros, which must not affect what is learnt.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from knnlab.common.types import Bools, Ints, Matrix, dense, is_sparse
+
+_CELLS_AT_ONCE = 2**22
+_LARGEST_UNSCALED = 1e100  # Sums of the squares of larger values may overflow.
+
+
+def count_nonzero(rows: Matrix) -> Ints:
+    """Count the entries of each column that are not zero. A missing value is not zero."""
+    if is_sparse(rows):
+        return np.bincount(rows.indices, minlength=rows.shape[1])
+    return np.asarray(np.count_nonzero(rows, axis=0))
+
+
+def find_used_columns(rows: Matrix) -> Ints:
+    """Return the positions of the columns that are not all zero, or of the first if all are."""
+    used = np.flatnonzero(count_nonzero(rows))
+    return used if len(used) else np.zeros(1, dtype=np.intp)
+
+
+def take_columns(rows: Matrix, columns: Ints) -> Matrix:
+    """Return those columns, given in rising order, without a copy if they are all there are."""
+    if len(columns) == rows.shape[1]:
+        return rows
+    if is_sparse(rows):
+        from knnlab.common.sparse import rows_of
+
+        return rows_of(rows[:, columns])
+    return rows.take(columns, axis=1)
+
+
+@dataclass(frozen=True)
+class ColumnUse:
+    """How many columns some training rows use, which the default settings depend on.
+
+    `n_numeric` counts the numeric features that are not all zero. `n_columns` adds each category
+    and term that occurs. `mostly_zero` says whether over half of those features' values are zero,
+    and the rest small enough to be left unscaled.
+    """
+
+    n_numeric: int
+    n_columns: int
+    mostly_zero: bool
+
+
+def measure_column_use(features: Matrix, levels: Ints, is_training: Bools) -> ColumnUse:
+    """Count the columns that the training rows use. `levels` is as `scaling` describes it."""
+    train = np.flatnonzero(is_training)
+    step = len(train) if is_sparse(features) else max(1, _CELLS_AT_ONCE // len(levels))
+    n_nonzero = np.zeros(len(levels), dtype=np.int64)
+    has_huge_values = False
+    for start in range(0, len(train), step):
+        rows = features[train[start : start + step]]
+        n_nonzero += count_nonzero(rows)
+        if rows.dtype == np.float64:
+            has_huge_values |= bool((abs(rows) > _LARGEST_UNSCALED).sum())
+
+    numeric = (levels == 0) & (n_nonzero > 0)
+    n_numeric = int(numeric.sum())
+    n_terms = np.count_nonzero(n_nonzero[levels < 0])
+    n_categories = sum(
+        len(np.unique(dense(features[:, [column]])[train])) for column in np.flatnonzero(levels > 0)
+    )
+    is_over_half_zero = 2 * int(n_nonzero[numeric].sum()) < n_numeric * len(train)
+    return ColumnUse(
+        n_numeric,
+        n_columns=max(1, int(n_numeric + n_terms + n_categories)),
+        mostly_zero=is_over_half_zero and not has_huge_values,
+    )
