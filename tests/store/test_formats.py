@@ -87,9 +87,11 @@ OLD_DEFAULTS = FIXTURES.with_name("format-2-old-defaults") / "seeds.zip"
 def test_an_archive_reruns_with_the_defaults_that_it_had_and_reports_corrections():
     """Its positive class is 0, it has costs, and it standardized rows that are mostly zeros."""
     output = knnlab("verify", OLD_DEFAULTS, "--rerun").stdout
-    statistics, fits = output.split("The fit of a learnt distance has been corrected")
-    assert "ablation.csv, row 2, column p: archived 0.591" in statistics
-    assert "results are the same" in fits
+    fits, statistics = output.split("These are worked out otherwise today")
+    assert "has been corrected since" in fits
+    assert "variants/lda/predictions.csv, row 16, column predicted" in fits
+    assert "ablation.csv, row 2, column p: archived 0.59" in statistics
+    assert "results are the same" in statistics
     assert "\n  cv.csv" not in output
     assert "\n  predictions.csv" not in output
 

@@ -64,8 +64,9 @@ def _standardize(
     if not _stays_sparse(train, levels):
         encoded = [scaler.for_search(dense(rows), levels, _ONE_HOT, 1) for rows in (train, test)]
     else:
-        is_centred = (2 * count_nonzero(train) > train.shape[0])[levels == 0]
-        offsets = np.where(is_centred, (scaler.centre / scaler.scale)[levels == 0], 0)
+        numeric = levels == 0
+        is_centred = 2 * count_nonzero(train)[numeric] > train.shape[0]
+        offsets = np.where(is_centred, scaler.centre[numeric] / scaler.scale[numeric], 0)
         encoded = [_encode_sparse(rows, scaler, levels, offsets) for rows in (train, test)]
     used = find_used_columns(encoded[0])
     return _fit_float32(take_columns(encoded[0], used)), _fit_float32(
