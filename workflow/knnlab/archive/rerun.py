@@ -23,7 +23,8 @@ from knnlab.common.text import listing, printable
 from knnlab.config.datasets import all_files, experiments
 from knnlab.config.load import parse_text, validate
 from knnlab.config.schema import Config
-from knnlab.pipeline.launch import launched, why_it_failed
+from knnlab.pipeline.failures import explain_failure
+from knnlab.pipeline.launch import start_snakemake
 from knnlab.store.digests import content_digest
 from knnlab.store.layout import RESULTS
 from knnlab.store.versions import installed, recorded
@@ -99,7 +100,7 @@ def _run(archive: Archive, scratch: Path, supplied: dict[str, Path], cores: int,
         source = own.open("rb") if own else archive.zip.open(name)
         with source, (scratch / name).open("xb") as target:
             shutil.copyfileobj(source, target)
-    with launched(config, cores, [], scratch) as (process, log):
+    with start_snakemake(config, cores, [], scratch) as (process, log):
         while process.poll() is None:
             if _used_bytes(scratch) > most:
                 raise too_large
@@ -109,9 +110,8 @@ def _run(archive: Archive, scratch: Path, supplied: dict[str, Path], cores: int,
         hint = ""
         if archive.release < (0, 2):
             hint = " Its data may be read differently now; CHANGELOG.md says how."
-        raise archive.error(
-            f"repeating it failed. {why_it_failed(log, scratch)}{hint}{_changed_versions(archive)}"
-        )
+        cause = explain_failure(process.returncode, log, scratch)
+        raise archive.error(f"repeating it failed. {cause}{hint}{_changed_versions(archive)}")
     return scratch / RESULTS / config.name
 
 

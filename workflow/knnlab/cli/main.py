@@ -11,6 +11,7 @@ import typer
 from knnlab import __version__
 from knnlab.common.errors import FAULTS, explain
 from knnlab.common.text import escape_unencodable
+from knnlab.pipeline import lifetime
 
 app = typer.Typer(
     help="Reproducible k-nearest-neighbour experiments.",
@@ -151,13 +152,17 @@ def verify(
 
 
 def main() -> None:
+    """Run the command line, and report an error of the user's without a traceback."""
     atexit.register(gc.freeze)  # Looking for garbage at the end only takes time.
     escape_unencodable(sys.stdout, sys.stderr)
+    lifetime.interrupt_once_on(lifetime.list_termination_signals())
     arguments = sys.argv[1:]
-    end = (
-        arguments.index("--") if arguments[:1] == ["run"] and "--" in arguments else len(arguments)
-    )
+    snakemake_options = []
+    if arguments[:1] == ["run"] and "--" in arguments:
+        separator = arguments.index("--")
+        snakemake_options = arguments[separator + 1 :]
+        arguments = arguments[:separator]
     try:
-        app(arguments[:end], prog_name="knnlab", obj=arguments[end + 1 :])
+        app(arguments, prog_name="knnlab", obj=snakemake_options)
     except FAULTS as error:
         sys.exit(f"Error: {explain(error)}")

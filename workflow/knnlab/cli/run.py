@@ -1,6 +1,5 @@
 """`knnlab run`."""
 
-import subprocess
 from collections import Counter
 from pathlib import Path
 
@@ -82,16 +81,21 @@ def run(
     profile: str | None,
     options: list[str],
 ) -> None:
+    """Run the experiment and print its summary. `options` go to Snakemake."""
     config = _config(files, assignments)
     if profile:
-        bundled = launch.HOME / "profiles" / profile
-        profile = str(bundled) if bundled.is_dir() else profile
-        options, cores = ["--profile", profile, *options], cores or launch.profile_cores(profile)
+        bundled_profile = launch.HOME / "profiles" / profile
+        if bundled_profile.is_dir():
+            profile = str(bundled_profile)
+        options = ["--profile", profile, *options]
+        cores = cores or launch.profile_cores(profile)
     else:
         cores = cores or available_cores()
     if any(option.startswith(_NOT_A_RUN) for option in options):
-        raise SystemExit(subprocess.call(launch.command(config, cores, options)))
+        raise SystemExit(launch.call_snakemake(config, cores, options))
     if dry_run:
         print(_forecast(make_plan(config)))
-    elif (plan := run_workflow(config, cores, options)).marker.exists():
+        return
+    plan = run_workflow(config, cores, options)
+    if plan.marker.exists():
         print(f"\n{plan.summary_text()}", end="")

@@ -16,7 +16,7 @@ from knnlab.common.errors import FAULTS, KnnlabError, explain
 from knnlab.common.text import escape_unencodable
 from knnlab.config.datasets import all_files, experiments
 from knnlab.config.resolve import resolve
-from knnlab.pipeline import marks, server
+from knnlab.pipeline import lifetime, marks, server
 from knnlab.pipeline.plan import cost
 from knnlab.pipeline.plan.study import make_plan
 from knnlab.pipeline.schedule import PLAN, REQUEST, Plan
@@ -92,6 +92,8 @@ class Driver:
             self.published = [(self.results / name).as_posix() for name in names]
             self._files = all_files(self._all)
             self._prepare()
+        # On a cluster, the Snakemake on the job's node replaces the number that it inherited.
+        os.environ[lifetime.SNAKEMAKE_PID] = str(os.getpid())
         atexit.register(gc.freeze)  # Python would spend 0.4 s on Snakemake's garbage as it ends.
         self.program = [sys.executable, "-P", str(PACKAGE / "pipeline/job.py"), str(self._folder)]
 

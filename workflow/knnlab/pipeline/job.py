@@ -15,8 +15,11 @@ from knnlab.pipeline import server
 
 
 def _work(arguments: list[str]) -> None:
+    """Do the job's work, in its own process or in a fork of the server."""
+    from knnlab.pipeline import lifetime
     from knnlab.pipeline.rule import main
 
+    lifetime.exit_with(int(os.environ[lifetime.SNAKEMAKE_PID]))
     main(arguments)
 
 

@@ -4,10 +4,9 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-
-import psutil
+from typing import IO
 
 from knnlab.common.cores import available_cores
 from knnlab.common.errors import KnnlabError
@@ -38,80 +37,62 @@ def profile_cores(profile: str) -> int | None:
     return available_cores() if is_local else 10_000
 
 
-def command(
-    config: Config, cores: int | None, options: list[str], folder: Path = _HERE
+def _build_command(
+    config: Config, cores: int | None, options: list[str], folder: Path
 ) -> list[str]:
-    text = yaml_text.dumps(config.model_dump())
-    file = SCRATCH / "configs" / f"{key_of(text)}.yaml"
-    write_atomically(folder / file, text.encode())
-    return [
-        *(sys.executable, "-P", "-m", "snakemake"),
-        *("--configfile", str(file), "--snakefile", str(HOME / "Snakefile")),
-        *("--workflow-profile", str(HOME / "profiles" / "default")),
-        *(("--cores", str(cores)) if cores else ()),
-        *options,
-    ]
-
-
-def _stop(process: "subprocess.Popen[bytes]", grace: float) -> None:
-    """End Snakemake and its jobs. In the `grace` seconds it may unlock and cancel by itself."""
-    family: list[psutil.Process] = []
-    with suppress(psutil.Error):
-        family = psutil.Process(process.pid).children(recursive=True)
-    with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
-        if grace:
-            process.terminate()  # It then starts no new job.
-            _kill([job for job in family if _is_job(job)])
-        process.wait(grace)
-    process.kill()
-    _kill(family)
-    process.wait()
-
-
-def _is_job(process: psutil.Process) -> bool:
-    with suppress(psutil.Error):
-        return str(PACKAGE / "pipeline/job.py") in process.cmdline()
-    return False
-
-
-def _kill(processes: list[psutil.Process]) -> None:
-    for process in processes:
-        with suppress(psutil.Error):
-            process.kill()
+    """Save the config in the working `folder`, and return the command that runs it."""
+    config_text = yaml_text.dumps(config.model_dump())
+    config_file = SCRATCH / "configs" / f"{key_of(config_text)}.yaml"
+    write_atomically(folder / config_file, config_text.encode())
+    command = [sys.executable, "-P", str(PACKAGE / "pipeline" / "snakemake_main.py")]
+    command += ["--configfile", str(config_file)]
+    command += ["--snakefile", str(HOME / "Snakefile")]
+    command += ["--workflow-profile", str(HOME / "profiles" / "default")]
+    if cores:
+        command += ["--cores", str(cores)]
+    return command + options
 
 
 @contextmanager
-def launched(
+def _start_process(
+    command: list[str], folder: Path, variables: dict[str, str], output: IO[bytes] | None
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """Start `snakemake_main.py` with more environment variables, and stop it after the block."""
+    environment = os.environ | variables
+    # The user's default profile is meant for other workflows, and may send jobs to a cluster.
+    environment.pop("SNAKEMAKE_PROFILE", None)
+    process = subprocess.Popen(
+        command, cwd=folder, env=environment, stdin=subprocess.PIPE, stdout=output, stderr=output
+    )
+    try:
+        yield process
+    finally:
+        try:
+            process.communicate()  # This closes Snakemake's input, which tells it to stop.
+        except KeyboardInterrupt:  # A second Ctrl-C does not wait for Snakemake to clean up.
+            process.kill()
+            process.wait()
+            raise
+
+
+@contextmanager
+def start_snakemake(
     config: Config, cores: int | None, options: list[str], folder: Path = _HERE
 ) -> Iterator[tuple["subprocess.Popen[bytes]", Path]]:
-    """The running Snakemake, and the file that its output goes to. It ends with the block."""
-    arguments, log = command(config, cores, options, folder), folder / SCRATCH / "snakemake.log"
+    """Start a run in the working `folder`, and yield Snakemake's process and the path of its log.
+
+    Snakemake and its jobs are stopped when the block ends, or when this process is killed.
+    """
+    command = _build_command(config, cores, options, folder)
+    log = folder / SCRATCH / "snakemake.log"
     faults.clear(folder)
-    environment = os.environ | {faults.QUIET: "1", "PYTHONUTF8": "1"}
-    with log.open("wb") as output:
-        process = subprocess.Popen(
-            arguments, cwd=folder, env=environment, stdout=output, stderr=output
-        )
-    try:
+    variables = {faults.QUIET: "1", "PYTHONUTF8": "1"}
+    with log.open("wb") as output, _start_process(command, folder, variables, output) as process:
         yield process, log
-    finally:
-        if process.poll() is None:
-            _stop(process, grace=30 if isinstance(sys.exception(), KeyboardInterrupt) else 0)
 
 
-def why_it_failed(log: Path, folder: Path = _HERE) -> str:
-    if message := faults.first(folder):
-        return message
-    lines = log.read_bytes().decode(errors="replace").splitlines()
-    if any("LockException" in line for line in lines):
-        return (
-            "This folder is still locked by a run that was killed. Unlock it with "
-            "`knnlab run -- --unlock`, then run again; finished steps are kept."
-        )
-    if any("No space left" in line for line in lines) or not psutil.disk_usage(str(folder)).free:
-        return "No space left on the disk. Free some, as with knnlab clean, then run again."
-    last = "".join(f"\n  {line}" for line in lines[-12:])
-    return (
-        f"Snakemake stopped; a job may have been killed for want of memory. Its log, {log},"
-        f" ends:{last}"
-    )
+def call_snakemake(config: Config, cores: int | None, options: list[str]) -> int:
+    """Run Snakemake with its output on the terminal, and return its exit status."""
+    command = _build_command(config, cores, options, _HERE)
+    with _start_process(command, _HERE, variables={}, output=None) as process:
+        return process.wait()

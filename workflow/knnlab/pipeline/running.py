@@ -1,10 +1,12 @@
 """A whole run, as `knnlab run` and `knnlab.run` start it."""
 
 from functools import partial
+from pathlib import Path
 
 from knnlab.common.errors import KnnlabError
 from knnlab.config.schema import Config
 from knnlab.pipeline import launch
+from knnlab.pipeline.failures import explain_failure
 from knnlab.pipeline.plan.study import make_plan
 from knnlab.pipeline.progress import follow
 from knnlab.pipeline.schedule import Plan
@@ -21,10 +23,13 @@ def run_workflow(config: Config, cores: int | None, options: list[str]) -> Plan:
     replan = partial(make_plan, config, digests=plan.digests)
     with lock.held("launch"), handed_down(plan.digests):
         lock.require_free()
-        with launch.launched(config, cores, options) as (process, log):
+        with launch.start_snakemake(config, cores, options) as (process, log):
             follow(process, log, plan, replan)
     if process.returncode:
-        raise KnnlabError(launch.why_it_failed(log))
-    if not (plan := replan()).marker.exists() and not options:
-        raise KnnlabError("The data or knnlab itself changed while the run started. Run again.")
+        raise KnnlabError(explain_failure(process.returncode, log, Path()))
+    plan = replan()
+    if not plan.marker.exists() and not options:
+        raise KnnlabError(
+            "The data, a library or knnlab itself changed while the run started. Run again."
+        )
     return plan

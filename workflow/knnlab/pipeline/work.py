@@ -1,6 +1,7 @@
 """Running a job's tasks: small ones side by side, and long ones in turn on all its threads."""
 
 import multiprocessing
+import os
 import sys
 import traceback
 from contextlib import suppress
@@ -9,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 from knnlab.common.errors import FAULTS, KnnlabError, explain
-from knnlab.pipeline import sources
+from knnlab.pipeline import lifetime, sources
 from knnlab.store import faults
 from knnlab.store.files import Json
 from knnlab.store.task import Task
@@ -69,12 +70,22 @@ def _in_turn(tasks: list[Task], log: Path) -> None:
         note(log, f"{task.step} {task.key}: finished on {task.threads} thread(s).")
 
 
-def _side_by_side(tasks: list[Task], count: int, log: Path) -> None:
+def _run_worker(tasks: list[Task], log: Path, parent_pid: int) -> None:
+    """Perform the tasks in a worker process, which ends if its parent does."""
+    lifetime.exit_with(parent_pid)
+    _in_turn(tasks, log)
+
+
+def _perform_in_parallel(tasks: list[Task], n_workers: int, log: Path) -> None:
+    """Share the tasks among worker processes, and exit if any of them fails."""
     import_module(f"knnlab.pipeline.steps.{tasks[0].step}")  # A forked process then has it.
-    start = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    workers = [start.Process(target=_in_turn, args=(tasks[i::count], log)) for i in range(count)]  # type: ignore[attr-defined]
-    for worker in workers:
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    workers = []
+    for number in range(n_workers):
+        arguments = (tasks[number::n_workers], log, os.getpid())
+        worker = context.Process(target=_run_worker, args=arguments)  # type: ignore[attr-defined]
         worker.start()
+        workers.append(worker)
     for worker in workers:
         worker.join()
     if any(worker.exitcode for worker in workers):
@@ -98,6 +109,6 @@ def perform_all(tasks: list[Task], threads: int, log: Path) -> None:
             [replace(t, threads=min(t.threads, threads)) for t in ready if t.key not in done], log
         )
         if small:
-            _side_by_side(small, min(threads, len(small)), log)
+            _perform_in_parallel(small, min(threads, len(small)), log)
         done = {task.key for task in ready}
         tasks = [task for task in tasks if task.key not in done]

@@ -1,0 +1,98 @@
+"""Snakemake's command line, as `launch.py` starts it: `python snakemake_main.py OPTIONS...`.
+
+Standard input is a pipe from the launcher, which writes nothing to it. The pipe closes when the
+launcher wants the run to stop, and also when the launcher is killed. Either has the effect of
+Ctrl-C: Snakemake cancels its cluster jobs and unlocks the folder, and its local jobs end.
+"""
+
+import os
+import signal
+import sys
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+# The Snakefile must use the same copy of knnlab as the launcher, even if it is not installed.
+_PACKAGE_PARENT = str(Path(__file__).parents[2])
+if _PACKAGE_PARENT not in sys.path:
+    sys.path.insert(0, _PACKAGE_PARENT)
+
+from knnlab.pipeline import lifetime  # noqa: E402
+from knnlab.store.layout import SCRATCH  # noqa: E402
+
+_JOB_SCRIPT = str(Path(__file__).with_name("job.py"))
+_GRACE_SECONDS = 30  # How long Snakemake may take to cancel its jobs and unlock the folder.
+
+
+def _take_standard_input() -> int:
+    """Return a descriptor of standard input that no job inherits, and give jobs an empty input."""
+    descriptor = os.dup(sys.stdin.fileno())
+    with open(os.devnull, "rb") as empty:
+        os.dup2(empty.fileno(), sys.stdin.fileno())
+    return descriptor
+
+
+def _kill_local_jobs() -> None:
+    """Kill the jobs and the fork server, but no helper of Snakemake's such as `scancel`."""
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            if _JOB_SCRIPT in process.cmdline():
+                process.kill()
+
+
+def _stop_when_closed(pipe: int) -> None:
+    """Wait until the pipe closes, and then interrupt Snakemake and end its jobs."""
+    os.read(pipe, 1)
+    if sys.platform == "win32":
+        signal.raise_signal(signal.SIGINT)
+    else:
+        # Only a signal to the main thread itself wakes it from waiting for a lock.
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+    # Snakemake waits for its local jobs, and one may be just starting, so look again and again.
+    deadline = time.monotonic() + _GRACE_SECONDS
+    while time.monotonic() < deadline:
+        _kill_local_jobs()
+        time.sleep(lifetime.POLL_SECONDS)
+    os._exit(1)
+
+
+def _is_writable(folder: Path) -> bool:
+    """Return whether the folder exists or can be made, and takes a new file."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return False
+    return True
+
+
+def _provide_cache_folder() -> None:
+    """Keep the caches in the working directory if the user's cache folder cannot be written.
+
+    Snakemake does not start without one, and Matplotlib would list the fonts again in every run.
+    """
+    from snakemake.common import get_appdirs
+
+    if not _is_writable(Path(get_appdirs().user_cache_dir)):
+        cache = (SCRATCH / "cache").absolute()
+        os.environ["XDG_CACHE_HOME"] = str(cache)
+        os.environ.setdefault("MPLCONFIGDIR", str(cache / "matplotlib"))
+
+
+def main() -> None:
+    """Run Snakemake until it finishes or the launcher lets go of it."""
+    lifetime.interrupt_once_on([signal.SIGINT, *lifetime.list_termination_signals()])
+    threading.Thread(target=_stop_when_closed, args=[_take_standard_input()], daemon=True).start()
+    _provide_cache_folder()
+
+    from snakemake import cli
+
+    cli.main()
+
+
+if __name__ == "__main__":
+    main()
