@@ -20,7 +20,7 @@ from knnlab.pipeline import lifetime, marks, server
 from knnlab.pipeline.plan import cost
 from knnlab.pipeline.plan.study import make_plan
 from knnlab.pipeline.schedule import PLAN, REQUEST, Plan
-from knnlab.pipeline.settings import config_of
+from knnlab.pipeline.settings import load_config
 from knnlab.pipeline.sources import PACKAGE
 from knnlab.pipeline.work import LEAST_TO_SHARE
 from knnlab.store import digests, faults, lock, published
@@ -83,7 +83,7 @@ class Driver:
         self._is_settled = False
         self._to_run: list[Task] = []
         with _stopping_on_faults():
-            self._config = config_of(workflow, config, self._is_module)
+            self._config = load_config(workflow, config, self._is_module)
             self._all = experiments(self._config)
             self._models = [resolve(own).model for own in self._all]
             self._folder = SCRATCH / "runs" / key_of(self._config.model_dump())
