@@ -137,6 +137,20 @@ def copy_of_knnlab(home):
     return edit
 
 
+def fake_version(parent, library, version):
+    """Return a folder that, at the front of Python's path, gives the library another version."""
+    folder = parent / f"{library}-{version}"
+    record = folder / f"{library.replace('-', '_')}-{version}.dist-info"
+    record.mkdir(parents=True)
+    (record / "METADATA").write_text(f"Name: {library}\nVersion: {version}\n")
+    return folder
+
+
+def add_to_path(folder):
+    """Return the environment in which Python looks for modules in the folder first."""
+    return {"PYTHONPATH": os.pathsep.join([str(folder), *filter(None, [os.getenv("PYTHONPATH")])])}
+
+
 def codes(study):
     return [finding["code"] for finding in study.summary["findings"]]
 

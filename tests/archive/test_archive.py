@@ -15,6 +15,7 @@ from helpers import (
     SMALL,
     Run,
     blobs,
+    fake_version,
     full,
     knnlab,
     shared,
@@ -163,15 +164,14 @@ def test_an_archive_without_data_has_no_statistic_or_finding_that_gives_a_cell_a
     assert "unseen_category" in str(load_study(path).summary["findings"])
 
 
-def test_the_requirements_are_the_versions_that_the_steps_used(monkeypatch):
+def test_the_requirements_are_the_versions_that_the_steps_used(monkeypatch, tmp_path):
     with monkeypatch.context() as patch:
-        patch.setattr(np, "__version__", "2.0.99")
+        patch.syspath_prepend(fake_version(tmp_path, "numpy", "2.0.99"))
         full(SMALL)
     full(SMALL | {"name": "later"})
-    text = members(write_archive("later").path)["requirements.txt"].decode()
-    assert re.search(
-        rf"^numpy==2.0.99  # 2.0.99: ingest, .*; {np.__version__}: report$", text, re.M
-    )
+    for name, version in (("demo", "2.0.99"), ("later", np.__version__)):
+        pins = members(write_archive(name).path)["requirements.txt"].decode().splitlines()
+        assert f"numpy=={version}" in pins
 
 
 def test_snakemake_archive_gives_the_same_bytes_every_time():

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from helpers import SMALL, ends, full, knnlab, snakemake_command, write_config
+from helpers import SMALL, add_to_path, ends, full, knnlab, snakemake_command, write_config
 from knnlab.archive.write import write_archive
 from knnlab.pipeline.failures import explain_failure
 from knnlab.store import lock
@@ -30,11 +30,6 @@ def stall(event, arguments):
 
 sys.addaudithook(stall)
 """
-
-
-def add_to_path(folder):
-    """Return the environment in which Python looks for modules in the folder first."""
-    return {"PYTHONPATH": os.pathsep.join([str(folder), *filter(None, [os.getenv("PYTHONPATH")])])}
 
 
 @pytest.fixture

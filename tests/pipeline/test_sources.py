@@ -79,7 +79,13 @@ def test_the_textbook_workflow_imports_no_scikit_learn():
 
 
 def test_planning_imports_no_numpy():
-    code = "import sys, knnlab.pipeline.driver; print('numpy' in sys.modules)"
+    code = """
+import sys
+from knnlab.config.load import validate
+from knnlab.pipeline.driver import make_plan
+make_plan(validate({}))
+print("numpy" in sys.modules)
+"""
     assert Run([sys.executable, "-c", code]).stdout == "False\n"
 
 

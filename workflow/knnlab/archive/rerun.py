@@ -118,9 +118,9 @@ def _run(archive: Archive, scratch: Path, supplied: dict[str, Path], cores: int,
 def _changed_versions(archive: Archive) -> str:
     try:
         then = recorded(archive.json("provenance.json"))
+        now = installed(then)
     except (ValueError, LookupError, TypeError, AttributeError):
         return "\nThe archive does not say which versions made it."
-    now = installed()
     changed = [
         f"{name} {version} -> {now.get(name, 'absent')}"
         for name, versions in then.items()

@@ -27,9 +27,10 @@ if __name__ == "__main__":
     # Artifacts are whole or absent, so there is nothing to tidy, and Ctrl-C can end us at once.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if sys.argv[1] == "--serve":
-        from knnlab.pipeline import sources
+        from knnlab.pipeline import libraries
 
-        sources.files_of("report")  # It reads nearly all the imports, which the forks then know.
+        # This reads nearly all the imports and the libraries' metadata, which the forks then know.
+        libraries.find_versions("report")
         server.serve(int(sys.argv[2]), [stage.split() for stage in sys.argv[3:]], _work)
     elif (status := server.ask(sys.argv[1], sys.argv[1:])) is None:
         _work(sys.argv[1:])

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import platform
 import sys
 import traceback
 from contextlib import suppress
@@ -9,18 +10,37 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
+from knnlab import __version__
 from knnlab.common.errors import FAULTS, KnnlabError, explain
-from knnlab.pipeline import lifetime, sources
+from knnlab.pipeline import libraries, lifetime, sources
 from knnlab.store import faults
+from knnlab.store.create import create_artifact
 from knnlab.store.files import Json
 from knnlab.store.task import Task
 
 LEAST_TO_SHARE = 4  # Fewer tasks do not repay another process.
 
 
-def _require_planned_source(task: Task) -> None:
+def _require_planned_code(task: Task) -> None:
+    """Raise an error unless the source files and the libraries are those of the task's key."""
     if sources.digest_of(task.step) != task.source:
         raise KnnlabError("knnlab's source files changed while this run was under way. Run again.")
+    versions = libraries.find_versions(task.step)
+    for name, planned_version in task.versions.items():
+        if versions.get(name) != planned_version:
+            raise KnnlabError(
+                f"This run was planned with {name} {planned_version}, but a job has "
+                f"{versions.get(name, 'none')}. Run again, with the same libraries on all machines."
+            )
+
+
+def _describe_task(task: Task) -> Json:
+    """Return the fields of the manifest that say what made the artifact."""
+    return {
+        "settings": task.settings,
+        "inputs": {role: artifact.key for role, artifact in task.inputs.items()},
+        "versions": task.versions | {"knnlab": __version__, "python": platform.python_version()},
+    }
 
 
 def perform(task: Task) -> None:
@@ -31,13 +51,17 @@ def perform(task: Task) -> None:
         return
 
     def make(out: Path) -> Json | None:
-        _require_planned_source(task)
+        _require_planned_code(task)
         facts: Json | None = step.run(task, out)
-        _require_planned_source(task)  # A step imports some modules only as it runs.
+        _require_planned_code(task)  # A step imports some modules only as it runs.
         return facts
 
-    inputs = {role: artifact.key for role, artifact in task.inputs.items()}
-    task.artifact.create({"settings": task.settings, "inputs": inputs}, make)
+    try:
+        create_artifact(task.artifact, _describe_task(task), make)
+    except FAULTS:
+        # Another use of the workflow as a module may have joined the same shards and removed them.
+        if not (task.shards and task.artifact.exists()):
+            raise
     for shard in task.shards.values():
         shard.discard()
 

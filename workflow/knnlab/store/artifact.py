@@ -2,23 +2,18 @@
 
 import hashlib
 import json
-import os
 import shutil
-import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
-from knnlab import __version__
 from knnlab.common.errors import KnnlabError
-from knnlab.store.files import FORMAT, Json, file_sha256, seal, temporary_beside, unseal
+from knnlab.store.files import Json, file_sha256, unseal
 from knnlab.store.layout import MANIFEST, STORE
 
-_LIBRARIES = ("numpy", "scipy", "numba", "llvmlite", "pandas", "pyarrow", "h5py", "matplotlib")
 DAMAGE = "is damaged or missing: it does not match its manifest"
 
 
@@ -98,36 +93,3 @@ class Artifact:
             f"{(self.folder / name).as_posix()} {DAMAGE}. The artifact has been discarded; "
             "run again to rebuild it."
         )
-
-    def create(self, description: Json, make: Callable[[Path], Json | None]) -> None:
-        """Have `make` fill a temporary folder, then move that into place in one rename."""
-        temporary = temporary_beside(self.folder)
-        temporary.mkdir(parents=True)
-        try:
-            start = time.perf_counter()
-            facts = make(temporary)
-            manifest = {
-                "format": FORMAT,
-                "step": self.step,
-                "key": self.key,
-                **description,
-                "facts": facts or {},
-                "files": {path.name: file_sha256(path) for path in sorted(temporary.iterdir())},
-                "versions": _versions(),
-                "seconds": round(time.perf_counter() - start, 4),
-            }
-            (temporary / MANIFEST).write_bytes(seal(manifest))
-            if not self.exists():  # Two uses of the workflow as a module may share an artifact.
-                self.discard()
-                os.rename(temporary, self.folder)
-        finally:
-            shutil.rmtree(temporary, ignore_errors=True)
-
-
-def _versions() -> dict[str, str]:
-    loaded = {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules}
-    if "python_calamine" in sys.modules:  # It has no __version__.
-        from importlib import metadata
-
-        loaded["python-calamine"] = metadata.version("python-calamine")
-    return {"knnlab": __version__, "python": sys.version.split()[0], **loaded}

@@ -30,6 +30,11 @@ def held(purpose: str = "run") -> Iterator[None]:
         lock.release()
 
 
+def wait_for(purpose: str) -> FileLock:
+    """Return a lock for a `with` block, which waits for its turn where `held` would refuse."""
+    return FileLock(STORE / f".{purpose}.lock")
+
+
 def is_held() -> bool:
     """Whether a run is under way. Asking makes no folder."""
     try:

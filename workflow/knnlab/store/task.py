@@ -8,7 +8,10 @@ from knnlab.store.files import Json
 
 @dataclass(frozen=True)
 class Task:
-    """`settings`, `inputs` and the `source` files' digest are in the key. The rest is scheduling.
+    """One call of a step.
+
+    Its key covers `settings`, `inputs`, the `source` files' digest and the libraries' `versions`.
+    The other fields are for scheduling.
 
     `inputs` and `shards` map a role to an artifact; the shards are of this same work. `paths` says
     where the data files are, and `context` starts any fault's message. `rule` is the one whose job
@@ -22,6 +25,7 @@ class Task:
     inputs: dict[str, Artifact]
     rule: str
     source: str = ""
+    versions: dict[str, str] = field(default_factory=dict)
     shards: dict[str, Artifact] = field(default_factory=dict)
     paths: dict[str, str] = field(default_factory=dict)
     context: str = ""

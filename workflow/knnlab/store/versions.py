@@ -1,6 +1,7 @@
 """The versions of knnlab, Python and the packages that a run rests on."""
 
 import platform
+from collections.abc import Iterable
 from contextlib import suppress
 from importlib import metadata
 
@@ -14,11 +15,13 @@ PACKAGES = (
 )
 
 
-def installed() -> dict[str, str]:
+def installed(packages: Iterable[str] = PACKAGES) -> dict[str, str]:
+    """Return the versions of knnlab, Python and those of the packages that are installed."""
     versions = {"knnlab": __version__, "python": platform.python_version()}
-    for name in PACKAGES:
-        with suppress(metadata.PackageNotFoundError):
-            versions[name] = metadata.version(name)
+    for name in packages:
+        if name not in versions:
+            with suppress(metadata.PackageNotFoundError):
+                versions[name] = metadata.version(name)
     return versions
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from knnlab.common.formats import format_of
 from knnlab.config.schema import Data, Source
+from knnlab.pipeline.libraries import find_versions
 from knnlab.pipeline.sources import digest_of
 from knnlab.store.artifact import Artifact
 from knnlab.store.digests import data_digest
@@ -28,6 +29,7 @@ class Graph:
     users: dict[str, list[str]] = field(default_factory=dict)
     context: str = ""
     _sources: dict[str, str] = field(default_factory=dict)
+    _versions: dict[str, dict[str, str]] = field(default_factory=dict)
     _facts: dict[str, Json | None] = field(default_factory=dict)
 
     def start(self, context: str) -> None:
@@ -35,18 +37,26 @@ class Graph:
         self.users, self.context = {}, context
 
     def key(self, step: str, settings: Json, inputs: dict[str, Artifact]) -> str:
+        """Return the digest of all that decides a task's result."""
         if step not in self._sources:
             self._sources[step] = digest_of(step)
-        keys = {role: artifact.key for role, artifact in inputs.items()}
-        return key_of([step, self._sources[step], settings, keys])
+            self._versions[step] = find_versions(step)
+        input_keys = {role: artifact.key for role, artifact in inputs.items()}
+        return key_of([step, self._sources[step], self._versions[step], settings, input_keys])
 
     def add(
         self, step: str, settings: Json, inputs: dict[str, Artifact], **scheduling: Any
     ) -> Artifact:
-        """The task's artifact. Its rule is by default that of the step's name."""
-        if (key := self.key(step, settings, inputs)) not in self.tasks:
-            scheduling = {"rule": step, "source": self._sources[step]} | scheduling
+        """Add a task unless the graph has it, and return its artifact.
+
+        `scheduling` holds further fields of `Task`. Its rule is by default named as the step is.
+        """
+        key = self.key(step, settings, inputs)
+        if key not in self.tasks:
+            scheduling.setdefault("rule", step)
             scheduling["context"] = self.context + scheduling.get("context", "")
+            scheduling["source"] = self._sources[step]
+            scheduling["versions"] = self._versions[step]
             self.tasks[key] = Task(step, key, settings, inputs, **scheduling)
         return self.tasks[key].artifact
 

@@ -16,8 +16,8 @@ def run(task: Task) -> None:
         for folder, artifact in zip(task.settings["to"], artifacts, strict=True)
         for name in artifact.files
     }
-    # A publish job can outlive a run that was killed, and so needs a lock of its own.
-    with lock.held("publish"):
+    # Two uses of the workflow as a module may publish at once, or an archive may be being written.
+    with lock.wait_for("publish"):
         notes = published.publish(task.settings["name"], task.settings["source"], files)
         history.record(report.json("summary.json"), study["config"], study["data"])
         published.marker(task.settings["name"], task.key).touch()
