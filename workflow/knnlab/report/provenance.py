@@ -4,7 +4,7 @@ from knnlab.report import headline
 from knnlab.report.results import Results
 from knnlab.store.files import FORMAT, Json
 from knnlab.store.task import Task
-from knnlab.store.versions import installed
+from knnlab.store.versions import PACKAGES, installed
 
 
 def _step(own: Json, manifests: dict[str, Json], users: list[str]) -> Json:
@@ -34,7 +34,7 @@ def _record(task: Task, answer: str, steps: list[Json]) -> Json:
         "data": study["data"],
         "datasets": study.get("datasets", []),
         "variants": study.get("variants", []),
-        "versions": installed(),
+        "versions": installed([*PACKAGES, *task.versions]),
         "steps": steps,
     }
 
