@@ -17,7 +17,7 @@ test: .venv/installed-test
 
 # kill -9 at each of 20 moments; `make test` takes one of them.
 test-faults: .venv/installed-test
-	$(PYTEST) -m "" tests/pipeline/test_faults.py
+	$(PYTEST) -m "" tests/pipeline/test_faults.py tests/pipeline/test_modules.py tests/pipeline/test_processes.py
 
 # Needs root, slurm-wlm and munge.
 test-cluster: .venv/installed-test

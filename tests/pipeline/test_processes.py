@@ -69,14 +69,15 @@ def assert_unlocked():
 
 
 @pytest.mark.parametrize(
-    ("send", "number"),
-    [(os.kill, signal.SIGTERM), (os.killpg, signal.SIGHUP)],
+    ("name", "is_for_group"),
+    [("SIGTERM", False), pytest.param("SIGHUP", True, marks=pytest.mark.faults)],
     ids=["kill", "closed terminal"],
 )
-def test_a_termination_signal_acts_as_ctrl_c(start_stalled, send, number):
+def test_a_termination_signal_acts_as_ctrl_c(start_stalled, name, is_for_group):
     write_config(SMALL)
     process, descendants = start_stalled([*KNNLAB, "run"])
-    send(process.pid, number)
+    send = os.killpg if is_for_group else os.kill
+    send(process.pid, signal.Signals[name])
     assert process.wait(20) == 130
     assert_unlocked()
     assert all(map(ends, descendants))
@@ -113,6 +114,7 @@ def test_a_terminated_rerun_removes_its_scratch_folder(start_stalled, tmp_path, 
     assert not list(tmp_path.glob("temporary/knnlab-*"))
 
 
+@pytest.mark.faults
 def test_a_killed_job_is_put_down_to_memory(start_stalled, tmp_path):
     write_config(SMALL)
     process, _ = start_stalled([*KNNLAB, "run"])
