@@ -94,9 +94,9 @@ CASES = {
     ),
     "no feature": (GOOD, {"drop": ["1", "2"]}, "no column is left"),
     "same name": (
-        GOOD.replace("height", "Width"),
+        GOOD.replace("height", "width"),
         {},
-        "columns 1 and 2 are both named Width.*Rename",
+        "columns 1 and 2 are both named width.*Rename",
     ),
     "letter case": (GOOD + "1,2,A\n", {}, r"row 25.*'A' and 'a'.*data.letter_case"),
     "day or month": ("d,k\n01/02/2020,a\n03/04/2020,b\n", {}, "day or the month first"),

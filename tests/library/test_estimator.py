@@ -155,3 +155,59 @@ def test_a_models_quick_way_for_plain_numbers_changes_nothing():
         assert np.array_equal(model.predict_proba(given), expected)
     with pytest.raises(ValueError, match="is infinite"):
         model.predict(np.array([[0, np.inf, 0]]))
+
+
+def test_folds_may_be_boolean_masks():
+    rows, labels = blobs(spread=3)
+    folds = list(KFold(3).split(rows))
+    masks = [(np.isin(range(90), train), np.isin(range(90), test)) for train, test in folds]
+    by_mask = KNNClassifier(cv=masks).fit(rows, labels).cv_results_
+    by_index = KNNClassifier(cv=folds).fit(rows, labels).cv_results_
+    assert np.array_equal(by_mask["mean_test_score"], by_index["mean_test_score"])
+
+
+@pytest.mark.parametrize("scoring", ["neg_log_loss", "neg_brier_score"])
+def test_a_negated_loss_has_the_sign_and_ranks_of_a_grid_search(scoring):
+    rows, labels = blobs(120, classes=2, spread=3)
+    ks = [1, 7, 15]
+    options = {"cv": KFold(4), "scoring": scoring}
+    ours = KNNClassifier(ks, weights="uniform", scaling="none", **options).fit(rows, labels)
+    theirs = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": ks}, **options)
+    theirs.fit(rows, (labels == "c1").astype(int))
+    assert ours.best_score_ == pytest.approx(theirs.best_score_)
+    for column in ("mean_test_score", "rank_test_score"):
+        assert ours.cv_results_[column] == pytest.approx(theirs.cv_results_[column])
+
+
+@pytest.mark.parametrize(
+    ("dtype", "positive", "place"), [(bool, 1, 1), (bool, 0, 0), (int, True, 1), (int, False, 0)]
+)
+def test_one_and_true_name_the_same_positive_class(dtype, positive, place):
+    labels = np.array([0, 0, 1, 1], dtype=dtype)
+    model = KNNClassifier(1, positive=positive).fit([[0], [1], [5], [6]], labels)
+    assert model.model_.classifier.positive == place
+
+
+def test_without_x_a_row_is_not_its_own_neighbour():
+    rows, labels = blobs()
+    ours = KNNClassifier(3, scaling="none").fit(rows, labels)
+    distances, indices = KNeighborsClassifier(3).fit(rows, labels).kneighbors()
+    assert ours.kneighbors()[0] == pytest.approx(distances)
+    assert np.array_equal(ours.kneighbors(return_distance=False), indices)
+    with pytest.raises(KnnlabError, match="from 1 to 89"):
+        ours.kneighbors(n_neighbors=90)
+
+
+def test_without_x_duplicate_rows_are_each_others_neighbours():
+    model = KNNClassifier(1).fit([[0], [0], [0], [0], [5]], [0, 0, 0, 0, 1])
+    assert model.kneighbors(n_neighbors=2)[1].tolist() == [[1, 2], [0, 2], [0, 1], [0, 1], [0, 1]]
+
+
+def test_without_x_the_rows_that_editing_removed_have_neighbours_too():
+    rows, labels = blobs(spread=3)
+    model = KNNClassifier(1, scaling="none", editing="wilson").fit(rows, labels)
+    kept = model.model_.row_numbers - 1
+    distances = np.linalg.norm(rows[:, None] - rows, axis=2)
+    np.fill_diagonal(distances, np.inf)
+    assert len(kept) < len(rows)
+    assert np.array_equal(model.kneighbors()[1][:, 0], kept[distances[:, kept].argmin(axis=1)])

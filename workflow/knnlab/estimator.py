@@ -20,6 +20,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knnlab.common.cores import available_cores
 from knnlab.common.errors import KnnlabError
+from knnlab.common.frames import convert_frame, is_records
 from knnlab.common.limits import enforce
 from knnlab.common.twins import distinct_rows
 from knnlab.common.types import Floats, Ints, Matrix, dense
@@ -31,6 +32,7 @@ from knnlab.config.schema import Config
 from knnlab.config.values import plain
 from knnlab.data import in_memory
 from knnlab.data.copies import has_copies
+from knnlab.data.readers.memory import fill_masked, unwrap_rows
 from knnlab.data.schema import Schema
 from knnlab.data.table import number_text
 from knnlab.data.vocabulary import in_order
@@ -52,6 +54,8 @@ _ALIASES = {
     "recall": "sensitivity",
     "matthews_corrcoef": "mcc",
     "roc_auc_ovr": "roc_auc",
+    "neg_log_loss": "log_loss",
+    "neg_brier_score": "brier",
 }
 
 
@@ -59,11 +63,39 @@ def _name(label: Any) -> str:
     return label if isinstance(label, str) else number_text(label)
 
 
+def _check_labels(y: Any) -> NDArray[Any]:
+    """Return the labels as a 1-D array, and refuse those that are not classes."""
+    if y is None:
+        raise KnnlabError("KNNClassifier requires y to be passed, but the target y is None.")
+    y = fill_masked(convert_frame(y))
+    # scikit-learn would turn pandas' own integers and booleans into floats.
+    if isinstance(y, pd.Series | pd.api.extensions.ExtensionArray):
+        y = y.to_numpy()
+    labels: NDArray[Any] = column_or_1d(y, warn=True)
+    if pd.isna(labels).any():
+        raise KnnlabError("y has missing labels (NaN). Leave those rows out.")
+    if labels.dtype.kind == "f" and np.isinf(labels).any():
+        raise KnnlabError("y has infinite values, which are no classes.")
+    check_classification_targets(labels)
+    return labels
+
+
+def _drop_self(distances: Floats, indices: Ints) -> tuple[Floats, Ints]:
+    """Drop one neighbour of each training row: the row itself, or else the farthest.
+
+    A row is not among its own neighbours if editing removed it, or if duplicates fill the list.
+    """
+    is_dropped = indices == np.arange(len(indices))[:, None]
+    is_dropped[~is_dropped.any(axis=1), -1] = True
+    shape = (len(indices), -1)
+    return distances[~is_dropped].reshape(shape), indices[~is_dropped].reshape(shape)
+
+
 def _groups(data: LabelledRows, groups: Any) -> Ints | None:
     """Those that were given, numbered; or else copied rows."""
     if groups is None:
         return data.twins if has_copies(data.features, data.labels, data.twins) else None
-    codes = pd.factorize(column_or_1d(groups, dtype=object))[0]
+    codes = pd.factorize(column_or_1d(fill_masked(groups), dtype=object))[0]
     return np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
 
 
@@ -81,6 +113,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Folds that knnlab deals are stratified, and keep `groups`, or else copied rows, together.
     scoring : str or None
         What cross-validation chooses by, as `select.by`. By default accuracy, or the preset's.
+        scikit-learn's "neg_log_loss" and "neg_brier_score" give negated losses, as they do there.
     rule, blend, cutoff, costs
         The config's `select` keys.
     positive
@@ -208,33 +241,42 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         }
         return validate(plain(sections))
 
-    def _rows(self, X: Any, reset: bool) -> Any:
-        """A DataFrame as it is, since its types say what its columns are; else a 2-D array."""
-        if (
-            isinstance(X, list | tuple | pd.Series | np.ndarray)
-            and len(np.shape(X[:1])) == 1
-            and len(X)
-            and all(isinstance(own, str) for own in X)
-        ):
-            X = pd.DataFrame({0: list(X)})  # Documents.
+    def _check_rows(self, X: Any, reset: bool) -> Any:
+        """Return X as a pandas DataFrame, whose types say what its columns are, or a 2-D array."""
+        has_unordered_columns = is_records(X)
+        X = unwrap_rows(X)
+        if has_unordered_columns and not reset:
+            training_names = list(getattr(self, "feature_names_in_", ()))
+            if set(training_names) == set(X.columns):
+                X = X[training_names]
         if isinstance(X, pd.DataFrame) and X.size:
             return validate_data(self, X, reset=reset, skip_check_array=True)
         # A list of lists with some text would otherwise have its numbers made text too.
-        is_text = isinstance(X, list) and np.asarray(X).dtype.kind in "US"
-        options = {"dtype": object if is_text else None, "ensure_all_finite": "allow-nan"}
-        options["accept_sparse"] = "csr"
-        return validate_data(self, X, reset=reset, **options)
+        has_text = isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US"
+        return validate_data(
+            self,
+            X,
+            reset=reset,
+            dtype=object if has_text else None,
+            ensure_all_finite="allow-nan",
+            accept_sparse="csr",
+        )
 
-    def _values(self, X: Any) -> Matrix:
+    def _encode(self, X: Any) -> Matrix:
+        """Return new rows as the matrix (rows, features) that the classifier takes."""
         check_is_fitted(self)
-        return in_memory.values_of(self._rows(X, reset=False), self.model_.schema)
+        rows = in_memory.read_rows(self._check_rows(X, reset=False))
+        return in_memory.encode_rows(rows, self.model_.schema)
 
     def _parts(
         self, config: Config, data: LabelledRows, X: Any, y: Any, groups: Any
     ) -> Parts | None:
         """None if there are too few rows or groups to hold any out."""
         if not self._deals_folds:
-            return Listed(check_cv(self.cv, y, classifier=True).split(X, y, groups))
+            # A splitter may give its rows as positions or as boolean masks.
+            positions = np.arange(len(y))
+            cv_splits = check_cv(self.cv, y, classifier=True).split(X, y, groups)
+            return Listed((positions[train], positions[test]) for train, test in cv_splits)
         folds, units = (
             config.cv.folds,
             len(data.labels if data.groups is None else np.unique(data.groups)),
@@ -246,21 +288,23 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return splits.inner_parts(everything, data.labels, data.groups, folds, seed=config.cv.seed)
 
     def _record(self, tuned: Tuned) -> None:
-        candidates, mean, choice = tuned.candidates, tuned.mean, tuned.choice
-        merit = np.nan_to_num(SCORES[tuned.criteria.by].sign * mean.round(12), nan=-np.inf)
+        """Set the attributes that describe the search."""
+        candidates = tuned.candidates
+        choice = tuned.choice
+        merit = np.nan_to_num(SCORES[tuned.criteria.by].sign * tuned.mean.round(12), nan=-np.inf)
+        mean_scores = -tuned.mean if str(self.scoring).startswith("neg_") else tuned.mean
         self.cv_results_ = {
             "params": [dict(vars(candidate)) for candidate in candidates],
             **{f"param_{key}": np.array([getattr(c, key) for c in candidates]) for key in KEYS},
-            "mean_test_score": mean,
+            "mean_test_score": mean_scores,
             "se_test_score": tuned.se,
             "rank_test_score": rankdata(-merit, "min").astype(np.int32),
         }
-        self.best_index_, self.best_params_ = (
-            candidates.index(choice.first),
-            dict(vars(choice.first)),
-        )
-        self.best_score_ = float(mean[self.best_index_])
-        self.blend_, self.cutoff_ = [dict(vars(pick)) for pick in choice.picks], choice.cutoff
+        self.best_index_ = candidates.index(choice.first)
+        self.best_params_ = dict(vars(choice.first))
+        self.best_score_ = float(mean_scores[self.best_index_])
+        self.blend_ = [dict(vars(member)) for member in choice.picks]
+        self.cutoff_ = choice.cutoff
 
     def _tune(
         self,
@@ -297,77 +341,95 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose a candidate by cross-validation, and fit it to all the rows.
 
-        `X` is a DataFrame or an array (rows, features), which may hold categories and missing
-        values; or sparse rows; or documents. Rows with equal `groups` (rows,) stay in one fold.
+        `X` is a data frame (pandas, polars or Arrow), a list of dicts or an array (rows, features),
+        which may hold categories, dates and missing values; or sparse rows; or documents. Rows
+        with equal `groups` (rows,) stay in one fold.
         """
-        config, label = self._config(), str(getattr(y, "name", None) or "label")
-        if y is None:
-            raise KnnlabError("KNNClassifier requires y to be passed, but the target y is None.")
-        # scikit-learn would turn pandas' own integers and booleans into floats.
-        y = y.to_numpy() if isinstance(y, pd.Series | pd.api.extensions.ExtensionArray) else y
-        X, y = self._rows(X, reset=True), column_or_1d(y, warn=True)
+        config = self._config()
+        label = str(getattr(y, "name", None) or "label")
+        X = self._check_rows(X, reset=True)
+        y = _check_labels(y)
         check_consistent_length(X, y, groups)
-        if pd.isna(y).any():
-            raise KnnlabError("y has missing labels (NaN). Leave those rows out.")
-        if y.dtype.kind == "f" and np.isinf(y).any():
-            raise KnnlabError("y has infinite values, which are no classes.")
-        check_classification_targets(y)
-        # Inside, the classes have the workflow's order, by which the last tie is broken.
+
         self.classes_, codes = np.unique(y, return_inverse=True)
-        names = [_name(own) for own in self.classes_.tolist()]
-        schema = replace(
-            in_memory.schema_of(X, label, list(config.model.terms or ["words"])),
-            classes=in_order(names),
-        )
+        class_names = [_name(value) for value in self.classes_.tolist()]
+        enforce("classes", len(class_names), "y")
+        rows = in_memory.read_rows(X)
+        schema = in_memory.infer_schema(rows, label, list(config.model.terms or ["words"]))
+        # Inside, the classes have the workflow's order, by which the last tie is broken.
+        schema = replace(schema, classes=in_order(class_names))
         place = {name: number for number, name in enumerate(schema.classes)}
-        self._places = np.array([place[name] for name in names], dtype=np.int32)
-        enforce("classes", len(names), "y")
-        values = in_memory.values_of(X, schema)
-        values = values.copy() if values is X else values  # The caller may change X later.
-        labels, twins = self._places[codes], distinct_rows(values)[1]
-        data = LabelledRows(values, schema.levels, labels, len(names), twins)
+        self._places = np.array([place[name] for name in class_names], dtype=np.int32)
+
+        values = in_memory.encode_rows(rows, schema)
+        if isinstance(X, np.ndarray) and not schema.is_sparse and np.may_share_memory(values, X):
+            values = values.copy()  # The caller may change X later.
+        duplicates = distinct_rows(values)[1]
+        labels = self._places[codes]
+        data = LabelledRows(values, schema.levels, labels, len(class_names), duplicates)
         data = replace(data, groups=_groups(data, groups))
+
         tuned = self._tune(config, data, schema, partial(self._parts, config, data, X, y, groups))
         self._record(tuned)
         positive = tuned.criteria.aim.positive
         self.positive_class_ = (
             None if positive is None else self.classes_[self._places == positive][0]
         )
-        own, kept = classifier.fit(data, tuned.choice, tuned.criteria.aim.positive, self._options)
-        captions = in_memory.captions_of(X, kept) if schema.cuts else []
-        self.model_ = Model(own, schema, kept + 1, {}, captions)
+        fitted, kept = classifier.fit(data, tuned.choice, positive, self._options)
+        captions = in_memory.make_captions(rows, kept) if schema.cuts else []
+        self.model_ = Model(fitted, schema, kept + 1, {}, captions)
+        self._training_rows = values  # The model lacks those that editing removed.
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
         """(rows,): the classes, in the labels' own type. A tied vote follows `vote_ties`."""
-        rows = self._values(X)
+        rows = self._encode(X)
         predicted = self.model_.classifier.vote(rows, self._options).predicted
         return np.asarray(self.classes_[np.argsort(self._places)[predicted]])
 
     def predict_proba(self, X: Any) -> Floats:
         """(rows, classes): each class's share of the vote, in the order of `classes_`."""
-        rows = self._values(X)
+        rows = self._encode(X)
         return dense(self.model_.classifier.vote(rows, self._options).probabilities)[
             :, self._places
         ]
 
     def kneighbors(
-        self, X: Any, n_neighbors: int | None = None, return_distance: bool = True
+        self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
     ) -> tuple[Floats, Ints] | Ints:
-        """The distances, in scaled units, and the nearest training rows' positions in `fit`'s X.
+        """Find the nearest training rows of each row. A blend uses its first member's distance.
 
-        Both are (rows, n_neighbors), which is the chosen k by default. Of a blend they are those
-        of its first pick.
+        Parameters
+        ----------
+        X : rows as in `fit`, or None
+            None stands for the training rows, and then no row is its own neighbour.
+        n_neighbors : int or None
+            By default the chosen k.
+        return_distance : bool
+            Whether to return the distances too.
+
+        Returns
+        -------
+        distances : array of shape (rows, n_neighbors)
+            In scaled units, nearest first.
+        indices : array of shape (rows, n_neighbors)
+            The neighbours' positions in the X that was given to `fit`.
         """
-        rows, own = self._values(X), self.model_.classifier
-        depth = own.choice.first.k if n_neighbors is None else n_neighbors
-        if not isinstance(depth, Integral) or not 1 <= depth <= len(own.members[0].kept):
-            raise KnnlabError(
-                f"n_neighbors is {depth!r}, but must be from 1 to {len(own.members[0].kept)}."
-            )
-        found = own.neighbours(rows, int(depth), self._options)
-        indices = self.model_.row_numbers[found.rows] - 1
-        return (found.distances, indices) if return_distance else indices
+        check_is_fitted(self)
+        fitted = self.model_.classifier
+        queries = self._training_rows if X is None else self._encode(X)
+        if n_neighbors is None:
+            n_neighbors = fitted.choice.first.k
+        n_dropped = 1 if X is None else 0
+        most = len(fitted.members[0].kept) - n_dropped
+        if not isinstance(n_neighbors, Integral) or not 1 <= n_neighbors <= most:
+            raise KnnlabError(f"n_neighbors is {n_neighbors!r}, but must be from 1 to {most}.")
+        neighbours = fitted.neighbours(queries, int(n_neighbors) + n_dropped, self._options)
+        distances = neighbours.distances
+        indices: Ints = self.model_.row_numbers[neighbours.rows] - 1
+        if X is None:
+            distances, indices = _drop_self(distances, indices)
+        return (distances, indices) if return_distance else indices
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model that `knnlab predict` and `knnlab.load_model` read. It holds the rows."""

@@ -15,7 +15,7 @@ from knnlab.common.cores import available_cores
 from knnlab.common.errors import KnnlabError
 from knnlab.common.limits import LARGEST_VALUE
 from knnlab.common.text import count, listing, shorten
-from knnlab.common.types import Floats, Ints, Numbers, dense
+from knnlab.common.types import Floats, Ints, Matrix, dense
 from knnlab.data import convert
 from knnlab.data.align import align
 from knnlab.data.prose import EXCERPT
@@ -37,6 +37,7 @@ FILE = "model.npz"
 PARTS: dict[str, Callable[["Model"], object]] = {
     "decimal_marks": lambda model: model.schema.decimal_marks,
     "one_hot_label": lambda model: model.schema.one_hot,
+    "case_sensitive_names": lambda model: model.schema.has_case_sensitive_names,
     "sparse": lambda model: model.schema.is_sparse,
     "text": lambda model: model.schema.cuts,
     "picture": lambda model: model.schema.picture,
@@ -89,7 +90,11 @@ class Model:
         )
 
     def predict(self, rows: object) -> NDArray[np.object_]:
-        """(rows,): as text, the label of each document, or row of a DataFrame or array."""
+        """Return, as text, the predicted label of each row or document.
+
+        `rows` is a data frame of any library or a list of dicts, whose columns are matched by name;
+        or an array, whose columns are the `features`; or a list of documents.
+        """
         return np.array(self.classes, dtype=object)[self._vote(rows).predicted]
 
     def predict_proba(self, rows: object) -> Floats:
@@ -103,29 +108,36 @@ class Model:
         is_plain = all(own.kind == "number" for own in schema.features)
         return self.features if is_plain and not (schema.missing or schema.is_sparse) else None
 
-    def _as_they_are(self, rows: Any) -> Numbers | None:
-        """An array or DataFrame of just the features, with nothing to convert or to warn of."""
+    def _is_ready(self, rows: Any) -> bool:
+        """Return whether `rows` is an array of the features with nothing to convert or warn of."""
         names = self._plain_names
-        if names and hasattr(rows, "to_numpy") and list(getattr(rows, "columns", ())) == names:
-            rows = rows.to_numpy()
-        if not (names and type(rows) is np.ndarray and rows.shape[1:] == (len(names),)):
-            return None
-        is_fine = (
-            rows.dtype.kind in "iuf" and len(rows) and float(np.abs(rows).max()) <= LARGEST_VALUE
-        )
-        return rows if is_fine else None
+        if not names or type(rows) is not np.ndarray or rows.shape[1:] != (len(names),):
+            return False
+        if rows.dtype.kind not in "iuf" or len(rows) == 0:
+            return False
+        return float(np.abs(rows).max()) <= LARGEST_VALUE
+
+    def _encode(self, rows: Any) -> Matrix:
+        """Return a caller's rows as the matrix (rows, features) that the classifier takes."""
+        if self._is_ready(rows):
+            return rows
+        # These import pandas, which is slow to load.
+        import pandas as pd
+
+        from knnlab.data.readers.memory import to_table, unwrap_rows
+
+        rows = unwrap_rows(rows)
+        if isinstance(rows, pd.DataFrame) and list(rows.columns) == self._plain_names:
+            values = rows.to_numpy()
+            if self._is_ready(values):
+                return values
+        table = to_table(rows)
+        if len(table) == 0:
+            return self.classifier.rows[:0]
+        return convert.with_warnings(align(table, self.schema, labelled=False), self.schema)
 
     def _vote(self, rows: object) -> Votes:
-        if (values := self._as_they_are(rows)) is not None:
-            return self.classifier.vote(values, SearchOptions(available_cores()))
-        from knnlab.data.readers.memory import to_table
-
-        table = to_table(rows)
-        if not len(table):
-            values = self.classifier.rows[:0]
-        else:
-            values = convert.with_warnings(align(table, self.schema, labelled=False), self.schema)
-        return self.classifier.vote(values, SearchOptions(available_cores()))
+        return self.classifier.vote(self._encode(rows), SearchOptions(available_cores()))
 
     def save(self, file: IO[bytes]) -> None:
         """Write it in the current format."""

@@ -2,15 +2,19 @@
 
 import io
 import os
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from narwhals.typing import IntoDataFrame
 
 from knnlab.common.cores import available_cores
 from knnlab.common.errors import KnnlabError, explain
+from knnlab.common.frames import convert_frame
 from knnlab.config.load import override, validate
 from knnlab.config.values import plain
+from knnlab.data.series import Series, holds_vectors, simplify_type
 from knnlab.data.spelling import is_id_header
 from knnlab.pipeline.running import run_workflow
 from knnlab.store.files import sha256, write_atomically
@@ -18,23 +22,30 @@ from knnlab.store.layout import FRAMES, RESULTS
 from knnlab.study import Study, load_study
 
 
-def _storable(values: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Parquet has no column of mixed objects, so one such becomes text."""
-    if values.dtype == object and pd.api.types.infer_dtype(values) in ("mixed", "mixed-integer"):
-        is_vectors = values.dropna().map(pd.api.types.is_list_like).all()
-        return values if is_vectors else values.map(str, na_action="ignore")
+def _make_storable(given: Series) -> Series:
+    """Return a column in a type that Parquet has. Only a mixture of types becomes text."""
+    values = simplify_type(given)
+    is_mixed = pd.api.types.infer_dtype(values) in ("mixed", "mixed-integer")
+    if is_mixed and not holds_vectors(values):
+        return values.map(str, na_action="ignore")
     return values
 
 
-def _saved(frame: pd.DataFrame) -> str:
-    """The path of a Parquet file of the frame, named by its content. Parquet keeps the types."""
-    if frame.columns.has_duplicates:
-        name = frame.columns[frame.columns.duplicated()][0]
+def _name_index(name: Hashable) -> str | None:
+    """Return an identifier's name for an index, which must not become a feature."""
+    if name is None:
+        return None
+    return str(name) if is_id_header(str(name)) else f"{name}_id"
+
+
+def _save_frame(frame: pd.DataFrame) -> str:
+    """Save the frame as Parquet, which keeps its types, and return the path of the file."""
+    names = frame.columns.map(str)
+    if names.has_duplicates:
+        name = names[names.duplicated()][0]
         raise KnnlabError(f"the DataFrame: two columns are named {name}. Rename one of them.")
-    table = pd.DataFrame({str(name): _storable(values) for name, values in frame.items()})
-    # An index names the rows, and must not become a feature.
-    names = [None if name is None else str(name) for name in frame.index.names]
-    table.index.names = [n if n is None or is_id_header(n) else f"{n}_id" for n in names]
+    table = pd.DataFrame({str(name): _make_storable(values) for name, values in frame.items()})
+    table = table.rename_axis([_name_index(name) for name in frame.index.names])
     content = io.BytesIO()
     try:
         table.to_parquet(content)
@@ -47,18 +58,24 @@ def _saved(frame: pd.DataFrame) -> str:
     return path.as_posix()
 
 
-def _with_paths(value: Any, frames: list[str]) -> Any:
-    """Each DataFrame in it is saved, and its path, also added to `frames`, takes its place."""
+def _replace_frames(value: Any, saved_paths: list[str]) -> Any:
+    """Save each data frame in a config's value, and return the value with paths in their places.
+
+    The paths are also appended to `saved_paths`.
+    """
     if isinstance(value, dict):
-        return {key: _with_paths(item, frames) for key, item in value.items()}
-    if isinstance(value, pd.DataFrame):
-        frames.append(_saved(value))
-        return frames[-1]
-    return value
+        return {key: _replace_frames(item, saved_paths) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_replace_frames(item, saved_paths) for item in value]
+    frame = convert_frame(value)
+    if not isinstance(frame, pd.DataFrame):
+        return value
+    saved_paths.append(_save_frame(frame))
+    return saved_paths[-1]
 
 
 def run(
-    table: "pd.DataFrame | str | os.PathLike[str] | None" = None,
+    table: "IntoDataFrame | str | os.PathLike[str] | None" = None,
     /,
     label: str | int | list[str] | None = None,
     *,
@@ -67,21 +84,23 @@ def run(
 ) -> Study:
     """Run the workflow in the working directory, and return its results.
 
-    `table` is a DataFrame or a file's path; without it, data is generated. `label` is `data.label`.
-    The other keywords are the config's sections, as in `model={"k": [1, 5]}`, and no config.yaml
-    is read. `data.test_path`, `predict.path` and each of `datasets` may be DataFrames too.
+    `table` is a data frame (pandas, polars or Arrow) or a file's path; without it, data is
+    generated. `label` is `data.label`. The other keywords are the config's sections, as in
+    `model={"k": [1, 5]}`, and no config.yaml is read. `data.test_path`, `predict.path` and each
+    of `datasets` may be data frames too.
     """
+    table = convert_frame(table)
     given = {"data.path": table, "data.label": label, "name": name}
     if isinstance(table, pd.DataFrame) and name is None:
         given["name"] = "frame"
     raw = override(sections, {k: v for k, v in given.items() if v is not None})
-    frames: list[str] = []
+    saved_paths: list[str] = []
     try:
-        config = validate(plain(_with_paths(raw, frames)))
+        config = validate(plain(_replace_frames(raw, saved_paths)))
         run_workflow(config, available_cores(), [])
     except (KnnlabError, OSError) as error:
         message = explain(error)
-        for path in frames:
+        for path in saved_paths:
             message = message.replace(str(Path(path)), "the DataFrame")
         raise KnnlabError(message) from None
     return load_study(RESULTS / config.name)

@@ -5,13 +5,8 @@ from knnlab.common.text import listing, shorten, suggestion
 from knnlab.config.schema import Config
 
 # Pairs of labels of which the second is positive by convention, as `_normalize` spells them.
-_CONVENTIONAL_PAIRS = (
-    (0.0, 1.0),
-    (-1.0, 1.0),
-    ("false", "true"),
-    ("no", "yes"),
-    ("negative", "positive"),
-)
+_CONVENTIONAL_PAIRS = ((0, 1), (-1, 1), ("no", "yes"), ("negative", "positive"))
+_TRUTH_VALUES = {"false": 0.0, "true": 1.0}
 
 
 def choose_positive_class(
@@ -41,11 +36,12 @@ def choose_positive_class(
 
 
 def _normalize(label: str) -> float | str:
-    """Return a label's number if it is one, and otherwise its text in lower case."""
+    """Return a label's number, with 1 for true and 0 for false, or else its lower-case text."""
     try:
         return float(label)
     except ValueError:
-        return label.strip().casefold()
+        word = label.strip().casefold()
+        return _TRUTH_VALUES.get(word, word)
 
 
 def _find_conventional_positive(classes: list[str]) -> int | None:

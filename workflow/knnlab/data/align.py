@@ -25,22 +25,12 @@ class Aligned:
 def align(table: Table, schema: Schema, labelled: bool) -> Aligned:
     """With `labelled`, the table must have the labels too."""
     needs_label = labelled and table.labels is None
-    # Columns that had no header have names all the same, such as column_1.
-    uses_names = schema.has_header or not set(schema.names).isdisjoint(
-        fold(column.header) for column in table.columns
-    )
-    texts = (
-        [i for i, column in enumerate(table.columns) if column.role == "text"]
-        if schema.cuts
-        else []
-    )
-    if texts and len(schema.features) == 1:  # A folder, whatever the first file called its text.
-        named = {
-            name: table.positions[fold(name)]
-            for name in schema.identifiers
-            if fold(name) in table.positions
-        }
-        return Aligned(table, named | {schema.names[0]: texts[0]})
+    uses_names = schema.has_header or _has_default_names(table, schema)
+    texts = [i for i, column in enumerate(table.columns) if column.role == "text"]
+    if schema.cuts and texts and len(schema.features) == 1:
+        # The table is a folder, whose text matches whatever the first file called its own.
+        identifiers = _find_columns(table, schema.identifiers)
+        return Aligned(table, identifiers | {schema.names[0]: texts[0]})
     if table.picture and table.has_header and not schema.has_header:  # Likewise, after an array.
         table = replace(table, columns=table.columns[1:], has_header=False)
     if table.has_header and uses_names:
@@ -50,17 +40,37 @@ def align(table: Table, schema: Schema, labelled: bool) -> Aligned:
     return _by_position(table, schema, needs_label)
 
 
+def _has_default_names(table: Table, schema: Schema) -> bool:
+    """Return whether the table uses the names, such as column_1, of columns that had no header."""
+    headers = [fold(column.header) for column in table.columns]
+    # These are the names that polars makes up. They count from 0, and knnlab's from 1.
+    if all(header == f"column_{position}" for position, header in enumerate(headers)):
+        return False
+    return not set(schema.names).isdisjoint(headers)
+
+
+def _find_columns(table: Table, names: list[str]) -> dict[str, int]:
+    """Return the position in the table of each of these columns that it has."""
+    exact_names = set(names)
+    positions = {name: table.position_of(name, others=exact_names) for name in names}
+    return {name: position for name, position in positions.items() if position is not None}
+
+
 def _by_name(table: Table, schema: Schema, needs_label: bool) -> Aligned:
-    for name in schema.names + schema.label_columns * needs_label:
-        if fold(name) not in table.positions:
+    """Match the columns by name, and refuse a table that lacks a needed one."""
+    positions = _find_columns(table, [*schema.columns, schema.label])
+    needed = schema.names + schema.label_columns if needs_label else schema.names
+    name_at: dict[int, str] = {}
+    for name in needed:
+        # A column Ab cannot stand for both ab and AB.
+        if name not in positions or name_at.setdefault(positions[name], name) != name:
             known = {fold(column) for column in schema.columns}
-            strangers = [other for other in table.names[:5000] if fold(other) not in known]
+            unknown = [other for other in table.names[:5000] if fold(other) not in known]
             raise table.error(
-                f"the column {shorten(name)} is missing.{suggestion(name, strangers)} Add it or "
+                f"the column {shorten(name)} is missing.{suggestion(name, unknown)} Add it or "
                 f"rename one; the file has {listing(table.names)}."
             )
-    names = (name for name in [*schema.columns, schema.label] if fold(name) in table.positions)
-    return Aligned(table, {name: table.positions[fold(name)] for name in names})
+    return Aligned(table, positions)
 
 
 def layouts(schema: Schema, needs_label: bool) -> list[list[str]]:

@@ -110,10 +110,11 @@ def _classified(
     """The classes in order, and each file's rows' places among them; negative for no label."""
     table, label = files[0].table, schema.label
     cells, known = [_label_cells(f, schema) for f in files], Vocabulary([], schema.letter_case)
-    coded = [fold(name) for name in choices.categorical]
-    if not schema.labels_apart:
-        coded += [fold(table.names[i]) for i in table.find_all(choices.categorical, "")]
-    kept = classes.kept_as_classes(cells[0], as_written=fold(label) in coded)
+    if schema.labels_apart:
+        is_categorical = fold(label) in map(fold, choices.categorical)
+    else:
+        is_categorical = table.positions.get(label) in table.find_all(choices.categorical, "")
+    kept = classes.kept_as_classes(cells[0], as_written=is_categorical)
     codes = [_labels(files[0], cells[0], label, known, kept)]
     if (trained := len(known.names)) < 2:
         words = [cell for cell in cells[0].distinct if classes.is_unlabelled(cell) and cell[1:]]

@@ -47,6 +47,12 @@ class _Converter:
         return (self._numbers if feature.kind == "number" else self._codes)(position, feature)
 
     def _numbers(self, position: int, feature: Feature) -> Numbers:
+        column = self._table.columns[position]
+        if column.holds_days and not column.is_blank:
+            raise self._table.error(
+                f"the column {shorten(feature.name)} holds dates, but held numbers in training. "
+                "Give it the same type in both."
+            )
         # A new file with semicolons may come from a spreadsheet that writes decimal commas.
         foreign = self._table.separator == ";" != self._schema.separator and feature.decimal == "."
         reading = self._reader.read(position, None if foreign else feature.decimal)
@@ -215,7 +221,7 @@ def with_warnings(aligned: Aligned, schema: Schema, asks: bool = True) -> Number
     """The features of a Python caller's rows, with a warning for each finding."""
     converted = features(aligned, schema, aligned.table.file, asks)
     for finding in converted.findings:
-        warnings.warn(f"[{finding.code}] {finding.message}", stacklevel=4)
+        warnings.warn(f"[{finding.code}] {finding.message}", stacklevel=5)
     return converted.values
 
 

@@ -9,7 +9,10 @@ from knnlab.data.spelling import DAY_AND_MONTH, is_date
 
 def is_day_first(reader: NumberReader, position: int, usual: bool | None = None) -> bool | None:
     """The order in dates such as 03/04/2020, or else the `usual` one. None if there are none."""
-    cells = reader.table.columns[position].cells
+    column = reader.table.columns[position]
+    if column.holds_days:
+        return usual
+    cells = column.cells
     matches = {
         code: m for code, cell in enumerate(cells.distinct) if (m := DAY_AND_MONTH.fullmatch(cell))
     }
@@ -27,9 +30,13 @@ def is_day_first(reader: NumberReader, position: int, usual: bool | None = None)
 
 
 def days(reader: NumberReader, position: int, usual_order: bool | None) -> Floats:
+    """Return each row's date as days since 1970, with NaN for a missing one."""
     import pandas as pd
 
-    cells = reader.table.columns[position].cells
+    column = reader.table.columns[position]
+    if column.holds_days:
+        return np.asarray(column.content)
+    cells = column.cells
     day_first = is_day_first(reader, position, usual_order)
 
     def month_first(cell: str) -> str:

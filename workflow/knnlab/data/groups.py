@@ -112,7 +112,7 @@ class Finder:
         repeating = [
             name
             for name in (*schema.identifiers, *named)
-            if 1 < len(table.columns[table.positions[fold(name)]].cells.distinct) < len(table)
+            if 1 < len(table.columns[table.positions[name]].cells.distinct) < len(table)
         ]
         codes = {name: self._by_column(name, automatic=True) for name in repeating}
         return {name: own for name, own in codes.items() if _shared_rows(own[self._own])}

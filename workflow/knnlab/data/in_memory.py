@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from knnlab.common.types import Ints, Matrix, is_sparse
 from knnlab.data import convert, kinds, prose, terms
@@ -17,76 +16,92 @@ from knnlab.data.schema import Feature, Schema
 from knnlab.data.table import Table
 
 
-def _is_numeric(rows: Any) -> bool:
-    return (isinstance(rows, np.ndarray) or is_sparse(rows)) and rows.dtype.kind in "biuf"
+def read_rows(X: Any) -> Table | Matrix:
+    """Return a matrix of numbers unchanged, and any other checked rows as a table."""
+    is_matrix = isinstance(X, np.ndarray) or is_sparse(X)
+    if is_matrix and X.dtype.kind in "biuf":
+        return X
+    return replace(to_table(X), file="X")
 
 
-def _kind(reader: NumberReader, position: int, dtype: Any) -> kinds.Kind:
-    """A column of objects is numeric only if all that it holds are numbers."""
-    if pd.api.types.is_datetime64_any_dtype(dtype):
-        return "date"
-    if dtype is not None and not pd.api.types.is_object_dtype(dtype):
-        is_number = pd.api.types.is_numeric_dtype(dtype) and not pd.api.types.is_bool_dtype(dtype)
-        return "number" if is_number else "category"
-    return "category" if reader.read(position).odd.any() else "number"
+def infer_schema(rows: Table | Matrix, label: str, cuts: list[str]) -> Schema:
+    """Return the schema of the training rows, without its classes.
 
-
-def _features(table: Table, rows: Any) -> list[Feature]:
-    types = list(rows.dtypes) if isinstance(rows, pd.DataFrame) else []
-    types = types if len(types) == len(table.columns) else [None] * len(table.columns)
-    reader = NumberReader(table, [], asks=False)
-    return [feature_of(reader, i, _kind(reader, i, own), "keep") for i, own in enumerate(types)]
-
-
-def _of_documents(rows: Any, label: str, cuts: list[str]) -> Schema | None:
-    """If all the columns are free text."""
-    table = to_table(rows)
-    if not all(map(prose.holds_prose, table.columns)):
-        return None
-    features, texts = [Feature(name, "text") for name in table.names], _documents(table)
-    own = Schema(table.names, table.has_header, label, True, features, [], {}, None, [], "keep")
-    return replace(own, is_sparse=True, cuts=cuts, terms=terms.counted(texts, cuts)[1])
-
-
-def schema_of(rows: Any, label: str, cuts: list[str]) -> Schema:
-    """Of a DataFrame, an array or documents. Its classes are still to be filled in."""
-    if not _is_numeric(rows) and (found := _of_documents(rows, label, cuts)):
-        return found
-    if _is_numeric(rows):
+    `cuts` are the values of `model.terms`, which apply if all the columns are free text.
+    """
+    if not isinstance(rows, Table):
         features = [Feature(f"column_{i + 1}", "number") for i in range(rows.shape[1])]
-        has_header = False
-    else:
-        table = to_table(rows)
-        table.positions  # noqa: B018 (refuses two columns of one name)
-        features, has_header = _features(table, rows), table.has_header
+        schema = _make_schema(features, label, has_header=False)
+        return replace(schema, is_sparse=is_sparse(small_ones_dense(rows)))
+    rows.check_names()
+    if all(map(prose.holds_prose, rows.columns)):
+        features = [Feature(name, "text") for name in rows.names]
+        schema = _make_schema(features, label, rows.has_header)
+        _, vocabulary = terms.counted(_join_texts(rows), cuts)
+        return replace(schema, is_sparse=True, cuts=cuts, terms=vocabulary)
+    reader = NumberReader(rows, [], asks=False)
+    features = [
+        feature_of(reader, position, _infer_kind(reader, position), "keep")
+        for position in range(len(rows.columns))
+    ]
+    return _make_schema(features, label, rows.has_header)
+
+
+def _infer_kind(reader: NumberReader, position: int) -> kinds.Kind:
+    """Go by the column's type. Without one, it is numeric only if all its cells are numbers."""
+    declared = reader.table.columns[position].declared
+    if declared == "date":
+        return "date"
+    if declared or reader.read(position).odd.any():
+        return "category"
+    return "number"
+
+
+def _make_schema(features: list[Feature], label: str, has_header: bool) -> Schema:
     names = [feature.name for feature in features]
     while label.casefold() in map(str.casefold, names):
         label += "_"
-    own = Schema(names, has_header, label, True, features, [], {}, None, [], "keep")
-    return replace(own, is_sparse=is_sparse(small_ones_dense(rows)))
+    return Schema(
+        columns=names,
+        has_header=has_header,
+        label=label,
+        labels_apart=True,
+        features=features,
+        identifiers=[],
+        left_out={},
+        group=None,
+        missing=[],
+        letter_case="keep",
+    )
 
 
-def _documents(table: Table) -> list[str]:
+def _join_texts(table: Table) -> list[str]:
     return prose.documents(table, list(range(len(table.columns))))
 
 
-def captions_of(rows: Any, kept: Ints) -> list[str]:
-    """The starts of those documents."""
-    texts = _documents(to_table(rows))
-    return [prose.excerpt(texts[row]) for row in kept]
+def make_captions(table: Table, row_indices: Ints) -> list[str]:
+    """Return the start of the document in each of those rows."""
+    texts = _join_texts(table)
+    return [prose.excerpt(texts[row]) for row in row_indices]
 
 
-def values_of(rows: Any, schema: Schema) -> Matrix:
-    """(rows, features), of columns in the schema's order."""
-    if _is_numeric(rows) and all(feature.kind == "number" for feature in schema.features):
-        if schema.is_sparse and np.isfinite(rows.data if is_sparse(rows) else rows).all():
-            from knnlab.common.sparse import rows_of
+def encode_rows(rows: Table | Matrix, schema: Schema) -> Matrix:
+    """Return the matrix (rows, features) of rows whose columns are in the schema's order."""
+    if not isinstance(rows, Table):
+        if all(feature.kind == "number" for feature in schema.features):
+            if not schema.is_sparse:
+                rows = rows.toarray() if is_sparse(rows) else rows
+                return np.asarray(rows, dtype=np.uint8 if rows.dtype == bool else None)
+            if np.isfinite(rows.data if is_sparse(rows) else rows).all():
+                from knnlab.common.sparse import rows_of
 
-            return rows_of(rows)
-        if not schema.is_sparse:
-            rows = rows.toarray() if is_sparse(rows) else rows
-            return np.asarray(rows, dtype=np.uint8 if rows.dtype == bool else None)
-    table = replace(to_table(rows), file="X")
-    aligned = Aligned(table, {name: i for i, name in enumerate(schema.names)})
+                return rows_of(rows)
+        rows = replace(to_table(rows), file="X")
+    if len(rows.columns) != len(schema.features):
+        raise rows.error(
+            f"its columns hold {len(rows.columns):,} features, but held {len(schema.features):,} "
+            "in training. Give each vector the length that it had there."
+        )
+    aligned = Aligned(rows, {name: position for position, name in enumerate(schema.names)})
     # In cross-validation a fold may well have only categories that the others lack.
     return convert.with_warnings(aligned, schema, asks=False)

@@ -83,7 +83,7 @@ def _pixels(picture: Picture) -> int:
 def infer(table: Table, choices: Choices) -> Schema:
     archived, names = choices.archived, table.names
     reader = NumberReader(table, choices.missing, asks=not archived)
-    table.positions  # noqa: B018 (refuses two columns of one name)
+    table.check_names()
     apart = fold(label.apart_name(table)) if table.labels else None
     named_group = choices.group and fold(choices.group) not in GROUP_WORDS
     roles = {
@@ -155,7 +155,7 @@ def infer(table: Table, choices: Choices) -> Schema:
         else {
             name: why
             for name, why in left_out.items()
-            if table.columns[table.positions[fold(name)]].role != "identifier"
+            if table.columns[table.positions[name]].role != "identifier"
         },
         group=names[group[0]] if group else None,
         missing=choices.missing,
@@ -184,7 +184,7 @@ def possible_identifiers(table: Table, schema: Schema, choices: Choices) -> list
             spelling.may_be_serial_header(feature.name)
             or (not table.has_header and feature.name == table.names[0])
         )
-        and kinds.looks_serial(reader.read(places[fold(feature.name)]))
+        and kinds.looks_serial(reader.read(places[feature.name]))
     ]
 
 

@@ -168,6 +168,10 @@ class NumberReader:
         """The column's decimal mark, or that of the table. None for numbers that were no text."""
         table, content = self.table, self.table.columns[position].content
         mark = None
+        if table.is_matrix and not isinstance(content, Cells):
+            return None
+        if table.columns[position].decimal:
+            return None
         if not isinstance(content, Cells):
             mark = table.parsed_mark if self.read(position).has_fractions else None
         elif any("." in cell or "," in cell for cell in content.distinct):
@@ -193,8 +197,9 @@ class NumberReader:
         written otherwise than the earlier one.
         """
         table = self.table
-        if table.decimal:
-            return table.decimal
+        known_mark = table.columns[position].decimal or table.decimal
+        if known_mark:
+            return known_mark
         marked = [cell for cell in cells.distinct if "," in cell or "." in cell]
         if votes := mark_votes(marked[:500]) or mark_votes(marked[500:]):
             return max(".,", key=lambda mark: votes[mark])

@@ -159,8 +159,11 @@ def _labels(apart: Table, table: Table, label: str | None) -> Column:
         )
     position = named[0] if named else len(apart.columns) - 1
     for i, column in enumerate(apart.columns):
-        if i != position and column.header and fold(column.header) in table.positions:
-            theirs = table.columns[table.positions[fold(column.header)]].cells.texts()
+        if i == position or not column.header:
+            continue
+        shared = table.position_of(column.header)
+        if shared is not None:
+            theirs = table.columns[shared].cells.texts()
             if (differs := np.array(column.cells.texts()) != np.array(theirs)).any():
                 raise apart.cell_error(
                     i,

@@ -8,7 +8,7 @@ import numpy as np
 
 from knnlab.common.types import Ints
 from knnlab.data import terms
-from knnlab.data.table import Picture
+from knnlab.data.table import Picture, fold
 
 GROUP_WORDS = ("duplicates", "none")  # The values of `data.group` that name no column.
 
@@ -121,6 +121,11 @@ class Schema:
     @property
     def names(self) -> list[str]:
         return [feature.name for feature in self.features]
+
+    @property
+    def has_case_sensitive_names(self) -> bool:
+        """Return whether two columns' names differ only in letter case or blanks."""
+        return len(set(map(fold, self.columns))) < len(self.columns)
 
     @property
     def label_columns(self) -> list[str]:

@@ -1,7 +1,7 @@
 """A file's cells, before anything is decided about what they mean."""
 
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
@@ -73,6 +73,7 @@ class Column:
 
     `declared` and `role` are what the file itself says of the column. `vector` names the column
     of vectors that this is an element of. `spelling` reads the text behind the numbers.
+    `decimal` is the decimal mark of its text, where that is certain.
     """
 
     header: str
@@ -81,6 +82,7 @@ class Column:
     role: Role | None = None
     vector: str | None = None
     spelling: Callable[[], Cells] | None = None
+    decimal: str | None = None
 
     is_sparse: ClassVar[bool] = False
 
@@ -99,6 +101,11 @@ class Column:
             return self.content
         values, codes = np.unique(self.content, return_inverse=True)
         return Cells([number_text(value) for value in values], codes)
+
+    @property
+    def holds_days(self) -> bool:
+        """Return whether the column's numbers are dates, as days since 1970."""
+        return self.declared == "date" and not isinstance(self.content, Cells)
 
     @property
     def is_blank(self) -> bool:
@@ -183,15 +190,44 @@ class Table:
 
     @cached_property
     def positions(self) -> dict[str, int]:
-        """Each column's position, by its folded name."""
+        """Return each column's position, by its exact name."""
+        self.check_names()
+        return {name: position for position, name in enumerate(self.names)}
+
+    @cached_property
+    def _names_by_folded_name(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for name in self.names:
+            names.setdefault(fold(name), []).append(name)
+        return names
+
+    def check_names(self) -> None:
+        """Refuse two columns of exactly the same name."""
         positions: dict[str, int] = {}
         for position, name in enumerate(self.names):
-            if (first := positions.setdefault(fold(name), position)) != position:
+            first = positions.setdefault(name, position)
+            if first != position:
                 raise self.error(
-                    f"columns {first + 1} and {position + 1} are both named {shorten(name)} "
-                    "(letter case does not count). Rename one of them."
+                    f"columns {first + 1} and {position + 1} are both named {shorten(name)}. "
+                    "Rename one of them."
                 )
-        return positions
+
+    def position_of(self, name: str, others: Container[str] = ()) -> int | None:
+        """Return the position of the column of that name, or None if there is none.
+
+        The exact name wins. Without it, letter case and stray blanks do not count, except that a
+        column with exactly one of the names in `others` is not taken.
+        """
+        if name in self.positions:
+            return self.positions[name]
+        similar = self._names_by_folded_name.get(fold(name), [])
+        matches = [match for match in similar if match not in others]
+        if len(matches) > 1:
+            raise self.error(
+                f"{shorten(name)} could be the column {shorten(matches[0])} or "
+                f"{shorten(matches[1])}. Write the name in the same letter case in both places."
+            )
+        return self.positions[matches[0]] if matches else None
 
     def without_blank_columns(self) -> "Table":
         """Without the columns that have neither a name nor a cell, which only space a sheet."""
@@ -199,9 +235,11 @@ class Table:
 
     def find(self, reference: str, key: str) -> int:
         """The column that the config names under `key`: by header, position, first or last."""
-        name, count = fold(reference), len(self.columns)
-        if name in self.positions:
-            return self.positions[name]
+        position = self.position_of(reference)
+        if position is not None:
+            return position
+        name = fold(reference)
+        count = len(self.columns)
         if name == "first":  # An index that R or pandas put in front does not count.
             return int(self.has_header and not self.columns[0].header and count > 1)
         if name == "last":
@@ -215,13 +253,21 @@ class Table:
         )
 
     def find_all(self, references: Iterable[str], key: str) -> list[int]:
-        """Like `find`, and a column of vectors stands for all its elements."""
+        """Find each column as `find` does. A column of vectors stands for all its elements."""
         elements: dict[str, list[int]] = {}
         for position, column in enumerate(self.columns):
-            elements.setdefault(fold(column.vector or ""), []).append(position)
-        elements.pop("", None)
-        found = (elements.get(fold(name)) or [self.find(name, key)] for name in references)
-        return list(dict.fromkeys(position for some in found for position in some))
+            if column.vector:
+                elements.setdefault(column.vector, []).append(position)
+        vectors = {fold(vector): vector for vector in elements}
+        positions = []
+        for name in references:
+            if name in elements:
+                positions += elements[name]
+            elif fold(name) in vectors and name not in self.positions:
+                positions += elements[vectors[fold(name)]]
+            else:
+                positions.append(self.find(name, key))
+        return list(dict.fromkeys(positions))
 
     def place(self, row: int) -> str:
         line = self.line_of(row) if self.line_of else row + 1

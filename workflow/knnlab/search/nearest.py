@@ -2,13 +2,14 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from knnlab.common.cores import available_cores
 from knnlab.common.errors import KnnlabError
-from knnlab.common.text import suggestion
+from knnlab.common.text import shorten, suggestion
 from knnlab.common.types import Floats, Ints, Matrix, is_sparse
 from knnlab.search.engine import SearchOptions, search
 from knnlab.search.metrics import METRICS
@@ -30,6 +31,27 @@ def _matrix(values: Matrix, name: str) -> Matrix:
     return matrix
 
 
+def _match_columns(train: Any, queries: Any) -> Any:
+    """Return the queries with their columns in `train`'s order, if both name their columns."""
+    train_names = _get_column_names(train)
+    query_names = _get_column_names(queries)
+    if not train_names or not query_names or train_names == query_names:
+        return queries
+    missing = [name for name in train_names if name not in query_names]
+    if missing:
+        raise KnnlabError(
+            f"queries has no column {shorten(missing[0])}, which train has. Name the columns "
+            "alike, or match them by position with .to_numpy()."
+        )
+    return queries[train_names]
+
+
+def _get_column_names(rows: Any) -> list[str]:
+    """Return a pandas frame's column names. As in scikit-learn, only text counts as names."""
+    names = list(getattr(rows, "columns", ()))
+    return names if all(isinstance(name, str) for name in names) else []
+
+
 def _is_count(value: object) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
 
@@ -44,13 +66,20 @@ def nearest(
     """The k nearest training rows of each query, exactly as float64 differences give them.
 
     `train` is (rows, features) and `queries` (queries, features), dense or `scipy.sparse`.
+    The columns of two data frames are matched by name.
     `metric` is euclidean, cosine, manhattan or chebyshev. `threads` defaults to all cores and
     cannot change the result.
 
     Returns `(distances, indices)`, both (queries, k), nearest first. Distances within a relative
     1e-9 are a tie, and a tie is ordered by index. Bad input raises a `ValueError`.
     """
-    rows, points = _matrix(train, "train"), _matrix(queries, "queries")
+    if hasattr(train, "columns") or hasattr(queries, "columns"):
+        from knnlab.common.frames import convert_frame  # It imports pandas, which is slow to load.
+
+        train = convert_frame(train)
+        queries = _match_columns(train, convert_frame(queries))
+    rows = _matrix(train, "train")
+    points = _matrix(queries, "queries")
     if rows.shape[1] != points.shape[1]:
         raise KnnlabError(
             f"train has {rows.shape[1]} features and queries has {points.shape[1]} (shapes "

@@ -11,7 +11,7 @@ from knnlab.store.files import Json
 PACKAGES = (
     *("filelock", "h5py", "jinja2", "llvmlite", "markupsafe", "matplotlib", "numba", "numpy"),
     *("pandas", "pillow", "psutil", "pyarrow", "pydantic", "python-calamine", "pyyaml", "rich"),
-    *("scikit-learn", "scipy", "snakemake", "threadpoolctl", "typer"),
+    *("narwhals", "scikit-learn", "scipy", "snakemake", "threadpoolctl", "typer"),
 )
 
 
