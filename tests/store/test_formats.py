@@ -144,7 +144,9 @@ def test_a_seal_shows_any_changed_byte():
     )
 
 
-@pytest.mark.parametrize("name", ["blend", "text", "pictures", "sparse", "case-sensitive-names"])
+@pytest.mark.parametrize(
+    "name", ["blend", "text", "pictures", "sparse", "case-sensitive-names", "unused-indices"]
+)
 def test_each_part_of_a_format_2_model_predicts_what_it_did(name):
     folder = FIXTURES.with_name("format-2") / name
     (rows,) = folder.glob("new*")

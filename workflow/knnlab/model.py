@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
@@ -15,8 +15,8 @@ from knnlab.common.cores import available_cores
 from knnlab.common.errors import KnnlabError
 from knnlab.common.limits import LARGEST_VALUE
 from knnlab.common.text import count, listing, shorten
-from knnlab.common.types import Floats, Ints, Matrix, dense
-from knnlab.data import convert
+from knnlab.common.types import Floats, Ints, Matrix, dense, is_sparse
+from knnlab.data import convert, indices
 from knnlab.data.align import align
 from knnlab.data.prose import EXCERPT
 from knnlab.data.schema import Schema
@@ -39,6 +39,7 @@ PARTS: dict[str, Callable[["Model"], object]] = {
     "one_hot_label": lambda model: model.schema.one_hot,
     "case_sensitive_names": lambda model: model.schema.has_case_sensitive_names,
     "sparse": lambda model: model.schema.is_sparse,
+    "unused_indices": lambda model: model.schema.index_range is not None,
     "text": lambda model: model.schema.cuts,
     "picture": lambda model: model.schema.picture,
     "transform": lambda model: any(own.preprocessor.map for own in model.classifier.members),
@@ -131,13 +132,37 @@ class Model:
             values = rows.to_numpy()
             if self._is_ready(values):
                 return values
-        table = to_table(rows)
+        index_range = self.schema.index_range
+        if index_range and is_sparse(rows) and rows.shape[1:] == (len(index_range),):
+            table = indices.read_full_width(rows, self.schema)
+        else:
+            table = to_table(rows)
         if len(table) == 0:
             return self.classifier.rows[:0]
         return convert.with_warnings(align(table, self.schema, labelled=False), self.schema)
 
     def _vote(self, rows: object) -> Votes:
-        return self.classifier.vote(self._encode(rows), SearchOptions(available_cores()))
+        values = self._encode(rows)
+        return self.widen_for(values).classifier.vote(values, SearchOptions(available_cores()))
+
+    def widen_for(self, rows: Matrix) -> "Model":
+        """Return a model that can search for `rows`, which may have more columns than it has.
+
+        The further columns are LIBSVM indices that no training row uses (see `data.indices`), so
+        the training rows get a column of zeros for each.
+        """
+        n_rows, n_features = self.classifier.rows.shape
+        n_added = rows.shape[1] - n_features
+        if n_added == 0:
+            return self
+        training_rows = self.classifier.rows.copy()
+        training_rows.resize(n_rows, rows.shape[1])
+        members = [
+            replace(member, preprocessor=_add_zero_columns(member.preprocessor, n_added))
+            for member in self.classifier.members
+        ]
+        classifier = replace(self.classifier, rows=training_rows, members=members)
+        return replace(self, classifier=classifier)
 
     def save(self, file: IO[bytes]) -> None:
         """Write it in the current format."""
@@ -160,6 +185,16 @@ class Model:
             row_numbers=self.row_numbers,
             **dict(_member_arrays(self.classifier)),
         )
+
+
+def _add_zero_columns(preprocessor: Preprocessor, n_added: int) -> Preprocessor:
+    """Append numeric columns that were zero in training, which every scaling leaves unchanged."""
+    scaler = Scaler(
+        fill=np.pad(preprocessor.scaler.fill, (0, n_added)),
+        centre=np.pad(preprocessor.scaler.centre, (0, n_added)),
+        scale=np.pad(preprocessor.scaler.scale, (0, n_added), constant_values=1),
+    )
+    return replace(preprocessor, scaler=scaler, levels=np.pad(preprocessor.levels, (0, n_added)))
 
 
 def captions_of(schema: Schema, identifiers: dict[str, list[str]], rows: Ints) -> list[str]:

@@ -108,6 +108,7 @@ def predict(
     rows, identifiers = converted.values, convert.identifiers(found, model.schema)
     for finding in converted.findings:
         print(f"Finding: [{finding.code}] {finding.message}", file=sys.stderr)
+    model = model.widen_for(rows)
     votes = model.classifier.vote(rows, options)
     content = b"".join(new_predictions(votes, model.classes, identifiers))
     if explain:

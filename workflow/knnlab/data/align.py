@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from knnlab.common.text import count, listing, shorten, suggestion
-from knnlab.data import kinds
+from knnlab.data import indices, kinds
 from knnlab.data.classes import indicator, is_unlabelled
 from knnlab.data.numbers import NumberReader
 from knnlab.data.schema import Schema
@@ -25,6 +25,7 @@ class Aligned:
 def align(table: Table, schema: Schema, labelled: bool) -> Aligned:
     """With `labelled`, the table must have the labels too."""
     needs_label = labelled and table.labels is None
+    table = indices.name_full_width(table, schema)
     uses_names = schema.has_header or _has_default_names(table, schema)
     texts = [i for i, column in enumerate(table.columns) if column.role == "text"]
     if schema.cuts and texts and len(schema.features) == 1:

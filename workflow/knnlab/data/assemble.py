@@ -10,7 +10,7 @@ from knnlab.common.limits import enforce
 from knnlab.common.text import count, listing, option, shorten
 from knnlab.common.twins import distinct_rows
 from knnlab.common.types import Bools, Ints, Matrix
-from knnlab.data import classes, convert, giveaways, terms
+from knnlab.data import classes, convert, giveaways, indices, terms
 from knnlab.data.align import Aligned, align
 from knnlab.data.dataset import Features, Rows
 from knnlab.data.groups import Finder, GroupingOptions, Groups
@@ -168,6 +168,8 @@ def _values(
     if schema.is_sparse:
         from knnlab.common.sparse import stacked
 
+        schema = indices.add_unseen_features(schema, files[-1].table)
+        pieces[0].resize(len(pieces[0]), len(schema.features))
         return schema, stacked(pieces), findings
     return schema, np.concatenate(pieces) if pieces[1:] else pieces[0], findings
 

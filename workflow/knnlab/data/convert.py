@@ -10,7 +10,7 @@ from knnlab.common.finding import Finding
 from knnlab.common.limits import LARGEST_VALUE
 from knnlab.common.text import count, listing, quoted, shorten
 from knnlab.common.types import Matrix, Numbers
-from knnlab.data import dates, prose, terms
+from knnlab.data import dates, indices, prose, terms
 from knnlab.data.align import Aligned
 from knnlab.data.classes import indicator
 from knnlab.data.numbers import NumberReader, compact
@@ -202,7 +202,13 @@ def documents(aligned: Aligned, schema: Schema) -> list[str]:
 def features(
     aligned: Aligned, schema: Schema, source: str, asks: bool = True, threads: int = 1
 ) -> Converted:
-    """`source` names the file in the findings, which hold no path."""
+    """Return the table's features. `source` names the file in the findings, which hold no path.
+
+    After the schema's features come those of any indices that the first file did not use.
+    """
+    schema = indices.add_unseen_features(schema, aligned.table)
+    if schema.index_range is not None:
+        aligned = Aligned(aligned.table, aligned.table.positions | aligned.positions)
     converter = _Converter(aligned.table, schema, asks)
     if schema.cuts:
         counts, _ = terms.counted(documents(aligned, schema), schema.cuts, schema.terms)
@@ -214,7 +220,21 @@ def features(
         values = _side_by_side(
             [converter.values(aligned.positions[f.name], f) for f in schema.features], threads
         )
-    return Converted(values, _findings(aligned.table, converter, source))
+    findings = _findings(aligned.table, converter, source)
+    return Converted(values, findings + _report_ignored_indices(aligned, schema, source))
+
+
+def _report_ignored_indices(aligned: Aligned, schema: Schema, source: str) -> list[Finding]:
+    """Report the indices of a LIBSVM file that are not features, such as those past the range."""
+    table = aligned.table
+    if table.index_range is None:
+        return []
+    matched = {aligned.positions.get(name) for name in schema.columns}
+    ignored = [name for position, name in enumerate(table.names) if position not in matched]
+    if not ignored:
+        return []
+    message = f"In {source}, knnlab ignored indices that are not features: {listing(ignored)}."
+    return [Finding("file_layout", message)]
 
 
 def with_warnings(aligned: Aligned, schema: Schema, asks: bool = True) -> Numbers:

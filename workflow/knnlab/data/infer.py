@@ -166,7 +166,12 @@ def infer(table: Table, choices: Choices) -> Schema:
         cuts=choices.terms if texts else [],
         picture=table.picture if table.picture and len(used) == _pixels(table.picture) else None,
         free_text=[names[i] for i in unused if i in free],
+        index_range=table.index_range if _has_unused_indices(table) and not listed else None,
     )
+
+
+def _has_unused_indices(table: Table) -> bool:
+    return table.index_range is not None and len(table.columns) < len(table.index_range)
 
 
 def possible_identifiers(table: Table, schema: Schema, choices: Choices) -> list[str]:

@@ -28,11 +28,14 @@ def first_hints(choices: Choices) -> Hints:
     if choices.names:  # The file itself knows those columns by their positions alone.
         places = {fold(name): str(i) for i, name in enumerate(choices.names, 1)}
         spelt, named = [places.get(fold(name), name) for name in spelt], set()
+    positions = {name for name in named if name.isdecimal() or name in ("first", "last")}
     return Hints(
-        names=frozenset(name for name in named - {"first", "last"} if not name.isdecimal()),
+        names=frozenset(named - positions),
         as_text=frozenset(map(fold, spelt)),
         missing=frozenset(text.casefold() for text in choices.missing),
         asks=not choices.archived,
+        has_positions=bool(positions - set(map(fold, choices.label))),
+        archived_features=frozenset(choices.archived.features if choices.archived else ()),
     )
 
 

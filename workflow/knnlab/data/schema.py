@@ -68,6 +68,9 @@ class Schema:
 
     Features of the kind "text" are joined into one document. The rows then count its `terms`, cut
     for the `cuts` of `model.terms`.
+
+    With an `index_range`, each index in it that has no column is a feature too, which is zero in
+    all the first file's rows (see `data.indices`).
     """
 
     columns: list[str]
@@ -88,22 +91,35 @@ class Schema:
     cuts: list[str] = field(default_factory=list)
     picture: Picture | None = None
     free_text: list[str] = field(default_factory=list)  # Columns of it that were not used.
+    index_range: range | None = None
 
     def to_json(self) -> dict[str, Any]:
-        """A plain number, of which there may be millions, is its name alone."""
-        features = [
-            f.name if f.kind == "number" and not f.decimal else vars(f) for f in self.features
+        """Return the schema as JSON values. A plain numeric feature is its name alone."""
+        values = {attribute.name: getattr(self, attribute.name) for attribute in fields(self)}
+        values["features"] = [
+            feature.name if feature.kind == "number" and not feature.decimal else vars(feature)
+            for feature in self.features
         ]
-        values = {own.name: getattr(self, own.name) for own in fields(self)}
-        return values | {"features": features, "picture": self.picture and vars(self.picture)}
+        values["picture"] = vars(self.picture) if self.picture else None
+        # A key that belongs to a model's part is written only if the part is used.
+        if self.index_range is None:
+            del values["index_range"]
+        else:
+            values["index_range"] = [self.index_range.start, self.index_range.stop]
+        return values
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Schema":
-        features = [
-            Feature(f, "number") if isinstance(f, str) else Feature(**f) for f in values["features"]
+        """Return the schema that `to_json` wrote."""
+        values = dict(values)
+        values["features"] = [
+            Feature(feature, "number") if isinstance(feature, str) else Feature(**feature)
+            for feature in values["features"]
         ]
-        picture = Picture(**values["picture"]) if values.get("picture") else None
-        values = values | {"features": features, "picture": picture}
+        if values.get("picture"):
+            values["picture"] = Picture(**values["picture"])
+        if "index_range" in values:
+            values["index_range"] = range(*values["index_range"])
         return cls(**values)
 
     @property

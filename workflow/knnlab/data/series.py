@@ -17,7 +17,6 @@ Series: TypeAlias = "pd.Series[Any]"
 
 # The results of `pandas.api.types.infer_dtype` that mean numbers.
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
-_DAY = np.timedelta64(1, "D")
 
 
 def simplify_type(values: Series) -> Series:
@@ -33,11 +32,11 @@ def simplify_type(values: Series) -> Series:
     if isinstance(values.dtype, pd.ArrowDtype) and not types.is_string_dtype(values.dtype):
         values = pa.array(values).to_pandas().set_axis(values.index).rename(values.name)
     if isinstance(values.dtype, pd.SparseDtype):
-        values = values.sparse.to_dense()
+        values = pd.Series(np.asarray(values), index=values.index, name=values.name)
     if isinstance(values.dtype, pd.CategoricalDtype | pd.IntervalDtype):
         return _simplify_categories(values.astype("category"))
     if isinstance(values.dtype, pd.PeriodDtype):
-        return values.dt.to_timestamp()
+        return pd.Series(pd.PeriodIndex(values).to_timestamp(), index=values.index)
     if types.is_object_dtype(values.dtype):
         return _convert_objects(values)
     if values.dtype.kind == "c":
@@ -46,7 +45,7 @@ def simplify_type(values: Series) -> Series:
             "imaginary parts a column each."
         )
     if values.dtype.kind == "m":
-        return values / _DAY
+        return _count_days(values)
     if values.dtype.kind in "iuf" and not isinstance(values.dtype, np.dtype):
         return _convert_numbers(values)
     return values
@@ -103,9 +102,9 @@ def _convert_objects(values: Series) -> Series:
     if inferred_type in ("date", "datetime", "datetime64"):
         return pd.to_datetime(values, utc=True)
     if inferred_type in ("timedelta", "timedelta64"):
-        return pd.to_timedelta(values) / _DAY
+        return _count_days(values)
     if inferred_type == "time":
-        return pd.to_timedelta(values.map(_time_since_midnight, na_action="ignore")) / _DAY
+        return _count_days(values.map(_time_since_midnight, na_action="ignore"))
     if holds_vectors(values):
         return _flatten_vectors(values)
     if inferred_type in ("mixed", "mixed-integer"):
@@ -113,6 +112,10 @@ def _convert_objects(values: Series) -> Series:
         if types.infer_dtype(without_placeholders.dropna()) in _NUMBERS:
             return _convert_numbers(without_placeholders)
     return values
+
+
+def _count_days(durations: Series) -> Series:
+    return pd.to_timedelta(durations) / np.timedelta64(1, "D")
 
 
 def _is_placeholder(cell: object) -> bool:

@@ -176,6 +176,7 @@ class Table:
     label_is_last: bool = False  # By the format's custom.
     notes: list[str] = field(default_factory=list)
     picture: Picture | None = None
+    index_range: range | None = None  # Of a LIBSVM file. An index without a column is all zeros.
 
     def __len__(self) -> int:
         return len(self.columns[0].content) if self.columns else 0

@@ -2,15 +2,17 @@
 
 import io
 import re
-from dataclasses import replace
 
-from knnlab.common.limits import enforce
+import numpy as np
+
+from knnlab.common.limits import FEWEST_SPARSE_CELLS, enforce
+from knnlab.common.types import Matrix
+from knnlab.data.indices import name_index, parse_indices, select_columns
 from knnlab.data.readers import matrices, text_file
-from knnlab.data.readers.request import Request
+from knnlab.data.readers.request import Hints, Request
 from knnlab.data.table import Column, Table
 
 _LINE = re.compile(r"\s*+[-+.\deE]++(\s++qid:\d++)?(\s++\d++:[-+.\w]++)*+\s*+(#.*)?")
-_NAME = re.compile(r"feature_(\d{1,9})")
 
 
 def starts(lines: list[str]) -> bool:
@@ -23,17 +25,42 @@ def starts(lines: list[str]) -> bool:
 
 
 def read(request: Request) -> Table:
-    """Features are named by their indices, so two files agree whether those start at 0 or 1."""
+    """Read the file, and name its features by their indices, whether those start at 0 or 1."""
     from sklearn.datasets import load_svmlight_file
 
     with request.library("a LIBSVM file"):
         text = "".join(text_file.blocks(request, text_file.BLOCK))
         rows, labels = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)
-    known = [int(match[1]) for name in request.hints.names if (match := _NAME.fullmatch(name))]
-    first = min([*known, int(rows.indices.min(initial=1)), 1])
-    width = max([*(own + 1 for own in known), rows.shape[1], request.hints.features + first])
-    enforce("sparse features", width - first, str(request.path))
-    rows.resize(rows.shape[0], width)
-    table = matrices.matrix_table(str(request.path), rows[:, first:], Column("label", labels))
-    columns = [own.named(f"feature_{index}") for index, own in enumerate(table.columns, first)]
-    return replace(table, columns=columns, has_header=True)
+    hints = request.hints
+    named = parse_indices(hints.names)
+    start = min([*named, int(rows.indices.min(initial=1))])
+    stop = max(max(named, default=0) + 1, rows.shape[1], start + hints.features)
+    index_range = range(start, stop)
+    enforce("sparse features", len(index_range), str(request.path))
+    if _skips_unused(rows, index_range, hints):
+        columns = select_columns(rows, named + parse_indices(hints.archived_features))
+    else:
+        rows.resize(rows.shape[0], stop)
+        pairs = zip(matrices.matrix_columns(rows[:, start:]), index_range, strict=True)
+        columns = [column.named(name_index(index)) for column, index in pairs]
+    return Table(
+        str(request.path),
+        columns,
+        has_header=True,
+        labels=Column("label", labels),
+        is_matrix=True,
+        index_range=index_range,
+    )
+
+
+def _skips_unused(rows: Matrix, index_range: range, hints: Hints) -> bool:
+    """Return whether the indices that no row uses go without a column.
+
+    Columns that are found by their positions must all be there.
+    """
+    is_later_file = hints.features > 0
+    if is_later_file:
+        return bool(parse_indices(hints.names))
+    if hints.has_positions or rows.shape[0] * len(index_range) < FEWEST_SPARSE_CELLS:
+        return False
+    return 2 * len(np.unique(rows.indices)) < len(index_range)

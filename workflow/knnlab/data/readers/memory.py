@@ -26,7 +26,7 @@ def fill_masked(values: Any) -> Any:
     if values.dtype.kind in "mM":
         return values.filled(values.dtype.type("NaT"))
     dtype = np.float64 if values.dtype.kind in "biuf" else object
-    return values.astype(dtype).filled(np.nan)
+    return np.ma.filled(values.astype(dtype), np.nan)
 
 
 def unwrap_rows(rows: Any) -> Any:

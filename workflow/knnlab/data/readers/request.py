@@ -18,7 +18,8 @@ class Hints:
     numbers of columns that would do. `as_text` are the config's references to columns whose
     spelling matters even if they hold numbers. `marks` are the first file's decimal marks, and
     `rows` is how many labels are kept apart. Without `asks`, a doubt that is not a fault passes.
-    `features`, `is_text` and `picture` describe the first file's.
+    `features`, `is_text` and `picture` describe the first file's. `has_positions` says that the
+    config names a column by its position, and `archived_features` are those of a repeated run.
     """
 
     names: frozenset[str] = frozenset()
@@ -34,6 +35,8 @@ class Hints:
     features: int = 0
     is_text: bool = False
     picture: Picture | None = None
+    has_positions: bool = False
+    archived_features: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

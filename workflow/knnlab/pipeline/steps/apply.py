@@ -28,9 +28,9 @@ def _read(task: Task, out: Path) -> None:
 
 def _classify(task: Task, out: Path) -> None:
     with task.inputs["fit"].open(FILE) as file:
-        classifier = read_model(file, FILE).classifier
+        model = read_model(file, FILE)
     rows = arrays.load(task.inputs["rows"], Features).values
-    arrays.save(out, classifier.vote(rows, SearchOptions(task.threads)))
+    arrays.save(out, model.widen_for(rows).classifier.vote(rows, SearchOptions(task.threads)))
 
 
 def run(task: Task, out: Path) -> None:
