@@ -116,8 +116,9 @@ def test_vectors_of_unequal_lengths_are_refused():
         np.array([1.234, 2.345, pd.NA, 4.567], dtype=object),
         [1.234, 2.345, "n/a", 4.567],
         [1.234, "2.345", None, 4.567],
+        [1.234, "$2.345", None, 4.567],
     ],
-    ids=["Float64", "Arrow", "sparse", "Decimal", "object", "with n/a", "with text"],
+    ids=["Float64", "Arrow", "sparse", "Decimal", "object", "with n/a", "with text", "with money"],
 )
 def test_a_comma_in_another_column_changes_no_number(values):
     model = fit(pd.DataFrame({"x": values, "count": 1, "pair": ["1,2", "3,4"] * 2})).model_
@@ -133,9 +134,11 @@ def test_a_comma_in_another_column_changes_no_number(values):
         np.ma.masked_equal([[1, 5], [2, -9], [-9, 7], [4, 8]], -9),
         np.ma.masked_equal(np.array([[1, 5], [2, -9], [-9, 7], [4, 8]], dtype=object), -9),
         list(np.ma.masked_equal([[1, 5], [2, -9], [-9, 7], [4, 8]], -9)),
+        np.genfromtxt(["1,5", "2,", ",7", "4,8"], "i8,i8", delimiter=",", usemask=True),
     ],
-    ids=["objects", "lists", "masked", "masked objects", "masked rows"],
+    ids=["objects", "lists", "masked", "masked objects", "masked rows", "masked fields"],
 )
+@pytest.mark.filterwarnings("ignore:X has feature names")
 def test_missing_cells_of_an_array_are_missing_numbers(rows):
     expected = np.array([[1, 5], [2, NAN], [NAN, 7], [4, 8]])
     np.testing.assert_array_equal(fit(rows).model_.classifier.rows, expected)

@@ -118,7 +118,7 @@ class Schema:
         ]
         if values.get("picture"):
             values["picture"] = Picture(**values["picture"])
-        if "index_range" in values:
+        if values.get("index_range"):
             values["index_range"] = range(*values["index_range"])
         return cls(**values)
 

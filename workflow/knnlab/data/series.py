@@ -10,7 +10,7 @@ from pandas.api import types
 
 from knnlab.common.errors import KnnlabError
 from knnlab.common.text import shorten
-from knnlab.data.spelling import MISSING
+from knnlab.data.spelling import MISSING, is_plain_number
 from knnlab.data.table import number_text
 
 Series: TypeAlias = "pd.Series[Any]"
@@ -108,9 +108,9 @@ def _convert_objects(values: Series) -> Series:
     if holds_vectors(values):
         return _flatten_vectors(values)
     if inferred_type in ("mixed", "mixed-integer"):
-        without_placeholders = values.mask(values.map(_is_placeholder))
-        if types.infer_dtype(without_placeholders.dropna()) in _NUMBERS:
-            return _convert_numbers(without_placeholders)
+        parsed = values.map(_parse_text)
+        if types.infer_dtype(parsed.dropna()) in _NUMBERS:
+            return _convert_numbers(parsed)
     return values
 
 
@@ -118,9 +118,14 @@ def _count_days(durations: Series) -> Series:
     return pd.to_timedelta(durations) / np.timedelta64(1, "D")
 
 
-def _is_placeholder(cell: object) -> bool:
-    """Return whether the cell is text that stands for a missing value, such as "n/a"."""
-    return isinstance(cell, str) and cell.strip().casefold() in MISSING
+def _parse_text(cell: object) -> object:
+    """Return text such as "2.5" or "n/a" as a float, and any other cell unchanged."""
+    if not isinstance(cell, str):
+        return cell
+    text = cell.strip()
+    if text.casefold() in MISSING:
+        return np.nan
+    return float(text) if is_plain_number(text) else cell
 
 
 def _time_since_midnight(time: datetime.time) -> datetime.timedelta:

@@ -35,8 +35,10 @@ def unwrap_rows(rows: Any) -> Any:
     Other rows, such as arrays and lists of lists, are returned unchanged.
     """
     rows = convert_frame(rows)
-    if is_records(rows) or (isinstance(rows, np.ndarray) and rows.dtype.names):
+    if is_records(rows):
         return pd.DataFrame(rows)
+    if isinstance(rows, np.ndarray) and rows.dtype.names:
+        return pd.DataFrame({name: fill_masked(rows[name]) for name in rows.dtype.names})
     if _is_documents(rows):
         return pd.DataFrame(list(rows))
     return fill_masked(rows)
