@@ -9,7 +9,7 @@ data:
   test_path: null         # a test set of its own, in place of split
   drop: []                # columns to leave out
   id: []                  # columns to copy into the predictions, and never use
-  positive: null          # of two classes, the one to find; by default the rarer
+  positive: null          # of two classes, the one to find; by default 1, true or yes, else the rarer
   group: null             # a column whose rows stay together (a patient, a writer), duplicates or none
 
 generate:                 # Gaussian clusters, used when data.path is null

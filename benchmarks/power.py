@@ -26,9 +26,9 @@ CASES = [
 def rows() -> Iterator[str]:
     """Yield a row for each case, with its design repeated each number of times in `REPEATS`."""
     for *name, score in CASES:
-        scenario = replace(get_scenario(*name), scores=(score,))
+        scenario = replace(get_scenario(*name), scores=(score,), variant_is_worse=True)
         designs = [replace(scenario.design, repeats=n) for n in REPEATS]
         rates = [measure(replace(scenario, design=design))[score] for design in designs]
-        powers = [f"{each.power:.0%}" for each in rates]
+        powers = [f"{each.called_worse:.0%}" for each in rates]
         widths = [f"{each.width:.3f}" for each in rates]
         yield f"| {' | '.join([*name, score, *powers, *widths])} |"

@@ -136,6 +136,7 @@ class RealTable:
         """Draw a study whose three sets of features are noisy measurements of the same rows."""
         features, labels = _read_table(self.file, self.label_column, self.positive_labels)
         drawn, rest = np.split(random.permutation(len(labels)), [self.n_rows])
+        rest = rest[: max(FRESH_ROWS, 10 * self.n_rows)]
         return _measure(
             random, features[drawn], labels[drawn], None, features[rest], labels[rest], 0.2, 0.7
         )

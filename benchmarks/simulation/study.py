@@ -1,6 +1,7 @@
-"""One simulated study: split the rows, fit and test three variants, and judge the statistics."""
+"""One simulated study: split the rows, fit and test a base and a variant, and judge the statistics."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 from numpy.random import RandomState
@@ -44,12 +45,16 @@ class Design:
 
 @dataclass(frozen=True)
 class Scenario:
-    """What is simulated, and the `scores` whose intervals and tests are checked."""
+    """What is simulated, and the `scores` whose intervals and tests are checked.
+
+    The variant has features as good as the base's, or if `variant_is_worse` noisier ones.
+    """
 
     population: Population
     design: Design
     classifier: PlainKNN
     scores: tuple[str, ...]
+    variant_is_worse: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,29 +67,27 @@ class TestResult:
 
 @dataclass(frozen=True)
 class Study:
-    """The results with each set of features, and the base models' `true_scores`."""
+    """The results of the base and the variant, and the base models' `true_scores`."""
 
     base: TestResult
-    equal: TestResult
-    noisy: TestResult
+    variant: TestResult
     test_groups: Ints | None
     class_sizes: Ints
     true_scores: dict[str, float]
 
 
 @dataclass(frozen=True)
-class Verdicts:
-    """How one score's interval and tests fared. `error` is the score minus the truth."""
+class Judgement:
+    """How one score's interval and test fared. `error` is the score minus the truth."""
 
     covers: bool
     width: float
     error: float
-    false_alarm: bool
-    detects: bool
+    verdict: Literal["better", "worse", "not different"]
 
 
 def simulate(scenario: Scenario, seed: int) -> Study:
-    """Draw a study's rows, and fit and test a model on each split of each set of features."""
+    """Draw a study's rows, and fit and test a model on each split, for base and variant."""
     sample = scenario.population.draw(RandomState(seed))
     labels, groups = sample.labels, sample.groups
     splits = scenario.design.split(labels, groups, seed)
@@ -109,11 +112,10 @@ def simulate(scenario: Scenario, seed: int) -> Study:
         return models, TestResult(outcomes, tuning)
 
     models, base = fit_and_test(sample.base)
-    _, equal = fit_and_test(sample.equal)
-    _, noisy = fit_and_test(sample.noisy)
+    _, variant = fit_and_test(sample.noisy if scenario.variant_is_worse else sample.equal)
     fresh = _test_on_fresh_rows(models, base.outcomes, sample.fresh_features, sample.fresh_labels)
     true_scores = {name: fresh.mean(name, aim) for name in scenario.scores}
-    return Study(base, equal, noisy, test_groups, np.bincount(labels), true_scores)
+    return Study(base, variant, test_groups, np.bincount(labels), true_scores)
 
 
 def _test_on_fresh_rows(
@@ -138,28 +140,20 @@ def _test_on_fresh_rows(
     )
 
 
-def judge(study: Study, score: str, aim: Aim) -> Verdicts | None:
+def judge(study: Study, score: str, aim: Aim) -> Judgement | None:
     """Check a score's interval and tests against the truth. Return None if knnlab gives none."""
-    base, groups = study.base.outcomes, study.test_groups
-
-    def is_testable(outcomes: Outcomes) -> bool:
-        return intervals.obstacle(outcomes, score, groups, study.class_sizes, aim) is None
-
-    def get_verdict(variant: TestResult) -> int:
-        """Return 1 if the variant is called better, -1 if worse, and otherwise 0."""
-        if not is_testable(variant.outcomes):
-            return 0
-        tunings = (study.base.tuning, variant.tuning)
-        test = significance.compare(base, variant.outcomes, score, groups, aim, tunings)
-        return SCORES[score].sign * int(np.sign(test.difference)) if test.p < LEVEL else 0
-
-    if not is_testable(base):
+    base, variant, groups = study.base.outcomes, study.variant.outcomes, study.test_groups
+    if any(
+        intervals.obstacle(each, score, groups, study.class_sizes, aim) for each in (base, variant)
+    ):
         return None
     low, high = intervals.of_score(base, score, groups, aim)
-    return Verdicts(
+    tunings = (study.base.tuning, study.variant.tuning)
+    test = significance.compare(base, variant, score, groups, aim, tunings)
+    direction = "better" if SCORES[score].sign * test.difference > 0 else "worse"
+    return Judgement(
         covers=low <= study.true_scores[score] <= high,
         width=high - low,
         error=base.mean(score, aim) - study.true_scores[score],
-        false_alarm=get_verdict(study.equal) != 0,
-        detects=get_verdict(study.noisy) < 0,
+        verdict=direction if test.p < LEVEL else "not different",
     )

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measure import SHARED
 from benchmarks.simulation.populations import RealTable
 from benchmarks.simulation.scenarios import ScenarioName, get_scenario
-from benchmarks.simulation.study import Scenario, Verdicts, judge, simulate
+from benchmarks.simulation.study import Scenario, Judgement, judge, simulate
 
 STUDIES = int(os.environ.get("STUDIES", "1000"))
 LEAST_COVERAGE, MOST_FALSE_ALARMS = 0.92, 0.07
@@ -27,39 +27,40 @@ COLUMNS = [
 class Rates:
     """How one score's statistics fared, over the share of studies that were `given` them.
 
-    `relative_width` is the intervals' mean `width` over the least that would cover 95%.
+    `relative_width` is the intervals' mean `width` over the least that would cover 95%. The last
+    two are the shares of verdicts: false alarms if the variant is equal, and power if it is worse.
     """
 
     given: float
     coverage: float
     width: float
     relative_width: float
-    false_alarms: float
-    power: float
+    called_different: float
+    called_worse: float
 
 
-def judge_study(scenario: Scenario, seed: int) -> list[Verdicts | None]:
+def judge_study(scenario: Scenario, seed: int) -> list[Judgement | None]:
     """Simulate one study, and judge the statistics of each of the scenario's scores."""
     study = simulate(scenario, seed)
     return [judge(study, score, scenario.classifier.aim) for score in scenario.scores]
 
 
-def count_rates(scenario: Scenario, studies: list[list[Verdicts | None]]) -> dict[str, Rates]:
+def count_rates(scenario: Scenario, studies: list[list[Judgement | None]]) -> dict[str, Rates]:
     """Return the rates of each score for which enough of the studies got an interval."""
     rates = {}
-    for score, verdicts in zip(scenario.scores, zip(*studies, strict=True), strict=True):
-        given = [verdict for verdict in verdicts if verdict]
+    for score, judgements in zip(scenario.scores, zip(*studies, strict=True), strict=True):
+        given = [each for each in judgements if each]
         if len(given) < _LEAST_GIVEN * len(studies):
             continue
-        width = np.mean([verdict.width for verdict in given])
-        needed_width = np.ptp(np.percentile([verdict.error for verdict in given], [2.5, 97.5]))
+        width = np.mean([each.width for each in given])
+        needed_width = np.ptp(np.percentile([each.error for each in given], [2.5, 97.5]))
         rates[score] = Rates(
             given=len(given) / len(studies),
-            coverage=np.mean([verdict.covers for verdict in given]),
+            coverage=np.mean([each.covers for each in given]),
             width=width,
             relative_width=width / needed_width,
-            false_alarms=np.mean([verdict.false_alarm for verdict in given]),
-            power=np.mean([verdict.detects for verdict in given]),
+            called_different=np.mean([each.verdict != "not different" for each in given]),
+            called_worse=np.mean([each.verdict == "worse" for each in given]),
         )
     return rates
 
@@ -87,9 +88,9 @@ def _format_cells(rates: dict[str, Rates]) -> list[str]:
     if not rates:
         return ["seldom or never", "", "", ""]
     least_covered = min(rates, key=lambda score: rates[score].coverage)
-    most_alarming = max(rates, key=lambda score: rates[score].false_alarms)
+    most_alarming = max(rates, key=lambda score: rates[score].called_different)
     coverage = rates[least_covered].coverage
-    false_alarms = rates[most_alarming].false_alarms
+    false_alarms = rates[most_alarming].called_different
     return [
         f"{max(each.given for each in rates.values()):.0%}",
         _format_rate(coverage, least_covered, is_met=coverage >= LEAST_COVERAGE),

@@ -201,18 +201,24 @@ def test_intervals_cover_and_equal_variants_are_seldom_called_different(name, mo
     rates = simulate_briefly(get_scenario(*name), 120)
     assert len(rates) >= 3
     assert min(each.coverage for each in rates.values()) >= 0.9
-    assert max(each.false_alarms for each in rates.values()) <= 0.1
+    assert max(each.called_different for each in rates.values()) <= 0.1
     assert np.median([each.relative_width for each in rates.values()]) < 2.4
 
 
 def test_more_repeats_cost_no_power_and_widen_no_interval(monkeypatch):
     monkeypatch.setattr(populations, "FRESH_ROWS", 300)
-    scenario = replace(get_scenario("300", "k = 5", "one split"), scores=("accuracy",))
+    scenario = replace(
+        get_scenario("300", "k = 5", "one split"), scores=("accuracy",), variant_is_worse=True
+    )
     one, two, three = (
         simulate_briefly(replace(scenario, design=replace(scenario.design, repeats=n)), 150)
         for n in (1, 2, 3)
     )
-    assert 0.1 < one["accuracy"].power <= min(two["accuracy"].power, three["accuracy"].power)
+    assert (
+        0.1
+        < one["accuracy"].called_worse
+        <= min(two["accuracy"].called_worse, three["accuracy"].called_worse)
+    )
     assert one["accuracy"].width > two["accuracy"].width > three["accuracy"].width
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers import full, quick
+from helpers import full, knnlab, quick, summary
 from knnlab import KnnlabError
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
@@ -145,6 +145,14 @@ def test_identifiers_that_repeat_only_in_the_test_rows_make_no_groups():
     settings = {"data.path": "t.csv", "data.label": "label"}
     assert quick(settings).summary["data"]["group"]["column"] == "patient_id"
     assert quick(settings | {"split.method": "last"}).summary["data"]["group"] is None
+
+
+def test_a_real_run_detects_duplicates_in_the_training_rows_alone():
+    table = make_even().drop(columns="colour").fillna(0)
+    pd.concat([table[:N_TRAIN], duplicate_rows(table[N_TRAIN:])]).to_csv("t.csv", index=False)
+    knnlab("run", "t.csv", "--set", "split.method=last")
+    assert summary("t")["data"]["group"] is None
+    assert quick({"data.path": "t.csv"}).summary["data"]["group"]["automatic"]
 
 
 def test_a_third_class_in_the_test_rows_stops_what_needs_two():

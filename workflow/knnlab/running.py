@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from narwhals.typing import IntoDataFrame
 
@@ -22,12 +23,19 @@ from knnlab.store.layout import FRAMES, RESULTS
 from knnlab.study import Study, load_study
 
 
+def _format_unambiguously(cell: object) -> str:
+    """Return a cell as text. The float 1.234 becomes 1.2340, which cannot be read as 1234."""
+    text = str(cell)
+    has_three_decimals = isinstance(cell, float | np.floating) and text[-4:-3] == "."
+    return text + "0" if has_three_decimals else text
+
+
 def _make_storable(given: Series) -> Series:
     """Return a column in a type that Parquet has. Only a mixture of types becomes text."""
     values = simplify_type(given)
     is_mixed = pd.api.types.infer_dtype(values) in ("mixed", "mixed-integer")
     if is_mixed and not holds_vectors(values):
-        return values.map(str, na_action="ignore")
+        return values.map(_format_unambiguously, na_action="ignore")
     return values
 
 

@@ -30,7 +30,7 @@ def _ingest(folder: Path, threads: int, log: Path) -> None:
     plan = _replanned(request, folder) if request["data_may_be_new"] else Plan.read(folder)
     while tasks := _tasks(plan, "ingest"):
         work.perform_all(tasks, threads, log)
-        if request["config"]["ablation"] or any(t.artifact.facts["most_folds"] for t in tasks):
+        if request["config"]["ablation"] or any(t.artifact.facts["may_group"] for t in tasks):
             plan = _replanned(request, folder)
 
 
