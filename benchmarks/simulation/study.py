@@ -1,4 +1,4 @@
-"""One simulated study: split the rows, fit and test a base and a variant, and judge the statistics."""
+"""One simulated study: split the rows, test a base and a variant, and judge the statistics."""
 
 from dataclasses import dataclass, replace
 from typing import Literal

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measure import SHARED
 from benchmarks.simulation.populations import RealTable
 from benchmarks.simulation.scenarios import ScenarioName, get_scenario
-from benchmarks.simulation.study import Scenario, Judgement, judge, simulate
+from benchmarks.simulation.study import Judgement, Scenario, judge, simulate
 
 STUDIES = int(os.environ.get("STUDIES", "1000"))
 LEAST_COVERAGE, MOST_FALSE_ALARMS = 0.92, 0.07
