@@ -23,7 +23,7 @@ from benchmarks.measure import (
     timed,
 )
 from knnlab import nearest
-from knnlab.data.terms import words
+from knnlab.features.terms import words
 
 SETS = {
     "R8": ("r8-train.txt.gz", "r8-test.txt.gz", 1),

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from knnlab.data import convert
-from knnlab.data.align import align
-from knnlab.data.assemble import assemble, first_file
-from knnlab.data.read import first_hints, later_hints, read_table
-from knnlab.data.readers.request import Request
-from knnlab.data.schema import Choices
+from knnlab.features import convert
+from knnlab.features.assemble import assemble, first_file
+from knnlab.io.read import first_hints, later_hints, read_table
+from knnlab.io.readers.request import Request
+from knnlab.schema.align import align
+from knnlab.schema.columns import Choices
 
 _READING = ("separator", "decimal", "header", "encoding", "sheet", "arrays")
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy.spatial import KDTree
 
-from knnlab.common.types import Floats, Ints
+from knnlab.arrays.types import Floats, Ints
 from knnlab.evaluation.answers import Aim, Answers
 from knnlab.evaluation.cutoff import CutoffRule
 from knnlab.evaluation.scoring import score

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.random import RandomState
 
 from benchmarks.measure import SHARED
-from knnlab.common.types import Floats, Ints
+from knnlab.arrays.types import Floats, Ints
 
 FRESH_ROWS = 6000
 

@@ -8,8 +8,8 @@ from numpy.random import RandomState
 
 from benchmarks.simulation.classifier import FittedKNN, PlainKNN
 from benchmarks.simulation.populations import Population
-from knnlab.common.conventions import LEVEL
-from knnlab.common.types import Floats, Ints
+from knnlab.arrays.types import Floats, Ints
+from knnlab.constants import LEVEL
 from knnlab.evaluation import intervals, significance
 from knnlab.evaluation.answers import Aim
 from knnlab.evaluation.outcomes import Outcomes

@@ -21,8 +21,8 @@ from helpers import (
     write_table,
 )
 from knnlab import KnnlabError, load_model
+from knnlab.backend.threads import count_cores
 from knnlab.cli.predict import predict
-from knnlab.common.cores import available_cores
 from knnlab.config.load import read_file, validate
 from knnlab.pipeline.launch import profile_cores
 from knnlab.pipeline.plan.study import make_plan
@@ -183,7 +183,7 @@ def test_data_inside_the_published_folder_is_refused(key):
 @pytest.mark.parametrize(
     ("text", "cores"),
     [
-        ("keep-going: true", available_cores()),
+        ("keep-going: true", count_cores()),
         ("cores: 1", None),
         ("jobs: 3", None),
         ("executor: slurm\njobs: 9", 10_000),

@@ -8,7 +8,7 @@ import pytest
 
 from helpers import SMALL, blobs, comparable, full, write_table
 from knnlab import KNNClassifier, load_model
-from knnlab.common.types import is_sparse
+from knnlab.arrays.types import is_sparse
 from knnlab.pipeline.steps import stored_neighbours
 from knnlab.preprocess import scaling
 from knnlab.store.artifact import Artifact

@@ -12,8 +12,8 @@ from scipy.io import loadmat
 from helpers import codes, full, knnlab, performed, quick, shared
 from knnlab import KnnlabError
 from knnlab.archive.write import write_archive
-from knnlab.data.read import read_table
-from knnlab.data.readers.request import Request
+from knnlab.io.read import read_table
+from knnlab.io.readers.request import Request
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
 

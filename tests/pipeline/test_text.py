@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from helpers import codes, full, knnlab, quick, shared
 from knnlab import KNNClassifier, KnnlabError, load_model
-from knnlab.data import terms
+from knnlab.features import terms
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
 

@@ -10,10 +10,10 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from helpers import SMALL, blobs, config_of, full, performed, quick, shared, write_table
-from knnlab.common.text import distinguished
 from knnlab.config.load import parse_assignments
-from knnlab.data.generator import generate
+from knnlab.io.generator import generate
 from knnlab.report.terminal import SCREEN
+from knnlab.text.phrases import shorten_distinctly
 
 
 def words(section, name="demo"):
@@ -153,7 +153,7 @@ class TestWords:
     ],
 )
 def test_long_names_stay_distinct(names):
-    found = distinguished(names, 20)
+    found = shorten_distinctly(names, 20)
     assert len(set(found)) == len(names)
     assert max(map(len, found)) <= 26
 

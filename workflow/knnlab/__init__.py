@@ -7,23 +7,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from knnlab.common.errors import KnnlabError
-    from knnlab.estimator import KNNClassifier
+    from knnlab.errors import KnnlabError
+    from knnlab.estimators import KNNClassifier
+    from knnlab.exact_search import nearest
     from knnlab.model import load_model
-    from knnlab.running import run
-    from knnlab.search.nearest import nearest
+    from knnlab.run_from_python import run
     from knnlab.study import load_study
 
 __version__ = "0.3.0"
 __all__ = ["KNNClassifier", "KnnlabError", "load_model", "load_study", "nearest", "run"]
 
 _HOMES = {
-    "KNNClassifier": "estimator",
-    "KnnlabError": "common.errors",
+    "KNNClassifier": "estimators",
+    "KnnlabError": "errors",
     "load_model": "model",
     "load_study": "study",
-    "nearest": "search.nearest",
-    "run": "running",
+    "nearest": "exact_search",
+    "run": "run_from_python",
 }
 
 

@@ -11,21 +11,21 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from knnlab.common.cores import available_cores
-from knnlab.common.errors import KnnlabError
-from knnlab.common.limits import LARGEST_VALUE
-from knnlab.common.text import count, listing, shorten
-from knnlab.common.types import Floats, Ints, Matrix, dense, is_sparse
-from knnlab.data import convert, indices
-from knnlab.data.align import align
-from knnlab.data.prose import EXCERPT
-from knnlab.data.schema import Schema
+from knnlab.arrays.types import Floats, Ints, Matrix, is_sparse, to_dense
+from knnlab.backend.threads import count_cores
+from knnlab.errors import KnnlabError
+from knnlab.features import convert, indices
+from knnlab.limits import LARGEST_VALUE
 from knnlab.preprocess.maps import Map
 from knnlab.preprocess.scaling import Scaler
 from knnlab.preprocess.space import Preprocessor
+from knnlab.schema.align import align
+from knnlab.schema.columns import Schema
+from knnlab.schema.prose import EXCERPT
 from knnlab.search.engine import SearchOptions
 from knnlab.store.arrays import plain, restored
 from knnlab.store.files import FORMAT, check_format
+from knnlab.text.phrases import format_count, format_list, shorten
 from knnlab.tuning.candidates import Candidate
 from knnlab.tuning.choice import Choice
 from knnlab.tuning.classifier import Classifier, Member
@@ -84,9 +84,9 @@ class Model:
     def __repr__(self) -> str:
         settings = ", ".join(f"{key}={value}" for key, value in self.settings.items())
         return (
-            f"knnlab model of {count(len(self.row_numbers), 'row')}\n"
-            f"  predicts {shorten(self.schema.label)}: {listing(self.classes, 6, 20)}\n"
-            f"  from {count(len(self.features), 'feature')}: {listing(self.features, 6, 20)}\n"
+            f"knnlab model of {format_count(len(self.row_numbers), 'row')}\n"
+            f"  predicts {shorten(self.schema.label)}: {format_list(self.classes, 6, 20)}\n"
+            f"  from {format_count(len(self.features), 'feature')}: {format_list(self.features, 6, 20)}\n"
             f"  with {settings}"
         )
 
@@ -100,7 +100,7 @@ class Model:
 
     def predict_proba(self, rows: object) -> Floats:
         """(rows, classes): each class's share of the vote."""
-        return dense(self._vote(rows).probabilities)
+        return to_dense(self._vote(rows).probabilities)
 
     @cached_property
     def _plain_names(self) -> list[str] | None:
@@ -125,7 +125,7 @@ class Model:
         # These import pandas, which is slow to load.
         import pandas as pd
 
-        from knnlab.data.readers.memory import to_table, unwrap_rows
+        from knnlab.io.readers.memory import to_table, unwrap_rows
 
         rows = unwrap_rows(rows)
         if isinstance(rows, pd.DataFrame) and list(rows.columns) == self._plain_names:
@@ -143,7 +143,7 @@ class Model:
 
     def _vote(self, rows: object) -> Votes:
         values = self._encode(rows)
-        return self.widen_for(values).classifier.vote(values, SearchOptions(available_cores()))
+        return self.widen_for(values).classifier.vote(values, SearchOptions(count_cores()))
 
     def widen_for(self, rows: Matrix) -> "Model":
         """Return a model that can search for `rows`, which may have more columns than it has.
@@ -234,7 +234,7 @@ def read_model(file: IO[bytes], where: object) -> Model:
             about = json.loads(arrays["about"].tobytes())
             if unknown := [part for part in about.get("parts", []) if part not in PARTS]:
                 raise KnnlabError(
-                    f"{where} uses {listing(unknown)}, which this knnlab does not know. Upgrade "
+                    f"{where} uses {format_list(unknown)}, which this knnlab does not know. Upgrade "
                     "knnlab to open it."
                 )
             schema = Schema.from_json(about["schema"])

@@ -14,11 +14,11 @@ import pandas as pd
 import yaml
 
 from knnlab.archive.contents import PUBLISHED, opened
-from knnlab.common.errors import KnnlabError
-from knnlab.common.text import listing, printable
+from knnlab.errors import KnnlabError
 from knnlab.report.csv_text import unguarded
 from knnlab.store.files import check_format
 from knnlab.store.layout import STORE
+from knnlab.text.phrases import format_list, make_printable
 
 _TABLES = (
     *("cv", "cv_folds", "splits", "predictions", "new_predictions", "removed", "ablation", "ranks"),
@@ -62,7 +62,7 @@ class Study:
     def _lines(self) -> list[str]:
         """The headline, the choice, and what else there is to know."""
         if self.datasets and self.provenance:
-            return [self.provenance["answer"], f"Data sets: {listing(self.datasets)}"]
+            return [self.provenance["answer"], f"Data sets: {format_list(self.datasets)}"]
         summary, test, cv = self.summary, self.summary["test"], self.summary["cv"]
         score = (
             f"{test['score']['name']} {test['score']['value']:.4f} on the test rows"
@@ -76,12 +76,12 @@ class Study:
         return [
             self.provenance["answer"] if self.provenance else score,
             f"Chosen: {', '.join(chosen)}",
-            f"Findings: {listing(own['code'] for own in summary['findings']) or 'none'}",
-            *([f"Variants: {listing(self.variants, 3)}"] if self.variants else []),
+            f"Findings: {format_list(own['code'] for own in summary['findings']) or 'none'}",
+            *([f"Variants: {format_list(self.variants, 3)}"] if self.variants else []),
         ]
 
     def __repr__(self) -> str:
-        return "\n  ".join([f"knnlab study {printable(self.summary['name'])}", *self._lines()])
+        return "\n  ".join([f"knnlab study {make_printable(self.summary['name'])}", *self._lines()])
 
     def _repr_html_(self) -> str:
         """For notebooks."""

@@ -11,8 +11,8 @@ from collections.abc import Collection, Container, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from knnlab.common.text import shorten
 from knnlab.report.csv_text import parse
+from knnlab.text.phrases import shorten
 
 _TOLERANCE, _DRIFT = 1e-9, 0.01
 _NOT_RESULTS = (

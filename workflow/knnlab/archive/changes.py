@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from knnlab.archive.contents import PUBLISHED, Archive
-from knnlab.common.text import count, listing, printable, shorten
 from knnlab.model import FILE, Model, load_model, read_model
+from knnlab.text.phrases import format_count, format_list, make_printable, shorten
 
 _OF_READING = ("file_layout", "merged_values", "bounds", "unlabelled_rows")
 
@@ -21,7 +21,7 @@ def _features(old: Model, new: Model) -> Iterator[str]:
         if was.kind != now.kind:
             yield f"{shorten(was.name)} was a {was.kind}, and is now a {now.kind}"
         elif was.categories != now.categories:
-            yield f"the categories of {shorten(was.name)} are now {listing(now.categories)}"
+            yield f"the categories of {shorten(was.name)} are now {format_list(now.categories)}"
         elif not np.array_equal(*values, equal_nan=True):
             yield f"{shorten(was.name)} has other values"
 
@@ -38,10 +38,12 @@ def read_differently(archive: Archive, folder: Path, place: str = "") -> list[st
         ]
     was, now, found = old["data"], new["data"], []
     if was["rows"] != now["rows"]:
-        found.append(f"the data has {count(now['rows'], 'labelled row')}, and had {was['rows']}")
+        found.append(
+            f"the data has {format_count(now['rows'], 'labelled row')}, and had {was['rows']}"
+        )
     if was["classes"] != now["classes"]:
         found.append(
-            f"the classes are {listing(now['classes'])}, and were {listing(was['classes'])}"
+            f"the classes are {format_list(now['classes'])}, and were {format_list(was['classes'])}"
         )
     if (
         place + FILE in archive.published
@@ -51,4 +53,4 @@ def read_differently(archive: Archive, folder: Path, place: str = "") -> list[st
         model = read_model(io.BytesIO(archive.read(PUBLISHED + place + FILE)), archive.path)
         found += _features(model, load_model(folder / place))
     said = [own for own in new["findings"] if own not in old["findings"]]
-    return found + [printable(own["message"]) for own in said if own["code"] in _OF_READING]
+    return found + [make_printable(own["message"]) for own in said if own["code"] in _OF_READING]

@@ -13,10 +13,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from knnlab.common.errors import KnnlabError
-from knnlab.common.text import listing, printable
+from knnlab.errors import KnnlabError
 from knnlab.store.files import Json, check_format, unseal
 from knnlab.store.published import is_inside
+from knnlab.text.phrases import format_list, make_printable
 
 INDEX, CONFIG, PUBLISHED, DATA = "archive.json", "config.yaml", "published/", "data/"
 _ZIP_ERRORS = (
@@ -63,7 +63,7 @@ class Archive:
             "changed": {name for name in present & self.members.keys() if not self._is_whole(name)},
         }
         if found := [
-            f"{kind}: {listing(sorted(names), 20, 200)}"
+            f"{kind}: {format_list(sorted(names), 20, 200)}"
             for kind, names in problems.items()
             if names
         ]:
@@ -71,9 +71,9 @@ class Archive:
 
     def read(self, name: str) -> bytes:
         if name not in self.members or not self._is_whole(name):
-            raise self.error(f"{printable(name)} is missing or has changed. Get a fresh copy.")
+            raise self.error(f"{make_printable(name)} is missing or has changed. Get a fresh copy.")
         if self.zip.getinfo(name).file_size > _MOST_IN_MEMORY:
-            raise self.error(f"{printable(name)} is over the limit of 2 GB.")
+            raise self.error(f"{make_printable(name)} is over the limit of 2 GB.")
         return self.zip.read(name)
 
     def json(self, name: str) -> Any:
@@ -99,7 +99,7 @@ class Archive:
 
 
 def _error(path: Path, message: str) -> KnnlabError:
-    return KnnlabError(f"{printable(str(path))}: {message}")
+    return KnnlabError(f"{make_printable(str(path))}: {message}")
 
 
 def _index(path: Path, file: zipfile.ZipFile) -> Json:
@@ -136,7 +136,7 @@ def opened(path: Path) -> Iterator[Archive]:
             if not (plain and is_inside(info.filename) and counts[info.filename] == 1):
                 raise _error(
                     path,
-                    f"knnlab would not write a member like {printable(info.filename)}, so it is"
+                    f"knnlab would not write a member like {make_printable(info.filename)}, so it is"
                     " refused.",
                 )
         index = _index(path, file)

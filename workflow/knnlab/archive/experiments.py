@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from knnlab.archive.contents import Archive
-from knnlab.common.conventions import BASE
 from knnlab.config.load import Raw, override
+from knnlab.constants import BASE
 from knnlab.store.files import Json
 
 
@@ -33,14 +33,18 @@ def _taken(summary: Json) -> Json:
     """
     data = summary["data"]
     test = summary.get("test") or {}
+    tried = summary.get("tried") or {}
+    settings = {f"{name}.{key}": value for name in tried for key, value in tried[name].items()}
+    settings["data.positive"] = data.get("positive", test.get("positive_class"))
     return {
-        "label": [data["label"]],
-        "features": data["features"],
-        "group": data.get("group"),
-        "is_text": data.get("kind") == "text",
-        "positive": data.get("positive", test.get("positive_class")),
+        "resolved_data": {
+            "label": [data["label"]],
+            "features": data["features"],
+            "group": data.get("group"),
+            "is_text": data.get("kind") == "text",
+        },
+        "settings": settings,
         "training_classes": data.get("training_classes", len(data["classes"])),
-        "tried": summary.get("tried"),
     }
 
 
@@ -60,7 +64,8 @@ def _archived(archive: Archive, place: str) -> Json:
 def settled(archive: Archive, raw: Raw) -> Raw:
     """The config, with the label, features and groups that each experiment was made with."""
     if not (places := _datasets(archive.json("provenance.json"))):
-        return override(raw, {"data.archived": _archived(archive, "")})
+        archived = _archived(archive, "")
+        return override(raw, archived["settings"] | {"data.archived": archived})
     sections = raw["datasets"]
     return raw | {
         "datasets": {

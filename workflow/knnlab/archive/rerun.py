@@ -18,16 +18,16 @@ from knnlab.archive.causes import Causes
 from knnlab.archive.changes import read_differently
 from knnlab.archive.contents import CONFIG, Archive
 from knnlab.archive.experiments import settled
-from knnlab.common.folders import files_in, size_of
-from knnlab.common.text import listing, printable
 from knnlab.config.datasets import all_files, experiments
 from knnlab.config.load import parse_text, validate
 from knnlab.config.schema import Config
+from knnlab.io.folders import list_files, measure_size
 from knnlab.pipeline.failures import explain_failure
 from knnlab.pipeline.launch import start_snakemake
 from knnlab.store.digests import content_digest
 from knnlab.store.layout import RESULTS
 from knnlab.store.versions import installed, recorded
+from knnlab.text.phrases import format_list, make_printable
 
 _LEAST_BYTES, _TIMES_THE_INPUT = 2 * 10**9, 200
 _MOST_SHOWN = 20
@@ -41,7 +41,7 @@ def _config(archive: Archive) -> Config:
         raise archive.error("its config and its results are not as knnlab writes them.") from None
     if strangers := [path for path in all_files(experiments(config)) if path not in archive.data]:
         raise archive.error(
-            f"its config names {printable(strangers[0])}, which is not one of its data files,"
+            f"its config names {make_printable(strangers[0])}, which is not one of its data files,"
             " so it is not run."
         )
     return config
@@ -67,7 +67,9 @@ def _supplied(archive: Archive, folder: Path | None) -> dict[str, Path]:
             if folder
             else "Name the folder that holds it with --data DIR"
         )
-        raise archive.error(f"it was made without its data: {listing(missing, 8, 200)}. {where}.")
+        raise archive.error(
+            f"it was made without its data: {format_list(missing, 8, 200)}. {where}."
+        )
     return found
 
 
@@ -91,7 +93,7 @@ def _run(archive: Archive, scratch: Path, supplied: dict[str, Path], cores: int,
     files: dict[str, Path | None] = dict(members)
     for name, path in supplied.items():
         files |= (
-            {f"{name}/{own}": path / own for own in files_in(path)}
+            {f"{name}/{own}": path / own for own in list_files(path)}
             if path.is_dir()
             else {name: path}
         )
@@ -127,7 +129,7 @@ def _changed_versions(archive: Archive) -> str:
         for version in versions
         if now.get(name) != version
     ]
-    return f"\nVersions that changed: {listing(changed, 30) or 'none'}."
+    return f"\nVersions that changed: {format_list(changed, 30) or 'none'}."
 
 
 @dataclass(frozen=True)
@@ -155,7 +157,7 @@ def rerun(archive: Archive, data: Path | None, cores: int, max_gb: float | None)
     supplied = _supplied(archive, data)
     compared = sorted({"summary.json", *filter(agreement.is_compared, archive.published)})
     with tempfile.TemporaryDirectory(prefix="knnlab-", ignore_cleanup_errors=True) as scratch:
-        size = sum(map(size_of, (archive.path, *supplied.values())))
+        size = sum(map(measure_size, (archive.path, *supplied.values())))
         most = max(_LEAST_BYTES, _TIMES_THE_INPUT * size) if max_gb is None else int(max_gb * 1e9)
         folder = _run(
             archive, Path(scratch), supplied, cores, min(most, shutil.disk_usage(scratch).free // 2)

@@ -14,18 +14,18 @@ import yaml
 
 from knnlab.archive import without_data
 from knnlab.archive.contents import CONFIG, DATA, INDEX, PUBLISHED
-from knnlab.common.errors import KnnlabError
-from knnlab.common.folders import files_in
-from knnlab.common.text import printable
 from knnlab.config import yaml_text
 from knnlab.config.names import legal
 from knnlab.config.schema import Ablation
 from knnlab.config.variants import declared
+from knnlab.errors import KnnlabError
+from knnlab.io.folders import list_files
 from knnlab.store import published
 from knnlab.store.digests import folder_digest
 from knnlab.store.files import FORMAT, Json, replacing, seal
 from knnlab.store.layout import ARCHIVES, RESULTS
 from knnlab.store.versions import recorded
+from knnlab.text.phrases import make_printable
 
 _README = """\
 {name}: a k-nearest-neighbour experiment, made with knnlab {version} on Python {python}
@@ -65,7 +65,7 @@ class Written:
                 text,
                 without_data.REMAINS,
                 "Its members:",
-                *(f"  {printable(m)}" for m in self.members),
+                *(f"  {make_printable(m)}" for m in self.members),
             ]
         )
 
@@ -157,7 +157,7 @@ def _add_data(archive: zipfile.ZipFile, name: str, path: Path, digest: str) -> d
     def add(member: str, source: Path) -> str:
         if not published.is_inside(member):
             raise KnnlabError(
-                f"{printable(str(source))} has a name that not every system can unpack. Rename it."
+                f"{make_printable(str(source))} has a name that not every system can unpack. Rename it."
             )
         with source.open("rb") as file:
             return _add(archive, member, file)
@@ -165,11 +165,11 @@ def _add_data(archive: zipfile.ZipFile, name: str, path: Path, digest: str) -> d
     if path.is_file() and add(name, path) == digest:
         return {name: digest}
     if path.is_dir():
-        inside = {own: add(f"{name}/{own}", path / own) for own in files_in(path)}
+        inside = {own: add(f"{name}/{own}", path / own) for own in list_files(path)}
         if folder_digest(inside) == digest:
             return {f"{name}/{own}": found for own, found in inside.items()}
     raise KnnlabError(
-        f"{printable(str(path))} is missing, or has changed since the run. Put it back, run the "
+        f"{make_printable(str(path))} is missing, or has changed since the run. Put it back, run the "
         "experiment again, or archive --without-data."
     )
 

@@ -6,11 +6,11 @@ from knnlab.archive.contents import opened
 from knnlab.archive.rerun import as_lines
 from knnlab.archive.rerun import rerun as repeat
 from knnlab.archive.write import write_archive
-from knnlab.common.cores import available_cores
-from knnlab.common.errors import KnnlabError
-from knnlab.common.text import count, listing, printable, suggestion
+from knnlab.backend.threads import count_cores
 from knnlab.config.load import gather, validate
+from knnlab.errors import KnnlabError
 from knnlab.store import lock, published
+from knnlab.text.phrases import format_count, format_list, make_printable, suggest_spelling
 
 
 def _published_name(name: str | None) -> str:
@@ -23,9 +23,9 @@ def _published_name(name: str | None) -> str:
         problem = "Several experiments are published."
     else:
         name = Path(name).name
-        problem = f"No published experiment is called {printable(name)}.{suggestion(name, names)}"
+        problem = f"No published experiment is called {make_printable(name)}.{suggest_spelling(name, names)}"
     if name not in names:
-        raise KnnlabError(f"{problem} Name one of {listing(names, 20)}.")
+        raise KnnlabError(f"{problem} Name one of {format_list(names, 20)}.")
     return name
 
 
@@ -40,11 +40,13 @@ def verify(
 ) -> None:
     with opened(file) as own:
         own.check()
-        print(f"OK: all {count(len(own.members), 'member')} match their digests.", flush=True)
+        print(
+            f"OK: all {format_count(len(own.members), 'member')} match their digests.", flush=True
+        )
         if rerun:
             print("Repeating the experiment in a scratch folder ...", flush=True)
-            found = repeat(own, data, cores or available_cores(), max_gb)
+            found = repeat(own, data, cores or count_cores(), max_gb)
             for cause, differences in found.excused.items():
                 print(f"{cause}:{as_lines(differences)}")
             but = ", but for those differences" if found.excused else ""
-            print(f"OK: the results are the same in {listing(found.compared)}{but}.")
+            print(f"OK: the results are the same in {format_list(found.compared)}{but}.")

@@ -6,12 +6,12 @@ from typing import Any
 
 import yaml
 
-from knnlab.common.errors import KnnlabError
-from knnlab.common.text import count, listing, printable
 from knnlab.config import yaml_text
 from knnlab.config.load import DEFAULT_FILE, dotted, override, parse_assignments, validate
 from knnlab.config.schema import Config
+from knnlab.errors import KnnlabError
 from knnlab.pipeline.launch import HOME
+from knnlab.text.phrases import format_count, format_list, make_printable
 
 _COMMENT_COLUMN = 26
 
@@ -40,10 +40,10 @@ def _with_value(text: str, key: str, value: Any) -> str:
 
 def _look_at(config: Config) -> tuple[list[str], list[str] | str | None]:
     """Lines that describe the data as a run would read it, and its label column if it has one."""
-    from knnlab.data.assemble import assemble, first_file
-    from knnlab.data.read import first_hints, read_table
-    from knnlab.data.readers.request import Request
-    from knnlab.data.schema import Choices
+    from knnlab.features.assemble import assemble, first_file
+    from knnlab.io.read import first_hints, read_table
+    from knnlab.io.readers.request import Request
+    from knnlab.schema.columns import Choices
 
     data, source = config.data, config.data.path
     assert source
@@ -60,11 +60,11 @@ def _look_at(config: Config) -> tuple[list[str], list[str] | str | None]:
     schema = found.schema
     left_out = (f"{name} ({why})" for name, why in schema.left_out.items())
     lines = [
-        f"{printable(source.file)}: {count(len(found.rows.labels), 'labelled row')}",
-        f"label: {printable(schema.label)}",
-        f"{count(len(schema.classes), 'class')}: {listing(schema.classes)}",
-        f"{count(len(schema.features), 'feature')}: {listing(schema.names, 30)}",
-        f"left out: {listing(left_out, 30) or 'nothing'}",
+        f"{make_printable(source.file)}: {format_count(len(found.rows.labels), 'labelled row')}",
+        f"label: {make_printable(schema.label)}",
+        f"{format_count(len(schema.classes), 'class')}: {format_list(schema.classes)}",
+        f"{format_count(len(schema.features), 'feature')}: {format_list(schema.names, 30)}",
+        f"left out: {format_list(left_out, 30) or 'nothing'}",
     ]
     return lines, None if schema.labels_apart else schema.one_hot or schema.label
 

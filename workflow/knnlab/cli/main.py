@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 from knnlab import __version__
-from knnlab.common.errors import FAULTS, explain
-from knnlab.common.text import escape_unencodable
+from knnlab.errors import USER_ERRORS, explain_error
 from knnlab.pipeline import lifetime
+from knnlab.text.phrases import escape_unencodable
 
 app = typer.Typer(
     help="Reproducible k-nearest-neighbour experiments.",
@@ -78,7 +78,9 @@ def predict(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A CSV file to write.")
     ] = None,
-    explain: Annotated[bool, typer.Option("--explain", help="List each row's voters.")] = False,
+    explain_error: Annotated[
+        bool, typer.Option("--explain", help="List each row's voters.")
+    ] = False,
     force: Annotated[
         bool, typer.Option("--force", help="Replace the output file, whatever it holds.")
     ] = False,
@@ -87,7 +89,7 @@ def predict(
     """Classify new rows with a saved model."""
     from knnlab.cli.predict import predict
 
-    predict(model, file, output, explain, force, settings or [])
+    predict(model, file, output, explain_error, force, settings or [])
 
 
 @app.command()
@@ -164,5 +166,5 @@ def main() -> None:
         arguments = arguments[:separator]
     try:
         app(arguments, prog_name="knnlab", obj=snakemake_options)
-    except FAULTS as error:
-        sys.exit(f"Error: {explain(error)}")
+    except USER_ERRORS as error:
+        sys.exit(f"Error: {explain_error(error)}")

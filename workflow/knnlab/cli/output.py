@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from knnlab.common.errors import KnnlabError
-from knnlab.common.text import printable
+from knnlab.errors import KnnlabError
 from knnlab.store.files import write_atomically
+from knnlab.text.phrases import make_printable
 
 _PREDICTIONS = re.compile(
     rb'(\xef\xbb\xbf)?row,(.*,)?predicted,tied(,p_[^,"]*|,"p_([^"]|"")*")+\s*'
@@ -16,7 +16,7 @@ def check(output: Path, inputs: list[Path], force: bool) -> None:
     """Refuses to replace anything but earlier predictions, unless with `force`."""
     if not output.is_file() or not output.stat().st_size:
         return
-    name = printable(str(output))
+    name = make_printable(str(output))
     if any(path.exists() and output.samefile(path) for path in inputs):
         raise KnnlabError(f"-o {name} would overwrite an input. Choose another file.")
     with output.open("rb") as file:

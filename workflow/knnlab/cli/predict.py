@@ -4,22 +4,22 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from knnlab.arrays.types import Numbers
+from knnlab.backend.threads import count_cores
 from knnlab.cli import output as output_file
-from knnlab.common.cores import available_cores
-from knnlab.common.errors import KnnlabError
-from knnlab.common.terminal_table import aligned
-from knnlab.common.text import count, printable, shorten
-from knnlab.common.types import Numbers
 from knnlab.config.load import override, parse_assignments, validate
 from knnlab.config.schema import Reading
-from knnlab.data import convert
-from knnlab.data.align import align
-from knnlab.data.read import later_hints, read_table
-from knnlab.data.readers.request import Request
-from knnlab.data.terms import shared_terms
+from knnlab.errors import KnnlabError
+from knnlab.features import convert
+from knnlab.features.terms import shared_terms
+from knnlab.io.read import later_hints, read_table
+from knnlab.io.readers.request import Request
 from knnlab.model import FILE, Model, load_model
 from knnlab.report.predictions import new_predictions
+from knnlab.schema.align import align
 from knnlab.search.engine import SearchOptions
+from knnlab.text.phrases import format_count, make_printable, shorten
+from knnlab.text.tables import format_table
 from knnlab.voting.vote import Votes
 
 _KEYS = [
@@ -87,7 +87,7 @@ def _explain(
         if model.captions:
             header.append("text" if model.schema.cuts else "file")
             table = [[*line, model.captions[own]] for line, own in zip(table, cast, strict=True)]
-        print(aligned([header, *table], left=(1, 4, 5)))
+        print(format_table([header, *table], left=(1, 4, 5)))
 
 
 def predict(
@@ -101,10 +101,10 @@ def predict(
     model = _with_settings(load_model(model_path), assignments)
     if output:
         output_file.check(output, [Path(file), model_path, model_path / FILE], force)
-    options, hints = SearchOptions(available_cores()), later_hints(model.schema, labelled=False)
+    options, hints = SearchOptions(count_cores()), later_hints(model.schema, labelled=False)
     table = read_table(Request(Path(file), **model.reading, hints=hints, threads=options.threads))
     found = align(table, model.schema, labelled=False)
-    converted = convert.features(found, model.schema, printable(file), threads=options.threads)
+    converted = convert.features(found, model.schema, make_printable(file), threads=options.threads)
     rows, identifiers = converted.values, convert.identifiers(found, model.schema)
     for finding in converted.findings:
         print(f"Finding: [{finding.code}] {finding.message}", file=sys.stderr)
@@ -116,9 +116,10 @@ def predict(
     if output:
         output_file.write(output, content)
         print(
-            f"Wrote {count(len(rows), 'prediction')} to {printable(str(output))}.", file=sys.stderr
+            f"Wrote {format_count(len(rows), 'prediction')} to {make_printable(str(output))}.",
+            file=sys.stderr,
         )
     elif not explain and sys.stdout.isatty():
-        print("\n".join(map(printable, content.decode("utf-8-sig").splitlines())))
+        print("\n".join(map(make_printable, content.decode("utf-8-sig").splitlines())))
     elif not explain:
         sys.stdout.buffer.write(content)

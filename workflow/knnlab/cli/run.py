@@ -3,17 +3,17 @@
 from collections import Counter
 from pathlib import Path
 
-from knnlab.common.cores import available_cores
-from knnlab.common.errors import KnnlabError
-from knnlab.common.terminal_table import aligned
+from knnlab.backend.threads import count_cores
 from knnlab.config.datasets import named_by_stems
 from knnlab.config.load import gather, override, parse_assignments, validate
 from knnlab.config.schema import Config
+from knnlab.errors import KnnlabError
 from knnlab.pipeline import launch
 from knnlab.pipeline.plan.study import make_plan
 from knnlab.pipeline.progress import DOINGS
 from knnlab.pipeline.running import run_workflow
 from knnlab.pipeline.schedule import Plan
+from knnlab.text.tables import format_table
 
 # With these, Snakemake does something other than run, and its own output is the answer.
 _NOT_A_RUN = (
@@ -66,7 +66,7 @@ def _forecast(plan: Plan) -> str:
             f" {', '.join(s for s in DOINGS if reused[s] and not to_run[s]) or 'none'}."
         ),
         "",
-        aligned([["step", "to run", "reused", ""], *rows], left=(0, 3)),
+        format_table([["step", "to run", "reused", ""], *rows], left=(0, 3)),
     ]
     if plan.waiting:
         lines.append("\nThe later numbers may change once the data has been read and split.")
@@ -90,7 +90,7 @@ def run(
         options = ["--profile", profile, *options]
         cores = cores or launch.profile_cores(profile)
     else:
-        cores = cores or available_cores()
+        cores = cores or count_cores()
     if any(option.startswith(_NOT_A_RUN) for option in options):
         raise SystemExit(launch.call_snakemake(config, cores, options))
     if dry_run:

@@ -6,14 +6,14 @@ from statistics import fmean
 
 import typer
 
-from knnlab.common.terminal_table import aligned
-from knnlab.common.text import count, shorten
 from knnlab.config import catalogue
 from knnlab.config.presets import TEXTBOOK
 from knnlab.config.yaml_text import inline
 from knnlab.store import history, lock
 from knnlab.store.clean import unused
 from knnlab.store.files import Json
+from knnlab.text.phrases import format_count, shorten
+from knnlab.text.tables import format_table
 
 
 def _score(entry: Json) -> str:
@@ -31,7 +31,7 @@ def _score(entry: Json) -> str:
 
 def _choice(entry: Json) -> str:
     if datasets := entry.get("datasets"):
-        return f"its own for each of {count(len(datasets), 'data set')}"
+        return f"its own for each of {format_count(len(datasets), 'data set')}"
     return " ".join(
         f"{key}={inline(value)}"
         for key, value in entry["selected"].items()
@@ -52,7 +52,7 @@ def show_history() -> None:
     ]
     header = ["when", "run", "name", "score", "choice"]
     print(
-        aligned([header, *rows], left=range(5))
+        format_table([header, *rows], left=range(5))
         if rows
         else "No run has been published in this folder."
     )
@@ -69,7 +69,7 @@ def show_diff(first: str, second: str) -> None:
     rows = [[key, _shown(old), _shown(new)] for key, old, new in history.differences(a, b)]
     header = ["", *(f"{entry['name']} {entry['run'][:8]}" for entry in (a, b))]
     print(
-        aligned([header, *rows], left=range(3))
+        format_table([header, *rows], left=range(3))
         if rows
         else "The two runs have the same settings and scores."
     )
@@ -83,7 +83,7 @@ def clean(dry_run: bool, yes: bool) -> None:
             return
         size = sum(item.size for item in found)
         print(
-            f"{count(len(found), 'unused artifact')} would free {size / 1e6:,.2f} MB. A run makes"
+            f"{format_count(len(found), 'unused artifact')} would free {size / 1e6:,.2f} MB. A run makes"
             " them again if it needs them."
         )
         if dry_run or (sys.stdin.isatty() and not yes and not typer.confirm("Remove them?")):

@@ -2,18 +2,18 @@
 
 from pathlib import PurePath
 
-from knnlab.common.errors import KnnlabError
-from knnlab.common.limits import enforce
-from knnlab.common.text import printable
 from knnlab.config.load import Raw, data_files, override, validate
 from knnlab.config.names import stem, study_name
 from knnlab.config.schema import Config
 from knnlab.config.variants import conditions, naming, require_own_test_file, variants
+from knnlab.errors import KnnlabError
+from knnlab.limits import check_limit
+from knnlab.text.phrases import make_printable
 
 
 def about_dataset(name: str) -> str:
     """What a message starts with when it concerns one data set."""
-    return f"Data set '{printable(name)}': "
+    return f"Data set '{make_printable(name)}': "
 
 
 def named_by_stems(files: list[str]) -> Raw:
@@ -26,7 +26,7 @@ def named_by_stems(files: list[str]) -> Raw:
 
 def datasets(config: Config) -> dict[str, Config]:
     """By name; empty for a study of one."""
-    enforce("data sets", len(config.datasets or ()), "datasets")
+    check_limit("data sets", len(config.datasets or ()), "datasets")
     raw, found = config.model_dump(exclude={"datasets"}), {}
     for name, section in (config.datasets or {}).items():
         with naming(about_dataset(name)):

@@ -5,11 +5,11 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from knnlab.common.errors import KnnlabError
-from knnlab.common.limits import MOST_EDITED_PARTS, MOST_TRANSFORMED_PARTS, enforce
-from knnlab.common.text import count
 from knnlab.config import catalogue, dimensions
 from knnlab.config.presets import Keys, Shape
+from knnlab.errors import KnnlabError
+from knnlab.limits import MOST_EDITED_PARTS, MOST_TRANSFORMED_PARTS, check_limit
+from knnlab.text.phrases import format_count
 
 _OF_VOTES = ("priors", "max_distance", "distance_ties", "vote_ties")
 
@@ -40,7 +40,7 @@ class Grid:
 
 
 def _product(lists: Keys) -> list[Keys]:
-    enforce("candidates", math.prod(map(len, lists.values())), "model")
+    check_limit("candidates", math.prod(map(len, lists.values())), "model")
     return [dict(zip(lists, values, strict=True)) for values in itertools.product(*lists.values())]
 
 
@@ -73,7 +73,7 @@ def grid_of(model: Keys, shape: Shape | None = None) -> Grid:
     ks = list(range(1, math.isqrt(shape.outer_rows if shape else 1) + 1, 2)) if ks == "sqrt" else ks
     if shape and ks[0] > rows:
         raise KnnlabError(
-            f"model.k cannot be {ks[0]}: the smallest training part has {count(shape.rows, 'row')},"
+            f"model.k cannot be {ks[0]}: the smallest training part has {format_count(shape.rows, 'row')},"
             f" so the largest possible k is {rows}. Lower model.k."
         )
     weights = [
@@ -84,6 +84,6 @@ def grid_of(model: Keys, shape: Shape | None = None) -> Grid:
         )
     ]
     (spaces, dropped), votes = _spaces(model, shape), _product({k: model[k] for k in _OF_VOTES})
-    enforce("candidates", len(ks) * len(weights) * len(spaces) * len(votes), "model")
+    check_limit("candidates", len(ks) * len(weights) * len(spaces) * len(votes), "model")
     possible = [k for k in ks if k <= rows]
     return Grid(possible, weights, spaces, votes, ks[len(possible) :], dropped)

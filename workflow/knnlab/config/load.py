@@ -8,12 +8,12 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from knnlab.common.errors import KnnlabError
-from knnlab.common.text import printable, suggestion
 from knnlab.config import yaml_text
 from knnlab.config.grid import grid_of
 from knnlab.config.resolve import resolve
 from knnlab.config.schema import Config
+from knnlab.errors import KnnlabError
+from knnlab.text.phrases import make_printable, suggest_spelling
 
 DEFAULT_FILE = Path("config.yaml")
 Raw = dict[str, Any]
@@ -134,11 +134,15 @@ def unknown_key(key: str) -> str:
     misplaced = [k for k in KEYS if k.count(".") <= 1 and k.rpartition(".")[2] == last]
     if misplaced:
         hint = f" Did you mean {' or '.join(misplaced)}?"
-    elif near := suggestion(last, siblings):
+    elif near := suggest_spelling(last, siblings):
         hint = near.replace("mean ", f"mean {parent}." if parent else "mean ")
     else:
-        hint = f" The keys here are {', '.join(siblings)}." if siblings else suggestion(key, KEYS)
-    return f"{printable(key)} is not a config key.{hint}"
+        hint = (
+            f" The keys here are {', '.join(siblings)}."
+            if siblings
+            else suggest_spelling(key, KEYS)
+        )
+    return f"{make_printable(key)} is not a config key.{hint}"
 
 
 def _message(error: ErrorDetails) -> str:
@@ -154,11 +158,11 @@ def _message(error: ErrorDetails) -> str:
     hint = ""
     if kind == "literal_error":
         choices = context["expected"].replace("'", "").replace(" or ", ", ")
-        reason, hint = f"use one of {choices}", suggestion(str(value), choices.split(", "))
+        reason, hint = f"use one of {choices}", suggest_spelling(str(value), choices.split(", "))
     elif kind in ("model_type", "dict_type"):
         reason = "it holds keys of its own, each on an indented line"
     reason = reason.replace("Input should", "it must").replace("List should", "it must")
-    shown = "empty" if value is None else printable(reprlib.repr(value))
+    shown = "empty" if value is None else make_printable(reprlib.repr(value))
     return f"{key} cannot be {shown}: {reason.split(', unable')[0]}.{hint}"
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from knnlab.common.formats import COMPRESSIONS
+from knnlab.io.formats import COMPRESSIONS
 
 RESERVED = ("store", "archive", "logs")
 _LONGEST = 60

@@ -1,8 +1,8 @@
 """Which of two classes is the positive one."""
 
-from knnlab.common.errors import KnnlabError
-from knnlab.common.text import listing, shorten, suggestion
 from knnlab.config.schema import Config
+from knnlab.errors import KnnlabError
+from knnlab.text.phrases import format_list, shorten, suggest_spelling
 
 # Pairs of labels of which the second is positive by convention, as `_normalize` spells them.
 _CONVENTIONAL_PAIRS = ((0, 1), (-1, 1), ("no", "yes"), ("negative", "positive"))
@@ -19,16 +19,12 @@ def choose_positive_class(
     """
     if len(classes) != 2:
         return None
-    archived = config.data.archived
     if config.data.positive is not None:
         return _find_class(config.data.positive, classes)
-    if archived and archived.positive is not None:
-        return _find_class(archived.positive, classes)
 
     rarer = 0 if training_sizes[0] < training_sizes[1] else 1
     conventional = _find_conventional_positive(classes)
-    # An archive that does not name its positive class took the rarer.
-    if conventional is None or archived:
+    if conventional is None:
         return rarer
     if conventional != rarer:
         _refuse_costs_and_cutoff(config, classes[conventional], classes[rarer])
@@ -59,8 +55,8 @@ def _find_class(name: str, classes: list[str]) -> int:
     matches = [i for i, label in enumerate(classes) if _normalize(label) == _normalize(name)]
     if len(matches) != 1:
         raise KnnlabError(
-            f"data.positive is {shorten(name)}, which is not a class.{suggestion(name, classes)} "
-            f"Use one of {listing(classes)}."
+            f"data.positive is {shorten(name)}, which is not a class.{suggest_spelling(name, classes)} "
+            f"Use one of {format_list(classes)}."
         )
     return matches[0]
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from knnlab.common.conventions import is_uneven
-from knnlab.common.limits import MOST_RAMPS, WIDE
+from knnlab.constants import is_uneven
+from knnlab.limits import MOST_RAMPS, WIDE_TABLE_COLUMNS
 
 Keys = dict[str, Any]
 TEXTBOOK: Keys = {
@@ -78,7 +78,7 @@ def auto(shape: Shape, scalings: list[str]) -> tuple[Keys, Keys]:
     transforms = ["none", "nca_diagonal", "nca"]
     transforms += ["nca_piecewise"] * (0 < 3 * shape.numbers <= MOST_RAMPS - shape.columns)
     transforms += ["logistic"] * (shape.n_classes <= _MOST_LOGISTIC_CLASSES)
-    transforms += ["top_features", "lda"] * (shape.columns > WIDE)
+    transforms += ["top_features", "lda"] * (shape.columns > WIDE_TABLE_COLUMNS)
     is_rare = is_uneven(shape.class_sizes) and shape.n_classes == 2
     model: Keys = {
         "k": [k for k in _KS + _KS_FOR_RARE * is_rare if k <= shape.rows],
@@ -91,7 +91,7 @@ def auto(shape: Shape, scalings: list[str]) -> tuple[Keys, Keys]:
     model |= OF_KIND[shape.kind]
     if shape.kind == "text":
         model |= _AUTO_FOR_TEXT | {
-            "dimensions": {"pca": [max(1, min(WIDE, shape.columns, shape.rows - 1))]}
+            "dimensions": {"pca": [max(1, min(WIDE_TABLE_COLUMNS, shape.columns, shape.rows - 1))]}
         }
         model["transform"] = model["transform"][: 2 + ("logistic" in transforms)]
     select: Keys = {"by": "brier", "blend": 4}

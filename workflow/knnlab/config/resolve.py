@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from knnlab.common.errors import KnnlabError
-from knnlab.common.text import listing
 from knnlab.config import catalogue, dimensions
 from knnlab.config.positive_class import choose_positive_class
 from knnlab.config.presets import OF_KIND, TEXTBOOK, Keys, Shape, auto, choose_scalings
 from knnlab.config.schema import Config
+from knnlab.errors import KnnlabError
+from knnlab.text.phrases import format_list
 
 OTHER_RATE = {
     "sensitivity": "specificity",
@@ -87,10 +87,7 @@ def _select(own: Keys, preset: Keys) -> Keys:
 
 
 def resolve(config: Config, shape: Shape = Shape()) -> Resolved:
-    """An archived experiment gets the values that it had."""
-    archived = config.data.archived
-    source = archived.tried if archived and archived.tried else config
-    model, select = _given(source.model), _given(source.select)
+    model, select = _given(config.model), _given(config.select)
     # A distance limit is in scaled units, so it means nothing under another scaling.
     has_distance_limit = any(limit is not None for limit in model.get("max_distance", []))
     scalings = choose_scalings(shape, can_tune=config.cv.folds != "none" and not has_distance_limit)
@@ -132,7 +129,7 @@ def _refuse_further_classes(config: Config, select: Keys, classes: list[str], sh
         if keys:
             raise KnnlabError(
                 f"The training rows have two classes, as {keys[0]} expects, but the test rows "
-                f"also have {listing(untrained)}. Correct those labels, or remove their rows."
+                f"also have {format_list(untrained)}. Correct those labels, or remove their rows."
             )
     if keys:
         raise KnnlabError(
@@ -143,7 +140,7 @@ def _refuse_further_classes(config: Config, select: Keys, classes: list[str], sh
 
 def _count_training_classes(config: Config, shape: Shape) -> int:
     archived = config.data.archived
-    return archived.training_classes if archived else shape.n_classes
+    return (archived and archived.training_classes) or shape.n_classes
 
 
 def criteria(config: Config, resolved: Resolved, classes: list[str], shape: Shape) -> Keys:

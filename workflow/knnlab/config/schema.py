@@ -13,9 +13,9 @@ from pydantic import (
     model_validator,
 )
 
-from knnlab.common.limits import LIMITS, enforce
 from knnlab.config import values as v
 from knnlab.config.names import check_name, stem, study_name
+from knnlab.limits import LIMITS, check_limit
 
 
 class Section(BaseModel):
@@ -115,30 +115,17 @@ class Select(Section):
     cutoff: Annotated[Any, BeforeValidator(v.parse_cutoff)] = None
 
 
-class Tried(Section):
-    model: Model
-    select: Select
-
-
-class ArchivedGroup(Section):
-    column: str | None
-    automatic: bool
-    inherited: bool
-
-
 class Archived(Section):
-    """What an archived run took. `knnlab verify --rerun` sets it, so that nothing is guessed.
+    """What an archived experiment resolved, so that `knnlab verify --rerun` infers nothing again.
 
-    `conditions` has the same for the base under each condition, and `variants` for each by name.
+    `resolved_data` is handed to `ingest` as it is. `settings` maps config keys to the values that
+    they had. `training_classes` is the number of classes that tuning counted. `conditions` has the
+    same for the base under each condition, and `variants` for each variant by its name.
     """
 
-    label: v.Names
-    features: v.Names
-    group: ArchivedGroup | None = None
-    is_text: bool = False
-    positive: str | None = None
-    training_classes: int = 2
-    tried: Tried | None = None
+    resolved_data: dict[str, Any]
+    settings: dict[str, Any] = {}
+    training_classes: int | None = None
     conditions: list["Archived"] = []
     variants: dict[str, "Archived"] = {}
 
@@ -167,9 +154,11 @@ class Data(Reading):
     def column_keys(self) -> dict[str, Any]:
         """Those that say what the columns mean."""
         others: dict[str, Any] = dict.fromkeys(("path", "test_path", *Reading.model_fields), True)
-        of_tuning = {"positive", "training_classes", "tried", "conditions", "variants"}
-        keys = self.model_dump(exclude=others | {"positive": True, "archived": of_tuning})
-        return keys | {"label": self.label}
+        keys = self.model_dump(exclude=others | {"positive": True, "archived": True})
+        return keys | {
+            "label": self.label,
+            "archived": self.archived and self.archived.resolved_data,
+        }
 
 
 class Generate(Section):
@@ -183,9 +172,9 @@ class Generate(Section):
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
-        enforce("classes", self.classes, "generate.classes")
-        enforce("features", self.features, "generate.features")
-        enforce("rows", self.per_class * self.classes, "generate.per_class")
+        check_limit("classes", self.classes, "generate.classes")
+        check_limit("features", self.features, "generate.features")
+        check_limit("rows", self.per_class * self.classes, "generate.per_class")
         if self.scales is not None and len(self.scales) != self.features:
             raise ValueError(
                 f"generate.scales has {len(self.scales)} factors, but generate.features is "

@@ -10,9 +10,9 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 from pydantic_core import PydanticKnownError
 
-from knnlab.common.limits import LIMITS
 from knnlab.config import catalogue
 from knnlab.config.yaml_text import inline
+from knnlab.limits import LIMITS
 
 T = TypeVar("T")
 

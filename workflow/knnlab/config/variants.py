@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from knnlab.common.conventions import BASE
-from knnlab.common.errors import KnnlabError
-from knnlab.common.limits import enforce
-from knnlab.common.text import printable
 from knnlab.config.load import KEYS, Raw, dotted, override, unknown_key, validate
 from knnlab.config.schema import Ablation, Archived, Config
 from knnlab.config.yaml_text import inline
+from knnlab.constants import BASE
+from knnlab.errors import KnnlabError
+from knnlab.limits import check_limit
+from knnlab.text.phrases import make_printable
 
 _SECTIONS = ("data", "generate", "split", "cv", "model", "select")
 
@@ -38,7 +38,7 @@ class Variant:
 
 def about_variant(name: str | None) -> str:
     """What a message starts with when it concerns one variant."""
-    return f"Variant '{printable(name)}': " if name else ""
+    return f"Variant '{make_printable(name)}': " if name else ""
 
 
 @contextmanager
@@ -63,7 +63,7 @@ def _combinations(lists: Raw | None, where: str, crossed: bool) -> list[Raw]:
         axes.append([(key, value) for value in (values if isinstance(values, list) else [values])])
     if not (crossed and axes):
         return [dict([pair]) for axis in axes for pair in axis]
-    enforce("variants", math.prod(map(len, axes)), where)
+    check_limit("variants", math.prod(map(len, axes)), where)
     return list(map(dict, itertools.product(*axes)))
 
 
@@ -94,7 +94,10 @@ def _apply(base: Config, raw: Raw, changes: Raw, archived: Archived | None) -> C
         if key.partition(".")[0] not in _SECTIONS:
             raise KnnlabError(f"{key} cannot vary. Use keys of {', '.join(_SECTIONS)}.")
     require_own_test_file(base, changes)
-    config = validate(override(raw, changes | ({"data.archived": archived} if archived else {})))
+    raw = override(raw, changes)
+    if archived:
+        raw = override(raw, archived.settings | {"data.archived": archived})
+    config = validate(raw)
     if config.data.path and any(key.startswith("generate.") for key in changes):
         raise KnnlabError(
             "it changes the generator, which data.path turns off. Vary another key instead."
@@ -109,7 +112,7 @@ def conditions(base: Config) -> list[Condition]:
     raw, found = _plain(base), dict[str, Condition]()
     archived = iter(base.data.archived.conditions if base.data.archived else ())
     for changes in _combinations(base.ablation.across, "ablation.across", crossed=True):
-        with naming(f"Condition '{printable(_spelt(changes))}': "):
+        with naming(f"Condition '{make_printable(_spelt(changes))}': "):
             if _spelt(changes) in found:
                 raise KnnlabError("it is listed twice in ablation.across. List each value once.")
             config = _apply(base, raw, changes, next(archived, None))
@@ -132,7 +135,7 @@ def variants(condition: Condition, features: list[str]) -> list[Variant]:
             )
     if base.ablation.drop_each_feature:
         named += [(f"without {name}", {"data.drop": [*base.data.drop, name]}) for name in features]
-    enforce("variants", len(named), "ablation")
+    check_limit("variants", len(named), "ablation")
     raw, found = _plain(base), dict[str, Variant]()
     archived = base.data.archived.variants if base.data.archived else {}
     for name, changes in named:

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from knnlab.common.errors import KnnlabError
+from knnlab.errors import KnnlabError
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 LONGEST = 10_000_000  # Characters.

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.common.types import Floats, Ints, Matrix, Numbers, dense
+from knnlab.arrays.types import Floats, Ints, Matrix, Numbers, to_dense
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Answers:
     def shares(self) -> Floats:
         """The probabilities, dense."""
         assert self.probabilities is not None
-        return dense(self.probabilities)
+        return to_dense(self.probabilities)
 
 
 def pooled(pieces: list[Answers]) -> Answers:

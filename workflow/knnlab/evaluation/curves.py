@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from knnlab.common.types import Bools, Floats, Ints
+from knnlab.arrays.types import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)

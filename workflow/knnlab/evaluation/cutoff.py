@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.common.conventions import TOLERANCE
-from knnlab.common.errors import KnnlabError
-from knnlab.common.types import Bools, Floats, Ints
+from knnlab.arrays.types import Bools, Floats, Ints
+from knnlab.constants import TOLERANCE
+from knnlab.errors import KnnlabError
 from knnlab.evaluation.answers import Aim, Answers
 from knnlab.evaluation.curves import Curve, ranked
 from knnlab.evaluation.scores import SCORES

@@ -8,7 +8,7 @@ those. The test asks whether `rate` is a half.
 import numpy as np
 from scipy.special import bdtr, betainc, betaincinv
 
-from knnlab.common.conventions import LEVEL
+from knnlab.constants import LEVEL
 
 _QUANTILES = (np.arange(400) + 0.5) / 400  # For integrating over the discordant share.
 _BISECTIONS = 50

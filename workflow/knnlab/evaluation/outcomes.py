@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knnlab.common.types import Bools, Floats, Ints, Matrix
+from knnlab.arrays.types import Bools, Floats, Ints, Matrix
 from knnlab.evaluation.answers import Aim, Answers, Estimate
 from knnlab.evaluation.scores import SCORES
 from knnlab.evaluation.scoring import estimate, score

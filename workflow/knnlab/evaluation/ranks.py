@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from knnlab.common.conventions import LEVEL
-from knnlab.common.types import Floats
+from knnlab.arrays.types import Floats
+from knnlab.constants import LEVEL
 
 _DIGITS = 12  # Scores that differ beyond these are equal in exact arithmetic.
 

@@ -15,11 +15,11 @@ from typing import Any, Literal
 
 import numpy as np
 
+from knnlab.arrays.types import Floats, Numbers
 from knnlab.common.choices import definer
-from knnlab.common.text import shorten
-from knnlab.common.types import Floats, Numbers
 from knnlab.evaluation.answers import Aim, Answers, Estimate, mean_of, ratio
 from knnlab.evaluation.curves import Curve, ranked
+from knnlab.text.phrases import shorten
 
 Terms = tuple[Numbers, Numbers]
 Rates = Literal["all rows", "recall", "f1", "positives", "negatives", "flagged", "cleared"]

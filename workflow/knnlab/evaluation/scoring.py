@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from knnlab.common.types import Floats, Ints
+from knnlab.arrays.types import Floats, Ints
 from knnlab.evaluation.answers import Aim, Answers, Estimate, ratio
 from knnlab.evaluation.scores import SCORES, Terms
 

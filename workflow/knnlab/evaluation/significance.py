@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
-from knnlab.common.types import Ints
+from knnlab.arrays.types import Ints
 from knnlab.evaluation import intervals, mcnemar
 from knnlab.evaluation.answers import Aim
 from knnlab.evaluation.outcomes import Outcomes

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.common.types import Ints
+from knnlab.arrays.types import Ints
 from knnlab.evaluation import intervals
 from knnlab.evaluation.answers import Aim, ratio
 from knnlab.evaluation.outcomes import Outcomes

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.common.types import Floats, Ints
+from knnlab.arrays.types import Floats, Ints
 from knnlab.evaluation import intervals
 from knnlab.evaluation.answers import Aim
 from knnlab.evaluation.cutoff import CutoffRule, rank_positives

@@ -14,7 +14,7 @@ from typing import Any
 import yaml
 from snakemake.utils import update_config
 
-from knnlab.common.errors import KnnlabError
+from knnlab.errors import KnnlabError
 
 
 class _Base60(int):

@@ -12,10 +12,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from knnlab.common.errors import FAULTS, KnnlabError, explain
-from knnlab.common.text import escape_unencodable
 from knnlab.config.datasets import all_files, experiments
 from knnlab.config.resolve import resolve
+from knnlab.errors import USER_ERRORS, KnnlabError, explain_error
 from knnlab.pipeline import lifetime, marks, server
 from knnlab.pipeline.plan import cost
 from knnlab.pipeline.plan.study import make_plan
@@ -28,6 +27,7 @@ from knnlab.store.artifact import DAMAGE
 from knnlab.store.files import key_of, write_atomically
 from knnlab.store.layout import LOGS, RESULTS, SCRATCH
 from knnlab.store.task import Task
+from knnlab.text.phrases import escape_unencodable
 
 _ALWAYS_PUBLISHED = ("report.html", "summary.json", "summary.txt", "config.yaml", "provenance.json")
 _OF_ONE_DATA_SET = ("splits.csv", "scatter.png", "model.npz")
@@ -52,9 +52,9 @@ def _stopping_on_faults() -> Iterator[None]:
     """Snakemake would wrap any other exception in a traceback."""
     try:
         yield
-    except FAULTS as error:
-        if not (faults.QUIET in os.environ and faults.leave("plan", explain(error))):
-            atexit.register(print, f"\nError: {explain(error)}", file=sys.stderr)
+    except USER_ERRORS as error:
+        if not (faults.QUIET in os.environ and faults.leave("plan", explain_error(error))):
+            atexit.register(print, f"\nError: {explain_error(error)}", file=sys.stderr)
         raise SystemExit(1) from None
 
 

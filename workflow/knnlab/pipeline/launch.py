@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from knnlab.common.cores import available_cores
-from knnlab.common.errors import KnnlabError
+from knnlab.backend.threads import count_cores
 from knnlab.config import yaml_text
 from knnlab.config.load import read_file
 from knnlab.config.schema import Config
+from knnlab.errors import KnnlabError
 from knnlab.pipeline.sources import PACKAGE
 from knnlab.store import faults
 from knnlab.store.files import key_of, write_atomically
@@ -34,7 +34,7 @@ def profile_cores(profile: str) -> int | None:
     if "cores" in settings or (is_local and "jobs" in settings):
         return None
     # On a cluster, the cores are those of all jobs together, and the profile limits the jobs.
-    return available_cores() if is_local else 10_000
+    return count_cores() if is_local else 10_000
 
 
 def _build_command(

@@ -10,7 +10,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
 
-from knnlab.common.errors import KnnlabError
+from knnlab.errors import KnnlabError
 from knnlab.pipeline.schedule import Plan
 from knnlab.store.faults import NOTE
 from knnlab.store.task import Task

@@ -4,11 +4,11 @@ import json
 import sys
 from pathlib import Path
 
-from knnlab.common.text import escape_unencodable
 from knnlab.pipeline import work
 from knnlab.pipeline.schedule import REQUEST, Plan
 from knnlab.store.files import Json
 from knnlab.store.task import Task
+from knnlab.text.phrases import escape_unencodable
 
 
 def _tasks(plan: Plan, rule: str, batch: str = "") -> list[Task]:

@@ -3,8 +3,8 @@
 from functools import partial
 from pathlib import Path
 
-from knnlab.common.errors import KnnlabError
 from knnlab.config.schema import Config
+from knnlab.errors import KnnlabError
 from knnlab.pipeline import launch
 from knnlab.pipeline.failures import explain_failure
 from knnlab.pipeline.plan.study import make_plan

@@ -12,13 +12,16 @@ from pathlib import Path
 PACKAGE = Path(__file__).parent.parent
 # Parsing every file would take longer than all the rest of planning. A test checks this against it.
 _IMPORT = re.compile(r"^ *from knnlab\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
+_DEFERRED_IMPORT = re.compile(r'defer\(\s*"knnlab\.([\w.]+)"')
 
 
 @cache
 def imported_by(file: Path) -> frozenset[Path]:
     """The package's files that this one imports anywhere, inside functions too."""
     found: set[Path] = set()
-    for module, names in _IMPORT.findall(file.read_text(encoding="utf-8")):
+    source = file.read_text(encoding="utf-8")
+    deferred = [(module, "") for module in _DEFERRED_IMPORT.findall(source)]
+    for module, names in _IMPORT.findall(source) + deferred:
         base = PACKAGE.joinpath(*module.split("."))
         places = [base, *(base / name for name in re.findall(r"\w+", names) if base.is_dir())]
         found |= {

@@ -11,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 
 from knnlab import __version__
-from knnlab.common.errors import FAULTS, KnnlabError, explain
+from knnlab.errors import USER_ERRORS, KnnlabError, explain_error
 from knnlab.pipeline import libraries, lifetime, sources
 from knnlab.store import faults
 from knnlab.store.create import create_artifact
@@ -58,7 +58,7 @@ def perform(task: Task) -> None:
 
     try:
         create_artifact(task.artifact, _describe_task(task), make)
-    except FAULTS:
+    except USER_ERRORS:
         # Another use of the workflow as a module may have joined the same shards and removed them.
         if not (task.shards and task.artifact.exists()):
             raise
@@ -74,8 +74,8 @@ def note(log: Path, text: str) -> None:
 
 def fail(error: Exception, name: str, context: str, log: Path) -> None:
     """Leave the one message that the user will see, and end the process."""
-    if isinstance(error, FAULTS):
-        message = record = context + explain(error)
+    if isinstance(error, USER_ERRORS):
+        message = record = context + explain_error(error)
     else:
         record = "".join(traceback.format_exception(error))
         message = f"knnlab met a bug ({error!r}). Please report {log.as_posix()}."

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from knnlab.common.types import Floats, Ints
+from knnlab.arrays.types import Floats, Ints
 
 
 def _deviation(columns: Floats) -> Floats:

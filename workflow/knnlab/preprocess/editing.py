@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from knnlab.arrays.types import Bools, Floats, Ints, Matrix, is_sparse, to_dense
 from knnlab.common.choices import definer
-from knnlab.common.conventions import TOLERANCE
-from knnlab.common.types import Bools, Floats, Ints, Matrix, dense, is_sparse
+from knnlab.constants import TOLERANCE
 from knnlab.search.engine import SearchOptions, search
 from knnlab.search.metrics import METRICS
 from knnlab.search.neighbours import Neighbours
@@ -43,7 +43,9 @@ class Sample:
     def agrees(self, found: Neighbours, voters: Ints, queries: Ints) -> Bools:
         """Whether each query's own class has a top score."""
         shares, own = self.vote(found, voters).probabilities, self.labels[queries]
-        top: Bools = shares[np.arange(len(own)), own] >= dense(shares.max(axis=1)) * (1 - TOLERANCE)
+        top: Bools = shares[np.arange(len(own)), own] >= to_dense(shares.max(axis=1)) * (
+            1 - TOLERANCE
+        )
         return top
 
     def keep(self, rows: Ints, wanted: Bools) -> Ints:

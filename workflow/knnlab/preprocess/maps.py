@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.common.types import Floats, Ints, Matrix, is_sparse
+from knnlab.arrays.types import Floats, Ints, Matrix, is_sparse
 
 Dimensions = int | float | None  # A number of axes, a share of the variance under 1, or all.
 Run = Callable[..., Iterator[Any]]  # `map`, or a pool's.
@@ -49,9 +49,9 @@ def _multiply(terms: Floats, matrix: Floats, out: Floats) -> None:
 
 @cache
 def _compiled_multiply() -> Callable[[Floats, Floats, Floats], None]:
-    from knnlab.common.compiled import compiled
+    from knnlab.backend.numba_kernels import compile_kernel
 
-    return compiled(_multiply)
+    return compile_kernel(_multiply)
 
 
 def _product(terms: Floats, matrix: Floats) -> Floats:
@@ -106,10 +106,10 @@ class Map:
 
     def terms(self, rows: Matrix) -> Matrix:
         if is_sparse(rows):
-            from knnlab.common import sparse
+            from knnlab.arrays import sparse
 
-            some = sparse.rows_of(rows[:, self.columns])
-            return sparse.with_values(some, some.data * self.weights[some.indices])
+            some = sparse.to_sparse_rows(rows[:, self.columns])
+            return sparse.replace_values(some, some.data * self.weights[some.indices])
         terms = rows.take(self.columns, axis=1)
         if np.isfinite(self.low).any():
             np.clip(terms, self.low, self.high, out=terms)

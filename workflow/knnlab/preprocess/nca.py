@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from knnlab.common.twins import by_first_appearance
-from knnlab.common.types import Floats, Ints
+from knnlab.arrays.duplicates import factorize
+from knnlab.arrays.types import Floats, Ints
 from knnlab.preprocess.maps import Map, Training
 from knnlab.preprocess.nca_kernel import loss_and_pulls
 from knnlab.preprocess.sampling import blocks_of
@@ -17,7 +17,7 @@ class Loss:
     """Over fixed blocks of the training rows, as `start` maps them, and times `factor`."""
 
     def __init__(self, training: Training, start: Map) -> None:
-        labels = by_first_appearance(training.labels)[1]
+        labels = factorize(training.labels)[1]
         blocks, self._run = blocks_of(labels), training.run
         used = np.concatenate(blocks)
         rows = start.quickly(training.rows[used])

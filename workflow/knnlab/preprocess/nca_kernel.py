@@ -9,7 +9,7 @@ import math
 import numba
 import numpy as np
 
-from knnlab.common.types import Floats, Ints
+from knnlab.arrays.types import Floats, Ints
 
 _SOFTENING, _FLOOR = 0.01, 0.01
 _FAR = 60.0  # A row that is this much farther than the nearest has no chance that a sum could show.

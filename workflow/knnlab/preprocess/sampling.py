@@ -4,7 +4,7 @@ import heapq
 
 import numpy as np
 
-from knnlab.common.types import Ints
+from knnlab.arrays.types import Ints
 
 _BLOCK, _MOST_BLOCKS = 1000, 8
 _RUN = 16  # Rows of a class that a block should have together, so that they can find each other.

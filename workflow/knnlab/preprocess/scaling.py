@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from knnlab.arrays.types import Floats, Ints, Matrix, Numbers, is_sparse
+from knnlab.backend.threads import run_on_threads
 from knnlab.common.choices import definer
-from knnlab.common.threads import for_each
-from knnlab.common.types import Floats, Ints, Matrix, Numbers, is_sparse
 from knnlab.preprocess.column_statistics import AllButOne, AllRows, Statistics
 from knnlab.search.metrics import METRICS
 
@@ -66,14 +66,14 @@ class Scaler:
         return Scaler(self.fill[part], self.centre[part], self.scale[part])
 
     def _encode_sparse(self, features: Matrix, levels: Ints, metric: str) -> Matrix:
-        from knnlab.common.sparse import densified
+        from knnlab.arrays.sparse import densify
         from knnlab.preprocess import sparse_scaling
 
         if is_text(levels):
             return sparse_scaling.weighted(features, self.scale)
         if METRICS[metric].unit_rows and self.centre.any():
             reason = "A scaled cosine centres them. Set model.scaling: none."
-            return self.encode(densified(features, reason), levels, metric)
+            return self.encode(densify(features, reason), levels, metric)
         return sparse_scaling.scaled(features, self.scale, levels, METRICS[metric].one_hot)
 
     def encode(self, features: Matrix, levels: Ints, metric: str, threads: int = 1) -> Matrix:
@@ -94,7 +94,7 @@ class Scaler:
                 numbers -= centre
                 numbers /= scale
 
-        for_each(range(0, len(rows), step), scale_some, threads)
+        run_on_threads(range(0, len(rows), step), scale_some, threads)
         offset = len(fill)
         for column in np.flatnonzero(levels):
             codes = features[:, column].astype(np.intp)
@@ -195,7 +195,7 @@ def fit(
                 np.copyto(columns, scaler.fill[block, None], where=missing)
             scaler.centre[block], scaler.scale[block] = _centre_and_scale(AllRows(columns), scaling)
 
-    for_each(_strips(levels, len(features)), fit_some, threads)
+    run_on_threads(_strips(levels, len(features)), fit_some, threads)
     return scaler
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.common.types import Ints, Matrix, Numbers, is_sparse
+from knnlab.arrays.types import Ints, Matrix, Numbers, is_sparse
 from knnlab.preprocess.editing import EDITINGS, Sample
 from knnlab.preprocess.maps import Dimensions, Map
 from knnlab.preprocess.scaling import Scaler, is_text
@@ -16,9 +16,9 @@ _CELLS_AT_ONCE = 2**22
 def for_transform(scaler: Scaler, rows: Matrix, levels: Ints) -> Matrix:
     """The rows as a transform sees them, whatever the metric. Only text stays sparse."""
     if is_sparse(rows) and not is_text(levels):
-        from knnlab.common.sparse import densified
+        from knnlab.arrays.sparse import densify
 
-        rows = densified(rows, "A transform centres them. Do without model.transform and --auto.")
+        rows = densify(rows, "A transform centres them. Do without model.transform and --auto.")
     return scaler.encode(rows, levels, "euclidean")
 
 

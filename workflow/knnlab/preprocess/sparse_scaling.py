@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.common import sparse
-from knnlab.common.conventions import TERMS
-from knnlab.common.types import Floats, Ints, Numbers
+from knnlab.arrays import sparse
+from knnlab.arrays.types import Floats, Ints, Numbers
+from knnlab.constants import TERMS
 
 
 class SparseColumns:
@@ -65,7 +65,7 @@ def scaled(rows: Any, scale: Floats, levels: Ints, one_hot: float) -> Any:
     numeric = levels == 0
     numbers = rows if numeric.all() else rows[:, np.flatnonzero(numeric)]
     with np.errstate(over="ignore"):  # The search refuses what overflows.
-        numbers = sparse.with_values(numbers, numbers.data / scale[numeric][numbers.indices])
+        numbers = sparse.replace_values(numbers, numbers.data / scale[numeric][numbers.indices])
     if numeric.all():
         return numbers
     codes = rows[:, np.flatnonzero(~numeric)].toarray()
@@ -80,7 +80,7 @@ def with_categories(numbers: Any, codes: Numbers, sizes: Ints, one_hot: float) -
         places.ravel(),
         np.arange(0, places.size + 1, len(sizes)),
     )
-    return sparse.stacked([numbers, sparse.SparseRows(entries, (len(codes), sizes.sum()))], True)
+    return sparse.stack([numbers, sparse.SparseRows(entries, (len(codes), sizes.sum()))], True)
 
 
 def term_weights(counts: Any, levels: Ints, terms: str) -> Floats:
@@ -92,4 +92,4 @@ def term_weights(counts: Any, levels: Ints, terms: str) -> Floats:
 
 def weighted(counts: Any, weights: Floats) -> Any:
     values = (1 + np.log(counts.data)) * weights[counts.indices]
-    return sparse.unit_rows(sparse.with_values(counts, values))
+    return sparse.normalize_rows(sparse.replace_values(counts, values))

@@ -9,10 +9,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from knnlab.arrays.duplicates import factorize
+from knnlab.arrays.types import Floats, Ints, Matrix, is_sparse
 from knnlab.common.choices import definer
-from knnlab.common.limits import MOST_RAMPS, WIDE
-from knnlab.common.twins import by_first_appearance
-from knnlab.common.types import Floats, Ints, Matrix, is_sparse
+from knnlab.limits import MOST_RAMPS, WIDE_TABLE_COLUMNS
 from knnlab.preprocess.maps import Dimensions, Map, Training, spread_out, variances
 from knnlab.preprocess.sampling import by_class
 from knnlab.preprocess.zeros import find_used_columns, take_columns
@@ -51,9 +51,9 @@ def _principal_axes(centred: Matrix, most: int | None) -> Floats:
         spreads, axes = np.square(lengths), found.T
     else:
         if is_sparse(centred):
-            from knnlab.common.sparse import densified
+            from knnlab.arrays.sparse import densify
 
-            centred = densified(centred, "Give model.dimensions as a number, such as 100.")
+            centred = densify(centred, "Give model.dimensions as a number, such as 100.")
         spreads, axes = np.linalg.eigh(
             centred.T @ centred if columns <= rows else centred @ centred.T
         )
@@ -90,7 +90,11 @@ def _by_anova(rows: Matrix, labels: Ints) -> Ints:
 
 def _narrowed(training: Training) -> Map:
     """The columns, or of a wide table the first principal components."""
-    return pca(training, WIDE) if training.rows.shape[1] > WIDE else Map.of_columns(training.rows)
+    return (
+        pca(training, WIDE_TABLE_COLUMNS)
+        if training.rows.shape[1] > WIDE_TABLE_COLUMNS
+        else Map.of_columns(training.rows)
+    )
 
 
 @define("no transform")
@@ -113,7 +117,7 @@ def top_features(training: Training, most: int | None) -> Map:
 def lda(training: Training, most: int | None) -> Map:
     from sklearn.covariance import ledoit_wolf
 
-    start, labels = _narrowed(training), by_first_appearance(training.labels)[1]
+    start, labels = _narrowed(training), factorize(training.labels)[1]
     rows, sizes = start.quickly(training.rows), np.bincount(labels)
     means = np.column_stack([np.bincount(labels, column) for column in rows.T]) / sizes[:, None]
     spreads, axes = np.linalg.eigh(ledoit_wolf(rows - means[labels], assume_centered=True)[0])
@@ -126,7 +130,7 @@ def lda(training: Training, most: int | None) -> Map:
 def logistic(training: Training, most: int | None) -> Map:
     from sklearn.linear_model import LogisticRegression
 
-    rows, labels = training.rows, by_first_appearance(training.labels)[1]
+    rows, labels = training.rows, factorize(training.labels)[1]
     some = np.sort(np.concatenate(by_class(labels, _LOGISTIC_ROWS)))
     start = Map.of_columns(rows)
     coefficients = LogisticRegression().fit(rows[some][:, start.columns], labels[some]).coef_
@@ -137,8 +141,8 @@ def logistic(training: Training, most: int | None) -> Map:
 def nca_diagonal(training: Training, most: int | None) -> Map:
     from knnlab.preprocess.nca import diagonal
 
-    is_wide = training.rows.shape[1] > WIDE
-    start = top_features(training, WIDE) if is_wide else Map.of_columns(training.rows)
+    is_wide = training.rows.shape[1] > WIDE_TABLE_COLUMNS
+    start = top_features(training, WIDE_TABLE_COLUMNS) if is_wide else Map.of_columns(training.rows)
     found = replace(start, weights=diagonal(training, start))
     return found.only(np.argsort(-variances(found.terms(spread_out(training.rows))), kind="stable"))
 

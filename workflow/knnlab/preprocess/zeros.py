@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.common.types import Bools, Ints, Matrix, dense, is_sparse
+from knnlab.arrays.types import Bools, Ints, Matrix, is_sparse, to_dense
 
 _CELLS_AT_ONCE = 2**22
 _LARGEST_UNSCALED = 1e100  # Sums of the squares of larger values may overflow.
@@ -32,9 +32,9 @@ def take_columns(rows: Matrix, columns: Ints) -> Matrix:
     if len(columns) == rows.shape[1]:
         return rows
     if is_sparse(rows):
-        from knnlab.common.sparse import rows_of
+        from knnlab.arrays.sparse import to_sparse_rows
 
-        return rows_of(rows[:, columns])
+        return to_sparse_rows(rows[:, columns])
     return rows.take(columns, axis=1)
 
 
@@ -68,7 +68,8 @@ def measure_column_use(features: Matrix, levels: Ints, is_training: Bools) -> Co
     n_numeric = int(numeric.sum())
     n_terms = np.count_nonzero(n_nonzero[levels < 0])
     n_categories = sum(
-        len(np.unique(dense(features[:, [column]])[train])) for column in np.flatnonzero(levels > 0)
+        len(np.unique(to_dense(features[:, [column]])[train]))
+        for column in np.flatnonzero(levels > 0)
     )
     is_over_half_zero = 2 * int(n_nonzero[numeric].sum()) < n_numeric * len(train)
     return ColumnUse(

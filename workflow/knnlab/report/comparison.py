@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from knnlab.common.conventions import BASE, LEVEL
-from knnlab.common.finding import Finding
-from knnlab.common.text import listing
+from knnlab.constants import BASE, LEVEL
+from knnlab.diagnostics.finding import Finding
 from knnlab.evaluation.scores import SCORES
 from knnlab.report.csv_text import Columns, cells
 from knnlab.store.artifact import Artifact
 from knnlab.store.files import Json
+from knnlab.text.phrases import format_list
 
 TEST_NAMES = {
     "mcnemar": "McNemar's exact test",
@@ -171,7 +171,7 @@ class Comparison:
         if not moving or changed[0] | changed[1] == moving:
             return []
         return [
-            f"Variants that change {listing(sorted(moving))} have other test rows or labels than "
+            f"Variants that change {format_list(sorted(moving))} have other test rows or labels than "
             f"the base, so they are not tested. List {'those keys' if len(moving) > 1 else 'it'} "
             "under ablation.across, and the other changes are tested under each value."
         ]
@@ -184,7 +184,7 @@ class Comparison:
                 dict.fromkeys(value_text(r["values"][k]) for r in self.rows) for k in self.crossed
             )
             lists = (
-                f"{k} ({listing(own, 30)})" for k, own in zip(self.crossed, values, strict=True)
+                f"{k} ({format_list(own, 30)})" for k, own in zip(self.crossed, values, strict=True)
             )
             kind = "combination" if self.crossed[1:] else "value"
             sentences.append(
@@ -192,7 +192,7 @@ class Comparison:
             )
         rows = [row for row in self.rows if row["variant"] != BASE and not row["rival"]]
         names, used = (
-            listing(dict.fromkeys(row["variant"] for row in rows), 12, 100),
+            format_list(dict.fromkeys(row["variant"] for row in rows), 12, 100),
             {row["test"] for row in rows},
         )
         if used == {"none"}:

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from knnlab.common.types import Bools, Ints, Matrix, Numbers, dense
-from knnlab.data.spelling import is_plain_number
+from knnlab.arrays.types import Bools, Ints, Matrix, Numbers, to_dense
+from knnlab.io.spelling import is_plain_number
 
 Columns = dict[str, list[str]]
 
@@ -68,7 +68,7 @@ def render_wide(columns: Columns, names: list[str], matrix: Matrix) -> Iterator[
     yield _start(header + "".join(lines)) + f"{header}\n".encode()
     step = max(1, 2**18 // len(names))
     for start in range(0, len(lines), step):
-        values = dense(matrix[start : start + step])
+        values = to_dense(matrix[start : start + step])
         texts = np.empty(values.shape, dtype=object)
         texts.fill(cell(0.0))
         texts[values != 0] = numbers(values[values != 0])

@@ -8,18 +8,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from knnlab.common.finding import Finding
-from knnlab.common.text import count, listing, option, shorten
-from knnlab.data import convert
+from knnlab.diagnostics.finding import Finding
 from knnlab.evaluation.intervals import LEAST_GROUPS, TINY_CLASSES
 from knnlab.evaluation.scores import SCORES
+from knnlab.features import convert
 from knnlab.preprocess import scaling
 from knnlab.report.comparison import span
 from knnlab.report.headline import baseline_words, clears_baseline, is_about_positives
 from knnlab.report.results import Results
+from knnlab.text.phrases import format_count, format_list, format_option, shorten
 
 _SMALL_DATA, _MANY_TIES, _DOMINANT, _FEW_POSITIVES = 500, 0.05, 0.9, 30
-_KFOLD = option("split.method", "kfold")
+_KFOLD = format_option("split.method", "kfold")
 
 
 def _with(fact: str, *advice: str | bool | None) -> str:
@@ -39,25 +39,27 @@ def imbalance(results: Results) -> str | None:
     commonest, rarest = sizes.argmax(), np.where(sizes, sizes, np.inf).argmin()
     is_handled = results.criteria.cutoff or "uniform" in results.tried["priors"]
     remedy = (
-        option("select.cutoff", "tuned")
+        format_option("select.cutoff", "tuned")
         if len(names) == 2 and results.cv
-        else option("model.priors", "uniform")
+        else format_option("model.priors", "uniform")
     )
     return _with(
-        f"Class {shorten(names[commonest])} has {count(sizes[commonest], 'row')} and class "
+        f"Class {shorten(names[commonest])} has {format_count(sizes[commonest], 'row')} and class "
         f"{shorten(names[rarest])} only {sizes[rarest]:,}, so accuracy flatters",
         not is_handled and f"{remedy} finds more of the rare class",
         results.criteria.by == "accuracy"
         and bool(results.tuned)
-        and f"{option('select.score', 'balanced_accuracy')} tunes for all classes alike",
+        and f"{format_option('select.score', 'balanced_accuracy')} tunes for all classes alike",
     )
 
 
 def duplicate_rows(results: Results) -> str | None:
     if not results.test:
         return None
-    twins, own = results.rows.twins, results.outcomes
-    seen = np.concatenate([np.isin(twins[part.held], twins[part.train]) for part in results.parts])
+    duplicate_ids, own = results.rows.duplicate_ids, results.outcomes
+    seen = np.concatenate(
+        [np.isin(duplicate_ids[part.held], duplicate_ids[part.train]) for part in results.parts]
+    )
     if not seen.any():
         return None
     right = (own.predicted == own.actual)[~seen]
@@ -67,12 +69,12 @@ def duplicate_rows(results: Results) -> str | None:
         else "no new row was tested"
     )
     is_random = results.inputs["split"].settings["method"] in ("stratified", "kfold")
-    tested = count(len(seen), "test row" if len(results.parts) == 1 else "test prediction")
+    tested = format_count(len(seen), "test row" if len(results.parts) == 1 else "test prediction")
     return _with(
         f"A training row has the same features as {seen.sum():,} of the {tested}, and {others}",
         is_random
         and not results.grouping
-        and f"if they are copies, {option('data.group', 'duplicates')} keeps them together",
+        and f"if they are copies, {format_option('data.group', 'duplicates')} keeps them together",
     )
 
 
@@ -87,7 +89,7 @@ def leaky_feature(results: Results) -> str | None:
     return _with(
         f"{shorten(name)} alone reaches a balanced accuracy of {leak[1]:.2f}{others}",
         bool(others)
-        and f"if it is not known before the label is, use {option('data.drop', [*dropped, name])}",
+        and f"if it is not known before the label is, use {format_option('data.drop', [*dropped, name])}",
     )
 
 
@@ -105,7 +107,8 @@ def unscaled_features(results: Results) -> str | None:
     return _with(
         f"Without scaling, {shorten(features[variances.argmax()]['name'])} holds "
         f"{variances.max() / variances.sum():.1%} of the variance and drowns the other features",
-        "zscore" not in results.tried["scaling"] and f"try {option('model.scaling', 'zscore')}",
+        "zscore" not in results.tried["scaling"]
+        and f"try {format_option('model.scaling', 'zscore')}",
     )
 
 
@@ -116,7 +119,7 @@ def scaled_cosine(results: Results) -> str | None:
     return _with(
         f"The cosine was taken after {own.scaling} scaling, which changes the angles",
         "none" not in results.tried["scaling"]
-        and f"embeddings and word counts usually want {option('model.scaling', 'none')}",
+        and f"embeddings and word counts usually want {format_option('model.scaling', 'none')}",
     )
 
 
@@ -140,11 +143,13 @@ def small_class(results: Results) -> str | None:
     least = int(fewest[small[0]])
     return _with(
         f"Fewer training rows than the {needed} needed for {purpose}: class "
-        + listing(f"{shorten(classes[i], 30)} ({fewest[i]})" for i in small),
-        needed == folds and least > 1 and f"{option('cv.folds', least)} puts one in every fold",
+        + format_list(f"{shorten(classes[i], 30)} ({fewest[i]})" for i in small),
+        needed == folds
+        and least > 1
+        and f"{format_option('cv.folds', least)} puts one in every fold",
         needed != folds
         and needed > 2
-        and f"{option('model.k', f'1:2:{2 * least - 1}')} lets each win",
+        and f"{format_option('model.k', f'1:2:{2 * least - 1}')} lets each win",
     )
 
 
@@ -156,8 +161,8 @@ def unseen_class(results: Results) -> str | None:
     if not len(unseen := np.concatenate(held)):
         return None
     return (
-        f"Training has no row of class {listing(results.classes[i] for i in np.unique(unseen))},"
-        f" which makes {count(len(unseen), 'test row')} certain errors; check the labels' spelling"
+        f"Training has no row of class {format_list(results.classes[i] for i in np.unique(unseen))},"
+        f" which makes {format_count(len(unseen), 'test row')} certain errors; check the labels' spelling"
         " and the split."
     )
 
@@ -167,7 +172,7 @@ def small_test_set(results: Results) -> str | None:
     if not results.test or len(results.parts) > 1 or rows >= _SMALL_DATA:
         return None
     return _with(
-        f"With only {count(rows, 'row')}, one split's score depends much on which rows are tested",
+        f"With only {format_count(rows, 'row')}, one split's score depends much on which rows are tested",
         _is_one_draw(results) and f"{_KFOLD} tests every row",
     )
 
@@ -175,7 +180,7 @@ def small_test_set(results: Results) -> str | None:
 def k_dropped(results: Results) -> str | None:
     edited = sorted({results.candidates[i].k for i in results.selection["dropped"]})
     causes = [
-        f"k = {listing(ks)} exceeds {limit}"
+        f"k = {format_list(ks)} exceeds {limit}"
         for ks, limit in (
             (results.settings["grid"]["dropped_ks"], "the rows of the smallest training part"),
             (edited, "the rows that editing leaves some part"),
@@ -187,7 +192,7 @@ def k_dropped(results: Results) -> str | None:
 
 def dimensions_dropped(results: Results) -> str | None:
     dropped = results.settings["grid"]["dropped_dimensions"]
-    lists = "; ".join(f"{listing(values)} for {name}" for name, values in dropped.items())
+    lists = "; ".join(f"{format_list(values)} for {name}" for name, values in dropped.items())
     return (
         f"Not tried, because some part cannot give them: model.dimensions {lists}."
         if lists
@@ -214,7 +219,7 @@ def k_at_edge(results: Results) -> str | None:
         return None
     if (most := min(2 * ks[-1] + 1, results.inputs["folds"].facts["smallest"])) < ks[-1] + 2:
         return None
-    further = option("model.k", f"1:{2 * (1 + most // 100)}:{most}")
+    further = format_option("model.k", f"1:{2 * (1 + most // 100)}:{most}")
     return f"The chosen k, {ks[-1]}, is the largest that was tried; {further} tries larger ones."
 
 
@@ -226,9 +231,11 @@ def no_interval(results: Results) -> str | None:
         f"that takes at least {LEAST_GROUPS} groups" if groups < LEAST_GROUPS else False
     )
     if obstacle == TINY_CLASSES:
-        design = f"{option('split.method', 'stratified')} would give them"
+        design = f"{format_option('split.method', 'stratified')} would give them"
     elif not design and _is_one_draw(results):
-        design = _KFOLD + f" {option('split.folds', groups)}" * (groups < 5) + " tests every row"
+        design = (
+            _KFOLD + f" {format_option('split.folds', groups)}" * (groups < 5) + " tests every row"
+        )
     return _with(f"There is no interval and no verdict, because {obstacle}", design)
 
 
@@ -249,12 +256,12 @@ def many_ties(results: Results) -> str | None:
     if not test or test["tied"] <= _MANY_TIES * test["rows"]:
         return None
     return _with(
-        f"{test['tied']:,} of {count(test['rows'], 'prediction')} involved a tie, so other "
+        f"{test['tied']:,} of {format_count(test['rows'], 'prediction')} involved a tie, so other "
         "tools may "
         "answer differently",
         results.tried["weights"] == ["uniform"]
         and results.selected.k > 1
-        and f"{option('model.weights', 'inverse_square')} makes ties rarer",
+        and f"{format_option('model.weights', 'inverse_square')} makes ties rarer",
     )
 
 

@@ -4,11 +4,11 @@ from collections import Counter
 
 import numpy as np
 
-from knnlab.common.text import count, listing, shorten
 from knnlab.evaluation.scores import SCORES
 from knnlab.evaluation.scoring import tally
 from knnlab.report.results import Results
 from knnlab.store.files import Json
+from knnlab.text.phrases import format_count, format_list, shorten
 from knnlab.tuning.choice import Choice
 
 RIVALS = {"logistic": "logistic regression", "forest": "the random forest"}
@@ -36,8 +36,8 @@ def _spread(score: Json) -> str:
 def tested_rows(results: Results) -> str:
     rows, splits = len(results.outcomes.row), len(results.parts)
     if splits == 1:
-        return count(rows, "test row")
-    return f"{count(rows, 'test prediction')} in {splits} splits"
+        return format_count(rows, "test row")
+    return f"{format_count(rows, 'test prediction')} in {splits} splits"
 
 
 def clears_baseline(score: Json) -> bool:
@@ -66,7 +66,7 @@ def splits_choices(results: Results) -> str:
     ks = Counter(own.first.k for own in results.choices).most_common()
     times = (f"{k}" + f" ({number} times)" * (number > 1) for k, number in sorted(ks))
     lead = "The splits' first picks had" if results.criteria.blend > 1 else "The splits chose"
-    chose = f"{lead} k = {listing(times, 8)}"
+    chose = f"{lead} k = {format_list(times, 8)}"
     if len(ks) == 1:
         chose = f"{lead} k = {ks[0][0]}, but differ in other settings"
     return f"{chose}; the kept model has {_size(results.choice)}."

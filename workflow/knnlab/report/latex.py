@@ -3,11 +3,11 @@
 import re
 from itertools import groupby
 
-from knnlab.common.conventions import LEVEL
-from knnlab.common.text import printable
+from knnlab.constants import LEVEL
 from knnlab.evaluation.scores import SCORES
 from knnlab.report.comparison import Comparison, value_text
 from knnlab.store.files import Json
+from knnlab.text.phrases import make_printable
 
 _WORDS = {
     "\\": r"\textbackslash{}",
@@ -29,7 +29,7 @@ _PREFACE = (
 
 def text(name: str) -> str:
     """LaTeX that prints just that."""
-    return re.sub(r"([-',])(?=\1)", r"\1{}", printable(name).translate(_ESCAPES))
+    return re.sub(r"([-',])(?=\1)", r"\1{}", make_printable(name).translate(_ESCAPES))
 
 
 def _scores(comparison: Comparison, rows: list[Json]) -> dict[str, str]:

@@ -3,10 +3,9 @@
 from typing import Any
 
 from knnlab import __version__
-from knnlab.common.text import count, listing, shorten
-from knnlab.data.terms import has_unspaced
 from knnlab.evaluation.intervals import is_delongs
 from knnlab.evaluation.scores import SCORES
+from knnlab.features.terms import has_unspaced
 from knnlab.preprocess.editing import EDITINGS
 from knnlab.preprocess.scaling import SCALINGS
 from knnlab.preprocess.transforms import TRANSFORMS
@@ -14,6 +13,7 @@ from knnlab.report import headline, wording
 from knnlab.report.comparison import TEST_NAMES, value_text
 from knnlab.report.results import Results
 from knnlab.search.metrics import METRICS
+from knnlab.text.phrases import format_count, format_list, shorten
 from knnlab.tuning.candidates import Candidate
 from knnlab.tuning.selection import RULES
 from knnlab.voting.weights import WEIGHTS
@@ -26,18 +26,22 @@ _TERMS = {
 
 
 def _between(numbers: list[int], noun: str) -> str:
-    return f"{min(numbers):,} to " * (min(numbers) < max(numbers)) + count(max(numbers), noun)
+    return f"{min(numbers):,} to " * (min(numbers) < max(numbers)) + format_count(
+        max(numbers), noun
+    )
 
 
 def _data(results: Results) -> list[str]:
     schema, ingest = results.schema, results.inputs["ingest"].settings
     source = wording.features(results) if schema.cuts or schema.picture else None
     source = (
-        f"{source.partition(', with')[0]}," if source else count(len(schema.features), "feature")
+        f"{source.partition(', with')[0]},"
+        if source
+        else format_count(len(schema.features), "feature")
     )
     sentences = [
-        f"We predicted “{shorten(schema.label)}” ({count(len(schema.classes), 'class')}) from "
-        f"{source} in {count(results.class_sizes.sum(), 'row')} by "
+        f"We predicted “{shorten(schema.label)}” ({format_count(len(schema.classes), 'class')}) from "
+        f"{source} in {format_count(results.class_sizes.sum(), 'row')} by "
         f"exact k-nearest neighbours, using knnlab {__version__}."
     ]
     if made := ingest.get("generate"):
@@ -57,7 +61,7 @@ def _data(results: Results) -> list[str]:
             name + f" ({schema.left_out.get(name)})" * (name in schema.left_out) for name in unused
         )
         sentences.append(
-            f"We left out the column{'s' * (len(unused) > 1)} {listing(named, 12, 80)}."
+            f"We left out the column{'s' * (len(unused) > 1)} {format_list(named, 12, 80)}."
         )
     return sentences
 
@@ -68,7 +72,7 @@ def _design(results: Results) -> str:
     times = f", {split['repeats']} times" if split.get("repeats", 1) > 1 else ""
     match split["method"]:
         case "test_path":
-            return f"A separate set of {count(held[0], 'row')} was the test set."
+            return f"A separate set of {format_count(held[0], 'row')} was the test set."
         case "stratified":
             return (
                 f"A stratified random sample of {_between(held, 'row')} ({share}) was held out for "
@@ -82,7 +86,7 @@ def _design(results: Results) -> str:
         case "none":
             return "No rows were held out for testing."
         case end:
-            return f"The {end} {count(held[0], 'row')} ({share}) made the test set."
+            return f"The {end} {format_count(held[0], 'row')} ({share}) made the test set."
 
 
 def _grouping(results: Results) -> list[str]:
@@ -116,7 +120,7 @@ def _values(values: list[Any]) -> str:
         step = values[1] - values[0]
         if step > 0 and values == list(range(values[0], values[-1] + 1, step)):
             return f"{values[0]} to {values[-1]} in steps of {step}"
-    return listing(map(value_text, values), 30)
+    return format_list(map(value_text, values), 30)
 
 
 def _tuning(results: Results) -> list[str]:
@@ -145,7 +149,7 @@ def _tuning(results: Results) -> list[str]:
     ]
     if criteria.blend > 1 and len(results.spaces) > 1:
         sentences.append(
-            f"To it {count(criteria.blend - 1, 'further pick')} were added one at a time, "
+            f"To it {format_count(criteria.blend - 1, 'further pick')} were added one at a time, "
             "from each "
             "distance's best candidate, so that their mean out-of-fold probabilities scored best."
         )
@@ -179,7 +183,7 @@ def _pick(own: Candidate) -> str:
     votes = WEIGHTS[own.weights].words.replace("temperature", f"{own.temperature:g}")
     text = f"k = {own.k}, the {METRICS[own.metric].words} distance and {votes}"
     if own.transform != "none":
-        kept = count(own.dimensions, "dimension") if isinstance(own.dimensions, int) else ""
+        kept = format_count(own.dimensions, "dimension") if isinstance(own.dimensions, int) else ""
         kept = (
             f"{own.dimensions:.0%} of the variance" if isinstance(own.dimensions, float) else kept
         )

@@ -5,10 +5,10 @@ import io
 
 import numpy as np
 
-from knnlab.data.prose import EXCERPT
-from knnlab.data.table import Picture
-from knnlab.data.terms import shared_terms
+from knnlab.features.terms import shared_terms
+from knnlab.io.table import Picture
 from knnlab.report.results import Results
+from knnlab.schema.prose import EXCERPT
 from knnlab.store.files import Json
 
 _MOST_VOTERS, _MOST_CAPTIONED, _THUMBNAIL = 7, 5, 64

@@ -5,15 +5,15 @@ from statistics import fmean
 from urllib.parse import quote
 
 from knnlab import __version__
-from knnlab.common.conventions import LEVEL
-from knnlab.common.finding import Finding
-from knnlab.common.text import count, listing, shorten
+from knnlab.constants import LEVEL
+from knnlab.diagnostics.finding import Finding
 from knnlab.report import figures, page, provenance, tables, terminal
 from knnlab.report.comparison import Comparison, p_value, span
 from knnlab.report.csv_text import cells, render
 from knnlab.report.ranking import Ranking
 from knnlab.store.files import FORMAT, Json, to_json
 from knnlab.store.task import Task
+from knnlab.text.phrases import format_count, format_list, shorten
 
 
 def _brief(folder: str, summary: Json) -> Json:
@@ -61,11 +61,11 @@ class Overview:
             name: own["score"] for name, own in self.datasets.items() if own["score"] is not None
         }
         if len(scored) < len(self.datasets):
-            return f"A model was fitted to each of {count(len(self.datasets), 'data set')}."
+            return f"A model was fitted to each of {format_count(len(self.datasets), 'data set')}."
         low, high = (end(scored, key=scored.__getitem__) for end in (min, max))
         where = "test" if self.comparison.distinct("measured_on") == ["test"] else "test or CV"
         return (
-            f"Over {count(len(scored), 'data set')}, k-nearest neighbours reaches a mean {where} "
+            f"Over {format_count(len(scored), 'data set')}, k-nearest neighbours reaches a mean {where} "
             f"{self.words} of {fmean(scored.values()):.4f}, from {scored[low]:.4f} on "
             f"{shorten(low)} to {scored[high]:.4f} on {shorten(high)}."
         )
@@ -74,7 +74,7 @@ class Overview:
         ranked = {row["variant"] for row in self.ranking.rows}
         unranked = [name for name in self.comparison.distinct("variant") if name not in ranked]
         return self.comparison.notes() + [
-            f"Not ranked, for want of a comparable score on every data set: {listing(unranked)}."
+            f"Not ranked, for want of a comparable score on every data set: {format_list(unranked)}."
         ] * bool(unranked and len(self.datasets) > 1)
 
     def table(self) -> list[list[str]]:
@@ -105,8 +105,8 @@ class Overview:
 
     def methods(self) -> str:
         sentences = [
-            f"We ran exact k-nearest neighbours on {count(len(self.datasets), 'data set')} "
-            f"({listing(self.datasets, 30)}), using knnlab {__version__}.",
+            f"We ran exact k-nearest neighbours on {format_count(len(self.datasets), 'data set')} "
+            f"({format_list(self.datasets, 30)}), using knnlab {__version__}.",
             *self.comparison.method(),
         ]
         if self.ranking.tested:

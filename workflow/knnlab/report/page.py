@@ -10,8 +10,7 @@ import jinja2
 import numpy as np
 from markupsafe import Markup
 
-from knnlab.common.finding import Finding
-from knnlab.common.text import shorten
+from knnlab.diagnostics.finding import Finding
 from knnlab.evaluation.scores import SCORES
 from knnlab.report import headline, methods, mistakes, sections, wording
 from knnlab.report.comparison import Comparison, span
@@ -20,6 +19,7 @@ from knnlab.report.figures.style import DPI
 from knnlab.report.results import Results
 from knnlab.report.terminal import text_columns
 from knnlab.store.files import Json
+from knnlab.text.phrases import shorten
 
 _MOST_ROWS, _LONGEST_NAME = 30, 300
 _WRITTEN_LATER = ("summary.json", "summary.txt", "config.yaml", "provenance.json")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from knnlab.common.types import Ints
+from knnlab.arrays.types import Ints
 from knnlab.report.csv_text import Columns, cells, coded, numbers, render_wide
 from knnlab.voting.vote import Votes
 

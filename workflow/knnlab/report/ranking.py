@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.common.conventions import BASE, LEVEL
-from knnlab.common.text import count, listing
+from knnlab.constants import BASE, LEVEL
 from knnlab.evaluation import ranks
 from knnlab.evaluation.scores import SCORES
 from knnlab.evaluation.significance import holm
 from knnlab.report.comparison import Comparison, p_value, value_text
 from knnlab.store.files import Json
+from knnlab.text.phrases import format_count, format_list
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ class Ranking:
         places: dict[str, list[str]] = {}
         for contest in self.contests:
             names = ["the base" if name == BASE else name for name in contest.leaders]
-            who = f"{listing(names, 3, 100)} {'share' if names[1:] else 'has'}"
+            who = f"{format_list(names, 3, 100)} {'share' if names[1:] else 'has'}"
             places.setdefault(who, []).append(contest.name)
         if len(places) > 4:
             return "which variant ranks best changes with the condition"
@@ -158,4 +158,4 @@ class Ranking:
             tested = f"Against the base, by Wilcoxon's test, {'; '.join(said[:6])}{more}."
         else:
             tested = self._too_few() or "By Wilcoxon's test, no variant differs from the base."
-        return f"Over {count(self.datasets, 'data set')}, {self._leaders()}. {tested}"
+        return f"Over {format_count(self.datasets, 'data set')}, {self._leaders()}. {tested}"

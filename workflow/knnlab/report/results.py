@@ -5,16 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from knnlab.common.conventions import is_uneven
-from knnlab.common.types import Floats, Ints
-from knnlab.data.dataset import Features, Grouping, Rows
-from knnlab.data.schema import Schema
+from knnlab.arrays.types import Floats, Ints
+from knnlab.constants import is_uneven
 from knnlab.evaluation.curves import Curve
 from knnlab.evaluation.outcomes import Outcomes
 from knnlab.evaluation.scores import SCORES
+from knnlab.features.dataset import Features, Grouping, RowMetadata
 from knnlab.preprocess import scaling
 from knnlab.preprocess.space import Preprocessor, Space
 from knnlab.report.comparison import Comparison
+from knnlab.schema.columns import Schema
 from knnlab.store import arrays
 from knnlab.store.files import Json
 from knnlab.store.task import Task
@@ -39,7 +39,7 @@ class Results:
         self.schema = Schema.from_json(ingest.json("schema.json"))
         self.classes = self.schema.classes
         self.description: Json = ingest.json("description.json")
-        self.rows = arrays.load(ingest, Rows)
+        self.rows = arrays.load(ingest, RowMetadata)
         self.grouping: Grouping | None = ingest.facts["group"] and Grouping(**ingest.facts["group"])
         self.parts = list(arrays.load(self.inputs["split"], Folds))
         self.criteria = Criteria.of(self.settings["select"])

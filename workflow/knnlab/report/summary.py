@@ -1,6 +1,6 @@
 """`summary.json`. It holds no times or paths, so that equal runs give equal bytes."""
 
-from knnlab.common.finding import Finding
+from knnlab.diagnostics.finding import Finding
 from knnlab.report import wording
 from knnlab.report.results import Results
 from knnlab.store.files import FORMAT, Json

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from knnlab.common.types import Ints, Numbers
+from knnlab.arrays.types import Ints, Numbers
 from knnlab.evaluation.answers import Aim
 from knnlab.evaluation.scoring import of_tables
 from knnlab.report import latex

@@ -2,15 +2,15 @@
 
 import textwrap
 
-from knnlab.common.finding import Finding
-from knnlab.common.terminal_table import aligned
-from knnlab.common.text import count, distinguished, listing, shorten
+from knnlab.diagnostics.finding import Finding
 from knnlab.evaluation.scores import SCORES
 from knnlab.report import headline, wording
 from knnlab.report.comparison import Comparison, span
 from knnlab.report.excerpts import class_rows
 from knnlab.report.results import Results
 from knnlab.store.files import Json
+from knnlab.text.phrases import format_count, format_list, shorten, shorten_distinctly
+from knnlab.text.tables import format_table
 
 SCREEN = 30  # Lines.
 _MATRIX_CLASSES, _WIDTH, _LEAST_TABLE = 6, 100, 12
@@ -50,13 +50,13 @@ def table(title: str, rows: list[list[str]], room: int) -> list[str]:
             [body[i] for i in sorted(telling[:most])],
         )
     columns = (
-        column if column[0] == "verdict" else distinguished(column, 44)
+        column if column[0] == "verdict" else shorten_distinctly(column, 44)
         for column in zip(header, *body, strict=True)
     )
     return [
         "",
         title,
-        *aligned(list(zip(*columns, strict=True)), text_columns(rows[0])).split("\n"),
+        *format_table(list(zip(*columns, strict=True)), text_columns(rows[0])).split("\n"),
     ]
 
 
@@ -66,18 +66,19 @@ def ending(folder: str, answer: str) -> list[str]:
 
 def _data(results: Results) -> list[str]:
     schema, apart = results.schema, int(results.rows.from_test_file.sum())
-    rows = count(results.class_sizes.sum(), "row") + f", and {apart:,} in the test file" * bool(
-        apart
-    )
+    rows = format_count(
+        results.class_sizes.sum(), "row"
+    ) + f", and {apart:,} in the test file" * bool(apart)
     features = [f.name + f" ({f.kind})" * (f.kind != "number") for f in schema.features[:8]]
-    listed = listing(features, 8, 30) + f" and {len(schema.features) - 8:,} more" * bool(
+    listed = format_list(features, 8, 30) + f" and {len(schema.features) - 8:,} more" * bool(
         schema.features[8:]
     )
-    classes = listing(distinguished(schema.classes, 24), 8)
+    classes = format_list(shorten_distinctly(schema.classes, 24), 8)
     return [
         *item("Data", rows),
         *item(
-            "Label", f"{shorten(schema.label)}, {count(len(schema.classes), 'class')}: {classes}"
+            "Label",
+            f"{shorten(schema.label)}, {format_count(len(schema.classes), 'class')}: {classes}",
         ),
         *item("Features", wording.features(results) or f"{len(schema.features):,}: {listed}"),
     ]
@@ -118,11 +119,11 @@ def _classes(results: Results, test: Json) -> list[str]:
     """The confusion matrix with each class's scores, or of many classes the weakest."""
     if len(results.classes) > _MATRIX_CLASSES:
         rows = class_rows(results, 4)
-        names = distinguished([row[0] for row in rows], 20)
+        names = shorten_distinctly([row[0] for row in rows], 20)
         return item(
             "Lowest F1", ", ".join(f"{n} {row[3]}" for n, row in zip(names, rows, strict=True))
         )
-    names = distinguished(results.classes, max(10, 54 // len(results.classes)))
+    names = shorten_distinctly(results.classes, max(10, 54 // len(results.classes)))
     scores = class_rows(results, _MATRIX_CLASSES)
     rows = [
         [name, *map(str, counts), *own[1:4]]
@@ -131,7 +132,9 @@ def _classes(results: Results, test: Json) -> list[str]:
     return [
         "",
         "Confusion matrix, and each class's scores",
-        *aligned([["actual \\ predicted", *names, "precision", "recall", "F1"], *rows]).split("\n"),
+        *format_table([["actual \\ predicted", *names, "precision", "recall", "F1"], *rows]).split(
+            "\n"
+        ),
     ]
 
 
@@ -143,7 +146,7 @@ def _remarks(findings: list[Finding], notes: list[str], room: int) -> list[str]:
     while shown and sum(map(len, each[:shown])) > room - 1 - 2 * (shown < len(each)):
         shown -= 1
     rest = [f"[{own.code}]" for own in findings[shown:]]
-    rest += [count(left, "note")] if (left := len(each) - max(shown, len(findings))) else []
+    rest += [format_count(left, "note")] if (left := len(each) - max(shown, len(findings))) else []
     lines = [line for own in each[:shown] for line in own]
     lines += item("Also", f"{', '.join(rest)}: see the report") if rest else []
     return ["", *lines] if lines else []

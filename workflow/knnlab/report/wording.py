@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from knnlab.common.conventions import TOLERANCE
-from knnlab.common.text import count, listing, option, shorten
+from knnlab.constants import TOLERANCE
 from knnlab.evaluation.scores import SCORES
 from knnlab.report.comparison import value_text
 from knnlab.report.headline import is_one_model
 from knnlab.report.results import Results
+from knnlab.text.phrases import format_count, format_list, format_option, shorten
 from knnlab.tuning.candidates import KEYS, Candidate
 
 _ALWAYS_SHOWN = ("k", "weights", "scaling", "metric")
@@ -42,8 +42,8 @@ def features(results: Results) -> str | None:
     if schema.cuts:
         split = " of the first split" * (len(results.parts) > 1)
         return (
-            f"the text of {listing(schema.names)}, with "
-            f"{count(len(results.first_terms), 'term')} in the training rows{split}"
+            f"the text of {format_list(schema.names)}, with "
+            f"{format_count(len(results.first_terms), 'term')} in the training rows{split}"
         )
     if own := schema.picture:
         return (
@@ -72,7 +72,7 @@ def why_chosen(results: Results) -> str:
         )
     elif others := sorted({tie.k for tie in equals} - {own.k}):
         taken = "smallest" if own.k < others[0] else "largest within one standard error"
-        text += f": the best, tied with k = {listing(others)}. The {taken} is taken."
+        text += f": the best, tied with k = {format_list(others)}. The {taken} is taken."
     else:
         text += (
             f": the best of {len(results.usable):,} candidates"
@@ -92,7 +92,7 @@ def _handicaps(results: Results) -> list[str]:
         return []
     found = [
         f"{' and '.join(used)} change{'s' * (len(used) == 1)} only the splits' training rows. The "
-        f"kept model is fitted on all {count(results.class_sizes.sum(), 'row')}, with their true "
+        f"kept model is fitted on all {format_count(results.class_sizes.sum(), 'row')}, with their true "
         "labels."
     ]
     if results.handicaps.get("label_noise") and results.cv:
@@ -107,7 +107,7 @@ def _keys(results: Results) -> list[str]:
     resolved, found = results.settings["resolved"], []
     if keys := resolved["overruled"]:
         found.append(
-            f"The config's own {listing(keys, 12)} won over the preset auto. Remove "
+            f"The config's own {format_list(keys, 12)} won over the preset auto. Remove "
             f"{'those keys' if keys[1:] else 'that key'} to use all of the preset."
         )
     if resolved["model"]["dimensions"] and results.tried["transform"] == ["none"]:
@@ -129,7 +129,7 @@ def notes(results: Results) -> list[str]:
         among = f"among {len(results.usable):,} candidates" if results.usable[1:] else "the cut-off"
         found.append(
             f"The CV score is optimistic: the same rows chose {among}, and no test set checked it. "
-            f"{option('split.method', 'kfold')} gives an honest estimate."
+            f"{format_option('split.method', 'kfold')} gives an honest estimate."
         )
     if any(own.priors == "uniform" for own in results.picks):
         found.append(
@@ -144,7 +144,9 @@ def notes(results: Results) -> list[str]:
         )
     if results.removed is not None:
         sizes, total = results.removed_sizes, sum(len(part.train) for part in results.parts)
-        by_class = listing((f"{shorten(name, 30)}: {size:,}" for name, size in sizes.items()), 12)
+        by_class = format_list(
+            (f"{shorten(name, 30)}: {size:,}" for name, size in sizes.items()), 12
+        )
         summed = " over all splits" if len(results.parts) > 1 else ""
         found.append(
             f"Editing removed {sum(sizes.values()):,} of {total:,} training rows{summed} "

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.common.blas import ONE_BLAS_THREAD
-from knnlab.common.twins import distinct_rows
-from knnlab.common.types import Floats, Ints, Matrix, is_sparse
+from knnlab.arrays.duplicates import factorize_rows
+from knnlab.arrays.types import Floats, Ints, Matrix, is_sparse
+from knnlab.backend.blas import ONE_BLAS_THREAD
 from knnlab.search.metrics import METRICS
 from knnlab.search.mostly_zero import MostlyZero, is_mostly_zero
 from knnlab.search.neighbours import Neighbours, count_overflow, no_neighbours
@@ -206,7 +206,7 @@ class Index:
             if not count:
                 return no_neighbours(depth)
             # Masses of equal rows defeat every filter, but then the queries repeat too.
-            first, twin = distinct_rows(
+            first, twin = factorize_rows(
                 queries if weights is None else np.hstack([queries, weights])
             )
             problem = Problem(

@@ -17,8 +17,8 @@ from numba.core.codegen import get_host_cpu_features
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
-from knnlab.common.compiled import compiled
-from knnlab.common.types import Bools, Floats, Ints, Numbers
+from knnlab.arrays.types import Bools, Floats, Ints, Numbers
+from knnlab.backend.numba_kernels import compile_kernel
 
 # What numba compiles for, which its settings can make less than the processor has.
 _TARGET = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
@@ -176,7 +176,7 @@ _sum_of_maxima_tile = _tile_builder(SUM_OF_MAXIMA)
 _largest_gap_tile = _tile_builder(LARGEST_GAP)
 
 
-@compiled
+@compile_kernel
 def _replace_largest(bests: Floats, query: int, value: float) -> None:
     """They fall, and end in -inf. This has no branch, which a heap would often guess wrong."""
     for place in range(np.uint64(bests.shape[1] - 1)):
@@ -185,7 +185,7 @@ def _replace_largest(bests: Floats, query: int, value: float) -> None:
         bests[query, place] = later if later > own else own
 
 
-@compiled
+@compile_kernel
 def _keep_within(rows: Ints, lows: Floats, query: int, count: int, limit: float) -> int:
     kept = 0
     for place in range(count):
@@ -194,7 +194,7 @@ def _keep_within(rows: Ints, lows: Floats, query: int, count: int, limit: float)
     return kept
 
 
-@compiled
+@compile_kernel
 def _pair_product(shorts: tuple[Numbers, Numbers], row: int, query: int) -> np.int32:
     total = np.int32(0)
     for feature in range(shorts[0].shape[1]):
@@ -208,7 +208,7 @@ def _count_bits(typing_context: Any, mask: Any) -> Any:
 
 
 # Machines with different vectors may share one install, and so one cache.
-@partial(compiled, variant=f"_{PANEL_BYTES}{'_vnni' * HAS_VNNI}")
+@partial(compile_kernel, variant=f"_{PANEL_BYTES}{'_vnni' * HAS_VNNI}")
 def scan(
     operation: int,
     whole: Operands,

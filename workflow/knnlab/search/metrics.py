@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from knnlab.arrays.types import Floats
 from knnlab.common.choices import definer
-from knnlab.common.types import Floats
 
 _COSINE_ZERO = 1e-24
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.common.types import Floats, Ints
+from knnlab.arrays.types import Floats, Ints
 from knnlab.search.neighbours import Neighbours, no_neighbours
 from knnlab.search.problem import Answer, Map, Problem, in_chunks
 from knnlab.search.ranking import distances_of
@@ -29,7 +29,7 @@ def is_mostly_zero(problem: Problem) -> bool:
 
 def _entries(rows: Floats, centre: Floats, run: Map) -> Any:
     """Sparse rows of their values, wherever those are not the centre."""
-    from knnlab.common.sparse import SparseRows
+    from knnlab.arrays.sparse import SparseRows
 
     width = rows.shape[1]
     found = in_chunks(

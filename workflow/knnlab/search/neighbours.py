@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knnlab.common.types import Floats, Ints
+from knnlab.arrays.types import Floats, Ints
 from knnlab.search.ties import level
 
 PIECE = 2**21  # So many neighbours are in memory at a time, where they can wait on disk.

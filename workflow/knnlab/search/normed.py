@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from knnlab.common.errors import KnnlabError
-from knnlab.common.types import Bools, Floats
+from knnlab.arrays.types import Bools, Floats
+from knnlab.errors import KnnlabError
 from knnlab.search.metrics import Metric
 from knnlab.search.neighbours import Neighbours
 from knnlab.search.problem import Map, Rows, in_chunks

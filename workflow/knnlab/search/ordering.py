@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knnlab.common.types import Floats, Ints
+from knnlab.arrays.types import Floats, Ints
 
 AXES = 6  # Only the first columns count.
 

@@ -24,7 +24,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.common.types import Floats, Ints, Numbers
+from knnlab.arrays.types import Floats, Ints, Numbers
 from knnlab.search import kernels, rounding
 from knnlab.search.problem import Rows, gamma
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knnlab.common.types import Floats, Ints
+from knnlab.arrays.types import Floats, Ints
 from knnlab.search.problem import REACH, WIDE, Candidates, Map, Problem, cut, listed
 
 _CELLS = 2**15  # Held at once, so that they stay in the cache.

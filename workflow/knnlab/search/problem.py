@@ -7,8 +7,8 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from knnlab.common.conventions import TOLERANCE
-from knnlab.common.types import Bools, Floats, Ints
+from knnlab.arrays.types import Bools, Floats, Ints
+from knnlab.constants import TOLERANCE
 from knnlab.search.metrics import Metric
 from knnlab.search.neighbours import Neighbours
 

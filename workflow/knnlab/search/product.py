@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knnlab.common.types import Ints
+from knnlab.arrays.types import Ints
 from knnlab.search.problem import REACH, Candidates, Map, Problem, cut, gamma, listed
 
 _CELLS, _LEAST_QUERIES = 2**17, 16

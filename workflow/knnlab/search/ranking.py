@@ -4,8 +4,8 @@ import sys
 
 import numpy as np
 
-from knnlab.common.conventions import TOLERANCE
-from knnlab.common.types import Floats, Ints
+from knnlab.arrays.types import Floats, Ints
+from knnlab.constants import TOLERANCE
 from knnlab.search.neighbours import Neighbours, count_overflow
 from knnlab.search.problem import Problem, Rows
 from knnlab.search.ties import level

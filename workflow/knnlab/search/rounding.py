@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.common.compiled import compiled
-from knnlab.common.types import Floats, Ints, Numbers
+from knnlab.arrays.types import Floats, Ints, Numbers
+from knnlab.backend.numba_kernels import compile_kernel
 
 Source = tuple[Floats, Floats]  # The values and lengths of `Rows`.
 _LEAST_UNIT = float(np.finfo(np.float32).tiny)
 
 
-@partial(compiled, any_order=True)
+@partial(compile_kernel, any_order=True)
 def _measure(row: Floats, bits: Ints) -> tuple[float, float, float, float]:
     """Sizes are ordered as their `bits` are, and the largest whole number is quicker to find."""
     squares = total = sizes = 0.0
@@ -26,7 +26,7 @@ def _measure(row: Floats, bits: Ints) -> tuple[float, float, float, float]:
     return squares, total, sizes, np.int64(largest).view(np.float64)
 
 
-@partial(compiled, any_order=True)
+@partial(compile_kernel, any_order=True)
 def _round(row: Floats, unit: float, values: Numbers, place: int) -> tuple[float, float]:
     """The sum of the multiples, and of the squares of what they leave, in units."""
     total, left, inverse = 0.0, 0.0, 1 / unit
@@ -39,7 +39,7 @@ def _round(row: Floats, unit: float, values: Numbers, place: int) -> tuple[float
     return total, left
 
 
-@compiled
+@compile_kernel
 def pack(
     source: Source, which: Ints, placing: Any, steps: tuple[int, int], out: Any, start: int
 ) -> None:
@@ -75,7 +75,7 @@ def pack(
                 values[place, feature] = row[feature]
 
 
-@compiled
+@compile_kernel
 def subtract(source: Source, rows: Ints, queries: Floats, which: Ints, out: Floats) -> None:
     """`out` becomes those rows less `queries[which]`, in one pass."""
     train, lengths = source

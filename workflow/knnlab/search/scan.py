@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from knnlab.common.types import Floats, Ints
+from knnlab.arrays.types import Floats, Ints
 from knnlab.search import kernels
 from knnlab.search.ordering import AXES, in_space_order
 from knnlab.search.packing import MOST_BYTES, NORMS, Packed, float_type

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.common.types import Floats
+from knnlab.arrays.types import Floats
 from knnlab.search.problem import gamma
 
 SAMPLE_ROWS = 1200

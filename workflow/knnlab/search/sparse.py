@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.common import sparse
-from knnlab.common.conventions import TOLERANCE
-from knnlab.common.errors import KnnlabError
-from knnlab.common.types import Floats, Ints
+from knnlab.arrays import sparse
+from knnlab.arrays.types import Floats, Ints
+from knnlab.constants import TOLERANCE
+from knnlab.errors import KnnlabError
 from knnlab.search.metrics import Metric
 from knnlab.search.neighbours import Neighbours, join, no_neighbours
 from knnlab.search.problem import Map
@@ -44,7 +44,7 @@ def _sizes(rows: Any, metric: Metric) -> Floats:
     if metric.unit_rows or metric.norm > 2:
         return np.full(len(rows), float(metric.unit_rows))
     terms = np.abs(rows.data) ** metric.norm
-    return np.bincount(sparse.row_numbers(rows), terms, len(rows)).astype(np.float64)
+    return np.bincount(sparse.find_row_of_entries(rows), terms, len(rows)).astype(np.float64)
 
 
 class Inverted:
@@ -52,7 +52,7 @@ class Inverted:
 
     def __init__(self, train: Any, metric: Metric, labels: Ints | None, run: Map) -> None:
         self._largest, self._metric, self._labels = _largest(train, "train"), metric, labels
-        self._train = sparse.unit_rows(train) if metric.unit_rows else train
+        self._train = sparse.normalize_rows(train) if metric.unit_rows else train
         self._classes = np.empty(0, np.int64) if labels is None else labels.astype(np.int64)
         self._width = int(self._classes.max(initial=-1)) + 1
         self._arrays, self._index = _arrays(self._train), _index(self._train)
@@ -64,11 +64,11 @@ class Inverted:
     ) -> Neighbours:
         largest, metric = max(self._largest, _largest(queries, "queries")), self._metric
         if metric.unit_rows:
-            queries = sparse.unit_rows(queries)
+            queries = sparse.normalize_rows(queries)
         elif largest and not 1e-100 < largest < 1e140:
             exponent = math.frexp(largest)[1] - 450
             train, queries = (
-                sparse.with_values(own, np.ldexp(own.data, -exponent))
+                sparse.replace_values(own, np.ldexp(own.data, -exponent))
                 for own in (self._train, queries)
             )
             found = Inverted(train, metric, self._labels, run).search(queries, depth, run, progress)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.common.compiled import compiled
+from knnlab.backend.numba_kernels import compile_kernel
 
 _ROUNDING, _CANCELLED, _STRIDE = 1e-12, 1e-3, 64
 
@@ -136,4 +136,6 @@ def _search(
         _list(near[:kept], gaps, best, reach, labels, (found[place], rows[place], overflow[place]))
 
 
-search_block = compiled(_search, helpers=(_gap, _correct_whole, _correct, _insert, _bound, _list))
+search_block = compile_kernel(
+    _search, helpers=(_gap, _correct_whole, _correct, _insert, _bound, _list)
+)

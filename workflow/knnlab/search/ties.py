@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from knnlab.common.conventions import TOLERANCE
-from knnlab.common.types import Bools, Floats
+from knnlab.arrays.types import Bools, Floats
+from knnlab.constants import TOLERANCE
 
 
 def at_top(scores: Floats) -> Bools:

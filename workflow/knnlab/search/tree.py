@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from knnlab.common.types import Floats, Ints
+from knnlab.arrays.types import Floats, Ints
 from knnlab.search.ordering import in_space_order
 from knnlab.search.problem import Candidates, Map, Problem, cut
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from knnlab.common.types import is_sparse
+from knnlab.arrays.types import is_sparse
 from knnlab.store.artifact import Artifact
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def plain(arrays: dict[str, Any]) -> dict[str, Any]:
 def restored(arrays: Any, name: str) -> Any:
     if name in arrays:
         return arrays[name]
-    from knnlab.common.sparse import SparseRows
+    from knnlab.arrays.sparse import SparseRows
 
     *entries, shape = (arrays[f"{name}.{part}"] for part in _OF_SPARSE)
     (rows := SparseRows(tuple(entries), tuple(shape))).check_format()
@@ -37,7 +37,7 @@ def restored(arrays: Any, name: str) -> Any:
 
 
 def _file(kind: type) -> str:
-    return f"{kind.__name__.lower()}.npz"
+    return f"{getattr(kind, 'FILE_STEM', kind.__name__.lower())}.npz"
 
 
 def save(folder: Path, *values: "DataclassInstance") -> None:

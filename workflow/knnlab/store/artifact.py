@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
-from knnlab.common.errors import KnnlabError
+from knnlab.errors import KnnlabError
 from knnlab.store.files import Json, file_sha256, unseal
 from knnlab.store.layout import MANIFEST, STORE
 

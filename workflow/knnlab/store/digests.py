@@ -11,18 +11,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from knnlab.common.errors import KnnlabError
-from knnlab.common.folders import files_in
-from knnlab.common.text import printable, suggestion
+from knnlab.errors import KnnlabError
+from knnlab.io.folders import list_files
 from knnlab.store.files import file_sha256, sha256, write_atomically
 from knnlab.store.layout import SCRATCH
+from knnlab.text.phrases import make_printable, suggest_spelling
 
 VARIABLE = "KNNLAB_RUN_DIGESTS"  # Names a file that lasts only as long as the run.
 
 
 def signature(path: Path) -> list[int]:
     """Changes with most edits of the file, even those that put its bytes back."""
-    inside = files_in(path) if path.is_dir() else []
+    inside = list_files(path) if path.is_dir() else []
     stats = map(os.stat, [str(path), *(os.path.join(path, name) for name in inside)])
     return [own for s in stats for own in (s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino)]
 
@@ -36,7 +36,7 @@ def content_digest(path: Path) -> str:
     """Of a file, or of a folder's files and their names."""
     if not path.is_dir():
         return file_sha256(path)
-    return folder_digest({name: file_sha256(path / name) for name in files_in(path)})
+    return folder_digest({name: file_sha256(path / name) for name in list_files(path)})
 
 
 def data_digest(path: Path, key: str) -> str:
@@ -44,12 +44,12 @@ def data_digest(path: Path, key: str) -> str:
     if not (path.is_file() or path.is_dir()):
         near = [other.name for other in path.parent.glob("*")] if path.parent.is_dir() else []
         raise KnnlabError(
-            f"{key}: the file {printable(str(path))} does not exist. Paths are relative to the "
-            f"working directory, {Path.cwd()}.{suggestion(path.name, near)}"
+            f"{key}: the file {make_printable(str(path))} does not exist. Paths are relative to the "
+            f"working directory, {Path.cwd()}.{suggest_spelling(path.name, near)}"
         )
     if Path.cwd().is_relative_to(path.resolve()):
         raise KnnlabError(
-            f"{key}: the folder {printable(str(path))} holds the working directory, where the "
+            f"{key}: the folder {make_printable(str(path))} holds the working directory, where the "
             "results would become data. Run knnlab from outside it."
         )
     return content_digest(path)

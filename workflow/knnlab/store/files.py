@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from knnlab.common.errors import KnnlabError
+from knnlab.errors import KnnlabError
 
 Json = dict[str, Any]
 TEMPORARY = ".tmp-"

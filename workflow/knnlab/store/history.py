@@ -4,10 +4,10 @@ import json
 from datetime import UTC, datetime
 from typing import Any
 
-from knnlab.common.errors import KnnlabError
-from knnlab.common.text import printable
+from knnlab.errors import KnnlabError
 from knnlab.store.files import FORMAT, Json, check_format, to_json, write_atomically
 from knnlab.store.layout import HISTORY
+from knnlab.text.phrases import make_printable
 
 _RESULTS = ("selected", "cv", "test", "datasets", "ranks")
 
@@ -47,7 +47,9 @@ def find(run: str) -> Json:
     keys = {entry["run"] for entry in matches}
     if len(keys) != 1:
         problem = "Several runs start with" if keys else "No published run is called"
-        raise KnnlabError(f"{problem} {printable(run)}. Take a name or key from knnlab history.")
+        raise KnnlabError(
+            f"{problem} {make_printable(run)}. Take a name or key from knnlab history."
+        )
     return matches[-1]
 
 

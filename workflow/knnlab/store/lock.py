@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
 
-from knnlab.common.errors import KnnlabError
+from knnlab.errors import KnnlabError
 from knnlab.store.layout import STORE
 
 

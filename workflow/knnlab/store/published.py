@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path, PurePosixPath
 
-from knnlab.common.errors import KnnlabError
+from knnlab.errors import KnnlabError
 from knnlab.store.artifact import Artifact
 from knnlab.store.files import (
     TEMPORARY,

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.common.conventions import TOLERANCE
-from knnlab.common.errors import KnnlabError
-from knnlab.common.types import Floats
+from knnlab.arrays.types import Floats
+from knnlab.constants import TOLERANCE
+from knnlab.errors import KnnlabError
 from knnlab.evaluation.answers import Answers, pooled
 from knnlab.evaluation.cutoff import cut
 from knnlab.evaluation.scores import SCORES

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from knnlab.common.errors import KnnlabError
-from knnlab.common.types import Ints, Numbers
+from knnlab.arrays.types import Ints, Numbers
+from knnlab.errors import KnnlabError
 from knnlab.evaluation.cutoff import flagged
 from knnlab.preprocess import scaling
 from knnlab.preprocess.scaling import Scaler

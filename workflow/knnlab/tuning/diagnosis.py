@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.common.types import Floats, Ints
+from knnlab.arrays.types import Floats, Ints
 from knnlab.search.neighbours import Neighbours
 from knnlab.tuning.parts import Draw
 from knnlab.tuning.sweep import OutOfFold

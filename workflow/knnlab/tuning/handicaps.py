@@ -10,9 +10,9 @@ from fractions import Fraction
 import numpy as np
 from numpy.random import RandomState
 
-from knnlab.common.errors import KnnlabError
-from knnlab.common.twins import by_first_appearance
-from knnlab.common.types import Ints
+from knnlab.arrays.duplicates import factorize
+from knnlab.arrays.types import Ints
+from knnlab.errors import KnnlabError
 from knnlab.tuning.parts import TRAINING, UNUSED, Folds
 
 
@@ -22,8 +22,8 @@ def _share_of(rows: int, share: float) -> int:
 
 def sample(labels: Ints, groups: Ints | None, rows: int, random: RandomState) -> Ints:
     """The positions, rising, of that many rows, or of the whole groups that come nearest to it."""
-    labels = by_first_appearance(labels)[1]
-    unit = np.arange(len(labels)) if groups is None else by_first_appearance(groups)[1]
+    labels = factorize(labels)[1]
+    unit = np.arange(len(labels)) if groups is None else factorize(groups)[1]
     # A group counts for the rarest class that it holds.
     rarest_first = np.argsort(np.bincount(labels)[labels], kind="stable")
     classes = labels[rarest_first[np.unique(unit[rarest_first], return_index=True)[1]]]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.common.types import Ints, Numbers, is_sparse
+from knnlab.arrays.types import Ints, Numbers, is_sparse
 from knnlab.preprocess import scaling
 from knnlab.preprocess.space import Preprocessor, Space
 from knnlab.search.engine import Index, SearchOptions, search
@@ -79,7 +79,7 @@ class PartSearch:
         self, draw: Draw, kept: Kept | None, depth: int, span: range
     ) -> Iterator[Neighbours]:
         step = max(1, PIECE // depth)
-        if (loo := leaving_one_out(draw, self.data.twins)) and self._is_one_search(loo):
+        if (loo := leaving_one_out(draw, self.data.duplicate_ids)) and self._is_one_search(loo):
             own = range(len(draw.held))[_within(span, draw.start, draw.stop)]
             for start in own[::step]:
                 yield self._leaving_one_out(loo, depth, slice(start, min(start + step, own.stop)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knnlab.common.types import Floats, Ints, Numbers, is_sparse
+from knnlab.arrays.types import Floats, Ints, Numbers, is_sparse
 from knnlab.evaluation.answers import Answers
 from knnlab.evaluation.scoring import score
 from knnlab.tuning.splits import k_fold

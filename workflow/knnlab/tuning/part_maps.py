@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.common.blas import ONE_BLAS_THREAD
-from knnlab.common.types import Floats, Ints
+from knnlab.arrays.types import Floats, Ints
+from knnlab.backend.blas import ONE_BLAS_THREAD
 from knnlab.preprocess.maps import Dimensions, Map, Run, Training
 from knnlab.preprocess.scaling import is_text
 from knnlab.preprocess.space import for_transform

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.common.errors import KnnlabError
-from knnlab.common.limits import MOST_SEPARATE_PARTS
-from knnlab.common.types import Ints, Matrix, is_sparse
+from knnlab.arrays.types import Ints, Matrix, is_sparse
+from knnlab.errors import KnnlabError
+from knnlab.limits import MOST_SEPARATE_PARTS
 from knnlab.preprocess import scaling
 from knnlab.preprocess.scaling import Scaler
 from knnlab.tuning.parts import Part, Parts, leaving_one_out
@@ -25,7 +25,7 @@ class LabelledRows:
     levels: Ints
     labels: Ints
     classes: int
-    twins: Ints
+    duplicate_ids: Ints
     groups: Ints | None = None
 
     def first(self, rows: int) -> "LabelledRows":
@@ -35,7 +35,7 @@ class LabelledRows:
             self.levels,
             self.labels[:rows],
             self.classes,
-            self.twins[:rows],
+            self.duplicate_ids[:rows],
             groups,
         )
 
@@ -73,7 +73,7 @@ def _fit_dense(data: LabelledRows, parts: Parts, method: str, threads: int) -> S
     scalers, fills = scaling.unscaled((len(parts), len(levels))), scaling.has_missing(features)
     for draw in parts.draws:
         found: Iterable[tuple[int | Ints, Scaler]]
-        loo = leaving_one_out(draw, data.twins)
+        loo = leaving_one_out(draw, data.duplicate_ids)
         if loo and not (fills and scaling.has_missing(features[loo.pool])):
             held = np.searchsorted(loo.pool, loo.first_held)
             own = scaling.fit_all_but_one(features[loo.pool], levels, held, loo.held_sizes, method)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from knnlab.common.types import Bools, Ints
+from knnlab.arrays.types import Bools, Ints
 
 UNUSED, TRAINING = -1, 0
 
@@ -124,11 +124,13 @@ class FoldDraw(Draw):
         """Each part's first held-out row."""
         return self.held.take(np.cumsum(self.held_sizes) - self.held_sizes)
 
-    def leaves_one_out(self, twins: Ints) -> bool:
+    def leaves_one_out(self, duplicate_ids: Ints) -> bool:
         """Whether each row is held out alone or with its copies, which have equal `twins`."""
         if self.count < 2 or len(self.held) < len(self.pool):
             return False
-        return np.array_equal(twins[self.held], np.repeat(twins[self.first_held], self.held_sizes))
+        return np.array_equal(
+            duplicate_ids[self.held], np.repeat(duplicate_ids[self.first_held], self.held_sizes)
+        )
 
     def parts(self) -> Iterator[Part]:
         start = 0
@@ -170,22 +172,24 @@ class Parts(ABC):
         """(parts,): the draw that each part is of."""
         return np.repeat(np.arange(len(self.draws)), [draw.count for draw in self.draws])
 
-    def sizes(self, twins: Ints) -> dict[str, int]:
+    def sizes(self, duplicate_ids: Ints) -> dict[str, int]:
         """What a plan needs to know of them."""
         train = np.concatenate([draw.train_sizes for draw in self.draws])
         return {
             "parts": len(self),
             "held": self.draws[-1].stop,
-            "searches": sum(1 if leaving_one_out(d, twins) else d.count for d in self.draws),
+            "searches": sum(
+                1 if leaving_one_out(d, duplicate_ids) else d.count for d in self.draws
+            ),
             "smallest": int(train.min()),
             "largest": int(train.max()),
             "trained": int(train.sum()),
         }
 
 
-def leaving_one_out(draw: Draw, twins: Ints) -> FoldDraw | None:
+def leaving_one_out(draw: Draw, duplicate_ids: Ints) -> FoldDraw | None:
     """The draw, if each of its parts trains on all rows but one and its copies."""
-    return draw if isinstance(draw, FoldDraw) and draw.leaves_one_out(twins) else None
+    return draw if isinstance(draw, FoldDraw) and draw.leaves_one_out(duplicate_ids) else None
 
 
 def _nothing() -> Ints:

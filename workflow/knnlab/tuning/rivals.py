@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-from knnlab.common import sparse
-from knnlab.common.blas import ONE_BLAS_THREAD
-from knnlab.common.types import Floats, Ints, Matrix, dense, is_sparse
+from knnlab.arrays import sparse
+from knnlab.arrays.types import Floats, Ints, Matrix, is_sparse, to_dense
+from knnlab.backend.blas import ONE_BLAS_THREAD
 from knnlab.evaluation.answers import Answers, pooled, ratio
 from knnlab.evaluation.cutoff import flagged
 from knnlab.preprocess.scaling import Scaler, is_text
@@ -62,7 +62,7 @@ def _standardize(
     column is centred, except that sparse rows keep their zeros in columns that are mostly zero.
     """
     if not _stays_sparse(train, levels):
-        encoded = [scaler.for_search(dense(rows), levels, _ONE_HOT, 1) for rows in (train, test)]
+        encoded = [scaler.for_search(to_dense(rows), levels, _ONE_HOT, 1) for rows in (train, test)]
     else:
         numeric = levels == 0
         is_centred = 2 * count_nonzero(train)[numeric] > train.shape[0]
@@ -77,14 +77,14 @@ def _standardize(
 def _encode_sparse(rows: Matrix, scaler: Scaler, levels: Ints, offsets: Floats) -> Matrix:
     """Return scaled sparse rows, with `offsets` subtracted from their numeric columns."""
     if not is_sparse(rows):
-        rows = sparse.rows_of(rows)
+        rows = sparse.to_sparse_rows(rows)
         filled = np.where(np.isnan(rows.data), scaler.fill[rows.indices], rows.data)
-        rows = sparse.with_values(rows, filled)
+        rows = sparse.replace_values(rows, filled)
     encoded = scaler.encode(rows, levels, _ONE_HOT)
     if not offsets.any():
         return encoded
-    offset_row = sparse.rows_of(np.pad(offsets, (0, encoded.shape[1] - len(offsets)))[None])
-    return sparse.rows_of(encoded - offset_row[np.zeros(len(encoded), dtype=np.intp)])
+    offset_row = sparse.to_sparse_rows(np.pad(offsets, (0, encoded.shape[1] - len(offsets)))[None])
+    return sparse.to_sparse_rows(encoded - offset_row[np.zeros(len(encoded), dtype=np.intp)])
 
 
 def _fit_float32(rows: Matrix) -> Matrix:

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from knnlab.arrays.types import Floats
 from knnlab.common.choices import definer
-from knnlab.common.conventions import TOLERANCE
-from knnlab.common.types import Floats
+from knnlab.constants import TOLERANCE
 from knnlab.evaluation.scores import SCORES
 from knnlab.tuning.candidates import Candidate
 

@@ -11,9 +11,9 @@ from fractions import Fraction
 import numpy as np
 from numpy.random import RandomState
 
-from knnlab.common.errors import KnnlabError
-from knnlab.common.twins import by_first_appearance
-from knnlab.common.types import Ints
+from knnlab.arrays.duplicates import factorize
+from knnlab.arrays.types import Ints
+from knnlab.errors import KnnlabError
 from knnlab.tuning.parts import UNUSED, Folds, Parts
 
 
@@ -28,13 +28,13 @@ def held_out_count(rows: int, ratio: float) -> int:
 
 def _members(values: Ints) -> list[Ints]:
     """The positions of each distinct value, in order of first appearance."""
-    _, number = by_first_appearance(values)
+    _, number = factorize(values)
     return np.split(np.argsort(number, kind="stable"), np.cumsum(np.bincount(number))[:-1])
 
 
 def stratified(labels: Ints, groups: Ints | None, ratio: float, random: RandomState) -> Ints:
     if groups is not None:
-        return _stratified_groups(by_first_appearance(labels)[1], groups, ratio, random)
+        return _stratified_groups(factorize(labels)[1], groups, ratio, random)
     folds = np.zeros(len(labels), dtype=np.int32)
     for rows in _members(labels):
         folds[random.permutation(rows)[: held_out_count(len(rows), ratio)]] = 1
@@ -43,7 +43,7 @@ def stratified(labels: Ints, groups: Ints | None, ratio: float, random: RandomSt
 
 def _class_counts(labels: Ints, groups: Ints) -> tuple[Ints, list[list[tuple[int, int]]]]:
     """Each row's group, numbered by first appearance, and each group's (class, rows) pairs."""
-    first, number = by_first_appearance(groups)
+    first, number = factorize(groups)
     classes = int(labels.max()) + 1
     cells, counts = np.unique(number * classes + labels, return_counts=True)
     pairs = list(zip((cells % classes).tolist(), counts.tolist(), strict=True))
@@ -78,7 +78,7 @@ def first_rows(count: int, groups: Ints | None, ratio: float) -> Ints:
     """The first of `count` rows. With groups, the first groups that hold about as many."""
     folds = np.arange(count) < held_out_count(count, ratio)
     if groups is not None:
-        _, number = by_first_appearance(groups)
+        _, number = factorize(groups)
         misses = np.abs(np.cumsum(np.bincount(number)) - folds.sum())[:-1]
         folds = number <= (misses.argmin() if len(misses) else -1)
     return folds.astype(np.int32)
@@ -86,7 +86,7 @@ def first_rows(count: int, groups: Ints | None, ratio: float) -> Ints:
 
 def k_fold(labels: Ints, groups: Ints | None, count: int, random: RandomState) -> Ints:
     if groups is not None:
-        return _k_fold_groups(by_first_appearance(labels)[1], groups, count, random)
+        return _k_fold_groups(factorize(labels)[1], groups, count, random)
     # One deal runs through all classes, so both the folds and each class's shares stay level.
     order = np.concatenate([random.permutation(rows) for rows in _members(labels)])
     folds = np.empty(len(labels), dtype=np.int32)
@@ -118,7 +118,7 @@ def _k_fold_groups(labels: Ints, groups: Ints, count: int, random: RandomState) 
 
 
 def leave_one_out(labels: Ints, groups: Ints | None) -> Ints:
-    number = np.arange(len(labels)) if groups is None else by_first_appearance(groups)[1]
+    number = np.arange(len(labels)) if groups is None else factorize(groups)[1]
     return (number + 1).astype(np.int32)
 
 

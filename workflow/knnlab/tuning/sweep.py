@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.common.types import Floats, Ints
+from knnlab.arrays.types import Floats, Ints
 from knnlab.evaluation.answers import Answers, pooled
 from knnlab.evaluation.cutoff import cut
 from knnlab.evaluation.scores import SCORES

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from knnlab.common.types import Ints
+from knnlab.arrays.types import Ints
 from knnlab.evaluation.outcomes import Outcomes
 from knnlab.preprocess.space import Space
 from knnlab.tuning.candidates import Candidate

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.common.errors import KnnlabError
-from knnlab.common.types import Floats
+from knnlab.arrays.types import Floats
+from knnlab.errors import KnnlabError
 from knnlab.preprocess.space import Space
 from knnlab.search.engine import SearchOptions
 from knnlab.tuning.candidates import Candidate, by_space
@@ -27,7 +27,7 @@ def cross_validate(
 
     Those are kept only if a blend or a cut-off will need them.
     """
-    results, sizes = np.empty((len(candidates), 2)), parts.sizes(data.twins)
+    results, sizes = np.empty((len(candidates), 2)), parts.sizes(data.duplicate_ids)
     options, spaces = SearchOptions(threads, sizes["searches"]), by_space(candidates)
     depth = min(max(depth_for(own.k, own.rule) for own in candidates), sizes["largest"])
     scalers = {

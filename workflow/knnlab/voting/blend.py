@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from knnlab.common.types import Floats, Ints, dense
+from knnlab.arrays.types import Floats, Ints, to_dense
 from knnlab.search.ties import at_top
 from knnlab.voting.vote import Votes, in_pieces, rounded
 from knnlab.voting.voters import Voter
@@ -25,7 +25,7 @@ def blended_votes(votes: list[Votes], weights: list[float]) -> Votes:
         return votes[0]
 
     def votes_of(start: int, stop: int) -> Votes:
-        shares = [dense(own.probabilities[start:stop]) for own in votes]
+        shares = [to_dense(own.probabilities[start:stop]) for own in votes]
         return blended(shares, weights, votes[0].predicted[start:stop])
 
     return in_pieces(len(votes[0].predicted), votes[0].probabilities.shape[1], votes_of)

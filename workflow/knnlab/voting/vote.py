@@ -10,8 +10,8 @@ from functools import cache
 
 import numpy as np
 
-from knnlab.common.conventions import TOLERANCE
-from knnlab.common.types import Bools, Floats, Ints, Matrix, is_sparse
+from knnlab.arrays.types import Bools, Floats, Ints, Matrix, is_sparse
+from knnlab.constants import TOLERANCE
 from knnlab.search.neighbours import Neighbours
 from knnlab.voting import kernel
 from knnlab.voting.weights import WEIGHTS
@@ -64,16 +64,16 @@ def joined(pieces: Iterable[Votes]) -> Votes:
     shares, predicted, tied = zip(*(vars(own).values() for own in pieces), strict=True)
     if not any(map(is_sparse, shares)):
         return Votes(np.concatenate(shares), np.concatenate(predicted), np.concatenate(tied))
-    from knnlab.common.sparse import stacked
+    from knnlab.arrays.sparse import stack
 
-    return Votes(stacked(list(shares)), np.concatenate(predicted), np.concatenate(tied))
+    return Votes(stack(list(shares)), np.concatenate(predicted), np.concatenate(tied))
 
 
 def in_pieces(queries: int, classes: int, votes_of: Callable[[int, int], Votes]) -> Votes:
     """`votes_of(start, stop)` gives dense ones, and is asked for few enough at a time."""
     if classes <= _FEW_CLASSES or queries <= (step := _MOST_DENSE // classes):
         return votes_of(0, queries)
-    from knnlab.common.sparse import SparseRows
+    from knnlab.arrays.sparse import SparseRows
 
     pieces = (votes_of(start, min(start + step, queries)) for start in range(0, queries, step))
     return joined(replace(own, probabilities=SparseRows(own.probabilities)) for own in pieces)
@@ -106,16 +106,19 @@ def depth_for(k: int, rule: Rule) -> int:
 
 @cache
 def _compiled_kernel() -> Callable[..., None]:
-    from knnlab.common.compiled import compiled
+    from knnlab.backend.numba_kernels import compile_kernel
 
-    return compiled(kernel.count_votes, helpers=kernel.HELPERS)
+    return compile_kernel(kernel.count_votes, helpers=kernel.HELPERS)
 
 
 def _is_worth_compiling(steps: int) -> bool:
     """Once a process has had this much work, more is likely to follow."""
     global _steps_taken  # noqa: PLW0603
     _steps_taken += steps
-    return _steps_taken * (10 if "knnlab.common.compiled" in sys.modules else 1) > _WORTH_COMPILING
+    return (
+        _steps_taken * (10 if "knnlab.backend.numba_kernels" in sys.modules else 1)
+        > _WORTH_COMPILING
+    )
 
 
 def tallied(

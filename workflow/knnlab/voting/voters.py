@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.common.types import Ints
+from knnlab.arrays.types import Ints
 from knnlab.search.neighbours import Neighbours
 from knnlab.voting.vote import Rule, last_tie, vote_weights
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from knnlab.arrays.types import Floats
 from knnlab.common.choices import definer
-from knnlab.common.types import Floats
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import math
 import os
 from dataclasses import dataclass
 
-from knnlab.common.errors import KnnlabError
+from knnlab.errors import KnnlabError
 
 _STEPS_PER_SECOND = 4e10  # Of one core's scan: a step is one feature of one pair of rows.
 _TREE_QUERIES_PER_SECOND = 1e5

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from knnlab.common.conventions import BASE
-from knnlab.common.limits import enforce
 from knnlab.config import yaml_text
 from knnlab.config.load import data_files, dotted
 from knnlab.config.names import folders_for
 from knnlab.config.schema import Config
 from knnlab.config.variants import Condition, Variant, about_variant, conditions, naming, variants
+from knnlab.constants import BASE
+from knnlab.limits import check_limit
 from knnlab.pipeline.plan import guards
 from knnlab.pipeline.plan.experiment import Experiment
 from knnlab.pipeline.plan.graph import Graph
@@ -96,7 +96,7 @@ def _cells(graph: Graph, base: Experiment, study: str) -> list[_Cell]:
         unchanged = Variant(BASE, {}, condition.config)
         own = planned(condition, unchanged, base) if condition.changes else base
         asked = variants(condition, own.data["features"])
-        enforce("variants", len(cells) + len(asked), "ablation")
+        check_limit("variants", len(cells) + len(asked), "ablation")
         cells.append(first := _Cell(number, unchanged, own, condition.changes))
         for variant in asked:
             member = planned(condition, variant, own)

@@ -4,10 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from knnlab.common.conventions import BASE
-from knnlab.common.errors import KnnlabError
-from knnlab.common.folders import size_of
-from knnlab.common.limits import MOST_TRANSFORMED_PARTS
 from knnlab.config import catalogue
 from knnlab.config.grid import grid_of
 from knnlab.config.load import override, validate
@@ -15,6 +11,10 @@ from knnlab.config.presets import Shape
 from knnlab.config.resolve import criteria, resolve
 from knnlab.config.schema import Config
 from knnlab.config.variants import about_variant
+from knnlab.constants import BASE
+from knnlab.errors import KnnlabError
+from knnlab.io.folders import measure_size
+from knnlab.limits import MOST_TRANSFORMED_PARTS
 from knnlab.pipeline.plan import cost
 from knnlab.pipeline.plan.graph import Graph
 from knnlab.store.artifact import Artifact
@@ -116,15 +116,13 @@ class Experiment:
 
     def _choices(self) -> Json:
         """What the columns mean. Documents are cut into terms as they are read."""
-        archived = self.config.data.archived
-        model = archived.tried.model if archived and archived.tried else self.config.model
-        return self.config.data.column_keys() | {"terms": model.terms or ["words"]}
+        return self.config.data.column_keys() | {"terms": self.config.model.terms or ["words"]}
 
     def _read(
         self, folds: int, inputs: dict[str, Artifact], test_rows: Json | None = None
     ) -> Artifact:
         data, generate, paths = self.config.data, self.config.generate, self._paths
-        size = sum(size_of(Path(path)) for path in paths.values())
+        size = sum(measure_size(Path(path)) for path in paths.values())
         size = size or 4 * generate.per_class * generate.classes * generate.features
         seconds = size / cost.BYTES_PER_SECOND
         threads = cost.threads(seconds, self.graph.cores) if data.path else 1
@@ -394,7 +392,7 @@ class Experiment:
         settings = {
             "predict.path": self.graph.describe(source, self.config.data, "predict.path", paths)
         }
-        memory = cost.reading_mb(size_of(Path(source.file))) + self.memory_mb()
+        memory = cost.reading_mb(measure_size(Path(source.file))) + self.memory_mb()
         rows = self._add(
             "apply",
             settings,

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from knnlab.common.formats import format_of
 from knnlab.config.schema import Data, Source
+from knnlab.io.formats import get_format_name
 from knnlab.pipeline.libraries import find_versions
 from knnlab.pipeline.sources import digest_of
 from knnlab.store.artifact import Artifact
@@ -79,7 +79,7 @@ class Graph:
             if path not in self.digests:
                 self.digests[path] = data_digest(Path(path), key)
             paths[f"{key}/{role}"] = path
-            return {"sha256": self.digests[path], "format": format_of(Path(path))}
+            return {"sha256": self.digests[path], "format": get_format_name(Path(path))}
 
         return {
             "file": content(source.file, "file"),

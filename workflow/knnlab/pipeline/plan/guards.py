@@ -4,13 +4,13 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from knnlab.common.errors import KnnlabError
-from knnlab.common.text import printable
 from knnlab.config.load import data_files, parse_text, validate
 from knnlab.config.schema import Config
+from knnlab.errors import KnnlabError
 from knnlab.store import published
 from knnlab.store.files import key_of
 from knnlab.store.layout import RESULTS
+from knnlab.text.phrases import make_printable
 
 
 def source_of(config: Config, digests: dict[str, str]) -> list[str]:
@@ -37,7 +37,7 @@ def refuse_anothers_folder(config: Config, source: list[str]) -> None:
     folder = RESULTS / config.name
     if config.is_named or not (earlier := _published_source(folder)) or set(earlier) & set(source):
         return
-    own = printable(config.data.path.file) if config.data.path else "generated data"
+    own = make_printable(config.data.path.file) if config.data.path else "generated data"
     own = "these data sets" if config.datasets else own
     raise KnnlabError(
         f"{folder.as_posix()}/ holds the results of other data, which those of {own} would "
@@ -52,6 +52,6 @@ def refuse_data_in_folder(name: str, config: Config) -> None:
         places = (Path(file).resolve(), Path(file).parent.resolve())  # A link counts at both ends.
         if any(place.is_relative_to(folder.resolve()) for place in places):
             raise KnnlabError(
-                f"{printable(file)} is inside {folder.as_posix()}/, where this run's results could "
+                f"{make_printable(file)} is inside {folder.as_posix()}/, where this run's results could "
                 "displace it. Move it out of there, or set another name."
             )

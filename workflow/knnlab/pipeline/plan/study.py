@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from knnlab.common.limits import enforce
 from knnlab.config.datasets import about_dataset, datasets
 from knnlab.config.names import folders_for
 from knnlab.config.schema import Config
 from knnlab.config.variants import naming
+from knnlab.limits import check_limit
 from knnlab.pipeline.plan import cost, guards
 from knnlab.pipeline.plan.dataset import Planned, plan_dataset, published
 from knnlab.pipeline.plan.graph import Graph
@@ -22,7 +22,9 @@ def _plan_datasets(graph: Graph, config: Config, members: dict[str, Config]) -> 
         graph.start(about_dataset(name))
         with naming(graph.context):
             planned[name] = plan_dataset(graph, own, name, config.name, places[name])
-        enforce("experiments", experiments := experiments + len(planned[name].files), "datasets")
+        check_limit(
+            "experiments", experiments := experiments + len(planned[name].files), "datasets"
+        )
     inputs: dict[str, Artifact] = {}
     for number, done in enumerate(planned.values()):
         assert done.compare

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from knnlab.data import convert
-from knnlab.data.align import align
-from knnlab.data.dataset import Features
-from knnlab.data.read import later_hints
-from knnlab.data.schema import Schema
+from knnlab.features import convert
+from knnlab.features.dataset import Features
+from knnlab.io.read import later_hints
 from knnlab.model import FILE, read_model
 from knnlab.pipeline.steps.reading import source_table
+from knnlab.schema.align import align
+from knnlab.schema.columns import Schema
 from knnlab.search.engine import SearchOptions
 from knnlab.store import arrays
 from knnlab.store.files import to_json

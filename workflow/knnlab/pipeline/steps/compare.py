@@ -6,10 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from knnlab.common.conventions import BASE
-from knnlab.common.types import Ints
-from knnlab.data.dataset import Rows
-from knnlab.data.vocabulary import Identity, identity
+from knnlab.arrays.types import Ints
+from knnlab.constants import BASE
 from knnlab.evaluation.answers import Aim
 from knnlab.evaluation.cutoff import CutoffRule
 from knnlab.evaluation.intervals import obstacle, of_score
@@ -17,6 +15,8 @@ from knnlab.evaluation.outcomes import Outcomes
 from knnlab.evaluation.scores import SCORES
 from knnlab.evaluation.significance import compare, holm
 from knnlab.evaluation.training_variance import Tuning, resample_cutoff
+from knnlab.features.dataset import RowMetadata
+from knnlab.schema.vocabulary import Identity, identity
 from knnlab.store import arrays
 from knnlab.store.files import Json, to_json
 from knnlab.store.task import Task
@@ -87,12 +87,15 @@ def _load(task: Task, number: int) -> _Tested | None:
         task.inputs[f"ingest/{number}"],
         task.inputs[f"select/{number}"].settings["select"],
     )
-    rows, own = arrays.load(ingest, Rows), arrays.load(task.inputs[f"predict/{number}"], Outcomes)
+    rows, own = (
+        arrays.load(ingest, RowMetadata),
+        arrays.load(task.inputs[f"predict/{number}"], Outcomes),
+    )
     keys, seen = [], Counter[Identity]()
     for key in map(identity, ingest.facts["classes"]):  # 3.1 and 3.10 may be two classes.
         keys.append((key, seen[key]))
         seen[key] += 1
-    groups = rows.groups_of(own.row)
+    groups = rows.get_groups(own.row)
     aim = Aim.of({key: select[key] for key in ("positive", "costs")})
     return _Tested(
         replace(own, row=rows.numbers[own.row]),

@@ -4,20 +4,23 @@ from pathlib import Path
 
 import numpy as np
 
-from knnlab.data.dataset import Rows
 from knnlab.evaluation.answers import Aim
 from knnlab.evaluation.outcomes import Outcomes
 from knnlab.evaluation.summary import evaluate
+from knnlab.features.dataset import RowMetadata
 from knnlab.store import arrays
 from knnlab.store.files import to_json
 from knnlab.store.task import Task
 
 
 def run(task: Task, out: Path) -> None:
-    rows, classes = arrays.load(task.inputs["ingest"], Rows), task.inputs["ingest"].facts["classes"]
+    rows, classes = (
+        arrays.load(task.inputs["ingest"], RowMetadata),
+        task.inputs["ingest"].facts["classes"],
+    )
     outcomes = arrays.load(task.inputs["predict"], Outcomes)
     sizes = np.bincount(rows.labels[~rows.from_test_file], minlength=len(classes))
-    groups = rows.groups_of(outcomes.row)
+    groups = rows.get_groups(outcomes.row)
     test = evaluate(
         outcomes,
         classes,

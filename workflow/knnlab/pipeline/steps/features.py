@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from knnlab.common.types import is_sparse
-from knnlab.data.dataset import Features
+from knnlab.arrays.types import is_sparse
+from knnlab.features.dataset import Features
 from knnlab.store import arrays
 from knnlab.store.artifact import Artifact
 from knnlab.store.files import Json

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-from knnlab.data.dataset import Rows
-from knnlab.data.schema import Schema
+from knnlab.features.dataset import RowMetadata
 from knnlab.model import FILE, Model, captions_of
 from knnlab.pipeline.steps.labelled import labelled_rows
 from knnlab.preprocess.zeros import find_used_columns, take_columns
+from knnlab.schema.columns import Schema
 from knnlab.search.engine import SearchOptions
 from knnlab.store import arrays
 from knnlab.store.task import Task
@@ -17,7 +17,7 @@ from knnlab.tuning.classifier import fit
 
 def run(task: Task, out: Path) -> None:
     ingest, select = task.inputs["ingest"], task.inputs["select"]
-    rows, schema = arrays.load(ingest, Rows), Schema.from_json(ingest.json("schema.json"))
+    rows, schema = arrays.load(ingest, RowMetadata), Schema.from_json(ingest.json("schema.json"))
     data = labelled_rows(ingest).first(int((~rows.from_test_file).sum()))
     choice, positive = (
         Choice.from_json(select.json("selection.json")["overall"]),

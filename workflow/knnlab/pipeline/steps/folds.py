@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from knnlab.data.dataset import Rows
+from knnlab.features.dataset import RowMetadata
 from knnlab.store import arrays
 from knnlab.store.files import Json
 from knnlab.store.task import Task
@@ -11,8 +11,11 @@ from knnlab.tuning.parts import Folds
 
 
 def run(task: Task, out: Path) -> Json:
-    rows, outer = arrays.load(task.inputs["ingest"], Rows), arrays.load(task.inputs["split"], Folds)
-    groups = rows.groups_of(slice(None))
+    rows, outer = (
+        arrays.load(task.inputs["ingest"], RowMetadata),
+        arrays.load(task.inputs["split"], Folds),
+    )
+    groups = rows.get_groups(slice(None))
     parts = splits.inner_parts(outer, rows.labels, groups, **task.settings)
     arrays.save(out, parts)
-    return parts.sizes(rows.twins)
+    return parts.sizes(rows.duplicate_ids)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache
 
-from knnlab.data.dataset import Rows
+from knnlab.features.dataset import RowMetadata
 from knnlab.pipeline.steps import stored_neighbours
 from knnlab.preprocess.space import Space
 from knnlab.search.neighbours import ClassSizes
@@ -18,7 +18,7 @@ def space_numbers(task: Task) -> dict[Space, int]:
 
 def searches(task: Task) -> Callable[[Space], OutOfFold]:
     """Gives the search in each space. Only the last is kept, as they can be large."""
-    labels, numbers = arrays.load(task.inputs["ingest"], Rows).labels, space_numbers(task)
+    labels, numbers = arrays.load(task.inputs["ingest"], RowMetadata).labels, space_numbers(task)
 
     @lru_cache(maxsize=1)
     def load(space: Space) -> OutOfFold:

@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from knnlab.data import describe
-from knnlab.data.assemble import Dataset, assemble, first_file
-from knnlab.data.dataset import Grouping, Rows
-from knnlab.data.generator import generate
-from knnlab.data.groups import Base, GroupingOptions
-from knnlab.data.read import first_hints, later_hints
-from knnlab.data.schema import Choices
+from knnlab.diagnostics import describe
+from knnlab.features.assemble import Dataset, assemble, first_file
+from knnlab.features.dataset import Grouping, RowMetadata
+from knnlab.io.generator import generate
+from knnlab.io.read import first_hints, later_hints
 from knnlab.pipeline.steps.features import save_features
 from knnlab.pipeline.steps.reading import source_table
+from knnlab.schema.columns import Choices
+from knnlab.schema.groups import Base, GroupingOptions
 from knnlab.store import arrays
 from knnlab.store.files import Json
 from knnlab.store.task import Task
@@ -26,7 +26,9 @@ from knnlab.tuning.splits import held_out_count
 def _base(task: Task) -> Base | None:
     if (base := task.inputs.get("base")) is None:
         return None
-    return Base(arrays.load(base, Rows), base.facts["group"] and Grouping(**base.facts["group"]))
+    return Base(
+        arrays.load(base, RowMetadata), base.facts["group"] and Grouping(**base.facts["group"])
+    )
 
 
 def _find_training(task: Task, n_rows: int) -> slice:

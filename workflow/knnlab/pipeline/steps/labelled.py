@@ -1,6 +1,6 @@
 """An `ingest` artifact as the library takes it."""
 
-from knnlab.data.dataset import Rows
+from knnlab.features.dataset import RowMetadata
 from knnlab.pipeline.steps.features import load_features
 from knnlab.preprocess.scaling import Scaler
 from knnlab.store import arrays
@@ -18,13 +18,13 @@ def scaled_parts(task: Task) -> tuple[LabelledRows, Folds, PartScalers]:
 
 
 def labelled_rows(ingest: Artifact) -> LabelledRows:
-    features, rows = load_features(ingest), arrays.load(ingest, Rows)
+    features, rows = load_features(ingest), arrays.load(ingest, RowMetadata)
     classes = len(ingest.facts["classes"])
     return LabelledRows(
         features.values,
         features.levels,
         rows.labels,
         classes,
-        rows.twins,
-        rows.groups_of(slice(None)),
+        rows.duplicate_ids,
+        rows.get_groups(slice(None)),
     )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from knnlab.data.dataset import Rows
+from knnlab.features.dataset import RowMetadata
 from knnlab.pipeline.steps import stored_neighbours
 from knnlab.pipeline.steps.searching import load_kept, search_shard
 from knnlab.search.neighbours import ClassSizes
@@ -22,7 +22,10 @@ def run(task: Task, out: Path) -> Json:
         )
     else:
         search_shard(task, out)
-    labels, parts = arrays.load(ingest, Rows).labels, arrays.load(task.inputs["parts"], Folds)
+    labels, parts = (
+        arrays.load(ingest, RowMetadata).labels,
+        arrays.load(task.inputs["parts"], Folds),
+    )
     sizes = class_sizes(labels, len(ingest.facts["classes"]), parts, load_kept(task))
     arrays.save(out, ClassSizes(sizes))
     return {"shard_seconds": sum(shard.manifest["seconds"] for shard in shards)}

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from knnlab.data.dataset import Rows
+from knnlab.features.dataset import RowMetadata
 from knnlab.pipeline.steps.found import searches
 from knnlab.store import arrays
 from knnlab.store.files import to_json
@@ -19,7 +19,7 @@ def run(task: Task, out: Path) -> None:
     chosen = list(map(Choice.from_json, select.json("selection.json")["splits"]))
     outer, labels = (
         arrays.load(task.inputs["parts"], Folds),
-        arrays.load(task.inputs["ingest"], Rows).labels,
+        arrays.load(task.inputs["ingest"], RowMetadata).labels,
     )
     votes = votes_of(outer, chosen, search, select.settings["select"]["positive"])
     arrays.save(out, outcomes := outcomes_of(outer, labels, votes))

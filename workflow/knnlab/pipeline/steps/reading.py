@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from knnlab.data.read import read_table
-from knnlab.data.readers.request import Hints, Request
-from knnlab.data.table import Table, file_error
+from knnlab.io.read import read_table
+from knnlab.io.readers.request import Hints, Request
+from knnlab.io.table import Table, file_error
 from knnlab.store.digests import content_digest, signature
 from knnlab.store.task import Task
 

@@ -6,7 +6,7 @@ Over several data sets, one more task reports on them all.
 from functools import partial
 from pathlib import Path
 
-from knnlab.common.finding import Finding
+from knnlab.diagnostics.finding import Finding
 from knnlab.pipeline.steps.features import load_features
 from knnlab.report import tables
 from knnlab.report.findings import all_findings, of_variants

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from knnlab.data.dataset import Rows
+from knnlab.features.dataset import RowMetadata
 from knnlab.pipeline.steps.labelled import scaled_parts
 from knnlab.store import arrays
 from knnlab.store.task import Task
@@ -18,7 +18,10 @@ def _fit(task: Task, out: Path) -> None:
 
 def _decide(task: Task, out: Path) -> None:
     inputs, criteria, votes = task.inputs, Criteria.of(task.settings), []
-    labels, outer = arrays.load(inputs["ingest"], Rows).labels, arrays.load(inputs["split"], Folds)
+    labels, outer = (
+        arrays.load(inputs["ingest"], RowMetadata).labels,
+        arrays.load(inputs["split"], Folds),
+    )
     tested, splits = (
         arrays.load(inputs["outer"], rivals.Guesses),
         inputs["select"].json("selection.json")["splits"],

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
-from knnlab.common.finding import Finding
+from knnlab.diagnostics.finding import Finding
 from knnlab.report.comparison import Comparison
 from knnlab.report.figures import (
     ablation,

@@ -2,10 +2,10 @@
 
 from matplotlib.figure import Figure
 
-from knnlab.common.conventions import BASE
-from knnlab.common.text import distinguished
+from knnlab.constants import BASE
 from knnlab.report.comparison import Comparison
 from knnlab.report.figures.style import COLOURS, INK, WIDTH, canvas
+from knnlab.text.phrases import shorten_distinctly
 
 _MOST_VARIANTS = 40
 _LOOKS = {
@@ -23,7 +23,7 @@ def draw(comparison: Comparison) -> Figure:
         everything, key=lambda row: -abs(row.get("difference", 0) if paired else row["score"] or 0)
     )
     shown = [row for row in everything if row in largest[:_MOST_VARIANTS]]
-    names = distinguished(list(map(comparison.name, shown)), 52)
+    names = shorten_distinctly(list(map(comparison.name, shown)), 52)
     figure, axes = canvas(max(WIDTH, 3.1 + 0.075 * max(map(len, names))), 1.4 + 0.27 * len(shown))
     handles = {}
     for place, row in enumerate(shown):

@@ -3,11 +3,11 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from knnlab.common.text import distinguished
 from knnlab.evaluation.answers import ratio
 from knnlab.report.excerpts import most_confused
 from knnlab.report.figures.style import INK, WIDE, WIDTH, canvas
 from knnlab.report.results import Results
+from knnlab.text.phrases import shorten_distinctly
 
 _CHARACTER, _SMALLEST = 0.075, 7  # Inches at 9 points, and points.
 
@@ -16,7 +16,7 @@ def draw(results: Results) -> Figure:
     """As many classes as leave the numbers legible."""
     assert results.test
     everyone, digits = (
-        distinguished(results.classes, 20),
+        shorten_distinctly(results.classes, 20),
         len(str(np.max(results.test["confusion"]))),
     )
     margin, cell = (

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.figure import Figure
 
-from knnlab.common.text import distinguished
 from knnlab.evaluation.scores import SCORES
 from knnlab.report import wording
 from knnlab.report.figures import style
 from knnlab.report.figures.style import COLOURS, GREY, INK, MARKERS, canvas
 from knnlab.report.results import Results
+from knnlab.text.phrases import shorten_distinctly
 from knnlab.tuning.candidates import Candidate
 
 _MOST_NAMED, _MOST_GREY, _MOST_MARKED = 4, 100, 30
@@ -39,7 +39,7 @@ def draw(results: Results) -> Figure:
     )
     named = [setting for setting in lines if setting in ranked[:_MOST_NAMED]]
     keys = [key for key in results.tuned if key != "k"] or ["weights"]
-    labels = distinguished([_label(own, keys) for own in named], 56)
+    labels = shorten_distinctly([_label(own, keys) for own in named], 56)
     columns = style.columns_for([*labels, "chosen: k = 11, 0.9999"])
     figure, axes = canvas(height=3.2 + 0.2 * (len(named) + 2) / columns)
 

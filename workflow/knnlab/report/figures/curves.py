@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import LogLocator, NullLocator
 
-from knnlab.common.conventions import BASE
-from knnlab.common.text import distinguished
+from knnlab.constants import BASE
 from knnlab.report.comparison import Comparison, spelt
 from knnlab.report.figures.style import COLOURS, DASHES, MARKERS, WIDE, WIDTH, columns_for
 from knnlab.store.files import Json
+from knnlab.text.phrases import shorten_distinctly
 
 _SIZE = "split.train_size"
 _MOST_PANELS, _MOST_KEYS, _COLUMNS = 30, 4, 3
@@ -88,7 +88,7 @@ def _labels(datasets: dict[str, Lines]) -> list[str]:
 
 def _legend(datasets: dict[str, Lines], width: float) -> tuple[list[str], int]:
     """The names of the lines that are drawn, and the columns that they take."""
-    names = distinguished(_labels(datasets)[: len(COLOURS)], int(13 * width) - 8)
+    names = shorten_distinctly(_labels(datasets)[: len(COLOURS)], int(13 * width) - 8)
     return names, columns_for(names, width)
 
 
@@ -104,7 +104,7 @@ def _section(
     everything, handles = _labels(datasets), dict[str, Any]()
     labels, columns = everything[: len(COLOURS)], min(_COLUMNS, len(datasets))
     for number, (name, lines) in enumerate(
-        zip(distinguished(list(datasets), 24), datasets.values(), strict=True)
+        zip(shorten_distinctly(list(datasets), 24), datasets.values(), strict=True)
     ):
         axes = figure.add_subplot(-(-len(datasets) // columns), columns, number + 1)
         _panel(axes, lines, labels, handles)

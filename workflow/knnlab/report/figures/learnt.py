@@ -4,11 +4,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from knnlab.common.text import distinguished
 from knnlab.evaluation.scores import SCORES
 from knnlab.report.comparison import value_text
 from knnlab.report.figures.style import COLOURS, DARK_GREY, INK, WIDTH, canvas
 from knnlab.report.results import Results
+from knnlab.text.phrases import shorten_distinctly
 
 _MOST_SPACES, _MOST_FEATURES = 25, 20
 
@@ -67,7 +67,7 @@ def importance(results: Results) -> Figure:
     figure, axes = canvas(WIDTH + 0.4, 1.2 + 0.24 * len(shown))
     axes.barh(places, mean, color=COLOURS[5], height=0.7)
     axes.hlines(places, low, high, color=INK, lw=1.2)
-    axes.set_yticks(places, distinguished([names[i] for i in shown], 32))
+    axes.set_yticks(places, shorten_distinctly([names[i] for i in shown], 32))
     axes.set_ylim(len(shown) - 0.4, -0.6)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.locator_params(axis="x", nbins=5)

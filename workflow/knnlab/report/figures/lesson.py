@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from knnlab.common.text import distinguished, shorten
 from knnlab.report.figures import style
 from knnlab.report.figures.regions import shade
 from knnlab.report.figures.style import COLOURS, canvas
 from knnlab.report.results import Results
 from knnlab.store import arrays
+from knnlab.text.phrases import shorten, shorten_distinctly
 from knnlab.tuning.choice import Choice
 from knnlab.tuning.diagnosis import Errors
 
@@ -67,7 +67,7 @@ def regions(results: Results) -> Figure:
         axes.locator_params(nbins=4)
     panels[0].set_ylabel(shorten(results.schema.names[1], 24))
     if len(results.classes) <= _MOST_NAMED:
-        names = distinguished(results.classes, 18)
+        names = shorten_distinctly(results.classes, 18)
         figure.legend(
             style.class_marks(len(names)),
             names,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.common.types import Floats, Matrix, is_sparse
+from knnlab.arrays.types import Floats, Matrix, is_sparse
 
 _ITERATIONS, _SPARE = 8, 8
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from knnlab.common.text import distinguished, shorten
 from knnlab.report.figures.style import COLOURS, GREY, INK
 from knnlab.report.ranking import Contest, Ranking
+from knnlab.text.phrases import shorten, shorten_distinctly
 
 _MOST_PANELS, _MOST_VARIANTS = 8, 30
 
@@ -40,7 +40,7 @@ def _panel(axes: Any, contest: Contest) -> None:
         axes.plot(
             ends, [0.5 * number] * 2, color=INK, lw=3.5, solid_capstyle="round", clip_on=False
         )
-    names = distinguished([name for _, name in ranked], 40)
+    names = shorten_distinctly([name for _, name in ranked], 40)
     axes.set_yticks(
         lines,
         [f"{name}  {rank:.2f}" for (rank, _), name in zip(ranked, names, strict=True)],

@@ -7,8 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from knnlab.common.text import distinguished, shorten
-from knnlab.common.types import Floats, Ints, is_sparse
+from knnlab.arrays.types import Floats, Ints, is_sparse
 from knnlab.preprocess import scaling
 from knnlab.preprocess.space import Space
 from knnlab.report.figures import style
@@ -16,6 +15,7 @@ from knnlab.report.figures.projection import principal_components
 from knnlab.report.figures.regions import shade
 from knnlab.report.figures.style import GREY, INK, canvas
 from knnlab.report.results import Results
+from knnlab.text.phrases import shorten, shorten_distinctly
 
 _MOST_POINTS, _MOST_SPARSE, _MOST_CELLS = 2000, 500, 2 * 10**7
 _GRID, _WIDTH, _MOST_NAMED = 120, 5.0, 30
@@ -121,7 +121,7 @@ def _places(results: Results, rows: Ints) -> tuple[Floats, list[str]]:
 
 def _legend(results: Results, figure: Figure, key: dict[str, Any]) -> None:
     """The classes, unless they are too many, and then the `key` to the layers."""
-    names = distinguished(results.classes, 18) if len(results.classes) <= _MOST_NAMED else []
+    names = shorten_distinctly(results.classes, 18) if len(results.classes) <= _MOST_NAMED else []
     columns = style.columns_for(names or list(key), _WIDTH)
     if names:
         own = figure.legend(
@@ -161,7 +161,7 @@ def draw(results: Results) -> Figure:
         shade(axes, results.first_classifier(results.choices[0]), _GRID)
         notes.append("shading: the predicted class")
     if names[1:] == [shorten(results.schema.label)] and len(classes) <= 20:
-        axes.set_yticks(range(len(classes)), distinguished(classes, 18))
+        axes.set_yticks(range(len(classes)), shorten_distinctly(classes, 18))
     axes.set(**dict(zip(("xlabel", "ylabel", "zlabel"), names, strict=False)))
     if flat:
         axes.set_box_aspect(None, zoom=0.88)

@@ -13,8 +13,8 @@ from matplotlib.ft2font import FT2Font
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from knnlab.common.text import printable
-from knnlab.common.types import Floats, Ints
+from knnlab.arrays.types import Floats, Ints
+from knnlab.text.phrases import make_printable
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and three of Paul Tol's.
 COLOURS = (
@@ -41,7 +41,10 @@ _GOOD_FONTS = ("notosanscjk-regular", "msyh.", "pingfang", "notosans", "wqy")
 def fonts_for(texts: list[str]) -> tuple[list[str], list[str]]:
     """Font families that cover the texts, and the characters that none does."""
     needed = {
-        ord(c) for text in texts for c in printable(text) if not c.isascii() and c.isprintable()
+        ord(c)
+        for text in texts
+        for c in make_printable(text)
+        if not c.isascii() and c.isprintable()
     }
     families = [_DEFAULT_FONT]
     if needed:

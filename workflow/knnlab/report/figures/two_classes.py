@@ -9,11 +9,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from knnlab.common.text import shorten
 from knnlab.evaluation.curves import Curve, ranked
 from knnlab.evaluation.scoring import score, tally
 from knnlab.report.figures.style import COLOURS, GREY, INK, canvas
 from knnlab.report.results import Results
+from knnlab.text.phrases import shorten
 
 _BINS = 10
 

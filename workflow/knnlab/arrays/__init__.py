@@ -1,0 +1,1 @@
+"""Array types and operations that several layers share."""

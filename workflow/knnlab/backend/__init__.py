@@ -1,0 +1,1 @@
+"""How computations use the machine: threads, BLAS and numba."""

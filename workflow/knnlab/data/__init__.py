@@ -1,1 +1,0 @@
-"""From users' files, or the generator, to features and labels."""

@@ -1,0 +1,1 @@
+"""Findings: facts about the data or the run that change how a score should be read."""

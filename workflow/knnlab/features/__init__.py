@@ -1,0 +1,1 @@
+"""Conversion of tables to arrays of numbers, category codes and term counts."""

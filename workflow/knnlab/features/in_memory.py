@@ -1,0 +1,108 @@
+"""The estimator's rows: every column is a feature, of the kind that its type says."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from knnlab.arrays.types import Ints, Matrix, is_sparse
+from knnlab.features import convert, terms
+from knnlab.io.numbers import NumberReader
+from knnlab.io.readers.matrices import small_ones_dense
+from knnlab.io.readers.memory import to_table
+from knnlab.io.table import Table
+from knnlab.schema import kinds, prose
+from knnlab.schema.align import Aligned
+from knnlab.schema.columns import Feature, Schema
+from knnlab.schema.infer import feature_of
+
+
+def read_rows(X: Any) -> Table | Matrix:
+    """Return a matrix of numbers unchanged, and any other checked rows as a table."""
+    is_matrix = isinstance(X, np.ndarray) or is_sparse(X)
+    if is_matrix and X.dtype.kind in "biuf":
+        return X
+    return replace(to_table(X), file="X")
+
+
+def infer_schema(rows: Table | Matrix, label: str, cuts: list[str]) -> Schema:
+    """Return the schema of the training rows, without its classes.
+
+    `cuts` are the values of `model.terms`, which apply if all the columns are free text.
+    """
+    if not isinstance(rows, Table):
+        features = [Feature(f"column_{i + 1}", "number") for i in range(rows.shape[1])]
+        schema = _make_schema(features, label, has_header=False)
+        return replace(schema, is_sparse=is_sparse(small_ones_dense(rows)))
+    rows.check_names()
+    if all(map(prose.holds_prose, rows.columns)):
+        features = [Feature(name, "text") for name in rows.names]
+        schema = _make_schema(features, label, rows.has_header)
+        _, vocabulary = terms.counted(_join_texts(rows), cuts)
+        return replace(schema, is_sparse=True, cuts=cuts, terms=vocabulary)
+    reader = NumberReader(rows, [], asks=False)
+    features = [
+        feature_of(reader, position, _infer_kind(reader, position), "keep")
+        for position in range(len(rows.columns))
+    ]
+    return _make_schema(features, label, rows.has_header)
+
+
+def _infer_kind(reader: NumberReader, position: int) -> kinds.Kind:
+    """Go by the column's type. Without one, it is numeric only if all its cells are numbers."""
+    declared = reader.table.columns[position].declared
+    if declared == "date":
+        return "date"
+    if declared or reader.read(position).odd.any():
+        return "category"
+    return "number"
+
+
+def _make_schema(features: list[Feature], label: str, has_header: bool) -> Schema:
+    names = [feature.name for feature in features]
+    while label.casefold() in map(str.casefold, names):
+        label += "_"
+    return Schema(
+        columns=names,
+        has_header=has_header,
+        label=label,
+        labels_apart=True,
+        features=features,
+        identifiers=[],
+        left_out={},
+        group=None,
+        missing=[],
+        letter_case="keep",
+    )
+
+
+def _join_texts(table: Table) -> list[str]:
+    return prose.documents(table, list(range(len(table.columns))))
+
+
+def make_captions(table: Table, row_indices: Ints) -> list[str]:
+    """Return the start of the document in each of those rows."""
+    texts = _join_texts(table)
+    return [prose.excerpt(texts[row]) for row in row_indices]
+
+
+def encode_rows(rows: Table | Matrix, schema: Schema) -> Matrix:
+    """Return the matrix (rows, features) of rows whose columns are in the schema's order."""
+    if not isinstance(rows, Table):
+        if all(feature.kind == "number" for feature in schema.features):
+            if not schema.is_sparse:
+                rows = rows.toarray() if is_sparse(rows) else rows
+                return np.asarray(rows, dtype=np.uint8 if rows.dtype == bool else None)
+            if np.isfinite(rows.data if is_sparse(rows) else rows).all():
+                from knnlab.arrays.sparse import to_sparse_rows
+
+                return to_sparse_rows(rows)
+        rows = replace(to_table(rows), file="X")
+    if len(rows.columns) != len(schema.features):
+        raise rows.error(
+            f"its columns hold {len(rows.columns):,} features, but held {len(schema.features):,} "
+            "in training. Give each vector the length that it had there."
+        )
+    aligned = Aligned(rows, {name: position for position, name in enumerate(schema.names)})
+    # In cross-validation a fold may well have only categories that the others lack.
+    return convert.with_warnings(aligned, schema, asks=False)

@@ -1,0 +1,1 @@
+"""Tables of the methods that a config can name. They import no NumPy, so planning stays quick."""

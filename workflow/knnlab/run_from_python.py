@@ -1,0 +1,114 @@
+"""`knnlab.run`: the workflow, started from Python."""
+
+import io
+import os
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from narwhals.typing import IntoDataFrame
+
+from knnlab.backend.threads import count_cores
+from knnlab.config.load import override, validate
+from knnlab.config.values import plain
+from knnlab.errors import KnnlabError, explain_error
+from knnlab.io.frames import convert_frame
+from knnlab.io.series import Series, holds_vectors, simplify_type
+from knnlab.io.spelling import is_id_header
+from knnlab.pipeline.running import run_workflow
+from knnlab.store.files import sha256, write_atomically
+from knnlab.store.layout import FRAMES, RESULTS
+from knnlab.study import Study, load_study
+
+
+def _format_unambiguously(cell: object) -> str:
+    """Return a cell as text. The float 1.234 becomes 1.2340, which cannot be read as 1234."""
+    text = str(cell)
+    has_three_decimals = isinstance(cell, float | np.floating) and text[-4:-3] == "."
+    return text + "0" if has_three_decimals else text
+
+
+def _make_storable(given: Series) -> Series:
+    """Return a column in a type that Parquet has. Only a mixture of types becomes text."""
+    values = simplify_type(given)
+    is_mixed = pd.api.types.infer_dtype(values) in ("mixed", "mixed-integer")
+    if is_mixed and not holds_vectors(values):
+        return values.map(_format_unambiguously, na_action="ignore")
+    return values
+
+
+def _name_index(name: Hashable) -> str | None:
+    """Return an identifier's name for an index, which must not become a feature."""
+    if name is None:
+        return None
+    return str(name) if is_id_header(str(name)) else f"{name}_id"
+
+
+def _save_frame(frame: pd.DataFrame) -> str:
+    """Save the frame as Parquet, which keeps its types, and return the path of the file."""
+    names = frame.columns.map(str)
+    if names.has_duplicates:
+        name = names[names.duplicated()][0]
+        raise KnnlabError(f"the DataFrame: two columns are named {name}. Rename one of them.")
+    table = pd.DataFrame({str(name): _make_storable(values) for name, values in frame.items()})
+    table = table.rename_axis([_name_index(name) for name in frame.index.names])
+    content = io.BytesIO()
+    try:
+        table.to_parquet(content)
+    except (ValueError, TypeError, NotImplementedError) as error:
+        raise KnnlabError(
+            f"the DataFrame cannot be stored ({error}). Give its columns plain types."
+        ) from None
+    path = FRAMES / f"{sha256(content.getvalue())[:16]}.parquet"
+    write_atomically(path, content.getvalue())
+    return path.as_posix()
+
+
+def _replace_frames(value: Any, saved_paths: list[str]) -> Any:
+    """Save each data frame in a config's value, and return the value with paths in their places.
+
+    The paths are also appended to `saved_paths`.
+    """
+    if isinstance(value, dict):
+        return {key: _replace_frames(item, saved_paths) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_replace_frames(item, saved_paths) for item in value]
+    frame = convert_frame(value)
+    if not isinstance(frame, pd.DataFrame):
+        return value
+    saved_paths.append(_save_frame(frame))
+    return saved_paths[-1]
+
+
+def run(
+    table: "IntoDataFrame | str | os.PathLike[str] | None" = None,
+    /,
+    label: str | int | list[str] | None = None,
+    *,
+    name: str | None = None,
+    **sections: Any,
+) -> Study:
+    """Run the workflow in the working directory, and return its results.
+
+    `table` is a data frame (pandas, polars or Arrow) or a file's path; without it, data is
+    generated. `label` is `data.label`. The other keywords are the config's sections, as in
+    `model={"k": [1, 5]}`, and no config.yaml is read. `data.test_path`, `predict.path` and each
+    of `datasets` may be data frames too.
+    """
+    table = convert_frame(table)
+    given = {"data.path": table, "data.label": label, "name": name}
+    if isinstance(table, pd.DataFrame) and name is None:
+        given["name"] = "frame"
+    raw = override(sections, {k: v for k, v in given.items() if v is not None})
+    saved_paths: list[str] = []
+    try:
+        config = validate(plain(_replace_frames(raw, saved_paths)))
+        run_workflow(config, count_cores(), [])
+    except (KnnlabError, OSError) as error:
+        message = explain_error(error)
+        for path in saved_paths:
+            message = message.replace(str(Path(path)), "the DataFrame")
+        raise KnnlabError(message) from None
+    return load_study(RESULTS / config.name)

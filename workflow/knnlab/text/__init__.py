@@ -1,0 +1,1 @@
+"""Formatting of the text that users read."""
