@@ -7,12 +7,13 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from knnlab.arrays.types import Floats, Ints
-from knnlab.evaluation.answers import Aim, Answers
-from knnlab.evaluation.cutoff import CutoffRule
+from knnlab.evaluation.predictions import Predictions
+from knnlab.methods.selection import ScoringOptions
+from knnlab.methods.selection import CutoffRule
 from knnlab.evaluation.scoring import score
 
 N_FOLDS = 5
-TWO_CLASSES = Aim(positive=1, false_negative=10, false_positive=1)
+TWO_CLASSES = ScoringOptions(positive=1, false_negative=10, false_positive=1)
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,9 @@ class PlainKNN:
     cutoff: CutoffRule | Literal["base rate"] | None = None
 
     @property
-    def aim(self) -> Aim:
+    def options(self) -> ScoringOptions:
         """The positive class and the costs by which its predictions are scored."""
-        return Aim() if self.cutoff is None else TWO_CLASSES
+        return ScoringOptions() if self.cutoff is None else TWO_CLASSES
 
     @property
     def cutoff_rule(self) -> CutoffRule | None:
@@ -63,18 +64,18 @@ class PlainKNN:
             neighbour_labels = _search_out_of_fold(features, labels, groups, max(self.ks))
             candidates = [self._predict(neighbour_labels[:, :k], labels) for k in self.ks]
             score_name = "accuracy" if self.cutoff is None else "roc_auc"
-            best = int(np.argmax([score(score_name, each, self.aim) for each in candidates]))
+            best = int(np.argmax([score(score_name, each, self.options) for each in candidates]))
             k = self.ks[best]
             if self.cutoff_rule:
                 # Where no cut-off meets a demanded sensitivity, every row is predicted positive.
-                cutoff = self.cutoff_rule.learn(candidates[best], self.aim) or 0.0
+                cutoff = self.cutoff_rule.learn(candidates[best], self.options) or 0.0
         return FittedKNN(KDTree(features), labels, k, cutoff)
 
-    def _predict(self, neighbour_labels: Ints, labels: Ints) -> Answers:
+    def _predict(self, neighbour_labels: Ints, labels: Ints) -> Predictions:
         if self.cutoff is None:
-            return Answers(labels, _vote(neighbour_labels))
+            return Predictions(labels, _vote(neighbour_labels))
         probabilities = _estimate_probabilities(neighbour_labels)
-        return Answers(labels, probabilities.argmax(axis=1), probabilities)
+        return Predictions(labels, probabilities.argmax(axis=1), probabilities)
 
 
 def _search_out_of_fold(features: Floats, labels: Ints, groups: Ints | None, depth: int) -> Ints:

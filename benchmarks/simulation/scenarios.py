@@ -14,7 +14,7 @@ from benchmarks.simulation.populations import (
     RealTable,
 )
 from benchmarks.simulation.study import Design, Scenario
-from knnlab.evaluation.cutoff import CutoffRule
+from knnlab.methods.selection import CutoffRule
 from knnlab.evaluation.summary import BINARY
 
 _CLASS_SCORES = ("accuracy", "balanced_accuracy", "macro_f1")

@@ -11,15 +11,15 @@ from benchmarks.simulation.populations import Population
 from knnlab.arrays.types import Floats, Ints
 from knnlab.constants import LEVEL
 from knnlab.evaluation import intervals, significance
-from knnlab.evaluation.answers import Aim
-from knnlab.evaluation.outcomes import Outcomes
-from knnlab.evaluation.scores import SCORES
+from knnlab.methods.selection import ScoringOptions
+from knnlab.evaluation.split_predictions import SplitPredictions
+from knnlab.methods.scores import SCORES
 from knnlab.evaluation.training_variance import Tuning, resample_cutoff
-from knnlab.tuning.handicaps import handicapped
-from knnlab.tuning.parts import Folds
-from knnlab.tuning.splits import outer_parts
-from knnlab.tuning.testing import outcomes_of
-from knnlab.voting.vote import Votes
+from knnlab.model_selection.subsampling import subsample_and_flip
+from knnlab.model_selection.splits import Folds
+from knnlab.model_selection.splitters import make_test_splits
+from knnlab.model_selection.testing import outcomes_of
+from knnlab.targets.voting import Votes
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,11 @@ class Design:
     def split(self, labels: Ints, groups: Ints | None, seed: int) -> Folds:
         """Make the train/test splits. There are 5 folds, or one for each group if that is fewer."""
         n_folds = 5 if groups is None else min(5, len(np.unique(groups)))
-        splits = outer_parts(
+        splits = make_test_splits(
             labels, groups, self.method, self.test_ratio, n_folds, self.repeats, seed
         )
         if self.train_size or self.label_noise:
-            return handicapped(splits, labels, groups, seed, self.train_size, self.label_noise)
+            return subsample_and_flip(splits, labels, groups, seed, self.train_size, self.label_noise)
         return splits
 
 
@@ -61,7 +61,7 @@ class Scenario:
 class TestResult:
     """The test predictions with one set of features, and how their models were tuned."""
 
-    outcomes: Outcomes
+    predictions: SplitPredictions
     tuning: Tuning
 
 
@@ -92,7 +92,7 @@ def simulate(scenario: Scenario, seed: int) -> Study:
     labels, groups = sample.labels, sample.groups
     splits = scenario.design.split(labels, groups, seed)
     test_groups = None if groups is None else np.concatenate([groups[s.held] for s in splits])
-    rule, aim = scenario.classifier.cutoff_rule, scenario.classifier.aim
+    rule, options = scenario.classifier.cutoff_rule, scenario.classifier.options
 
     def fit_and_test(features: Floats) -> tuple[list[FittedKNN], TestResult]:
         models, votes = [], []
@@ -103,24 +103,24 @@ def simulate(scenario: Scenario, seed: int) -> Study:
             y_pred, probabilities = model.predict(features[split.held])
             models.append(model)
             votes.append(Votes(probabilities, y_pred, np.zeros(len(y_pred), dtype=bool)))
-        outcomes = outcomes_of(splits, labels, votes)
+        predictions = outcomes_of(splits, labels, votes)
         tuning = Tuning(
             has_candidates=len(scenario.classifier.ks) > 1,
             is_plain_vote=scenario.classifier.cutoff is None,
-            cutoff_tables=resample_cutoff(outcomes, rule, test_groups, aim) if rule else None,
+            cutoff_tables=resample_cutoff(predictions, rule, test_groups, options) if rule else None,
         )
-        return models, TestResult(outcomes, tuning)
+        return models, TestResult(predictions, tuning)
 
     models, base = fit_and_test(sample.base)
     _, variant = fit_and_test(sample.noisy if scenario.variant_is_worse else sample.equal)
     fresh = _test_on_fresh_rows(models, base.outcomes, sample.fresh_features, sample.fresh_labels)
-    true_scores = {name: fresh.mean(name, aim) for name in scenario.scores}
+    true_scores = {name: fresh.mean(name, options) for name in scenario.scores}
     return Study(base, variant, test_groups, np.bincount(labels), true_scores)
 
 
 def _test_on_fresh_rows(
-    models: list[FittedKNN], tested: Outcomes, features: Floats, labels: Ints
-) -> Outcomes:
+    models: list[FittedKNN], tested: SplitPredictions, features: Floats, labels: Ints
+) -> SplitPredictions:
     """Share the fresh rows among the models, and return the predictions as those of one repeat."""
     # Probabilities are scored model by model, so each then needs many rows, and they overlap.
     n_shares = len(models) if models[0].cutoff is None else min(len(models), 3)
@@ -140,20 +140,20 @@ def _test_on_fresh_rows(
     )
 
 
-def judge(study: Study, score: str, aim: Aim) -> Judgement | None:
+def judge(study: Study, score: str, options: ScoringOptions) -> Judgement | None:
     """Check a score's interval and tests against the truth. Return None if knnlab gives none."""
     base, variant, groups = study.base.outcomes, study.variant.outcomes, study.test_groups
     if any(
-        intervals.obstacle(each, score, groups, study.class_sizes, aim) for each in (base, variant)
+        intervals.obstacle(each, score, groups, study.class_sizes, options) for each in (base, variant)
     ):
         return None
-    low, high = intervals.of_score(base, score, groups, aim)
+    low, high = intervals.of_score(base, score, groups, options)
     tunings = (study.base.tuning, study.variant.tuning)
-    test = significance.compare(base, variant, score, groups, aim, tunings)
+    test = significance.compare(base, variant, score, groups, options, tunings)
     direction = "better" if SCORES[score].sign * test.difference > 0 else "worse"
     return Judgement(
         covers=low <= study.true_scores[score] <= high,
         width=high - low,
-        error=base.mean(score, aim) - study.true_scores[score],
+        error=base.mean(score, options) - study.true_scores[score],
         verdict=direction if test.p < LEVEL else "not different",
     )

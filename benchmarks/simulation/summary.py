@@ -42,7 +42,7 @@ class Rates:
 def judge_study(scenario: Scenario, seed: int) -> list[Judgement | None]:
     """Simulate one study, and judge the statistics of each of the scenario's scores."""
     study = simulate(scenario, seed)
-    return [judge(study, score, scenario.classifier.aim) for score in scenario.scores]
+    return [judge(study, score, scenario.classifier.options) for score in scenario.scores]
 
 
 def count_rates(scenario: Scenario, studies: list[list[Judgement | None]]) -> dict[str, Rates]:

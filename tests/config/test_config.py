@@ -12,8 +12,9 @@ from knnlab.config.variants import Condition, variants
 from knnlab.evaluation import scores
 from knnlab.preprocess import editing, scaling, transforms
 from knnlab.search import metrics
-from knnlab.tuning import candidates, selection
-from knnlab.voting import weights
+from knnlab.model_selection import selection_rules
+from knnlab.methods import candidates
+from knnlab.targets import weightings
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40))
 
@@ -44,17 +45,17 @@ def test_every_key_is_in_the_manual():
 
 def test_the_schema_and_the_mathematics_know_the_same_names():
     tables = {
-        "weights": weights.WEIGHTS,
+        "weights": weightings.WEIGHTINGS,
         "scaling": scaling.SCALINGS,
         "metric": metrics.METRICS,
         "editing": editing.EDITINGS,
         "transform": transforms.TRANSFORMS,
         "score": scores.SCORES,
-        "rule": selection.RULES,
+        "rule": selection_rules.SELECTION_RULES,
     }
     for key, table in tables.items():
         assert catalogue.names(key) == list(table)
-    assert list(Model.model_fields) == ["preset", *candidates.KEYS, "transform_metric"]
+    assert list(Model.model_fields) == ["preset", *candidates.MODEL_KEYS, "transform_metric"]
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,10 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from knnlab import KNNClassifier, KnnlabError
 from knnlab.arrays.sparse import to_sparse_rows
-from knnlab.tuning import rivals
-from knnlab.tuning.part_scalers import LabelledRows, fit_scalers
-from knnlab.tuning.parts import Folds
+from knnlab.model_selection import rivals
+from knnlab.model_selection.split_scalers import fit_scalers
+from knnlab.model_selection.data import LabelledData
+from knnlab.model_selection.splits import Folds
 
 
 def make_fingerprints(n_rows=300):
@@ -99,7 +100,7 @@ def test_a_rival_is_the_same_on_sparse_and_dense_rows(name, most_dense_cells, mo
     split = Folds((np.arange(120) >= 80).astype(int)[None])
 
     def predict(features):
-        data = LabelledRows(features, np.zeros(620, int), labels, 2, np.arange(120))
+        data = LabelledData(features, np.zeros(620, int), labels, 2, np.arange(120))
         return rivals.guesses(
             name, data, split, fit_scalers(data, split, "zscore"), 1
         ).probabilities

@@ -5,10 +5,12 @@ import pytest
 from sklearn import metrics
 
 from knnlab.evaluation import scoring
-from knnlab.evaluation.answers import Aim, Answers
-from knnlab.evaluation.cutoff import CutoffRule, cut
-from knnlab.tuning.candidates import Candidate
-from knnlab.tuning.selection import best, one_se
+from knnlab.evaluation.predictions import Predictions
+from knnlab.methods.selection import ScoringOptions
+from knnlab.evaluation.cutoff import cut
+from knnlab.methods.selection import CutoffRule
+from knnlab.methods.candidates import Candidate
+from knnlab.model_selection.selection_rules import best, one_se
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 PEERS = {
@@ -31,7 +33,7 @@ OF_SHARES = {
     "brier": metrics.brier_score_loss,
     "log_loss": metrics.log_loss,
 }
-AIM = Aim(1, false_negative=7, false_positive=2)
+AIM = ScoringOptions(1, false_negative=7, false_positive=2)
 
 
 def answers(seed, classes, rows=40):
@@ -47,13 +49,13 @@ def ranked(rows=200, classes=2):
     votes = (
         random.randint(4, size=(rows, classes)) + 2 * np.eye(classes)[actual] + np.eye(classes)[0]
     )
-    return Answers(actual, votes.argmax(axis=1), votes / votes.sum(axis=1, keepdims=True))
+    return Predictions(actual, votes.argmax(axis=1), votes / votes.sum(axis=1, keepdims=True))
 
 
 @pytest.mark.parametrize(("classes", "count"), [(2, 5), (3, 40), (25, 4)])
 def test_pooled_scores_and_their_jackknife_equal_scikit_learn(classes, count):
     (actual, predicted), folds = answers(classes, classes), np.arange(40) % count
-    own = Answers(actual, predicted)
+    own = Predictions(actual, predicted)
     found = scoring.cross_validated(list(PEERS), folds, own)
     for (mean, se), (name, peer) in zip(found, PEERS.items(), strict=True):
         without = [peer(actual[folds != fold], predicted[folds != fold]) for fold in range(count)]
@@ -87,7 +89,7 @@ def test_more_classes_are_scored_each_against_the_rest():
     assert score("mcc") == pytest.approx(np.mean(each))
     errors, weights = np.square(truth - own.shares).sum(axis=1), 1 / truth.sum(axis=0)[own.actual]
     assert score("brier") == pytest.approx(errors.mean())
-    assert score("brier", aim=Aim(equal_classes=True)) == pytest.approx(
+    assert score("brier", options=ScoringOptions(equal_classes=True)) == pytest.approx(
         np.average(errors, weights=weights)
     )
 
@@ -97,7 +99,7 @@ def test_top_five_shares_tied_places_and_gives_none_to_a_class_without_a_vote():
         [[3, 2, 1, 1, 1, 1, 1, 0], [1, 0, 0, 0, 0, 0, 0, 0], [1, 1, 1, 1, 1, 0, 0, 0]]
     )
     actual = np.array([4, 1, 4])
-    assert scoring.top_accuracy(Answers(actual, actual, shares), 5) == pytest.approx(
+    assert scoring.top_accuracy(Predictions(actual, actual, shares), 5) == pytest.approx(
         (3 / 5 + 0 + 1) / 3
     )
 
@@ -129,7 +131,7 @@ def test_a_cut_off_is_the_best_midpoint(rule):
 def test_a_demand_that_only_flagging_every_row_meets_is_unmet():
     actual, share = np.array([0, 1, 0, 1]), np.array([0, 0, 0.5, 1])
     own, rule = (
-        Answers(actual, actual, np.c_[1 - share, share]),
+        Predictions(actual, actual, np.c_[1 - share, share]),
         CutoffRule(None, "specificity", "sensitivity", 0.9),
     )
     assert (rule.learn(own, AIM), rule.reach(own, AIM)) == (None, 0.5)

@@ -9,9 +9,10 @@ from scipy import stats
 from benchmarks.simulation import populations, summary
 from benchmarks.simulation.scenarios import get_scenario
 from knnlab.evaluation import intervals, mcnemar, significance
-from knnlab.evaluation.answers import Aim, Answers
-from knnlab.evaluation.outcomes import Outcomes
-from knnlab.evaluation.scores import SCORES
+from knnlab.evaluation.predictions import Predictions
+from knnlab.methods.selection import ScoringOptions
+from knnlab.evaluation.split_predictions import SplitPredictions
+from knnlab.methods.scores import SCORES
 from knnlab.evaluation.scoring import score
 from knnlab.evaluation.training_variance import Tuning
 from knnlab.evaluation.trials import Trials
@@ -24,7 +25,7 @@ def outcomes(actual, predicted, splits=1, repeats=1):
     """Each repeat tests every row once, in equal folds."""
     rows, folds = len(actual) // repeats, splits // repeats
     train_rows = np.full(splits, rows - rows // folds or 7 * rows // 3)
-    return Outcomes(
+    return SplitPredictions(
         split=np.arange(len(actual)) * splits // len(actual),
         row=np.arange(len(actual)) % rows,
         actual=actual,
@@ -62,10 +63,10 @@ def test_trials_give_the_score_and_the_variance_of_drawing_groups(name):
     )
     trials = Trials.of(name, actual, predicted)
     assert trials.terms(trials.rates).sum() == pytest.approx(
-        score(name, Answers(actual, predicted))
+        score(name, Predictions(actual, predicted))
     )
     draws = ((4 * random.randint(150, size=(150, 1)) + np.arange(4)).ravel() for _ in range(2000))
-    plain = np.std([score(name, Answers(actual[rows], predicted[rows])) for rows in draws])
+    plain = np.std([score(name, Predictions(actual[rows], predicted[rows])) for rows in draws])
     assert np.linalg.norm(trials.unit_residuals(groups)) == pytest.approx(plain, rel=0.06)
 
 
@@ -130,7 +131,7 @@ def test_p_is_under_the_level_exactly_when_the_interval_excludes_zero(name):
             model = outcomes(actual, (share > 0.5).astype(int), splits, repeats)
             models.append(replace(model, probabilities=np.c_[1 - share, share]))
         tunings = (Tuning(has_candidates=random.rand() < 0.5), Tuning())
-        test = significance.compare(*models, name, groups, Aim(1, 5, 1), tunings)
+        test = significance.compare(*models, name, groups, ScoringOptions(1, 5, 1), tunings)
         assert_p_agrees_with_interval(test)
         is_significant.append(test.p < 0.05)
     assert set(is_significant) == {False, True}
@@ -236,6 +237,6 @@ def test_the_aucs_interval_is_delongs(rows):
 
     v10, v01 = places(positives, negatives), places(negatives, positives)
     half = 1.959964 * np.sqrt(v10.var(ddof=1) / len(v10) + v01.var(ddof=1) / len(v01))
-    assert intervals.of_score(own, "roc_auc", None, Aim(1)) == pytest.approx(
+    assert intervals.of_score(own, "roc_auc", None, ScoringOptions(1)) == pytest.approx(
         (v10.mean() - half, v10.mean() + half)
     )

@@ -11,19 +11,20 @@ import reference
 from helpers import blobs
 from knnlab import KnnlabError
 from knnlab.arrays.duplicates import factorize_rows
-from knnlab.tuning import part_scalers
-from knnlab.tuning.candidates import Candidate
-from knnlab.tuning.criteria import Criteria
-from knnlab.tuning.part_scalers import LabelledRows, fit_scalers
-from knnlab.tuning.parts import Folds, Listed
-from knnlab.tuning.tune import cross_validate
-from knnlab.voting import vote as voting
+from knnlab.model_selection import split_scalers
+from knnlab.methods.candidates import Candidate
+from knnlab.methods.selection import SelectionSettings
+from knnlab.model_selection.split_scalers import fit_scalers
+from knnlab.model_selection.data import LabelledData
+from knnlab.model_selection.splits import Folds, Listed
+from knnlab.model_selection.tuning import cross_validate
+from knnlab.targets import voting as voting
 
 
 def labelled(rows, labels):
     labels = np.unique(labels, return_inverse=True)[1]
     levels = np.zeros(rows.shape[1], int)
-    return LabelledRows(rows, levels, labels, labels.max() + 1, factorize_rows(rows)[1])
+    return LabelledData(rows, levels, labels, labels.max() + 1, factorize_rows(rows)[1])
 
 
 def reference_accuracy(data, parts, candidate):
@@ -63,14 +64,14 @@ def test_the_sweep_equals_separate_fits(kind, compiled, monkeypatch):
         for k in (1, 2, 5)
         for weights, priors in [("uniform", "uniform"), ("inverse", "data")]
     ]
-    mean, *_ = cross_validate(data, parts, candidates, Criteria(), 1)
+    mean, *_ = cross_validate(data, parts, candidates, SelectionSettings(), 1)
     assert mean == pytest.approx([reference_accuracy(data, parts, own) for own in candidates])
 
 
 def test_leave_one_out_fits_a_transform_in_each_part_without_its_held_out_row():
     data = labelled(*blobs(30, 4, spread=2))
     candidate = Candidate(1, transform="pca", dimensions=2)
-    (mean,), *_ = cross_validate(data, Folds(np.arange(1, 31)[None]), [candidate], Criteria(), 1)
+    (mean,), *_ = cross_validate(data, Folds(np.arange(1, 31)[None]), [candidate], SelectionSettings(), 1)
     peer = make_pipeline(PCA(2), KNeighborsClassifier(1))
     assert mean == pytest.approx(
         cross_val_score(peer, data.features, data.labels, cv=LeaveOneOut()).mean()
@@ -78,7 +79,7 @@ def test_leave_one_out_fits_a_transform_in_each_part_without_its_held_out_row():
 
 
 def test_leave_one_out_with_missing_numbers_is_refused_past_its_limit(monkeypatch):
-    monkeypatch.setattr(part_scalers, "MOST_SEPARATE_PARTS", 11)
+    monkeypatch.setattr(split_scalers, "MOST_SEPARATE_PARTS", 11)
     data, parts = labelled(*blobs(12)), Folds(np.arange(1, 13)[None])
     fit_scalers(data, parts, "zscore")
     data.features[3, 1] = np.nan

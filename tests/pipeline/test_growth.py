@@ -33,8 +33,8 @@ def test_neighbours_that_wait_on_disk(settings, monkeypatch, clean_run):
     for module in ("search.neighbours", "tuning.held_out", "pipeline.steps.stored_neighbours"):
         monkeypatch.setattr(f"knnlab.{module}.PIECE", 300)
     # Those who vote ask for no more than a piece at a time.
-    monkeypatch.setattr("knnlab.voting.vote._AT_ONCE", 300)
-    monkeypatch.setattr("knnlab.tuning.sweep._MOST_BYTES", 1000)
+    monkeypatch.setattr("knnlab.targets.voting._AT_ONCE", 300)
+    monkeypatch.setattr("knnlab.model_selection.candidate_scores._MOST_BYTES", 1000)
     monkeypatch.setenv("KNNLAB_SHARD_SECONDS", "0.0005")
     full(SMALL | settings)
     assert comparable("results/demo") == expected
@@ -55,8 +55,8 @@ def test_neighbours_that_wait_on_disk(settings, monkeypatch, clean_run):
 def test_sparse_probabilities(settings, monkeypatch, clean_run):
     settings = settings | {"name": "t", "data.path": write_table("t.csv", *blobs(240, 3, 8))}
     expected = clean_run(settings)
-    monkeypatch.setattr("knnlab.voting.vote._FEW_CLASSES", 2)
-    monkeypatch.setattr("knnlab.voting.vote._MOST_DENSE", 200)
+    monkeypatch.setattr("knnlab.targets.voting._FEW_CLASSES", 2)
+    monkeypatch.setattr("knnlab.targets.voting._MOST_DENSE", 200)
     full(settings)
     assert comparable("results/t") == expected
     assert "probabilities.indices" in np.load(artifact("predict").folder / "outcomes.npz")

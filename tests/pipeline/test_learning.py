@@ -25,8 +25,8 @@ from helpers import (
 from knnlab import KNNClassifier, KnnlabError, load_model, load_study
 from knnlab.archive import agreement
 from knnlab.config.load import read_file
-from knnlab.preprocess.transforms import TRANSFORMS
-from knnlab.search.engine import SearchOptions
+from knnlab.methods.transforms import TRANSFORMS
+from knnlab.backend.choice import Backend
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
 AUTO = {"model.preset": "auto"}
@@ -88,7 +88,7 @@ def test_auto_is_the_estimators_and_its_model_is_a_vote_of_training_rows():
     peer.save("m.npz")
     model = load_model("m.npz")
     assert np.array_equal(model.predict_proba(rows), peer.predict_proba(rows))
-    (voters,) = model.classifier.voters(rows[test][:1], SearchOptions())
+    (voters,) = model.classifier.voters(rows[test][:1], Backend())
     votes = np.bincount([voter.label for voter in voters], [voter.share for voter in voters], 3)
     np.testing.assert_allclose(votes, model.predict_proba(rows[test][:1])[0])
     assert len({voter.row for voter in voters}) == len(voters)

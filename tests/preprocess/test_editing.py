@@ -4,7 +4,7 @@ from imblearn.under_sampling import EditedNearestNeighbours
 
 import reference
 from knnlab.preprocess import editing
-from knnlab.search.engine import SearchOptions
+from knnlab.backend.choice import Backend
 
 
 def kept(method, rows, labels, k=3, metric="euclidean"):
@@ -12,7 +12,7 @@ def kept(method, rows, labels, k=3, metric="euclidean"):
     rows = np.array(rows, float).reshape(len(labels), -1)
     return (
         editing.EDITINGS[method]
-        .keep(editing.Sample(rows, labels, metric, k, SearchOptions()))
+        .keep(editing.Sample(rows, labels, metric, k, Backend()))
         .tolist()
     )
 

@@ -5,13 +5,14 @@ import reference
 from knnlab import nearest
 from knnlab.arrays.duplicates import factorize_rows
 from knnlab.preprocess import scaling
-from knnlab.preprocess.space import Space
-from knnlab.search.engine import SearchOptions
+from knnlab.methods.candidates import DistanceSpec
+from knnlab.backend.choice import Backend
 from knnlab.search.neighbours import join
-from knnlab.tuning import splits
-from knnlab.tuning.held_out import PartSearch
-from knnlab.tuning.part_scalers import LabelledRows, fit_scalers
-from knnlab.tuning.parts import Folds
+from knnlab.model_selection import splitters
+from knnlab.model_selection.split_search import PartSearch
+from knnlab.model_selection.split_scalers import fit_scalers
+from knnlab.model_selection.data import LabelledData
+from knnlab.model_selection.splits import Folds
 
 
 def encoded(train, method, others=None, levels=None, metric="euclidean"):
@@ -77,10 +78,10 @@ def test_leave_one_out_equals_separate_fits(method, metric, kind, copies):
     if copies:
         rows = rows[np.r_[np.arange(14), [3, 7, 7, 1], [5] * 9, 14, 15, 16]]
     duplicate_ids = factorize_rows(rows)[1]
-    parts = Folds(splits.leave_one_out(labels, duplicate_ids if copies else None)[None])
-    data, folds = LabelledRows(rows, levels, labels, 3, duplicate_ids), parts.folds[0]
+    parts = Folds(splitters.leave_one_out(labels, duplicate_ids if copies else None)[None])
+    data, folds = LabelledData(rows, levels, labels, 3, duplicate_ids), parts.folds[0]
     scalers = fit_scalers(data, parts, method)
-    search = PartSearch(data, parts, Space(method, metric), scalers, SearchOptions())
+    search = PartSearch(data, parts, DistanceSpec(method, metric), scalers, Backend())
     found = join([search.neighbours(None, depth, span) for span in (range(9), range(9, 30))])
     found = found.take(np.argsort(parts.draws[0].held))
     assert parts.sizes(duplicate_ids)["searches"] == 1

@@ -15,14 +15,17 @@ from sklearn.linear_model import LogisticRegression
 from helpers import blobs
 from knnlab import KNNClassifier
 from knnlab.config import dimensions
-from knnlab.config.presets import Shape
-from knnlab.preprocess import maps, sampling
-from knnlab.preprocess.maps import Map, Training
+from knnlab.config.presets import DataShape
+from knnlab.preprocess import sampling
+from knnlab.preprocess import linear_map
+from knnlab.preprocess.linear_map import LinearMap, TrainingSet
 from knnlab.preprocess.nca import Loss, diagonal
-from knnlab.preprocess.transforms import TRANSFORMS, learn
-from knnlab.tuning.part_maps import fit_maps
-from knnlab.tuning.part_scalers import LabelledRows, fit_scalers
-from knnlab.tuning.parts import Folds
+from knnlab.preprocess.transforms import learn
+from knnlab.methods.transforms import TRANSFORMS
+from knnlab.model_selection.split_maps import fit_maps
+from knnlab.model_selection.split_scalers import fit_scalers
+from knnlab.model_selection.data import LabelledData
+from knnlab.model_selection.splits import Folds
 
 LEARNT = [name for name in TRANSFORMS if name != "none"]
 
@@ -33,7 +36,7 @@ def coded(*shape, **more):
 
 
 def learnt(name, rows, labels, wanted=None, groups=None):
-    fitted, (axes,) = learn(name, Training(rows, labels, groups, rows.shape[1]), [wanted])
+    fitted, (axes,) = learn(name, TrainingSet(rows, labels, groups, rows.shape[1]), [wanted])
     return fitted.take_axes(axes)
 
 
@@ -47,7 +50,7 @@ def slow_loss(points, labels, groups):
 @pytest.mark.parametrize("group_size", [1, 4])
 def test_the_kernel_equals_its_slow_twin(group_size):
     (rows, labels), groups = coded(150, 3, spread=3), np.arange(150) // group_size
-    loss = Loss(Training(rows, labels, groups, 3), Map.of_columns(rows))
+    loss = Loss(TrainingSet(rows, labels, groups, 3), LinearMap.of_columns(rows))
     rows, matrix = loss.rows, np.random.RandomState(0).randn(3, 3)
     value, factor = loss(rows @ matrix)
     assert value == pytest.approx(slow_loss(rows @ matrix, labels, groups), rel=1e-11)
@@ -65,7 +68,7 @@ def test_the_diagonal_fit_ends_near_the_least_loss(seed):
     rows, labels = make_classification(
         400, 6, n_informative=4, n_classes=8, n_clusters_per_class=1, random_state=seed
     )
-    training, start = Training(rows, labels, None, 6), Map.of_columns(rows)
+    training, start = TrainingSet(rows, labels, None, 6), LinearMap.of_columns(rows)
     loss = Loss(training, start)
 
     def penalised(logs):
@@ -121,14 +124,14 @@ def test_with_groups_nca_does_not_learn_to_recognise_the_patient():
 @pytest.mark.parametrize("shape", [(40, 5), (30, 150)])
 def test_a_transform_has_the_axes_that_the_plan_expects(name, shape):
     rows, labels = coded(*shape)
-    most = dimensions.most(name, Shape(shape[1], shape[1], (1, 1, 1), shape[0]))
+    most = dimensions.most(name, DataShape(shape[1], shape[1], (1, 1, 1), shape[0]))
     assert learnt(name, rows, labels).apply(rows).shape[1] == most
 
 
 @pytest.mark.parametrize("name", LEARNT)
 def test_neither_held_out_rows_nor_threads_change_a_map(name):
     rows, labels = coded(1300 if name == "nca" else 90, 4)
-    data = LabelledRows(rows, np.zeros(4, int), labels, 3, np.arange(len(rows)))
+    data = LabelledData(rows, np.zeros(4, int), labels, 3, np.arange(len(rows)))
     held = np.arange(len(rows)) % 10 == 0
     spoilt = replace(data, features=np.where(held[:, None], 9.0, rows), labels=labels * ~held)
     parts = Folds(held.astype(int)[None])
@@ -145,7 +148,7 @@ def test_equal_rows_are_mapped_alike_in_any_batch():
     random = np.random.RandomState(0)
     terms, matrix = random.randn(9000, 61), random.randn(61, 59)
     assert np.array_equal(
-        maps._product(terms, matrix)[4321:4324], maps._product(terms[4321:4324], matrix)
+        linear_map._product(terms, matrix)[4321:4324], linear_map._product(terms[4321:4324], matrix)
     )
 
 

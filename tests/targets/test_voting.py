@@ -5,13 +5,15 @@ import numpy as np
 import pytest
 
 import reference
-from knnlab.search.engine import SearchOptions, search
-from knnlab.tuning.candidates import Candidate
-from knnlab.tuning.choice import Choice
-from knnlab.tuning.classifier import fit
-from knnlab.tuning.part_scalers import LabelledRows
-from knnlab.voting import vote as voting
-from knnlab.voting.vote import Rule, TrainingLabels, tallied, vote
+from knnlab.search.engine import search
+from knnlab.backend.choice import Backend
+from knnlab.methods.candidates import Candidate
+from knnlab.model_selection.selection import SelectedModel
+from knnlab.model_selection.fitted_model import fit
+from knnlab.model_selection.data import LabelledData
+from knnlab.targets import voting as voting
+from knnlab.targets.voting import TrainingLabels, tallied, vote
+from knnlab.methods.candidates import VoteSpec
 
 RULES = [
     dict(
@@ -33,10 +35,10 @@ def fitted(rows, labels, **settings):
     rows, labels = np.array(rows, float).reshape(len(labels), -1), np.array(labels)
     levels, duplicate_ids = np.zeros(rows.shape[1], int), np.arange(len(labels))
     return fit(
-        LabelledRows(rows, levels, labels, labels.max() + 1, duplicate_ids),
-        Choice([Candidate(**settings)]),
+        LabelledData(rows, levels, labels, labels.max() + 1, duplicate_ids),
+        SelectedModel([Candidate(**settings)]),
         None,
-        SearchOptions(),
+        Backend(),
     )[0]
 
 
@@ -79,7 +81,7 @@ def fitted(rows, labels, **settings):
 )
 def test_the_cases_of_the_method(x, letters, q, settings, shares, winner, tied):
     votes = fitted(x, ["ABC".index(c) for c in letters], **settings).vote(
-        np.array([[q]], float), SearchOptions()
+        np.array([[q]], float), Backend()
     )
     assert votes.probabilities[0] == pytest.approx(np.array(shares) / sum(shares))
     assert ("ABC"[votes.predicted[0]], votes.tied[0]) == (winner, tied)
@@ -110,8 +112,8 @@ def test_one_k_and_every_k_agree_with_the_reference_amid_ties(seed, rule, compil
         train, queries, 12 + (rule.get("weights") == "triangular"), "euclidean", labels
     ).levelled()
     training = TrainingLabels.single(labels, np.bincount(labels, minlength=4), len(queries))
-    for k, quickly in zip(ks, tallied(found, training, Rule(**rule), ks, False)[0], strict=True):
-        votes = vote(found, training, Rule(**rule), k)
+    for k, quickly in zip(ks, tallied(found, training, VoteSpec(**rule), ks, False)[0], strict=True):
+        votes = vote(found, training, VoteSpec(**rule), k)
         for i, query in enumerate(queries):
             shares, winner, tied = reference.vote(train, labels.tolist(), query, k, **rule)
             assert votes.probabilities[i] == pytest.approx([shares.get(c, 0) for c in range(4)])
@@ -132,9 +134,9 @@ def test_row_order_column_order_and_class_names_change_no_prediction(scaling, me
             "weights": ["uniform", "inverse"][seed % 2],
         }
         order, columns, names = random.permutation(90), random.permutation(4), np.array([2, 0, 1])
-        before = fitted(rows, labels, **settings).vote(queries, SearchOptions())
+        before = fitted(rows, labels, **settings).vote(queries, Backend())
         after = fitted(rows[order][:, columns], names[labels[order]], **settings).vote(
-            queries[:, columns], SearchOptions()
+            queries[:, columns], Backend()
         )
         assert np.array_equal(names[before.predicted], after.predicted)
         assert np.array_equal(before.tied, after.tied)
@@ -143,10 +145,10 @@ def test_row_order_column_order_and_class_names_change_no_prediction(scaling, me
 def test_voters_are_all_named_and_their_shares_make_the_probabilities():
     model = fitted([1] + [2] * 50 + [9], [0] + [1] * 30 + [0] * 21, k=3, priors="uniform")
     query = np.array([[0.0]])
-    (voters,) = model.voters(query, SearchOptions())
+    (voters,) = model.voters(query, Backend())
     assert [voter.row for voter in voters] == list(range(51))
     shares = np.bincount([v.label for v in voters], [v.share for v in voters])
-    assert shares == pytest.approx(model.vote(query, SearchOptions()).probabilities[0])
+    assert shares == pytest.approx(model.vote(query, Backend()).probabilities[0])
     first = replace(model.members[0], candidate=Candidate(3, distance_ties="first"))
-    (first_three,) = replace(model, members=[first]).voters(query, SearchOptions())
+    (first_three,) = replace(model, members=[first]).voters(query, Backend())
     assert [voter.row for voter in first_three] == [0, 1, 2]

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from knnlab.errors import KnnlabError
     from knnlab.estimators import KNNClassifier
     from knnlab.exact_search import nearest
-    from knnlab.model import load_model
+    from knnlab.model_file import load_model
     from knnlab.run_from_python import run
     from knnlab.study import load_study
 
@@ -20,7 +20,7 @@ __all__ = ["KNNClassifier", "KnnlabError", "load_model", "load_study", "nearest"
 _HOMES = {
     "KNNClassifier": "estimators",
     "KnnlabError": "errors",
-    "load_model": "model",
+    "load_model": "model_file",
     "load_study": "study",
     "nearest": "exact_search",
     "run": "run_from_python",

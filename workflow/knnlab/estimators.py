@@ -21,35 +21,42 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from knnlab.arrays.duplicates import factorize_rows
 from knnlab.arrays.types import Floats, Ints, Matrix, to_dense
 from knnlab.backend.threads import count_cores
-from knnlab.config.grid import grid_of
+from knnlab.config.grid import make_grid, refuse_slow_leave_one_out
 from knnlab.config.load import validate
-from knnlab.config.presets import TEXTBOOK, Shape
-from knnlab.config.resolve import criteria, resolve
+from knnlab.config.presets import TEXTBOOK, DataShape
+from knnlab.config.resolve import resolve
 from knnlab.config.schema import Config
+from knnlab.config.selection import make_selection_settings
 from knnlab.config.values import plain
 from knnlab.errors import KnnlabError
-from knnlab.evaluation.scores import SCORES
 from knnlab.features import in_memory
 from knnlab.io.frames import convert_frame, is_records
 from knnlab.io.readers.memory import fill_masked, unwrap_rows
 from knnlab.io.table import number_text
 from knnlab.limits import check_limit
-from knnlab.model import Model
+from knnlab.methods.candidates import MODEL_KEYS
+from knnlab.methods.scores import SCORES
+from knnlab.methods.selection import SelectionSettings
+from knnlab.model import SavedModel
+from knnlab.model_file import write_model
+from knnlab.model_selection import workload
+from knnlab.model_selection.data import LabelledData
+from knnlab.model_selection.fitted_model import fit_final_model
+from knnlab.model_selection.splits import Splits
+from knnlab.model_selection.splitters import make_cv_splits
+from knnlab.model_selection.tuning import TuningResult, tune
 from knnlab.preprocess.zeros import measure_column_use
+from knnlab.records.splitting import FoldSettings
 from knnlab.schema.columns import Schema
 from knnlab.schema.duplicate_rows import has_copies
 from knnlab.schema.vocabulary import in_order
-from knnlab.search.engine import SearchOptions
 from knnlab.store.files import replacing
-from knnlab.tuning import classifier, splits
-from knnlab.tuning.candidates import KEYS, grid
-from knnlab.tuning.criteria import Criteria
-from knnlab.tuning.part_scalers import LabelledRows
-from knnlab.tuning.parts import Listed, Parts
-from knnlab.tuning.tune import Tuned, tune
+from knnlab.backend.choice import Backend
+from knnlab.targets.classes import ClassTarget
+from knnlab.targets.target import Votes
 
 # scikit-learn's names for knnlab's scores.
-_ALIASES = {
+_SCORE_OF_SKLEARN_NAME = {
     "f1_macro": "macro_f1",
     "recall": "sensitivity",
     "matthews_corrcoef": "mcc",
@@ -59,7 +66,8 @@ _ALIASES = {
 }
 
 
-def _name(label: Any) -> str:
+def _format_label(label: Any) -> str:
+    """Return a label as the text that a file would hold."""
     return label if isinstance(label, str) else number_text(label)
 
 
@@ -91,56 +99,100 @@ def _drop_self(distances: Floats, indices: Ints) -> tuple[Floats, Ints]:
     return distances[~is_dropped].reshape(shape), indices[~is_dropped].reshape(shape)
 
 
-def _groups(data: LabelledRows, groups: Any) -> Ints | None:
-    """Those that were given, numbered; or else copied rows."""
-    if groups is None:
-        return (
-            data.duplicate_ids
-            if has_copies(data.features, data.labels, data.duplicate_ids)
-            else None
-        )
-    codes = pd.factorize(column_or_1d(fill_masked(groups), dtype=object))[0]
+def _number_groups(groups: Any) -> Ints:
+    """Return a code for each row's group. A row whose group is missing is a group of its own."""
+    codes, _ = pd.factorize(column_or_1d(fill_masked(groups), dtype=object))
     return np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
 
 
 class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Exact k-nearest neighbours, which scales inside each fold and tunes itself.
 
+    The parameters from `k` to `transform_metric` are the config's `model` keys, and None stands for
+    a key's default. Each takes one value or a list. Cross-validation selects among all combinations,
+    with one search in each fold for all the values of k and all the voting rules.
+
     Parameters
     ----------
-    k, weights, scaling, metric, transform, dimensions and the config's other `model` keys
-        None is the default. A list or a range is tuned by cross-validation, with one search in
-        each fold for all its k and voting rules.
-    preset : "textbook" or "auto"
+    k : int, list, range, "first:step:last" or "sqrt", default: the odd numbers up to 21
+        The number of neighbours.
+    weights : {"uniform", "inverse", "inverse_square", "triangular", "softmax"}
+        How a neighbour's vote depends on its distance. By default "uniform" and "inverse_square".
+    scaling : {"zscore", "minmax", "robust", "none"}
+        How numbers are scaled. By default "zscore", and "none" too if most values are 0.
+    metric : {"euclidean", "manhattan", "chebyshev", "cosine"}
+        The distance. By default "euclidean", or "cosine" for documents.
+    editing : {"none", "wilson", "repeated", "multiedit", "condense"}
+        A rule that removes training rows.
+    editing_k : int, default=3
+        The number of neighbours that "wilson" and "repeated" consult.
+    priors : {"data", "uniform"}
+        With "uniform", each class's votes are divided by its number of training rows.
+    max_distance : float
+        Neighbours beyond this distance, in scaled units, have no vote unless they are the nearest.
+    distance_ties : {"share", "first"}
+        Whether the rows at the k-th distance share the remaining votes, or the earliest take them.
+    vote_ties : {"nearest", "smallest"}
+        Whether a tied vote goes to the class with the nearest neighbour, or to the first class.
+    transform : {"none", "pca", "top_features", "lda", "logistic", "nca", ...}
+        A distance to learn in each fold; also "nca_diagonal" and "nca_piecewise". Read it back with
+        `get_params`, as it is no attribute.
+    dimensions : int, float or "all"
+        How many axes a transform keeps. For "pca" it may be a share of the variance.
+    temperature : float, default=1
+        What "softmax" divides the distances by.
+    terms : {"words", "word_pairs", "characters"}
+        What documents are cut into.
+    transform_metric : str
+        The metric after a transform, if it is not `metric`.
+    preset : {"textbook", "auto"}
         What the keys that are None stand for. "auto" learns the distance.
-    cv : int, "loo" or a scikit-learn splitter
-        Folds that knnlab deals are stratified, and keep `groups`, or else copied rows, together.
-    scoring : str or None
-        What cross-validation chooses by, as `select.by`. By default accuracy, or the preset's.
-        scikit-learn's "neg_log_loss" and "neg_brier_score" give negated losses, as they do there.
-    rule, blend, cutoff, costs
-        The config's `select` keys.
-    positive
+    cv : int, "loo", a scikit-learn splitter, or a list of (train, test), default=5
+        A number gives stratified folds that keep `groups`, or else duplicate rows, together.
+    scoring : str
+        The score that cross-validation selects by: accuracy, unless the preset has another.
+        "neg_log_loss" and "neg_brier_score" give negated losses, as in scikit-learn.
+    rule : {"best", "one_se"}, default="best"
+        "one_se" takes the largest k within one standard error of the best.
+    blend : int
+        How many ensemble members to select and average.
+    cutoff : float, "tuned", or a constraint such as {"sensitivity": 0.9}
+        For two classes, the probability from which a row is predicted positive.
+    costs : dict
+        For two classes, the costs of a "false_negative" and a "false_positive".
+    positive : label
         Of two classes, the one that `cutoff`, `costs` and the scores mean. By default it is the
         second of 0/1, -1/1, False/True, no/yes or negative/positive, and otherwise the rarer.
-    random_state : int
-        The seed of the folds, as `cv.seed`.
-    n_jobs : int or None
-        Threads. None or -1 is all cores. It changes no result.
+    random_state : int, default=7
+        The seed of the folds.
+    n_jobs : int
+        The number of threads, which changes no result. None or -1 uses all the cores.
 
     Attributes
     ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
     best_params_ : dict
-        The chosen value of each `model` key; of a blend, its first pick's.
+        The selected value of each `model` key; of an ensemble, those of its first member.
+    best_score_ : float
+        That candidate's score on all the out-of-fold predictions, or NaN without cross-validation.
+    cv_results_ : dict
+        Every candidate's `params`, `mean_test_score`, `se_test_score` and `rank_test_score`.
     blend_ : list of dict
-        The same for every pick.
+        The keys of every ensemble member.
     cutoff_ : float or None
+        The cut-off, or None if the vote decides.
     positive_class_ : label or None
         Of two classes, the positive one.
-    best_score_, cv_results_
-        Its score on all out-of-fold predictions together, and every candidate's. Without
-        cross-validation the scores are NaN.
-    classes_ : array of shape (classes,)
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from knnlab import KNNClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = KNNClassifier(k=range(1, 22, 2), metric=["euclidean", "manhattan"]).fit(X, y)
+    >>> model.predict(X[[0, 50, 100]]).tolist()
+    [0, 1, 2]
     """
 
     def __init__(
@@ -172,42 +224,20 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         random_state: int | None = 7,
         n_jobs: int | None = None,
     ) -> None:
-        self.k = k
-        self.weights = weights
-        self.scaling = scaling
-        self.metric = metric
-        self.editing = editing
-        self.editing_k = editing_k
-        self.priors = priors
-        self.max_distance = max_distance
-        self.distance_ties = distance_ties
-        self.vote_ties = vote_ties
-        self.transform = transform
-        self.dimensions = dimensions
-        self.temperature = temperature
-        self.transform_metric = transform_metric
-        self.terms = terms
-        self.preset = preset
-        self.blend = blend
-        self.cutoff = cutoff
-        self.costs = costs
-        self.positive = positive
-        self.cv = cv
-        self.scoring = scoring
-        self.rule = rule
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+        # Each parameter is stored as it is, under its own name, as scikit-learn requires.
+        vars(self).update({name: value for name, value in locals().items() if name != "self"})
 
     @property
     def transform(self) -> Any:
-        """scikit-learn takes whatever has this attribute for a transformer, so it is hidden."""
+        """Hide this parameter, since scikit-learn takes whatever has it for a transformer."""
         raise AttributeError("transform is a parameter here: use get_params()['transform'].")
 
     @transform.setter
     def transform(self, value: Any) -> None:
-        self.__dict__["transform"] = value
+        vars(self)["transform"] = value
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the parameters by name, `transform` among them."""
         return {name: vars(self)[name] for name in self._get_param_names()}
 
     def __sklearn_tags__(self) -> Any:
@@ -218,29 +248,30 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
-    @property
-    def _options(self) -> SearchOptions:
-        jobs = -1 if self.n_jobs is None else self.n_jobs
-        if not isinstance(jobs, Integral) or jobs == 0:
-            raise KnnlabError(f"n_jobs is {jobs!r}, but must be None or a whole number, not 0.")
-        return SearchOptions(int(jobs if jobs > 0 else max(1, count_cores() + 1 + jobs)))
+    def _count_threads(self) -> int:
+        n_jobs = -1 if self.n_jobs is None else self.n_jobs
+        if not isinstance(n_jobs, Integral) or n_jobs == 0:
+            raise KnnlabError(f"n_jobs is {n_jobs!r}, but must be None or a whole number, not 0.")
+        return int(n_jobs if n_jobs > 0 else max(1, count_cores() + 1 + n_jobs))
 
-    @property
-    def _deals_folds(self) -> bool:
-        return isinstance(self.cv, str | Integral)
+    def _has_splitter(self) -> bool:
+        return not isinstance(self.cv, str | Integral)
 
-    def _config(self) -> Config:
-        """The parameters, checked as a config's keys are."""
+    def _make_config(self) -> Config:
+        """Return the parameters as a config, which checks them."""
         seed = self.random_state
         if seed is None or isinstance(seed, np.random.RandomState):
             seed = int((seed or np.random).randint(2**31))
-        own, score = self.get_params(), self.scoring and str(self.scoring)
-        score = _ALIASES.get(score or "", score)
-        select = {key: own[key] for key in ("rule", "blend", "cutoff", "costs")}
+        parameters = self.get_params()
+        score = str(self.scoring) if self.scoring else None
+        score = _SCORE_OF_SKLEARN_NAME.get(score or "", score)
+        select = {key: parameters[key] for key in ("rule", "blend", "cutoff", "costs")}
+        positive = None if self.positive is None else _format_label(plain(self.positive))
+        cv = {"seed": seed} if self._has_splitter() else {"folds": self.cv, "seed": seed}
         sections = {
-            "data": {"positive": None if self.positive is None else _name(plain(self.positive))},
-            "model": {key: own[key] for key in TEXTBOOK | {"preset": None}},
-            "cv": {"folds": self.cv if self._deals_folds else 5, "seed": seed},
+            "data": {"positive": positive},
+            "model": {key: parameters[key] for key in ("preset", *TEXTBOOK)},
+            "cv": cv,
             "select": select | {"score": score, "by": score},
         }
         return validate(plain(sections))
@@ -267,141 +298,176 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
 
     def _encode(self, X: Any) -> Matrix:
-        """Return new rows as the matrix (rows, features) that the classifier takes."""
+        """Return new rows as the matrix (rows, features) that the model takes."""
         check_is_fitted(self)
         rows = in_memory.read_rows(self._check_rows(X, reset=False))
         return in_memory.encode_rows(rows, self.model_.schema)
 
-    def _parts(
-        self, config: Config, data: LabelledRows, X: Any, y: Any, groups: Any
-    ) -> Parts | None:
-        """None if there are too few rows or groups to hold any out."""
-        if not self._deals_folds:
-            # A splitter may give its rows as positions or as boolean masks.
-            positions = np.arange(len(y))
-            cv_splits = check_cv(self.cv, y, classifier=True).split(X, y, groups)
-            return Listed((positions[train], positions[test]) for train, test in cv_splits)
-        folds, units = (
-            config.cv.folds,
-            len(data.labels if data.groups is None else np.unique(data.groups)),
-        )
-        if units < 2 or folds == "none":
+    def _make_cv_splits(
+        self, config: Config, data: LabelledData, X: Any, y: Any, groups: Any
+    ) -> Splits | None:
+        """Return the CV splits, or None if there are too few rows or groups to hold any out."""
+        if self._has_splitter():
+            positions = np.arange(len(y))  # A splitter may give positions or boolean masks.
+            pairs = check_cv(self.cv, y, classifier=True).split(X, y, groups)
+            lists = [(positions[np.asarray(train)], positions[np.asarray(test)]) for train, test in pairs]
+            return Splits.build([lists])
+        folds = config.cv.folds
+        n_units = len(data) if data.groups is None else len(np.unique(data.groups))
+        if n_units < 2 or folds == "none":
             return None
-        folds = folds if isinstance(folds, str) else min(folds, units)
-        everything = splits.outer_parts(data.labels, data.groups, "none")
-        return splits.inner_parts(everything, data.labels, data.groups, folds, seed=config.cv.seed)
-
-    def _record(self, tuned: Tuned) -> None:
-        """Set the attributes that describe the search."""
-        candidates = tuned.candidates
-        choice = tuned.choice
-        merit = np.nan_to_num(SCORES[tuned.criteria.by].sign * tuned.mean.round(12), nan=-np.inf)
-        mean_scores = -tuned.mean if str(self.scoring).startswith("neg_") else tuned.mean
-        self.cv_results_ = {
-            "params": [dict(vars(candidate)) for candidate in candidates],
-            **{f"param_{key}": np.array([getattr(c, key) for c in candidates]) for key in KEYS},
-            "mean_test_score": mean_scores,
-            "se_test_score": tuned.se,
-            "rank_test_score": rankdata(-merit, "min").astype(np.int32),
-        }
-        self.best_index_ = candidates.index(choice.first)
-        self.best_params_ = dict(vars(choice.first))
-        self.best_score_ = float(mean_scores[self.best_index_])
-        self.blend_ = [dict(vars(member)) for member in choice.picks]
-        self.cutoff_ = choice.cutoff
+        settings = FoldSettings(folds if folds == "loo" else min(folds, n_units), seed=config.cv.seed)
+        all_rows = Splits.train_on_all(len(data))
+        return make_cv_splits(all_rows, data.y, data.target.get_strata, data.groups, settings)
 
     def _tune(
         self,
         config: Config,
-        data: LabelledRows,
+        data: LabelledData,
         schema: Schema,
-        parts: Callable[[], Parts | None],
-    ) -> Tuned:
-        n_rows = len(data.labels)
-        column_use = measure_column_use(data.features, data.levels, np.ones(n_rows, dtype=bool))
-        shape = Shape(
-            numbers=column_use.n_numeric,
-            columns=column_use.n_columns,
-            class_sizes=tuple(np.bincount(data.labels).tolist()),
-            rows=n_rows,
-            outer_rows=n_rows,
+        make_splits: Callable[[], Splits | None],
+    ) -> tuple[TuningResult, SelectionSettings]:
+        """Fill the defaults for this data, and select a model. Splits are made only if needed."""
+        shape = DataShape(
+            columns=measure_column_use(data.features, data.types, np.ones(len(data), dtype=bool)),
+            class_sizes=tuple(np.bincount(data.y).tolist()),
+            min_fold_rows=len(data),
+            min_train_rows=len(data),
             kind=schema.kind,
-            mostly_zero=column_use.mostly_zero,
         )
         resolved = resolve(config, shape)
-        own, dealt = grid_of(resolved.model, shape), None
-        if len(grid(own.axes)) > 1 or isinstance(resolved.select["cutoff"], dict):
-            dealt = parts()
-        if dealt and (smallest := dealt.sizes(data.duplicate_ids)["smallest"]) >= own.ks[0]:
-            resolved = resolve(config, shape := replace(shape, rows=smallest))
-            own = grid_of(resolved.model, shape)
+        grid = make_grid(resolved.model, shape).grid
+        needs_cv = len(grid) > 1 or isinstance(resolved.select["cutoff"], dict)
+        splits = make_splits() if needs_cv else None
+        backend = Backend(self._count_threads())
+        if splits is not None and splits.train_sizes.min() >= grid.ks[0]:
+            # The folds have fewer rows than the whole, so they may allow fewer candidates.
+            sizes = splits.measure(data.duplicate_ids)
+            shape = replace(shape, min_fold_rows=sizes.smallest_training_set)
+            resolved = resolve(config, shape)
+            grid = make_grid(resolved.model, shape).grid
             if config.cv.folds == "loo":
-                own.refuse_leaving_out(len(dealt))
+                refuse_slow_leave_one_out(grid, sizes.n_splits)
+            backend = workload.choose_backend_for_tuning(data, sizes, grid, backend.threads)
         else:
-            dealt = None
-        wanted = Criteria.of(criteria(config, resolved, schema.classes, shape))
-        return tune(data, dealt, grid(own.axes), wanted, self._options.threads)
+            splits = None
+        selection = make_selection_settings(config, resolved, schema.classes, shape)
+        return tune(data, splits, grid, selection, backend), selection
+
+    def _record_results(self, result: TuningResult, selection: SelectionSettings) -> None:
+        """Set the attributes that describe the cross-validation."""
+        mean = result.scores.mean
+        merit = np.nan_to_num(SCORES[selection.by].sign * mean.round(12), nan=-np.inf)
+        mean_scores = -mean if str(self.scoring).startswith("neg_") else mean
+        params = [candidate.to_keys() for candidate in result.candidates]
+        self.cv_results_ = {
+            "params": params,
+            **{f"param_{key}": np.array([each[key] for each in params]) for key in MODEL_KEYS},
+            "mean_test_score": mean_scores,
+            "se_test_score": result.scores.se,
+            "rank_test_score": rankdata(-merit, "min").astype(np.int32),
+        }
+        self.best_index_ = result.candidates.index(result.model.first)
+        self.best_params_ = result.model.first.to_keys()
+        self.best_score_ = float(mean_scores[self.best_index_])
+        self.blend_ = [member.to_keys() for member in result.model.members]
+        self.cutoff_ = result.model.cutoff
+        positive = selection.options.positive
+        self.positive_class_ = None if positive is None else self._label_of_code[positive]
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Choose a candidate by cross-validation, and fit it to all the rows.
+        """Select a model by cross-validation, and fit it to all the rows.
 
-        `X` is a data frame (pandas, polars or Arrow), a list of dicts or an array (rows, features),
-        which may hold categories, dates and missing values; or sparse rows; or documents. Rows
-        with equal `groups` (rows,) stay in one fold.
+        Parameters
+        ----------
+        X : data frame, list of dicts, matrix of shape (n_rows, n_features), or list of str
+            The training rows or documents. Columns may hold categories, dates and missing values.
+        y : array-like of shape (n_rows,)
+            The labels.
+        groups : array-like of shape (n_rows,), optional
+            Rows with equal groups stay in one fold.
+
+        Returns
+        -------
+        self : KNNClassifier
+            The fitted estimator.
         """
-        config = self._config()
-        label = str(getattr(y, "name", None) or "label")
+        config = self._make_config()
+        label_name = str(getattr(y, "name", None) or "label")
         X = self._check_rows(X, reset=True)
         y = _check_labels(y)
         check_consistent_length(X, y, groups)
 
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        class_names = [_name(value) for value in self.classes_.tolist()]
+        self.classes_, class_of_row = np.unique(y, return_inverse=True)
+        class_names = [_format_label(label) for label in self.classes_.tolist()]
         check_limit("classes", len(class_names), "y")
         rows = in_memory.read_rows(X)
-        schema = in_memory.infer_schema(rows, label, list(config.model.terms or ["words"]))
-        # Inside, the classes have the workflow's order, by which the last tie is broken.
+        schema = in_memory.infer_schema(rows, label_name, list(config.model.terms or ["words"]))
+        # Inside, the classes are coded in the workflow's order, by which the last tie is broken.
         schema = replace(schema, classes=in_order(class_names))
-        place = {name: number for number, name in enumerate(schema.classes)}
-        self._places = np.array([place[name] for name in class_names], dtype=np.int32)
+        code_of_name = {name: code for code, name in enumerate(schema.classes)}
+        self._code_of_class = np.array([code_of_name[name] for name in class_names], dtype=np.int32)
+        self._label_of_code = self.classes_[np.argsort(self._code_of_class)]
 
-        values = in_memory.encode_rows(rows, schema)
-        if isinstance(X, np.ndarray) and not schema.is_sparse and np.may_share_memory(values, X):
-            values = values.copy()  # The caller may change X later.
-        duplicates = factorize_rows(values)[1]
-        labels = self._places[codes]
-        data = LabelledRows(values, schema.levels, labels, len(class_names), duplicates)
-        data = replace(data, groups=_groups(data, groups))
+        features = in_memory.encode_rows(rows, schema)
+        if isinstance(X, np.ndarray) and not schema.is_sparse and np.may_share_memory(features, X):
+            features = features.copy()  # The caller may change X later.
+        codes = self._code_of_class[class_of_row]
+        _, duplicate_ids = factorize_rows(features)
+        data = LabelledData(features, schema.column_types, codes, ClassTarget(schema.classes), duplicate_ids)
+        if groups is not None:
+            data = replace(data, groups=_number_groups(groups))
+        elif has_copies(features, codes, duplicate_ids):
+            data = replace(data, groups=duplicate_ids)
 
-        tuned = self._tune(config, data, schema, partial(self._parts, config, data, X, y, groups))
-        self._record(tuned)
-        positive = tuned.criteria.aim.positive
-        self.positive_class_ = (
-            None if positive is None else self.classes_[self._places == positive][0]
-        )
-        fitted, kept = classifier.fit(data, tuned.choice, positive, self._options)
+        make_splits = partial(self._make_cv_splits, config, data, X, y, groups)
+        result, selection = self._tune(config, data, schema, make_splits)
+        self._record_results(result, selection)
+        backend = workload.choose_backend_for_fitting(data, result.model, self._count_threads())
+        fitted, kept = fit_final_model(data, result.model, selection.options.positive, backend)
         captions = in_memory.make_captions(rows, kept) if schema.cuts else []
-        self.model_ = Model(fitted, schema, kept + 1, {}, captions)
-        self._training_rows = values  # The model lacks those that editing removed.
+        self.model_ = SavedModel(fitted, schema, kept + 1, {}, captions)
+        self._training_rows = features  # The model lacks those that editing removed.
         return self
 
+    def _predict_votes(self, X: Any) -> Votes:
+        features = self._encode(X)
+        return self.model_.predict_encoded(features, self._count_threads())
+
     def predict(self, X: Any) -> NDArray[Any]:
-        """(rows,): the classes, in the labels' own type. A tied vote follows `vote_ties`."""
-        rows = self._encode(X)
-        predicted = self.model_.classifier.vote(rows, self._options).predicted
-        return np.asarray(self.classes_[np.argsort(self._places)[predicted]])
+        """Predict the class of each row. A tied vote follows `vote_ties`.
+
+        Parameters
+        ----------
+        X : rows, as for `fit`
+
+        Returns
+        -------
+        y_pred : ndarray of shape (n_rows,)
+            The classes, of the same type as the labels given to `fit`.
+        """
+        codes = self._predict_votes(X).y_pred
+        return np.asarray(self._label_of_code[codes])
 
     def predict_proba(self, X: Any) -> Floats:
-        """(rows, classes): each class's share of the vote, in the order of `classes_`."""
-        rows = self._encode(X)
-        return to_dense(self.model_.classifier.vote(rows, self._options).probabilities)[
-            :, self._places
-        ]
+        """Return each class's share of the vote for each row.
+
+        Parameters
+        ----------
+        X : rows, as for `fit`
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_rows, n_classes)
+            The columns are in the order of `classes_`.
+        """
+        probabilities = to_dense(self._predict_votes(X).probabilities)
+        return probabilities[:, self._code_of_class]
 
     def kneighbors(
         self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
     ) -> tuple[Floats, Ints] | Ints:
-        """Find the nearest training rows of each row. A blend uses its first member's distance.
+        """Find the nearest training rows of each row. An ensemble uses its first member's distance.
 
         Parameters
         ----------
@@ -420,23 +486,30 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             The neighbours' positions in the X that was given to `fit`.
         """
         check_is_fitted(self)
-        fitted = self.model_.classifier
+        fitted = self.model_.fitted
         queries = self._training_rows if X is None else self._encode(X)
         if n_neighbors is None:
-            n_neighbors = fitted.choice.first.k
+            n_neighbors = fitted.selected.first.k
         n_dropped = 1 if X is None else 0
         most = len(fitted.members[0].kept) - n_dropped
         if not isinstance(n_neighbors, Integral) or not 1 <= n_neighbors <= most:
             raise KnnlabError(f"n_neighbors is {n_neighbors!r}, but must be from 1 to {most}.")
-        neighbours = fitted.neighbours(queries, int(n_neighbors) + n_dropped, self._options)
+        backend = workload.choose_backend_for_queries(fitted, queries, self._count_threads())
+        neighbours = fitted.find_neighbours(queries, int(n_neighbors) + n_dropped, backend)
         distances = neighbours.distances
-        indices: Ints = self.model_.row_numbers[neighbours.rows] - 1
+        indices: Ints = self.model_.row_numbers[neighbours.indices] - 1
         if X is None:
             distances, indices = _drop_self(distances, indices)
         return (distances, indices) if return_distance else indices
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a model that `knnlab predict` and `knnlab.load_model` read. It holds the rows."""
+        """Write a model for `knnlab predict` and `knnlab.load_model`. It holds the training rows.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write, usually ending in ".npz".
+        """
         check_is_fitted(self)
         with replacing(Path(path)) as temporary, temporary.open("wb") as file:
-            self.model_.save(file)
+            write_model(self.model_, file)

@@ -3,6 +3,7 @@
 Algorithms are handed a `Backend`, and never choose one. No result depends on it.
 """
 
+import sys
 from dataclasses import dataclass
 
 _SECONDS_TO_LOAD_NUMBA = 0.2
@@ -25,7 +26,8 @@ class BackendChooser:
     def choose(self, threads: int, numpy_seconds: float) -> Backend:
         """Return the back end for work that NumPy would do in about `numpy_seconds`."""
         self._numpy_seconds += numpy_seconds
-        return Backend(threads, compiled=self._numpy_seconds >= _SECONDS_TO_LOAD_NUMBA)
+        is_loaded = "knnlab.backend.numba_kernels" in sys.modules  # As in a fork of the server.
+        return Backend(threads, compiled=is_loaded or self._numpy_seconds >= _SECONDS_TO_LOAD_NUMBA)
 
 
 # numba is loaded once in a process, so all of the process's entry points share one account.

@@ -1,41 +1,44 @@
-"""How many axes each transform can give, and how many are tried by default."""
+"""How many axes each transform can give, and which numbers of them are tried by default."""
 
-from knnlab.config.presets import Shape
+from knnlab.config.presets import DataShape
 from knnlab.limits import MOST_RAMPS, WIDE_TABLE_COLUMNS
+from knnlab.methods.candidates import Dimensions
 
-Dimensions = int | float | None
-
-
-def most(transform: str, shape: Shape) -> int:
-    columns, classes, spanned = shape.columns, shape.n_classes, max(1, shape.rows - 1)
-    narrowed = min(WIDE_TABLE_COLUMNS, spanned) if columns > WIDE_TABLE_COLUMNS else columns
-    return {
-        "pca": min(columns, spanned),
-        "lda": min(classes - 1, narrowed),
-        "logistic": classes if classes > 2 else 1,
-        "nca_diagonal": min(columns, WIDE_TABLE_COLUMNS),
-        "nca": narrowed,
-        "nca_piecewise": min(columns + 3 * shape.numbers, MOST_RAMPS),
-    }.get(transform, columns)
+_DEFAULTS = {"pca": [2, 5, 10, 20, 50, 100], "top_features": [1, 2, 3, 5, 10, 30, 100]}
+_DEFAULTS_FOR_TEXT = {"pca": [50, 100, 200], "top_features": [300, 1000, 3000]}
+_TOP_FEATURES_OF_WIDE_TABLE: list[Dimensions] = [10, 30, 100]
 
 
-def usual(transform: str, shape: Shape) -> list[Dimensions]:
-    """None is all."""
-    limit = most(transform, shape)
-    if transform == "top_features" and limit > WIDE_TABLE_COLUMNS and shape.kind != "text":
-        return [10, 30, 100]
-    if transform in ("pca", "top_features") and shape.kind == "text":
-        sizes = [50, 100, 200] if transform == "pca" else [300, 1000, 3000]
-        return list(dict.fromkeys(min(own, limit) for own in sizes))
-    steps = {"pca": [2, 5, 10, 20, 50, 100], "top_features": [1, 2, 3, 5, 10, 30, 100]}
-    return (
-        list(dict.fromkeys(min(own, limit) for own in steps[transform]))
-        if transform in steps
-        else [None]
-    )
+def count_most_axes(transform: str, shape: DataShape) -> int:
+    """Return the largest number of axes that a transform can give in every CV fold."""
+    n_columns = shape.columns.n_columns
+    rank = max(1, shape.min_fold_rows - 1)
+    # A wide table is reduced to its principal components before `lda` and `nca`.
+    n_reduced = min(WIDE_TABLE_COLUMNS, rank) if n_columns > WIDE_TABLE_COLUMNS else n_columns
+    limits = {
+        "pca": min(n_columns, rank),
+        "lda": min(shape.n_classes - 1, n_reduced),
+        "logistic": shape.n_classes if shape.n_classes > 2 else 1,
+        "nca_diagonal": min(n_columns, WIDE_TABLE_COLUMNS),
+        "nca": n_reduced,
+        "nca_piecewise": min(shape.n_ramps, MOST_RAMPS),
+    }
+    return limits.get(transform, n_columns)
 
 
-def is_possible(dimensions: Dimensions, transform: str, shape: Shape) -> bool:
+def list_defaults(transform: str, shape: DataShape) -> list[Dimensions]:
+    """Return the values of `model.dimensions` to try where it is unset. None stands for all."""
+    if transform not in _DEFAULTS:
+        return [None]
+    most = count_most_axes(transform, shape)
+    if shape.kind != "text" and transform == "top_features" and most > WIDE_TABLE_COLUMNS:
+        return list(_TOP_FEATURES_OF_WIDE_TABLE)
+    sizes = _DEFAULTS_FOR_TEXT[transform] if shape.kind == "text" else _DEFAULTS[transform]
+    return list(dict.fromkeys(min(size, most) for size in sizes))
+
+
+def is_possible(dimensions: Dimensions, transform: str, shape: DataShape) -> bool:
+    """Return whether a transform can give that many axes. Only `pca` takes a share of variance."""
     if isinstance(dimensions, float):
         return transform == "pca"
-    return dimensions is None or dimensions <= most(transform, shape)
+    return dimensions is None or dimensions <= count_most_axes(transform, shape)

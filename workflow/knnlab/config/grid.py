@@ -1,89 +1,106 @@
-"""From the `model` keys' lists to the candidates that a table allows."""
+"""From the lists under `model` to the grid of candidates that the data allows."""
 
 import itertools
 import math
 from dataclasses import dataclass
 from typing import Any
 
-from knnlab.config import catalogue, dimensions
-from knnlab.config.presets import Keys, Shape
+from knnlab.config import dimensions
+from knnlab.config.presets import DataShape, Keys
 from knnlab.errors import KnnlabError
 from knnlab.limits import MOST_EDITED_PARTS, MOST_TRANSFORMED_PARTS, check_limit
+from knnlab.methods.candidates import (
+    DISTANCE_KEYS,
+    VOTE_KEYS,
+    CandidateGrid,
+    Dimensions,
+    DistanceSpec,
+    VoteSpec,
+)
+from knnlab.methods.weightings import WEIGHTINGS
 from knnlab.text.phrases import format_count
-
-_OF_VOTES = ("priors", "max_distance", "distance_ties", "vote_ties")
 
 
 @dataclass(frozen=True)
-class Grid:
-    """A candidate takes one entry from each of the `axes`. The rest was asked for in vain."""
+class AllowedGrid:
+    """The `grid` to try. The `dropped_*` fields list the values that the data does not allow."""
 
-    ks: list[int]
-    weights: list[Keys]
-    spaces: list[Keys]
-    votes: list[Keys]
+    grid: CandidateGrid
     dropped_ks: list[int]
-    dropped_dimensions: dict[str, list[Any]]
-
-    @property
-    def axes(self) -> list[list[Keys]]:
-        return [[{"k": k} for k in self.ks], self.weights, self.spaces, self.votes]
-
-    def refuse_leaving_out(self, parts: int) -> None:
-        """Where leave-one-out would take too long."""
-        for key, most in (("editing", MOST_EDITED_PARTS), ("transform", MOST_TRANSFORMED_PARTS)):
-            if parts > most and any(space[key] != "none" for space in self.spaces):
-                raise KnnlabError(
-                    f"cv.folds: loo would run model.{key} on {parts:,} parts, over the limit of "
-                    f"{most:,}. Use 10 folds instead: set cv.folds to 10."
-                )
+    dropped_dimensions: dict[str, list[Dimensions]]
 
 
-def _product(lists: Keys) -> list[Keys]:
+def make_grid(model: Keys, shape: DataShape | None = None) -> AllowedGrid:
+    """Combine the lists of a resolved `model` section. Without a `shape`, nothing is dropped."""
+    ks = model["k"]
+    if ks == "sqrt":
+        ks = list(range(1, math.isqrt(shape.min_train_rows if shape else 1) + 1, 2))
+    if shape and ks[0] > shape.min_fold_rows:
+        raise KnnlabError(
+            f"model.k cannot be {ks[0]}: the smallest training set has "
+            f"{format_count(shape.min_fold_rows, 'row')}, so the largest possible k is "
+            f"{shape.min_fold_rows}. Lower model.k."
+        )
+    distances, dropped_dimensions = _list_distances(model, shape)
+    votes = _list_votes(model)
+    check_limit("candidates", len(CandidateGrid(ks, distances, votes)), "model")
+    allowed_ks = [k for k in ks if not shape or k <= shape.min_fold_rows]
+    grid = CandidateGrid(allowed_ks, distances, votes)
+    return AllowedGrid(grid, ks[len(allowed_ks) :], dropped_dimensions)
+
+
+def refuse_slow_leave_one_out(grid: CandidateGrid, n_splits: int) -> None:
+    """Raise an error where leave-one-out would edit, or fit a transform, too many times."""
+    for key, most in (("editing", MOST_EDITED_PARTS), ("transform", MOST_TRANSFORMED_PARTS)):
+        if n_splits > most and grid.list_values(key) != ["none"]:
+            raise KnnlabError(
+                f"cv.folds: loo would run model.{key} on {n_splits:,} splits, over the limit of "
+                f"{most:,}. Use 10 folds instead: set cv.folds to 10."
+            )
+
+
+def _combine(lists: Keys) -> list[dict[str, Any]]:
+    """Return every combination of one value for each key. The last key varies fastest."""
     check_limit("candidates", math.prod(map(len, lists.values())), "model")
     return [dict(zip(lists, values, strict=True)) for values in itertools.product(*lists.values())]
 
 
-def _spaces(model: Keys, shape: Shape | None) -> tuple[list[Keys], dict[str, list[Any]]]:
-    spaces, dropped = [], {}
-    for name in model["transform"]:
-        lists = {key: model[key] for key in ("scaling", "metric", "editing", "editing_k")}
-        lists["terms"] = (
-            model["terms"] if model["terms"] and (not shape or shape.kind == "text") else [None]
-        )
-        wanted = possible = [None] if name == "none" else model["dimensions"][name]
-        if name != "none":
-            lists["metric"] = model["transform_metric"] or model["metric"]
-            possible = [d for d in wanted if not shape or dimensions.is_possible(d, name, shape)]
-        if possible != wanted:
-            dropped[name] = [own for own in wanted if own not in possible]
-        spaces += _product({"transform": [name], "dimensions": possible} | lists)
-    if shape and not spaces:
-        name, (first, *_) = next(iter(dropped.items()))
-        raise KnnlabError(
-            f"model.dimensions cannot be {first}: here {name} takes a whole number up to "
-            f"{dimensions.most(name, shape):,}. Lower it, or leave it unset."
-        )
-    return spaces, dropped
+def _list_votes(model: Keys) -> list[list[VoteSpec]]:
+    """Return the vote settings, in a list for each weighting and temperature."""
+    others = _combine({key: model[key] for key in VOTE_KEYS if key not in ("weights", "temperature")})
+    votes = []
+    for name in model["weights"]:
+        temperatures = model["temperature"] if WEIGHTINGS[name].uses_temperature else [1.0]
+        for temperature in temperatures:
+            votes.append([VoteSpec(weights=name, temperature=temperature, **rest) for rest in others])
+            check_limit("candidates", len(votes) * len(others), "model")
+    return votes
 
 
-def grid_of(model: Keys, shape: Shape | None = None) -> Grid:
-    """Of resolved keys. Without a `shape`, nothing is dropped."""
-    ks, rows = model["k"], shape.rows if shape else math.inf
-    ks = list(range(1, math.isqrt(shape.outer_rows if shape else 1) + 1, 2)) if ks == "sqrt" else ks
-    if shape and ks[0] > rows:
+def _list_distances(
+    model: Keys, shape: DataShape | None
+) -> tuple[list[DistanceSpec], dict[str, list[Dimensions]]]:
+    """Return the distance settings, and for each transform the dimensions that are impossible."""
+    distances = []
+    dropped = {}
+    uses_terms = model["terms"] and (shape is None or shape.kind == "text")
+    for transform in model["transform"]:
+        lists = {key: model[key] for key in DISTANCE_KEYS}
+        lists |= {"transform": [transform], "dimensions": [None]}
+        lists["terms"] = model["terms"] if uses_terms else [None]
+        if transform != "none":
+            wanted = model["dimensions"][transform]
+            possible = [
+                size for size in wanted if not shape or dimensions.is_possible(size, transform, shape)
+            ]
+            if possible != wanted:
+                dropped[transform] = [size for size in wanted if size not in possible]
+            lists |= {"dimensions": possible, "metric": model["transform_metric"] or model["metric"]}
+        distances += [DistanceSpec(**values) for values in _combine(lists)]
+    if shape and not distances:
+        transform, sizes = next(iter(dropped.items()))
         raise KnnlabError(
-            f"model.k cannot be {ks[0]}: the smallest training part has {format_count(shape.rows, 'row')},"
-            f" so the largest possible k is {rows}. Lower model.k."
+            f"model.dimensions cannot be {sizes[0]}: here {transform} takes a whole number up to "
+            f"{dimensions.count_most_axes(transform, shape):,}. Lower it, or leave it unset."
         )
-    weights = [
-        {"weights": name, "temperature": own}
-        for name in model["weights"]
-        for own in (
-            model["temperature"] if catalogue.has("weights", name, "uses_temperature") else [1.0]
-        )
-    ]
-    (spaces, dropped), votes = _spaces(model, shape), _product({k: model[k] for k in _OF_VOTES})
-    check_limit("candidates", len(ks) * len(weights) * len(spaces) * len(votes), "model")
-    possible = [k for k in ks if k <= rows]
-    return Grid(possible, weights, spaces, votes, ks[len(possible) :], dropped)
+    return distances, dropped

@@ -9,9 +9,10 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from knnlab.config import yaml_text
-from knnlab.config.grid import grid_of
+from knnlab.config.grid import make_grid
 from knnlab.config.resolve import resolve
 from knnlab.config.schema import Config
+from knnlab.methods.candidates import MODEL_KEYS
 from knnlab.errors import KnnlabError
 from knnlab.text.phrases import make_printable, suggest_spelling
 
@@ -107,15 +108,14 @@ def validate(raw: Raw) -> Config:
     except ValidationError as error:
         raise KnnlabError(_message(error.errors()[0])) from None
     resolved = resolve(config)
-    grid, cutoff = grid_of(resolved.model), resolved.select["cutoff"]
+    grid = make_grid(resolved.model).grid
+    cutoff = resolved.select["cutoff"]
     if config.cv.folds == "none" and isinstance(cutoff, dict):
         raise KnnlabError(
             "select.cutoff is learnt from cross-validation, which cv.folds: none turns off. Give "
             "the cut-off as a number, or set cv.folds to one."
         )
-    entries = [entry for axis in grid.axes for entry in axis]
-    keys = dict.fromkeys(key for entry in entries for key in entry)
-    several = [f"model.{k}" for k in keys if len({e[k] for e in entries if k in e}) > 1]
+    several = [f"model.{key}" for key in MODEL_KEYS if len(grid.list_values(key)) > 1]
     several = ["model.k", *several] if resolved.model["k"] == "sqrt" else several
     if config.cv.folds == "none" and several:
         raise KnnlabError(

@@ -1,102 +1,115 @@
-"""What the `model` and `select` keys are where the user leaves them unset."""
+"""The values that `model` and `select` keys take where the user leaves them unset."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from knnlab.constants import is_uneven
 from knnlab.limits import MOST_RAMPS, WIDE_TABLE_COLUMNS
+from knnlab.methods.candidates import Candidate
+from knnlab.records.splitting import ColumnUse
 
-Keys = dict[str, Any]
-TEXTBOOK: Keys = {
+Keys = dict[str, Any]  # A section of the config, by key.
+
+# Each key has a list of values to try. None means that the data, or other keys, decide.
+TEXTBOOK: Keys = {key: [value] for key, value in Candidate(1).to_keys().items()} | {
     "k": [*range(1, 22, 2)],
     "weights": ["uniform", "inverse_square"],
     "scaling": ["zscore"],
-    "metric": ["euclidean"],
-    "editing": ["none"],
-    "editing_k": [3],
-    "priors": ["data"],
-    "max_distance": [None],
-    "distance_ties": ["share"],
-    "vote_ties": ["nearest"],
-    "transform": ["none"],
     "dimensions": None,
-    "temperature": [1.0],
     "terms": None,
     "transform_metric": None,
 }
-OF_KIND: dict[str, Keys] = {
-    "table": {},
-    "text": {"metric": ["cosine"], "terms": ["words"]},
-    "pictures": {},
-}
-_AUTO_FOR_TEXT: Keys = {
-    "transform": ["none", "pca", "logistic"],
-    "temperature": [0.1],
-    "transform_metric": ["cosine"],
-}
-_KS, _KS_FOR_RARE = [*range(1, 22, 2), 25, 31, 41, 51, 63], [81, 101, 127, 161, 201, 255]
-_MOST_LOGISTIC_CLASSES = 100
+_FOR_TEXT: Keys = {"metric": ["cosine"], "terms": ["words"]}
+_AUTO_KS = [*range(1, 22, 2), 25, 31, 41, 51, 63]
+_FURTHER_KS_FOR_RARE_EVENTS = [81, 101, 127, 161, 201, 255]
+_MOST_CLASSES_FOR_LOGISTIC = 100
 
 
 @dataclass(frozen=True)
-class Shape:
+class DataShape:
     """All that the defaults may depend on. It is counted on training rows alone.
 
-    `numbers` counts the numeric features, and `columns` adds a column for each category and term.
-    `mostly_zero` says whether over half of the numbers are 0. `class_sizes` has a 0 for a class
-    that only test rows have. `rows` is the size of the smallest training set of any CV fold, and
-    `outer_rows` that of any train/test split. `kind` is a key of `OF_KIND`.
+    `class_sizes` has a 0 for a class that only test rows have. `min_fold_rows` is the size of the
+    smallest training set of any CV fold, and `min_train_rows` that of any train/test split. `kind`
+    is "table", "text" or "pictures". The defaults stand for data that has not been read yet.
     """
 
-    numbers: int = 1
-    columns: int = 1
+    columns: ColumnUse = ColumnUse()
     class_sizes: tuple[int, ...] = (1, 1)
-    rows: int = 10**9
-    outer_rows: int = 1
+    min_fold_rows: int = 10**9
+    min_train_rows: int = 1
     kind: str = "table"
-    mostly_zero: bool = False
 
     @property
     def n_classes(self) -> int:
         """The number of classes that have training rows."""
         return sum(size > 0 for size in self.class_sizes)
 
+    @property
+    def n_ramps(self) -> int:
+        """The number of columns once `nca_piecewise` has cut each number into four ramps."""
+        return self.columns.n_columns + 3 * self.columns.n_numeric
 
-def choose_scalings(shape: Shape, can_tune: bool) -> list[str]:
-    """Return the scalings that both presets try, where cross-validation `can_tune` them.
 
-    Standardizing lets a column that is seldom other than 0, such as a rare word's, outweigh all
-    the rest. Whether that helps is left to cross-validation.
+@dataclass(frozen=True)
+class Preset:
+    """The keys that a preset fills."""
+
+    model: Keys
+    select: Keys
+
+
+def get_textbook_keys(shape: DataShape, can_tune_scaling: bool) -> Keys:
+    """Return the default of every `model` key for that kind of data.
+
+    Standardizing lets a column that is rarely non-zero, such as a rare word's, outweigh all the
+    rest. Where most values are 0, cross-validation decides whether that helps, if it can.
     """
-    if shape.kind != "table":
-        return ["none"]
-    return ["zscore", "none"] if shape.mostly_zero and can_tune else ["zscore"]
+    if shape.kind == "text":
+        return TEXTBOOK | _FOR_TEXT | {"scaling": ["none"]}
+    if shape.kind == "pictures":
+        return TEXTBOOK | {"scaling": ["none"]}
+    if shape.columns.mostly_zero and can_tune_scaling:
+        return TEXTBOOK | {"scaling": ["zscore", "none"]}
+    return TEXTBOOK
 
 
-def auto(shape: Shape, scalings: list[str]) -> tuple[Keys, Keys]:
-    """Return the `model` keys and the `select` keys of the preset `auto`."""
-    transforms = ["none", "nca_diagonal", "nca"]
-    transforms += ["nca_piecewise"] * (0 < 3 * shape.numbers <= MOST_RAMPS - shape.columns)
-    transforms += ["logistic"] * (shape.n_classes <= _MOST_LOGISTIC_CLASSES)
-    transforms += ["top_features", "lda"] * (shape.columns > WIDE_TABLE_COLUMNS)
-    is_rare = is_uneven(shape.class_sizes) and shape.n_classes == 2
+def make_auto_preset(shape: DataShape, scalings: list[str]) -> Preset:
+    """Return the preset `auto`, which learns the distance. It keeps the textbook's `scalings`."""
+    has_uneven_classes = is_uneven(shape.class_sizes)
+    is_rare_event = has_uneven_classes and shape.n_classes == 2
+    ks = _AUTO_KS + _FURTHER_KS_FOR_RARE_EVENTS if is_rare_event else _AUTO_KS
     model: Keys = {
-        "k": [k for k in _KS + _KS_FOR_RARE * is_rare if k <= shape.rows],
+        "k": [k for k in ks if k <= shape.min_fold_rows],
         "weights": ["uniform", "inverse_square", "triangular", "softmax"],
         "scaling": scalings,
         "metric": ["euclidean", "manhattan"],
-        "transform": transforms,
+        "transform": _list_auto_transforms(shape),
         "transform_metric": ["euclidean"],
     }
-    model |= OF_KIND[shape.kind]
     if shape.kind == "text":
-        model |= _AUTO_FOR_TEXT | {
-            "dimensions": {"pca": [max(1, min(WIDE_TABLE_COLUMNS, shape.columns, shape.rows - 1))]}
+        n_axes = min(WIDE_TABLE_COLUMNS, shape.columns.n_columns, shape.min_fold_rows - 1)
+        model |= _FOR_TEXT | {
+            "temperature": [0.1],
+            "transform_metric": ["cosine"],
+            "dimensions": {"pca": [max(1, n_axes)]},
         }
-        model["transform"] = model["transform"][: 2 + ("logistic" in transforms)]
     select: Keys = {"by": "brier", "blend": 4}
-    if is_rare:
+    if is_rare_event:
         select |= {"by": "roc_auc", "score": "balanced_accuracy", "cutoff": "tuned"}
-    elif is_uneven(shape.class_sizes):
-        model["priors"], select["score"] = ["data", "uniform"], "balanced_accuracy"
-    return model, select
+    elif has_uneven_classes:
+        model["priors"] = ["data", "uniform"]
+        select["score"] = "balanced_accuracy"
+    return Preset(model, select)
+
+
+def _list_auto_transforms(shape: DataShape) -> list[str]:
+    is_table = shape.kind != "text"
+    transforms = ["none", "nca_diagonal", "nca"] if is_table else ["none", "pca"]
+    if is_table and shape.columns.n_numeric > 0 and shape.n_ramps <= MOST_RAMPS:
+        transforms.append("nca_piecewise")
+    if shape.n_classes <= _MOST_CLASSES_FOR_LOGISTIC:
+        transforms.append("logistic")
+    if is_table and shape.columns.n_columns > WIDE_TABLE_COLUMNS:
+        transforms += ["top_features", "lda"]
+    return transforms

@@ -1,29 +1,33 @@
-"""The one place where `model` and `select` keys that the user left unset get their values."""
+"""The one place where the `model` and `select` keys that the user left unset get their values."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from knnlab.config import catalogue, dimensions
-from knnlab.config.positive_class import choose_positive_class
-from knnlab.config.presets import OF_KIND, TEXTBOOK, Keys, Shape, auto, choose_scalings
+from pydantic import BaseModel
+
+from knnlab.config import dimensions
+from knnlab.config.presets import DataShape, Keys, Preset, get_textbook_keys, make_auto_preset
 from knnlab.config.schema import Config
 from knnlab.errors import KnnlabError
-from knnlab.text.phrases import format_list
+from knnlab.methods.scores import SCORES
 
-OTHER_RATE = {
-    "sensitivity": "specificity",
-    "specificity": "sensitivity",
-    "precision": "sensitivity",
+# For each rate that a cut-off can be constrained by, the rate that is then made as high as it can be.
+OTHER_RATE = {"sensitivity": "specificity", "specificity": "sensitivity", "precision": "sensitivity"}
+_SELECT_DEFAULTS: Keys = {
+    "score": "accuracy",
+    "by": None,
+    "rule": "best",
+    "blend": 1,
+    "costs": None,
+    "cutoff": None,
 }
-_BALANCED = ("balanced_accuracy", "macro_f1")
 
 
 @dataclass(frozen=True)
-class Resolved:
+class ResolvedSettings:
     """The two sections with every key set, so that they need no preset.
 
-    A `model` key has the values to try, in the order that breaks ties. `overruled` are the user's
-    keys that beat the preset's.
+    Each `model` key has the values to try, in the order that breaks ties. `overruled` names the
+    keys in which the user's value won over the preset's.
     """
 
     model: Keys
@@ -31,133 +35,95 @@ class Resolved:
     overruled: list[str]
 
 
-def _given(section: Any) -> Keys:
+def resolve(config: Config, shape: DataShape = DataShape()) -> ResolvedSettings:
+    """Fill the unset keys from the preset, and from the defaults for data of that shape."""
+    given_model = _get_given_keys(config.model)
+    given_select = _get_given_keys(config.select)
+    # A distance limit is in scaled units, so it would mean something else under another scaling.
+    has_distance_limit = any(limit is not None for limit in given_model.get("max_distance", []))
+    can_tune_scaling = config.cv.folds != "none" and not has_distance_limit
+    textbook = get_textbook_keys(shape, can_tune_scaling)
+    preset = Preset({}, {})
+    if given_model.get("preset") == "auto":
+        preset = make_auto_preset(shape, textbook["scaling"])
+    return ResolvedSettings(
+        model=_resolve_model(textbook | preset.model, given_model, shape),
+        select=_resolve_select(preset.select, given_select),
+        overruled=[
+            *_list_overruled("model", preset.model, given_model),
+            *_list_overruled("select", preset.select, given_select),
+        ],
+    )
+
+
+def _get_given_keys(section: BaseModel) -> Keys:
     return {key: value for key, value in section.model_dump().items() if value is not None}
 
 
-def _model(own: Keys, preset: Keys, shape: Shape) -> Keys:
-    model = (
-        {"preset": "textbook"}
-        | TEXTBOOK
-        | OF_KIND[shape.kind]
-        | preset
-        | own
-        | {"preset": "textbook"}
-    )
-    if shape.kind == "text" and (
-        model["scaling"] != ["none"] or "nca_piecewise" in model["transform"]
-    ):
-        key = "model.scaling" if model["scaling"] != ["none"] else "model.transform: nca_piecewise"
-        raise KnnlabError(f"{key} is for numbers, and this is text, weighted by TF-IDF. Remove it.")
-    if "metric" in own:
-        model["transform_metric"] = own.get("transform_metric")
-    if transforms := [name for name in model["transform"] if name != "none"]:
-        if any(limit is not None for limit in model["max_distance"]):
-            raise KnnlabError(
-                "model.max_distance cannot go with model.transform or the preset auto, since a "
-                "learnt distance has other units in each part. Remove one of them."
-            )
-        lists = model["dimensions"]
-        lists = lists if isinstance(lists, dict) else dict.fromkeys(transforms, lists)
-        model["dimensions"] = {t: lists.get(t) or dimensions.usual(t, shape) for t in transforms}
+def _list_overruled(section: str, preset: Keys, given: Keys) -> list[str]:
+    return [f"{section}.{key}" for key in preset if key in given and given[key] != preset[key]]
+
+
+def _resolve_model(defaults: Keys, given: Keys, shape: DataShape) -> Keys:
+    model = {"preset": None} | defaults | given
+    model["preset"] = "textbook"  # Every key is now spelt out, so no preset is needed any more.
+    if "metric" in given:  # The user's metric applies after a transform too, unlike the preset's.
+        model["transform_metric"] = given.get("transform_metric")
+    if shape.kind == "text":
+        _refuse_numeric_methods(model)
+    transforms = [name for name in model["transform"] if name != "none"]
+    if not transforms:
+        return model
+    if any(limit is not None for limit in model["max_distance"]):
+        raise KnnlabError(
+            "model.max_distance cannot go with model.transform or the preset auto, since a learnt "
+            "distance has other units in each split. Remove one of them."
+        )
+    sizes = model["dimensions"]
+    sizes_of_transform = sizes if isinstance(sizes, dict) else dict.fromkeys(transforms, sizes)
+    model["dimensions"] = {
+        name: sizes_of_transform.get(name) or dimensions.list_defaults(name, shape)
+        for name in transforms
+    }
     return model
 
 
-def _select(own: Keys, preset: Keys) -> Keys:
-    unset = {"score": "accuracy", "by": None, "rule": "best", "blend": 1, "costs": None}
-    select = unset | {"cutoff": None} | preset | own
+def _refuse_numeric_methods(model: Keys) -> None:
+    if model["scaling"] != ["none"]:
+        key = "model.scaling"
+    elif "nca_piecewise" in model["transform"]:
+        key = "model.transform: nca_piecewise"
+    else:
+        return
+    raise KnnlabError(f"{key} is for numbers, and this is text, weighted by TF-IDF. Remove it.")
+
+
+def _resolve_select(preset: Keys, given: Keys) -> Keys:
+    select = _SELECT_DEFAULTS | preset | given
     if select["cutoff"] == "vote":
         select["cutoff"] = None
-    if select["cutoff"] == "tuned":
-        is_fit = "score" in own and not catalogue.has("score", own["score"], "needs_probabilities")
-        select["cutoff"] = {
-            "tuned": "cost" if select["costs"] else own["score"] if is_fit else "balanced_accuracy"
-        }
-    kind, target = (
-        next(iter(select["cutoff"].items())) if isinstance(select["cutoff"], dict) else ("", "")
-    )
-    if kind in OTHER_RATE:
-        select["by"] = own.get("by", OTHER_RATE[kind])
-    select["by"] = select["by"] or own.get("score") or (target if kind == "tuned" else "accuracy")
-    if "cost" in (select["score"], select["by"], target) and not select["costs"]:
+    elif select["cutoff"] == "tuned":
+        select["cutoff"] = {"tuned": _choose_cutoff_score(select, given)}
+
+    tuned_for = None
+    if isinstance(select["cutoff"], dict):
+        ((kind, value),) = select["cutoff"].items()
+        if kind == "tuned":
+            tuned_for = value
+        else:
+            select["by"] = given.get("by", OTHER_RATE[kind])
+    select["by"] = select["by"] or given.get("score") or tuned_for or "accuracy"
+    if "cost" in (select["score"], select["by"], tuned_for) and not select["costs"]:
         raise KnnlabError(
             "The score cost needs select.costs, such as {false_negative: 20, false_positive: 1}."
         )
     return select
 
 
-def resolve(config: Config, shape: Shape = Shape()) -> Resolved:
-    model, select = _given(config.model), _given(config.select)
-    # A distance limit is in scaled units, so it means nothing under another scaling.
-    has_distance_limit = any(limit is not None for limit in model.get("max_distance", []))
-    scalings = choose_scalings(shape, can_tune=config.cv.folds != "none" and not has_distance_limit)
-    presets = auto(shape, scalings) if model.get("preset") == "auto" else ({}, {})
-    overruled = [
-        f"{section}.{key}"
-        for section, own, preset in zip(("model", "select"), (model, select), presets, strict=True)
-        for key in preset
-        if own.get(key, preset[key]) != preset[key]
-    ]
-    model = _model(model, {"scaling": scalings} | presets[0], shape)
-    return Resolved(model, _select(select, presets[1]), overruled)
-
-
-def _list_two_class_keys(config: Config, select: Keys) -> list[str]:
-    """Return the keys in use that need exactly two classes."""
-    values = {
-        "data.positive": config.data.positive,
-        "select.cutoff": select["cutoff"],
-        "select.costs": select["costs"],
-    }
-    return [key for key, value in values.items() if value is not None] + [
-        f"select.{key}: {select[key]}"
-        for key in ("score", "by")
-        if catalogue.has("score", select[key], "needs_two_classes")
-    ]
-
-
-def _refuse_further_classes(config: Config, select: Keys, classes: list[str], shape: Shape) -> None:
-    """Stop if the label has more than two classes, and a key needs two."""
-    keys = _list_two_class_keys(config, select)
-    if _count_training_classes(config, shape) == 2:
-        # Over three classes this score would be another, so a test label would steer the tuning.
-        if catalogue.has("score", select["by"], "depends_on_positive"):
-            keys.append(f"select.by: {select['by']}")
-        untrained = [
-            name for name, size in zip(classes, shape.class_sizes, strict=True) if not size
-        ]
-        if keys:
-            raise KnnlabError(
-                f"The training rows have two classes, as {keys[0]} expects, but the test rows "
-                f"also have {format_list(untrained)}. Correct those labels, or remove their rows."
-            )
-    if keys:
-        raise KnnlabError(
-            f"{keys[0]} needs two classes, and the label has {len(classes):,}. Remove it, or merge "
-            "the classes into two."
-        )
-
-
-def _count_training_classes(config: Config, shape: Shape) -> int:
-    archived = config.data.archived
-    return (archived and archived.training_classes) or shape.n_classes
-
-
-def criteria(config: Config, resolved: Resolved, classes: list[str], shape: Shape) -> Keys:
-    """Return the `select` keys as `tuning.criteria` takes them. `classes` is empty until known."""
-    select = resolved.select
-    cutoff = select["cutoff"]
-    if isinstance(cutoff, dict):
-        ((kind, value),) = cutoff.items()
-        constraint = {"score": OTHER_RATE.get(kind), "demanded": kind, "least": value}
-        cutoff = {"score": value} if kind == "tuned" else constraint
-    elif cutoff is not None:
-        cutoff = {"fixed": cutoff}
-    if len(classes) > 2:
-        _refuse_further_classes(config, select, classes, shape)
-    return select | {
-        "cutoff": cutoff,
-        "positive": choose_positive_class(config, classes, shape.class_sizes),
-        "equal_classes": "uniform" in resolved.model["priors"] or select["score"] in _BALANCED,
-        "training_classes": _count_training_classes(config, shape),
-    }
+def _choose_cutoff_score(select: Keys, given: Keys) -> str:
+    """Return the score that `cutoff: tuned` is tuned for."""
+    if select["costs"]:
+        return "cost"
+    if "score" in given and not SCORES[given["score"]].needs_probabilities:
+        return str(given["score"])
+    return "balanced_accuracy"

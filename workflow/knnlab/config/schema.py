@@ -14,23 +14,12 @@ from pydantic import (
 )
 
 from knnlab.config import values as v
+from knnlab.config.model_section import ModelSection
+from knnlab.config.section import Section
+from knnlab.methods.scores import SCORES
+from knnlab.methods.selection_rules import SELECTION_RULES
 from knnlab.config.names import check_name, stem, study_name
 from knnlab.limits import LIMITS, check_limit
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        allow_inf_nan=False,
-        coerce_numbers_to_str=True,
-        validate_default=True,
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _empty_section(cls, value: Any) -> Any:
-        return {} if value is None else value
 
 
 class Arrays(Section):
@@ -38,7 +27,7 @@ class Arrays(Section):
     labels: str | None = None
 
 
-class Reading(Section):
+class ReadingSection(Section):
     """How a file's bytes become a table."""
 
     separator: v.Separator | None = None
@@ -53,12 +42,12 @@ class Reading(Section):
 
     def reading_keys(self) -> dict[str, Any]:
         """Those that are set."""
-        values = {key: getattr(self, key) for key in Reading.model_fields}
+        values = {key: getattr(self, key) for key in ReadingSection.model_fields}
         values["arrays"] = self.arrays and self.arrays.model_dump()
         return {key: value for key, value in values.items() if value is not None}
 
 
-class Source(Reading):
+class Source(ReadingSection):
     """A data file, written as a path or as a mapping with reading keys of its own."""
 
     file: Annotated[str, Field(min_length=1)]
@@ -75,30 +64,6 @@ class Source(Reading):
         return self.file if len(given) == 1 else {"file": self.file, **given}
 
 
-class Model(Section):
-    """Each key holds the values to try, or None until `resolve` gives it some.
-
-    The order of the keys breaks ties between candidates.
-    """
-
-    preset: v.Word[Literal["textbook", "auto"]] | None = None
-    k: Annotated[list[int] | Literal["sqrt"] | None, BeforeValidator(v.parse_k)] = None
-    weights: v.Tuned[Annotated[str, v.defined("weights")]] | None = None
-    scaling: v.Tuned[Annotated[str, v.defined("scaling")]] | None = None
-    metric: v.Tuned[Annotated[str, v.defined("metric")]] | None = None
-    editing: v.Tuned[Annotated[str, v.defined("editing")]] | None = None
-    editing_k: v.Tuned[Annotated[int, Field(ge=1, le=LIMITS["rows"])]] | None = None
-    priors: v.Tuned[v.Word[Literal["data", "uniform"]]] | None = None
-    max_distance: v.Tuned[v.Distance] | None = None
-    distance_ties: v.Tuned[v.Word[Literal["share", "first"]]] | None = None
-    vote_ties: v.Tuned[v.Word[Literal["nearest", "smallest"]]] | None = None
-    transform: v.Tuned[Annotated[str, v.defined("transform")]] | None = None
-    dimensions: Annotated[Any, BeforeValidator(v.parse_dimensions)] = None
-    temperature: v.Tuned[Annotated[float, Field(ge=1e-100)]] | None = None
-    terms: v.Tuned[v.Word[Literal["words", "word_pairs", "characters"]]] | None = None
-    transform_metric: v.Tuned[Annotated[str, v.defined("metric")]] | None = None
-
-
 class Costs(Section):
     false_negative: Annotated[float, Field(gt=0, le=1e100)] = 1
     false_positive: Annotated[float, Field(gt=0, le=1e100)] = 1
@@ -107,9 +72,9 @@ class Costs(Section):
 class Select(Section):
     """A key is None until `resolve` gives it a value."""
 
-    score: Annotated[str, v.defined("score")] | None = None
-    by: Annotated[str, v.defined("score")] | None = None
-    rule: Annotated[str, v.defined("rule")] = "best"
+    score: Annotated[str, v.require_one_of(SCORES)] | None = None
+    by: Annotated[str, v.require_one_of(SCORES)] | None = None
+    rule: Annotated[str, v.require_one_of(SELECTION_RULES)] = "best"
     blend: Annotated[int, Field(ge=1, le=100)] | None = None
     costs: Costs | None = None
     cutoff: Annotated[Any, BeforeValidator(v.parse_cutoff)] = None
@@ -130,10 +95,10 @@ class Archived(Section):
     variants: dict[str, "Archived"] = {}
 
 
-class Data(Reading):
+class Data(ReadingSection):
     path: Source | None = None
     test_path: Source | None = None
-    names: v.Listed[Annotated[str, Field(min_length=1)]] | None = None
+    names: v.NonEmptyList[Annotated[str, Field(min_length=1)]] | None = None
     label: v.Names = []
     features: v.Names = []
     drop: v.Names = []
@@ -153,7 +118,7 @@ class Data(Reading):
 
     def column_keys(self) -> dict[str, Any]:
         """Those that say what the columns mean."""
-        others: dict[str, Any] = dict.fromkeys(("path", "test_path", *Reading.model_fields), True)
+        others: dict[str, Any] = dict.fromkeys(("path", "test_path", *ReadingSection.model_fields), True)
         keys = self.model_dump(exclude=others | {"positive": True, "archived": True})
         return keys | {
             "label": self.label,
@@ -167,7 +132,7 @@ class Generate(Section):
     features: Annotated[int, Field(ge=1)] = 2
     noise: Annotated[float, Field(ge=0, le=1e100)] = 1.0
     label_noise: Annotated[float, Field(ge=0, le=1)] = 0.0
-    scales: v.Listed[Annotated[float, Field(ge=-1e100, le=1e100)]] | None = None
+    scales: v.NonEmptyList[Annotated[float, Field(ge=-1e100, le=1e100)]] | None = None
     seed: v.Seed = 42
 
     @model_validator(mode="after")
@@ -204,7 +169,7 @@ class Predict(Section):
 
 
 class Report(Section):
-    figures: v.Tuned[v.Word[Literal["png", "svg", "pdf"]]] = ["png"]
+    figures: v.ValuesToTry[v.Word[Literal["png", "svg", "pdf"]]] = ["png"]
 
 
 class Ablation(Section):
@@ -225,7 +190,7 @@ class Config(Section):
     generate: Generate = Generate()
     split: Split = Split()
     cv: Cv = Cv()
-    model: Model = Model()
+    model: ModelSection = ModelSection()
     select: Select = Select()
     rivals: Annotated[
         list[v.Word[Literal["logistic", "forest"]]],

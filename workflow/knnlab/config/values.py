@@ -3,14 +3,15 @@
 import codecs
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 from pydantic_core import PydanticKnownError
 
-from knnlab.config import catalogue
+from knnlab.methods.scores import SCORES
+from knnlab.methods.transforms import TRANSFORMS
 from knnlab.config.yaml_text import inline
 from knnlab.limits import LIMITS
 
@@ -38,23 +39,25 @@ def distinct(values: list[T]) -> list[T]:
     return list(dict.fromkeys(values))
 
 
-def _lower(value: Any) -> Any:
+def to_lower_case(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def defined(key: str) -> BeforeValidator:
-    """Allows the names that the source defines for that key."""
+def require_one_of(names: Iterable[str]) -> BeforeValidator:
+    """Return a validator that allows these names, in any letter case."""
 
     def check(value: Any) -> Any:
-        if _lower(value) not in (names := catalogue.names(key)):
-            raise PydanticKnownError("literal_error", {"expected": ", ".join(names)})
-        return _lower(value)
+        allowed = list(names)
+        if to_lower_case(value) not in allowed:
+            raise PydanticKnownError("literal_error", {"expected": ", ".join(allowed)})
+        return to_lower_case(value)
 
     return BeforeValidator(check)
 
 
-def _no_limit(value: Any) -> Any:
-    return None if _lower(value) == "none" else value
+def parse_none(value: Any) -> Any:
+    """Return None for the word "none", and any other value as it is."""
+    return None if to_lower_case(value) == "none" else value
 
 
 def without_nulls(value: Any) -> Any:
@@ -86,7 +89,7 @@ def _k_item(item: Any) -> range:
 
 
 def parse_k(value: Any) -> list[int] | str | None:
-    if _lower(value) in ("sqrt", None):
+    if to_lower_case(value) in ("sqrt", None):
         return None if value is None else "sqrt"
     ranges = [_k_item(item) for item in _listed(value)]
     if not ranges:
@@ -120,7 +123,7 @@ def parse_dimensions(value: Any) -> Any:
     """A list for all transforms, or one for each by its name."""
     if not isinstance(value, dict):
         return None if value is None else distinct(list(map(_dimensions, _listed(value))))
-    if strangers := value.keys() - catalogue.names("transform"):
+    if strangers := value.keys() - TRANSFORMS.keys():
         raise ValueError(f"{min(strangers)} is not a transform")
     return {name: distinct(list(map(_dimensions, _listed(own)))) for name, own in value.items()}
 
@@ -136,13 +139,13 @@ def parse_image_size(value: Any) -> list[int] | None:
 
 
 def parse_cutoff(value: Any) -> Any:
-    if _lower(value) in (None, "tuned", "vote"):
-        return _lower(value)
+    if to_lower_case(value) in (None, "tuned", "vote"):
+        return to_lower_case(value)
     kind, own = (
         next(iter(value.items())) if isinstance(value, dict) and len(value) == 1 else ("", value)
     )
-    if kind == "tuned" and own in catalogue.names("score"):
-        if not catalogue.has("score", own, "needs_probabilities"):
+    if kind == "tuned" and own in list(SCORES):
+        if not SCORES[own].needs_probabilities:
             return value
     elif kind in ("", "sensitivity", "specificity", "precision"):
         with suppress(TypeError, ValueError):
@@ -197,10 +200,10 @@ def plain(value: Any) -> Any:
     return list(map(plain, value)) if isinstance(value, list | tuple | range) else value
 
 
-Word = Annotated[T, BeforeValidator(_lower)]
-Tuned = Annotated[list[T], BeforeValidator(_listed), AfterValidator(distinct), Field(min_length=1)]
+Word = Annotated[T, BeforeValidator(to_lower_case)]
+ValuesToTry = Annotated[list[T], BeforeValidator(_listed), AfterValidator(distinct), Field(min_length=1)]
 Names = Annotated[list[str], BeforeValidator(without_nulls), AfterValidator(distinct)]
-Listed = Annotated[list[T], BeforeValidator(_listed), Field(min_length=1)]
+NonEmptyList = Annotated[list[T], BeforeValidator(_listed), Field(min_length=1)]
 Changes = Annotated[dict[str, Any], AfterValidator(_as_text)]
 Text = Annotated[
     str | None, BeforeValidator(lambda own: str(own) if isinstance(own, bool) else own)
@@ -209,7 +212,6 @@ DataSection = Annotated[Changes, BeforeValidator(_as_section)]
 Size = Annotated[float, Field(gt=0), AfterValidator(_size), PlainSerializer(lambda own: own)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Repeats = Annotated[int, Field(ge=1, le=1000)]
-Distance = Annotated[Annotated[float, Field(ge=0)] | None, BeforeValidator(_no_limit)]
 Separator = Annotated[str, AfterValidator(_separator)]
 Decimal = Annotated[str, AfterValidator(_decimal)]
 Encoding = Annotated[str, AfterValidator(_encoding)]

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from knnlab.arrays.types import Floats, Ints
-from knnlab.evaluation.answers import Aim
-from knnlab.evaluation.outcomes import Outcomes
-from knnlab.evaluation.scores import SCORES
+from knnlab.methods.selection import ScoringOptions
+from knnlab.evaluation.split_predictions import SplitPredictions
+from knnlab.methods.scores import SCORES
 from knnlab.evaluation.trials import Trials, effective_count
 
 Interval = tuple[float, float]
@@ -48,30 +48,30 @@ def _is_of_rare_class(score: str) -> bool:
 
 
 def obstacle(
-    outcomes: Outcomes, score: str, groups: Ints | None, sizes: Ints, aim: Aim = Aim()
+    predictions: SplitPredictions, score: str, groups: Ints | None, sizes: Ints, options: ScoringOptions = ScoringOptions()
 ) -> str | None:
     """Why the test rows support no interval and no test, if so. `sizes` counts classes' rows."""
-    if math.isnan(outcomes.mean(score, aim)):
+    if math.isnan(predictions.mean(score, options)):
         return "no split's test rows have two classes"
     if groups is not None and (tested := len(np.unique(groups))) < LEAST_GROUPS:
         return f"the test rows are of only {tested} group{'s' * (tested > 1)}"
-    repeats, splits = int(outcomes.repeat[-1]) + 1, len(outcomes.repeat)
+    repeats, splits = int(predictions.repeat[-1]) + 1, len(predictions.repeat)
     # A tested row's class is then always short of training rows, which biases every score.
     if np.median(sizes[sizes > 0]) < min(splits // repeats, LEAST_CLASS_ROWS):
         return TINY_CLASSES
-    if SCORES[score].of == "table" and SCORES[score].rates and aim.positive is not None:
-        trials = Trials.of(score, outcomes.actual, outcomes.predicted, aim.positive)
+    if SCORES[score].of == "table" and SCORES[score].rates and options.positive is not None:
+        trials = Trials.of(score, predictions.y_true, predictions.y_pred, options.positive)
         return None if len(trials.hit) else "no test row counts for it"
     if _is_of_rare_class(score):
-        units = outcomes.row if groups is None else groups
-        pairs = np.unique(units.astype(np.int64) * len(sizes) + outcomes.actual)
+        units = predictions.row if groups is None else groups
+        pairs = np.unique(units.astype(np.int64) * len(sizes) + predictions.y_true)
         counts = np.bincount(pairs % len(sizes), minlength=len(sizes))[sizes > 0]
         if (counts.min() if len(counts) == 2 else np.median(counts)) < LEAST_CLASS_ROWS:
             unit = "rows" if groups is None else "groups"
             return f"a class has under {LEAST_CLASS_ROWS} test {unit}"
     if not SCORES[score].averages_classes:
         return None
-    counts = np.bincount(outcomes.actual, minlength=len(sizes))
+    counts = np.bincount(predictions.y_true, minlength=len(sizes))
     untested = int(((sizes > 1) & (counts[: len(sizes)] == 0)).sum())
     if untested >= _MOST_UNTESTED * (untested + np.count_nonzero(counts)):
         return f"the test rows lack {untested} of the classes"
@@ -104,7 +104,7 @@ def _design_effect(trials: Trials, rows: Ints, groups: Ints | None) -> float:
 
 
 def _over_units(
-    outcomes: Outcomes, score: str, groups: Ints | None, aim: Aim
+    predictions: SplitPredictions, score: str, groups: Ints | None, options: ScoringOptions
 ) -> tuple[float, float]:
     """How far the interval reaches below the score, and above it.
 
@@ -112,10 +112,10 @@ def _over_units(
     being tested adds to the error twice: it is misjudged by the neighbours that it misleads.
     That can at most double the variance; the factors below are what simulation calls for.
     """
-    trials = Trials.of(score, outcomes.actual, outcomes.predicted, aim.positive)
-    rows = numbered(outcomes.row)
+    trials = Trials.of(score, predictions.y_true, predictions.y_pred, options.positive)
+    rows = numbered(predictions.row)
     effect = _design_effect(trials, rows, None if groups is None else numbered(groups))
-    effect *= 1 + outcomes.reuse * (0.5 if groups is None else 0.75)
+    effect *= 1 + predictions.reuse * (0.5 if groups is None else 0.75)
     below, above = (
         float(np.linalg.norm(trials.terms(end) - trials.terms(trials.rates)))
         for end in _wilson(trials.rates, trials.counts / effect)
@@ -127,10 +127,10 @@ def _over_units(
 
 
 def by_units(
-    outcomes: Outcomes, influence: Floats, groups: Ints | None
+    predictions: SplitPredictions, influence: Floats, groups: Ints | None
 ) -> tuple[float, float, float]:
     """The variance over the rows or groups, its degrees of freedom, and the rows of a unit."""
-    rows = numbered(outcomes.row)
+    rows = numbered(predictions.row)
     units = rows if groups is None else numbered(groups)
     sizes = np.bincount(units) * (rows.max() + 1) / len(rows)
     count = effective_count(np.sqrt(sizes)) if groups is None else effective_count(sizes)
@@ -140,20 +140,20 @@ def by_units(
     return variance * count / max(1, count - 1), count - 1, float(sizes.mean())
 
 
-def is_delongs(outcomes: Outcomes, score: str, has_groups: bool, aim: Aim) -> bool:
+def is_delongs(predictions: SplitPredictions, score: str, has_groups: bool, options: ScoringOptions) -> bool:
     """Whether the interval is DeLong's as it is. With few rows or mistakes that is too short."""
-    if score != "roc_auc" or has_groups or len(outcomes.repeat) > 1 or aim.positive is None:
+    if score != "roc_auc" or has_groups or len(predictions.repeat) > 1 or options.positive is None:
         return False
-    fewest, value = int(np.bincount(outcomes.actual).min()), outcomes.mean(score, aim)
+    fewest, value = int(np.bincount(predictions.y_true).min()), predictions.mean(score, options)
     return any(fewest >= rows and fewest * min(value, 1 - value) >= n for rows, n in _DELONG_HOLDS)
 
 
-def _from_influence(outcomes: Outcomes, score: str, groups: Ints | None, aim: Aim) -> Interval:
+def _from_influence(predictions: SplitPredictions, score: str, groups: Ints | None, options: ScoringOptions) -> Interval:
     """As in Wilson's interval, the variance is taken to grow with each further mistake."""
-    found = outcomes.estimate(score, aim)
-    variance, freedom, rows = by_units(outcomes, found.influence, groups)
-    variance *= 1 + outcomes.reuse * (0.5 if groups is None else 0.75)
-    if is_delongs(outcomes, score, groups is not None, aim):
+    found = predictions.estimate(score, options)
+    variance, freedom, rows = by_units(predictions, found.influence, groups)
+    variance *= 1 + predictions.reuse * (0.5 if groups is None else 0.75)
+    if is_delongs(predictions, score, groups is not None, options):
         return found.value - Z * math.sqrt(variance), found.value + Z * math.sqrt(variance)
     t, sway = student(freedom), found.sway * math.sqrt(rows)
     pull = Z**2 * sway / 2
@@ -162,15 +162,15 @@ def _from_influence(outcomes: Outcomes, score: str, groups: Ints | None, aim: Ai
     return found.value - below, found.value + above
 
 
-def of_score(outcomes: Outcomes, score: str, groups: Ints | None, aim: Aim = Aim()) -> Interval:
+def of_score(predictions: SplitPredictions, score: str, groups: Ints | None, options: ScoringOptions = ScoringOptions()) -> Interval:
     """`groups` has an entry for each outcome."""
     if SCORES[score].rates is None:
-        is_halved = score == "brier" and outcomes.probabilities.shape[1] == 2
+        is_halved = score == "brier" and predictions.probabilities.shape[1] == 2
         bounds = (0, 1) if is_halved else SCORES[score].bounds
-        low, high = np.clip(_from_influence(outcomes, score, groups, aim), *bounds)
+        low, high = np.clip(_from_influence(predictions, score, groups, options), *bounds)
         return float(low), float(high)
-    value = outcomes.mean(score, aim)
-    if score == "accuracy" and groups is None and len(outcomes.repeat) == 1:
-        return wilson(value, len(outcomes.row))
-    below, above = _over_units(outcomes, score, groups, aim)
+    value = predictions.mean(score, options)
+    if score == "accuracy" and groups is None and len(predictions.repeat) == 1:
+        return wilson(value, len(predictions.row))
+    below, above = _over_units(predictions, score, groups, options)
     return max(0.0, value - below), min(1.0, value + above)

@@ -12,9 +12,9 @@ import numpy as np
 
 from knnlab.arrays.types import Floats, Ints
 from knnlab.evaluation import intervals
-from knnlab.evaluation.answers import Aim
-from knnlab.evaluation.outcomes import Outcomes
-from knnlab.evaluation.scores import SCORES
+from knnlab.methods.selection import ScoringOptions
+from knnlab.evaluation.split_predictions import SplitPredictions
+from knnlab.methods.scores import SCORES
 from knnlab.evaluation.trials import Trials, effective_count
 
 
@@ -33,23 +33,23 @@ class RowVariance:
 
 
 def estimate_row_variance(
-    base: Outcomes, variant: Outcomes, score: str, groups: Ints | None, aim: Aim
+    base: SplitPredictions, variant: SplitPredictions, score: str, groups: Ints | None, options: ScoringOptions
 ) -> RowVariance:
     """Estimate the variance from two models' predictions for the same rows."""
-    is_over_all_classes = SCORES[score].of == "classes" or aim.positive is None
+    is_over_all_classes = SCORES[score].of == "classes" or options.positive is None
     if SCORES[score].rates and is_over_all_classes:
         return _estimate_for_mean_of_rates(base, variant, score, groups)
-    return _estimate_from_influence(base, variant, score, groups, aim)
+    return _estimate_from_influence(base, variant, score, groups, options)
 
 
 def _estimate_for_mean_of_rates(
-    base: Outcomes, variant: Outcomes, score: str, groups: Ints | None
+    base: SplitPredictions, variant: SplitPredictions, score: str, groups: Ints | None
 ) -> RowVariance:
     """Estimate it for accuracy, balanced accuracy or macro F1."""
     rows = intervals.numbered(base.row)
     units = rows if groups is None else intervals.numbered(groups)
-    base_trials = Trials.of(score, base.actual, base.predicted)
-    variant_trials = Trials.of(score, base.actual, variant.predicted)
+    base_trials = Trials.of(score, base.y_true, base.y_pred)
+    variant_trials = Trials.of(score, base.y_true, variant.y_pred)
 
     def sum_influence(by: Ints) -> Floats:
         return variant_trials.unit_residuals(by) - base_trials.unit_residuals(by)
@@ -59,7 +59,7 @@ def _estimate_for_mean_of_rates(
         return float(np.square(squares).sum() / squares.sum())
 
     # The fewer disagreements were seen, the likelier it is that the next is a whole group's.
-    n_seen = len(np.unique(rows[base.predicted != variant.predicted]))
+    n_seen = len(np.unique(rows[base.y_pred != variant.y_pred]))
     one_disagreement = (
         n_seen * compute_typical_squared_weight(rows) + compute_typical_squared_weight(units)
     ) / (n_seen + 1)
@@ -75,17 +75,17 @@ def _estimate_for_mean_of_rates(
 
 
 def _estimate_from_influence(
-    base: Outcomes, variant: Outcomes, score: str, groups: Ints | None, aim: Aim
+    base: SplitPredictions, variant: SplitPredictions, score: str, groups: Ints | None, options: ScoringOptions
 ) -> RowVariance:
     """Estimate it for any other score. For the AUC on one split, this is DeLong's variance."""
-    base_estimate = base.estimate(score, aim)
-    variant_estimate = variant.estimate(score, aim)
+    base_estimate = base.estimate(score, options)
+    variant_estimate = variant.estimate(score, options)
     influence = variant_estimate.influence - base_estimate.influence
     variance, freedom, rows_per_unit = intervals.by_units(base, influence, groups)
     rates = SCORES[score].rates
     if groups is not None and rates in ("positives", "negatives"):
         # Only the groups that hold a class say anything about its recall.
-        in_class = (base.actual == aim.positive) == (rates == "positives")
+        in_class = (base.y_true == options.positive) == (rates == "positives")
         freedom = max(1, min(freedom, len(np.unique(groups[in_class])) - 1))
         variance *= 1 + 1 / freedom
     one_mistake = max(base_estimate.sway, variant_estimate.sway)

@@ -11,10 +11,10 @@ from scipy.special import stdtr
 
 from knnlab.arrays.types import Ints
 from knnlab.evaluation import intervals, mcnemar
-from knnlab.evaluation.answers import Aim
-from knnlab.evaluation.outcomes import Outcomes
+from knnlab.methods.selection import ScoringOptions
+from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.evaluation.row_variance import estimate_row_variance
-from knnlab.evaluation.scores import SCORES
+from knnlab.methods.scores import SCORES
 from knnlab.evaluation.training_variance import Tuning, estimate_training_variance
 
 _ROUNDING = 1e-12  # Scores that differ by less are equal in exact arithmetic.
@@ -33,18 +33,18 @@ class Difference:
 
 
 def compare(
-    base: Outcomes,
-    variant: Outcomes,
+    base: SplitPredictions,
+    variant: SplitPredictions,
     score: str,
     groups: Ints | None,
-    aim: Aim = Aim(),
+    options: ScoringOptions = ScoringOptions(),
     tunings: tuple[Tuning, Tuning] = (Tuning(), Tuning()),
 ) -> Difference:
     """Test the difference in a score between two models' predictions for the same rows.
 
     `groups` has an entry for each prediction. `tunings` are the base's and the variant's.
     """
-    difference = variant.mean(score, aim) - base.mean(score, aim)
+    difference = variant.mean(score, options) - base.mean(score, options)
     if abs(difference) < _ROUNDING:
         difference = 0.0
     if (
@@ -54,21 +54,21 @@ def compare(
     ):
         return _run_mcnemar_test(base, variant, difference)
 
-    rows = estimate_row_variance(base, variant, score, groups, aim)
+    rows = estimate_row_variance(base, variant, score, groups, options)
     # A row that trains in one split and is tested in another counts twice: it is misjudged by the
     # neighbours that it misleads. Models that agree on these rows may disagree on others, so one
     # more disagreement is counted each way, after Bonett and Price.
     test_variance = rows.variance * (1 + base.reuse) + 2 * rows.one_disagreement
     training_variance = estimate_training_variance(
-        base, variant, tunings, rows.influence, score, groups, aim
+        base, variant, tunings, rows.influence, score, groups, options
     )
     variance = max(
-        test_variance + training_variance, _estimate_repeat_variance(base, variant, score, aim)
+        test_variance + training_variance, _estimate_repeat_variance(base, variant, score, options)
     )
     return _run_t_test(difference, math.sqrt(variance) or _ROUNDING, rows.freedom, score)
 
 
-def _suits_mcnemar(model: Outcomes, tuning: Tuning) -> bool:
+def _suits_mcnemar(model: SplitPredictions, tuning: Tuning) -> bool:
     """Return whether the training rows' variance, which McNemar's test ignores, is small."""
     return (
         len(model.repeat) == 1
@@ -78,22 +78,22 @@ def _suits_mcnemar(model: Outcomes, tuning: Tuning) -> bool:
     )
 
 
-def _estimate_repeat_variance(base: Outcomes, variant: Outcomes, score: str, aim: Aim) -> float:
+def _estimate_repeat_variance(base: SplitPredictions, variant: SplitPredictions, score: str, options: ScoringOptions) -> float:
     """Return the variance that the mean difference would have if the repeats were independent.
 
     They are not, so this is a lower bound, which guards against models that vary unusually much.
     """
     n_repeats = int(base.repeat[-1]) + 1
-    differences = (variant.scores(score, aim) - base.scores(score, aim)).reshape(n_repeats, -1)
+    differences = (variant.scores(score, options) - base.scores(score, options)).reshape(n_repeats, -1)
     differences = differences[~np.isnan(differences).all(axis=1)]
     if len(differences) < 2:
         return 0.0
     return float(np.nanmean(differences, axis=1).var(ddof=1) / len(differences))
 
 
-def _run_mcnemar_test(base: Outcomes, variant: Outcomes, difference: float) -> Difference:
-    base_is_right = base.predicted == base.actual
-    variant_is_right = variant.predicted == base.actual
+def _run_mcnemar_test(base: SplitPredictions, variant: SplitPredictions, difference: float) -> Difference:
+    base_is_right = base.y_pred == base.y_true
+    variant_is_right = variant.y_pred == base.y_true
     n_losses = int((base_is_right & ~variant_is_right).sum())
     n_wins = int((variant_is_right & ~base_is_right).sum())
     low, high = mcnemar.compute_interval(n_losses, n_wins, len(base.row))

@@ -7,8 +7,9 @@ import numpy as np
 
 from knnlab.arrays.types import Ints
 from knnlab.evaluation import intervals
-from knnlab.evaluation.answers import Aim, ratio
-from knnlab.evaluation.outcomes import Outcomes
+from knnlab.evaluation.predictions import ratio
+from knnlab.methods.selection import ScoringOptions
+from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.evaluation.scoring import tally, top_accuracy
 
 BINARY = (
@@ -19,32 +20,32 @@ _TOP = 5
 
 
 def evaluate(
-    outcomes: Outcomes,
+    predictions: SplitPredictions,
     classes: list[str],
     sizes: Ints,
     name: str,
     groups: Ints | None,
-    aim: Aim = Aim(),
+    options: ScoringOptions = ScoringOptions(),
     has_costs: bool = False,
 ) -> dict[str, Any]:
     """`sizes` (classes,) counts all labelled rows. `name` is the score that judges the model."""
 
     def judged(key: str) -> dict[str, Any]:
-        value, baseline = (outcomes.mean(key, aim, side) for side in (False, True))
-        obstacle = intervals.obstacle(outcomes, key, groups, sizes, aim)
+        value, baseline = (predictions.mean(key, options, side) for side in (False, True))
+        obstacle = intervals.obstacle(predictions, key, groups, sizes, options)
         return {
             "name": key,
             "value": None if math.isnan(value) else value,
-            "interval": None if obstacle else list(intervals.of_score(outcomes, key, groups, aim)),
+            "interval": None if obstacle else list(intervals.of_score(predictions, key, groups, options)),
             "baseline": None if math.isnan(baseline) else baseline,
             "no_interval": obstacle,
         }
 
-    binary = () if aim.positive is None else BINARY + ("cost",) * has_costs
+    binary = () if options.positive is None else BINARY + ("cost",) * has_costs
     scores = {key: judged(key) for key in {"accuracy", "balanced_accuracy", name, *binary}}
-    correct, actual, predicted = tally(outcomes.actual, outcomes.predicted, len(classes))
+    correct, actual, predicted = tally(predictions.y_true, predictions.y_pred, len(classes))
     confusion = np.zeros((len(classes), len(classes)), dtype=np.int64)
-    np.add.at(confusion, (outcomes.actual, outcomes.predicted), 1)
+    np.add.at(confusion, (predictions.y_true, predictions.y_pred), 1)
     columns = {
         "precision": ratio(correct, predicted).tolist(),
         "recall": ratio(correct, actual).tolist(),
@@ -52,15 +53,15 @@ def evaluate(
         "support": actual.tolist(),
     }
     test: dict[str, Any] = {
-        "rows": len(outcomes.row),
+        "rows": len(predictions.row),
         "correct": int(correct.sum()),
         "accuracy": scores["accuracy"]["value"],
         "interval": scores["accuracy"]["interval"],
         "error_rate": 1 - scores["accuracy"]["value"],
         "balanced_accuracy": scores["balanced_accuracy"]["value"],
-        "macro_f1": outcomes.mean("macro_f1"),
+        "macro_f1": predictions.mean("macro_f1"),
         "baseline_accuracy": scores["accuracy"]["baseline"],
-        "tied": int(outcomes.tied.sum()),
+        "tied": int(predictions.tied.sum()),
         "confusion": confusion.tolist(),
         "score": scores[name],
         "balanced": scores["balanced_accuracy"],
@@ -70,11 +71,11 @@ def evaluate(
         },
     }
     if len(classes) > _TOP:
-        splits = (outcomes.answers[span] for span in outcomes.spans)
+        splits = (predictions.predictions[span] for span in predictions.spans)
         test[f"top_{_TOP}_accuracy"] = float(np.mean([top_accuracy(own, _TOP) for own in splits]))
-    if aim.positive is not None:
+    if options.positive is not None:
         test |= {
-            "positive_class": classes[aim.positive],
+            "positive_class": classes[options.positive],
             **{key: scores[key]["value"] for key in ("roc_auc", "average_precision")},
             "binary": {
                 key: {field: scores[key][field] for field in ("value", "interval")}

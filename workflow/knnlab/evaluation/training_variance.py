@@ -12,10 +12,12 @@ import numpy as np
 
 from knnlab.arrays.types import Floats, Ints
 from knnlab.evaluation import intervals
-from knnlab.evaluation.answers import Aim
-from knnlab.evaluation.cutoff import CutoffRule, rank_positives
-from knnlab.evaluation.outcomes import Outcomes
-from knnlab.evaluation.scores import SCORES
+from knnlab.methods.selection import ScoringOptions
+from knnlab.evaluation.cutoff import choose_cutoff, rank_positives
+from knnlab.methods.candidates import SelectedModel
+from knnlab.methods.selection import CutoffRule, SelectionSettings
+from knnlab.evaluation.split_predictions import SplitPredictions
+from knnlab.methods.scores import SCORES
 from knnlab.evaluation.scoring import of_tables
 
 _TRAINING_ROW_VARIANCE = 0.3  # What a training row adds to the variance, against a test row.
@@ -41,14 +43,30 @@ class Tuning:
     cutoff_tables: Floats | None = None
 
 
+def describe_tuning(
+    predictions: SplitPredictions,
+    groups: Ints | None,
+    models: list[SelectedModel],
+    n_candidates: int,
+    selection: SelectionSettings,
+) -> Tuning:
+    """Describe how the splits' `models`, which made these predictions, were tuned."""
+    rule = selection.cutoff
+    cutoff_tables = None
+    if rule and rule.is_tuned:
+        cutoff_tables = resample_cutoff(predictions, rule, groups, selection.options)
+    priors = {member.vote.priors for model in models for member in model.members}
+    return Tuning(n_candidates > 1, rule is None and priors == {"data"}, cutoff_tables)
+
+
 def estimate_training_variance(
-    base: Outcomes,
-    variant: Outcomes,
+    base: SplitPredictions,
+    variant: SplitPredictions,
     tunings: tuple[Tuning, Tuning],
     influence: Floats,
     score: str,
     groups: Ints | None,
-    aim: Aim,
+    options: ScoringOptions,
 ) -> float:
     """Estimate the variance that the training rows give a difference, averaged over the splits.
 
@@ -74,7 +92,7 @@ def estimate_training_variance(
         if not SCORES[score].needs_probabilities:
             from_rows += _estimate_class_bias_variance(model, class_gains, groups) / 2
             if tuning.cutoff_tables is not None:
-                from_rows += _CUTOFF_MARGIN * of_tables(score, tuning.cutoff_tables, aim).var()
+                from_rows += _CUTOFF_MARGIN * of_tables(score, tuning.cutoff_tables, options).var()
         # Flipped labels and a lucky choice differ from split to split, and so average out. What
         # comes from the rows does so only as far as the splits train on different rows.
         overlap = n_fitted / (model.train_rows.mean() + n_test_rows)
@@ -82,7 +100,7 @@ def estimate_training_variance(
     return float(total)
 
 
-def _estimate_one_split_variance(base: Outcomes, influence: Floats, groups: Ints | None) -> float:
+def _estimate_one_split_variance(base: SplitPredictions, influence: Floats, groups: Ints | None) -> float:
     """Estimate the variance that its test rows give the difference in a single split."""
     n_splits = len(base.repeat)
     units = intervals.numbered(base.row if groups is None else groups)
@@ -90,68 +108,68 @@ def _estimate_one_split_variance(base: Outcomes, influence: Floats, groups: Ints
     return float(n_splits * np.square(np.bincount(unit_in_split, influence)).sum())
 
 
-def _measure_label_signal(model: Outcomes) -> float:
+def _measure_label_signal(model: SplitPredictions) -> float:
     """Return the factor by which `split.label_noise` shrinks differences between accuracies."""
-    n_classes = max(2, len(np.unique(model.actual)))
+    n_classes = max(2, len(np.unique(model.y_true)))
     flipped_share = model.flipped_rows.sum() / model.fitted_rows.sum()
     return float(max(_WEAKEST_SIGNAL, 1 - flipped_share * n_classes / (n_classes - 1)))
 
 
-def _sum_class_gains(base: Outcomes, variant: Outcomes, influence: Floats) -> Floats:
+def _sum_class_gains(base: SplitPredictions, variant: SplitPredictions, influence: Floats) -> Floats:
     """Return how much each class would change the score by winning all the rows that it disputes.
 
     It disputes a row if just one of the two models predicts it. The gain is large for sensitivity,
     and small for the accuracy of even classes.
     """
-    disputed = base.predicted != variant.predicted
-    n_classes = max(base.actual.max(), base.predicted.max(), variant.predicted.max()) + 1
-    for_variant = np.bincount(variant.predicted[disputed], influence[disputed], n_classes)
-    for_base = np.bincount(base.predicted[disputed], influence[disputed], n_classes)
+    disputed = base.y_pred != variant.y_pred
+    n_classes = max(base.y_true.max(), base.y_pred.max(), variant.y_pred.max()) + 1
+    for_variant = np.bincount(variant.y_pred[disputed], influence[disputed], n_classes)
+    for_base = np.bincount(base.y_pred[disputed], influence[disputed], n_classes)
     return np.asarray(for_variant - for_base, dtype=np.float64)
 
 
 def _estimate_class_bias_variance(
-    model: Outcomes, class_gains: Floats, groups: Ints | None
+    model: SplitPredictions, class_gains: Floats, groups: Ints | None
 ) -> float:
     """Estimate the variance from a model's happening to predict a class more or less often.
 
     The fewer training rows a class has, the more that varies. A group's rows teach less than as
     many independent rows.
     """
-    class_shares = np.bincount(model.actual, minlength=len(class_gains)) / len(model.actual)
+    class_shares = np.bincount(model.y_true, minlength=len(class_gains)) / len(model.y_true)
     class_sizes = np.maximum(class_shares * model.fitted_rows.mean(), 1)
     variance = _CLASS_BIAS_VARIANCE * float((np.square(class_gains) / class_sizes).sum())
     return variance * math.sqrt(_count_rows_per_unit(model, groups))
 
 
-def _count_rows_per_unit(outcomes: Outcomes, groups: Ints | None) -> float:
-    return 1 if groups is None else len(np.unique(outcomes.row)) / len(np.unique(groups))
+def _count_rows_per_unit(predictions: SplitPredictions, groups: Ints | None) -> float:
+    return 1 if groups is None else len(np.unique(predictions.row)) / len(np.unique(groups))
 
 
-def resample_cutoff(outcomes: Outcomes, rule: CutoffRule, groups: Ints | None, aim: Aim) -> Floats:
+def resample_cutoff(predictions: SplitPredictions, rule: CutoffRule, groups: Ints | None, options: ScoringOptions) -> Floats:
     """Return the test rows' confusion tables (4, resamples) at cut-offs that `rule` may learn.
 
     Each is learnt from a bootstrap sample of the test predictions, which stand in for the
     out-of-fold ones. They serve only to show how much a score varies with the learnt cut-off.
     """
-    tables = rank_positives(outcomes.answers, aim).table
+    tables = rank_positives(predictions.predictions, options).table
     true_positives, _, false_positives, _ = tables
     steps = np.linspace(0, 1, _MOST_CUTOFFS)
     kept = [np.searchsorted(n, steps * n[-1]) for n in (true_positives, false_positives)]
     tables = tables[:, np.unique(np.concatenate(kept))]
 
-    n_rows = min(outcomes.fitted_rows.mean(), len(np.unique(outcomes.row)))
-    n_independent = n_rows / _count_rows_per_unit(outcomes, groups)
+    n_rows = min(predictions.fitted_rows.mean(), len(np.unique(predictions.row)))
+    n_independent = n_rows / _count_rows_per_unit(predictions, groups)
     random = np.random.RandomState(0)
 
     def resample_class(n_predicted_positive: Floats) -> tuple[Floats, Floats]:
         """Return how many of a class's resampled rows lie above and below each cut-off."""
         class_size = n_predicted_positive[-1]
-        n_drawn = max(1, round(n_independent * class_size / len(outcomes.row)))
+        n_drawn = max(1, round(n_independent * class_size / len(predictions.row)))
         chances = np.diff(n_predicted_positive, prepend=0) / max(class_size, 1)
         above = random.multinomial(n_drawn, chances, _N_RESAMPLES).cumsum(axis=1, dtype=float)
         return above, n_drawn - above
 
     resampled = np.array([*resample_class(tables[0]), *resample_class(tables[2])])
-    positions, is_allowed = rule.choose(resampled, aim)
+    positions, is_allowed = choose_cutoff(resampled, rule, options)
     return np.asarray(tables[:, np.where(is_allowed, positions, -1)])

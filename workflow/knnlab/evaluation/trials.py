@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from knnlab.arrays.types import Bools, Floats, Ints
-from knnlab.evaluation.scores import SCORES
+from knnlab.methods.scores import SCORES
 
 
 @dataclass(frozen=True)

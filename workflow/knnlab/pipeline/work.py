@@ -9,10 +9,12 @@ from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from typing import get_type_hints
 
 from knnlab import __version__
 from knnlab.errors import USER_ERRORS, KnnlabError, explain_error
 from knnlab.pipeline import libraries, lifetime, sources
+from knnlab.records.codec import decode_record, encode_record
 from knnlab.store import faults
 from knnlab.store.create import create_artifact
 from knnlab.store.files import Json
@@ -52,7 +54,13 @@ def perform(task: Task) -> None:
 
     def make(out: Path) -> Json | None:
         _require_planned_code(task)
-        facts: Json | None = step.run(task, out)
+        function = getattr(step, task.action)
+        settings_type = get_type_hints(function).get("settings")
+        if settings_type is None:  # OLD SHAPE: remove once every step has typed settings.
+            result = function(task, out)
+        else:
+            result = function(decode_record(settings_type, task.settings), task, out)
+        facts: Json | None = encode_record(result)
         _require_planned_code(task)  # A step imports some modules only as it runs.
         return facts
 

@@ -1,156 +1,156 @@
-"""Removing training rows that mislead or are not needed.
+"""The editing rules that `methods.editings` lists, which remove training rows of classes.
 
-Each method takes a `Sample` and returns the numbers of the rows to keep, rising.
+Each takes an `EditingSet`, and returns the sorted positions of the rows to keep. All votes are
+unweighted, and rows at a tied distance share them.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.arrays.types import Bools, Floats, Ints, Matrix, is_sparse, to_dense
-from knnlab.common.choices import definer
+from knnlab.arrays.types import Bools, Ints, Matrix, is_sparse, to_dense
+from knnlab.backend.choice import Backend
 from knnlab.constants import TOLERANCE
-from knnlab.search.engine import SearchOptions, search
-from knnlab.search.metrics import METRICS
-from knnlab.search.neighbours import Neighbours
-from knnlab.search.normed import Normed
-from knnlab.voting.vote import Rule, TrainingLabels, Votes, vote
+from knnlab.methods.candidates import VoteSpec
+from knnlab.methods.metrics import METRICS
+from knnlab.search.index import find_neighbours
+from knnlab.search.neighbours import Neighbours, RowValues
+from knnlab.targets.target import TrainingLabels, Votes
+from knnlab.targets.voting import predict_classes
 
-_BLOCK = 512  # Rows that `condense` checks with one search.
+_PLAIN_VOTE = VoteSpec(vote_ties="smallest")
+_MULTIEDIT_BLOCKS = 3
+_MULTIEDIT_QUIET_PASSES = 5  # It ends after this many passes in a row that remove nothing.
+_CONDENSE_BLOCK_ROWS = 512  # So many rows are checked with one search.
 
 
 @dataclass(frozen=True)
-class Sample:
-    """Scaled training `rows` (rows, features) and their `labels`."""
+class EditingSet:
+    """Preprocessed training rows, as `points`, with their `labels` and `model.editing_k`."""
 
-    rows: Floats
+    points: Matrix
     labels: Ints
     metric: str
     k: int
-    options: SearchOptions
+    backend: Backend
 
-    def search(self, voters: Ints, queries: Ints, depth: int) -> Neighbours:
-        train = self.rows if len(voters) == len(self.rows) else self.rows[voters]
-        points = train if queries is voters else self.rows[queries]
-        return search(train, points, depth, self.metric, self.labels[voters], options=self.options)
+    def search(self, train: Ints, queries: Ints, depth: int) -> Neighbours:
+        """Find the nearest of the rows `train` to each of the rows `queries`."""
+        train_points = self.points if len(train) == len(self.points) else self.points[train]
+        query_points = train_points if queries is train else self.points[queries]
+        one_hot = RowValues.one_hot(self.labels[train])
+        return find_neighbours(train_points, query_points, depth, self.metric, self.backend, one_hot)
 
-    def vote(self, found: Neighbours, voters: Ints) -> Votes:
-        """Uniform and shared, among as many neighbours as were found."""
-        training = TrainingLabels.single(self.labels[voters], np.bincount(self.labels), len(found))
-        return vote(found.levelled(), training, Rule(vote_ties="smallest"), found.rows.shape[1])
+    def vote(self, neighbours: Neighbours, train: Ints) -> Votes:
+        """Take a vote among all of the neighbours, which were found among the rows `train`."""
+        class_sizes = np.bincount(self.labels).astype(float)
+        labels = TrainingLabels.for_one_split(self.labels[train], class_sizes, len(neighbours))
+        levelled = neighbours.level_ties()
+        return predict_classes(levelled, labels, _PLAIN_VOTE, neighbours.depth, self.backend)
 
-    def agrees(self, found: Neighbours, voters: Ints, queries: Ints) -> Bools:
-        """Whether each query's own class has a top score."""
-        shares, own = self.vote(found, voters).probabilities, self.labels[queries]
-        top: Bools = shares[np.arange(len(own)), own] >= to_dense(shares.max(axis=1)) * (
-            1 - TOLERANCE
-        )
-        return top
+    def is_label_supported(self, neighbours: Neighbours, train: Ints, queries: Ints) -> Bools:
+        """Return whether each query's own class has the most votes, alone or in a tie."""
+        probabilities = self.vote(neighbours, train).probabilities
+        of_own_class = probabilities[np.arange(len(queries)), self.labels[queries]]
+        return np.asarray(of_own_class >= to_dense(probabilities.max(axis=1)) * (1 - TOLERANCE))
 
-    def keep(self, rows: Ints, wanted: Bools) -> Ints:
-        """The wanted rows, and all those of a class that has no wanted row."""
-        return rows[wanted | ~np.isin(self.labels[rows], self.labels[rows[wanted]])]
-
-
-@dataclass(frozen=True)
-class Editing:
-    """In its `words`, {k} stands for `model.editing_k`, which it heeds only if it `uses_k`."""
-
-    keep: Callable[[Sample], Ints]
-    words: str
-    uses_k: bool = False
+    def keep(self, rows: Ints, is_wanted: Bools) -> Ints:
+        """Return the wanted rows, and all the rows of any class that would otherwise vanish."""
+        labels = self.labels[rows]
+        return rows[is_wanted | ~np.isin(labels, labels[is_wanted])]
 
 
-EDITINGS: dict[str, Editing] = {}
-define = definer(EDITINGS, Editing)
+def keep_all(data: EditingSet) -> Ints:
+    """Keep every row."""
+    return np.arange(len(data.labels))
 
 
-@define("no rule")
-def none(sample: Sample) -> Ints:
-    return np.arange(len(sample.rows))
+def edit_once(data: EditingSet) -> Ints:
+    """Remove the rows that their k nearest other rows misclassify (Wilson, 1972)."""
+    return _remove_misclassified(data, keep_all(data))
 
 
-def _wilson_pass(sample: Sample, rows: Ints) -> Ints:
+def edit_repeatedly(data: EditingSet) -> Ints:
+    """Repeat Wilson's editing until it removes nothing (Tomek, 1976)."""
+    rows = keep_all(data)
+    while True:
+        kept = _remove_misclassified(data, rows)
+        if len(kept) == len(rows):
+            return rows
+        rows = kept
+
+
+def _remove_misclassified(data: EditingSet, rows: Ints) -> Ints:
     if len(rows) < 2:
         return rows
-    depth, own = min(sample.k, len(rows) - 1), np.arange(len(rows))
-    others = (
-        sample.search(rows, rows, depth + 1)
-        .levelled()
-        .without(own, own, sample.labels[rows], depth)
-    )
-    return sample.keep(rows, sample.agrees(others, rows, rows))
+    k = min(data.k, len(rows) - 1)
+    positions = np.arange(len(rows))
+    with_self = data.search(rows, rows, k + 1).level_ties()
+    others = with_self.exclude_own_rows(positions, positions, RowValues.one_hot(data.labels[rows]), k)
+    return data.keep(rows, data.is_label_supported(others, rows, rows))
 
 
-@define("Wilson's edited nearest-neighbour rule (k = {k})", uses_k=True)
-def wilson(sample: Sample) -> Ints:
-    """Wilson (1972)."""
-    return _wilson_pass(sample, np.arange(len(sample.rows)))
+def multiedit(data: EditingSet) -> Ints:
+    """Divide the rows into blocks, and remove those that 1-NN on the next block misclassifies.
 
-
-@define("Wilson's edited nearest-neighbour rule (k = {k}), repeated until stable", uses_k=True)
-def repeated(sample: Sample) -> Ints:
-    """Tomek (1976)."""
-    rows: Ints = np.arange(len(sample.rows))
-    while len(kept := _wilson_pass(sample, rows)) < len(rows):
+    That is repeated until it removes nothing for several passes (Devijver and Kittler, 1980).
+    """
+    random = np.random.RandomState(0)
+    rows = keep_all(data)
+    n_quiet_passes = 0
+    while n_quiet_passes < _MULTIEDIT_QUIET_PASSES and len(rows) >= _MULTIEDIT_BLOCKS:
+        block_of_row = np.empty(len(rows), dtype=np.int64)
+        block_of_row[random.permutation(len(rows))] = np.arange(len(rows)) % _MULTIEDIT_BLOCKS
+        is_wanted = np.empty(len(rows), dtype=bool)
+        for block in range(_MULTIEDIT_BLOCKS):
+            queries = rows[block_of_row == block]
+            train = rows[block_of_row == (block + 1) % _MULTIEDIT_BLOCKS]
+            nearest = data.search(train, queries, 1)
+            is_wanted[block_of_row == block] = data.is_label_supported(nearest, train, queries)
+        kept = data.keep(rows, is_wanted)
+        n_quiet_passes = n_quiet_passes + 1 if len(kept) == len(rows) else 0
         rows = kept
     return rows
 
 
-@define("the multiedit algorithm")
-def multiedit(sample: Sample) -> Ints:
-    """Devijver and Kittler (1980)."""
-    random, quiet_passes = np.random.RandomState(0), 0
-    rows: Ints = np.arange(len(sample.rows))
-    while quiet_passes < 5 and len(rows) >= 3:
-        block = np.empty(len(rows), dtype=np.int64)
-        block[random.permutation(len(rows))] = np.arange(len(rows)) % 3
-        wanted = np.empty(len(rows), dtype=bool)
-        for number in range(3):
-            queries, voters = rows[block == number], rows[block == (number + 1) % 3]
-            wanted[block == number] = sample.agrees(
-                sample.search(voters, queries, 1), voters, queries
-            )
-        kept = sample.keep(rows, wanted)
-        quiet_passes = quiet_passes + 1 if len(kept) == len(rows) else 0
-        rows = kept
-    return rows
+def condense(data: EditingSet) -> Ints:
+    """Start from each class's first row, and add each row that 1-NN gets wrong (Hart, 1968)."""
+    is_kept = np.zeros(len(data.labels), dtype=bool)
+    _, first_of_each_class = np.unique(data.labels, return_index=True)
+    is_kept[first_of_each_class] = True
+    n_kept_before = 0
+    while is_kept.sum() > n_kept_before:
+        n_kept_before = is_kept.sum()
+        others = np.flatnonzero(~is_kept)
+        for start in range(0, len(others), _CONDENSE_BLOCK_ROWS):
+            _condense_block(data, is_kept, others[start : start + _CONDENSE_BLOCK_ROWS])
+    return np.flatnonzero(is_kept)
 
 
-@define("Hart's condensed nearest-neighbour rule")
-def condense(sample: Sample) -> Ints:
-    """Hart (1968)."""
-    kept = np.zeros(len(sample.rows), dtype=bool)
-    kept[np.unique(sample.labels, return_index=True)[1]] = True
-    before = 0
-    while kept.sum() > before:
-        before, rest = kept.sum(), np.flatnonzero(~kept)
-        for start in range(0, len(rest), _BLOCK):
-            _absorb(sample, kept, rest[start : start + _BLOCK])
-    return np.flatnonzero(kept)
+def _condense_block(data: EditingSet, is_kept: Bools, block: Ints) -> None:
+    """Go through a block of rows in order, and mark those to keep in `is_kept`.
 
-
-def _absorb(sample: Sample, kept: Bools, block: Ints) -> None:
-    """Hart's pass over one block: a search of the rows kept before it, updated by each new one."""
-    voters, labels, metric = np.flatnonzero(kept), sample.labels[block], METRICS[sample.metric]
-    found = sample.search(voters, block, 1)
-    votes = sample.vote(found, voters)
-    nearest, safe = found.distances[:, 0], (votes.predicted == labels) & ~votes.tied
-    rows: Matrix = sample.rows[block]
-    if is_sparse(rows):  # The columns that these few rows use are few too.
-        rows = rows[:, np.union1d(rows.indices, [0])].toarray()
-    space = Normed(rows, metric, map).enter(rows, map)
-    for place in range(len(block)):
-        if safe[place]:
+    One search classifies the whole block by the rows that were kept before it. Each row that is
+    then added can change that only for the later rows to which it is the nearest.
+    """
+    train = np.flatnonzero(is_kept)
+    labels = data.labels[block]
+    neighbours = data.search(train, block, 1)
+    votes = data.vote(neighbours, train)
+    nearest = neighbours.distances[:, 0]
+    is_correct = (votes.y_pred == labels) & ~votes.tied
+    points = data.points[block]
+    if is_sparse(points):  # These few rows use few of the columns.
+        points = points[:, np.union1d(points.indices, [0])].toarray()
+    for position in range(len(block)):
+        if is_correct[position]:
             continue
-        kept[block[place]] = True
-        later = slice(place + 1, None)
-        distances = np.ldexp(
-            metric.distance(space.queries[later] - space.rows.whole[place]), space.exponent
-        )
-        same = labels[later] == labels[place]
-        alone = distances * (1 + TOLERANCE) < nearest[later]
-        farther = distances > nearest[later] * (1 + TOLERANCE)
-        safe[later] = np.where(alone, same, safe[later] & (same | farther))
+        is_kept[block[position]] = True
+        later = slice(position + 1, None)
+        distances = METRICS[data.metric].pairwise(points[later], points[[position]])[:, 0]
+        has_same_label = labels[later] == labels[position]
+        is_nearer = distances * (1 + TOLERANCE) < nearest[later]
+        is_farther = distances > nearest[later] * (1 + TOLERANCE)
+        stays_correct = is_correct[later] & (has_same_label | is_farther)
+        is_correct[later] = np.where(is_nearer, has_same_label, stays_correct)
         nearest[later] = np.minimum(nearest[later], distances)

@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 
 from knnlab.arrays.duplicates import factorize
 from knnlab.arrays.types import Floats, Ints
-from knnlab.preprocess.maps import Map, Training
+from knnlab.preprocess.linear_map import LinearMap, TrainingSet
 from knnlab.preprocess.nca_kernel import loss_and_pulls
 from knnlab.preprocess.sampling import blocks_of
 
@@ -16,7 +16,7 @@ _LOG_WEIGHTS = (-5, 4)
 class Loss:
     """Over fixed blocks of the training rows, as `start` maps them, and times `factor`."""
 
-    def __init__(self, training: Training, start: Map) -> None:
+    def __init__(self, training: TrainingSet, start: LinearMap) -> None:
         labels = factorize(training.labels)[1]
         blocks, self._run = blocks_of(labels), training.run
         used = np.concatenate(blocks)
@@ -62,7 +62,7 @@ class Loss:
         return sum(losses), self.rows * (totals / 2)[:, None] - np.concatenate(towards)
 
 
-def full(training: Training, start: Map) -> Floats:
+def full(training: TrainingSet, start: LinearMap) -> Floats:
     """A square matrix for the axes of `start`. The sum of its squares is a penalty."""
     loss = Loss(training, start)
     size = loss.rows.shape[1]
@@ -78,7 +78,7 @@ def full(training: Training, start: Map) -> Floats:
     return np.asarray(loss.factor * found.x.reshape(size, size))
 
 
-def diagonal(training: Training, start: Map) -> Floats:
+def diagonal(training: TrainingSet, start: LinearMap) -> Floats:
     """A weight for each axis, times a free common one. Their squared logs are a penalty."""
     loss = Loss(training, start)
     size = loss.rows.shape[1]

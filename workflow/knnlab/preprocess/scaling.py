@@ -1,214 +1,166 @@
-"""Fill values, centres and scales, learnt from training rows and applied to any.
+"""Fitting and applying a scaler: the fill value, centre and scale of each numeric feature."""
 
-`features` is (rows, features) with NaN for a missing number. `levels` (features,) is 0 for a
-number; for a category it is how many there are, and the column holds their codes. For
-documents it is negative, and says what kind of term the column counts.
-"""
-
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from knnlab.arrays.column_types import ColumnTypes
 from knnlab.arrays.types import Floats, Ints, Matrix, Numbers, is_sparse
 from knnlab.backend.threads import run_on_threads
-from knnlab.common.choices import definer
+from knnlab.methods.scalings import SCALINGS
 from knnlab.preprocess.column_statistics import AllButOne, AllRows, Statistics
-from knnlab.search.metrics import METRICS
 
-
-@dataclass(frozen=True)
-class Scaling:
-    """`centre_and_scale` uses only the given statistics, and so serves leave-one-out too."""
-
-    centre_and_scale: Callable[[Statistics], tuple[Floats, Floats]]
-    words: str
-
-
-_WIDE_CATEGORIES = 400
-SCALINGS: dict[str, Scaling] = {}
-define = definer(SCALINGS, Scaling)
-
-
-@define("standardized to zero mean and unit variance")
-def zscore(columns: Statistics) -> tuple[Floats, Floats]:
-    return columns.mean(), columns.deviation()
-
-
-@define("rescaled by their minimum and maximum")
-def minmax(columns: Statistics) -> tuple[Floats, Floats]:
-    return columns.low, columns.high - columns.low
-
-
-@define("centred on the median and divided by the interquartile range")
-def robust(columns: Statistics) -> tuple[Floats, Floats]:
-    lower, median, upper = columns.quantiles([0.25, 0.5, 0.75])
-    return median, np.where(upper > lower, upper - lower, columns.deviation())
-
-
-@define("not scaled")
-def none(columns: Statistics) -> tuple[Floats, Floats]:
-    return np.zeros_like(columns.low), np.ones_like(columns.low)
+_CELLS_IN_CACHE = 2**17
+_FEWEST_COLUMNS_IN_STRIP = 64  # With fewer, most of each cache line that is read would be wasted.
+_ROWS_TO_TRANSPOSE_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
 class Scaler:
-    """Each array is (features,), or (parts, features) for many parts' scalers.
+    """A missing number becomes `fill`. Then `centre` is subtracted, and `scale` divided by.
 
-    For documents, `scale` holds the terms' weights.
+    Each array is (features,), or (splits, features) for the scalers of many splits. For documents,
+    `scale` holds the terms' inverse document frequencies, which multiply.
     """
 
     fill: Floats
     centre: Floats
     scale: Floats
 
-    def of(self, part: int) -> "Scaler":
-        return Scaler(self.fill[part], self.centre[part], self.scale[part])
+    @classmethod
+    def make_identity(cls, shape: int | tuple[int, int]) -> "Scaler":
+        """Return a scaler that changes no number."""
+        return cls(np.zeros(shape), np.zeros(shape), np.ones(shape))
 
-    def _encode_sparse(self, features: Matrix, levels: Ints, metric: str) -> Matrix:
-        from knnlab.arrays.sparse import densify
-        from knnlab.preprocess import sparse_scaling
-
-        if is_text(levels):
-            return sparse_scaling.weighted(features, self.scale)
-        if METRICS[metric].unit_rows and self.centre.any():
-            reason = "A scaled cosine centres them. Set model.scaling: none."
-            return self.encode(densify(features, reason), levels, metric)
-        return sparse_scaling.scaled(features, self.scale, levels, METRICS[metric].one_hot)
-
-    def encode(self, features: Matrix, levels: Ints, metric: str, threads: int = 1) -> Matrix:
-        """The rows as the search sees them: scaled numbers, then a column for each category."""
-        if is_sparse(features):
-            return self._encode_sparse(features, levels, metric)
-        numeric = np.flatnonzero(levels == 0) if levels.any() else slice(None)
-        fill, centre, scale = self.fill[numeric], self.centre[numeric], self.scale[numeric]
-        rows = (np.zeros if levels.any() else np.empty)((len(features), len(fill) + levels.sum()))
-        step = max(1, 2**17 // features.shape[1])
-
-        def scale_some(start: int) -> None:
-            numbers = rows[start : start + step, : len(fill)]
-            numbers[:] = features[start : start + step, numeric]
-            if features.dtype.kind == "f" and (missing := np.isnan(numbers)).any():
-                np.copyto(numbers, fill, where=missing)
-            with np.errstate(over="ignore"):  # The search refuses what overflows.
-                numbers -= centre
-                numbers /= scale
-
-        run_on_threads(range(0, len(rows), step), scale_some, threads)
-        offset = len(fill)
-        for column in np.flatnonzero(levels):
-            codes = features[:, column].astype(np.intp)
-            rows[np.arange(len(rows)), offset + codes] = METRICS[metric].one_hot
-            offset += levels[column]
-        return rows
-
-    def for_search(self, features: Matrix, levels: Ints, metric: str, threads: int) -> Matrix:
-        """As `encode`, but sparse where categories would take very many columns."""
-        if not has_wide_categories(levels) or is_sparse(features):
-            return self.encode(features, levels, metric, threads)
-        from knnlab.preprocess.sparse_scaling import with_categories
-
-        own, numbers = levels == 0, np.empty((len(features), 0))
-        if own.any():
-            scaler = Scaler(self.fill[own], self.centre[own], self.scale[own])
-            numbers = scaler.encode(features[:, own], levels[own], metric, threads)
-        return with_categories(numbers, features[:, ~own], levels[~own], METRICS[metric].one_hot)
+    def take(self, index: int | Numbers | None) -> "Scaler":
+        """Index each array: by a split's number, by a mask of features, or by None for a new axis."""
+        return Scaler(self.fill[index], self.centre[index], self.scale[index])
 
 
-def has_wide_categories(levels: Ints) -> bool:
-    """From here on, an inverted index is also the quicker search."""
-    return bool(levels.sum() > _WIDE_CATEGORIES + 30 * len(levels))
+def fit_zscore(columns: Statistics) -> tuple[Floats, Floats]:
+    """Return each column's mean and standard deviation."""
+    return columns.mean(), columns.deviation()
 
 
-def unscaled(shape: int | tuple[int, int]) -> Scaler:
-    return Scaler(np.zeros(shape), np.zeros(shape), np.ones(shape))
+def fit_minmax(columns: Statistics) -> tuple[Floats, Floats]:
+    """Return each column's minimum and range."""
+    return columns.low, columns.high - columns.low
 
 
-def is_text(levels: Ints) -> bool:
-    return bool(levels[0] < 0)
+def fit_robust(columns: Statistics) -> tuple[Floats, Floats]:
+    """Return each column's median, and its interquartile range or, if that is 0, its deviation."""
+    lower, median, upper = columns.quantiles([0.25, 0.5, 0.75])
+    return median, np.where(upper > lower, upper - lower, columns.deviation())
 
 
-def has_missing(features: Numbers) -> bool:
-    """Sparse rows never have any."""
+def fit_identity(columns: Statistics) -> tuple[Floats, Floats]:
+    """Return a centre of 0 and a scale of 1 for each column."""
+    return np.zeros_like(columns.low), np.ones_like(columns.low)
+
+
+def has_missing(features: Matrix) -> bool:
+    """Return whether any number is missing. Sparse rows never have missing numbers."""
     return not is_sparse(features) and features.dtype.kind == "f" and bool(np.isnan(features).any())
 
 
-def _strips(levels: Ints, rows: int) -> list[Ints]:
-    """The numeric columns in runs, wide enough to use each cache line that is read."""
-    numeric, step = np.flatnonzero(levels == 0), max(1, 2**17 // rows)
-    return np.split(numeric, range(strip := step * -(-64 // step), len(numeric), strip))
-
-
-def _column_blocks(features: Numbers, strip: Ints) -> Iterator[tuple[Ints, Floats]]:
-    """A few columns at a time, each contiguous: sums then ignore the columns' order."""
-    columns, step = (
-        np.empty((len(strip), len(features)), features.dtype),
-        max(1, 2**17 // len(features)),
-    )
-    is_run = len(strip) and strip[-1] - strip[0] < len(strip)
-    chosen = slice(strip[0], strip[-1] + 1) if is_run else strip
-    for row in range(0, len(features), 1024):
-        columns[:, row : row + 1024] = features[row : row + 1024, chosen].T
-    for start in range(0, len(strip), step):
-        yield strip[start : start + step], columns[start : start + step].astype(np.float64)
-
-
-def _centre_and_scale(columns: Statistics, scaling: str) -> tuple[Floats, Floats]:
-    centre, scale = SCALINGS[scaling].centre_and_scale(columns)
-    constant = (columns.low == columns.high) & (scaling != "none")
-    return np.where(constant, columns.low, centre), np.where(constant | (scale == 0), 1.0, scale)
-
-
-def _fit_sparse(features: Matrix, levels: Ints, scaling: str) -> Scaler:
-    from knnlab.preprocess import sparse_scaling
-
-    zeros = np.zeros(len(levels))
-    if is_text(levels):
-        return Scaler(zeros, zeros, sparse_scaling.term_weights(features, levels, scaling))
-    if scaling == "none":
-        return unscaled(len(levels))
-    centre, scale = _centre_and_scale(sparse_scaling.SparseColumns(features), scaling)  # type: ignore[arg-type]
-    return Scaler(zeros, centre * (levels == 0), np.where(levels == 0, scale, 1))
-
-
-def fit(
-    features: Matrix, levels: Ints, scaling: str, fills: bool = True, threads: int = 1
+def fit_scaler(
+    features: Matrix, types: ColumnTypes, scaling: str, with_fill: bool = True, threads: int = 1
 ) -> Scaler:
-    """For documents, `scaling` is a value of `model.terms`.
+    """Fit a scaler to training rows. For documents, `scaling` is a value of `model.terms`.
 
-    Medians are slow, so pass `fills=False` if no row that will be encoded lacks a number.
+    The fill values are medians, which are slow to find. Pass `with_fill=False` if no row that will
+    be scaled lacks a number.
     """
-    scaler = unscaled(len(levels))
     if is_sparse(features):
-        return _fit_sparse(features, levels, scaling)
-    if scaling == "none" and not fills:
+        return _fit_sparse(features, types, scaling)
+    scaler = Scaler.make_identity(len(types))
+    if scaling == "none" and not with_fill:
         return scaler
 
-    def fit_some(strip: Ints) -> None:
-        for block, columns in _column_blocks(features, strip):
-            if fills:
-                missing = np.isnan(columns)
-                known = columns.shape[1] - missing.sum(axis=1)
-                middle = np.column_stack([(known - 1) // 2, known // 2])
-                pair = np.take_along_axis(np.sort(columns, axis=1), middle, axis=1)  # NaN is last.
-                scaler.fill[block] = np.where(known > 0, pair.mean(axis=1), 0)
-                np.copyto(columns, scaler.fill[block, None], where=missing)
-            scaler.centre[block], scaler.scale[block] = _centre_and_scale(AllRows(columns), scaling)
+    def fit_strip(strip: Ints) -> None:
+        for positions, columns in _iter_column_blocks(features, strip):
+            if with_fill:
+                scaler.fill[positions] = _fill_with_medians(columns)
+            centre, scale = _fit_centre_and_scale(AllRows(columns), scaling)
+            scaler.centre[positions] = centre
+            scaler.scale[positions] = scale
 
-    run_on_threads(_strips(levels, len(features)), fit_some, threads)
+    run_on_threads(_split_into_strips(types, len(features)), fit_strip, threads)
     return scaler
 
 
-def fit_all_but_one(
-    features: Numbers, levels: Ints, held: Ints, copies: Ints, scaling: str
+def fit_leave_one_out_scalers(
+    features: Numbers, types: ColumnTypes, left_out: Ints, n_duplicates: Ints, scaling: str
 ) -> Scaler:
-    """For each `held` row, the scaler without its `copies`, all in the time of one sort.
+    """Fit a scaler without each of the rows `left_out`, all in the time of one sort.
 
-    Nothing may be missing.
+    `n_duplicates` says how many equal rows go out with each, itself included. No number may be
+    missing. The result's arrays are (len(left_out), features).
     """
-    scalers = unscaled((len(held), len(levels)))
-    for strip in _strips(levels, len(features)):
-        for block, columns in _column_blocks(features, strip):
-            centre, scale = _centre_and_scale(AllButOne(columns, held, copies), scaling)
-            scalers.centre.T[block], scalers.scale.T[block] = centre, scale
+    scalers = Scaler.make_identity((len(left_out), len(types)))
+    for strip in _split_into_strips(types, len(features)):
+        for positions, columns in _iter_column_blocks(features, strip):
+            centre, scale = _fit_centre_and_scale(AllButOne(columns, left_out, n_duplicates), scaling)
+            scalers.centre.T[positions] = centre
+            scalers.scale.T[positions] = scale
     return scalers
+
+
+def _fit_centre_and_scale(columns: Statistics, scaling: str) -> tuple[Floats, Floats]:
+    """Apply a scaling's rule. A constant column is centred exactly, and divided by 1."""
+    centre, scale = SCALINGS[scaling].fit(columns)
+    is_constant = (columns.low == columns.high) & (scaling != "none")
+    centre = np.where(is_constant, columns.low, centre)
+    return centre, np.where(is_constant | (scale == 0), 1.0, scale)
+
+
+def _fit_sparse(features: Matrix, types: ColumnTypes, scaling: str) -> Scaler:
+    from knnlab.preprocess import sparse_scaling
+
+    zeros = np.zeros(len(types))
+    if types.is_text:
+        return Scaler(zeros, zeros, sparse_scaling.fit_term_weights(features, types, scaling))
+    if scaling == "none":
+        return Scaler.make_identity(len(types))
+    centre, scale = _fit_centre_and_scale(sparse_scaling.SparseColumns(features), scaling)  # type: ignore[arg-type]
+    return Scaler(zeros, centre * types.is_numeric, np.where(types.is_numeric, scale, 1))
+
+
+def _fill_with_medians(columns: Floats) -> Floats:
+    """Replace the NaN in `columns` (features, rows) in place, and return the values used.
+
+    Each is its column's median, or 0 if the whole column is missing.
+    """
+    is_missing = np.isnan(columns)
+    n_known = columns.shape[1] - is_missing.sum(axis=1)
+    middle = np.column_stack([(n_known - 1) // 2, n_known // 2])
+    middle_values = np.take_along_axis(np.sort(columns, axis=1), middle, axis=1)  # NaN sorts last.
+    medians = np.where(n_known > 0, middle_values.mean(axis=1), 0)
+    np.copyto(columns, medians[:, None], where=is_missing)
+    return medians
+
+
+def _split_into_strips(types: ColumnTypes, n_rows: int) -> list[Ints]:
+    """Divide the numeric columns into strips, each a whole number of blocks, to be read at once."""
+    numeric = np.flatnonzero(types.is_numeric)
+    block_width = max(1, _CELLS_IN_CACHE // n_rows)
+    strip_width = block_width * -(-_FEWEST_COLUMNS_IN_STRIP // block_width)
+    return np.split(numeric, range(strip_width, len(numeric), strip_width))
+
+
+def _iter_column_blocks(features: Numbers, strip: Ints) -> Iterator[tuple[Ints, Floats]]:
+    """Yield a few of a strip's columns at a time: their positions, and their values (columns, rows).
+
+    Each column is contiguous, so its sums do not depend on which columns stand beside it.
+    """
+    is_contiguous = len(strip) > 0 and strip[-1] - strip[0] < len(strip)
+    selection = slice(strip[0], strip[-1] + 1) if is_contiguous else strip
+    transposed = np.empty((len(strip), len(features)), features.dtype)
+    for start in range(0, len(features), _ROWS_TO_TRANSPOSE_AT_ONCE):
+        rows = slice(start, start + _ROWS_TO_TRANSPOSE_AT_ONCE)
+        transposed[:, rows] = features[rows, selection].T
+    block_width = max(1, _CELLS_IN_CACHE // len(features))
+    for start in range(0, len(strip), block_width):
+        block = slice(start, start + block_width)
+        yield strip[block], transposed[block].astype(np.float64)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from knnlab.arrays import sparse
-from knnlab.arrays.types import Floats, Ints, Numbers
-from knnlab.constants import TERMS
+from knnlab.arrays.types import Floats, Ints, Matrix, Numbers
+from knnlab.arrays.column_types import TERM_KINDS, ColumnTypes
 
 
 class SparseColumns:
@@ -60,36 +60,42 @@ class SparseColumns:
         return found
 
 
-def scaled(rows: Any, scale: Floats, levels: Ints, one_hot: float) -> Any:
-    """Without the centres, which no difference between two rows depends on."""
-    numeric = levels == 0
+def encode_uncentred(rows: Matrix, types: ColumnTypes, scale: Floats, one_hot: float) -> Matrix:
+    """Scale the numbers and one-hot encode the categories, but leave the zeros as they are.
+
+    The centres are left out, since no difference between two rows depends on them.
+    """
+    numeric = types.is_numeric
     numbers = rows if numeric.all() else rows[:, np.flatnonzero(numeric)]
-    with np.errstate(over="ignore"):  # The search refuses what overflows.
+    with np.errstate(over="ignore"):  # The search refuses any value that overflows.
         numbers = sparse.replace_values(numbers, numbers.data / scale[numeric][numbers.indices])
     if numeric.all():
         return numbers
     codes = rows[:, np.flatnonzero(~numeric)].toarray()
-    return with_categories(numbers, codes, levels[~numeric], one_hot)
+    return append_one_hot(numbers, codes, types.n_categories[~numeric], one_hot)
 
 
-def with_categories(numbers: Any, codes: Numbers, sizes: Ints, one_hot: float) -> Any:
-    """Sparse rows of the `numbers`, and then a column for each value of each category."""
-    places = codes.astype(np.int64) + np.cumsum(sizes) - sizes
-    entries = (
-        np.full(places.size, one_hot),
-        places.ravel(),
-        np.arange(0, places.size + 1, len(sizes)),
-    )
-    return sparse.stack([numbers, sparse.SparseRows(entries, (len(codes), sizes.sum()))], True)
+def append_one_hot(numbers: Matrix, codes: Numbers, n_categories: Ints, one_hot: float) -> Matrix:
+    """Return sparse rows of the `numbers`, followed by a column for each code of each category."""
+    first_columns = np.cumsum(n_categories) - n_categories
+    columns = (codes.astype(np.int64) + first_columns).ravel()
+    row_starts = np.arange(0, len(columns) + 1, len(n_categories))
+    shape = (len(codes), n_categories.sum())
+    indicators = sparse.SparseRows((np.full(len(columns), one_hot), columns, row_starts), shape)
+    return sparse.stack([numbers, indicators], side_by_side=True)
 
 
-def term_weights(counts: Any, levels: Ints, terms: str) -> Floats:
-    """The smoothed inverse document frequency; 0 for a term of another kind, or of no row."""
-    documents = np.bincount(counts.indices, minlength=len(levels))
-    is_used = (documents > 0) & np.isin(levels, TERMS[terms])
-    return np.asarray((1 + np.log((1 + len(counts)) / (1 + documents))) * is_used)
+def fit_term_weights(counts: Matrix, types: ColumnTypes, terms: str) -> Floats:
+    """Return each term's smoothed inverse document frequency.
+
+    It is 0 for a term that no row has, or whose kind is not among those that `terms` names.
+    """
+    n_documents = np.bincount(counts.indices, minlength=len(types))
+    is_used = (n_documents > 0) & np.isin(types.term_kinds, TERM_KINDS[terms])
+    return np.where(is_used, 1 + np.log((1 + len(counts)) / (1 + n_documents)), 0.0)
 
 
-def weighted(counts: Any, weights: Floats) -> Any:
+def weigh_terms(counts: Matrix, weights: Floats) -> Matrix:
+    """Return TF-IDF rows of unit length, with the logarithms of the counts."""
     values = (1 + np.log(counts.data)) * weights[counts.indices]
     return sparse.normalize_rows(sparse.replace_values(counts, values))

@@ -11,9 +11,10 @@ import numpy as np
 
 from knnlab.arrays.duplicates import factorize
 from knnlab.arrays.types import Floats, Ints, Matrix, is_sparse
-from knnlab.common.choices import definer
 from knnlab.limits import MOST_RAMPS, WIDE_TABLE_COLUMNS
-from knnlab.preprocess.maps import Dimensions, Map, Training, spread_out, variances
+from knnlab.preprocess.linear_map import LinearMap, TrainingSet, spread_out, variances
+from knnlab.methods.candidates import Dimensions
+from knnlab.methods.transforms import TRANSFORMS
 from knnlab.preprocess.sampling import by_class
 from knnlab.preprocess.zeros import find_used_columns, take_columns
 
@@ -22,14 +23,6 @@ _MOST_EXACT = 2_500  # With more rows and columns than this, principal axes are 
 _LOGISTIC_ROWS = 20_000
 
 
-@dataclass(frozen=True)
-class Transform:
-    learn: Callable[[Training, int | None], Map]
-    words: str
-
-
-TRANSFORMS: dict[str, Transform] = {}
-define = definer(TRANSFORMS, Transform)
 
 
 def _uses_randomized_svd(rows: Matrix, n_axes: Dimensions) -> bool:
@@ -65,7 +58,7 @@ def _principal_axes(centred: Matrix, most: int | None) -> Floats:
     return np.asarray(axes * signs / np.where(lengths > 0, lengths, 1))
 
 
-def _in_order(own: Map, rows: Floats) -> Map:
+def _in_order(own: LinearMap, rows: Floats) -> LinearMap:
     """Turned so that the axes fall in variance, which changes no Euclidean distance."""
     spreads, turn = np.linalg.eigh(
         np.atleast_2d(np.cov(own.quickly(spread_out(rows)).T, bias=True))
@@ -88,33 +81,29 @@ def _by_anova(rows: Matrix, labels: Ints) -> Ints:
     return np.argsort(-shares.round(12), kind="stable")
 
 
-def _narrowed(training: Training) -> Map:
+def _narrowed(training: TrainingSet) -> LinearMap:
     """The columns, or of a wide table the first principal components."""
     return (
-        pca(training, WIDE_TABLE_COLUMNS)
+        fit_pca(training, WIDE_TABLE_COLUMNS)
         if training.rows.shape[1] > WIDE_TABLE_COLUMNS
-        else Map.of_columns(training.rows)
+        else LinearMap.of_columns(training.rows)
     )
 
 
-@define("no transform")
-def none(training: Training, most: int | None) -> Map:
-    return Map.of_columns(training.rows)
+def fit_identity(training: TrainingSet, most: int | None) -> LinearMap:
+    return LinearMap.of_columns(training.rows)
 
 
-@define("principal component analysis")
-def pca(training: Training, most: int | None) -> Map:
-    start = Map.of_columns(training.rows)
+def fit_pca(training: TrainingSet, most: int | None) -> LinearMap:
+    start = LinearMap.of_columns(training.rows)
     return start.then(_principal_axes(start.terms(training.rows), most))
 
 
-@define("keeping the features with the highest ANOVA F")
-def top_features(training: Training, most: int | None) -> Map:
-    return Map.of_columns(training.rows, _by_anova(training.rows, training.labels)[:most])
+def fit_top_features(training: TrainingSet, most: int | None) -> LinearMap:
+    return LinearMap.of_columns(training.rows, _by_anova(training.rows, training.labels)[:most])
 
 
-@define("linear discriminant analysis with Ledoit-Wolf shrinkage")
-def lda(training: Training, most: int | None) -> Map:
+def fit_lda(training: TrainingSet, most: int | None) -> LinearMap:
     from sklearn.covariance import ledoit_wolf
 
     start, labels = _narrowed(training), factorize(training.labels)[1]
@@ -126,40 +115,36 @@ def lda(training: Training, most: int | None) -> Map:
     return start.then(whiten @ _principal_axes(between, len(sizes) - 1))
 
 
-@define("projection onto the coefficients of a logistic regression")
-def logistic(training: Training, most: int | None) -> Map:
+def fit_logistic(training: TrainingSet, most: int | None) -> LinearMap:
     from sklearn.linear_model import LogisticRegression
 
     rows, labels = training.rows, factorize(training.labels)[1]
     some = np.sort(np.concatenate(by_class(labels, _LOGISTIC_ROWS)))
-    start = Map.of_columns(rows)
+    start = LinearMap.of_columns(rows)
     coefficients = LogisticRegression().fit(rows[some][:, start.columns], labels[some]).coef_
     return _in_order(start.then(coefficients.T), rows)
 
 
-@define("a weight for each feature, learnt by neighbourhood components analysis")
-def nca_diagonal(training: Training, most: int | None) -> Map:
+def fit_nca_diagonal(training: TrainingSet, most: int | None) -> LinearMap:
     from knnlab.preprocess.nca import diagonal
 
     is_wide = training.rows.shape[1] > WIDE_TABLE_COLUMNS
-    start = top_features(training, WIDE_TABLE_COLUMNS) if is_wide else Map.of_columns(training.rows)
+    start = fit_top_features(training, WIDE_TABLE_COLUMNS) if is_wide else LinearMap.of_columns(training.rows)
     found = replace(start, weights=diagonal(training, start))
     return found.only(np.argsort(-variances(found.terms(spread_out(training.rows))), kind="stable"))
 
 
-def _refined(training: Training, start: Map) -> Map:
+def _refined(training: TrainingSet, start: LinearMap) -> LinearMap:
     from knnlab.preprocess.nca import full
 
     return _in_order(start.then(full(training, start)), training.rows)
 
 
-@define("neighbourhood components analysis")
-def nca(training: Training, most: int | None) -> Map:
+def fit_nca(training: TrainingSet, most: int | None) -> LinearMap:
     return _refined(training, _narrowed(training))
 
 
-@define("neighbourhood components analysis of each number's four quartile ramps")
-def nca_piecewise(training: Training, most: int | None) -> Map:
+def fit_nca_piecewise(training: TrainingSet, most: int | None) -> LinearMap:
     rows, terms = training.rows, list[tuple[int, float, float, float]]()
     is_wide = rows.shape[1] + 3 * training.numbers > MOST_RAMPS
     for column in _by_anova(rows, training.labels).tolist() if is_wide else range(rows.shape[1]):
@@ -172,10 +157,10 @@ def nca_piecewise(training: Training, most: int | None) -> Map:
         terms += own
     columns, low, high, weights = map(np.array, zip(*terms, strict=True))
     centre = np.clip(spread_out(rows)[:, columns], low, high).mean(axis=0)
-    return _refined(training, Map(columns, low, high, centre, weights, np.empty((len(terms), 0))))
+    return _refined(training, LinearMap(columns, low, high, centre, weights, np.empty((len(terms), 0))))
 
 
-def learn(name: str, training: Training, dimensions: list[Dimensions]) -> tuple[Map, list[slice]]:
+def learn(name: str, training: TrainingSet, dimensions: list[Dimensions]) -> tuple[LinearMap, list[slice]]:
     """Fit a transform, and return its map and the axes that each of `dimensions` stands for.
 
     Those axes are the same whichever other dimensions are listed. Columns that are zero in all
@@ -193,10 +178,10 @@ def learn(name: str, training: Training, dimensions: list[Dimensions]) -> tuple[
     # fit of its own. All other dimensions take the first axes of one shared fit.
     apart = [size for size in dimensions if name == "pca" and _uses_randomized_svd(rows, size)]
     shared = [size for size in dimensions if size not in apart]
-    fits, axes_of = list[Map](), dict[Dimensions, slice]()
+    fits, axes_of = list[LinearMap](), dict[Dimensions, slice]()
     for sizes in filter(None, [shared, *([size] for size in apart)]):
         whole_numbers = [size for size in sizes if isinstance(size, int)]
-        fit = TRANSFORMS[name].learn(
+        fit = TRANSFORMS[name].fit(
             training, max(whole_numbers) if whole_numbers == sizes else None
         )
         counts = {size: _count_axes(fit, rows, size) for size in sizes}
@@ -209,7 +194,7 @@ def learn(name: str, training: Training, dimensions: list[Dimensions]) -> tuple[
     return joined, [axes_of[size] for size in dimensions]
 
 
-def _count_axes(fit: Map, rows: Matrix, size: Dimensions) -> int:
+def _count_axes(fit: LinearMap, rows: Matrix, size: Dimensions) -> int:
     """Return how many of a map's axes are meant by a number, a share of the variance, or None."""
     if isinstance(size, float):
         explained = np.cumsum(fit.quickly(rows).var(axis=0))

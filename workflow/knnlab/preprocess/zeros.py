@@ -8,7 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from knnlab.arrays.column_types import ColumnTypes
 from knnlab.arrays.types import Bools, Ints, Matrix, is_sparse, to_dense
+from knnlab.records.splitting import ColumnUse
 
 _CELLS_AT_ONCE = 2**22
 _LARGEST_UNSCALED = 1e100  # Sums of the squares of larger values may overflow.
@@ -38,25 +40,11 @@ def take_columns(rows: Matrix, columns: Ints) -> Matrix:
     return rows.take(columns, axis=1)
 
 
-@dataclass(frozen=True)
-class ColumnUse:
-    """How many columns some training rows use, which the default settings depend on.
-
-    `n_numeric` counts the numeric features that are not all zero. `n_columns` adds each category
-    and term that occurs. `mostly_zero` says whether over half of those features' values are zero,
-    and the rest small enough to be left unscaled.
-    """
-
-    n_numeric: int
-    n_columns: int
-    mostly_zero: bool
-
-
-def measure_column_use(features: Matrix, levels: Ints, is_training: Bools) -> ColumnUse:
-    """Count the columns that the training rows use. `levels` is as `scaling` describes it."""
+def measure_column_use(features: Matrix, types: ColumnTypes, is_training: Bools) -> ColumnUse:
+    """Count the columns that the training rows use."""
     train = np.flatnonzero(is_training)
-    step = len(train) if is_sparse(features) else max(1, _CELLS_AT_ONCE // len(levels))
-    n_nonzero = np.zeros(len(levels), dtype=np.int64)
+    step = len(train) if is_sparse(features) else max(1, _CELLS_AT_ONCE // len(types))
+    n_nonzero = np.zeros(len(types), dtype=np.int64)
     has_huge_values = False
     for start in range(0, len(train), step):
         rows = features[train[start : start + step]]
@@ -64,12 +52,12 @@ def measure_column_use(features: Matrix, levels: Ints, is_training: Bools) -> Co
         if rows.dtype == np.float64:
             has_huge_values |= bool((abs(rows) > _LARGEST_UNSCALED).sum())
 
-    numeric = (levels == 0) & (n_nonzero > 0)
+    numeric = types.is_numeric & (n_nonzero > 0)
     n_numeric = int(numeric.sum())
-    n_terms = np.count_nonzero(n_nonzero[levels < 0])
+    n_terms = np.count_nonzero(n_nonzero) if types.is_text else 0
     n_categories = sum(
         len(np.unique(to_dense(features[:, [column]])[train]))
-        for column in np.flatnonzero(levels > 0)
+        for column in np.flatnonzero(types.is_categorical)
     )
     is_over_half_zero = 2 * int(n_nonzero[numeric].sum()) < n_numeric * len(train)
     return ColumnUse(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from knnlab.constants import BASE, LEVEL
 from knnlab.diagnostics.finding import Finding
-from knnlab.evaluation.scores import SCORES
+from knnlab.methods.scores import SCORES
 from knnlab.report.csv_text import Columns, cells
 from knnlab.store.artifact import Artifact
 from knnlab.store.files import Json

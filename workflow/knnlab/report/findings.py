@@ -10,7 +10,7 @@ import numpy as np
 
 from knnlab.diagnostics.finding import Finding
 from knnlab.evaluation.intervals import LEAST_GROUPS, TINY_CLASSES
-from knnlab.evaluation.scores import SCORES
+from knnlab.methods.scores import SCORES
 from knnlab.features import convert
 from knnlab.preprocess import scaling
 from knnlab.report.comparison import span

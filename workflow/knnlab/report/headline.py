@@ -4,12 +4,12 @@ from collections import Counter
 
 import numpy as np
 
-from knnlab.evaluation.scores import SCORES
+from knnlab.methods.scores import SCORES
 from knnlab.evaluation.scoring import tally
 from knnlab.report.results import Results
 from knnlab.store.files import Json
 from knnlab.text.phrases import format_count, format_list, shorten
-from knnlab.tuning.choice import Choice
+from knnlab.model_selection.selection import SelectedModel
 
 RIVALS = {"logistic": "logistic regression", "forest": "the random forest"}
 
@@ -52,7 +52,7 @@ def baseline_words(name: str) -> str:
     return "always answering the commonest class"
 
 
-def _size(choice: Choice) -> str:
+def _size(choice: SelectedModel) -> str:
     ks = "k = " + ", ".join(map(str, sorted({pick.k for pick in choice.shares})))
     return ks if len(choice.shares) == 1 else f"a blend of {len(choice.shares)} distances ({ks})"
 

@@ -4,7 +4,7 @@ import re
 from itertools import groupby
 
 from knnlab.constants import LEVEL
-from knnlab.evaluation.scores import SCORES
+from knnlab.methods.scores import SCORES
 from knnlab.report.comparison import Comparison, value_text
 from knnlab.store.files import Json
 from knnlab.text.phrases import make_printable

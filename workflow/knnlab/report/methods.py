@@ -4,19 +4,19 @@ from typing import Any
 
 from knnlab import __version__
 from knnlab.evaluation.intervals import is_delongs
-from knnlab.evaluation.scores import SCORES
+from knnlab.methods.scores import SCORES
 from knnlab.features.terms import has_unspaced
-from knnlab.preprocess.editing import EDITINGS
-from knnlab.preprocess.scaling import SCALINGS
-from knnlab.preprocess.transforms import TRANSFORMS
+from knnlab.methods.editings import EDITINGS
+from knnlab.methods.scalings import SCALINGS
+from knnlab.methods.transforms import TRANSFORMS
 from knnlab.report import headline, wording
 from knnlab.report.comparison import TEST_NAMES, value_text
 from knnlab.report.results import Results
-from knnlab.search.metrics import METRICS
+from knnlab.methods.metrics import METRICS
 from knnlab.text.phrases import format_count, format_list, shorten
-from knnlab.tuning.candidates import Candidate
-from knnlab.tuning.selection import RULES
-from knnlab.voting.weights import WEIGHTS
+from knnlab.methods.candidates import Candidate
+from knnlab.methods.selection_rules import SELECTION_RULES
+from knnlab.methods.weightings import WEIGHTINGS
 
 _TERMS = {
     "words": "words",
@@ -139,11 +139,11 @@ def _tuning(results: Results) -> list[str]:
     grid = "; ".join(f"{key}: {_values(tried[key])}" for key in results.tuned)
     top = "highest" if SCORES[criteria.by].greater_is_better else "lowest"
     name = results.by_words + " (classes weighted equally)" * (
-        criteria.aim.equal_classes and criteria.by in ("brier", "log_loss")
+        criteria.options.equal_classes and criteria.by in ("brier", "log_loss")
     )
     sentences = [
         f"Among {len(results.usable):,} candidates ({grid}), that with the "
-        f"{RULES[criteria.rule].words.format(top)} {name} in {procedure} was chosen"
+        f"{SELECTION_RULES[criteria.rule].words.format(top)} {name} in {procedure} was chosen"
         + ", and of equals the smallest k" * (criteria.rule == "best" and "k" in results.tuned)
         + "."
     ]
@@ -161,10 +161,10 @@ def _tuning(results: Results) -> list[str]:
 
 
 def _cutoff(results: Results) -> list[str]:
-    rule, aim = results.criteria.cutoff, results.criteria.aim
-    if rule is None or aim.positive is None:
+    rule, options = results.criteria.cutoff, results.criteria.options
+    if rule is None or options.positive is None:
         return []
-    start = f"A row was called “{shorten(results.classes[aim.positive])}” from a probability of"
+    start = f"A row was called “{shorten(results.classes[options.positive])}” from a probability of"
     if rule.fixed is not None:
         return [f"{start} {rule.fixed:g}."]
     goal = f"the best {SCORES[rule.score].words}"
@@ -172,7 +172,7 @@ def _cutoff(results: Results) -> list[str]:
         goal += f" at a {rule.demanded} of at least {rule.least:g}"
     elif rule.score == "cost":
         goal = (
-            f"the least cost ({aim.false_negative:g} for a miss, {aim.false_positive:g} for a "
+            f"the least cost ({options.false_negative:g} for a miss, {options.false_positive:g} for a "
             "false alarm)"
         )
     each = "; each split learnt its own" * (len(results.parts) > 1)
@@ -180,7 +180,7 @@ def _cutoff(results: Results) -> list[str]:
 
 
 def _pick(own: Candidate) -> str:
-    votes = WEIGHTS[own.weights].words.replace("temperature", f"{own.temperature:g}")
+    votes = WEIGHTINGS[own.weights].words.replace("temperature", f"{own.temperature:g}")
     text = f"k = {own.k}, the {METRICS[own.metric].words} distance and {votes}"
     if own.transform != "none":
         kept = format_count(own.dimensions, "dimension") if isinstance(own.dimensions, int) else ""
@@ -250,7 +250,7 @@ def _model(results: Results) -> list[str]:
 def _interval_method(results: Results) -> str:
     several, score = len(results.parts) > 1, SCORES[results.score]
     if is_delongs(
-        results.outcomes, results.score, results.grouping is not None, results.criteria.aim
+        results.outcomes, results.score, results.grouping is not None, results.criteria.options
     ):
         return "DeLong's"
     is_of_each = score.averages_classes and (score.of == "classes" or results.positive is None)

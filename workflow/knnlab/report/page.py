@@ -11,7 +11,7 @@ import numpy as np
 from markupsafe import Markup
 
 from knnlab.diagnostics.finding import Finding
-from knnlab.evaluation.scores import SCORES
+from knnlab.methods.scores import SCORES
 from knnlab.report import headline, methods, mistakes, sections, wording
 from knnlab.report.comparison import Comparison, span
 from knnlab.report.excerpts import class_rows

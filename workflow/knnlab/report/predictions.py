@@ -6,7 +6,7 @@ import numpy as np
 
 from knnlab.arrays.types import Ints
 from knnlab.report.csv_text import Columns, cells, coded, numbers, render_wide
-from knnlab.voting.vote import Votes
+from knnlab.targets.voting import Votes
 
 
 def with_identifiers(

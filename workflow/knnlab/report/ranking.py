@@ -6,7 +6,7 @@ import numpy as np
 
 from knnlab.constants import BASE, LEVEL
 from knnlab.evaluation import ranks
-from knnlab.evaluation.scores import SCORES
+from knnlab.methods.scores import SCORES
 from knnlab.evaluation.significance import holm
 from knnlab.report.comparison import Comparison, p_value, value_text
 from knnlab.store.files import Json

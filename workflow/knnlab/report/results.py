@@ -8,25 +8,26 @@ import numpy as np
 from knnlab.arrays.types import Floats, Ints
 from knnlab.constants import is_uneven
 from knnlab.evaluation.curves import Curve
-from knnlab.evaluation.outcomes import Outcomes
-from knnlab.evaluation.scores import SCORES
+from knnlab.evaluation.split_predictions import SplitPredictions
+from knnlab.methods.scores import SCORES
 from knnlab.features.dataset import Features, Grouping, RowMetadata
 from knnlab.preprocess import scaling
-from knnlab.preprocess.space import Preprocessor, Space
+from knnlab.preprocess.preprocessor import Preprocessor
+from knnlab.methods.candidates import DistanceSpec
 from knnlab.report.comparison import Comparison
 from knnlab.schema.columns import Schema
 from knnlab.store import arrays
 from knnlab.store.files import Json
 from knnlab.store.task import Task
-from knnlab.tuning.candidates import KEYS, Candidate, by_space, grid
-from knnlab.tuning.choice import Choice
-from knnlab.tuning.classifier import Classifier, Member
-from knnlab.tuning.criteria import Criteria
-from knnlab.tuning.diagnosis import Suspects
-from knnlab.tuning.held_out import Kept
-from knnlab.tuning.part_maps import Maps
-from knnlab.tuning.parts import Folds, Part
-from knnlab.tuning.sweep import Sweep
+from knnlab.methods.candidates import MODEL_KEYS, Candidate, group_by_distance, grid
+from knnlab.model_selection.selection import SelectedModel
+from knnlab.model_selection.fitted_model import FittedModel, Member
+from knnlab.methods.selection import SelectionSettings
+from knnlab.diagnostics.out_of_fold import Suspects
+from knnlab.model_selection.split_search import Kept
+from knnlab.model_selection.split_maps import SplitMaps
+from knnlab.model_selection.splits import Folds, Split
+from knnlab.model_selection.candidate_scores import Sweep
 
 
 class Results:
@@ -42,15 +43,15 @@ class Results:
         self.rows = arrays.load(ingest, RowMetadata)
         self.grouping: Grouping | None = ingest.facts["group"] and Grouping(**ingest.facts["group"])
         self.parts = list(arrays.load(self.inputs["split"], Folds))
-        self.criteria = Criteria.of(self.settings["select"])
+        self.criteria = SelectionSettings.of(self.settings["select"])
         self.score: str = self.settings["select"]["score"]
         self.score_words = SCORES[self.score].describe(self.positive_name)
         self.by_words = SCORES[self.criteria.by].describe(self.positive_name)
         self.candidates = grid(self.settings["axes"])
-        self.spaces = by_space(self.candidates)
+        self.spaces = group_by_distance(self.candidates)
         self.selection: Json = self.inputs["select"].json("selection.json")
-        self.choice = Choice.from_json(self.selection["overall"])
-        self.choices = list(map(Choice.from_json, self.selection["splits"]))
+        self.choice = SelectedModel.from_json(self.selection["overall"])
+        self.choices = list(map(SelectedModel.from_json, self.selection["splits"]))
         self.selected = self.choice.first
         self.cv: Json | None = self.selection["cv"] and self.selection["cv"][self.criteria.by]
         self.test: Json | None = (
@@ -81,7 +82,7 @@ class Results:
 
     @property
     def positive(self) -> int | None:
-        return self.criteria.aim.positive
+        return self.criteria.options.positive
 
     @property
     def positive_name(self) -> str | None:
@@ -93,8 +94,8 @@ class Results:
         return self._features()
 
     @cached_property
-    def outcomes(self) -> Outcomes:
-        return arrays.load(self.inputs["predict"], Outcomes)
+    def outcomes(self) -> SplitPredictions:
+        return arrays.load(self.inputs["predict"], SplitPredictions)
 
     @cached_property
     def identifiers(self) -> dict[str, list[str]]:
@@ -128,12 +129,12 @@ class Results:
     def tried(self) -> dict[str, list[object]]:
         """The values of each `model` key that some candidate has."""
         entries = [entry for axis in self.settings["axes"] for entry in axis]
-        return {key: list(dict.fromkeys(e[key] for e in entries if key in e)) for key in KEYS}
+        return {key: list(dict.fromkeys(e[key] for e in entries if key in e)) for key in MODEL_KEYS}
 
     @property
     def tuned(self) -> list[str]:
         """The `model` keys with several values. One that follows from another does not count."""
-        grid_, keys = self.settings["grid"], [key for key in KEYS if self.tried[key][1:]]
+        grid_, keys = self.settings["grid"], [key for key in MODEL_KEYS if self.tried[key][1:]]
         follows = {
             "temperature": len(grid_["weights"]) == len(self.tried["weights"]),
             "dimensions": len({(s.transform, s.dimensions) for s in self.spaces})
@@ -165,10 +166,10 @@ class Results:
         """`split.train_size` and `split.label_noise`, if either is at work."""
         return dict(self.inputs["split"].settings.get("handicaps", {}))
 
-    def _role(self, name: str, space: Space) -> str:
+    def _role(self, name: str, space: DistanceSpec) -> str:
         return f"{name}/{list(self.spaces).index(space)}"
 
-    def _kept(self, part: Part, space: Space) -> Ints:
+    def _kept(self, part: Split, space: DistanceSpec) -> Ints:
         edit = self.inputs.get(self._role("edit", space))
         return arrays.load(edit, Kept).rows(part) if edit else part.train
 
@@ -197,17 +198,17 @@ class Results:
         """The columns of the terms that the first split's choice knows."""
         return np.flatnonzero(self.first_preprocessor(self.choices[0].first.space).scaler.scale)
 
-    def first_preprocessor(self, space: Space) -> Preprocessor:
+    def first_preprocessor(self, space: DistanceSpec) -> Preprocessor:
         """What the first split learnt in that space."""
         values, levels = self.features.values[self.parts[0].train], self.features.levels
         scaler = scaling.fit(
             values, levels, space.method, scaling.has_missing(self.features.values)
         )
         maps = self.inputs.get(self._role("maps", space))
-        learnt = arrays.load(maps, Maps).of(0, space.dimensions) if maps else None
+        learnt = arrays.load(maps, SplitMaps).of(0, space.dimensions) if maps else None
         return Preprocessor(scaler, levels, space.metric, learnt)
 
-    def first_classifier(self, choice: Choice) -> Classifier:
+    def first_classifier(self, choice: SelectedModel) -> FittedModel:
         """That choice, fitted to the first split's training rows."""
         part = self.parts[0]
         members = [
@@ -219,7 +220,7 @@ class Results:
             for pick in choice.shares
         ]
         rows, labels = self.features.values[part.train], part.labels(self.rows.labels)[part.train]
-        return Classifier(rows, labels, len(self.classes), choice, members, self.positive)
+        return FittedModel(rows, labels, len(self.classes), choice, members, self.positive)
 
     @property
     def learnt(self) -> Candidate | None:
@@ -230,7 +231,7 @@ class Results:
     def importance(self) -> Floats:
         """(3, features): in the `learnt` space, the mean, least and most over the folds."""
         assert self.learnt
-        maps = arrays.load(self.inputs[self._role("cv_maps", self.learnt.space)], Maps)
+        maps = arrays.load(self.inputs[self._role("cv_maps", self.learnt.space)], SplitMaps)
         shares = maps.importance[:, maps.place(self.learnt.dimensions)]
         return np.array([shares.mean(axis=0), shares.min(axis=0), shares.max(axis=0)])
 

@@ -4,12 +4,12 @@ from knnlab.diagnostics.finding import Finding
 from knnlab.report import wording
 from knnlab.report.results import Results
 from knnlab.store.files import FORMAT, Json
-from knnlab.tuning.choice import Choice
+from knnlab.model_selection.selection import SelectedModel
 
 _OF_RIVALS = ("score", "difference", "low", "high", "p_holm")
 
 
-def _choice(own: Choice) -> Json:
+def _choice(own: SelectedModel) -> Json:
     return {"selected": vars(own.first), "blend": list(map(vars, own.picks)), "cutoff": own.cutoff}
 
 

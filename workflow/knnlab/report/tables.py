@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from knnlab.arrays.types import Ints, Numbers
-from knnlab.evaluation.answers import Aim
+from knnlab.methods.selection import ScoringOptions
 from knnlab.evaluation.scoring import of_tables
 from knnlab.report import latex
 from knnlab.report.comparison import Comparison
@@ -14,10 +14,10 @@ from knnlab.report.csv_text import Columns, cells, coded, numbers, render
 from knnlab.report.predictions import new_predictions, predictions, with_identifiers
 from knnlab.report.results import Results
 from knnlab.store import arrays
-from knnlab.tuning.candidates import KEYS
-from knnlab.tuning.parts import Folds
-from knnlab.tuning.sweep import FoldScores
-from knnlab.voting.vote import Votes
+from knnlab.methods.candidates import MODEL_KEYS
+from knnlab.model_selection.splits import Folds
+from knnlab.model_selection.candidate_scores import FoldScores
+from knnlab.targets.voting import Votes
 
 _MOST_CUTOFFS = 10_000
 
@@ -34,7 +34,7 @@ def _cv(results: Results) -> Columns:
     return {
         "split": numbers(np.repeat(np.arange(splits) + 1, len(usable))),
         **{
-            key: cells(getattr(results.candidates[i], key) for i in usable) * splits for key in KEYS
+            key: cells(getattr(results.candidates[i], key) for i in usable) * splits for key in MODEL_KEYS
         },
         "mean": numbers(mean[:, usable].ravel()),
         "se": numbers(se[:, usable].ravel()),
@@ -142,7 +142,7 @@ def _cutoffs(results: Results) -> Columns:
             "true_negatives": tn,
         },
         **{
-            name: of_tables(name, curve.table, Aim())
+            name: of_tables(name, curve.table, ScoringOptions())
             for name in ("sensitivity", "specificity", "precision")
         },
         "lift": curve.precision / (curve.precision[-1] or 1),

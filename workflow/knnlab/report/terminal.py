@@ -3,7 +3,7 @@
 import textwrap
 
 from knnlab.diagnostics.finding import Finding
-from knnlab.evaluation.scores import SCORES
+from knnlab.methods.scores import SCORES
 from knnlab.report import headline, wording
 from knnlab.report.comparison import Comparison, span
 from knnlab.report.excerpts import class_rows

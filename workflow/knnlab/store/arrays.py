@@ -1,5 +1,6 @@
 """Dataclasses of arrays as `.npz` files, without pickles."""
 
+from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -14,38 +15,46 @@ if TYPE_CHECKING:
 
 T = TypeVar("T", bound="DataclassInstance")
 
-
-_OF_SPARSE = ("data", "indices", "indptr", "shape")
-
-
-def plain(arrays: dict[str, Any]) -> dict[str, Any]:
-    """Sparse rows become the four arrays of SciPy's CSR form, such as `rows.indices`."""
-    found = {name: own for name, own in arrays.items() if not is_sparse(own)}
-    for name in arrays.keys() - found.keys():
-        found |= {f"{name}.{part}": getattr(arrays[name], part) for part in _OF_SPARSE}
-    return found
+_CSR_ARRAYS = ("data", "indices", "indptr", "shape")
 
 
-def restored(arrays: Any, name: str) -> Any:
+def flatten_sparse(arrays: dict[str, Any]) -> dict[str, Any]:
+    """Replace each sparse matrix by the four arrays of its CSR form, such as `rows.indices`."""
+    flat = {}
+    for name, array in arrays.items():
+        if is_sparse(array):
+            flat |= {f"{name}.{part}": getattr(array, part) for part in _CSR_ARRAYS}
+        else:
+            flat[name] = array
+    return flat
+
+
+def read_array(arrays: Mapping[str, Any], name: str) -> Any:
+    """Return the array of that name, or the sparse matrix that `flatten_sparse` stored under it."""
     if name in arrays:
         return arrays[name]
     from knnlab.arrays.sparse import SparseRows
 
-    *entries, shape = (arrays[f"{name}.{part}"] for part in _OF_SPARSE)
-    (rows := SparseRows(tuple(entries), tuple(shape))).check_format()
+    data, indices, indptr, shape = (arrays[f"{name}.{part}"] for part in _CSR_ARRAYS)
+    rows = SparseRows((data, indices, indptr), tuple(shape))
+    rows.check_format()
     return rows
 
 
-def _file(kind: type) -> str:
-    return f"{getattr(kind, 'FILE_STEM', kind.__name__.lower())}.npz"
+def _get_file_name(record_type: type) -> str:
+    """Return the file of a class: its FILE_STEM if it has one, and else its name in lower case."""
+    stem = getattr(record_type, "FILE_STEM", record_type.__name__.lower())
+    return f"{stem}.npz"
 
 
-def save(folder: Path, *values: "DataclassInstance") -> None:
-    for value in values:
-        arrays = {field.name: getattr(value, field.name) for field in fields(value)}
-        np.savez(folder / _file(type(value)), allow_pickle=False, **plain(arrays))
+def save(folder: Path, *records: "DataclassInstance") -> None:
+    """Write each record to the file that its class names."""
+    for record in records:
+        arrays = {field.name: getattr(record, field.name) for field in fields(record)}
+        np.savez(folder / _get_file_name(type(record)), allow_pickle=False, **flatten_sparse(arrays))
 
 
-def load(artifact: Artifact, kind: type[T]) -> T:
-    with artifact.open(_file(kind)) as file, np.load(file, allow_pickle=False) as arrays:
-        return kind(**{field.name: restored(arrays, field.name) for field in fields(kind)})
+def load(artifact: Artifact, record_type: type[T]) -> T:
+    """Read the record of that class from an artifact."""
+    with artifact.open(_get_file_name(record_type)) as file, np.load(file, allow_pickle=False) as arrays:
+        return record_type(**{field.name: read_array(arrays, field.name) for field in fields(record_type)})

@@ -24,6 +24,7 @@ class Task:
     settings: Json
     inputs: dict[str, Artifact]
     rule: str
+    action: str = "run"
     source: str = ""
     versions: dict[str, str] = field(default_factory=dict)
     shards: dict[str, Artifact] = field(default_factory=dict)

@@ -1,20 +1,28 @@
-"""Rough costs, from the rates in `docs/performance.md`. They steer scheduling, never a result."""
+"""Rough costs, from the rates in `docs/performance.md`. They steer scheduling, and never a result."""
 
 import math
 import os
 from dataclasses import dataclass
 
 from knnlab.errors import KnnlabError
+from knnlab.records.splitting import SplitSizes
 
-_STEPS_PER_SECOND = 4e10  # Of one core's scan: a step is one feature of one pair of rows.
+MOST_THREADS = 8
+BYTES_READ_PER_SECOND = 5e7
+_SCAN_STEPS_PER_SECOND = 4e10  # A step is one feature of one pair of rows, on one core.
+_SCAN_STEPS_PER_PAIR = 10  # What a pair costs beside its features.
+_MOST_TREE_COLUMNS = 4
 _TREE_QUERIES_PER_SECOND = 1e5
-_CELLS_PER_SECOND = 1e8  # Of scaling and packing a part's training rows.
-BYTES_PER_SECOND = 5e7  # Of reading text.
-_MOST_SHARDS, MOST_THREADS = 500, 8
+_CELLS_SCALED_PER_SECOND = 1e8
+_MOST_SHARDS = 500
+_SHORTEST_SHARED_TASK = 0.1  # In seconds. A shorter task, or call, does not repay more threads.
+_SHORTEST_SHARED_CALL = 0.02
+_PROCESS_MB = 700
+_MOST_NEIGHBOURS_IN_MEMORY = 2**23
 
 
 def shard_seconds() -> float:
-    """How much searching one job should do."""
+    """Return how many seconds of searching one job should do."""
     try:
         return max(1e-9, float(os.environ.get("KNNLAB_SHARD_SECONDS", "20")))
     except ValueError:
@@ -22,65 +30,70 @@ def shard_seconds() -> float:
 
 
 @dataclass(frozen=True)
-class Size:
-    """A data set's rows and encoded columns, and the sizes of a family of parts."""
+class Workload:
+    """A data set's rows and encoded columns, and the sizes of some of its splits."""
 
-    rows: int
-    width: int
-    parts: int = 1
-    held: int = 0
-    largest: int = 0
-    searches: int = 1
+    n_rows: int
+    n_columns: int
+    splits: SplitSizes = SplitSizes()
 
-    def search_seconds(self) -> float:
-        """On one core."""
-        if self.width <= 4:
-            seconds = self.held / _TREE_QUERIES_PER_SECOND
+    def estimate_search_seconds(self) -> float:
+        """Estimate the time on one core of finding the neighbours of all the splits' test rows."""
+        n_queries = self.splits.n_test_rows
+        if self.n_columns <= _MOST_TREE_COLUMNS:
+            seconds = n_queries / _TREE_QUERIES_PER_SECOND
         else:
-            seconds = self.held * self.largest * (self.width + 10) / _STEPS_PER_SECOND
-        return seconds + self.scaling_seconds()
+            n_pairs = n_queries * self.splits.largest_training_set
+            seconds = n_pairs * (self.n_columns + _SCAN_STEPS_PER_PAIR) / _SCAN_STEPS_PER_SECOND
+        return seconds + self.estimate_scaling_seconds()
 
-    def scaling_seconds(self) -> float:
-        return self.searches * self.largest * self.width / _CELLS_PER_SECOND
+    def estimate_scaling_seconds(self) -> float:
+        """Estimate the time of scaling the training rows for each search."""
+        n_cells = self.splits.n_searches * self.splits.largest_training_set * self.n_columns
+        return n_cells / _CELLS_SCALED_PER_SECOND
 
-    def learning_seconds(self) -> float:
-        """Of a transform, at about the rate of NCA's 30 passes over blocks of 1,000 rows."""
-        pairs = min(self.largest, 8000) * min(self.largest, 1000)
-        return self.parts * (0.02 + 3e-9 * pairs * (20 + min(self.width, 100)))
+    def estimate_transform_seconds(self) -> float:
+        """Estimate the time of fitting a transform, as that of NCA on up to 8 blocks of 1,000 rows."""
+        n_rows = self.splits.largest_training_set
+        n_pairs = min(n_rows, 8000) * min(n_rows, 1000)
+        return self.splits.n_splits * (0.02 + 3e-9 * n_pairs * (20 + min(self.n_columns, 100)))
 
-    def shards(self) -> int:
-        shards = math.ceil(self.search_seconds() / shard_seconds())
-        shards += (
-            shards % 2 * (shards > 1)
-        )  # Cores come in pairs, and an odd shard would run alone.
-        return max(1, min(_MOST_SHARDS, self.held, shards))
+    def count_shards(self) -> int:
+        """Return how many jobs should share the search."""
+        n_shards = math.ceil(self.estimate_search_seconds() / shard_seconds())
+        if n_shards > 1:
+            n_shards += n_shards % 2  # Cores come in pairs, so an odd shard would run alone.
+        return max(1, min(_MOST_SHARDS, self.splits.n_test_rows, n_shards))
 
-    def memory_mb(self, depth: int = 0) -> int:
-        """The data with its scaled copies, the parts, and the neighbours with theirs."""
-        found = min(self.held * depth, 2**23)  # More are kept on disk.
-        size = self.rows * (self.width * 32 + 400) + self.parts * self.width * 24 + found * 40
-        return 700 + size // 10**6
+    def estimate_memory_mb(self, depth: int = 0) -> int:
+        """Estimate the memory for the data with its scaled copies, the scalers and the neighbours."""
+        data_bytes = self.n_rows * (self.n_columns * 32 + 400)
+        scaler_bytes = self.splits.n_splits * self.n_columns * 24
+        neighbour_bytes = min(self.splits.n_test_rows * depth, _MOST_NEIGHBOURS_IN_MEMORY) * 40
+        return _PROCESS_MB + (data_bytes + scaler_bytes + neighbour_bytes) // 10**6
 
-    def tables_mb(self, classes: int) -> int:
-        """With each split's rows, the probabilities and the confusion matrix as text."""
-        cells = 5 * self.rows * self.parts + (self.held + classes) * classes
-        return self.memory_mb() + 40 * cells // 10**6
+    def estimate_tables_mb(self, n_classes: int) -> int:
+        """Estimate the memory with the splits, probabilities and confusion matrix written as text."""
+        split_cells = 5 * self.n_rows * self.splits.n_splits
+        class_cells = (self.splits.n_test_rows + n_classes) * n_classes
+        return self.estimate_memory_mb() + 40 * (split_cells + class_cells) // 10**6
 
 
-def threads(seconds: float, cores: int, jobs: int = 1, calls: int = 1) -> int:
-    """Long tasks share all the cores. The others run side by side on one core each.
+def choose_threads(seconds: float, cores: int, n_jobs: int = 1, n_calls: int = 1) -> int:
+    """Return the threads for each of `n_jobs` jobs that take `seconds` in all, over `n_calls` calls.
 
-    So do those whose `seconds` are spread over many `calls`, each too short to share out.
+    Long tasks share all the cores. Short ones get one core each, and run side by side.
     """
-    is_short = seconds < 0.1 or seconds / calls < 0.02
-    return 1 if is_short else max(1, min(MOST_THREADS, cores // jobs))
+    if seconds < _SHORTEST_SHARED_TASK or seconds / n_calls < _SHORTEST_SHARED_CALL:
+        return 1
+    return max(1, min(MOST_THREADS, cores // n_jobs))
 
 
-def wants_numba(seconds: float, tasks: int) -> bool:
-    """Whether so many tasks, of so much reading and searching, are likely to load it."""
-    return seconds > 0.004 or tasks > 40
+def wants_numba(seconds: float, n_tasks: int) -> bool:
+    """Return whether so many tasks, with so much reading and searching, are likely to load numba."""
+    return seconds > 0.004 or n_tasks > 40
 
 
-def reading_mb(file_bytes: int) -> int:
-    """Before anything is known of a file but its size. A one-digit cell takes 2 bytes in it."""
+def estimate_reading_mb(file_bytes: int) -> int:
+    """Estimate the memory for reading a file, in which a cell may take as few as 2 bytes."""
     return 1000 + 12 * file_bytes // 10**6

@@ -1,25 +1,37 @@
-"""The tasks of one run, each named by a digest of what makes it."""
+"""The tasks of one run, each named by a digest of all that decides its result."""
 
+import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from knnlab.config.schema import Data, Source
 from knnlab.io.formats import get_format_name
 from knnlab.pipeline.libraries import find_versions
 from knnlab.pipeline.sources import digest_of
+from knnlab.records.codec import decode_record, dump_record
 from knnlab.store.artifact import Artifact
 from knnlab.store.digests import data_digest
 from knnlab.store.files import Json, key_of
 from knnlab.store.task import Task
 
+T = TypeVar("T")
+Inputs = dict[str, Artifact]  # The artifacts that a task reads, by their roles.
+
+
+def number_inputs(role: str, artifacts: list[Artifact]) -> Inputs:
+    """Give several artifacts of one kind the roles `role/0`, `role/1` and so on."""
+    return {f"{role}/{number}": artifact for number, artifact in enumerate(artifacts)}
+
 
 @dataclass
 class Graph:
-    """`digests` holds each data file's, by its path. They are taken once in a run.
+    """A plan's `tasks` by their keys, as they are being added.
 
-    `waiting` is as in `Plan`. For the data set that is being planned, `users` names the
-    experiments that use each task, by its key, and `context` starts the messages of its faults.
+    `digests` holds each data file's digest by its path, so that it is taken once in a run.
+    `waiting` has the artifacts whose results the plan needs and does not have yet. For the data set
+    that is being planned, `users` names the experiments that use each task, and `context` starts
+    the message of any error.
     """
 
     cores: int
@@ -28,63 +40,72 @@ class Graph:
     waiting: dict[str, Artifact] = field(default_factory=dict)
     users: dict[str, list[str]] = field(default_factory=dict)
     context: str = ""
-    _sources: dict[str, str] = field(default_factory=dict)
+    _source_digests: dict[str, str] = field(default_factory=dict)
     _versions: dict[str, dict[str, str]] = field(default_factory=dict)
-    _facts: dict[str, Json | None] = field(default_factory=dict)
+    _results: dict[str, Any] = field(default_factory=dict)
 
-    def start(self, context: str) -> None:
-        """Go on to another data set."""
-        self.users, self.context = {}, context
+    def start_dataset(self, context: str) -> None:
+        """Go on to another data set, whose errors start with that text."""
+        self.users = {}
+        self.context = context
 
-    def key(self, step: str, settings: Json, inputs: dict[str, Artifact]) -> str:
-        """Return the digest of all that decides a task's result."""
-        if step not in self._sources:
-            self._sources[step] = digest_of(step)
-            self._versions[step] = find_versions(step)
-        input_keys = {role: artifact.key for role, artifact in inputs.items()}
-        return key_of([step, self._sources[step], self._versions[step], settings, input_keys])
+    def locate(self, step: str, settings: object, inputs: Inputs) -> Artifact:
+        """Return the artifact that such a task makes, without adding the task."""
+        return Artifact(step, self._make_key(step, dump_record(settings), inputs))
 
-    def add(
-        self, step: str, settings: Json, inputs: dict[str, Artifact], **scheduling: Any
-    ) -> Artifact:
+    def add(self, step: str, settings: object, inputs: Inputs, **scheduling: Any) -> Artifact:
         """Add a task unless the graph has it, and return its artifact.
 
-        `scheduling` holds further fields of `Task`. Its rule is by default named as the step is.
+        `settings` is the step's record. `scheduling` holds further fields of `Task`, whose rule is
+        by default named as the step is.
         """
-        key = self.key(step, settings, inputs)
+        settings_text = dump_record(settings)
+        key = self._make_key(step, settings_text, inputs)
         if key not in self.tasks:
             scheduling.setdefault("rule", step)
             scheduling["context"] = self.context + scheduling.get("context", "")
-            scheduling["source"] = self._sources[step]
+            scheduling["source"] = self._source_digests[step]
             scheduling["versions"] = self._versions[step]
-            self.tasks[key] = Task(step, key, settings, inputs, **scheduling)
+            self.tasks[key] = Task(step, key, json.loads(settings_text), inputs, **scheduling)
         return self.tasks[key].artifact
 
-    def await_facts(self, artifact: Artifact) -> Json | None:
-        """The artifact's facts, or None if the plan has to wait for it."""
-        if artifact.key not in self._facts:
-            # In this order, as a job may finish it meanwhile: only a damaged one is discarded.
-            existed, manifest = artifact.exists(), artifact.read_manifest()
+    def _make_key(self, step: str, settings_text: str, inputs: Inputs) -> str:
+        if step not in self._source_digests:
+            self._source_digests[step] = digest_of(step)
+            self._versions[step] = find_versions(step)
+        input_keys = {role: artifact.key for role, artifact in inputs.items()}
+        return key_of([step, self._source_digests[step], self._versions[step], settings_text, input_keys])
+
+    def await_result(self, artifact: Artifact, result_type: type[T]) -> T | None:
+        """Return the result of an artifact's step, or None and have the plan wait for it."""
+        if artifact.key not in self._results:
+            # A job may finish it between these two calls. In this order, only a damaged artifact
+            # can exist and yet have no manifest.
+            existed = artifact.exists()
+            manifest = artifact.read_manifest()
             if manifest is None:
                 if existed:
                     artifact.discard()
                 self.waiting[artifact.key] = artifact
-            self._facts[artifact.key] = manifest["facts"] if manifest else None
-        return self._facts[artifact.key]
+            self._results[artifact.key] = manifest and decode_record(result_type, manifest["facts"])
+        result: T | None = self._results[artifact.key]
+        return result
 
-    def describe(self, source: Source, data: Data, key: str, paths: dict[str, str]) -> Json:
-        """A data file by its bytes and reading keys. Its path goes to `paths`, not the key."""
+    def describe_source(self, source: Source, data: Data, key: str, paths: dict[str, str]) -> Json:
+        """Describe a data file by its bytes and reading keys, and add its path to `paths`.
 
-        def content(path: str, role: str) -> Json:
+        The path is kept apart so that moving a file changes no task's key.
+        """
+
+        def describe_file(path: str, role: str) -> Json:
             if path not in self.digests:
                 self.digests[path] = data_digest(Path(path), key)
             paths[f"{key}/{role}"] = path
             return {"sha256": self.digests[path], "format": get_format_name(Path(path))}
 
+        labels_file = source.labels_file
         return {
-            "file": content(source.file, "file"),
-            "labels_file": content(source.labels_file, "labels_file")
-            if source.labels_file
-            else None,
+            "file": describe_file(source.file, "file"),
+            "labels_file": describe_file(labels_file, "labels_file") if labels_file else None,
             "reading": data.reading_keys() | source.reading_keys(),
         }

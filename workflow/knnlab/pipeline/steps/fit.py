@@ -1,35 +1,46 @@
-"""The model to keep: the overall choice, fitted on all rows of `data.path`."""
+"""The step that fits the final model to all the rows of `data.path`."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from knnlab.features.dataset import RowMetadata
-from knnlab.model import FILE, Model, captions_of
-from knnlab.pipeline.steps.labelled import labelled_rows
+from knnlab.model import SavedModel, get_captions
+from knnlab.model_file import MODEL_FILE, write_model
+from knnlab.model_selection.data import LabelledData
+from knnlab.model_selection.fitted_model import fit_final_model
+from knnlab.model_selection.workload import choose_backend_for_fitting
+from knnlab.pipeline.steps.labelled_data import load_data
+from knnlab.pipeline.steps.loading import load_selection
 from knnlab.preprocess.zeros import find_used_columns, take_columns
+from knnlab.records.testing import FitSettings
+from knnlab.records.tuning import SelectSettings
 from knnlab.schema.columns import Schema
-from knnlab.search.engine import SearchOptions
 from knnlab.store import arrays
+from knnlab.store.records import read_settings
 from knnlab.store.task import Task
-from knnlab.tuning.choice import Choice
-from knnlab.tuning.classifier import fit
 
 
-def run(task: Task, out: Path) -> None:
-    ingest, select = task.inputs["ingest"], task.inputs["select"]
-    rows, schema = arrays.load(ingest, RowMetadata), Schema.from_json(ingest.json("schema.json"))
-    data = labelled_rows(ingest).first(int((~rows.from_test_file).sum()))
-    choice, positive = (
-        Choice.from_json(select.json("selection.json")["overall"]),
-        select.settings["select"]["positive"],
-    )
-    if schema.terms:  # The model keeps no term that only the test file has.
-        used = find_used_columns(data.features)
-        schema = replace(schema, terms=[schema.terms[column] for column in used.tolist()])
-        data = replace(data, features=take_columns(data.features, used), levels=data.levels[used])
-    classifier, kept = fit(data, choice, positive, SearchOptions(task.threads))
-    captions = (
-        captions_of(schema, ingest.json("identifiers.json"), kept) if schema.kind != "table" else []
-    )
-    with (out / FILE).open("wb") as file:
-        Model(classifier, schema, rows.numbers[kept], task.settings["reading"], captions).save(file)
+def run(settings: FitSettings, task: Task, out: Path) -> None:
+    """Save `model.npz`."""
+    ingest = task.inputs["ingest"]
+    select = task.inputs["select"]
+    rows = arrays.load(ingest, RowMetadata)
+    schema = Schema.from_json(ingest.json("schema.json"))
+    data = load_data(ingest).head(int((~rows.from_test_file).sum()))
+    if schema.terms:
+        data, schema = _drop_unused_terms(data, schema)
+
+    selected = load_selection(select).final
+    positive = read_settings(select, SelectSettings).selection.options.positive
+    backend = choose_backend_for_fitting(data, selected, task.threads)
+    fitted, kept = fit_final_model(data, selected, positive, backend)
+    captions = [] if schema.kind == "table" else get_captions(schema, ingest.json("identifiers.json"), kept)
+    with (out / MODEL_FILE).open("wb") as file:
+        write_model(SavedModel(fitted, schema, rows.numbers[kept], settings.reading, captions), file)
+
+
+def _drop_unused_terms(data: LabelledData, schema: Schema) -> tuple[LabelledData, Schema]:
+    """Leave out the terms that only the test file has."""
+    used = find_used_columns(data.features)
+    data = replace(data, features=take_columns(data.features, used), types=data.types.take(used))
+    return data, replace(schema, terms=[schema.terms[column] for column in used.tolist()])

@@ -1,31 +1,26 @@
-"""Each held-out row's nearest training rows, and each part's class sizes."""
+"""The step that finds the nearest training rows of each split's test rows."""
 
 from pathlib import Path
 
-from knnlab.features.dataset import RowMetadata
-from knnlab.pipeline.steps import stored_neighbours
-from knnlab.pipeline.steps.searching import load_kept, search_shard
-from knnlab.search.neighbours import ClassSizes
+from knnlab.model_selection.preprocessing import KeptRows, sum_training_labels
+from knnlab.pipeline.steps import shard, stored_neighbours
+from knnlab.pipeline.steps.labelled_data import load_labels, load_splits, load_target
+from knnlab.records.tuning import SearchResult, SearchSettings
 from knnlab.store import arrays
-from knnlab.store.files import Json
 from knnlab.store.task import Task
-from knnlab.tuning.held_out import class_sizes
-from knnlab.tuning.parts import Folds
 
 
-def run(task: Task, out: Path) -> Json:
-    ingest, shards = task.inputs["ingest"], task.shards.values()
+def run(settings: SearchSettings, task: Task, out: Path) -> SearchResult:
+    """Save the neighbours, by searching or by joining shards, and each split's training totals."""
+    splits = load_splits(task.inputs["splits"])
+    shards = task.shards.values()
     if shards:
-        pieces = (piece for own in shards for piece in stored_neighbours.load(own).pieces())
-        stored_neighbours.save(
-            out, pieces, task.inputs["parts"].facts["held"], task.settings["depth"]
-        )
+        chunks = (chunk for each in shards for chunk in stored_neighbours.load(each).iter_chunks())
+        stored_neighbours.save(out, chunks, splits.repeats[-1].test_span.stop, settings.depth)
     else:
-        search_shard(task, out)
-    labels, parts = (
-        arrays.load(ingest, RowMetadata).labels,
-        arrays.load(task.inputs["parts"], Folds),
-    )
-    sizes = class_sizes(labels, len(ingest.facts["classes"]), parts, load_kept(task))
-    arrays.save(out, ClassSizes(sizes))
-    return {"shard_seconds": sum(shard.manifest["seconds"] for shard in shards)}
+        shard.run(settings, task, out)
+
+    ingest = task.inputs["ingest"]
+    kept = arrays.load(task.inputs["edit"], KeptRows) if "edit" in task.inputs else None
+    arrays.save(out, sum_training_labels(load_target(ingest).encode, load_labels(ingest), splits, kept))
+    return SearchResult(shard_seconds=sum(each.manifest["seconds"] for each in shards))

@@ -1,14 +1,16 @@
-"""Each part's fill values, centre and scale."""
+"""The step that fits each split's scaler."""
 
 from pathlib import Path
 
-from knnlab.pipeline.steps.labelled import labelled_rows
+from knnlab.model_selection.split_scalers import fit_split_scalers
+from knnlab.pipeline.steps.labelled_data import load_data, load_splits
+from knnlab.records.tuning import NormalizeSettings
 from knnlab.store import arrays
 from knnlab.store.task import Task
-from knnlab.tuning.part_scalers import fit_scalers
-from knnlab.tuning.parts import Folds
 
 
-def run(task: Task, out: Path) -> None:
-    data, parts = labelled_rows(task.inputs["ingest"]), arrays.load(task.inputs["parts"], Folds)
-    arrays.save(out, fit_scalers(data, parts, task.settings["scaling"], task.threads).stored)
+def run(settings: NormalizeSettings, task: Task, out: Path) -> None:
+    """Save the fill values, centres and scales."""
+    data = load_data(task.inputs["ingest"])
+    splits = load_splits(task.inputs["splits"])
+    arrays.save(out, fit_split_scalers(data, splits, settings.scaling, task.threads).stored)

@@ -1,33 +1,53 @@
-"""Classes and probabilities of the test rows, and who voted for the most confident mistakes."""
+"""The step that predicts each split's test rows."""
 
 from pathlib import Path
 
-from knnlab.features.dataset import RowMetadata
-from knnlab.pipeline.steps.found import searches
+from knnlab.backend.choice import choose_backend
+from knnlab.diagnostics.unknown_terms import count_rows_without_terms
+from knnlab.methods.candidates import SelectedModel
+from knnlab.model_selection.splits import Splits
+from knnlab.model_selection.testing import collect_predictions, explain_predictions, predict_test_rows
+from knnlab.model_selection.workload import estimate_prediction_seconds
+from knnlab.pipeline.steps.labelled_data import load_data, load_labels, load_splits, load_target
+from knnlab.pipeline.steps.loading import load_scalers, load_selection, make_neighbour_loader
+from knnlab.records.testing import PredictResult, PredictSettings
+from knnlab.records.tuning import SelectSettings
 from knnlab.store import arrays
-from knnlab.store.files import to_json
+from knnlab.store.records import read_settings
 from knnlab.store.task import Task
-from knnlab.tuning.choice import Choice
-from knnlab.tuning.parts import Folds
-from knnlab.tuning.testing import outcomes_of, voters_of, votes_of
 
-_MISTAKES_SHOWN = 10
+_N_EXPLAINED_MISTAKES = 10
 
 
-def run(task: Task, out: Path) -> None:
-    select, search = task.inputs["select"], searches(task)
-    chosen = list(map(Choice.from_json, select.json("selection.json")["splits"]))
-    outer, labels = (
-        arrays.load(task.inputs["parts"], Folds),
-        arrays.load(task.inputs["ingest"], RowMetadata).labels,
+def run(settings: PredictSettings, task: Task, out: Path) -> PredictResult:
+    """Save the predictions, and return the neighbours behind the most confident mistakes."""
+    ingest = task.inputs["ingest"]
+    select = task.inputs["select"]
+    splits = load_splits(task.inputs["splits"])
+    target = load_target(ingest)
+    models = load_selection(select).of_splits
+    positive = read_settings(select, SelectSettings).selection.options.positive
+    get_neighbours = make_neighbour_loader(task.inputs, settings.distances)
+    n_rows = splits.repeats[-1].test_span.stop
+    backend = choose_backend(task.threads, estimate_prediction_seconds(n_rows, models[0]))
+
+    votes = predict_test_rows(splits, models, target, positive, get_neighbours, backend)
+    predictions = collect_predictions(splits, load_labels(ingest), target, votes)
+    arrays.save(out, predictions)
+    mistakes = predictions.confident_mistakes(_N_EXPLAINED_MISTAKES)
+    return PredictResult(
+        explain_predictions(mistakes, predictions, splits, models, get_neighbours),
+        _count_rows_without_terms(settings, task, splits, models),
     )
-    votes = votes_of(outer, chosen, search, select.settings["select"]["positive"])
-    arrays.save(out, outcomes := outcomes_of(outer, labels, votes))
-    places, parts = outcomes.confident_mistakes(_MISTAKES_SHOWN), list(outer)
-    splits = outcomes.split[places]
-    cast = voters_of(places, [parts[i] for i in splits], [chosen[i] for i in splits], search)
-    mistakes = [
-        {"outcome": place, "voters": list(map(vars, own))}
-        for place, own in zip(places, cast, strict=True)
-    ]
-    (out / "mistakes.json").write_bytes(to_json(mistakes))
+
+
+def _count_rows_without_terms(
+    settings: PredictSettings, task: Task, splits: Splits, models: list[SelectedModel]
+) -> int:
+    if settings.distances[0].terms is None:
+        return 0
+    data = load_data(task.inputs["ingest"])
+    normalize = dict(zip(settings.distances, task.all_of("normalize"), strict=True))
+    selected = {model.first.distance for model in models}
+    scalers = {distance: load_scalers(data, normalize[distance]) for distance in selected}
+    return count_rows_without_terms(splits, [scalers[model.first.distance] for model in models])

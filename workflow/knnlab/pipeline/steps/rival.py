@@ -1,43 +1,37 @@
-"""A rival's answers. One task fits it to some parts, and one decides as the kNN's splits did."""
+"""The step for the rivals. One kind of task fits a rival, and another makes its predictions."""
 
 from pathlib import Path
 
-from knnlab.features.dataset import RowMetadata
-from knnlab.pipeline.steps.labelled import scaled_parts
+from knnlab.model_selection.rivals import RivalProbabilities, decide_for_rival, fit_rival
+from knnlab.model_selection.testing import collect_predictions
+from knnlab.pipeline.steps.labelled_data import load_data, load_labels, load_splits, load_target
+from knnlab.pipeline.steps.loading import load_scalers, load_selection
+from knnlab.records.testing import RivalDecisionSettings, RivalSettings
 from knnlab.store import arrays
 from knnlab.store.task import Task
-from knnlab.tuning import rivals
-from knnlab.tuning.criteria import Criteria
-from knnlab.tuning.parts import Folds
-from knnlab.tuning.testing import outcomes_of
 
 
-def _fit(task: Task, out: Path) -> None:
-    arrays.save(out, rivals.guesses(task.settings["rival"], *scaled_parts(task), task.threads))
+def fit(settings: RivalSettings, task: Task, out: Path) -> None:
+    """Save a rival's probabilities for the test rows of some splits."""
+    data = load_data(task.inputs["ingest"])
+    splits = load_splits(task.inputs["splits"])
+    scalers = load_scalers(data, task.inputs["normalize"])
+    arrays.save(out, fit_rival(settings.rival, data, splits, scalers, task.threads))
 
 
-def _decide(task: Task, out: Path) -> None:
-    inputs, criteria, votes = task.inputs, Criteria.of(task.settings), []
-    labels, outer = (
-        arrays.load(inputs["ingest"], RowMetadata).labels,
-        arrays.load(inputs["split"], Folds),
-    )
-    tested, splits = (
-        arrays.load(inputs["outer"], rivals.Guesses),
-        inputs["select"].json("selection.json")["splits"],
-    )
-    inner = arrays.load(inputs["inner"], rivals.Guesses) if "inner" in inputs else None
-    draws = arrays.load(inputs["folds"], Folds).draws if inner else []
-    for part, choice in zip(outer, splits, strict=True):
-        priors, cutoff = choice["picks"][0]["priors"], choice["cutoff"]
-        if inner:
-            each = len(draws) // len(splits)
-            own = draws[part.number * each : (part.number + 1) * each]
-            cutoff = rivals.cutoff_of(inner, own, labels, priors, criteria)
-        shares = tested.shares(slice(part.start, part.stop), part.number, priors)
-        votes.append(rivals.votes_of(shares, cutoff, criteria.aim.positive))
-    arrays.save(out, outcomes_of(outer, labels, votes))
-
-
-def run(task: Task, out: Path) -> None:
-    (_decide if "select" in task.inputs else _fit)(task, out)
+def decide(settings: RivalDecisionSettings, task: Task, out: Path) -> None:
+    """Save a rival's predictions for the test rows, with the kNN's priors and cut-off rule."""
+    inputs = task.inputs
+    y = load_labels(inputs["ingest"])
+    target = load_target(inputs["ingest"])
+    splits = load_splits(inputs["split"])
+    out_of_fold = None
+    if "cv_probabilities" in inputs:
+        out_of_fold = (
+            arrays.load(inputs["cv_probabilities"], RivalProbabilities),
+            load_splits(inputs["folds"]),
+        )
+    of_test_rows = arrays.load(inputs["test_probabilities"], RivalProbabilities)
+    knn_models = load_selection(inputs["select"]).of_splits
+    votes = decide_for_rival(of_test_rows, splits, out_of_fold, knn_models, y, target, settings)
+    arrays.save(out, collect_predictions(splits, y, target, votes))

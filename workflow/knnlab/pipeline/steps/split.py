@@ -1,41 +1,47 @@
-"""The outer parts."""
+"""The step that makes the train/test splits."""
 
 from pathlib import Path
 
 import numpy as np
 
+from knnlab.diagnostics.leaking_feature import find_leaking_feature
 from knnlab.features.dataset import RowMetadata
-from knnlab.pipeline.steps.features import load_features
+from knnlab.model_selection.splits import Splits
+from knnlab.model_selection.splitters import make_test_splits, require_known_class
+from knnlab.model_selection.stored_splits import StoredSplits
+from knnlab.model_selection.subsampling import subsample_and_flip
+from knnlab.pipeline.steps.labelled_data import load_data
 from knnlab.preprocess.zeros import measure_column_use
+from knnlab.records.reading import IngestResult
+from knnlab.records.splitting import SplitResult, SplitSettings
 from knnlab.store import arrays
-from knnlab.store.files import Json
+from knnlab.store.records import read_result
 from knnlab.store.task import Task
-from knnlab.tuning import splits
-from knnlab.tuning.handicaps import handicapped
-from knnlab.tuning.leakage import leaky_feature
-from knnlab.tuning.parts import Folds
 
 
-def run(task: Task, out: Path) -> Json:
-    ingest, method, settings = task.inputs["ingest"], task.settings["method"], dict(task.settings)
-    handicaps = settings.pop("handicaps", None)
-    rows = arrays.load(ingest, RowMetadata)
-    if method == "test_path":
-        parts = Folds(rows.from_test_file.astype(np.int32)[None])
+def run(settings: SplitSettings, task: Task, out: Path) -> SplitResult:
+    """Save the splits, and return what the plan and the report need to know of their training rows."""
+    ingest = task.inputs["ingest"]
+    data = load_data(ingest)
+    about = read_result(ingest, IngestResult)
+    if settings.method == "test_path":
+        splits = Splits.build([arrays.load(ingest, RowMetadata).from_test_file.astype(np.int32)])
     else:
-        # Groups that nobody asked for move no row of a test set that was.
-        is_fixed = method in ("first", "last") and (ingest.facts["group"] or {}).get("automatic")
-        groups = None if is_fixed else rows.get_groups(slice(None))
-        parts = splits.outer_parts(rows.labels, groups, **settings)
-    if ingest.facts["asks"]:
-        splits.require_known_class(parts, rows.labels)
-    features = load_features(ingest)
-    leak = leaky_feature(features.values, rows.labels, next(iter(parts)).train)
-    is_training = parts.is_ever_training
-    class_sizes = np.bincount(rows.labels[is_training], minlength=len(ingest.facts["classes"]))
-    column_use = measure_column_use(features.values, features.levels, is_training)
-    training = vars(column_use) | {"class_sizes": class_sizes.tolist()}
-    if handicaps:
-        parts = handicapped(parts, rows.labels, rows.get_groups(slice(None)), **handicaps)
-    arrays.save(out, parts)
-    return {**parts.sizes(rows.duplicate_ids), "leak": leak, "training": training}
+        # Detected groups do not change a test set that the user fixed.
+        are_detected = about.group and about.group["automatic"]
+        groups = None if are_detected and settings.method in ("first", "last") else data.groups
+        splits = make_test_splits(data.target.get_strata(data.y), groups, settings)
+    if settings.requires_known_class:
+        require_known_class(splits, data.y)
+
+    leaking_feature = find_leaking_feature(data.features, data.y, next(iter(splits)).train)
+    is_training = splits.find_training_rows(len(data))
+    if settings.subsampling:
+        splits = subsample_and_flip(splits, data.y, data.groups, settings.subsampling)
+    arrays.save(out, StoredSplits.from_splits(splits))
+    return SplitResult(
+        sizes=splits.measure(data.duplicate_ids),
+        column_use=measure_column_use(data.features, data.types, is_training),
+        class_sizes=np.bincount(data.y[is_training], minlength=len(about.classes)).tolist(),
+        leaking_feature=leaking_feature,
+    )

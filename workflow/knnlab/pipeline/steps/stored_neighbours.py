@@ -1,10 +1,10 @@
-"""`neighbours.npz`, written and read a piece at a time: with a large k it outgrows the memory."""
+"""`neighbours.npz`, which is written and read in chunks, since with a large k it outgrows memory."""
 
 import shutil
 import struct
 import tempfile
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import IO, Any
 from zipfile import ZipFile
@@ -12,72 +12,88 @@ from zipfile import ZipFile
 import numpy as np
 from numpy.lib import format as npy
 
-from knnlab.search.neighbours import PIECE, Neighbours
+from knnlab.arrays.types import Numbers
+from knnlab.search.neighbours import NEIGHBOURS_IN_MEMORY, Neighbours, TieTotals
 from knnlab.store.artifact import Artifact
 
 _FILE = "neighbours.npz"
+_TIE_FIELDS = [field.name for field in fields(TieTotals)]
+# A zip member's local header ends with the lengths of two fields that come before its data.
+_OFFSET_OF_FIELD_LENGTHS = 26
 
 
 @dataclass(frozen=True)
-class _OnDisk:
-    """Some rows of a matrix that starts at `offset`. Indexing reads them, unless they are many."""
+class _MatrixOnDisk:
+    """The `rows` of a matrix whose data starts at `offset` in a file.
+
+    Indexing reads the rows that are asked for, unless they are a slice of too many to hold.
+    """
 
     path: Path
     offset: int
     dtype: Any
-    width: int
-    span: range
+    n_columns: int
+    rows: range
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(self.span), self.width
+        return len(self.rows), self.n_columns
 
     def __len__(self) -> int:
-        return len(self.span)
+        return len(self.rows)
 
-    def __getitem__(self, key: Any) -> Any:
-        if isinstance(key, slice):
-            span = self.span[key]
-            return replace(self, span=span) if len(span) * self.width > PIECE else self._read(key)
-        # Mapped pages count as memory, so rows that lie far apart are read apart.
-        runs = np.split(key, np.flatnonzero(np.diff(key // max(1, PIECE // self.width))) + 1)
-        return np.concatenate(list(map(self._read, runs)))
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            rows = self.rows[index]
+            is_too_large = len(rows) * self.n_columns > NEIGHBOURS_IN_MEMORY
+            return replace(self, rows=rows) if is_too_large else self._read(index)
+        # Mapped pages count as memory, so rows that lie far apart are read by separate mappings.
+        region_of_row = index // max(1, NEIGHBOURS_IN_MEMORY // self.n_columns)
+        runs = np.split(index, np.flatnonzero(np.diff(region_of_row)) + 1)
+        return np.concatenate([self._read(run) for run in runs])
 
-    def _read(self, key: Any) -> Any:
-        whole = np.memmap(self.path, self.dtype, "r", self.offset, (self.span.stop, self.width))
-        return np.array(whole[self.span.start :][key])
-
-
-def _matrix(file: IO[bytes], archive: ZipFile, name: str, path: Path) -> Any:
-    file.seek(archive.getinfo(f"{name}.npy").header_offset + 26)  # The sizes of two more fields.
-    file.seek(sum(struct.unpack("<HH", file.read(4))), 1)
-    npy.read_magic(file)
-    (count, width), _, dtype = npy.read_array_header_1_0(file)
-    return _OnDisk(path, file.tell(), dtype, width, range(count))[:]
+    def _read(self, index: Any) -> Numbers:
+        mapped = np.memmap(self.path, self.dtype, "r", self.offset, (self.rows.stop, self.n_columns))
+        return np.array(mapped[self.rows.start :][index])
 
 
 def load(artifact: Artifact) -> Neighbours:
+    """Open an artifact's neighbours. Very many stay on disk until they are indexed."""
+    path = artifact.folder / _FILE
     with artifact.open(_FILE) as file, ZipFile(file) as archive:
-        path = artifact.folder / _FILE
-        distances, rows = (_matrix(file, archive, name, path) for name in ("distances", "rows"))
-        return Neighbours(distances, rows, npy.read_array(archive.open("overflow.npy")))
+        distances = _open_matrix(file, archive, "distances", path)
+        indices = _open_matrix(file, archive, "indices", path)
+        ties = {name: npy.read_array(archive.open(f"tie_{name}.npy")) for name in _TIE_FIELDS}
+    return Neighbours(distances, indices, TieTotals(**ties))
 
 
-def save(folder: Path, pieces: Iterable[Neighbours], count: int, depth: int) -> None:
-    """The pieces have `count` queries in all."""
-    overflows, done = [np.empty((0, 3), np.int64)], 0
-    header = {"fortran_order": False, "shape": (count, depth)}
-    with ZipFile(folder / _FILE, "w") as archive, tempfile.TemporaryFile(dir=folder) as rows:
-        with archive.open("distances.npy", "w", force_zip64=True) as distances:
-            npy.write_array_header_1_0(distances, header | {"descr": "<f8"})
-            for piece in pieces:
-                distances.write(np.ascontiguousarray(piece.distances, "<f8").data.cast("B"))
-                rows.write(np.ascontiguousarray(piece.rows, "<i4").data.cast("B"))
-                overflows.append(piece.overflow + np.array([done, 0, 0]))
-                done += len(piece)
-        with archive.open("rows.npy", "w", force_zip64=True) as member:
+def _open_matrix(file: IO[bytes], archive: ZipFile, name: str, path: Path) -> Any:
+    """Find where an uncompressed member's data starts, and return it as an array or a view on disk."""
+    file.seek(archive.getinfo(f"{name}.npy").header_offset + _OFFSET_OF_FIELD_LENGTHS)
+    file.seek(sum(struct.unpack("<HH", file.read(4))), 1)
+    npy.read_magic(file)
+    (n_rows, n_columns), _, dtype = npy.read_array_header_1_0(file)
+    return _MatrixOnDisk(path, file.tell(), dtype, n_columns, range(n_rows))[:]
+
+
+def save(folder: Path, chunks: Iterable[Neighbours], n_queries: int, depth: int) -> None:
+    """Write the neighbours of `n_queries` queries, a chunk at a time."""
+    header = {"fortran_order": False, "shape": (n_queries, depth)}
+    tie_totals = []
+    chunk_sizes = []
+    # A zip file is written one member at a time, so the indices wait in a temporary file.
+    with ZipFile(folder / _FILE, "w") as archive, tempfile.TemporaryFile(dir=folder) as indices:
+        with archive.open("distances.npy", "w", force_zip64=True) as member:
+            npy.write_array_header_1_0(member, header | {"descr": "<f8"})
+            for chunk in chunks:
+                member.write(np.ascontiguousarray(chunk.distances, "<f8").data.cast("B"))
+                indices.write(np.ascontiguousarray(chunk.indices, "<i4").data.cast("B"))
+                tie_totals.append(chunk.tie_totals)
+                chunk_sizes.append(len(chunk))
+        with archive.open("indices.npy", "w", force_zip64=True) as member:
             npy.write_array_header_1_0(member, header | {"descr": "<i4"})
-            rows.seek(0)
-            shutil.copyfileobj(rows, member, 2**20)
-        with archive.open("overflow.npy", "w", force_zip64=True) as member:
-            npy.write_array(member, np.concatenate(overflows))
+            indices.seek(0)
+            shutil.copyfileobj(indices, member, 2**20)
+        for name, array in vars(TieTotals.concatenate(tie_totals, chunk_sizes)).items():
+            with archive.open(f"tie_{name}.npy", "w", force_zip64=True) as member:
+                npy.write_array(member, array)

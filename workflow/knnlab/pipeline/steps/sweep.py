@@ -1,21 +1,21 @@
-"""The scores of one space's candidates on the inner parts."""
+"""The step that cross-validates all the candidates that share one distance."""
 
 from pathlib import Path
 
-from knnlab.pipeline.steps.found import searches
+from knnlab.backend.choice import choose_backend
+from knnlab.model_selection.nested import score_in_each_split
+from knnlab.model_selection.workload import estimate_voting_seconds
+from knnlab.pipeline.steps.labelled_data import load_splits
+from knnlab.pipeline.steps.loading import make_neighbour_loader
+from knnlab.records.tuning import SweepSettings
 from knnlab.store import arrays
 from knnlab.store.task import Task
-from knnlab.tuning.candidates import grid
-from knnlab.tuning.criteria import Criteria
-from knnlab.tuning.parts import Folds
-from knnlab.tuning.sweep import Sweep, over_draws
 
 
-def run(task: Task, out: Path) -> None:
-    settings, parts = task.settings, arrays.load(task.inputs["parts"], Folds)
-    candidates, criteria = grid(settings["axes"]), Criteria.of(settings["select"])
-    found = searches(task)(candidates[0].space).scores(
-        parts, candidates, settings["scores"], criteria
-    )
-    by_repeat = found.reshape(-1, settings["repeats"], *found.shape[1:]).transpose(4, 1, 3, 0, 2)
-    arrays.save(out, Sweep(*over_draws(*by_repeat)))
+def run(settings: SweepSettings, task: Task, out: Path) -> None:
+    """Save the CV scores (scores, train/test splits, candidates)."""
+    grid = settings.grid
+    neighbours = make_neighbour_loader(task.inputs, grid.distances)(grid.distances[0])
+    backend = choose_backend(task.threads, estimate_voting_seconds(len(neighbours.neighbours), grid))
+    cv_splits = load_splits(task.inputs["splits"])
+    arrays.save(out, score_in_each_split(neighbours, cv_splits, settings, backend))

@@ -1,20 +1,21 @@
-"""Each part's learnt map."""
+"""The step that fits each split's learnt distance."""
 
 from pathlib import Path
 
-from knnlab.pipeline.steps.labelled import scaled_parts
+from knnlab.model_selection.split_maps import fit_split_maps
+from knnlab.pipeline.steps.labelled_data import load_data, load_splits
+from knnlab.pipeline.steps.loading import load_scalers
+from knnlab.records.tuning import TransformResult, TransformSettings
 from knnlab.store import arrays
-from knnlab.store.files import Json
 from knnlab.store.task import Task
-from knnlab.tuning.part_maps import fit_maps
 
 
-def run(task: Task, out: Path) -> Json:
-    """Fit and save the maps. The facts tell `verify --rerun` where an earlier release differed."""
-    maps = fit_maps(*scaled_parts(task), **task.settings, threads=task.threads)
+def run(settings: TransformSettings, task: Task, out: Path) -> TransformResult:
+    """Save the linear maps."""
+    data = load_data(task.inputs["ingest"])
+    splits = load_splits(task.inputs["splits"])
+    scalers = load_scalers(data, task.inputs["normalize"])
+    maps = fit_split_maps(data, splits, scalers, settings.transform, settings.dimensions, task.threads)
     arrays.save(out, maps)
-    first_axes = maps.axes[..., 0]
-    return {
-        "has_zero_columns": bool(maps.zero_columns.any()),
-        "has_separate_fits": bool(first_axes.any()),
-    }
+    first_axes = maps.axes[..., 0]  # Only a dimension with a fit of its own starts past axis 0.
+    return TransformResult(bool(maps.zero_columns.any()), has_separate_fits=bool(first_axes.any()))

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from knnlab.evaluation.answers import ratio
+from knnlab.evaluation.predictions import ratio
 from knnlab.report.excerpts import most_confused
 from knnlab.report.figures.style import INK, WIDE, WIDTH, canvas
 from knnlab.report.results import Results

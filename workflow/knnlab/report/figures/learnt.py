@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from knnlab.evaluation.scores import SCORES
+from knnlab.methods.scores import SCORES
 from knnlab.report.comparison import value_text
 from knnlab.report.figures.style import COLOURS, DARK_GREY, INK, WIDTH, canvas
 from knnlab.report.results import Results

@@ -12,8 +12,8 @@ from knnlab.report.figures.style import COLOURS, canvas
 from knnlab.report.results import Results
 from knnlab.store import arrays
 from knnlab.text.phrases import shorten, shorten_distinctly
-from knnlab.tuning.choice import Choice
-from knnlab.tuning.diagnosis import Errors
+from knnlab.model_selection.selection import SelectedModel
+from knnlab.diagnostics.out_of_fold import Errors
 
 _MOST_POINTS, _LARGE_K, _MOST_NAMED = 600, 151, 12
 
@@ -42,7 +42,7 @@ def has_regions(results: Results) -> bool:
 
 def regions(results: Results) -> Figure:
     part, chosen = results.parts[0], results.choices[0].first
-    model = results.first_classifier(Choice([chosen]))
+    model = results.first_classifier(SelectedModel([chosen]))
     most = len(model.members[0].kept)
     large = min(most, max(min(_LARGE_K, most // 2), 2 * chosen.k) | 1)
     ks = sorted(
@@ -61,7 +61,7 @@ def regions(results: Results) -> Figure:
     for axes, k in zip(panels, ks, strict=True):
         pick = replace(chosen, k=k)
         members = [replace(model.members[0], candidate=pick)]
-        shade(axes, replace(model, choice=Choice([pick]), members=members), 70)
+        shade(axes, replace(model, choice=SelectedModel([pick]), members=members), 70)
         axes.set_title(f"k = {k}" + " (chosen)" * (k == chosen.k))
         axes.set_xlabel(shorten(results.schema.names[0], 24))
         axes.locator_params(nbins=4)

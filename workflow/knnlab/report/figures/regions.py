@@ -6,18 +6,18 @@ import numpy as np
 from matplotlib.colors import to_rgba_array
 
 from knnlab.report.figures.style import DARK_GREY, colour_of
-from knnlab.search.engine import SearchOptions
-from knnlab.tuning.classifier import Classifier
+from knnlab.backend.choice import Backend
+from knnlab.model_selection.fitted_model import FittedModel
 
 
-def shade(axes: Any, model: Classifier, side: int) -> None:
+def shade(axes: Any, model: FittedModel, side: int) -> None:
     """Over the axes as they stand. The borders are lines, which hold in grey too."""
     extent = (*axes.get_xlim(), *axes.get_ylim())
     side = max(20, min(side, int((4e6 / max(model.choice.first.k, model.classes)) ** 0.5)))
     centres = (np.arange(side) + 0.5) / side
     x, y = np.meshgrid(*(low + (high - low) * centres for low, high in (extent[:2], extent[2:])))
     predicted = model.vote(
-        np.column_stack([x.ravel(), y.ravel()]), SearchOptions()
+        np.column_stack([x.ravel(), y.ravel()]), Backend()
     ).predicted.reshape(side, side)
     colours = to_rgba_array(list(map(colour_of, range(model.classes))), alpha=0.13)
     axes.imshow(colours[predicted], extent=extent, origin="lower", aspect="auto", zorder=0)

@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 
 from knnlab.arrays.types import Floats, Ints, is_sparse
 from knnlab.preprocess import scaling
-from knnlab.preprocess.space import Space
+from knnlab.methods.candidates import DistanceSpec
 from knnlab.report.figures import style
 from knnlab.report.figures.projection import principal_components
 from knnlab.report.figures.regions import shade
@@ -43,7 +43,7 @@ def axis_names(results: Results) -> list[str]:
     return [shorten(name) for name in schema.names] if plain else []
 
 
-def _learnt(results: Results) -> Space | None:
+def _learnt(results: Results) -> DistanceSpec | None:
     """The space of the first split's first pick, if it has a transform."""
     return None if (own := results.choices[0].first).transform == "none" else own.space
 

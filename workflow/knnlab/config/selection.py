@@ -1,0 +1,83 @@
+"""From the resolved `select` keys to the settings that model selection takes."""
+
+from knnlab.config.positive_class import choose_positive_class
+from knnlab.config.presets import DataShape, Keys
+from knnlab.config.resolve import OTHER_RATE, ResolvedSettings
+from knnlab.config.schema import Config
+from knnlab.errors import KnnlabError
+from knnlab.methods.scores import SCORES
+from knnlab.methods.selection import CutoffRule, ScoringOptions, SelectionSettings
+from knnlab.text.phrases import format_list
+
+_SCORES_OF_EQUAL_CLASSES = ("balanced_accuracy", "macro_f1")
+
+
+def make_selection_settings(
+    config: Config, resolved: ResolvedSettings, classes: list[str], shape: DataShape
+) -> SelectionSettings:
+    """Return the settings of selection. `classes` is empty until the data has been read."""
+    select = resolved.select
+    archived = config.data.archived
+    n_training_classes = (archived and archived.training_classes) or shape.n_classes
+    if len(classes) > 2 and n_training_classes == 2:
+        _refuse_third_class_in_test_rows(config, select, classes, shape)
+    two_class_keys = _list_two_class_keys(config, select)
+    if len(classes) > 2 and two_class_keys:
+        raise KnnlabError(
+            f"{two_class_keys[0]} needs two classes, and the label has {len(classes):,}. Remove it, "
+            "or merge the classes into two."
+        )
+    has_uniform_priors = "uniform" in resolved.model["priors"]
+    options = ScoringOptions(
+        positive=choose_positive_class(config, classes, shape.class_sizes),
+        **select["costs"] or {},
+        equal_classes=has_uniform_priors or select["score"] in _SCORES_OF_EQUAL_CLASSES,
+        training_classes=n_training_classes,
+    )
+    cutoff = _make_cutoff_rule(select["cutoff"])
+    return SelectionSettings(select["by"], select["score"], select["rule"], select["blend"], cutoff, options)
+
+
+def _make_cutoff_rule(cutoff: Keys | float | None) -> CutoffRule | None:
+    if cutoff is None:
+        return None
+    if not isinstance(cutoff, dict):
+        return CutoffRule(fixed=cutoff)
+    ((kind, value),) = cutoff.items()
+    if kind == "tuned":
+        return CutoffRule(score=value)
+    return CutoffRule(score=OTHER_RATE[kind], constrained_rate=kind, minimum=value)
+
+
+def _list_two_class_keys(config: Config, select: Keys) -> list[str]:
+    """Return the keys in use that need exactly two classes."""
+    values = {
+        "data.positive": config.data.positive,
+        "select.cutoff": select["cutoff"],
+        "select.costs": select["costs"],
+    }
+    keys = [key for key, value in values.items() if value is not None]
+    for key in ("score", "by"):
+        if SCORES[select[key]].needs_two_classes:
+            keys.append(f"select.{key}: {select[key]}")
+    return keys
+
+
+def _refuse_third_class_in_test_rows(
+    config: Config, select: Keys, classes: list[str], shape: DataShape
+) -> None:
+    """Stop if a class that only test rows have would change how two classes are tuned."""
+    keys = _list_two_class_keys(config, select)
+    if SCORES[select["by"]].depends_on_positive:
+        keys.append(f"select.by: {select['by']}")
+    if not keys:
+        return
+    cause = keys[0]
+    if cause == "select.cutoff" and config.select.cutoff is None:
+        cause = "The cut-off that the preset auto tunes"
+    pairs = zip(classes, shape.class_sizes, strict=True)
+    untrained = format_list(f"“{name}”" for name, size in pairs if not size)
+    raise KnnlabError(
+        f"{cause} needs two classes. The training rows have two, but the test rows also have "
+        f"{untrained}. Correct those labels, or remove their rows."
+    )

@@ -1,0 +1,57 @@
+"""The training error beside the validation error at each k, from the out-of-fold neighbours."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from knnlab.arrays.types import Floats, Ints
+from knnlab.backend.choice import Backend
+from knnlab.methods.candidates import VoteSpec
+from knnlab.model_selection.split_search import SplitNeighbours
+from knnlab.model_selection.splits import Repeat
+from knnlab.search.neighbours import Neighbours
+from knnlab.targets.voting import count_votes
+
+_MOST_ROWS = 2000
+_MOST_KS = 32
+_USUAL_KS = range(1, 22, 2)
+
+
+@dataclass(frozen=True)
+class ErrorCurves:
+    """For each of the `ks`, the error of an unweighted vote in `training` and in `validation`."""
+
+    FILE_STEM: ClassVar[str] = "errors"
+
+    ks: Ints
+    training: Floats
+    validation: Floats
+
+
+def measure_error_curves(
+    neighbours: SplitNeighbours, repeat: Repeat, ks: list[int], backend: Backend
+) -> ErrorCurves:
+    """Measure both errors on a sample of one CV repeat's rows, at the usual ks and some of `ks`.
+
+    For the training error, each row joins its fold's training rows, and so votes for itself.
+    """
+    largest_k = min(neighbours.neighbours.depth, int(neighbours.training.n_rows.min()))
+    spaced_ks = ks[:: -math.ceil(len(ks) / _MOST_KS)]  # Counted from the end, to have the largest.
+    ks = sorted({k for k in (*_USUAL_KS, *spaced_ks) if k <= largest_k})
+    n_rows = len(repeat.test_rows)
+    positions = np.arange(0, n_rows, math.ceil(n_rows / _MOST_ROWS))
+    rows = repeat.test_rows[positions]
+    without_self, training = neighbours.take_repeat(repeat, positions)
+    with_self = replace(
+        without_self,
+        distances=np.column_stack([np.zeros(len(rows)), without_self.distances]),
+        indices=np.column_stack([rows, without_self.indices]),
+    )
+
+    def measure_error(of_rows: Neighbours) -> Floats:
+        y_pred = count_votes(of_rows, training, VoteSpec(), ks, False, backend).winners
+        return np.asarray((y_pred != training.y[rows]).mean(axis=1))
+
+    return ErrorCurves(np.array(ks), measure_error(with_self), measure_error(without_self))

@@ -1,0 +1,181 @@
+"""The `model` keys, and the candidates that cross-validation chooses among.
+
+To add a key, give `DistanceSpec` or `VoteSpec` a field, and `KNNClassifier` a parameter. The config,
+the grid, the cache keys, the results and the saved model all follow from the field.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from typing import Annotated, Any, Literal
+
+from knnlab.limits import LIMITS
+from knnlab.methods.editings import EDITINGS
+from knnlab.methods.metrics import METRICS
+from knnlab.methods.scalings import SCALINGS
+from knnlab.methods.transforms import TRANSFORMS
+from knnlab.methods.weightings import WEIGHTINGS
+
+Dimensions = int | float | None  # A number of axes, a share of the variance, or None for all.
+
+
+@dataclass(frozen=True, eq=False)
+class OneOf:
+    """Marks a field whose value must be among these `names`, such as the keys of a table."""
+
+    names: Iterable[str]
+
+
+@dataclass(frozen=True)
+class InRange:
+    """Marks a field whose value must lie between these bounds, inclusive."""
+
+    lowest: float
+    highest: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class DistanceSpec:
+    """The settings that decide which training rows are a row's neighbours."""
+
+    transform: Annotated[str, OneOf(TRANSFORMS)] = "none"
+    dimensions: Dimensions = None
+    scaling: Annotated[str, OneOf(SCALINGS)] = "none"
+    metric: Annotated[str, OneOf(METRICS)] = "euclidean"
+    editing: Annotated[str, OneOf(EDITINGS)] = "none"
+    editing_k: Annotated[int, InRange(1, LIMITS["rows"])] = 3
+    terms: Literal["words", "word_pairs", "characters"] | None = None
+
+    @property
+    def normalization(self) -> str:
+        """What `preprocess.scaling` fits: for text the kind of terms, and otherwise the scaling."""
+        return self.terms or self.scaling
+
+    @property
+    def learns_only_scales(self) -> bool:
+        """Whether every setting but the scaling and the metric is at its default."""
+        return self == DistanceSpec(scaling=self.scaling, metric=self.metric, editing_k=self.editing_k)
+
+    def without_unused(self) -> "DistanceSpec":
+        """Return equivalent settings with any that have no effect reset, so that work is shared."""
+        return self if EDITINGS[self.editing].uses_k else replace(self, editing_k=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class VoteSpec:
+    """The settings, other than k, that decide how the neighbours' labels are combined."""
+
+    weights: Annotated[str, OneOf(WEIGHTINGS)] = "uniform"
+    temperature: Annotated[float, InRange(1e-100)] = 1.0
+    priors: Literal["data", "uniform"] = "data"
+    max_distance: Annotated[float, InRange(0)] | None = None
+    distance_ties: Literal["share", "first"] = "share"
+    vote_ties: Literal["nearest", "smallest"] = "nearest"
+
+    def count_neighbours_needed(self, k: int) -> int:
+        """Return how deep a search must be for a vote among k neighbours."""
+        return k + 1 if WEIGHTINGS[self.weights].uses_next_distance else k
+
+
+DISTANCE_KEYS = [field.name for field in fields(DistanceSpec)]
+VOTE_KEYS = [field.name for field in fields(VoteSpec)]
+# The order in which the results list the keys. Any that is not named here follows these.
+_LISTED_FIRST = [
+    *("k", "weights", "scaling", "metric", "editing", "editing_k", "priors", "max_distance"),
+    *("distance_ties", "vote_ties", "transform", "dimensions", "temperature", "terms"),
+]
+MODEL_KEYS = list(dict.fromkeys([*_LISTED_FIRST, *DISTANCE_KEYS, *VOTE_KEYS]))
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One value for each `model` key."""
+
+    k: int
+    distance: DistanceSpec = DistanceSpec()
+    vote: VoteSpec = VoteSpec()
+
+    @classmethod
+    def from_keys(cls, values: dict[str, Any]) -> "Candidate":
+        """Build a candidate from its `model` keys. Those that are absent take their defaults."""
+        return cls(
+            values["k"],
+            DistanceSpec(**{key: values[key] for key in DISTANCE_KEYS if key in values}),
+            VoteSpec(**{key: values[key] for key in VOTE_KEYS if key in values}),
+        )
+
+    def to_keys(self) -> dict[str, Any]:
+        """Return the value of each `model` key."""
+        values = {"k": self.k, **vars(self.distance), **vars(self.vote)}
+        return {key: values[key] for key in MODEL_KEYS}
+
+
+@dataclass(frozen=True)
+class CandidateGrid:
+    """Every combination of a k, a distance and a vote.
+
+    `votes` has a list for each weighting and temperature. Candidates are ordered by k, then by
+    weighting, then by distance, then by the other vote settings, and the earlier wins a tie.
+    """
+
+    ks: list[int]
+    distances: list[DistanceSpec]
+    votes: list[list[VoteSpec]]
+
+    def __len__(self) -> int:
+        return len(self.ks) * len(self.distances) * sum(map(len, self.votes))
+
+    def list_candidates(self) -> list[Candidate]:
+        """Return all the candidates, in the order that breaks ties."""
+        return [
+            Candidate(k, distance, vote)
+            for k in self.ks
+            for votes_of_weighting in self.votes
+            for distance in self.distances
+            for vote in votes_of_weighting
+        ]
+
+    def list_values(self, key: str) -> list[Any]:
+        """Return the distinct values that the candidates have for a `model` key."""
+        if key == "k":
+            return self.ks
+        specs = self.distances if key in DISTANCE_KEYS else [v for same in self.votes for v in same]
+        return list(dict.fromkeys(getattr(spec, key) for spec in specs))
+
+    def count_neighbours_needed(self) -> int:
+        """Return how deep one search must be to serve every candidate."""
+        return max(votes[0].count_neighbours_needed(self.ks[-1]) for votes in self.votes)
+
+
+def group_by_distance(candidates: list[Candidate]) -> dict[DistanceSpec, list[int]]:
+    """Return the positions of the candidates that share each distance, and so one search."""
+    positions: dict[DistanceSpec, list[int]] = {}
+    for position, candidate in enumerate(candidates):
+        positions.setdefault(candidate.distance, []).append(position)
+    return positions
+
+
+@dataclass(frozen=True)
+class SelectedModel:
+    """What cross-validation selects: an ensemble of candidates, and for two classes a cut-off.
+
+    The prediction is the mean of the `members`' predictions. Usually there is one member, and a
+    candidate may be a member more than once.
+    """
+
+    members: list[Candidate]
+    cutoff: float | None = None
+
+    @property
+    def first(self) -> Candidate:
+        """The member that was selected first, which is the best single candidate."""
+        return self.members[0]
+
+    @property
+    def weights(self) -> dict[Candidate, float]:
+        """Each distinct member's share of the ensemble."""
+        return {member: self.members.count(member) / len(self.members) for member in self.members}
+
+
+def list_dimensions(distances: list[DistanceSpec], transform: str) -> list[Dimensions]:
+    """Return the values of `model.dimensions` that one transform has among these distances."""
+    return list(dict.fromkeys(each.dimensions for each in distances if each.transform == transform))

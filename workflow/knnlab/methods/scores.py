@@ -1,0 +1,121 @@
+"""The values of `select.score` and `select.by`."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from knnlab.methods.deferred import defer
+from knnlab.text.phrases import shorten
+
+Rates = Literal["all rows", "recall", "f1", "positives", "negatives", "flagged", "cleared"]
+
+
+@dataclass(frozen=True)
+class Score:
+    """A score of predictions.
+
+    What `function` takes and returns depends on what the score is computed `of`, as
+    `evaluation.scores` explains. If the score is a mean of success rates, `rates` says among which
+    rows they are taken, and `evaluation.trials` then gives it Wilson's interval.
+    """
+
+    description: str
+    function: Callable[..., Any]
+    of: Literal["classes", "table", "rows"] = "rows"
+    greater_is_better: bool = True
+    needs_probabilities: bool = False
+    needs_two_classes: bool = False
+    depends_on_positive: bool = False
+    rates: Rates | None = None
+    bounds: tuple[float, float] = (0, 1)
+
+    def describe(self, positive_class: str | None) -> str:
+        """Return the score's name in words, with the positive class if the score depends on it."""
+        if positive_class is None or not self.depends_on_positive:
+            return self.description
+        return f"{self.description} for class “{shorten(positive_class, 30)}”"
+
+    @property
+    def sign(self) -> int:
+        """The factor, 1 or -1, that makes a higher score the better one."""
+        return 1 if self.greater_is_better else -1
+
+    @property
+    def averages_classes(self) -> bool:
+        """Whether it is the mean of a rate for each class."""
+        return self.rates in ("recall", "f1")
+
+
+def _make_binary_rate(description: str, function: Callable[..., Any], rates: Rates) -> Score:
+    return Score(
+        description, function, "table", needs_two_classes=True, depends_on_positive=True, rates=rates
+    )
+
+
+SCORES = {
+    "accuracy": Score(
+        "accuracy", defer("knnlab.evaluation.scores", "accuracy"), "classes", rates="all rows"
+    ),
+    "balanced_accuracy": Score(
+        "balanced accuracy",
+        defer("knnlab.evaluation.scores", "balanced_accuracy"),
+        "classes",
+        rates="recall",
+    ),
+    "macro_f1": Score(
+        "macro F1", defer("knnlab.evaluation.scores", "macro_f1"), "classes", rates="f1"
+    ),
+    "sensitivity": _make_binary_rate(
+        "sensitivity", defer("knnlab.evaluation.scores", "sensitivity"), "positives"
+    ),
+    "specificity": _make_binary_rate(
+        "specificity", defer("knnlab.evaluation.scores", "specificity"), "negatives"
+    ),
+    "precision": _make_binary_rate(
+        "precision", defer("knnlab.evaluation.scores", "precision"), "flagged"
+    ),
+    "npv": _make_binary_rate(
+        "negative predictive value", defer("knnlab.evaluation.scores", "npv"), "cleared"
+    ),
+    "f1": Score(
+        "F1", defer("knnlab.evaluation.scores", "f1"), "table", depends_on_positive=True, rates="f1"
+    ),
+    "mcc": Score(
+        "Matthews correlation", defer("knnlab.evaluation.scores", "mcc"), "table", bounds=(-1, 1)
+    ),
+    "cost": Score(
+        "cost per row",
+        defer("knnlab.evaluation.scores", "cost"),
+        "table",
+        greater_is_better=False,
+        needs_two_classes=True,
+        depends_on_positive=True,
+        bounds=(0, math.inf),
+    ),
+    "roc_auc": Score(
+        "ROC AUC", defer("knnlab.evaluation.scores", "roc_auc"), needs_probabilities=True
+    ),
+    "average_precision": Score(
+        "average precision",
+        defer("knnlab.evaluation.scores", "average_precision"),
+        needs_probabilities=True,
+        depends_on_positive=True,
+    ),
+    "brier": Score(
+        "Brier score",
+        defer("knnlab.evaluation.scores", "brier"),
+        greater_is_better=False,
+        needs_probabilities=True,
+        bounds=(0, 2),
+    ),
+    "log_loss": Score(
+        "log loss",
+        defer("knnlab.evaluation.scores", "log_loss"),
+        greater_is_better=False,
+        needs_probabilities=True,
+        bounds=(0, math.inf),
+    ),
+}
+# These are so cheap to compute together that cross-validation always gives them all.
+COUNTED_SCORES = [name for name, score in SCORES.items() if score.of == "classes"]

@@ -1,0 +1,166 @@
+"""Reading and writing `model.npz`. `docs/results.md` describes its format."""
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from knnlab.errors import KnnlabError
+from knnlab.methods.candidates import Candidate, SelectedModel
+from knnlab.model import SavedModel
+from knnlab.model_selection.fitted_model import FittedMember, FittedModel
+from knnlab.preprocess.linear_map import LinearMap
+from knnlab.preprocess.preprocessor import Preprocessor
+from knnlab.preprocess.scaling import Scaler
+from knnlab.schema.columns import Schema
+from knnlab.store.arrays import flatten_sparse, read_array
+from knnlab.store.files import FORMAT, check_format
+from knnlab.targets.classes import ClassTarget
+from knnlab.text.phrases import format_list
+
+MODEL_FILE = "model.npz"
+# What a model may use beyond format 1, and how to tell whether it does. A reader that met an unknown
+# part and went on would predict wrongly, so each addition gets a name here.
+PARTS: dict[str, Callable[[SavedModel], object]] = {
+    "decimal_marks": lambda model: model.schema.decimal_marks,
+    "one_hot_label": lambda model: model.schema.one_hot,
+    "case_sensitive_names": lambda model: model.schema.has_case_sensitive_names,
+    "sparse": lambda model: model.schema.is_sparse,
+    "unused_indices": lambda model: model.schema.index_range is not None,
+    "text": lambda model: model.schema.cuts,
+    "picture": lambda model: model.schema.picture,
+    "transform": lambda model: any(each.preprocessor.linear_map for each in model.fitted.members),
+    "blend": lambda model: len(model.fitted.members) > 1,
+    "cutoff": lambda model: model.cutoff is not None,
+}
+
+
+def load_model(path: str | os.PathLike[str]) -> SavedModel:
+    """Open a saved model.
+
+    Parameters
+    ----------
+    path : str or path
+        A `model.npz`, as a run or `KNNClassifier.save` writes it, or the results folder that has one.
+
+    Returns
+    -------
+    model : SavedModel
+        It has `predict` and `predict_proba`.
+
+    Examples
+    --------
+    >>> import knnlab
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> knnlab.KNNClassifier(k=5).fit(X, y).save("iris.npz")
+    >>> knnlab.load_model("iris.npz").predict(X[:2]).tolist()
+    ['0', '0']
+    """
+    path = Path(path)
+    file = path / MODEL_FILE if path.is_dir() else path
+    if not file.is_file():
+        if (path / "datasets").is_dir():
+            raise KnnlabError(f"{path} has a model for each data set. Name one in its datasets folder.")
+        raise KnnlabError(f"The model {file} does not exist. A run writes results/<name>/{MODEL_FILE}.")
+    with file.open("rb") as content:
+        return read_model(content, file)
+
+
+def write_model(model: SavedModel, file: IO[bytes]) -> None:
+    """Write a model in the current format."""
+    fitted = model.fitted
+    about = {
+        "parts": [name for name, is_used in PARTS.items() if is_used(model)],
+        "schema": model.schema.to_json(),
+        "settings": model.settings,
+        "choice": {
+            "picks": [member.to_keys() for member in fitted.selected.members],
+            "cutoff": fitted.selected.cutoff,
+        },
+        "positive": fitted.positive,
+        "reading": model.reading,
+        "captions": model.captions,
+    }
+    arrays = {
+        "format": FORMAT,
+        "about": np.frombuffer(json.dumps(about).encode(), dtype=np.uint8),
+        **flatten_sparse({"rows": fitted.rows}),
+        "labels": fitted.y,
+        "row_numbers": model.row_numbers,
+    }
+    for number, member in enumerate(fitted.members):
+        for name, array in _get_member_arrays(member, len(fitted.y)).items():
+            arrays[name + _get_suffix(number)] = array
+    np.savez(file, allow_pickle=False, **arrays)
+
+
+def read_model(file: IO[bytes], source: object) -> SavedModel:
+    """Read a model of any released format. `source` names the file in an error's message."""
+    try:
+        with np.load(file, allow_pickle=False) as arrays:
+            return _build_model(arrays, source)
+    except (KnnlabError, MemoryError):
+        raise
+    except Exception:  # NumPy and zipfile raise errors of many types on a damaged file.
+        raise KnnlabError(
+            f"{source} is damaged, or is not a knnlab model. Use a results/<name>/{MODEL_FILE}."
+        ) from None
+
+
+def _build_model(arrays: Mapping[str, Any], source: object) -> SavedModel:
+    check_format(arrays["format"].item(), source)
+    about = json.loads(arrays["about"].tobytes())
+    unknown_parts = [part for part in about.get("parts", []) if part not in PARTS]
+    if unknown_parts:
+        raise KnnlabError(
+            f"{source} uses {format_list(unknown_parts)}, which this knnlab does not know. Upgrade "
+            "knnlab to open it."
+        )
+    schema = Schema.from_json(about["schema"])
+    choice = about.get("choice", {"picks": [about["settings"]], "cutoff": None})  # Format 1 has none.
+    selected = SelectedModel(list(map(Candidate.from_keys, choice["picks"])), choice["cutoff"])
+    members = [
+        _read_member(arrays, _get_suffix(number), candidate, schema)
+        for number, candidate in enumerate(selected.weights)
+    ]
+    fitted = FittedModel(
+        read_array(arrays, "rows"),
+        arrays["labels"],
+        ClassTarget(schema.classes),
+        selected,
+        members,
+        about.get("positive"),
+    )
+    return SavedModel(fitted, schema, arrays["row_numbers"], about["reading"], about.get("captions", []))
+
+
+def _get_suffix(member_number: int) -> str:
+    """Return what ends the names of a member's arrays: nothing for the first, then _2, _3."""
+    return f"_{member_number + 1}" if member_number else ""
+
+
+def _get_member_arrays(member: FittedMember, n_rows: int) -> dict[str, Any]:
+    arrays = dict(vars(member.preprocessor.scaler))
+    linear_map = member.preprocessor.linear_map
+    if linear_map:
+        arrays |= {f"map_{name}": array for name, array in vars(linear_map).items()}
+    if len(member.kept) < n_rows:
+        arrays["kept"] = member.kept
+    return arrays
+
+
+def _read_member(
+    arrays: Mapping[str, Any], suffix: str, candidate: Candidate, schema: Schema
+) -> FittedMember:
+    scaler = Scaler(*(arrays[field.name + suffix] for field in fields(Scaler)))
+    linear_map = None
+    if candidate.distance.transform != "none":
+        linear_map = LinearMap(*(arrays[f"map_{field.name}{suffix}"] for field in fields(LinearMap)))
+    kept = arrays.get(f"kept{suffix}", np.arange(len(arrays["labels"])))
+    preprocessor = Preprocessor(schema.column_types, scaler, candidate.distance.metric, linear_map)
+    return FittedMember(candidate, preprocessor, kept)

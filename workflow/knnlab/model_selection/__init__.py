@@ -1,0 +1,1 @@
+"""Splits, cross-validation of the candidates, and the selected model."""

@@ -1,0 +1,139 @@
+"""The cross-validated scores of all the candidates that share one search."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from knnlab.arrays.types import Floats
+from knnlab.backend.choice import Backend
+from knnlab.evaluation.predictions import Predictions
+from knnlab.methods.candidates import Candidate, VoteSpec
+from knnlab.methods.selection import SelectionSettings
+from knnlab.model_selection.split_search import SplitNeighbours
+from knnlab.model_selection.splits import Repeat
+from knnlab.targets.target import Target, UnmetConstraint
+
+_MOST_BYTES_OF_PREDICTIONS = 2**26
+
+
+@dataclass(frozen=True)
+class CVScores:
+    """Cross-validated scores, as three arrays of one shape.
+
+    A candidate that cannot be selected has NaN as its `mean` and standard error `se`. If that is
+    because no cut-off meets the constraint, `best_rate` has the best rate that one reaches. It is
+    NaN everywhere else.
+    """
+
+    FILE_STEM: ClassVar[str] = "sweep"
+
+    mean: Floats
+    se: Floats
+    best_rate: Floats
+
+    @classmethod
+    def make_empty(cls, shape: int | tuple[int, ...]) -> "CVScores":
+        """Return scores that are all NaN."""
+        return cls(np.full(shape, np.nan), np.full(shape, np.nan), np.full(shape, np.nan))
+
+    def __getitem__(self, index: Any) -> "CVScores":
+        return CVScores(self.mean[index], self.se[index], self.best_rate[index])
+
+    def __setitem__(self, index: Any, scores: "CVScores") -> None:
+        self.mean[index] = scores.mean
+        self.se[index] = scores.se
+        self.best_rate[index] = scores.best_rate
+
+    def average(self) -> "CVScores":
+        """Average over the first axis. If a constraint is missed, report the lowest rate reached."""
+        return CVScores(self.mean.mean(axis=0), self.se.mean(axis=0), np.fmin.reduce(self.best_rate))
+
+
+def predict_repeat(
+    neighbours: SplitNeighbours,
+    repeat: Repeat,
+    vote: VoteSpec,
+    ks: list[int],
+    with_probabilities: bool,
+    backend: Backend,
+) -> Iterator[Predictions]:
+    """Yield one CV repeat's out-of-fold predictions for each of the increasing `ks`."""
+    of_repeat, training = neighbours.take_repeat(repeat)
+    y_true = training.y[repeat.test_rows]
+    bytes_per_row = 3 + (8 * training.totals.shape[1] if with_probabilities else 0)
+    step = max(1, _MOST_BYTES_OF_PREDICTIONS // (len(y_true) * bytes_per_row))
+    for start in range(0, len(ks), step):
+        yield from neighbours.target.predict_for_each_k(
+            of_repeat, training, y_true, vote, ks[start : start + step], with_probabilities, backend
+        )
+
+
+def apply_cutoff(
+    target: Target, predictions: Predictions, cutoff: float | None, selection: SelectionSettings
+) -> Predictions:
+    """Return the predictions as a cut-off decides them, or unchanged if there is none."""
+    if cutoff is None:
+        return predictions
+    votes = target.apply_cutoff(predictions.dense_probabilities, cutoff, selection.options)
+    return replace(predictions, y_pred=votes.y_pred)
+
+
+def score_repeat(
+    target: Target,
+    predictions: Predictions,
+    repeat: Repeat,
+    names: list[str],
+    selection: SelectionSettings,
+) -> CVScores:
+    """Give one CV repeat's predictions each named score, tuning a cut-off on them if one is needed."""
+    scores = CVScores.make_empty(len(names))
+    if selection.cutoff and selection.scores_at_cutoff:
+        cutoff = target.tune_cutoff(predictions, selection.cutoff, selection.options)
+        if isinstance(cutoff, UnmetConstraint):
+            scores.best_rate[:] = cutoff.best_rate
+            return scores
+        predictions = apply_cutoff(target, predictions, cutoff, selection)
+    mean, se = target.score_pooled(predictions, repeat.fold_of_row, names, selection.options).T
+    return CVScores(mean, se, scores.best_rate)
+
+
+def score_candidates(
+    neighbours: SplitNeighbours,
+    repeats: list[Repeat],
+    candidates: list[Candidate],
+    names: list[str],
+    selection: SelectionSettings,
+    backend: Backend,
+) -> CVScores:
+    """Score candidates that share a distance, and return their mean over the repeats.
+
+    The arrays are (scores, candidates). A candidate whose k exceeds any split's rows gets NaN.
+    """
+    fewest_rows = neighbours.training.n_rows.min()
+    positions_of_vote: dict[VoteSpec, list[int]] = {}
+    for position, candidate in enumerate(candidates):
+        if candidate.k <= fewest_rows:
+            positions_of_vote.setdefault(candidate.vote, []).append(position)
+
+    scores = CVScores.make_empty((len(repeats), len(names), len(candidates)))
+    for number, repeat in enumerate(repeats):
+        for vote, positions in positions_of_vote.items():
+            ks = [candidates[position].k for position in positions]
+            for_each_k = predict_repeat(
+                neighbours, repeat, vote, ks, selection.needs_probabilities, backend
+            )
+            for position, predictions in zip(positions, for_each_k, strict=True):
+                scores[number, :, position] = score_repeat(
+                    neighbours.target, predictions, repeat, names, selection
+                )
+    return scores.average()
+
+
+def drop_too_large_k(
+    scores: CVScores, candidates: list[Candidate], positions: list[int], n_rows: int
+) -> None:
+    """Set to NaN the scores (..., candidates) at those `positions` whose k exceeds `n_rows`."""
+    too_large = [position for position in positions if candidates[position].k > n_rows]
+    scores[..., too_large] = CVScores.make_empty(len(too_large))

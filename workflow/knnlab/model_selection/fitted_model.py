@@ -1,0 +1,172 @@
+"""A selected model, fitted to training rows and ready to predict."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from knnlab.arrays.types import Floats, Ints, Matrix, Numbers
+from knnlab.backend.choice import Backend
+from knnlab.errors import KnnlabError
+from knnlab.methods.candidates import Candidate, DistanceSpec, SelectedModel
+from knnlab.methods.selection import ScoringOptions
+from knnlab.model_selection.data import LabelledData
+from knnlab.model_selection.preprocessing import FittedPreprocessing, PreprocessingCache
+from knnlab.model_selection.splits import Split, Splits, sum_row_values
+from knnlab.preprocess.preprocessor import Preprocessor
+from knnlab.records.testing import VoteShare
+from knnlab.search.index import NeighbourIndex
+from knnlab.search.neighbours import Neighbours
+from knnlab.targets.target import Target, TrainingLabels, Votes
+from knnlab.targets.vote_shares import merge_vote_shares
+
+
+def combine_members(
+    target: Target, votes: list[Votes], model: SelectedModel, positive: int | None
+) -> Votes:
+    """Return a model's predictions, given the votes of each of its distinct members."""
+    combined = votes[0] if len(votes) == 1 else target.average(votes, list(model.weights.values()))
+    if model.cutoff is None:
+        return combined
+    return target.apply_cutoff(combined.probabilities, model.cutoff, ScoringOptions(positive))
+
+
+@dataclass(frozen=True)
+class FittedMember:
+    """One member of an ensemble. It searches the model's rows at the sorted positions `kept`."""
+
+    candidate: Candidate
+    preprocessor: Preprocessor
+    kept: Ints
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    """A `selected` model with its unscaled training `rows`, and their labels `y`.
+
+    There is one of the `members` for each distinct member of the selected model.
+    """
+
+    rows: Matrix
+    y: Numbers
+    target: Target
+    selected: SelectedModel
+    members: list[FittedMember]
+    positive: int | None = None
+
+    def predict(self, queries: Matrix, backend: Backend) -> Votes:
+        """Predict for unscaled rows (queries, features)."""
+        votes = []
+        for number, member in enumerate(self.members):
+            k = member.candidate.k
+            vote = member.candidate.vote
+            neighbours = self.find_neighbours(queries, vote.count_neighbours_needed(k), backend, number)
+            training = TrainingLabels.for_one_split(self.y, self._totals[number], len(neighbours))
+            votes.append(self.target.predict(neighbours.level_ties(), training, vote, k, backend))
+        return combine_members(self.target, votes, self.selected, self.positive)
+
+    def find_neighbours(
+        self, queries: Matrix, depth: int, backend: Backend, member_number: int = 0
+    ) -> Neighbours:
+        """Find the nearest of the `rows` to each unscaled query, under one member's distance."""
+        member = self.members[member_number]
+        points = member.preprocessor.transform(queries, backend.threads)
+        depth = min(depth, len(member.kept))
+        neighbours = self._get_index(member_number, backend.threads).search(points, depth, backend)
+        return neighbours if len(member.kept) == len(self.y) else neighbours.reindex(member.kept, depth)
+
+    def explain(self, queries: Matrix, backend: Backend) -> Iterator[list[VoteShare]]:
+        """Yield each query's neighbours with their shares of the vote. Every tied row is listed."""
+        weights = list(self.selected.weights.values())
+        of_members = [self._explain_member(queries, backend, i) for i in range(len(self.members))]
+        for of_query in zip(*of_members, strict=True):
+            yield merge_vote_shares(list(of_query), weights)
+
+    def _explain_member(
+        self, queries: Matrix, backend: Backend, number: int
+    ) -> Iterator[list[VoteShare]]:
+        candidate = self.members[number].candidate
+        depth = candidate.vote.count_neighbours_needed(candidate.k)
+        neighbours = self.find_neighbours(queries, depth, backend, number)
+        ties = neighbours.tie_totals
+        n_unlisted = np.bincount(ties.query, ties.total, len(neighbours)).astype(int)
+        for query, n_more in enumerate(n_unlisted.tolist()):
+            if n_more:
+                of_query = self.find_neighbours(queries[[query]], depth + n_more, backend, number)
+            else:
+                of_query = neighbours.take_range(query, query + 1)
+            yield self.target.explain(
+                of_query.level_ties(), self.y, self._totals[number], candidate.vote, candidate.k
+            )
+
+    @cached_property
+    def _totals(self) -> list[Floats]:
+        """For each member, the sum of its rows' encoded labels."""
+        values = self.target.encode(self.y)
+        return [sum_row_values(values, member.kept) for member in self.members]
+
+    @cached_property
+    def _indexes(self) -> dict[int, NeighbourIndex]:
+        return {}
+
+    def _get_index(self, number: int, threads: int) -> NeighbourIndex:
+        """Return a member's index, which is built on first use and kept for later queries."""
+        if number not in self._indexes:
+            member = self.members[number]
+            rows = self.rows if len(member.kept) == len(self.y) else self.rows[member.kept]
+            self._indexes[number] = NeighbourIndex(
+                member.preprocessor.transform(rows, threads),
+                member.candidate.distance.metric,
+                self.target.encode(self.y[member.kept]),
+            )
+        return self._indexes[number]
+
+    def __getstate__(self) -> dict[str, object]:
+        """Leave the cached indexes out of a pickle."""
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+
+def assemble_model(
+    data: LabelledData,
+    split: Split,
+    selected: SelectedModel,
+    positive: int | None,
+    get_preprocessing: Callable[[DistanceSpec], FittedPreprocessing],
+) -> tuple[FittedModel, Ints]:
+    """Put together one split's model from preprocessing that is already fitted.
+
+    Return it with the numbers of its rows, which are those that some member's editing kept.
+    """
+    fitted = {member: get_preprocessing(member.distance) for member in selected.weights}
+    kept = {member: each.get_training_rows(split) for member, each in fitted.items()}
+    is_used = np.zeros(len(data), dtype=bool)
+    for rows in kept.values():
+        is_used[rows] = True
+    used = np.flatnonzero(is_used)
+    position_of_row = np.cumsum(is_used) - 1
+    members = [
+        FittedMember(member, each.get_preprocessor(split), position_of_row[kept[member]])
+        for member, each in fitted.items()
+    ]
+    y = split.get_labels(data.y)[used]
+    return FittedModel(data.take_features(used), y, data.target, selected, members, positive), used
+
+
+def fit_final_model(
+    data: LabelledData, selected: SelectedModel, positive: int | None, backend: Backend
+) -> tuple[FittedModel, Ints]:
+    """Fit a selected model to all the rows, and return it as `assemble_model` does."""
+    splits = Splits.train_on_all(len(data))
+    distances = [member.distance for member in selected.members]
+    preprocessing = PreprocessingCache(data, splits, distances, backend, always_fill=True)
+    model, used = assemble_model(data, next(iter(splits)), selected, positive, preprocessing.fit)
+    for member in model.members:
+        candidate = member.candidate
+        if len(member.kept) < candidate.k:
+            raise KnnlabError(
+                f"On all the rows, model.editing: {candidate.distance.editing} keeps "
+                f"{len(member.kept)}, too few for the chosen k of {candidate.k}. Keep model.k to "
+                f"{len(member.kept)} at most."
+            )
+    return model, used

@@ -1,0 +1,170 @@
+"""Finding the neighbours of each split's test rows among its training rows."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from knnlab.arrays.types import Floats, Ints, Numbers, is_sparse
+from knnlab.backend.choice import Backend
+from knnlab.methods.candidates import DistanceSpec
+from knnlab.methods.metrics import METRICS
+from knnlab.model_selection.preprocessing import FittedPreprocessing, TrainingTotals
+from knnlab.model_selection.splits import FoldRepeat, Repeat, Split
+from knnlab.preprocess.encoding import encode
+from knnlab.preprocess.scaling import Scaler, has_missing
+from knnlab.search.index import NeighbourIndex, find_neighbours
+from knnlab.search.neighbours import NEIGHBOURS_IN_MEMORY, Neighbours
+from knnlab.targets.target import Target, TrainingLabels
+
+
+@dataclass(frozen=True)
+class SplitNeighbours:
+    """The `neighbours` of all the splits' test rows under one distance, with the true labels `y`."""
+
+    neighbours: Neighbours
+    training: TrainingTotals
+    y: Numbers
+    target: Target
+
+    def take_split(self, split: Split) -> tuple[Neighbours, TrainingLabels]:
+        """Return the neighbours of one split's test rows, and the labels to look them up in."""
+        neighbours = self.neighbours.take_range(split.test_span.start, split.test_span.stop)
+        totals = self.training.totals[split.number]
+        return neighbours, TrainingLabels.for_one_split(split.get_labels(self.y), totals, len(neighbours))
+
+    def take_repeat(
+        self, repeat: Repeat, positions: Ints | None = None
+    ) -> tuple[Neighbours, TrainingLabels]:
+        """Return the same for a repeat's test rows: all of them, or those at some `positions`."""
+        if positions is None:
+            neighbours = self.neighbours.take_range(repeat.test_span.start, repeat.test_span.stop)
+            folds = repeat.fold_of_row
+        else:
+            neighbours = self.neighbours.take(repeat.offset + positions)
+            folds = repeat.fold_of_row[positions]
+        labels = repeat.get_labels(self.y)
+        return neighbours, TrainingLabels(labels, self.training.totals, repeat.first_split + folds)
+
+
+# A function that gives the neighbours under any of a grid's distances.
+GetNeighbours = Callable[[DistanceSpec], SplitNeighbours]
+
+
+@dataclass(frozen=True)
+class SplitSearch:
+    """A search to some `depth` in every split. `progress` is told how many more rows are done."""
+
+    fitted: FittedPreprocessing
+    depth: int
+    backend: Backend
+    progress: Callable[[int], None] | None = None
+
+    def iter_chunks(self, span: range) -> Iterator[Neighbours]:
+        """Yield the neighbours, with levelled ties, of the test rows at the positions in `span`."""
+        for repeat in self.fitted.splits.repeats:
+            if repeat.test_span.start < span.stop and span.start < repeat.test_span.stop:
+                for chunk in self._search_repeat(repeat, span):
+                    yield chunk.level_ties()
+
+    def search_all(self) -> Neighbours:
+        """Return the neighbours, with levelled ties, of all the splits' test rows."""
+        n_test_rows = self.fitted.splits.repeats[-1].test_span.stop
+        chunks = list(self.iter_chunks(range(n_test_rows)))
+        return Neighbours.concatenate(chunks) if chunks else Neighbours.empty(self.depth)
+
+    @property
+    def _rows_per_chunk(self) -> int:
+        return max(1, NEIGHBOURS_IN_MEMORY // self.depth)
+
+    def _search_repeat(self, repeat: Repeat, span: range) -> Iterator[Neighbours]:
+        if isinstance(repeat, FoldRepeat) and self._can_search_once(repeat):
+            positions = range(len(repeat.test_rows))[_overlap(span, repeat.test_span)]
+            for start in positions[:: self._rows_per_chunk]:
+                stop = min(start + self._rows_per_chunk, positions.stop)
+                yield self._search_leaving_one_out(repeat, slice(start, stop))
+            return
+        for split in repeat:
+            test = split.test[_overlap(span, split.test_span)]
+            if len(test):
+                yield from self._search_split(split, test)
+
+    def _search_split(self, split: Split, test: Ints) -> Iterator[Neighbours]:
+        data = self.fitted.data
+        threads = self.backend.threads
+        preprocessor = self.fitted.get_preprocessor(split)
+        train = self.fitted.get_training_rows(split)
+        index = NeighbourIndex(
+            preprocessor.transform(data.features[train], threads),
+            self.fitted.distance.metric,
+            data.target.encode(split.get_labels(data.y)[train]),
+        )
+        depth = min(self.depth, len(train))
+        for start in range(0, len(test), self._rows_per_chunk):
+            features = data.features[test[start : start + self._rows_per_chunk]]
+            queries = preprocessor.transform(features, threads)
+            neighbours = index.search(queries, depth, self.backend, progress=self.progress)
+            yield neighbours.reindex(train, self.depth)
+
+    def _can_search_once(self, repeat: FoldRepeat) -> bool:
+        """Return whether a repeat is leave-one-out, with splits that differ only in their scales."""
+        data = self.fitted.data
+        distance = self.fitted.distance
+        metric = METRICS[distance.metric]
+        return (
+            metric.is_norm
+            and distance.learns_only_scales
+            and (metric.ignores_offsets or distance.scaling == "none")
+            and not is_sparse(data.features)
+            and repeat.leaves_one_out(data.duplicate_ids)
+            and not has_missing(data.take_features(repeat.used_rows))
+        )
+
+    def _search_leaving_one_out(self, repeat: FoldRepeat, positions: slice) -> Neighbours:
+        """Search for the test rows at those positions, all among the same unscaled rows.
+
+        Each query weights the features by its own split's scales, and its fold is removed from its
+        neighbours afterwards. The rows of a fold are duplicates, so one query serves them all.
+        """
+        data = self.fitted.data
+        metric = self.fitted.distance.metric
+        used = repeat.used_rows
+        unscaled = Scaler.make_identity(len(data.types))
+        points = encode(data.take_features(used), data.types, unscaled, metric)
+        row_values = data.target.encode(repeat.get_labels(data.y)[used])
+        fold_of_point = repeat.folds[used] - 1
+        wanted_folds = repeat.fold_of_row[positions]
+        folds = np.arange(wanted_folds[0], wanted_folds[-1] + 1)
+
+        # A fold's own rows come first among its neighbours, so a fold of very many duplicates needs
+        # a much deeper search. Folds whose depths are within a factor of 2 are searched together.
+        tier_of_fold = np.log2(repeat.test_sizes[folds] + self.depth).astype(int)
+        chunks = []
+        for tier in np.unique(tier_of_fold):
+            tier_folds = folds[tier_of_fold == tier]
+            queries = points[np.searchsorted(used, repeat.first_test_rows[tier_folds])]
+            depth = min(self.depth + int(repeat.test_sizes[tier_folds].max()), len(used))
+            weights = self._get_feature_weights(repeat.first_split + tier_folds)
+            with_own_rows = find_neighbours(
+                points, queries, depth, metric, self.backend, row_values, weights, self.progress
+            )
+            others = with_own_rows.level_ties().exclude_own_rows(
+                tier_folds, fold_of_point, row_values, min(self.depth, depth - 1)
+            )
+            chunks.append(others.reindex(used, self.depth))
+        position_of_fold = np.argsort(np.argsort(tier_of_fold, kind="stable"))
+        return Neighbours.concatenate(chunks).take(position_of_fold[wanted_folds - folds[0]])
+
+    def _get_feature_weights(self, splits: Ints) -> Floats | None:
+        """Return one over each split's scales, for each encoded column, or None if all are 1."""
+        types = self.fitted.data.types
+        scales = self.fitted.scalers.stored.scale[splits][:, types.is_numeric]
+        if (scales == 1).all():
+            return None
+        return np.pad(1 / scales, ((0, 0), (0, types.n_categories.sum())), constant_values=1)
+
+
+def _overlap(span: range, within: slice) -> slice:
+    """Return the part of `span` that lies within a slice, counted from the start of the slice."""
+    start = max(span.start - within.start, 0)
+    return slice(start, max(min(span.stop, within.stop) - within.start, 0))

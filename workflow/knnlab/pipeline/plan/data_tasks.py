@@ -1,0 +1,175 @@
+"""The tasks that read and split one experiment's data. Their results decide the rest of the plan."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from knnlab.config.presets import DataShape
+from knnlab.config.schema import Config
+from knnlab.config.variants import about_variant
+from knnlab.constants import BASE
+from knnlab.io.folders import measure_size
+from knnlab.pipeline.plan import cost
+from knnlab.pipeline.plan.graph import Graph, Inputs
+from knnlab.records.reading import IngestResult
+from knnlab.records.splitting import FoldSettings, SplitResult, SplitSettings, SplitSizes, Subsampling
+from knnlab.store.artifact import Artifact
+from knnlab.store.files import Json
+
+_USUAL_FOLDS = 5
+_BYTES_PER_GENERATED_CELL = 4
+
+
+class DataTasks:
+    """Adds an experiment's `ingest`, `split` and `folds` to the graph. `folds` is None without CV.
+
+    `data` is the result of `ingest`. `shape` is None until all three have run.
+    """
+
+    def __init__(
+        self, graph: Graph, config: Config, variant: str | None, base: "DataTasks | None"
+    ) -> None:
+        self.graph = graph
+        self.config = config
+        self.name = variant or BASE
+        self._context = about_variant(variant)
+        self._paths: dict[str, str] = {}
+        self._sources = self._describe_sources()
+        self._sizes: dict[Artifact, SplitSizes] = {}
+
+        self.ingest = self._plan_ingest(base)
+        data = graph.await_result(self.ingest, IngestResult)
+        self.data = data or IngestResult()
+        self.split = self.add("split", self._make_split_settings(), {"ingest": self.ingest})
+        self.folds = self._plan_folds()
+
+        split = graph.await_result(self.split, SplitResult)
+        if split:
+            self._sizes[self.split] = split.sizes
+        fold_sizes = graph.await_result(self.folds, SplitSizes) if self.folds else None
+        if self.folds and fold_sizes:
+            self._sizes[self.folds] = fold_sizes
+        is_known = data and (fold_sizes or not self.folds)
+        self.shape: DataShape | None = self._make_shape(split, base) if split and is_known else None
+
+    def add(self, step: str, settings: object, inputs: Inputs, **scheduling: Any) -> Artifact:
+        """Add a task to the graph as one of this experiment's, and return its artifact."""
+        if "memory_mb" not in scheduling:
+            scheduling["memory_mb"] = self.get_workload().estimate_memory_mb()
+        artifact = self.graph.add(step, settings, inputs, context=self._context, **scheduling)
+        return self._record_use(artifact)
+
+    def get_workload(self, splits: Artifact | None = None) -> cost.Workload:
+        """Return the size of the data, with that of `split` or `folds` if it is given and known."""
+        sizes = self._sizes.get(splits) if splits else None
+        return cost.Workload(self.data.rows, self.data.width, sizes or SplitSizes())
+
+    def _record_use(self, artifact: Artifact) -> Artifact:
+        users = self.graph.users.setdefault(artifact.key, [])
+        if not users or users[-1] != self.name:
+            users.append(self.name)
+        return artifact
+
+    def _describe_sources(self) -> Json:
+        """Describe where the rows come from: the data files, or the generator."""
+        data = self.config.data
+        if not data.path:
+            return {"generate": self.config.generate.model_dump()}
+        sources = {"data.path": data.path, "data.test_path": data.test_path}
+        return {
+            key: self.graph.describe_source(source, data, key, self._paths)
+            for key, source in sources.items()
+            if source
+        }
+
+    def _get_column_keys(self) -> Json:
+        """Return the keys that say what the columns mean. Documents are cut as they are read."""
+        return self.config.data.column_keys() | {"terms": self.config.model.terms or ["words"]}
+
+    def _plan_ingest(self, base: "DataTasks | None") -> Artifact:
+        """Plan the reading of the data. A variant takes over the groups that its base detected."""
+        data = self.config.data
+        if base and data.group == base.config.data.group:
+            has_same_rows = self._sources == base._sources
+            if has_same_rows and self._get_column_keys() == base._get_column_keys():
+                return self._record_use(base.ingest)
+            names_no_column = (data.group or "duplicates").casefold() == "duplicates"
+            if names_no_column and (has_same_rows or base.data.group):
+                return self._add_ingest(_USUAL_FOLDS, inputs={"base": base.ingest})
+
+        # Detecting groups depends on the number of folds, and must not look at a fixed test set.
+        # Both enter the key only where they matter, so that changing them seldom reads the data
+        # again. A first reading with the usual settings shows whether they do.
+        split = self.config.split
+        usual = self._add_ingest(_USUAL_FOLDS)
+        result = self.graph.await_result(usual, IngestResult) or IngestResult()
+        n_cv_folds = self.config.cv.folds if isinstance(self.config.cv.folds, int) else 2
+        n_folds = max(n_cv_folds, split.folds) if split.method == "kfold" else n_cv_folds
+        if split.method in ("first", "last") and not data.test_path and result.may_group:
+            return self._add_ingest(n_folds, split.model_dump(include={"method", "test_ratio"}))
+        if any((most >= n_folds) != (most >= _USUAL_FOLDS) for most in result.most_folds):
+            return self._add_ingest(n_folds)
+        return usual
+
+    def _add_ingest(
+        self, n_folds: int, test_rows: Json | None = None, inputs: Inputs | None = None
+    ) -> Artifact:
+        generate = self.config.generate
+        n_bytes = sum(measure_size(Path(path)) for path in self._paths.values())
+        n_generated_cells = generate.per_class * generate.classes * generate.features
+        n_bytes = n_bytes or _BYTES_PER_GENERATED_CELL * n_generated_cells
+        seconds = n_bytes / cost.BYTES_READ_PER_SECOND
+        settings = {"choices": self._get_column_keys(), "folds": n_folds, "test_rows": test_rows}
+        return self.add(
+            "ingest",
+            settings | self._sources,
+            inputs or {},
+            paths=self._paths,
+            threads=cost.choose_threads(seconds, self.graph.cores) if self._paths else 1,
+            memory_mb=cost.estimate_reading_mb(n_bytes),
+            seconds=seconds,
+        )
+
+    def _make_split_settings(self) -> SplitSettings:
+        """Return only the keys that the method uses, so that changing the others reruns nothing."""
+        split = self.config.split
+        if self.config.data.test_path:
+            settings = SplitSettings("test_path")
+        elif split.method == "stratified":
+            settings = SplitSettings(split.method, split.test_ratio, repeats=split.repeats, seed=split.seed)
+        elif split.method == "kfold":
+            settings = SplitSettings(split.method, folds=split.folds, repeats=split.repeats, seed=split.seed)
+        elif split.method == "none":
+            settings = SplitSettings(split.method)
+        else:
+            settings = SplitSettings(split.method, split.test_ratio)
+        if split.label_noise or split.train_size not in (None, 1):
+            subsampling = Subsampling(split.seed, split.train_size, split.label_noise)
+            settings = replace(settings, subsampling=subsampling)
+        return replace(settings, requires_known_class=self.config.data.archived is None)
+
+    def _plan_folds(self) -> Artifact | None:
+        cv = self.config.cv
+        if cv.folds == "none":
+            return None
+        settings = FoldSettings("loo") if cv.folds == "loo" else FoldSettings(cv.folds, cv.repeats, cv.seed)
+        return self.add("folds", settings, {"ingest": self.ingest, "split": self.split})
+
+    def _make_shape(self, split: SplitResult, base: "DataTasks | None") -> DataShape:
+        """Return what the defaults depend on.
+
+        A variant with the base's labels takes the base's class sizes, so that a study has one
+        positive class and one preset, however its variants split the rows.
+        """
+        class_sizes = tuple(split.class_sizes)
+        if base and base.shape:
+            has_same_classes = self.data.classes == base.data.classes
+            if has_same_classes and self.data.class_sizes == base.data.class_sizes:
+                class_sizes = base.shape.class_sizes
+        return DataShape(
+            columns=split.column_use,
+            class_sizes=class_sizes,
+            min_fold_rows=min(sizes.smallest_training_set for sizes in self._sizes.values()),
+            min_train_rows=split.sizes.smallest_training_set,
+            kind=self.data.kind,
+        )

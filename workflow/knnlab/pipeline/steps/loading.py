@@ -1,0 +1,63 @@
+"""Loading the artifacts that several steps read."""
+
+from functools import lru_cache
+
+from knnlab.arrays.types import Numbers
+from knnlab.features.dataset import RowMetadata
+from knnlab.methods.candidates import DistanceSpec
+from knnlab.model_selection.data import LabelledData
+from knnlab.model_selection.preprocessing import FittedPreprocessing, KeptRows, TrainingTotals
+from knnlab.model_selection.split_maps import SplitMaps
+from knnlab.model_selection.split_scalers import SplitScalers
+from knnlab.model_selection.split_search import GetNeighbours, SplitNeighbours
+from knnlab.model_selection.splits import Splits
+from knnlab.pipeline.steps import stored_neighbours
+from knnlab.pipeline.steps.labelled_data import load_labels, load_splits, load_target
+from knnlab.preprocess.scaling import Scaler
+from knnlab.records.tuning import SELECTION_FILE, NormalizeSettings, Selection
+from knnlab.store import arrays
+from knnlab.store.artifact import Artifact
+from knnlab.store.records import load_record, read_settings
+
+
+
+def load_scalers(data: LabelledData, normalize: Artifact) -> SplitScalers:
+    """Load the scalers that a `normalize` task fitted to this data."""
+    scaling = read_settings(normalize, NormalizeSettings).scaling
+    return SplitScalers(data, scaling, arrays.load(normalize, Scaler))
+
+
+def load_preprocessing(
+    data: LabelledData, splits: Splits, distance: DistanceSpec, stages: dict[str, Artifact]
+) -> FittedPreprocessing:
+    """Load the stages that have been fitted: `normalize`, and any `transform` and `edit`."""
+    return FittedPreprocessing(
+        data,
+        splits,
+        distance,
+        scalers=load_scalers(data, stages["normalize"]),
+        maps=arrays.load(stages["transform"], SplitMaps) if "transform" in stages else None,
+        kept=arrays.load(stages["edit"], KeptRows) if "edit" in stages else None,
+    )
+
+
+def make_neighbour_loader(inputs: dict[str, Artifact], distances: list[DistanceSpec]) -> GetNeighbours:
+    """Return a function that loads the input `neighbours/n` for the distance at position n.
+
+    Only the last neighbours that were asked for are kept, as they can be large.
+    """
+    y = load_labels(inputs["ingest"])
+    target = load_target(inputs["ingest"])
+    positions = {distance: position for position, distance in enumerate(distances)}
+
+    @lru_cache(maxsize=1)
+    def load(distance: DistanceSpec) -> SplitNeighbours:
+        search = inputs[f"neighbours/{positions[distance]}"]
+        return SplitNeighbours(stored_neighbours.load(search), arrays.load(search, TrainingTotals), y, target)
+
+    return load
+
+
+def load_selection(select: Artifact) -> Selection:
+    """Load the models that a `select` task selected."""
+    return load_record(select, SELECTION_FILE, Selection)

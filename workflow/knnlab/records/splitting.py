@@ -1,0 +1,86 @@
+"""The settings and results of the steps `split` and `folds`."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Subsampling:
+    """`split.train_size` and `split.label_noise`, with the seed that both follow."""
+
+    seed: int
+    train_size: float | None = None
+    label_noise: float = 0
+
+
+@dataclass(frozen=True)
+class SplitSettings:
+    """The `split` keys. Those that the method does not use are left at these defaults.
+
+    The method is "test_path" if there is a test file. With `requires_known_class`, a split whose
+    test rows are all of classes that training lacks is an error.
+    """
+
+    method: str
+    test_ratio: float = 0.3
+    folds: int = 5
+    repeats: int = 1
+    seed: int = 0
+    subsampling: Subsampling | None = None
+    requires_known_class: bool = True
+
+
+@dataclass(frozen=True)
+class FoldSettings:
+    """The `cv` keys. `folds` is a number or "loo"."""
+
+    folds: int | str
+    repeats: int = 1
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class SplitSizes:
+    """The sizes of some splits, from which costs are estimated.
+
+    `n_test_rows` and `n_training_rows` are summed over the splits. `n_searches` is under `n_splits`
+    where leave-one-out takes a single search.
+    """
+
+    n_splits: int = 1
+    n_test_rows: int = 0
+    n_training_rows: int = 0
+    n_searches: int = 1
+    smallest_training_set: int = 0
+    largest_training_set: int = 0
+
+
+@dataclass(frozen=True)
+class ColumnUse:
+    """How many columns the training rows use, which the default settings depend on.
+
+    `n_numeric` counts the numeric features that are not all zero. `n_columns` adds each category
+    and term that occurs. `mostly_zero` says whether over half of those features' values are zero,
+    and the rest small enough to be left unscaled.
+    """
+
+    n_numeric: int = 1
+    n_columns: int = 1
+    mostly_zero: bool = False
+
+
+@dataclass(frozen=True)
+class LeakingFeature:
+    """A feature, by its `position`, that alone reaches a suspiciously high balanced accuracy."""
+
+    position: int
+    balanced_accuracy: float
+
+
+@dataclass(frozen=True)
+class SplitResult:
+    """What `split` learnt. `column_use` and `class_sizes` count the rows that some split trains on."""
+
+    sizes: SplitSizes
+    column_use: ColumnUse
+    class_sizes: list[int]
+    leaking_feature: LeakingFeature | None

@@ -1,0 +1,116 @@
+"""The settings and results of the steps from `predict` to `compare`, and of `fit`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from knnlab.methods.candidates import DistanceSpec
+from knnlab.methods.selection import CutoffRule, ScoringOptions
+
+
+COMPARISON_FILE = "comparison.json"  # It holds a list of `ComparisonRow`.
+
+
+@dataclass(frozen=True)
+class PredictSettings:
+    """The grid's `distances`, in the order in which the task's searches are numbered."""
+
+    distances: list[DistanceSpec]
+
+
+@dataclass(frozen=True)
+class VoteShare:
+    """A neighbour's `share` of the vote for a prediction.
+
+    It is the training row `row`. If that is None, it stands for the `n_rows` rows of one class in
+    a tie that was too long to list.
+    """
+
+    row: int | None
+    label: int
+    distance: float
+    share: float
+    n_rows: int = 1
+
+
+@dataclass(frozen=True)
+class ExplainedPrediction:
+    """A prediction, by its `position` among those of all splits, and its neighbours' votes."""
+
+    position: int
+    neighbours: list[VoteShare]
+
+
+@dataclass(frozen=True)
+class PredictResult:
+    """The most confident `mistakes`, and for text how many test rows have no known term."""
+
+    mistakes: list[ExplainedPrediction]
+    n_rows_without_terms: int
+
+
+@dataclass(frozen=True)
+class EvaluateSettings:
+    """The `score` that gives the verdict. With `has_costs`, the cost is reported too."""
+
+    score: str
+    options: ScoringOptions
+    has_costs: bool
+
+
+@dataclass(frozen=True)
+class RivalSettings:
+    """The name of the `rival` to fit to each of some splits."""
+
+    rival: str
+
+
+@dataclass(frozen=True)
+class RivalDecisionSettings:
+    """How a rival's probabilities become predictions."""
+
+    cutoff: CutoffRule | None
+    options: ScoringOptions
+
+
+@dataclass(frozen=True)
+class CompareSettings:
+    """The `names` of the experiments to compare in `score`. Each base precedes its variants."""
+
+    names: list[str]
+    rivals: list[str]
+    score: str
+
+
+@dataclass(frozen=True)
+class ComparisonRow:
+    """An experiment's score, and its test against the base under the same condition.
+
+    `measured_on` is "test" or "cv". `positive` names the positive class if the score depends on it.
+    `training_rows` is their mean number, and `kept` the share that editing kept. If no test could be
+    made, `why` gives the reason, and `unpaired` says whether that was other test rows or labels.
+    """
+
+    variant: str
+    rival: bool
+    training_rows: float
+    kept: float | None
+    positive: str | None
+    measured_on: str = "test"
+    score: float | None = None
+    score_low: float | None = None
+    score_high: float | None = None
+    difference: float | None = None
+    low: float | None = None
+    high: float | None = None
+    p: float | None = None
+    p_holm: float | None = None
+    test: str = "none"
+    why: str | None = None
+    unpaired: bool = False
+
+
+@dataclass(frozen=True)
+class FitSettings:
+    """The reading keys, such as the separator, that the saved model keeps for new files."""
+
+    reading: dict[str, Any]

@@ -1,0 +1,114 @@
+"""The settings and results of the steps from `normalize` to `select`."""
+
+from dataclasses import dataclass
+
+from knnlab.methods.candidates import CandidateGrid, Dimensions, DistanceSpec, SelectedModel
+from knnlab.methods.selection import SelectionSettings
+
+
+SELECTION_FILE = "selection.json"  # It holds a `Selection`.
+
+
+@dataclass(frozen=True)
+class NormalizeSettings:
+    """The `scaling` to fit, which for text is a value of `model.terms`."""
+
+    scaling: str
+
+
+@dataclass(frozen=True)
+class TransformSettings:
+    """The `transform` to fit, with all the values of `model.dimensions` that it is to serve."""
+
+    transform: str
+    dimensions: list[Dimensions]
+
+
+@dataclass(frozen=True)
+class TransformResult:
+    """Facts about the fits, which tell `verify --rerun` where an earlier release differed."""
+
+    has_zero_columns: bool
+    has_separate_fits: bool
+
+
+@dataclass(frozen=True)
+class EditSettings:
+    """The `distance` whose editing rule is applied."""
+
+    distance: DistanceSpec
+
+
+@dataclass(frozen=True)
+class EditResult:
+    """How many training rows each split kept."""
+
+    n_kept: list[int]
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    """A search for `depth` neighbours. A shard searches for one of `n_shards` shares of the rows."""
+
+    distance: DistanceSpec
+    depth: int
+    shard: int = 0
+    n_shards: int = 1
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """The time that the search's shards took, if it had any."""
+
+    shard_seconds: float
+
+
+@dataclass(frozen=True)
+class SweepSettings:
+    """A `grid` with one distance, to be given each of the `scores` in `n_repeats` CV repeats."""
+
+    grid: CandidateGrid
+    n_repeats: int
+    scores: list[str]
+    selection: SelectionSettings
+
+
+@dataclass(frozen=True)
+class SelectSettings:
+    """The whole `grid`, and how to select from it."""
+
+    grid: CandidateGrid
+    selection: SelectionSettings
+
+
+@dataclass(frozen=True)
+class MeanScore:
+    """A cross-validated score and its standard error."""
+
+    mean: float
+    se: float
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The model that each train/test split selected, and the `final` one that is saved.
+
+    `cv_scores` are the final model's by name, or None without cross-validation. `dropped` has the
+    positions of the candidates whose k exceeds the rows that editing left.
+    """
+
+    final: SelectedModel
+    of_splits: list[SelectedModel]
+    cv_scores: dict[str, MeanScore] | None
+    dropped: list[int]
+
+
+@dataclass(frozen=True)
+class SelectResult:
+    """The positions of the `distances` that some split selected, whose test rows need a search.
+
+    `kept_share` is the share of the training rows that editing kept, or None if nothing edits.
+    """
+
+    distances: list[int]
+    kept_share: float | None

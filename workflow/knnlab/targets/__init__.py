@@ -1,0 +1,1 @@
+"""The kinds of label: how neighbours are combined, scored and stratified for each."""

@@ -1,0 +1,118 @@
+"""The target of classification: each row has one of several classes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from knnlab.arrays.types import Floats, Ints
+from knnlab.backend.choice import Backend
+from knnlab.evaluation import cutoff as cutoffs
+from knnlab.evaluation import scoring, summary
+from knnlab.evaluation.predictions import Predictions
+from knnlab.evaluation.split_predictions import SplitPredictions
+from knnlab.methods.candidates import VoteSpec
+from knnlab.methods.selection import CutoffRule, ScoringOptions
+from knnlab.records.testing import EvaluateSettings, VoteShare
+from knnlab.search.neighbours import Neighbours, RowValues
+from knnlab.targets import averaging, vote_shares, voting
+from knnlab.targets.target import Target, TrainingLabels, UnmetConstraint, Votes
+
+
+@dataclass(frozen=True)
+class ClassTarget(Target):
+    """Classification, in which a label is a position in `classes` and the neighbours vote."""
+
+    classes: list[str]
+
+    report_sections = frozenset({"confusion", "positives", "mistakes", "suspects"})
+
+    def get_strata(self, y: Ints) -> Ints:
+        """Return the classes themselves."""
+        return y
+
+    def encode(self, y: Ints) -> RowValues:
+        """Return one-hot rows, whose sum counts each class."""
+        return replace(RowValues.one_hot(y), n_columns=len(self.classes))
+
+    def predict_baseline(self, totals: Floats) -> Ints:
+        """Return each split's most frequent class."""
+        return np.asarray(totals.argmax(axis=1))
+
+    def predict(
+        self, neighbours: Neighbours, training: TrainingLabels, vote: VoteSpec, k: int, backend: Backend
+    ) -> Votes:
+        """Return the class that wins each query's vote."""
+        return voting.predict_classes(neighbours, training, vote, k, backend)
+
+    def predict_for_each_k(
+        self,
+        neighbours: Neighbours,
+        training: TrainingLabels,
+        y_true: Ints,
+        vote: VoteSpec,
+        ks: list[int],
+        with_probabilities: bool,
+        backend: Backend,
+    ) -> list[Predictions]:
+        """Return the winning classes for each of the increasing `ks`."""
+        counts = voting.count_votes(neighbours, training, vote, ks, with_probabilities, backend)
+        return [
+            Predictions(y_true, y_pred, counts.probabilities[i] if with_probabilities else None)
+            for i, y_pred in enumerate(counts.winners)
+        ]
+
+    def explain(
+        self, neighbours: Neighbours, y: Ints, totals: Floats, vote: VoteSpec, k: int
+    ) -> list[VoteShare]:
+        """Return each neighbour's share of the vote."""
+        return vote_shares.list_vote_shares(neighbours, y, totals, vote, k)
+
+    def average(self, votes: Sequence[Votes | Predictions], weights: list[float]) -> Votes:
+        """Return the class with the highest mean probability."""
+        probabilities = [member.probabilities for member in votes]
+        return averaging.average_probabilities(probabilities, weights, votes[0].y_pred)
+
+    def tune_cutoff(
+        self, predictions: Predictions, rule: CutoffRule, options: ScoringOptions
+    ) -> float | UnmetConstraint:
+        """Return the probability from which a row is predicted positive."""
+        cutoff = cutoffs.tune_cutoff(predictions, rule, options)
+        if cutoff is None:
+            return UnmetConstraint(cutoffs.find_best_rate(predictions, rule, options))
+        return cutoff
+
+    def apply_cutoff(self, probabilities: Floats, cutoff: float, options: ScoringOptions) -> Votes:
+        """Predict the positive class where its probability is at least the cut-off."""
+        assert options.positive is not None
+        positive_probability = probabilities[:, options.positive]
+        y_pred = np.where(positive_probability >= cutoff, options.positive, 1 - options.positive)
+        return Votes(probabilities, y_pred.astype(np.int32), tied=positive_probability == cutoff)
+
+    def score_pooled(
+        self, predictions: Predictions, fold_of_row: Ints, names: list[str], options: ScoringOptions
+    ) -> Floats:
+        """Return each score and its jackknife standard error over the folds."""
+        return scoring.cross_validated(names, fold_of_row, predictions, options)
+
+    def score_folds(
+        self, predictions: Predictions, fold_of_row: Ints, name: str, options: ScoringOptions
+    ) -> Floats:
+        """Return one score in each fold."""
+        return scoring.fold_scores(name, fold_of_row, predictions, options)
+
+    def evaluate(
+        self, predictions: SplitPredictions, y: Ints, groups: Ints | None, settings: EvaluateSettings
+    ) -> dict[str, Any]:
+        """Return the confusion matrix, and the scores with their intervals."""
+        class_sizes = np.bincount(y, minlength=len(self.classes))
+        return summary.evaluate(
+            predictions,
+            self.classes,
+            class_sizes,
+            settings.score,
+            groups,
+            settings.options,
+            settings.has_costs,
+        )

@@ -1,1 +1,0 @@
-"""Parts, candidates, their out-of-fold scores, the choice, and its fit."""

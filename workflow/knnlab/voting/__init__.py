@@ -1,1 +1,0 @@
-"""From neighbours to answers: weights, class scores, and the decision."""
