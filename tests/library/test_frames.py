@@ -248,7 +248,9 @@ def test_a_runs_data_sets_may_come_from_any_library(run):
 
 
 def test_a_runs_floats_among_text_are_not_read_as_thousands(run):
-    frame = pd.DataFrame({"dose": [1.234, 2.345, "<1", 4.567] * 5, "label": LABELS * 5})
+    frame = pd.DataFrame(
+        {"dose": [1.234, 2.345, "<1", *(n + 0.125 for n in range(4, 21))], "label": LABELS * 5}
+    )
     frame["mass"] = [f"{row},5" for row in range(20)]
     run(frame, "label", data={"group": "none"}, model={"k": 1, "weights": "uniform"})
-    assert load_model("results/frame").classifier.rows[:4, 0].tolist() == [1.234, 2.345, 1, 4.567]
+    assert load_model("results/frame").classifier.rows[:4, 0].tolist() == [1.234, 2.345, 1, 4.125]
