@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from knnlab.arrays.types import Floats, Ints, Matrix, is_sparse
+from knnlab.backend.choice import choose_backend
 from knnlab.backend.threads import count_cores
 from knnlab.errors import KnnlabError
-from knnlab.search.engine import SearchOptions, search
-from knnlab.search.metrics import METRICS
+from knnlab.methods.metrics import METRICS
+from knnlab.search.index import estimate_numpy_seconds, find_neighbours
 from knnlab.text.phrases import shorten, suggest_spelling
 
 
@@ -101,7 +102,7 @@ def nearest(
         )
     if threads is not None and not _is_count(threads):
         raise KnnlabError(f"threads is {threads!r}, but must be None or a whole number from 1.")
-    found = search(
-        rows, points, int(k), metric, options=SearchOptions(int(threads or count_cores()))
-    )
-    return found.distances, found.rows.astype(np.intp)
+    numpy_seconds = estimate_numpy_seconds(len(rows), len(points), rows.shape[1], metric)
+    backend = choose_backend(int(threads or count_cores()), numpy_seconds)
+    neighbours = find_neighbours(rows, points, int(k), metric, backend)
+    return neighbours.distances, neighbours.indices.astype(np.intp)

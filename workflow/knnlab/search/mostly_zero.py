@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from knnlab.arrays.types import Floats, Ints
-from knnlab.search.neighbours import Neighbours, no_neighbours
+from knnlab.search.distances import distances_of
+from knnlab.search.neighbours import Neighbours, RowValues
 from knnlab.search.problem import Answer, Map, Problem, in_chunks
-from knnlab.search.ranking import distances_of
 
 _MOST_SHARED = 0.6  # Columns that two rows share on average, up to which the index is the quicker.
 
@@ -43,7 +43,7 @@ def _entries(rows: Floats, centre: Floats, run: Map) -> Any:
 class MostlyZero:
     """Only columns of two values are moved to their centre, as that rounds no difference."""
 
-    def __init__(self, problem: Problem, labels: Ints | None, run: Map) -> None:
+    def __init__(self, problem: Problem, labels: RowValues | None, run: Map) -> None:
         from knnlab.search.sparse import Inverted
 
         self.largest, self._centre = np.inf, _centre(problem)
@@ -69,11 +69,11 @@ class MostlyZero:
         """It leaves a block that has values which the training rows have not."""
         entries = _entries(problem.queries[block], self._centre, run)
         if len(self._uneven(entries)):
-            return block[:0], block, no_neighbours(problem.depth)
+            return block[:0], block, Neighbours.empty(problem.depth)
         found = self._index.search(self._moved(entries), problem.depth, run, None)
         exact = in_chunks(
             run,
-            lambda span: distances_of(problem, block[span], found.rows[span]),
-            *found.rows.shape,
+            lambda span: distances_of(problem, block[span], found.indices[span]),
+            *found.indices.shape,
         )
-        return block, block[:0], Neighbours(np.concatenate(exact), found.rows, found.overflow)
+        return block, block[:0], Neighbours(np.concatenate(exact), found.indices, found.tie_totals)

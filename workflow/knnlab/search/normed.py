@@ -8,8 +8,8 @@ import numpy as np
 
 from knnlab.arrays.types import Bools, Floats
 from knnlab.errors import KnnlabError
-from knnlab.search.metrics import Metric
 from knnlab.search.neighbours import Neighbours
+from knnlab.search.norms import Metric
 from knnlab.search.problem import Map, Rows, in_chunks
 
 _NONE: Bools = np.zeros(0, dtype=bool)
@@ -28,7 +28,7 @@ class Space:
     def restore(self, found: Neighbours) -> Neighbours:
         if self.zero_rows is not None:
             in_train, in_queries = self.zero_rows
-            either = in_train[found.rows] | in_queries[:, None]
+            either = in_train[found.indices] | in_queries[:, None]
             return replace(found, distances=np.where(either, 1.0, found.distances))
         if not self.exponent:
             return found

@@ -9,8 +9,8 @@ import numpy as np
 
 from knnlab.arrays.types import Bools, Floats, Ints
 from knnlab.constants import TOLERANCE
-from knnlab.search.metrics import Metric
 from knnlab.search.neighbours import Neighbours
+from knnlab.search.norms import Metric
 
 # The last tie, and as much again for the rounding of the float64 distances themselves.
 REACH = 1 + 2 * TOLERANCE
@@ -67,6 +67,7 @@ class Problem:
     depth: int
     largest: float
     weights: Floats | None = None
+    compiled: bool = False
 
     @property
     def train(self) -> Floats:

@@ -1,61 +1,52 @@
-"""The one place where distances are decided, so that no filter can change a result."""
-
-import sys
+"""Ordering each query's candidate rows by their exact distances, under the tie rules."""
 
 import numpy as np
 
-from knnlab.arrays.types import Floats, Ints
+from knnlab.arrays.types import Bools, Floats, Ints
 from knnlab.constants import TOLERANCE
-from knnlab.search.neighbours import Neighbours, count_overflow
-from knnlab.search.problem import Problem, Rows
-from knnlab.search.ties import level
+from knnlab.search.neighbours import Neighbours, RowValues, TieTotals
+from knnlab.search.ties import level_ties
 
-_CHUNK = 2**16  # Differences held at once.
-
-
-def _subtract(train: Rows, rows: Ints, queries: Floats, which: Ints, out: Floats) -> None:
-    if rounding := sys.modules.get("knnlab.search.rounding"):  # Quicker, with the same result.
-        rounding.subtract((train.values, train.lengths), rows, queries, which, out)
-    else:
-        np.subtract(train.whole.take(rows, axis=0), queries.take(which, axis=0), out=out)
+# A query's candidates must include every row within this factor of the distance at the depth. One
+# tolerance is for the last tie, and the other for the rounding of the float64 distances themselves.
+TIE_REACH = 1 + 2 * TOLERANCE
 
 
-def distances_of(problem: Problem, block: Ints, rows: Ints) -> Floats:
-    """(queries, width), from float64 differences; inf for the padding."""
-    present = rows >= 0
-    pair_rows, pair_queries = rows[present], np.repeat(block, present.sum(axis=1))
-    flat = np.empty(len(pair_rows))
-    step = max(1, min(_CHUNK // problem.shape[1], len(flat)))
-    room = np.empty((step, problem.shape[1]))
-    for start in range(0, len(flat), step):
-        pairs, differences = slice(start, start + step), room[: len(flat) - start]
-        _subtract(problem.rows, pair_rows[pairs], problem.queries, pair_queries[pairs], differences)
-        if problem.weights is not None:
-            differences *= problem.weights.take(pair_queries[pairs], axis=0)
-        if problem.shape[1] < 8:  # NumPy sums so few in turn anyway, and by columns far quicker.
-            differences = np.asfortranarray(differences)
-        flat[pairs] = problem.metric.distance(differences)
-    distances = np.full(rows.shape, np.inf)
-    distances[present] = flat
-    return distances
+def list_candidates(is_candidate: Bools) -> Ints:
+    """Turn a mask (n_queries, n_rows) into lists of rows (n_queries, width), padded with -1."""
+    query, row = np.divmod(np.flatnonzero(is_candidate), is_candidate.shape[1])
+    counts = np.bincount(query, minlength=len(is_candidate))
+    candidates = np.full((len(is_candidate), counts.max()), -1)
+    candidates[np.arange(candidates.shape[1]) < counts[:, None]] = row
+    return candidates
 
 
-def rank(problem: Problem, block: Ints, rows: Ints, labels: Ints | None) -> Neighbours:
-    """Order each query's candidate rows. The overflow is counted only if there are labels."""
-    depth = problem.depth
-    distances = distances_of(problem, block, rows)
-    order = np.arange(len(block))[:, None], np.argsort(distances, axis=1)
-    distances, rows = distances[order], rows[order]
+def rank_candidates(
+    distances: Floats, candidates: Ints, depth: int, row_values: RowValues | None
+) -> Neighbours:
+    """Return the nearest `depth` of each query's candidates, with ties in the order of the rows.
 
-    ahead = distances[:, : depth + 1]
-    tied = np.flatnonzero((ahead[:, 1:] <= ahead[:, :-1] * (1 + TOLERANCE)).any(axis=1))
-    overflow: Ints = np.empty((0, 3), dtype=np.int64)
-    if not len(tied):
-        return Neighbours(distances[:, :depth], rows[:, :depth].astype(np.int32), overflow)
-    ties = level(distances[tied])
-    order = tied[:, None], np.lexsort((rows[tied], ties), axis=1)
-    distances[tied], rows[tied] = distances[order], rows[order]
-    if labels is not None:
-        query, place = np.nonzero(ties[:, depth:] == ties[:, depth - 1 : depth])
-        overflow = count_overflow(tied[query], labels[rows[tied[query], depth + place]])
-    return Neighbours(distances[:, :depth].copy(), rows[:, :depth].astype(np.int32), overflow)
+    `distances` and `candidates` are (n_queries, width), padded with inf and -1. If there are
+    `row_values`, they are summed over the rest of the last tie.
+    """
+    by_distance = np.arange(len(distances))[:, None], np.argsort(distances, axis=1)
+    distances = distances[by_distance]
+    candidates = candidates[by_distance]
+    tie_totals = TieTotals.empty()
+
+    # Most queries have no tie that matters, and are spared the slower sort.
+    nearest = distances[:, : depth + 1]
+    has_tie = (nearest[:, 1:] <= nearest[:, :-1] * (1 + TOLERANCE)).any(axis=1)
+    tied_queries = np.flatnonzero(has_tie)
+    if len(tied_queries):
+        levelled = level_ties(distances[tied_queries])
+        by_tie = tied_queries[:, None], np.lexsort((candidates[tied_queries], levelled), axis=1)
+        distances[tied_queries] = distances[by_tie]
+        candidates[tied_queries] = candidates[by_tie]
+        if row_values is not None:
+            position, place = np.nonzero(levelled[:, depth:] == levelled[:, depth - 1, None])
+            queries = tied_queries[position]
+            entries = row_values.list_entries(queries, candidates[queries, depth + place])
+            tie_totals = TieTotals.sum_entries(*entries)
+    indices = candidates[:, :depth].astype(np.int32)
+    return Neighbours(np.ascontiguousarray(distances[:, :depth]), indices, tie_totals)

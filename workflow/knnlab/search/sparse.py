@@ -11,8 +11,8 @@ from knnlab.arrays import sparse
 from knnlab.arrays.types import Floats, Ints
 from knnlab.constants import TOLERANCE
 from knnlab.errors import KnnlabError
-from knnlab.search.metrics import Metric
-from knnlab.search.neighbours import Neighbours, join, no_neighbours
+from knnlab.search.neighbours import Neighbours, RowValues, TieTotals
+from knnlab.search.norms import Metric
 from knnlab.search.problem import Map
 from knnlab.search.sparse_kernel import search_block
 
@@ -50,11 +50,16 @@ def _sizes(rows: Any, metric: Metric) -> Floats:
 class Inverted:
     """An index of `SparseRows`. A tie past the depth is only counted, however long it is."""
 
-    def __init__(self, train: Any, metric: Metric, labels: Ints | None, run: Map) -> None:
+    def __init__(self, train: Any, metric: Metric, labels: RowValues | None, run: Map) -> None:
         self._largest, self._metric, self._labels = _largest(train, "train"), metric, labels
         self._train = sparse.normalize_rows(train) if metric.unit_rows else train
-        self._classes = np.empty(0, np.int64) if labels is None else labels.astype(np.int64)
-        self._width = int(self._classes.max(initial=-1)) + 1
+        given = labels or RowValues.one_hot(np.empty(0, np.int64))
+        self._classes = (
+            given.starts.astype(np.int64),
+            given.columns.astype(np.int64),
+            given.values.astype(np.float64),
+        )
+        self._width = given.n_columns
         self._arrays, self._index = _arrays(self._train), _index(self._train)
         with np.errstate(over="ignore"):  # Such rows are scaled before they are searched.
             self._sizes = _sizes(self._train, metric)
@@ -83,7 +88,7 @@ class Inverted:
         def block(start: int) -> Neighbours:
             count = min(step, len(queries) - start)
             gaps, rows = np.empty((count, depth)), np.empty((count, depth), np.int32)
-            beyond = np.zeros((count, self._width), np.int64)
+            beyond = np.zeros((count, self._width))
             search_block(*given, rule, self._classes, (start, start + count), (gaps, rows, beyond))
             if metric.unit_rows:
                 distances = gaps / 2
@@ -91,8 +96,8 @@ class Inverted:
                 distances = metric.distance((np.sqrt(gaps) if is_root else gaps)[..., None])
             if progress:
                 progress(count)
-            return Neighbours(
-                distances, rows, np.column_stack([*np.nonzero(beyond), beyond[beyond > 0]])
-            )
+            return Neighbours(distances, rows, TieTotals(*np.nonzero(beyond), beyond[beyond != 0]))
 
-        return join(list(run(block, range(0, len(queries), step))) or [no_neighbours(depth)])
+        return Neighbours.concatenate(
+            list(run(block, range(0, len(queries), step))) or [Neighbours.empty(depth)]
+        )

@@ -94,8 +94,9 @@ def _list(near: Any, gaps: Any, best: Any, reach: float, labels: Any, out: Any) 
             if free[tie] < len(best):
                 found[free[tie]], rows[free[tie]] = gaps[row], row
                 free[tie] += 1
-            elif len(labels):
-                overflow[labels[row]] += 1
+            elif len(overflow):
+                for entry in range(labels[0][row], labels[0][row + 1]):
+                    overflow[labels[1][entry]] += labels[2][entry]
 
 
 def _search(

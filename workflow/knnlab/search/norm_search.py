@@ -1,6 +1,5 @@
 """Choosing filters for a search, and running them on a pool of threads."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
@@ -13,43 +12,33 @@ import numpy as np
 from knnlab.arrays.duplicates import factorize_rows
 from knnlab.arrays.types import Floats, Ints, Matrix, is_sparse
 from knnlab.backend.blas import ONE_BLAS_THREAD
-from knnlab.search.metrics import METRICS
+from knnlab.search.distances import distances_of
+from knnlab.search.interface import SearchRequest
 from knnlab.search.mostly_zero import MostlyZero, is_mostly_zero
-from knnlab.search.neighbours import Neighbours, count_overflow, no_neighbours
+from knnlab.search.neighbours import Neighbours, RowValues, TieTotals
 from knnlab.search.normed import Normed, Space
+from knnlab.search.norms import METRICS
 from knnlab.search.plain import Plain
 from knnlab.search.problem import Answer, Filter, Map, Problem, Rows, cut
 from knnlab.search.product import Product
-from knnlab.search.ranking import rank
+from knnlab.search.ranking import rank_candidates
 
 # In nanoseconds of a search by NumPy. A process that has spent the first is likely to go on, and so
 # loads numba. The second repays making another filter, and the third asking one that exists.
-_WORTH_LOADING, _WORTH_CALLING, _WORTH_ASKING = 2e8, 2e6, 1.5e5
-_spent = 0.0
+_WORTH_CALLING, _WORTH_ASKING = 2e6, 1.5e5
 
 
 @dataclass(frozen=True)
 class SearchOptions:
-    """How a search may spend its time. None of this can change a result."""
-
     threads: int = 1
-    searches: int = 1  # How many searches of this size the job will run.
-    progress: Callable[[int], None] | None = None  # Told how many more queries are done.
-    filters: tuple[str, ...] | None = None  # Tried in order, before `plain`. None: automatic.
-    tile: int = 0  # The scan's tile, in units of its kernel's rows. 0: automatic.
-    sketch: bool | None = None  # Whether the scan compares short forms first. None: automatic.
+    compiled: bool = False
+    progress: Callable[[int], None] | None = None
+    filters: tuple[str, ...] | None = None
+    tile: int = 0
+    sketch: bool | None = None
 
 
-def _is_worth_loading(nanoseconds: float, searches: int) -> bool:
-    """If not, this search's time counts towards the next one's answer."""
-    global _spent  # noqa: PLW0603
-    if "knnlab.search.kernels" in sys.modules or _spent + nanoseconds * searches >= _WORTH_LOADING:
-        return True
-    _spent += nanoseconds
-    return False
-
-
-def _choose(problem: Problem, now: int, earlier: int, searches: int) -> tuple[str, ...]:
+def _choose(problem: Problem, now: int, earlier: int, compiled: bool) -> tuple[str, ...]:
     """For `now` queries. The `earlier` ones on the same rows suggest as many more."""
     (rows, features), queries = problem.shape, now + earlier
     has_product = problem.metric.norm == 2 and problem.weights is None
@@ -61,7 +50,7 @@ def _choose(problem: Problem, now: int, earlier: int, searches: int) -> tuple[st
         return short
     if features <= 12 and rows > 150 * 2.7**features and queries > 100:
         return ("tree",)
-    if not _is_worth_loading(each * now, searches):
+    if not compiled:
         return short
     from knnlab.search.kernels import HAS_INTEGER_PRODUCT, HAS_VNNI
 
@@ -72,7 +61,7 @@ def _choose(problem: Problem, now: int, earlier: int, searches: int) -> tuple[st
 
 
 def _build(
-    name: str, problem: Problem, labels: Ints | None, run: Map, options: SearchOptions
+    name: str, problem: Problem, labels: RowValues | None, run: Map, options: SearchOptions
 ) -> Filter | MostlyZero:
     if name == "inverted":
         return MostlyZero(problem, labels, run)
@@ -100,17 +89,19 @@ def _pool(threads: int, uses_blas: bool) -> Iterator[Map]:
         pool.shutdown(cancel_futures=True)  # So that Ctrl-C waits for one block only.
 
 
-def _answer(problem: Problem, labels: Ints | None, filter_: Filter, block: Ints) -> Answer:
+def _answer(problem: Problem, labels: RowValues | None, filter_: Filter, block: Ints) -> Answer:
     candidates = filter_.candidates(problem, block)
     done = candidates.resolved
     if not done.any():
-        return block[done], block, no_neighbours(problem.depth)
-    return block[done], block[~done], rank(problem, block[done], candidates.rows[done], labels)
+        return block[done], block, Neighbours.empty(problem.depth)
+    rows = candidates.rows[done]
+    distances = distances_of(problem, block[done], rows)
+    return block[done], block[~done], rank_candidates(distances, rows, problem.depth, labels)
 
 
 def _answers(
     problem: Problem,
-    labels: Ints | None,
+    labels: RowValues | None,
     way: Filter | MostlyZero,
     queries: Ints,
     run: Map,
@@ -127,15 +118,15 @@ class Index:
     With the rows' `labels`, a last tie that runs past the depth is counted by class.
     """
 
-    def __init__(self, train: Matrix, metric: str, labels: Ints | None = None) -> None:
+    def __init__(self, train: Matrix, metric: str, labels: RowValues | None = None) -> None:
         self._train, self._metric, self._labels = train, METRICS[metric], labels
         self._prepared: Any = None
         self._kept: tuple[str, Rows, Filter | MostlyZero] | None = None
         self._is_mostly_zero: bool | None = None
         self._asked = 0
 
-    def _chosen(self, problem: Problem, queries: int, searches: int) -> tuple[str, ...]:
-        chosen = _choose(problem, queries, self._asked, searches)
+    def _chosen(self, problem: Problem, queries: int, compiled: bool) -> tuple[str, ...]:
+        chosen = _choose(problem, queries, self._asked, compiled)
         self._asked += queries
         if chosen in ((), ("product",), ("tree",)) or problem.weights is not None:
             return chosen
@@ -156,7 +147,7 @@ class Index:
         """Neighbours for the `open_` queries; the other queries' places stay unfilled."""
         shape = (len(problem.queries), problem.depth)
         distances, rows = np.empty(shape), np.empty(shape, dtype=np.int32)
-        overflows, chosen = [], self._chosen(problem, len(open_), options.searches)
+        overflows, chosen = [], self._chosen(problem, len(open_), options.compiled)
         for name in (*(chosen if options.filters is None else options.filters), "plain"):
             if options.filters is None and name in chosen[1:] and len(open_) <= 8:
                 continue  # Too few are left to repay another copy of the rows.
@@ -165,16 +156,20 @@ class Index:
                 self._kept = name, problem.rows, filter_
             answers = _answers(problem, self._labels, filter_, open_, run, options.threads)
             for done, undone, found in answers:
-                distances[done], rows[done] = found.distances, found.rows
-                found.overflow[:, 0] = done[found.overflow[:, 0]]
-                overflows.append(found.overflow)
+                distances[done], rows[done] = found.distances, found.indices
+                totals = found.tie_totals
+                overflows.append((done[totals.query], totals.column, totals.total))
                 left.append(undone)
                 if options.progress:
                     options.progress(len(done))
             del filter_, answers
             if not len(open_ := np.concatenate(left)):
                 break
-        return Neighbours(distances, rows, count_overflow(*np.concatenate(overflows).T))
+        return Neighbours(
+            distances,
+            rows,
+            TieTotals.sum_entries(*map(np.concatenate, zip(*overflows, strict=True))),
+        )
 
     def _search_sparse(self, queries: Matrix, depth: int, options: SearchOptions) -> Neighbours:
         from knnlab.search.sparse import Inverted
@@ -184,17 +179,10 @@ class Index:
             self._prepared = own
             return own.search(queries, depth, run, options.progress)
 
-    def search(
-        self,
-        queries: Matrix,
-        depth: int,
-        weights: Floats | None = None,
-        options: SearchOptions = SearchOptions(),
-    ) -> Neighbours:
-        """The `depth` nearest rows to each query (queries, features), dense or sparse as they are.
-
-        `weights` (queries, features) are positive factors for each query's differences.
-        """
+    def search(self, request: SearchRequest) -> Neighbours:
+        """Return the neighbours of the request's queries."""
+        queries, depth, weights = request.queries, request.depth, request.feature_weights
+        options = SearchOptions(request.backend.threads, request.backend.compiled, request.progress)
         if is_sparse(self._train):
             return self._search_sparse(queries, depth, options)
         (rows, features), count = self._train.shape, len(queries)
@@ -204,13 +192,19 @@ class Index:
             self._prepared = self._prepared or Normed(self._train, self._metric, run)
             space: Space = self._prepared.enter(queries, run)
             if not count:
-                return no_neighbours(depth)
+                return Neighbours.empty(depth)
             # Masses of equal rows defeat every filter, but then the queries repeat too.
             first, twin = factorize_rows(
                 queries if weights is None else np.hstack([queries, weights])
             )
             problem = Problem(
-                space.rows, space.queries, self._metric, depth, space.largest, weights
+                space.rows,
+                space.queries,
+                self._metric,
+                depth,
+                space.largest,
+                weights,
+                options.compiled,
             )
             found = self._solve(problem, first, options, run)
         if len(first) < count:
@@ -220,14 +214,29 @@ class Index:
         return space.restore(found)
 
 
-def search(
-    train: Matrix,
-    queries: Matrix,
-    depth: int,
-    metric: str,
-    labels: Ints | None = None,
-    weights: Floats | None = None,
-    options: SearchOptions = SearchOptions(),
-) -> Neighbours:
-    """With an `Index` that is used once."""
-    return Index(train, metric, labels).search(queries, depth, weights, options)
+@dataclass(frozen=True)
+class NormSearch:
+    """The fast search of a built-in metric."""
+
+    name: str
+
+    def prepare(self, rows: Matrix, row_values: RowValues | None) -> "Index":
+        """Return a searcher of the rows."""
+        return Index(rows, self.name, row_values)
+
+    def estimate_numpy_seconds(self, n_rows: int, n_queries: int, n_features: int) -> float:
+        """Return the time of a search without numba, or 0 if numba would not be used anyway."""
+        each = n_rows * (4 + n_features / 16 if METRICS[self.name].norm == 2 else n_features + 8)
+        is_tree = n_features <= 12 and n_rows > 150 * 2.7**n_features and n_queries > 100
+        if each * n_queries < _WORTH_CALLING or n_queries == 1 or is_tree:
+            return 0.0
+        return each * n_queries / 1e9
+
+
+def compute_pairwise(name: str, queries: Floats, rows: Floats) -> Floats:
+    """Return the distances that the search reports, (n_queries, n_rows)."""
+    space = Normed(rows, METRICS[name], map).enter(queries, map)
+    problem = Problem(space.rows, space.queries, METRICS[name], 1, space.largest)
+    every_row = np.broadcast_to(np.arange(len(rows)), (len(queries), len(rows)))
+    distances = distances_of(problem, np.arange(len(queries)), every_row)
+    return space.restore(Neighbours(distances, every_row, TieTotals.empty())).distances
