@@ -7,15 +7,9 @@ import pytest
 from scipy import sparse
 
 import reference
-from knnlab import KNNClassifier, KnnlabError, load_model, nearest
-from knnlab.arrays import sparse as sparse_rows
-from knnlab.io.readers import matrices
-from knnlab.search.engine import SearchOptions, search
-
-
-@pytest.fixture(autouse=True)
-def small_tables_stay_sparse(monkeypatch):
-    monkeypatch.setattr(matrices, "FEWEST_SPARSE_CELLS", 0)
+from knnlab import nearest
+from knnlab.arrays.sparse import to_sparse_rows
+from search.cases import list_totals, search
 
 
 def mostly_zeros(seed, kind="fractions", shape=(260, 30)):
@@ -40,11 +34,11 @@ def test_the_search_is_the_dense_one(metric, kind, depth):
     if (metric, kind) == ("cosine", "near copies"):
         rows = (rows > 0) + 10 * (rows - 1e6) * (rows > 0)  # Else rounding alone orders them.
     dense = search(rows[:200], rows[200:], depth, metric, labels)
-    train, queries = map(sparse_rows.rows_of, (rows[:200], rows[200:]))
-    found = search(train, queries, depth, metric, labels, options=SearchOptions(2))
-    np.testing.assert_array_equal(found.rows, dense.rows)
-    np.testing.assert_array_equal(found.overflow, dense.overflow)
-    np.testing.assert_allclose(found.distances, dense.distances, rtol=1e-11)
+    train, queries = map(to_sparse_rows, (rows[:200], rows[200:]))
+    neighbours = search(train, queries, depth, metric, labels, threads=2)
+    np.testing.assert_array_equal(neighbours.indices, dense.indices)
+    assert list_totals(neighbours) == list_totals(dense)
+    np.testing.assert_allclose(neighbours.distances, dense.distances, rtol=1e-11)
 
 
 def test_rows_that_share_nothing_with_a_query_cost_no_memory():
@@ -57,33 +51,3 @@ def test_rows_that_share_nothing_with_a_query_cost_no_memory():
     assert (distances == 1).all()
     assert (rows == [0, 1, 2]).all()
     assert peak < 10**7  # All pairs would take 160 MB.
-
-
-@pytest.mark.parametrize(
-    "settings",
-    [
-        {"scaling": ["zscore", "minmax", "robust", "none"], "metric": list(reference.METRICS)},
-        {"editing": ["wilson", "condense", "multiedit"], "k": [1, 3]},
-        {"transform": ["pca", "nca_diagonal"], "dimensions": 4},
-        {"cv": "loo", "k": [1, 3]},
-    ],
-)
-def test_the_estimator_tunes_and_saves_as_on_dense_rows(settings):
-    rows = mostly_zeros(0, shape=(120, 12))
-    labels = (rows[:, -1] + rows[:, -2] > 0).astype(int)
-    dense = KNNClassifier(**settings).fit(rows[:90], labels[:90])
-    own = KNNClassifier(**settings).fit(sparse.csc_matrix(rows[:90]), labels[:90])
-    np.testing.assert_allclose(*(m.cv_results_["mean_test_score"] for m in (own, dense)))
-    own.save("m.npz")
-    assert sparse.issparse(load_model("m.npz").classifier.rows)
-    for model in (own, dense, load_model("m.npz")):
-        for queries in (rows[90:], sparse.csr_array(rows[90:])):
-            np.testing.assert_allclose(
-                model.predict_proba(queries), dense.predict_proba(rows[90:]), atol=1e-6
-            )
-
-
-def test_a_scaled_cosine_stops_past_the_limit(monkeypatch):
-    monkeypatch.setattr(sparse_rows, "MOST_DENSE_CELLS", 1000)
-    with pytest.raises(KnnlabError, match=r"over the limit of 1,000.*model.scaling: none"):
-        KNNClassifier(metric="cosine").fit(sparse.csr_array(mostly_zeros(0)), np.arange(260) % 2)

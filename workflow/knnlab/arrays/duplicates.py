@@ -1,4 +1,4 @@
-"""Finding equal rows, and numbering things by their first appearance."""
+"""Finding equal values and equal rows, and numbering them in the order of first appearance."""
 
 from functools import lru_cache
 
@@ -6,45 +6,64 @@ import numpy as np
 
 from knnlab.arrays.types import Ints, Numbers, is_sparse
 
+_CELLS_PER_CHUNK = 2**16  # So many stay in the cache.
+
 
 def factorize(values: Numbers) -> tuple[Ints, Ints]:
-    """For each distinct value its first position, and for each position its value's number."""
-    _, first, inverse = np.unique(values, return_index=True, return_inverse=True)
-    order = np.argsort(first)
-    return first[order], np.argsort(order)[inverse]
+    """Number the distinct elements of a 1-D array, in the order of their first appearance.
 
-
-def _bits(rows: Numbers) -> Numbers:
-    """Equal for equal values: adding 0 turns -0 into 0, and all NaN become one."""
-    values = np.add(rows, 0.0, dtype=np.float64, order="C")
-    values[np.isnan(values)] = np.nan
-    return values.view(np.uint64)
-
-
-@lru_cache(maxsize=8)
-def _mixers(columns: int) -> Numbers:
-    return np.random.RandomState(0).randint(2**63, size=columns, dtype=np.uint64) | np.uint64(1)
+    Return the first position of each distinct value, (n_distinct,), and the number of the value
+    at each position, (len(values),).
+    """
+    _, first_positions, sorted_numbers = np.unique(values, return_index=True, return_inverse=True)
+    by_appearance = np.argsort(first_positions)
+    return first_positions[by_appearance], np.argsort(by_appearance)[sorted_numbers]
 
 
 def factorize_rows(rows: Numbers) -> tuple[Ints, Ints]:
-    """`by_first_appearance` for the rows of a matrix, without sorting the rows themselves."""
+    """Number the distinct rows of a dense or sparse matrix, in the order of first appearance.
+
+    Return the first position of each distinct row, (n_distinct,), and each row's number, (n_rows,).
+    In dense rows, -0 equals 0 and NaN equals NaN.
+    """
     if len(rows) == 1:
         return np.zeros(1, np.intp), np.zeros(1, np.intp)
     if is_sparse(rows):
         from knnlab.arrays.sparse import number_distinct_rows
 
         return factorize(number_distinct_rows(rows))
-    mixers = _mixers(rows.shape[1])
-    step = max(1, 2**16 // rows.shape[1])
+
+    # Sorting hashes is far quicker than sorting rows. The rows are only sorted after a collision.
+    step = max(1, _CELLS_PER_CHUNK // rows.shape[1])
     hashes = np.empty(len(rows), dtype=np.uint64)
     for start in range(0, len(rows), step):
-        bits = _bits(rows[start : start + step])
-        bits ^= bits >> np.uint64(32)  # Round numbers differ only in their high bits.
-        hashes[start : start + step] = bits @ mixers
-    first, number = factorize(hashes)
-    copies = np.flatnonzero(first[number] != np.arange(len(rows)))
-    for start in range(0, len(copies), step):
-        some = copies[start : start + step]
-        if not np.array_equal(_bits(rows[some]), _bits(rows[first[number[some]]])):
-            return factorize(_bits(rows).view(f"V{8 * rows.shape[1]}").ravel())
-    return first, number
+        hashes[start : start + step] = _hash_rows(rows[start : start + step])
+    first_positions, numbers = factorize(hashes)
+
+    first_with_same_hash = first_positions[numbers]
+    repeats = np.flatnonzero(first_with_same_hash != np.arange(len(rows)))
+    for start in range(0, len(repeats), step):
+        chunk = repeats[start : start + step]
+        if not np.array_equal(_to_bits(rows[chunk]), _to_bits(rows[first_with_same_hash[chunk]])):
+            bits = _to_bits(rows)
+            return factorize(bits.view(f"V{bits[0].nbytes}").ravel())
+    return first_positions, numbers
+
+
+def _to_bits(rows: Numbers) -> Numbers:
+    """Return the bits of the rows as float64, made equal for equal values."""
+    values = np.add(rows, 0.0, dtype=np.float64, order="C")  # Adding 0 turns -0 into 0.
+    values[np.isnan(values)] = np.nan  # There are many NaNs, and this is one of them.
+    return values.view(np.uint64)
+
+
+def _hash_rows(rows: Numbers) -> Numbers:
+    bits = _to_bits(rows)
+    bits ^= bits >> np.uint64(32)  # Round numbers differ only in their high bits.
+    hashes: Numbers = bits @ _draw_odd_multipliers(rows.shape[1])
+    return hashes
+
+
+@lru_cache(maxsize=8)
+def _draw_odd_multipliers(n_columns: int) -> Numbers:
+    return np.random.RandomState(0).randint(2**63, size=n_columns, dtype=np.uint64) | np.uint64(1)

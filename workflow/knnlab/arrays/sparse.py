@@ -1,4 +1,4 @@
-"""Rows that are mostly zeros. Only what meets such rows imports this, as SciPy is slow to load."""
+"""Rows that are mostly zeros. SciPy is slow to load, so import this only on meeting such rows."""
 
 from itertools import pairwise
 from typing import Any
@@ -6,73 +6,88 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from knnlab.arrays.types import Floats, Ints, Numbers
+from knnlab.arrays.types import SAFE_SQUARES, Floats, Ints, Numbers
 from knnlab.errors import KnnlabError
 from knnlab.limits import MOST_DENSE_CELLS
 
 
 class SparseRows(sparse.csr_array):
-    """With a length, as dense rows have. Columns rise within a row, and no zero is stored."""
+    """A CSR array that has a length, as dense rows do.
+
+    The columns rise within each row, and no zero is stored. `to_sparse_rows` ensures both.
+    """
 
     def __len__(self) -> int:
         return int(self.shape[0])
 
 
 def to_sparse_rows(matrix: Any) -> Any:
-    """A copy of any sparse or dense matrix. One from outside may hold any indices at all."""
+    """Return a float64 copy of any sparse or dense matrix, as `SparseRows`."""
     if getattr(matrix, "format", None) in ("csr", "csc"):
-        matrix.check_format()
+        matrix.check_format()  # A user's matrix may hold any indices at all.
     rows = SparseRows(matrix, dtype=np.float64, copy=True)
     if not rows.has_sorted_indices and rows.nnz > rows.shape[1]:
-        rows = SparseRows(rows.tocsc())  # There and back is quicker than sorting.
+        rows = SparseRows(rows.tocsc())  # Converting there and back is quicker than sorting.
     rows.sum_duplicates()
     rows.eliminate_zeros()
     return rows
 
 
 def replace_values(rows: Any, values: Floats) -> Any:
-    """The same places with other values."""
-    changed = SparseRows((values, rows.indices, rows.indptr), shape=rows.shape)
-    return changed if values.all() else to_sparse_rows(changed)
+    """Return `SparseRows` that hold `values` in the places of the stored values of `rows`."""
+    replaced = SparseRows((values, rows.indices, rows.indptr), shape=rows.shape)
+    return replaced if values.all() else to_sparse_rows(replaced)
 
 
 def stack(pieces: list[Any], side_by_side: bool = False) -> Any:
+    """Join sparse or dense matrices into `SparseRows`, one under another or `side_by_side`."""
     join = sparse.hstack if side_by_side else sparse.vstack
     return to_sparse_rows(join([sparse.csr_array(piece) for piece in pieces], format="csr"))
 
 
 def find_row_of_entries(rows: Any) -> Ints:
-    """The row of each stored value."""
+    """Return the row of each stored value of a CSR matrix."""
     return np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
 
 
 def normalize_rows(rows: Any) -> Any:
-    """Each with a length of 1, unless it is all zeros."""
-    counts, values = np.diff(rows.indptr), rows.data
-    starts, counts = rows.indptr[:-1][counts > 0], counts[counts > 0]
+    """Return `SparseRows` scaled to a Euclidean length of 1. Rows of zeros stay as they are."""
+    all_counts = np.diff(rows.indptr)
+    starts = rows.indptr[:-1][all_counts > 0]
+    counts = all_counts[all_counts > 0]
+    values = rows.data
     with np.errstate(over="ignore"):
         squares = np.add.reduceat(np.square(values), starts)
-    if not ((squares > 1e-200) & (squares < 1e200)).all():
-        values = values / np.repeat(np.maximum.reduceat(np.abs(values), starts), counts)
+    if not ((squares > SAFE_SQUARES[0]) & (squares < SAFE_SQUARES[1])).all():
+        largest = np.maximum.reduceat(np.abs(values), starts)
+        values = values / np.repeat(largest, counts)
         squares = np.add.reduceat(np.square(values), starts)
     return replace_values(rows, values / np.repeat(np.sqrt(squares), counts))
 
 
 def densify(rows: Any, reason: str) -> Numbers:
-    """`reason` says what needs them dense, and what to do without."""
-    if rows.shape[0] * rows.shape[1] > MOST_DENSE_CELLS:
+    """Return sparse rows as a dense array, or raise a `KnnlabError` if that would be too large.
+
+    `reason` ends the error's message. It says what needs the rows dense, and how to do without.
+    """
+    n_cells = rows.shape[0] * rows.shape[1]
+    if n_cells > MOST_DENSE_CELLS:
         raise KnnlabError(
-            f"These sparse rows would take {rows.shape[0] * rows.shape[1]:,} cells as a dense "
+            f"These sparse rows would take {n_cells:,} cells as a dense "
             f"table, over the limit of {MOST_DENSE_CELLS:,}. {reason}"
         )
     return np.asarray(rows.toarray())
 
 
 def number_distinct_rows(rows: Any) -> Ints:
-    """For each row a number, equal for equal rows."""
-    entries = np.column_stack([rows.indices, rows.data]).tobytes()
-    ends, seen = (16 * rows.indptr.astype(np.int64)).tolist(), dict[bytes, int]()
-    return np.array(
-        [seen.setdefault(entries[a:b], len(seen)) for a, b in pairwise(ends)],
-        dtype=np.int64,
-    )
+    """Return a number for each of the `SparseRows`, which is the same for equal rows."""
+    entries = np.column_stack([rows.indices, rows.data])
+    entry_bytes = entries.tobytes()
+    bytes_per_entry = entries.itemsize * entries.shape[1]
+    boundaries = (bytes_per_entry * rows.indptr.astype(np.int64)).tolist()
+    number_of_row: dict[bytes, int] = {}
+    numbers = [
+        number_of_row.setdefault(entry_bytes[start:stop], len(number_of_row))
+        for start, stop in pairwise(boundaries)
+    ]
+    return np.array(numbers, dtype=np.int64)

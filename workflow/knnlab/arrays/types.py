@@ -1,4 +1,4 @@
-"""Array types. Shapes stand in docstrings."""
+"""Names for the types of arrays. Their shapes are given in docstrings."""
 
 from typing import Any
 
@@ -8,13 +8,17 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
-Numbers = NDArray[Any]  # Any real dtype; features are kept in the smallest that loses nothing.
-Matrix = Any  # `Numbers` (rows, features), or `sparse.SparseRows`.
+Numbers = NDArray[Any]  # Any real dtype. Features are kept in the smallest that loses nothing.
+Matrix = Any  # Rows of shape (n_rows, n_features): `Numbers`, or `knnlab.arrays.sparse.SparseRows`.
+
+SAFE_SQUARES = (1e-200, 1e200)  # A float64 sum of squares outside this range may have lost digits.
 
 
 def is_sparse(rows: object) -> bool:
+    """Return whether `rows` is a SciPy sparse matrix or array, without importing SciPy."""
     return hasattr(rows, "tocsr")
 
 
 def to_dense(rows: Matrix) -> Numbers:
+    """Return `rows` as a NumPy array. Rows that are already dense are not copied."""
     return np.asarray(rows.toarray() if is_sparse(rows) else rows)

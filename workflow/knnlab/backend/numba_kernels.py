@@ -1,14 +1,18 @@
-"""Compiling a kernel with numba. Only long jobs import this module."""
+"""Compiling kernels with numba. It is slow to load, so only long jobs import this module."""
 
+import zlib
 from collections.abc import Callable, Iterable
 from functools import partial
+from pathlib import Path
+from types import ModuleType
 from typing import TypeVar, cast
 
 import numba
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
-cpu_target.target_context.refresh()  # Any first call would do this slow step, now shared by forks.
+# The first call of any kernel would take this slow step. Taken at import, forks share it.
+cpu_target.target_context.refresh()
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -19,18 +23,34 @@ def compile_kernel(
     helpers: Iterable[Callable[..., object]] = (),
     any_order: bool = False,
 ) -> F:
-    """Machine code that releases the GIL, cached beside the source or in the user's cache folder.
+    """Return `function` as machine code that releases the GIL, compiled at its first call.
 
-    numba renews its cache only when the kernel's own file changes. A kernel therefore calls
-    nothing from another file, and takes shared constants as arguments. `variant` names any
-    other value that shapes its code, and gives it cache files of its own. `helpers` are the plain
-    functions that it calls. With `any_order` it may sum in any order, but only finite numbers.
+    The code is cached beside the source, or else in the user's cache folder. numba renews that
+    cache only when the kernel's own file changes. So a kernel must take constants from other files
+    as arguments, and call nothing from them, unless its `variant` includes their `digest_sources`.
+
+    Parameters
+    ----------
+    function
+        The kernel, in the subset of Python that numba compiles.
+    variant
+        A name for anything outside its file that shapes its code. Each variant has its own cache.
+    helpers
+        The plain functions that it calls. They are inlined.
+    any_order
+        Whether it may add floats in any order. If so, all its numbers must be finite.
     """
     for helper in helpers:
         register_jitable(forceinline=True, error_model="numpy")(helper)
-    function.__qualname__ += variant
+    function.__qualname__ += variant  # numba names the cache files after this.
     jit = partial(numba.njit, nogil=True, error_model="numpy", fastmath=any_order)
     try:
         return cast(F, jit(cache=True)(function))
-    except RuntimeError:  # Neither place can be written.
+    except RuntimeError:  # Neither place for the cache can be written.
         return cast(F, jit()(function))
+
+
+def digest_sources(*modules: ModuleType) -> str:
+    """Return a short name that changes whenever the source of one of `modules` does."""
+    sources = b"".join(Path(str(module.__file__)).read_bytes() for module in modules)
+    return f"{zlib.crc32(sources):08x}"

@@ -1,1 +1,1 @@
-"""Exact search: a fast filter proposes rows, and one float64 ranking decides among them."""
+"""Exact nearest neighbours. `index` is the way in, and `neighbours` describes the result."""

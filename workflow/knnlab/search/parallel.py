@@ -13,6 +13,7 @@ T = TypeVar("T")
 ParallelMap = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 CELLS_IN_CACHE = 2**16  # So many float64 values fit in a core's own cache.
+FEW_QUERIES = 8  # So few are not worth sharing among threads, or preparing anything for.
 _CHUNKS_PER_TASK = 8  # One chunk is too little work to hand to a thread.
 
 

@@ -1,0 +1,1 @@
+"""The search of sparse rows under a norm, through an inverted index."""
