@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from knnlab.methods.deferred import defer
@@ -56,7 +56,7 @@ def _define_norm(name: str, description: str, one_hot: float, ignores_offsets: b
         description,
         pairwise=partial(defer("knnlab.search.norm_search", "compute_pairwise"), name),
         one_hot=one_hot,
-        fast_search=partial(defer("knnlab.search.norm_search", "NormSearch"), name),
+        fast_search=cache(partial(defer("knnlab.search.norm_search", "NormSearch"), name)),
         ignores_offsets=ignores_offsets,
         is_norm=True,
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -99,7 +99,7 @@ class DenseSearcher:
             neighbours = neighbours.take(distinct[number_of_query])
             request.report_progress(len(queries) - len(distinct))
         distances = rescaled.restore_distances(neighbours.distances, neighbours.indices)
-        return replace(neighbours, distances=distances)
+        return Neighbours(distances, neighbours.indices, neighbours.tie_totals)
 
     def _open_threads(self, request: SearchRequest) -> AbstractContextManager[ParallelMap]:
         n_rows, n_features = self._rows.shape
@@ -122,8 +122,9 @@ class DenseSearcher:
             is_optional = 0 < position < len(names) and self._overrides.filters is None
             if is_optional and len(pending) <= FEW_QUERIES:
                 continue  # Too few are left to repay another copy of the rows.
-            if self._cached and self._cached.can_serve(name, inputs):
-                row_filter = self._cached.filter
+            cached = self._cached  # Read once, as a search on another thread may replace it.
+            if cached and cached.can_serve(name, inputs):
+                row_filter = cached.filter
             else:
                 row_filter = self._build_filter(name, inputs, parallel_map)
             if position == 0 and name != "plain" and inputs.weights is None:

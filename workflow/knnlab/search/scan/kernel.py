@@ -72,6 +72,7 @@ class ScanState(NamedTuple):
     is_resolved: Bools
 
 
+@compile_kernel
 def _insert_upper_bound(upper_bounds: Floats, query: int, bound: float) -> None:
     """Insert `bound` into the query's falling `upper_bounds`, and drop the largest of them all.
 
@@ -84,6 +85,7 @@ def _insert_upper_bound(upper_bounds: Floats, query: int, bound: float) -> None:
         upper_bounds[query, place] = following if following > smaller else smaller
 
 
+@compile_kernel
 def _keep_within(rows: Ints, values: Floats, query: int, count: int, limit: float) -> int:
     """Drop the query's candidates whose values are over `limit`, and return how many are left."""
     n_kept = 0
@@ -94,6 +96,7 @@ def _keep_within(rows: Ints, values: Floats, query: int, count: int, limit: floa
     return n_kept
 
 
+@compile_kernel
 def _make_room(rows: Ints, values: Floats, query: int, ceiling: float) -> tuple[int, float]:
     """Shorten a full list of candidates. Return its count, and the ceiling, which may be lower."""
     capacity = rows.shape[1]
@@ -109,6 +112,7 @@ def _make_room(rows: Ints, values: Floats, query: int, ceiling: float) -> tuple[
     return count, ceiling
 
 
+@compile_kernel
 def _multiply_pair(rows: Numbers, row: int, queries: Numbers, query: int) -> np.int32:
     total = np.int32(0)
     for feature in range(rows.shape[1]):
@@ -221,5 +225,4 @@ _SOURCES = digest_sources(comparison, processor, vectors)
 scan_rows = compile_kernel(
     _scan_rows,
     variant=f"_{processor.PANEL_BYTES}_{_INSTRUCTIONS}_{_SOURCES}",
-    helpers=(_insert_upper_bound, _keep_within, _make_room, _multiply_pair),
 )
