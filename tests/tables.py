@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from knnlab.features import convert
-from knnlab.features.assemble import assemble, first_file
-from knnlab.io.read import first_hints, later_hints, read_table
+from knnlab.features.assemble import infer_dataset, replay_dataset
+from knnlab.io.read import read_table
 from knnlab.io.readers.request import Request
 from knnlab.schema.align import align
-from knnlab.schema.columns import Choices
+from knnlab.schema.hints import later_hints
+from knnlab.schema.settings import ColumnSettings
 
 _READING = ("separator", "decimal", "header", "encoding", "sheet", "arrays")
 
@@ -20,15 +21,22 @@ def saved(content, name="table.csv"):
     return Path(name)
 
 
-def read(content, name="table.csv", test=None, labels_file=None, **keys):
+def read(content, name="table.csv", test=None, labels_file=None, resolved=None, **keys):
+    """The data set of that content: inferred, or replayed if it is `resolved` already."""
     reading = {key: keys.pop(key) for key in _READING if key in keys}
     label = keys.pop("label", [])
-    choices = Choices(label=[label] if isinstance(label, str) else label, **keys)
-    request = Request(saved(content, name), **reading, hints=first_hints(choices))
-    first, schema = first_file(read_table(request, labels_file, label or None), choices)
-    if test is not None:
-        test = read_table(Request(saved(test, "test.csv"), hints=later_hints(schema, True)))
-    return assemble(first, schema, test, choices)
+    settings = ColumnSettings(label=[label] if isinstance(label, str) else label, **keys)
+
+    def read_training(hints, label):
+        return read_table(Request(saved(content, name), **reading, hints=hints), labels_file, label)
+
+    def read_test(hints, label):
+        return read_table(Request(saved(test, "test.csv"), hints=hints))
+
+    readers = (read_training, None if test is None else read_test)
+    if resolved:
+        return replay_dataset(*readers, settings, resolved)
+    return infer_dataset(*readers, settings)
 
 
 def read_later(data, content, name="new.csv"):

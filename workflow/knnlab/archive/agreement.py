@@ -93,6 +93,7 @@ def _summary(content: bytes) -> Any:
         for row in summary["ranks"] + summary["friedman"]:
             row |= {key: None for key in row if key.startswith(_PATH_KEYS)}
         return summary
+    summary["data"].pop("resolved", None)  # It is the rerun's input.
     summary["data"]["left_out"] = list(summary["data"]["left_out"])  # The reasons are wording.
     if summary.get("test"):
         summary["test"]["score"].pop("no_interval", None)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from knnlab.archive import agreement, corrections
 from knnlab.archive.contents import CONFIG, PUBLISHED, Archive
-from knnlab.archive.experiments import new_places
+from knnlab.archive.experiments import map_variant_folders
 from knnlab.config.load import parse_text
 
 
@@ -18,7 +18,7 @@ class Causes:
     def __init__(self, archive: Archive, folder: Path) -> None:
         self._archive = archive
         self._folder = folder
-        self._moved = new_places(archive, folder)
+        self._moved = map_variant_folders(archive, folder)
         self._rivals = parse_text(archive.read(CONFIG).decode(), CONFIG).get("rivals") or []
         places = [
             name.removesuffix("summary.json")

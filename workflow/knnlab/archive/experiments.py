@@ -1,89 +1,188 @@
-"""An archive's experiments: what each was made with, and where a rerun puts it."""
+"""An archive's experiments: what each was made with, and where a rerun puts its results."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from knnlab.archive.contents import Archive
-from knnlab.config.load import Raw, override
+from knnlab.archive.contents import CONFIG, Archive
+from knnlab.archive.migration import Migration
+from knnlab.config.datasets import datasets
+from knnlab.config.load import data_files, parse_text, validate
+from knnlab.config.schema import Archived, Config
+from knnlab.config.variants import apply_archived, conditions, variants
 from knnlab.constants import BASE
+from knnlab.errors import KnnlabError
+from knnlab.features.dataset import ResolvedData
 from knnlab.store.files import Json
+from knnlab.text.phrases import make_printable
+
+_ONLY_DATASET = ""  # The name of the data set in a study without `datasets`.
 
 
-def _variants(provenance: Json, place: str) -> dict[tuple[int, str], str]:
-    """Each one's folder, by its condition's number and its name. Format 1 has no conditions."""
-    return {
-        (
-            own.get("condition", 0),
-            own.get("variant", own["name"]),
-        ): f"{place}variants/{own['folder']}"
-        for own in provenance["variants"]
-    }
+@dataclass
+class _Experiment:
+    """One experiment's summary. A base also has its conditions, and a condition its variants."""
+
+    summary: Json
+    resolved_data: Json = field(default_factory=dict)  # Empty until it is known.
+    positive: str | None = None
+    conditions: list["_Experiment"] = field(default_factory=list)
+    variants: dict[str, "_Experiment"] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, archive: Archive, folder: str) -> "_Experiment":
+        summary = archive.json(f"{folder}summary.json")
+        data = summary["data"]
+        # Before knnlab 0.3.0, only the scores of a test set named the positive class.
+        positive = data.get("positive", (summary.get("test") or {}).get("positive_class"))
+        resolved = data.get("resolved")
+        resolved_data = ResolvedData.from_json(resolved).to_json() if resolved else {}
+        return cls(summary, resolved_data, positive)
+
+    def to_archived(self) -> Archived:
+        data = self.summary["data"]
+        tried = self.summary.get("tried") or {}  # Format 1 had no presets, and so lacks it.
+        settings = {
+            f"{section}.{key}": value
+            for section in ("model", "select")
+            for key, value in tried.get(section, {}).items()
+        }
+        if self.positive is not None:
+            settings["data.positive"] = self.positive
+        return Archived(
+            resolved_data=self.resolved_data,
+            settings=settings,
+            # Before knnlab 0.3.0, the classes of the test rows counted in tuning.
+            training_classes=data.get("training_classes", len(data["classes"])),
+            conditions=[condition.to_archived() for condition in self.conditions],
+            variants={name: variant.to_archived() for name, variant in self.variants.items()},
+        )
 
 
-def _datasets(provenance: Json) -> dict[str, str]:
-    return {own["name"]: f"datasets/{own['folder']}/" for own in provenance.get("datasets", [])}
+class ArchivedExperiments:
+    """The experiments of an archive. One whose config names a file outside it is refused."""
+
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+        text = archive.read(CONFIG).decode(errors="replace")
+        self._raw = parse_text(text, f"{archive.path}, {CONFIG}")
+        with self._refusing_malformed():
+            folders = _find_dataset_folders(archive.json("provenance.json"))
+            self._bases = {name: _read_base(archive, folder) for name, folder in folders.items()}
+            self._configs = list(self._pair_with_configs())
+        for _, config in self._configs:
+            for path in data_files(config):
+                if path not in archive.data:
+                    raise archive.error(
+                        f"its config names {make_printable(path)}, which is not one of its data "
+                        "files, so it is not run."
+                    )
+
+    def make_config(self, folder: Path) -> Config:
+        """Return the config that replays the experiments on the data unpacked in `folder`."""
+        migration = Migration(folder)
+        with self._refusing_malformed():
+            for experiment, config in self._configs:
+                if experiment and not experiment.resolved_data:
+                    self._migrate(experiment, config, migration)
+            return self._build_config()
+
+    def _migrate(self, experiment: _Experiment, config: Config, migration: Migration) -> None:
+        recorded = experiment.summary["data"]
+        try:
+            resolved = migration.resolve_data(config, recorded)
+            experiment.resolved_data = resolved.to_json()
+            lacks_positive = experiment.positive is None and config.data.positive is None
+            if lacks_positive and len(recorded["classes"]) == 2:
+                experiment.positive = migration.find_rarer_class(config, resolved.schema)
+        except KnnlabError as error:
+            raise self._archive.error(
+                f"repeating it failed. {error} Its data may be read differently now; CHANGELOG.md "
+                "says how."
+            ) from None
+
+    @contextmanager
+    def _refusing_malformed(self) -> Iterator[None]:
+        try:
+            yield
+        except KnnlabError:
+            raise
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise self._archive.error(
+                "its config and its results are not as knnlab writes them."
+            ) from None
+
+    def _build_config(self) -> Config:
+        if _ONLY_DATASET in self._bases:
+            return validate(apply_archived(self._raw, self._bases[_ONLY_DATASET].to_archived()))
+        sections = {
+            name: section | {"archived": self._bases[name].to_archived().model_dump_json()}
+            for name, section in self._raw["datasets"].items()
+        }
+        return validate(self._raw | {"datasets": sections})
+
+    def _pair_with_configs(self) -> Iterator[tuple[_Experiment | None, Config]]:
+        """Yield each experiment that the config asks for, or None if it has no results."""
+        study = self._build_config()
+        for name, config in (datasets(study) or {_ONLY_DATASET: study}).items():
+            base = self._bases[name]
+            yield base, config
+            for number, condition in enumerate(conditions(config)):
+                parent = base
+                if condition.changes:
+                    parent = base.conditions[number]
+                    yield parent, condition.config
+                for variant in variants(condition, parent.summary["data"]["features"]):
+                    yield parent.variants.get(variant.name), variant.config
 
 
-def _taken(summary: Json) -> Json:
-    """Return what one experiment was made with, as `config.schema.Archived` takes it.
-
-    Format 1 had no groups but those of its config, and no presets. Before knnlab 0.3.0, only a
-    test set's scores named the positive class, and the test rows' classes counted in tuning.
-    """
-    data = summary["data"]
-    test = summary.get("test") or {}
-    tried = summary.get("tried") or {}
-    settings = {f"{name}.{key}": value for name in tried for key, value in tried[name].items()}
-    settings["data.positive"] = data.get("positive", test.get("positive_class"))
-    return {
-        "resolved_data": {
-            "label": [data["label"]],
-            "features": data["features"],
-            "group": data.get("group"),
-            "is_text": data.get("kind") == "text",
-        },
-        "settings": settings,
-        "training_classes": data.get("training_classes", len(data["classes"])),
-    }
+def _find_dataset_folders(provenance: Json) -> dict[str, str]:
+    """Return the folder of each data set's results, by its name."""
+    entries = provenance.get("datasets", [])
+    folders = {entry["name"]: f"datasets/{entry['folder']}/" for entry in entries}
+    return folders or {_ONLY_DATASET: ""}
 
 
-def _archived(archive: Archive, place: str) -> Json:
-    """`data.archived` for the data set whose files are there."""
-    base: Json = _taken(archive.json(f"{place}summary.json")) | {"conditions": [], "variants": {}}
-    own = base
-    for (_, name), folder in _variants(archive.json(f"{place}provenance.json"), place).items():
-        taken = _taken(archive.json(f"{folder}/summary.json"))
-        if name == BASE:
-            base["conditions"].append(own := taken | {"variants": {}})
+def _find_variant_folders(provenance: Json, dataset_folder: str) -> dict[tuple[int, str], str]:
+    """Return each variant's folder, by its condition's number and its name."""
+    folders = {}
+    for entry in provenance["variants"]:
+        condition = entry.get("condition", 0)  # Format 1 has no conditions.
+        name = entry.get("variant", entry["name"])
+        folders[condition, name] = f"{dataset_folder}variants/{entry['folder']}"
+    return folders
+
+
+def _read_base(archive: Archive, dataset_folder: str) -> _Experiment:
+    """Return a data set's base experiment, with its conditions and variants."""
+    base = _Experiment.read(archive, dataset_folder)
+    parent = base
+    provenance = archive.json(f"{dataset_folder}provenance.json")
+    for (_, name), folder in _find_variant_folders(provenance, dataset_folder).items():
+        experiment = _Experiment.read(archive, f"{folder}/")
+        if name == BASE:  # It starts a condition, whose variants follow.
+            base.conditions.append(experiment)
+            parent = experiment
         else:
-            own["variants"][name] = taken
+            parent.variants[name] = experiment
     return base
 
 
-def settled(archive: Archive, raw: Raw) -> Raw:
-    """The config, with the label, features and groups that each experiment was made with."""
-    if not (places := _datasets(archive.json("provenance.json"))):
-        archived = _archived(archive, "")
-        return override(raw, archived["settings"] | {"data.archived": archived})
-    sections = raw["datasets"]
-    return raw | {
-        "datasets": {
-            name: sections[name] | {"archived": _archived(archive, places[name])}
-            for name in sections
-        }
-    }
+def map_variant_folders(archive: Archive, results: Path) -> dict[str, str]:
+    """Map each variant's archived folder to its folder among the rerun's `results`.
 
+    They differ if a condition names a data file, since an archive gives its files other paths.
+    """
 
-def new_places(archive: Archive, folder: Path) -> dict[str, str]:
-    """Each variant's folder in the rerun. It is another if a condition names a data file."""
+    def list_folders(read_json: Callable[[str], Json]) -> dict[tuple[str, int, str], str]:
+        folders = {}
+        for dataset in _find_dataset_folders(read_json("provenance.json")).values():
+            provenance = read_json(f"{dataset}provenance.json")
+            for (condition, name), folder in _find_variant_folders(provenance, dataset).items():
+                folders[dataset, condition, name] = folder
+        return folders
 
-    def folders(read: Callable[[str], Json]) -> dict[tuple[str, int, str], str]:
-        return {
-            (place, *key): own
-            for place in list(_datasets(read("provenance.json")).values()) or [""]
-            for key, own in _variants(read(f"{place}provenance.json"), place).items()
-        }
-
-    new = folders(lambda name: json.loads((folder / name).read_bytes()))
-    return {old: new.get(key, old) for key, old in folders(archive.json).items()}
+    new_folders = list_folders(lambda name: json.loads((results / name).read_bytes()))
+    return {old: new_folders.get(key, old) for key, old in list_folders(archive.json).items()}

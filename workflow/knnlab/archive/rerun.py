@@ -4,7 +4,6 @@ The archive may come from a stranger. Only its data files are unpacked, all unde
 config goes through the schema and may name no other file, and the run's use of the disk is watched.
 """
 
-import json
 import shutil
 import subprocess
 import tempfile
@@ -16,35 +15,18 @@ from pathlib import Path
 from knnlab.archive import agreement
 from knnlab.archive.causes import Causes
 from knnlab.archive.changes import read_differently
-from knnlab.archive.contents import CONFIG, Archive
-from knnlab.archive.experiments import settled
-from knnlab.config.datasets import all_files, experiments
-from knnlab.config.load import parse_text, validate
-from knnlab.config.schema import Config
+from knnlab.archive.contents import Archive
+from knnlab.archive.experiments import ArchivedExperiments
 from knnlab.io.folders import list_files, measure_size
 from knnlab.pipeline.failures import explain_failure
 from knnlab.pipeline.launch import start_snakemake
 from knnlab.store.digests import content_digest
 from knnlab.store.layout import RESULTS
 from knnlab.store.versions import installed, recorded
-from knnlab.text.phrases import format_list, make_printable
+from knnlab.text.phrases import format_list
 
 _LEAST_BYTES, _TIMES_THE_INPUT = 2 * 10**9, 200
 _MOST_SHOWN = 20
-
-
-def _config(archive: Archive) -> Config:
-    raw = parse_text(archive.read(CONFIG).decode(errors="replace"), f"{archive.path}, {CONFIG}")
-    try:
-        config = validate(settled(archive, raw))
-    except (json.JSONDecodeError, LookupError, TypeError, AttributeError):
-        raise archive.error("its config and its results are not as knnlab writes them.") from None
-    if strangers := [path for path in all_files(experiments(config)) if path not in archive.data]:
-        raise archive.error(
-            f"its config names {make_printable(strangers[0])}, which is not one of its data files,"
-            " so it is not run."
-        )
-    return config
 
 
 def _supplied(archive: Archive, folder: Path | None) -> dict[str, Path]:
@@ -83,7 +65,7 @@ def _used_bytes(folder: Path) -> int:
 
 def _run(archive: Archive, scratch: Path, supplied: dict[str, Path], cores: int, most: int) -> Path:
     """Returns the new published folder."""
-    config = _config(archive)
+    experiments = ArchivedExperiments(archive)
     too_large = archive.error(
         f"repeating it needs over {most / 1e9:.3g} GB of disk. If you trust it, raise --max-gb."
     )
@@ -102,6 +84,7 @@ def _run(archive: Archive, scratch: Path, supplied: dict[str, Path], cores: int,
         source = own.open("rb") if own else archive.zip.open(name)
         with source, (scratch / name).open("xb") as target:
             shutil.copyfileobj(source, target)
+    config = experiments.make_config(scratch)
     with start_snakemake(config, cores, [], scratch) as (process, log):
         while process.poll() is None:
             if _used_bytes(scratch) > most:

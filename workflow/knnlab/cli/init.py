@@ -1,102 +1,121 @@
-"""`knnlab init`: the commented config, with a file's own values put in."""
+"""`knnlab init`, which writes the commented config with a data file's own values put in."""
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
 from knnlab.config import yaml_text
 from knnlab.config.load import DEFAULT_FILE, dotted, override, parse_assignments, validate
-from knnlab.config.schema import Config
+from knnlab.config.schema import Data, Source
 from knnlab.errors import KnnlabError
 from knnlab.pipeline.launch import HOME
 from knnlab.text.phrases import format_count, format_list, make_printable
 
+if TYPE_CHECKING:
+    from knnlab.features.assemble import Dataset
+
 _COMMENT_COLUMN = 26
-
-
-def _flow(value: Any) -> str:
-    return yaml.safe_dump(
-        [value], default_flow_style=True, allow_unicode=True, width=10**9, sort_keys=False
-    ).strip()[1:-1]
-
-
-def _with_value(text: str, key: str, value: Any) -> str:
-    """Replaces the key's value and keeps its comment, or adds the key to its section."""
-    section, _, name = key.rpartition(".")
-    if not section:  # The template has it as a comment, with any lines below that.
-        example = rf"^# {name}:.*\n(#  .*\n)*"
-        return re.sub(example, lambda _: yaml_text.dumps({name: value}), text, flags=re.MULTILINE)
-    block = re.search(rf"^{section}:.*\n((?:  .*\n)*)", text, re.MULTILINE)
-    assert block
-    line = f"  {name}: {_flow(value)}"
-    old = re.search(rf"^  (?:# )?{name}:[^#\n]*(#.*)?$", block[1], re.MULTILINE)
-    if old is None:
-        return f"{text[: block.end()]}{line}\n{text[block.end() :]}"
-    line = f"{line:<{_COMMENT_COLUMN - 1}} {old[1]}" if old[1] else line
-    return text[: block.start(1) + old.start()] + line + text[block.start(1) + old.end() :]
-
-
-def _look_at(config: Config) -> tuple[list[str], list[str] | str | None]:
-    """Lines that describe the data as a run would read it, and its label column if it has one."""
-    from knnlab.features.assemble import assemble, first_file
-    from knnlab.io.read import first_hints, read_table
-    from knnlab.io.readers.request import Request
-    from knnlab.schema.columns import Choices
-
-    data, source = config.data, config.data.path
-    assert source
-    choices = Choices.from_json(data.column_keys())
-    request = Request(
-        Path(source.file), **data.reading_keys() | source.reading_keys(), hints=first_hints(choices)
-    )
-    table = read_table(
-        request,
-        Path(source.labels_file) if source.labels_file else None,
-        next(iter(choices.label), None),
-    )
-    found = assemble(*first_file(table, choices), None, choices)
-    schema = found.schema
-    left_out = (f"{name} ({why})" for name, why in schema.left_out.items())
-    lines = [
-        f"{make_printable(source.file)}: {format_count(len(found.rows.labels), 'labelled row')}",
-        f"label: {make_printable(schema.label)}",
-        f"{format_count(len(schema.classes), 'class')}: {format_list(schema.classes)}",
-        f"{format_count(len(schema.features), 'feature')}: {format_list(schema.names, 30)}",
-        f"left out: {format_list(left_out, 30) or 'nothing'}",
-    ]
-    return lines, None if schema.labels_apart else schema.one_hot or schema.label
+_COMMENTED_KEYS = ("name", "datasets", "rivals", "ablation")  # The template has only examples.
+_MAX_COLUMNS_SHOWN = 30
+_NO_WRAPPING = 10**9
 
 
 def init(data_file: str | None, assignments: list[str]) -> None:
+    """Write `config.yaml` for that data file and those `--set` options, and say what it found."""
     if DEFAULT_FILE.exists():
         raise KnnlabError(
             f"{DEFAULT_FILE} already exists, and is left as it is. Edit it, or move it away."
         )
-    raw = override(
-        {"data": {"path": data_file}} if data_file else {}, parse_assignments(assignments)
-    )
+    raw = {"data": {"path": data_file}} if data_file else {}
+    raw = override(raw, parse_assignments(assignments))
     config = validate(raw)
     values = config.model_dump()
-    text = (HOME / DEFAULT_FILE).read_text(encoding="utf-8")
     keys = ["ablation" if key.startswith("ablation") else key for key in dotted(raw)]
-    lines: list[str] = []
+    description: list[str] = []
     if config.data.path:
-        try:
-            lines, values["data"]["label"] = _look_at(config)
-        except KnnlabError as error:
-            raise KnnlabError(f"{error} (knnlab init takes a key as --set KEY=VALUE.)") from None
+        data = _read_dataset(config.data, config.data.path)
+        description = _describe_dataset(data, config.data.path.file)
+        schema = data.schema
+        values["data"]["label"] = None if schema.labels_apart else schema.one_hot or schema.label
         keys.append("data.label")
-    flat = values | dotted(values)
+
+    text = (HOME / DEFAULT_FILE).read_text(encoding="utf-8")
+    dotted_values = dotted(values)
     for key in dict.fromkeys(keys):
-        if key in ("name", "datasets", "rivals", "ablation") or "." in key:
-            text = _with_value(text, key, flat[key])
+        if key in _COMMENTED_KEYS:
+            text = _replace_example(text, key, values[key])
+        elif "." in key:
+            text = _set_value(text, key, dotted_values[key])
     if config.data.path:
         text = re.sub(r"^generate:.*\n(  .*\n)*\n", "", text, flags=re.MULTILINE)
-        text = text.replace(
-            "\ndata:\n", "\n" + "".join(f"# {line}\n" for line in lines) + "data:\n", 1
-        )
+        comment = "".join(f"# {line}\n" for line in description)
+        text = text.replace("\ndata:\n", f"\n{comment}data:\n", 1)
     with DEFAULT_FILE.open("x", encoding="utf-8") as file:
         file.write(text)
-    print("\n".join([*lines, f"Wrote {DEFAULT_FILE}. Edit it if you like, then: knnlab run"]))
+    for line in description:
+        print(line)
+    print(f"Wrote {DEFAULT_FILE}. Edit it if you like, then: knnlab run")
+
+
+def _read_dataset(data: Data, source: Source) -> "Dataset":
+    """Read the training file as a run would."""
+    # These import NumPy, which a config without a data file does not need.
+    from knnlab.features.assemble import infer_dataset
+    from knnlab.io.read import read_table
+    from knnlab.io.readers.request import Hints, Request
+    from knnlab.io.table import Table
+    from knnlab.schema.settings import ColumnSettings
+
+    def read(hints: Hints, label: str | None) -> Table:
+        reading_keys = data.reading_keys() | source.reading_keys()
+        request = Request(Path(source.file), **reading_keys, hints=hints)
+        return read_table(request, Path(source.labels_file) if source.labels_file else None, label)
+
+    try:
+        return infer_dataset(read, None, ColumnSettings.from_json(data.column_keys()))
+    except KnnlabError as error:
+        raise KnnlabError(f"{error} (knnlab init takes a key as --set KEY=VALUE.)") from None
+
+
+def _describe_dataset(data: "Dataset", file: str) -> list[str]:
+    schema = data.schema
+    features = format_list(schema.names, _MAX_COLUMNS_SHOWN)
+    left_out = (f"{name} ({reason})" for name, reason in schema.left_out.items())
+    return [
+        f"{make_printable(file)}: {format_count(len(data.rows.labels), 'labelled row')}",
+        f"label: {make_printable(schema.label)}",
+        f"{format_count(len(schema.classes), 'class')}: {format_list(schema.classes)}",
+        f"{format_count(len(schema.features), 'feature')}: {features}",
+        f"left out: {format_list(left_out, _MAX_COLUMNS_SHOWN) or 'nothing'}",
+    ]
+
+
+def _format_on_one_line(value: Any) -> str:
+    as_list = yaml.safe_dump(
+        [value], default_flow_style=True, allow_unicode=True, width=_NO_WRAPPING, sort_keys=False
+    )
+    return as_list.strip()[1:-1]
+
+
+def _replace_example(text: str, key: str, value: Any) -> str:
+    """Put a top-level key in place of its commented example, and of the lines below that."""
+    example = rf"^# {key}:.*\n(#  .*\n)*"
+    return re.sub(example, lambda _: yaml_text.dumps({key: value}), text, flags=re.MULTILINE)
+
+
+def _set_value(text: str, key: str, value: Any) -> str:
+    """Replace a dotted key's value and keep its comment, or add the key to its section."""
+    section_name, _, name = key.rpartition(".")
+    section = re.search(rf"^{section_name}:.*\n((?:  .*\n)*)", text, re.MULTILINE)
+    assert section
+    line = f"  {name}: {_format_on_one_line(value)}"
+    old_line = re.search(rf"^  (?:# )?{name}:[^#\n]*(#.*)?$", section[1], re.MULTILINE)
+    if old_line is None:
+        return f"{text[: section.end()]}{line}\n{text[section.end() :]}"
+    comment = old_line[1]
+    if comment:
+        line = f"{line:<{_COMMENT_COLUMN - 1}} {comment}"
+    offset = section.start(1)
+    return text[: offset + old_line.start()] + line + text[offset + old_line.end() :]

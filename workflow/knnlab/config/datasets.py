@@ -1,56 +1,95 @@
 """The data sets that a `datasets` section names, each as a config of its own."""
 
+from collections.abc import Callable
 from pathlib import PurePath
+
+from pydantic import ValidationError
 
 from knnlab.config.load import Raw, data_files, override, validate
 from knnlab.config.names import stem, study_name
-from knnlab.config.schema import Config
-from knnlab.config.variants import conditions, naming, require_own_test_file, variants
+from knnlab.config.schema import Archived, Config
+from knnlab.config.variants import (
+    apply_archived,
+    conditions,
+    naming,
+    require_own_test_file,
+    variants,
+)
 from knnlab.errors import KnnlabError
 from knnlab.limits import check_limit
 from knnlab.text.phrases import make_printable
 
 
 def about_dataset(name: str) -> str:
-    """What a message starts with when it concerns one data set."""
+    """Return what a message starts with when it concerns one data set."""
     return f"Data set '{make_printable(name)}': "
 
 
 def named_by_stems(files: list[str]) -> Raw:
-    """A `datasets` section. Files that share a stem keep as much of their paths as differs."""
-    for name in (stem, lambda file: PurePath(file).name, lambda file: PurePath(file).as_posix()):
-        if len(found := {name(file): {"path": file} for file in files}) == len(files):
-            return found
+    """Return a `datasets` section that names each file by its stem, or else its name or path."""
+    namers: list[Callable[[str], str]] = [
+        stem,
+        lambda file: PurePath(file).name,
+        lambda file: PurePath(file).as_posix(),
+    ]
+    for name_file in namers:
+        section = {name_file(file): {"path": file} for file in files}
+        if len(section) == len(files):
+            return section
     raise KnnlabError("A data file is named twice. Name each once.")
 
 
 def datasets(config: Config) -> dict[str, Config]:
-    """By name; empty for a study of one."""
-    check_limit("data sets", len(config.datasets or ()), "datasets")
-    raw, found = config.model_dump(exclude={"datasets"}), {}
-    for name, section in (config.datasets or {}).items():
+    """Return each data set's config by its name, or nothing if there is no `datasets` section."""
+    sections = config.datasets or {}
+    check_limit("data sets", len(sections), "datasets")
+    shared = config.model_dump(exclude={"datasets"})
+    configs = {}
+    for name, section in sections.items():
         with naming(about_dataset(name)):
-            changes = {f"data.{key}": value for key, value in section.items() if key != "generate"}
-            require_own_test_file(config, changes)
-            own = override(override(raw, changes), {"name": study_name(name)})
-            if "generate" in section:
-                own = override(own, {"generate": section["generate"] or raw["generate"]})
-            found[name] = validate(own)
-            if bool(found[name].data.path) == ("generate" in section):
-                raise KnnlabError("give it either a path, or generate with the generator's keys.")
-    return found
+            configs[name] = _configure_dataset(config, shared, name, section)
+    return configs
+
+
+def _configure_dataset(study: Config, shared: Raw, name: str, section: Raw) -> Config:
+    """Return the keys that the data sets share, with those of one data set's section."""
+    changes = {
+        f"data.{key}": value
+        for key, value in section.items()
+        if key not in ("generate", "archived")
+    }
+    require_own_test_file(study, changes)
+    raw = override(shared, changes | {"name": study_name(name)})
+    if "generate" in section:
+        raw = override(raw, {"generate": section["generate"] or shared["generate"]})
+    if "archived" in section:
+        raw = apply_archived(raw, _parse_archived(section["archived"]))
+    config = validate(raw)
+    if bool(config.data.path) == ("generate" in section):
+        raise KnnlabError("give it either a path, or generate with the generator's keys.")
+    return config
+
+
+def _parse_archived(text: str) -> Archived:
+    """Parse a data set's `archived`. It is JSON, because a section turns all values into text."""
+    try:
+        return Archived.model_validate_json(text)
+    except ValidationError:
+        raise KnnlabError("the key archived is set by knnlab verify. Remove it.") from None
 
 
 def experiments(config: Config) -> list[Config]:
-    """The config of every experiment that can be known before the data is read."""
-    found = []
-    for name, own in (datasets(config) or {"": config}).items():
+    """Return the config of every experiment that can be known before the data is read."""
+    configs = []
+    for name, base in (datasets(config) or {"": config}).items():
         with naming(about_dataset(name) if name else ""):
-            found.append(own)
-            for condition in conditions(own):
-                found += [condition.config, *(v.config for v in variants(condition, []))]
-    return found
+            configs.append(base)
+            for condition in conditions(base):
+                configs.append(condition.config)
+                configs += [variant.config for variant in variants(condition, [])]
+    return configs
 
 
 def all_files(configs: list[Config]) -> list[str]:
-    return sorted({file for own in configs for file in data_files(own)})
+    """Return the sorted paths of the data files that any of the configs names."""
+    return sorted({file for config in configs for file in data_files(config)})

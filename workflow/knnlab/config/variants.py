@@ -82,6 +82,15 @@ def require_own_test_file(base: Config, changes: Raw) -> None:
         )
 
 
+def apply_archived(raw: Raw, archived: Archived) -> Raw:
+    """Return the config with the settings and the resolved data of an archived experiment."""
+    raw = override(raw, archived.settings | {"data.archived": archived})
+    if raw["data"].get("path"):
+        # Old releases ignored these keys beside a data file, and the config now refuses them.
+        raw = override(raw, {"generate.label_noise": 0.0, "generate.scales": None})
+    return raw
+
+
 def _plain(config: Config) -> Raw:
     others: Raw = {"ablation": True, "predict": True, "rivals": True, "data": {"archived"}}
     return config.model_dump(exclude=others)
@@ -96,7 +105,7 @@ def _apply(base: Config, raw: Raw, changes: Raw, archived: Archived | None) -> C
     require_own_test_file(base, changes)
     raw = override(raw, changes)
     if archived:
-        raw = override(raw, archived.settings | {"data.archived": archived})
+        raw = apply_archived(raw, archived)
     config = validate(raw)
     if config.data.path and any(key.startswith("generate.") for key in changes):
         raise KnnlabError(

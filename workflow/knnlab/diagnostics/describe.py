@@ -8,138 +8,171 @@ from knnlab.arrays.types import Numbers
 from knnlab.diagnostics.finding import Finding
 from knnlab.features.assemble import Dataset
 from knnlab.io.spelling import is_number
-from knnlab.schema.columns import Feature
-from knnlab.schema.kinds import MOST_GRADES
+from knnlab.schema.columns import Feature, Schema
+from knnlab.schema.kinds import MAX_GRADES
 from knnlab.text.phrases import format_count, format_list, format_option, shorten
 
-_LEAST_VARIED = 5  # Fewer values that differ from the usual one could be worked out from the mean.
+_MIN_VARIED = 5  # Fewer values that differ from the usual one could be worked out from the mean.
+_MAX_COLUMNS_TO_DROP = 8  # In advice.
+# The matrix is transposed in tiles that fit the processor's cache.
+_TILE_ROWS = 1024
+_TILE_COLUMNS = 32
 
 
 @dataclass(frozen=True)
 class FeatureSummary:
-    """Over the rows of `data.path`. Only if `shareable` do its statistics give no cell away."""
+    """The statistics of one feature over the rows of `data.path`."""
 
     name: str
     kind: str
-    missing: int
+    missing: int  # The number of missing values.
     constant: bool
-    categories: int | None = None
+    categories: int | None = None  # Their number, without the missing one.
     mean: float | None = None
     deviation: float | None = None
-    shareable: bool = False
+    shareable: bool = False  # Whether the mean and the deviation give no cell away.
 
 
-def _summarize(feature: Feature, values: Numbers) -> FeatureSummary:
-    name, categories = feature.name, feature.categories
-    if feature.kind == "category":
-        missing = int((values == categories.index("")).sum()) if "" in categories else 0
-        named = len(categories) - ("" in categories)
-        return FeatureSummary(name, "category", missing, bool(values.min() == values.max()), named)
-    gaps = np.isnan(values)
-    known = values[~gaps] if gaps.any() else values
-    if not len(known):
-        return FeatureSummary(name, feature.kind, len(values), True)
-    low, high = float(known.min()), float(known.max())
-    size = max(abs(low), abs(high)) or 1
-    units = np.divide(known, size, dtype=np.float64)
-    mean = float(units.mean())
-    units -= mean
-    deviation = float(np.sqrt(np.square(units, out=units).mean()))
-    usual = np.sort(known[: 2 * _LEAST_VARIED - 1])[min(_LEAST_VARIED, len(known)) - 1]
-    return FeatureSummary(
-        name,
-        feature.kind,
-        missing=len(values) - len(known),
-        constant=low == high,
-        mean=mean * size,
-        deviation=deviation * size,
-        shareable=int(np.count_nonzero(known != usual)) >= _LEAST_VARIED,
-    )
-
-
-def summarize(data: Dataset) -> list[FeatureSummary]:
-    """None for text or sparse rows."""
-    values = data.features.values[: (~data.rows.from_test_file).sum()]
+def summarize_features(data: Dataset) -> list[FeatureSummary]:
+    """Return the summary of each feature, or none for documents and sparse rows."""
     if data.schema.is_sparse:
         return []
-
-    def some(start: int) -> list[FeatureSummary]:
-        own, strip = data.schema.features[start : start + 32], values[:, start : start + 32]
+    values = data.features.values[: (~data.rows.from_test_file).sum()]
+    summaries: list[FeatureSummary] = []
+    for first_column in range(0, values.shape[1], _TILE_COLUMNS):
+        span = slice(first_column, first_column + _TILE_COLUMNS)
+        strip = values[:, span]
         columns = np.empty(strip.shape[::-1], strip.dtype)
-        for first in range(0, len(strip), 1024):
-            columns[:, first : first + 1024] = strip[first : first + 1024].T
-        return list(map(_summarize, own, columns))
+        for first_row in range(0, len(strip), _TILE_ROWS):
+            rows = slice(first_row, first_row + _TILE_ROWS)
+            columns[:, rows] = strip[rows].T
+        summaries += map(_summarize_feature, data.schema.features[span], columns)
+    return summaries
 
-    return [one for start in range(0, values.shape[1], 32) for one in some(start)]
 
-
-def findings(data: Dataset, summaries: list[FeatureSummary], dropped: list[str]) -> list[Finding]:
-    """`dropped` is `data.drop`, which advice must keep."""
-    found, schema = [], data.schema
-    if schema.left_out:
-        columns = format_list(
-            (f"{shorten(name, 30)} ({why})" for name, why in schema.left_out.items()), 12
-        )
-        ways = ["data.features brings columns back"] * (
-            not schema.cuts and schema.left_out.keys() != {*schema.free_text}
-        )
-        if schema.free_text:
-            ways.append(
-                f"{format_option('data.text', schema.names * bool(schema.cuts) + schema.free_text)} "
-                "classifies by the text "
-                f"{'too' if schema.cuts else 'instead'}"
-            )
-        found.append(
-            Finding("left_out", f"Left out: {columns}{''.join(f'; {way}' for way in ways)}.")
-        )
-    gaps = [f"{shorten(s.name)} ({s.missing:,})" for s in summaries if s.missing]
-    in_test = (
-        0
-        if schema.is_sparse
-        else int(np.isnan(data.features.values[data.rows.from_test_file]).sum())
+def _summarize_feature(feature: Feature, values: Numbers) -> FeatureSummary:
+    if feature.kind == "category":
+        return _summarize_category(feature, values)
+    is_missing = np.isnan(values)
+    present = values[~is_missing] if is_missing.any() else values
+    if not len(present):
+        return FeatureSummary(feature.name, feature.kind, missing=len(values), constant=True)
+    low = float(present.min())
+    high = float(present.max())
+    scale = max(abs(low), abs(high)) or 1  # So that the squares cannot overflow.
+    scaled = np.divide(present, scale, dtype=np.float64)
+    mean = float(scaled.mean())
+    scaled -= mean
+    deviation = float(np.sqrt(np.square(scaled, out=scaled).mean()))
+    # If nearly all values are equal, the median of the first few is that value.
+    usual = np.sort(present[: 2 * _MIN_VARIED - 1])[min(_MIN_VARIED, len(present)) - 1]
+    return FeatureSummary(
+        feature.name,
+        feature.kind,
+        missing=len(values) - len(present),
+        constant=low == high,
+        mean=mean * scale,
+        deviation=deviation * scale,
+        shareable=int(np.count_nonzero(present != usual)) >= _MIN_VARIED,
     )
-    if gaps or in_test:
-        places = format_list(gaps + [f"the test file ({in_test:,})"] * bool(in_test))
-        kinds = {own.kind == "category" for own in summaries if own.missing} | (
-            {False} if in_test else set()
-        )
-        done = ["a missing number takes the training rows' median"] * (False in kinds)
-        done += ["a missing category is one of its own"] * (True in kinds)
-        rows = int((~data.rows.from_test_file).sum())
-        if (
-            0
-            < len(mostly := [own.name for own in summaries if 2 * own.missing > rows])
-            < min(9, len(summaries))
-        ):
-            done[-1] += (
-                f"; {format_option('data.drop', dropped + mostly)} leaves out what is mostly missing"
-            )
-        found.append(
-            Finding("missing_values", f"Values are missing in {places}; {' and '.join(done)}.")
-        )
-    found += data.findings
-    mixed = [
-        feature.name
-        for feature in schema.features
-        if MOST_GRADES
-        < sum(map(is_number, feature.categories))
-        < len(set(feature.categories) - {""})
+
+
+def _summarize_category(feature: Feature, codes: Numbers) -> FeatureSummary:
+    n_categories = len(feature.categories)
+    n_missing = 0
+    if "" in feature.categories:
+        n_categories -= 1
+        n_missing = int((codes == feature.categories.index("")).sum())
+    is_constant = bool(codes.min() == codes.max())
+    return FeatureSummary(feature.name, "category", n_missing, is_constant, n_categories)
+
+
+def list_findings(
+    data: Dataset, summaries: list[FeatureSummary], dropped: list[str]
+) -> list[Finding]:
+    """Return all findings on the data. `dropped` is `data.drop`, which any advice must keep."""
+    findings = [
+        _report_left_out(data.schema),
+        _report_missing_values(data, summaries, dropped),
+        *data.findings,
+        _report_numbers_as_categories(data.schema),
+        _report_constant_features(data.schema, summaries),
     ]
-    if mixed:
-        found.append(
-            Finding(
-                "numbers_as_categories",
-                f"The numbers in {format_list(mixed)} stand beside other text, so each is a category "
-                "and none is nearer than another; if that text means no value, list it in "
-                "data.missing.",
-            )
+    return [finding for finding in findings if finding]
+
+
+def _report_left_out(schema: Schema) -> Finding | None:
+    if not schema.left_out:
+        return None
+    columns = (f"{shorten(name, 30)} ({reason})" for name, reason in schema.left_out.items())
+    advice = []
+    if not schema.cuts and schema.left_out.keys() != set(schema.free_text):
+        advice.append("data.features brings columns back")
+    if schema.free_text and schema.cuts:
+        option = format_option("data.text", schema.names + schema.free_text)
+        advice.append(f"{option} classifies by the text too")
+    elif schema.free_text:
+        option = format_option("data.text", schema.free_text)
+        advice.append(f"{option} classifies by the text instead")
+    return Finding("left_out", f"Left out: {format_list(columns, 12)}.", tuple(advice))
+
+
+def _report_missing_values(
+    data: Dataset, summaries: list[FeatureSummary], dropped: list[str]
+) -> Finding | None:
+    incomplete = [summary for summary in summaries if summary.missing]
+    places = [f"{shorten(summary.name)} ({summary.missing:,})" for summary in incomplete]
+    n_in_test_file = 0
+    if not data.schema.is_sparse:
+        n_in_test_file = int(np.isnan(data.features.values[data.rows.from_test_file]).sum())
+    if n_in_test_file:
+        places.append(f"the test file ({n_in_test_file:,})")
+    if not places:
+        return None
+
+    kinds = {summary.kind for summary in incomplete}
+    if "category" not in kinds:
+        template = (
+            "Values are missing in {places}; a missing number takes the training rows' median."
         )
-    if not schema.picture and (constant := [s.name for s in summaries if s.constant]):
-        found.append(
-            Finding(
-                "constant_feature",
-                f"The same in every row, and so of no help: {format_count(len(constant), 'feature')} "
-                f"({format_list(constant)}).",
-            )
+    elif kinds == {"category"} and not n_in_test_file:
+        template = "Values are missing in {places}; a missing category is one of its own."
+    else:
+        template = (
+            "Values are missing in {places}; a missing number takes the training rows' median "
+            "and a missing category is one of its own."
         )
-    return found
+    n_rows = int((~data.rows.from_test_file).sum())
+    mostly_missing = [summary.name for summary in incomplete if 2 * summary.missing > n_rows]
+    advice = []
+    if 0 < len(mostly_missing) <= min(_MAX_COLUMNS_TO_DROP, len(summaries) - 1):
+        option = format_option("data.drop", dropped + mostly_missing)
+        advice.append(f"{option} leaves out what is mostly missing")
+    return Finding("missing_values", template.format(places=format_list(places)), tuple(advice))
+
+
+def _report_numbers_as_categories(schema: Schema) -> Finding | None:
+    names = []
+    for feature in schema.features:
+        n_numbers = sum(map(is_number, feature.categories))
+        if MAX_GRADES < n_numbers < len(set(feature.categories) - {""}):
+            names.append(feature.name)
+    if not names:
+        return None
+    statement = (
+        f"The numbers in {format_list(names)} stand beside other text, so each is a category and "
+        "none is nearer than another."
+    )
+    advice = ("if that text means no value, list it in data.missing",)
+    return Finding("numbers_as_categories", statement, advice)
+
+
+def _report_constant_features(schema: Schema, summaries: list[FeatureSummary]) -> Finding | None:
+    names = [summary.name for summary in summaries if summary.constant]
+    if not names or schema.picture:  # The border of an image is often constant.
+        return None
+    return Finding(
+        "constant_feature",
+        f"The same in every row, and so of no help: {format_count(len(names), 'feature')} "
+        f"({format_list(names)}).",
+    )

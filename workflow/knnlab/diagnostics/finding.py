@@ -1,11 +1,21 @@
 """A fact that changes how a score should be read."""
 
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 
 
 @dataclass(frozen=True)
 class Finding:
-    """The message is one sentence, with the numbers and what to do. It quotes no single row."""
+    """One fact, as a sentence with the numbers and what to do. It quotes no single row."""
 
     code: str
     message: str
+    advice: InitVar[tuple[str, ...]] = ()
+
+    def __post_init__(self, advice: tuple[str, ...]) -> None:
+        if advice:
+            clauses = [self.message.removesuffix("."), *advice]
+            object.__setattr__(self, "message", "; ".join(clauses) + ".")
+
+    def to_stored(self) -> dict[str, str]:
+        """Return the finding as JSON values."""
+        return vars(self)

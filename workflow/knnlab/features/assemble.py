@@ -1,232 +1,215 @@
-"""From the first table, and a test table if there is one, to a data set."""
+"""Making a data set of the training file, and of the test file if there is one.
 
+`infer_dataset` decides what the columns mean, and stops to ask where that is unclear.
+`replay_dataset` takes those decisions from an earlier run, and asks nothing.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import compress, repeat
 
 import numpy as np
 
 from knnlab.arrays.duplicates import factorize_rows
-from knnlab.arrays.types import Bools, Ints, Matrix
+from knnlab.arrays.types import Matrix
 from knnlab.diagnostics.finding import Finding
-from knnlab.features import convert, indices, terms
-from knnlab.features.dataset import Features, RowMetadata
-from knnlab.io.table import Cells, Table, fold
-from knnlab.limits import check_limit
-from knnlab.schema import classes, leaking_features
-from knnlab.schema.align import Aligned, align
-from knnlab.schema.columns import Choices, Schema
-from knnlab.schema.groups import Finder, GroupingOptions, Groups
-from knnlab.schema.infer import infer, possible_identifiers
-from knnlab.schema.vocabulary import Vocabulary, in_order
-from knnlab.text.phrases import format_count, format_list, format_option, shorten
+from knnlab.features import convert, findings, indices, terms
+from knnlab.features.dataset import Features, ResolvedData, RowMetadata
+from knnlab.features.encoding import EncodedTable, EncodingLog, encode_table, get_documents
+from knnlab.features.groups import BaseGroups, GroupFinder, GroupingOptions, Groups
+from knnlab.features.labels import EncodedLabels, encode_labels, refuse_unknown_test_classes
+from knnlab.io.readers.request import Hints
+from knnlab.io.table import Table
+from knnlab.schema.align import AlignedTable, align
+from knnlab.schema.columns import Schema
+from knnlab.schema.hints import later_hints, make_training_hints
+from knnlab.schema.infer import find_possible_identifiers, infer_schema
+from knnlab.schema.leaking_features import find_label_copy
+from knnlab.schema.resolved import ResolvedSchema, apply_schema, name_columns
+from knnlab.schema.settings import ColumnSettings
+from knnlab.text.phrases import format_list, shorten
 
-_SOURCES = ("the data", "the test file")
+# Reads a table, given the hints and the name of the column to take from a labels file.
+TableReader = Callable[[Hints, str | None], Table]
+_FILE_NAMES = ("the data", "the test file")  # What the findings call them.
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """`identifiers` has a cell for each row. `findings` say what was done in reading."""
+    """The labelled rows of the training file, followed by those of the test file."""
 
     schema: Schema
+    resolved: ResolvedData
     features: Features
     rows: RowMetadata
-    identifiers: dict[str, list[str]]
-    findings: list[Finding]
+    identifiers: dict[str, list[str]]  # A cell for each row, by column.
+    findings: list[Finding]  # On what was done in reading.
     groups: Groups
 
+    @property
+    def class_sizes(self) -> list[int]:
+        """The number of the training file's rows in each class."""
+        labels = self.rows.labels[~self.rows.from_test_file]
+        return np.bincount(labels, minlength=len(self.schema.classes)).tolist()
 
-def _with_names(table: Table, names: list[str]) -> Table:
-    """One name more than there are columns is that of labels which were kept apart."""
-    if table.has_header:
-        raise table.error(
-            f"it has a header ({format_list(table.names, 4)}), and data.names is for a file without "
-            "one. Remove that key, or set data.header to false if the line is data."
-        )
-    for own in (table, table.without_blank_columns()):
-        columns = own.columns + ([own.labels] if own.labels else [])
-        if len(names) in (len(own.columns), len(columns)):
-            named = [c.named(name.strip()) for c, name in zip(columns, names, strict=False)]
-            labels = named.pop() if len(named) > len(own.columns) else own.labels
-            return replace(own, columns=named, labels=labels, has_header=True)
-    raise table.error(
-        f"it has {format_count(len(own.columns), 'column')}, but data.names has "
-        f"{format_count(len(names), 'name')}. Name every column, the label and identifiers too."
+    @property
+    def effective_width(self) -> int:
+        """The number of dense columns that would take as long to search as these features."""
+        if not self.schema.is_sparse:
+            return self.features.column_types.n_encoded
+        # A stored value takes about as long as two dense ones, and each row as five more.
+        values = self.features.values
+        return 2 * values.size // len(values) + 5
+
+
+def infer_dataset(
+    read_training: TableReader,
+    read_test: TableReader | None,
+    settings: ColumnSettings,
+    grouping: GroupingOptions | None = None,
+    threads: int = 1,
+) -> Dataset:
+    """Read the files, infer what their columns mean, and refuse what looks like a mistake."""
+    grouping = grouping or GroupingOptions()
+    table = name_columns(
+        read_training(make_training_hints(settings), settings.first_label), settings
     )
+    resolved = infer_schema(table, settings)
+    schema = apply_schema(table, resolved, settings)
+    files = _align_files(table, read_test, schema)
+    labels = encode_labels(files, schema, settings)
+    if read_test:
+        refuse_unknown_test_classes(labels, files[1].table)
+    finder, encoded_tables = _encode_files(files, labels, schema, settings, threads)
+    for encoded in encoded_tables:
+        convert.refuse_likely_mistakes(encoded)
+    if len(schema.features) > 1 and not (settings.features or schema.is_sparse):
+        _refuse_label_copy(table, schema, finder.values, finder.rows)
+    groups = finder.infer(grouping)
+    return _build_dataset(resolved, labels, encoded_tables, finder, groups, grouping.base)
 
 
-def first_file(table: Table, choices: Choices) -> tuple[Aligned, Schema]:
-    table = (_with_names(table, choices.names) if choices.names else table).without_blank_columns()
-    return Aligned(table, {name: i for i, name in enumerate(table.names)}), infer(table, choices)
+def replay_dataset(
+    read_training: TableReader,
+    read_test: TableReader | None,
+    settings: ColumnSettings,
+    resolved: ResolvedData,
+    base: BaseGroups | None = None,
+    threads: int = 1,
+) -> Dataset:
+    """Read the files with the roles, kinds and grouping that an earlier run resolved."""
+    hints = make_training_hints(settings, resolved.schema.features)
+    table = name_columns(read_training(hints, settings.first_label), settings)
+    schema = apply_schema(table, resolved.schema, settings)
+    files = _align_files(table, read_test, schema)
+    labels = encode_labels(files, schema, settings)
+    finder, encoded_tables = _encode_files(files, labels, schema, settings, threads)
+    groups = finder.apply(resolved.grouping, base)
+    return _build_dataset(resolved.schema, labels, encoded_tables, finder, groups, base)
 
 
-def _label_cells(file: Aligned, schema: Schema) -> Cells:
-    if file.table.labels:
-        return file.table.labels.spelt
-    positions = [file.positions[name] for name in schema.label_columns]
-    if schema.one_hot:
-        return classes.from_one_hot(file.table, positions, schema.one_hot)
-    return file.table.columns[positions[0]].spelt
+def _align_files(table: Table, read_test: TableReader | None, schema: Schema) -> list[AlignedTable]:
+    files = [AlignedTable.in_order(table, table.names)]
+    if read_test:
+        test_table = read_test(later_hints(schema, labelled=True), schema.label)
+        files.append(align(test_table, schema, labelled=True))
+    return files
 
 
-def _labels(file: Aligned, cells: Cells, name: str, known: Vocabulary, kept: set[str]) -> Ints:
-    """Each row's class, or a negative code. `kept` are classes that look like missing values."""
-
-    def is_missing(cell: str) -> bool:
-        return classes.is_unlabelled(cell) and cell not in kept
-
-    codes = known.codes(file.table, name, cells, is_missing, grow=True)
-    check_limit("classes", len(known.names), f"{file.table.file}, column {shorten(name)}")
-    if (codes < 0).all():
-        raise file.table.error(
-            f"no row has a label in column {shorten(name)}. Check data.label; "
-            "unlabelled rows belong in predict.path."
-        )
-    return codes
-
-
-def _unlabelled_rows(cells: list[Cells], codes: list[Ints], label: str) -> list[Finding]:
-    if not (rows := sum(int((own < 0).sum()) for own in codes)):
-        return []
-    words = {
-        own.distinct[code]
-        for own, found in zip(cells, codes, strict=True)
-        for code in np.unique(own.codes[found < 0])
-    } - {"", "?"}
-    advice = (
-        f"; if {format_list(sorted(words))} is a class, list {shorten(label)} in data.categorical"
-        if words
-        else ""
-    )
-    return [
-        Finding(
-            "unlabelled_rows",
-            f"Left out for want of a label: {format_count(rows, 'row')}{convert.TO_CLASSIFY}{advice}.",
-        )
-    ]
-
-
-def _classified(
-    files: list[Aligned], schema: Schema, choices: Choices
-) -> tuple[list[str], list[Ints], list[Finding]]:
-    """The classes in order, and each file's rows' places among them; negative for no label."""
-    table, label = files[0].table, schema.label
-    cells, known = [_label_cells(f, schema) for f in files], Vocabulary([], schema.letter_case)
-    if schema.labels_apart:
-        is_categorical = fold(label) in map(fold, choices.categorical)
-    else:
-        is_categorical = table.positions.get(label) in table.find_all(choices.categorical, "")
-    kept = classes.kept_as_classes(cells[0], as_written=is_categorical)
-    codes = [_labels(files[0], cells[0], label, known, kept)]
-    if (trained := len(known.names)) < 2:
-        words = [cell for cell in cells[0].distinct if classes.is_unlabelled(cell) and cell[1:]]
-        advice = f" If {words[0]} is a class, list the label in data.categorical." if words else ""
-        raise table.error(
-            f"the label column {shorten(label)} has only one class, "
-            f"'{shorten(known.names[0])}'. At least two are needed; check data.label.{advice}"
-        )
-    if len(files) > 1:
-        codes.append(_labels(files[1], cells[1], label, known, kept))
-        if not ((codes[1] >= 0) & (codes[1] < trained)).any() and not choices.archived:
-            raise files[1].table.error(
-                f"none of its classes ({format_list(known.names[trained:], 4)}) is a class of the "
-                f"training file ({format_list(known.names[:trained], 4)}), so every answer would be "
-                "wrong. Spell them alike, or check data.label and data.test_path."
+def _encode_files(
+    files: list[AlignedTable],
+    labels: EncodedLabels,
+    schema: Schema,
+    settings: ColumnSettings,
+    threads: int,
+) -> tuple[GroupFinder, list[EncodedTable]]:
+    """Return the labelled rows with their complete schema, ready for grouping, and each log."""
+    schema = replace(schema, classes=labels.classes)
+    if schema.cuts:
+        # Terms are only listed here. Each split learns their weights from its own training rows.
+        texts = (text for file in files for text in get_documents(file, schema))
+        values, vocabulary = terms.counted(texts, schema.cuts)
+        if not vocabulary:
+            raise files[0].table.error(
+                f"{format_list(schema.names)} holds no word. Check data.text."
             )
-    names = in_order(known.names)
-    place = {name: number for number, name in enumerate(names)}
-    recode = np.array([*(place[name] for name in known.names), -1], dtype=np.int32)
-    findings = convert.merged_values("the labels", convert.merges(known, label))
-    return names, [recode[own] for own in codes], findings + _unlabelled_rows(cells, codes, label)
+        schema = replace(schema, terms=vocabulary)
+        encoded_tables = [EncodedTable(file.table, None, EncodingLog()) for file in files]
+    else:
+        encoded_tables = [encode_table(file, schema, threads) for file in files]
+        schema = indices.add_unseen_features(schema, files[-1].table)
+        values = _stack_rows([encoded.values for encoded in encoded_tables], schema)
+        # Only the logs are needed from here on, and the values may be large.
+        encoded_tables = [replace(encoded, values=None) for encoded in encoded_tables]
+
+    is_labelled = [codes >= 0 for codes in labels.codes]
+    is_kept = np.concatenate(is_labelled)
+    if not is_kept.all():
+        values = values[is_kept]
+    duplicate_ids = factorize_rows(values)[1].astype(np.int32)
+    rows = RowMetadata(
+        labels=np.concatenate(labels.codes)[is_kept],
+        numbers=np.concatenate([np.flatnonzero(mask) + 1 for mask in is_labelled]).astype(np.int32),
+        from_test_file=np.arange(len(duplicate_ids)) >= is_labelled[0].sum(),
+        duplicate_ids=duplicate_ids,
+        groups=duplicate_ids[:0],
+    )
+    return GroupFinder(files, is_labelled, schema, settings, rows, values), encoded_tables
 
 
-def _refuse_label_copy(table: Table, schema: Schema, features: Features, rows: RowMetadata) -> None:
-    own = int((~rows.from_test_file).sum())
-    if (copy := leaking_features.label_copy(features.values[:own], rows.labels[:own])) is not None:
+def _stack_rows(matrices: list[Matrix], schema: Schema) -> Matrix:
+    if schema.is_sparse:
+        from knnlab.arrays.sparse import stack
+
+        # The test file may use LIBSVM indices that the training file does not.
+        matrices[0].resize(len(matrices[0]), len(schema.features))
+        return stack(matrices)
+    return np.concatenate(matrices) if len(matrices) > 1 else matrices[0]
+
+
+def _refuse_label_copy(table: Table, schema: Schema, values: Matrix, rows: RowMetadata) -> None:
+    n_training = int((~rows.from_test_file).sum())
+    column = find_label_copy(values[:n_training], rows.labels[:n_training])
+    if column is not None:
         raise table.error(
-            f"{shorten(schema.names[copy])} has one value for each class of "
+            f"{shorten(schema.names[column])} has one value for each class of "
             f"{shorten(schema.label)}, so it is the label over again and would give the answer "
             "away. Add it to data.drop, or name it in data.features to keep it."
         )
 
 
-def _values(
-    files: list[Aligned], schema: Schema, asks: bool, threads: int
-) -> tuple[Schema, Matrix, list[Finding]]:
-    """Of all the files' rows. Terms are only listed here; each part learns its own weights."""
-    named = list(zip(files, _SOURCES, strict=False))
-    if schema.cuts:
-        texts = (text for file in files for text in convert.documents(file, schema))
-        counts, known = terms.counted(texts, schema.cuts)
-        if not known:
-            raise files[0].table.error(
-                f"{format_list(schema.names)} holds no word. Check data.text."
-            )
-        findings = [own for file, source in named for own in convert.layout(file.table, source)]
-        return replace(schema, terms=known), counts, findings
-    converted = [convert.features(file, schema, source, asks, threads) for file, source in named]
-    pieces, findings = (
-        [own.values for own in converted],
-        [f for own in converted for f in own.findings],
-    )
-    if schema.is_sparse:
-        from knnlab.arrays.sparse import stack
-
-        schema = indices.add_unseen_features(schema, files[-1].table)
-        pieces[0].resize(len(pieces[0]), len(schema.features))
-        return schema, stack(pieces), findings
-    return schema, np.concatenate(pieces) if pieces[1:] else pieces[0], findings
+def _collect_identifiers(finder: GroupFinder) -> dict[str, list[str]]:
+    """Return the labelled rows' cells of the identifiers that the file with the test rows has."""
+    cells_of_files = [convert.identifiers(file, finder.schema) for file in finder.files]
+    identifiers: dict[str, list[str]] = {name: [] for name in cells_of_files[-1]}
+    for cells, is_labelled in zip(cells_of_files, finder.is_labelled, strict=True):
+        for name, column in identifiers.items():
+            column += compress(cells.get(name, repeat("")), is_labelled.tolist())
+    return identifiers
 
 
-def _identifiers(
-    files: list[Aligned], labelled: list[Bools], schema: Schema
-) -> dict[str, list[str]]:
-    """Those that the last file has, which holds the test rows."""
-    each = [convert.identifiers(file, schema) for file in files]
-    return {
-        name: [
-            cell
-            for own, keep in zip(each, labelled, strict=True)
-            for cell in compress(own.get(name, repeat("")), keep.tolist())
-        ]
-        for name in each[-1]
-    }
-
-
-def assemble(
-    first: Aligned,
-    schema: Schema,
-    test: Table | None,
-    choices: Choices,
-    grouping: GroupingOptions = GroupingOptions(),
-    threads: int = 1,
+def _build_dataset(
+    resolved: ResolvedSchema,
+    labels: EncodedLabels,
+    encoded_tables: list[EncodedTable],
+    finder: GroupFinder,
+    groups: Groups,
+    base: BaseGroups | None,
 ) -> Dataset:
-    """Convert the first file, and the test file if there is one, into arrays of labelled rows."""
-    files = [first] + ([] if test is None else [align(test, schema, labelled=True)])
-    names, codes, findings = _classified(files, schema, choices)
-    schema, labelled = replace(schema, classes=names), [own >= 0 for own in codes]
-    schema, values, of_reading = _values(files, schema, not choices.archived, threads)
-    findings, keep = of_reading + findings, np.concatenate(labelled)
-    features = Features(values if keep.all() else values[keep], schema.levels)
-    duplicate_ids = factorize_rows(features.values)[1].astype(np.int32)
-    rows = RowMetadata(
-        labels=np.concatenate(codes)[keep],
-        numbers=np.concatenate([np.flatnonzero(some) + 1 for some in labelled]).astype(np.int32),
-        from_test_file=np.arange(len(duplicate_ids)) >= labelled[0].sum(),
-        duplicate_ids=duplicate_ids,
-        groups=duplicate_ids[:0],
+    schema = finder.schema
+    all_findings = []
+    for encoded, name in zip(encoded_tables, _FILE_NAMES, strict=False):
+        all_findings += findings.report_encoding(encoded, name)
+    all_findings += findings.report_labels(labels, schema.label)
+    serial_numbers = find_possible_identifiers(finder.files[0].table, schema, finder.settings)
+    all_findings += findings.report_possible_identifiers(serial_numbers, finder.settings.drop)
+    all_findings += findings.report_groups(finder.count(groups, base))
+    return Dataset(
+        schema=schema,
+        resolved=ResolvedData(resolved, groups.grouping),
+        features=Features.from_types(finder.values, schema.column_types),
+        rows=replace(finder.rows, groups=groups.codes),
+        identifiers=_collect_identifiers(finder),
+        findings=all_findings,
+        groups=groups,
     )
-    if len(schema.features) > 1 and not (choices.features or choices.archived or schema.is_sparse):
-        _refuse_label_copy(first.table, schema, features, rows)
-    groups = Finder(files, labelled, schema, rows, features.values).decide(choices, grouping)
-    if serial := possible_identifiers(first.table, schema, choices):
-        dropping = format_option("data.drop", [*choices.drop, *serial])
-        findings.append(
-            Finding(
-                "possible_identifier",
-                f"{format_list(serial)} holds whole numbers that are nearly all different, and was "
-                f"used as a feature; if it only numbers the rows, use {dropping}.",
-            )
-        )
-    identifiers = _identifiers(files, labelled, schema)
-    rows = replace(rows, groups=groups.codes)
-    return Dataset(schema, features, rows, identifiers, findings + groups.findings, groups)

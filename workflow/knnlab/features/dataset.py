@@ -1,25 +1,47 @@
 """The labelled rows as later steps see them: those of `data.path`, then those of `test_path`."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
+from knnlab.arrays.column_types import ColumnTypes
 from knnlab.arrays.types import Bools, Ints, Numbers
+from knnlab.schema.resolved import ResolvedSchema
 
 
 @dataclass(frozen=True)
 class Features:
-    """`values` (rows, features) and `levels` (features,), as `preprocess.scaling` takes them."""
+    """The feature matrix `values` (rows, features), and the arrays of its `ColumnTypes`."""
 
     values: Numbers
-    levels: Ints
+    n_categories: Ints
+    term_kinds: Ints
+
+    @classmethod
+    def from_types(cls, values: Numbers, column_types: ColumnTypes) -> "Features":
+        """Return the features of a matrix whose columns have those types."""
+        return cls(values, column_types.n_categories, column_types.term_kinds)
+
+    @property
+    def column_types(self) -> ColumnTypes:
+        """The type of each column of `values`."""
+        return ColumnTypes(self.n_categories, self.term_kinds)
+
+    @property
+    def levels(self) -> Ints:
+        """For a number 0, for a category its number of codes, and for a term minus its kind."""
+        return -self.term_kinds if len(self.term_kinds) else self.n_categories
+
+    def take(self, columns: Ints) -> "Features":
+        """Return those columns of dense features."""
+        return self.from_types(self.values.take(columns, axis=1), self.column_types.take(columns))
 
 
 @dataclass(frozen=True)
 class Grouping:
     """What keeps rows together: their value in `column`, or without one, equal features.
 
-    An `automatic` one was not asked for, and moves no row of a fixed test set. An `inherited`
-    one is that of an ablation's base.
+    An `automatic` grouping was detected, and does not change a test set that the user fixed. An
+    `inherited` one is that of an ablation's base.
     """
 
     column: str | None = None
@@ -29,17 +51,34 @@ class Grouping:
 
 @dataclass(frozen=True)
 class RowMetadata:
-    """Each is (rows,). `numbers` count from 1 in the row's file, and `twins` are equal for rows
-    with equal features. `groups` is empty without a `Grouping`.
-    """
+    """What is known of each row beside its features. Each array is (rows,)."""
 
     FILE_STEM: ClassVar[str] = "rows"
 
-    labels: Ints
-    numbers: Ints
+    labels: Ints  # Positions in the schema's classes.
+    numbers: Ints  # Counted from 1 in the row's file.
     from_test_file: Bools
-    duplicate_ids: Ints
-    groups: Ints
+    duplicate_ids: Ints  # Equal for rows with equal features.
+    groups: Ints  # Empty without a `Grouping`.
 
     def get_groups(self, rows: Ints | slice) -> Ints | None:
+        """Return the groups of those rows, or None if the rows are not grouped."""
         return self.groups[rows] if len(self.groups) else None
+
+
+@dataclass(frozen=True)
+class ResolvedData:
+    """All that was inferred about a data set. A run publishes it, and an archive replays it."""
+
+    schema: ResolvedSchema
+    grouping: Grouping | None
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the schema's fields and the `group` as JSON values."""
+        return vars(self.schema) | {"group": vars(self.grouping) if self.grouping else None}
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> "ResolvedData":
+        """Return what `to_json` wrote."""
+        schema = ResolvedSchema(**{key: value for key, value in values.items() if key != "group"})
+        return cls(schema, Grouping(**values["group"]) if values["group"] else None)

@@ -1,4 +1,8 @@
-"""The estimator's rows: every column is a feature, of the kind that its type says."""
+"""The estimator's rows: every column is a feature, of the kind that its type says.
+
+An estimator cannot ask, so no role is inferred. Nor are its rows checked for likely mistakes: in
+cross-validation, a fold may well have only categories that the others lack.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -7,14 +11,15 @@ import numpy as np
 
 from knnlab.arrays.types import Ints, Matrix, is_sparse
 from knnlab.features import convert, terms
+from knnlab.features.encoding import encode_table
 from knnlab.io.numbers import NumberReader
 from knnlab.io.readers.matrices import small_ones_dense
 from knnlab.io.readers.memory import to_table
 from knnlab.io.table import Table
-from knnlab.schema import kinds, prose
-from knnlab.schema.align import Aligned
-from knnlab.schema.columns import Feature, Schema
-from knnlab.schema.infer import feature_of
+from knnlab.schema import prose
+from knnlab.schema.align import AlignedTable
+from knnlab.schema.columns import Feature, FeatureKind, Schema
+from knnlab.schema.resolved import fit_feature
 
 
 def read_rows(X: Any) -> Table | Matrix:
@@ -40,15 +45,15 @@ def infer_schema(rows: Table | Matrix, label: str, cuts: list[str]) -> Schema:
         schema = _make_schema(features, label, rows.has_header)
         _, vocabulary = terms.counted(_join_texts(rows), cuts)
         return replace(schema, is_sparse=True, cuts=cuts, terms=vocabulary)
-    reader = NumberReader(rows, [], asks=False)
+    reader = NumberReader(rows, [])
     features = [
-        feature_of(reader, position, _infer_kind(reader, position), "keep")
+        fit_feature(reader, position, _infer_kind(reader, position), "keep")
         for position in range(len(rows.columns))
     ]
     return _make_schema(features, label, rows.has_header)
 
 
-def _infer_kind(reader: NumberReader, position: int) -> kinds.Kind:
+def _infer_kind(reader: NumberReader, position: int) -> FeatureKind:
     """Go by the column's type. Without one, it is numeric only if all its cells are numbers."""
     declared = reader.table.columns[position].declared
     if declared == "date":
@@ -77,13 +82,13 @@ def _make_schema(features: list[Feature], label: str, has_header: bool) -> Schem
 
 
 def _join_texts(table: Table) -> list[str]:
-    return prose.documents(table, list(range(len(table.columns))))
+    return prose.join_documents(table, list(range(len(table.columns))))
 
 
 def make_captions(table: Table, row_indices: Ints) -> list[str]:
     """Return the start of the document in each of those rows."""
     texts = _join_texts(table)
-    return [prose.excerpt(texts[row]) for row in row_indices]
+    return [prose.make_excerpt(texts[row]) for row in row_indices]
 
 
 def encode_rows(rows: Table | Matrix, schema: Schema) -> Matrix:
@@ -103,6 +108,6 @@ def encode_rows(rows: Table | Matrix, schema: Schema) -> Matrix:
             f"its columns hold {len(rows.columns):,} features, but held {len(schema.features):,} "
             "in training. Give each vector the length that it had there."
         )
-    aligned = Aligned(rows, {name: position for position, name in enumerate(schema.names)})
-    # In cross-validation a fold may well have only categories that the others lack.
-    return convert.with_warnings(aligned, schema, asks=False)
+    encoded = encode_table(AlignedTable.in_order(rows, schema.names), schema)
+    convert.warn_of_findings(encoded)
+    return encoded.values

@@ -1,4 +1,4 @@
-"""Reading a column as numbers."""
+"""ParsedColumn a column as numbers."""
 
 import itertools
 from collections import Counter
@@ -11,7 +11,6 @@ import numpy as np
 from knnlab.arrays.types import Bools, Numbers
 from knnlab.io import spelling
 from knnlab.io.table import Cells, Table
-from knnlab.limits import LARGEST_VALUE
 
 
 def mark_votes(cells: Iterable[str]) -> Counter[str]:
@@ -55,7 +54,7 @@ def compact(values: Numbers) -> Numbers:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedColumn:
     """`values` has NaN for the missing cells, and for the `odd` ones, which are not numbers.
 
     `bounds` are the cells such as <5.5, whose value is that bound.
@@ -82,21 +81,18 @@ class Reading:
 class NumberReader:
     """Reads a table's columns, given the cell values that mean missing besides the usual ones.
 
-    Without `asks`, a doubt that is not a fault passes. `usual_marks` are the decimal marks of an
-    earlier file.
+    `usual_marks` are the decimal marks of an earlier file.
     """
 
-    def __init__(
-        self, table: Table, missing: list[str], asks: bool = True, usual_marks: Iterable[str] = ()
-    ) -> None:
-        self.table, self.asks, self._usual_marks = table, asks, set(usual_marks)
+    def __init__(self, table: Table, missing: list[str], usual_marks: Iterable[str] = ()) -> None:
+        self.table, self._usual_marks = table, set(usual_marks)
         self._listed = {text.strip().casefold() for text in missing}
         self._texts = spelling.MISSING | self._listed
         values = (spelling.number(text, "," if "," in text else ".") for text in missing)
         self._values = [value for value in values if value is not None]
         self.settled_by_usual_mark: dict[int, str] = {}  # A doubtful cell, by its column.
         self._none = np.zeros(len(table), dtype=bool)
-        self._parsed: dict[tuple[int, str | None], Reading] = {}
+        self._parsed: dict[tuple[int, str | None], ParsedColumn] = {}
 
     def is_missing(self, cell: str, names: Container[str] = ()) -> bool:
         """`names` are cells that are values, although they look missing."""
@@ -104,11 +100,13 @@ class NumberReader:
             return True
         return bool(self._values) and spelling.number(cell, ".") in self._values
 
-    def _parse(self, position: int, cells: Cells, usual_mark: str | None) -> Reading:
+    def _parse(self, position: int, cells: Cells, usual_mark: str | None) -> ParsedColumn:
         """Of the distinct cells."""
         none = np.zeros(len(cells.distinct), dtype=bool)
         if "".join(cells.distinct).isdecimal() and not self._listed:  # Many, in a row counter.
-            return Reading(np.array([float(cell or "nan") for cell in cells.distinct]), none, none)
+            return ParsedColumn(
+                np.array([float(cell or "nan") for cell in cells.distinct]), none, none
+            )
         mark = self._mark(position, cells, usual_mark)
         bare = list(map(spelling.without_bound, cells.distinct))
         found = [
@@ -117,9 +115,9 @@ class NumberReader:
         ]
         values, odd = np.array(found, dtype=np.float64), np.array([v is None for v in found])
         cut = [own != cell for cell, own in zip(cells.distinct, bare, strict=True)]
-        return Reading(values, odd, ~np.isnan(values) & cut)
+        return ParsedColumn(values, odd, ~np.isnan(values) & cut)
 
-    def read(self, position: int, usual_mark: str | None = None) -> Reading:
+    def read(self, position: int, usual_mark: str | None = None) -> ParsedColumn:
         """`usual_mark` is the decimal mark that the column had in an earlier file."""
         content = self.table.columns[position].content
         if isinstance(content, Cells):
@@ -137,9 +135,9 @@ class NumberReader:
                     self._values, dtype=values.dtype if values.dtype.kind == "f" else None
                 )
             values = np.where(np.isin(values, codes), np.nan, values)
-        return Reading(values, odd, bounds)
+        return ParsedColumn(values, odd, bounds)
 
-    def checked(self, position: int, reading: Reading) -> Numbers:
+    def checked(self, position: int, reading: ParsedColumn) -> Numbers:
         """The values of a column that must be numeric."""
         if reading.odd.any():
             raise self.table.cell_error(
@@ -148,19 +146,6 @@ class NumberReader:
                 "is not a number, but the column is numeric. Correct the cell, or list it under "
                 "data.missing if it means that there is no value. If the numbers are codes, list "
                 "the column in data.categorical.",
-            )
-        values = reading.values
-        limit = LARGEST_VALUE if self.asks else np.finfo(np.float64).max
-        if values.dtype.kind == "f" and max(np.fmax.reduce(values), -np.fmin.reduce(values)) > (
-            np.float64(limit)
-        ):
-            row = int((np.abs(values) > np.float64(limit)).argmax())
-            size = "is infinite" if np.isinf(values[row]) else f"is over {limit:g} in size"
-            raise self.table.cell_error(
-                position,
-                row,
-                f"{size}, so no distance can be measured. Correct the cell, or list it under "
-                "data.missing.",
             )
         return compact(reading.values)
 

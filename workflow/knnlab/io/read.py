@@ -1,185 +1,152 @@
 """The one way in for a user's file, whatever its format and purpose."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from knnlab.io.formats import reader_of
+from knnlab.io.formats import find_format
 from knnlab.io.readers.matrices import stacked, vector_columns
 from knnlab.io.readers.request import Hints, Request
 from knnlab.io.spelling import LABEL_HEADERS, TOTALS, vector
 from knnlab.io.table import Cells, Column, Table, fold
-from knnlab.schema.align import layouts
-from knnlab.schema.columns import Choices, Schema
+from knnlab.schema.hints import later_hints as later_hints
 from knnlab.text.phrases import format_count, make_printable, shorten
 
-
-def first_hints(choices: Choices) -> Hints:
-    spelt = [
-        *choices.label,
-        *filter(None, [choices.group]),
-        *choices.categorical,
-        *choices.id,
-        *choices.text,
-    ]
-    named = {fold(name) for name in (*spelt, *choices.features, *choices.drop)}
-    if choices.names:  # The file itself knows those columns by their positions alone.
-        places = {fold(name): str(i) for i, name in enumerate(choices.names, 1)}
-        spelt, named = [places.get(fold(name), name) for name in spelt], set()
-    positions = {name for name in named if name.isdecimal() or name in ("first", "last")}
-    return Hints(
-        names=frozenset(named - positions),
-        as_text=frozenset(map(fold, spelt)),
-        missing=frozenset(text.casefold() for text in choices.missing),
-        asks=not choices.archived,
-        has_positions=bool(positions - set(map(fold, choices.label))),
-        archived_features=frozenset(choices.archived.features if choices.archived else ()),
-    )
-
-
-def later_hints(schema: Schema, labelled: bool, asks: bool = True) -> Hints:
-    """For a file that follows the first."""
-    categories = [feature for feature in schema.features if feature.kind == "category"]
-    spelt = {
-        *schema.label_columns,
-        *schema.identifiers,
-        *filter(None, [schema.group]),
-        *(f.name for f in categories),
-    }
-    orders = layouts(schema, needs_label=False)
-    places = {str(i) for names in orders for i, name in enumerate(names, 1) if name in spelt}
-    return Hints(
-        names=frozenset(map(fold, schema.columns)),
-        values=frozenset([*schema.classes, *(name for f in categories for name in f.categories)]),
-        widths=frozenset(map(len, orders)),
-        as_text=frozenset(map(fold, spelt | places)),
-        missing=frozenset(text.casefold() for text in schema.missing),
-        marks=schema.decimal_marks,
-        asks=asks,
-        needs_labels=labelled,
-        features=len(schema.features),
-        is_text=bool(schema.cuts),
-        picture=schema.picture,
-    )
-
-
-def _reader(path: Path) -> Callable[[Request], Table]:
-    """Each is imported only when it is needed, as their libraries are slow to load."""
-    match reader_of(path):
-        case "workbook":
-            from knnlab.io.readers.workbook import read
-        case "folder":
-            from knnlab.io.readers.folder import read
-        case "matlab":
-            from knnlab.io.readers.matlab import read
-        case "numpy_files":
-            from knnlab.io.readers.numpy_files import read
-        case "parquet":
-            from knnlab.io.readers.parquet import read
-        case "weka":
-            from knnlab.io.readers.weka import read
-        case _:
-            from knnlab.io.readers.delimited import read
-    return read
-
-
-def _read(request: Request) -> Table:
-    if not request.path.exists():
-        raise request.error("the file does not exist. Check the path.")
-    if request.path.is_file() and not request.path.stat().st_size:
-        raise request.error("the file is empty. Check that it was saved or downloaded whole.")
-    if request.transpose and reader_of(request.path) in ("parquet", "weka"):
-        raise request.error(
-            "its columns have types, so data.transpose cannot turn it. Save it as CSV."
-        )
-    table = _reader(request.path)(request)
-    if not len(table):
-        raise request.error("the file has no rows. Add the data.")
-    _refuse_totals(table)
-    return replace(table, columns=[own for c in table.columns for own in _unpacked(c)])
-
-
-def _unpacked(column: Column) -> list[Column]:
-    """A column with a vector such as [0.1, 0.2] in each cell, as pandas writes embeddings."""
-    cells = None if column.is_sparse or column.role else column.content
-    if not isinstance(cells, Cells) or 2 * len(cells.distinct) <= len(cells):
-        return [column]
-    vectors = stacked(map(vector, cells.distinct))
-    return [column] if vectors is None else vector_columns(column.header, vectors[cells.codes])
-
-
-def _refuse_totals(table: Table) -> None:
-    """A spreadsheet's last line of sums would pass for a row, and ruin the scaling."""
-    for position, column in enumerate(table.columns[:3] if len(table.columns) > 2 else []):
-        cells = column.content
-        if isinstance(cells, Cells) and len(table) > 5:
-            alone = (cells.codes == cells.codes[-1]).sum() == 1
-            if alone and fold(cells.distinct[cells.codes[-1]]).rstrip(":") in TOTALS:
-                problem = "marks a line of totals, which is no row of data. Delete that line."
-                raise table.cell_error(position, len(table) - 1, problem)
+# A line of totals is looked for in this many leading columns, of a table that has them all.
+_TOTALS_COLUMNS = 3
+_MIN_ROWS_WITH_TOTALS = 6
 
 
 def read_table(
     request: Request, labels_file: Path | None = None, label: str | None = None
 ) -> Table:
-    """`label` picks the column of a labels file that has several."""
+    """Read a file, and the file of its labels if there is one.
+
+    `label` names the column to take from a labels file that has several.
+    """
     if labels_file is None:
-        return _read(request)
-    apart = _read(Request(labels_file, encoding=request.encoding, hints=Hints(labels_only=True)))
-    hints = replace(request.hints, needs_labels=False, rows=len(apart))
-    table = _read(replace(request, hints=hints))
-    labels = _labels(apart.without_blank_columns(), table, label)
+        return _read_file(request)
+    label_table = _read_file(
+        Request(labels_file, encoding=request.encoding, hints=Hints(labels_only=True))
+    )
+    hints = replace(request.hints, needs_labels=False, n_labels=len(label_table))
+    table = _read_file(replace(request, hints=hints))
+    labels = _extract_labels(label_table.without_blank_columns(), table, label)
     # A copy of the labels among the features would give the answer away.
-    columns = [c for c in table.columns if not c.header or fold(c.header) != fold(labels.header)]
+    columns = [
+        column
+        for column in table.columns
+        if not column.header or fold(column.header) != fold(labels.header)
+    ]
     return replace(table, columns=columns, labels=labels)
 
 
-def _labels(apart: Table, table: Table, label: str | None) -> Column:
-    if len(apart) == 1 and len(apart.columns) == len(table):  # All on one line.
-        return Column("", Cells.of(column.cells.texts()[0] for column in apart.columns))
-    if not apart.has_header and not apart.is_matrix and _has_heading(apart, len(table)):
-        texts = [column.cells.texts() for column in apart.columns]
-        apart = replace(
-            apart, columns=[Column(t[0], Cells.of(t[1:])) for t in texts], has_header=True
+def _read_file(request: Request) -> Table:
+    if not request.path.exists():
+        raise request.error("the file does not exist. Check the path.")
+    if request.path.is_file() and not request.path.stat().st_size:
+        raise request.error("the file is empty. Check that it was saved or downloaded whole.")
+    file_format = find_format(request.path)
+    if request.transpose and file_format.has_typed_columns:
+        raise request.error(
+            "its columns have types, so data.transpose cannot turn it. Save it as CSV."
         )
-    if len(apart) != len(table):
-        raise apart.error(
-            f"it has {format_count(len(apart), 'label')}, but {make_printable(table.file)} has"
-            f" {format_count(len(table), 'row')}. A labels_file needs one label for each row, with ? for"
-            " none."
+    table: Table = file_format.read(request)
+    if not len(table):
+        raise request.error("the file has no rows. Add the data.")
+    _refuse_totals(table)
+    columns = [element for column in table.columns for element in _unpack_vectors(column)]
+    return replace(table, columns=columns)
+
+
+def _unpack_vectors(column: Column) -> list[Column]:
+    """Split a column of cells such as [0.1, 0.2], as pandas writes embeddings. Keep any other."""
+    if column.is_sparse or column.role:
+        return [column]
+    cells = column.content
+    if not isinstance(cells, Cells) or 2 * len(cells.distinct) <= len(cells):
+        return [column]
+    vectors = stacked(map(vector, cells.distinct))
+    if vectors is None:
+        return [column]
+    return vector_columns(column.header, vectors[cells.codes])
+
+
+def _refuse_totals(table: Table) -> None:
+    """Stop at a spreadsheet's last line of sums, which would pass for a row and ruin scaling."""
+    if len(table.columns) < _TOTALS_COLUMNS or len(table) < _MIN_ROWS_WITH_TOTALS:
+        return
+    for position, column in enumerate(table.columns[:_TOTALS_COLUMNS]):
+        cells = column.content
+        if not isinstance(cells, Cells):
+            continue
+        is_unique = (cells.codes == cells.codes[-1]).sum() == 1
+        if is_unique and fold(cells.distinct[cells.codes[-1]]).rstrip(":") in TOTALS:
+            problem = "marks a line of totals, which is no row of data. Delete that line."
+            raise table.cell_error(position, len(table) - 1, problem)
+
+
+def _extract_labels(label_table: Table, table: Table, label: str | None) -> Column:
+    """Return the column of a labels file that has a label for each row of `table`."""
+    is_one_line = len(label_table) == 1 and len(label_table.columns) == len(table)
+    if is_one_line:
+        return Column("", Cells.of(column.cells.texts()[0] for column in label_table.columns))
+    if _starts_with_heading(label_table, len(table)):
+        texts = [column.cells.texts() for column in label_table.columns]
+        columns = [Column(cells[0], Cells.of(cells[1:])) for cells in texts]
+        label_table = replace(label_table, columns=columns, has_header=True)
+    if len(label_table) != len(table):
+        raise label_table.error(
+            f"it has {format_count(len(label_table), 'label')}, but {make_printable(table.file)} "
+            f"has {format_count(len(table), 'row')}. A labels_file needs one label for each row, "
+            "with ? for none."
         )
-    named = [
-        i
-        for i, name in enumerate(apart.names)
-        if fold(name) in ({fold(label)} if label else LABEL_HEADERS)
-    ]
-    if not named and len(apart.columns) > 1 and (apart.is_matrix or len(apart.columns) > 2):
-        raise apart.error(
-            f"it has {len(apart.columns)} columns, and a labels_file needs one. Save the classes "
+    position = _find_label_column(label_table, label)
+    _check_row_order(label_table, table, position)
+    return label_table.columns[position]
+
+
+def _starts_with_heading(label_table: Table, n_rows: int) -> bool:
+    """Return whether the first row never recurs, and is a usual header or one row too many."""
+    if label_table.has_header or label_table.is_matrix:
+        return False
+    cells = label_table.columns[-1].cells
+    if (cells.codes == cells.codes[0]).sum() > 1:
+        return False
+    first_cell = cells.distinct[cells.codes[0]]
+    return fold(first_cell) in LABEL_HEADERS or len(label_table) == n_rows + 1
+
+
+def _find_label_column(label_table: Table, label: str | None) -> int:
+    headers = {fold(label)} if label else LABEL_HEADERS
+    for position, name in enumerate(label_table.names):
+        if fold(name) in headers:
+            return position
+    n_columns = len(label_table.columns)
+    max_columns = 1 if label_table.is_matrix else 2  # Text may have an identifier in front.
+    if n_columns > max_columns:
+        raise label_table.error(
+            f"it has {n_columns} columns, and a labels_file needs one. Save the classes "
             "alone (for one-hot rows, their argmax), or set data.label to their heading."
         )
-    position = named[0] if named else len(apart.columns) - 1
-    for i, column in enumerate(apart.columns):
-        if i == position or not column.header:
+    return n_columns - 1
+
+
+def _check_row_order(label_table: Table, table: Table, label_position: int) -> None:
+    """Stop if a column that both files have, such as an identifier, differs between them."""
+    for position, column in enumerate(label_table.columns):
+        if position == label_position or not column.header:
             continue
-        shared = table.position_of(column.header)
-        if shared is not None:
-            theirs = table.columns[shared].cells.texts()
-            if (differs := np.array(column.cells.texts()) != np.array(theirs)).any():
-                raise apart.cell_error(
-                    i,
-                    int(differs.argmax()),
-                    f"is not what that row of {shorten(table.file, 200)} has. Put both files in one"
-                    " order.",
-                )
-    return apart.columns[position]
-
-
-def _has_heading(apart: Table, rows: int) -> bool:
-    """A first line that is no label: a usual name, or one line too many that never recurs."""
-    cells = apart.columns[-1].cells
-    first = cells.distinct[cells.codes[0]]
-    alone = (cells.codes == cells.codes[0]).sum() == 1
-    return bool(alone and (fold(first) in LABEL_HEADERS or len(apart) == rows + 1))
+        position_in_table = table.position_of(column.header)
+        if position_in_table is None:
+            continue
+        expected = table.columns[position_in_table].cells.texts()
+        differs = np.array(column.cells.texts()) != np.array(expected)
+        if differs.any():
+            raise label_table.cell_error(
+                position,
+                int(differs.argmax()),
+                f"is not what that row of {shorten(table.file, 200)} has. Put both files in one "
+                "order.",
+            )

@@ -154,6 +154,11 @@ class Picture:
     is_deep: bool = False
     by_columns: bool = False
 
+    @property
+    def n_values(self) -> int:
+        """The number of features that make up one image."""
+        return self.height * self.width * self.channels
+
 
 @dataclass(frozen=True)
 class Table:

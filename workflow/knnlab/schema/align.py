@@ -1,45 +1,65 @@
-"""Finding the first file's columns in another file."""
+"""Finding the training file's columns in a later file."""
 
 from dataclasses import dataclass, replace
 
-from knnlab.features import indices
+from knnlab.io.indices import name_index
 from knnlab.io.numbers import NumberReader
 from knnlab.io.table import Column, Table, fold
 from knnlab.schema import kinds
-from knnlab.schema.classes import indicator, is_unlabelled
+from knnlab.schema.classes import is_unlabelled, read_indicator
 from knnlab.schema.columns import Schema
 from knnlab.schema.vocabulary import identity
 from knnlab.text.phrases import format_count, format_list, shorten, suggest_spelling
 
+_MIN_IDENTIFIER_SHARE = 0.9  # Of the cells that are distinct.
+_MAX_NAMES_COMPARED = 5000  # In the search for a misspelt name.
+
 
 @dataclass(frozen=True)
-class Aligned:
-    """A table, and where in it each column of the first file is, by that column's name."""
+class AlignedTable:
+    """A table, and the position in it of each column of the training file, by that one's name."""
 
     table: Table
     positions: dict[str, int]
 
-    def column(self, name: str | None) -> Column | None:
+    @classmethod
+    def in_order(cls, table: Table, names: list[str]) -> "AlignedTable":
+        """Return the table whose columns are, from the left, those of these names."""
+        return cls(table, {name: position for position, name in enumerate(names)})
+
+    def get_column(self, name: str) -> Column | None:
+        """Return the column that matches the training file's of that name, if there is one."""
         return self.table.columns[self.positions[name]] if name in self.positions else None
 
 
-def align(table: Table, schema: Schema, labelled: bool) -> Aligned:
-    """With `labelled`, the table must have the labels too."""
+def align(table: Table, schema: Schema, labelled: bool) -> AlignedTable:
+    """Match a table's columns to the schema's. If it is `labelled`, it must have the labels."""
     needs_label = labelled and table.labels is None
-    table = indices.name_full_width(table, schema)
+    table = _name_by_indices(table, schema)
     uses_names = schema.has_header or _has_default_names(table, schema)
     texts = [i for i, column in enumerate(table.columns) if column.role == "text"]
     if schema.cuts and texts and len(schema.features) == 1:
-        # The table is a folder, whose text matches whatever the first file called its own.
+        # The table is a folder, whose text matches whatever the training file called its own.
         identifiers = _find_columns(table, schema.identifiers)
-        return Aligned(table, identifiers | {schema.names[0]: texts[0]})
-    if table.picture and table.has_header and not schema.has_header:  # Likewise, after an array.
+        return AlignedTable(table, identifiers | {schema.names[0]: texts[0]})
+    if table.picture and table.has_header and not schema.has_header:
+        # A folder of images follows an array of them, which has no column of file names.
         table = replace(table, columns=table.columns[1:], has_header=False)
     if table.has_header and uses_names:
-        return _by_name(table.without_blank_columns(), schema, needs_label)
+        return _align_by_name(table.without_blank_columns(), schema, needs_label)
     if table.is_matrix and not labelled and len(table.columns) == len(schema.features):
-        return Aligned(table, {name: i for i, name in enumerate(schema.names)})
-    return _by_position(table, schema, needs_label)
+        return AlignedTable.in_order(table, schema.names)
+    return _align_by_position(table, schema, needs_label)
+
+
+def _name_by_indices(table: Table, schema: Schema) -> Table:
+    """Name the columns of a table without a header, if it has one for each LIBSVM index."""
+    indices = schema.index_range
+    if indices is None or table.has_header or len(table.columns) != len(indices):
+        return table
+    pairs = zip(table.columns, indices, strict=True)
+    columns = [column.named(name_index(index)) for column, index in pairs]
+    return replace(table, columns=columns, has_header=True)
 
 
 def _has_default_names(table: Table, schema: Schema) -> bool:
@@ -58,7 +78,7 @@ def _find_columns(table: Table, names: list[str]) -> dict[str, int]:
     return {name: position for name, position in positions.items() if position is not None}
 
 
-def _by_name(table: Table, schema: Schema, needs_label: bool) -> Aligned:
+def _align_by_name(table: Table, schema: Schema, needs_label: bool) -> AlignedTable:
     """Match the columns by name, and refuse a table that lacks a needed one."""
     positions = _find_columns(table, [*schema.columns, schema.label])
     needed = schema.names + schema.label_columns if needs_label else schema.names
@@ -67,97 +87,121 @@ def _by_name(table: Table, schema: Schema, needs_label: bool) -> Aligned:
         # A column Ab cannot stand for both ab and AB.
         if name not in positions or name_at.setdefault(positions[name], name) != name:
             known = {fold(column) for column in schema.columns}
-            unknown = [other for other in table.names[:5000] if fold(other) not in known]
+            unknown = [
+                other for other in table.names[:_MAX_NAMES_COMPARED] if fold(other) not in known
+            ]
             raise table.error(
-                f"the column {shorten(name)} is missing.{suggest_spelling(name, unknown)} Add it or "
-                f"rename one; the file has {format_list(table.names)}."
+                f"the column {shorten(name)} is missing.{suggest_spelling(name, unknown)} Add it "
+                f"or rename one; the file has {format_list(table.names)}."
             )
-    return Aligned(table, positions)
+    return AlignedTable(table, positions)
 
 
-def layouts(schema: Schema, needs_label: bool) -> list[list[str]]:
-    """The columns that a file without a header may have, the likeliest first."""
-    whole = schema.columns + [schema.label] * (schema.labels_apart and needs_label)
+def list_layouts(schema: Schema, needs_label: bool) -> list[list[str]]:
+    """Return the lists of columns that a file without a header may have, the likeliest first."""
+    all_columns = list(schema.columns)
+    if schema.labels_apart and needs_label:
+        all_columns.append(schema.label)
     labels = set() if schema.labels_apart else set(schema.label_columns)
     essential = {*schema.names, *schema.label_columns}
-    found = []
+    layouts = []
     for names in (
-        whole,
-        [name for name in whole if name not in schema.identifiers],
-        [name for name in whole if name in essential],
+        all_columns,
+        [name for name in all_columns if name not in schema.identifiers],
+        [name for name in all_columns if name in essential],
     ):
-        unlabelled = [name for name in names if name not in labels]
-        found += [names] if needs_label else [names, unlabelled]
-    return found
+        layouts.append(names)
+        if not needs_label:
+            layouts.append([name for name in names if name not in labels])
+    return layouts
 
 
-def _without_new_index(table: Table, schema: Schema) -> Table:
-    """An index in front would shift every column, unless the first file had one there too."""
+def _drop_new_index(table: Table, schema: Schema) -> Table:
+    """Drop an index in front, which would shift every column, unless training had one too."""
     width = len(table.columns)
     if width <= len(schema.features) or schema.columns[0] in schema.identifiers:
         return table
-    # A feature that happens to count up is no index if the file is whole with it.
-    whole = width == len(schema.columns) and _fits(table, schema.columns, schema)
-    counter = not whole and kinds.counts_up(NumberReader(table, []).read(0))
-    is_index = counter or kinds.has_identifier_header(table, 0)
-    return replace(table, columns=table.columns[1:]) if is_index else table
+    # A feature that happens to count up is no index if the file is complete with it.
+    is_complete = width == len(schema.columns) and _has_known_labels(table, schema.columns, schema)
+    is_counter = not is_complete and kinds.is_row_counter(NumberReader(table, []).read(0))
+    if is_counter or kinds.has_identifier_header(table, 0):
+        return replace(table, columns=table.columns[1:])
+    return table
 
 
-def _fits(table: Table, names: list[str], schema: Schema) -> bool:
-    """Whether the column where the label would be holds known classes, or nothing."""
+def _has_known_labels(table: Table, names: list[str], schema: Schema) -> bool:
+    """Return whether the column where `names` has the label holds known classes, or nothing."""
     if schema.one_hot and set(schema.one_hot) <= set(names):
-        return all(indicator(table, names.index(name)) is not None for name in schema.one_hot)
+        return all(read_indicator(table, names.index(name)) is not None for name in schema.one_hot)
     if schema.labels_apart or schema.label not in names:
         return True
     cells = table.columns[names.index(schema.label)].cells.distinct
-    known = {identity(name.casefold()) for name in schema.classes}
-    filled = [identity(cell.casefold()) for cell in cells if not is_unlabelled(cell)]
-    return 2 * len(known.intersection(filled)) >= len(filled)
+    classes = {identity(name.casefold()) for name in schema.classes}
+    labels = [identity(cell.casefold()) for cell in cells if not is_unlabelled(cell)]
+    return 2 * len(classes.intersection(labels)) >= len(labels)
 
 
 def _could_identify(table: Table, position: int) -> bool:
-    distinct = len(table.columns[position].cells.distinct) >= 0.9 * len(table)
-    return distinct and not NumberReader(table, []).read(position).has_fractions
+    n_distinct = len(table.columns[position].cells.distinct)
+    if n_distinct < _MIN_IDENTIFIER_SHARE * len(table):
+        return False
+    return not NumberReader(table, []).read(position).has_fractions
 
 
-def _likeliest(matches: list[Aligned], schema: Schema, needs_label: bool) -> list[Aligned]:
-    """Those that leave the fewest features empty, and whose labels and identifiers look right."""
+def _count_doubts(match: AlignedTable, schema: Schema) -> tuple[bool, int, int]:
+    """Return, gravest first: unknown labels, implausible identifiers and empty features."""
+    table = match.table
+    positions = match.positions
+    identifiers = [positions[name] for name in schema.identifiers if name in positions]
+    return (
+        not _has_known_labels(table, list(positions), schema),
+        sum(not _could_identify(table, position) for position in identifiers),
+        sum(table.columns[positions[name]].is_blank for name in schema.names),
+    )
 
-    def doubts(match: Aligned) -> tuple[bool, int, int]:
-        table, places = match.table, match.positions
-        blank = sum(table.columns[places[name]].is_blank for name in schema.names)
-        odd = sum(not _could_identify(table, places[n]) for n in schema.identifiers if n in places)
-        return not _fits(table, list(places), schema), odd, blank
 
+def _keep_likeliest(
+    matches: list[AlignedTable], schema: Schema, needs_label: bool
+) -> list[AlignedTable]:
     if len(matches) > 1:
-        fewest = min(map(doubts, matches))
-        matches = [match for match in matches if doubts(match) == fewest]
-    # Unknown classes may be new ones, or stand last and shift nothing. Elsewhere they are a sign.
+        doubts = [_count_doubts(match, schema) for match in matches]
+        pairs = zip(matches, doubts, strict=True)
+        matches = [match for match, doubt in pairs if doubt == min(doubts)]
+    # Unknown classes may be new ones, or stand last and shift nothing. Elsewhere they show that
+    # the columns are not those of the layout.
     return [
         match
         for match in matches
         if needs_label
         or list(match.positions)[-1] in schema.label_columns
-        or _fits(match.table, list(match.positions), schema)
+        or _has_known_labels(match.table, list(match.positions), schema)
     ]
 
 
-def _by_position(table: Table, schema: Schema, needs_label: bool) -> Aligned:
-    options = layouts(schema, needs_label)
+def _align_by_position(table: Table, schema: Schema, needs_label: bool) -> AlignedTable:
+    layouts = list_layouts(schema, needs_label)
     # An empty column may be a missing feature or only a spacer.
-    tables = [
-        _without_new_index(t, schema) for t in (table, table.without_blank_columns()) if t.columns
+    candidates = [
+        _drop_new_index(candidate, schema)
+        for candidate in (table, table.without_blank_columns())
+        if candidate.columns
     ]
-    pairs = [(t, names) for t in tables for names in options if len(names) == len(t.columns)]
-    if len(tables[-1].columns) > len(options[0]) and not table.is_matrix:
-        pairs = [(tables[-1], options[0])]  # Extra columns are ignored.
-    readings: dict[tuple[int, ...], Aligned] = {}  # By the very columns that are the features.
-    for own, names in pairs:
-        match = Aligned(own, {name: i for i, name in enumerate(names)})
-        readings.setdefault(tuple(id(match.column(name)) for name in schema.names), match)
-    if len(likeliest := _likeliest(list(readings.values()), schema, needs_label)) == 1:
+    matches = [
+        AlignedTable.in_order(candidate, names)
+        for candidate in candidates
+        for names in layouts
+        if len(names) == len(candidate.columns)
+    ]
+    if len(candidates[-1].columns) > len(layouts[0]) and not table.is_matrix:
+        matches = [AlignedTable.in_order(candidates[-1], layouts[0])]  # Extra columns are ignored.
+    # Matches that take the very same columns as the features count as one.
+    by_features: dict[tuple[int, ...], AlignedTable] = {}
+    for match in matches:
+        by_features.setdefault(tuple(id(match.get_column(name)) for name in schema.names), match)
+    likeliest = _keep_likeliest(list(by_features.values()), schema, needs_label)
+    if len(likeliest) == 1:
         return likeliest[0]
-    expected = options[0 if needs_label else 1]
+    expected = layouts[0 if needs_label else 1]
     raise table.error(
         f"its {format_count(len(table.columns), 'column')} cannot be matched by position to the "
         f"{len(expected):,} that are needed: {format_list(expected, 12)}. Give it those columns in "

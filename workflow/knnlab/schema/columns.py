@@ -1,4 +1,4 @@
-"""What was decided about a table's columns, kept so that later files are read alike."""
+"""How the training file was read, kept with a model so that later files are read alike."""
 
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -6,56 +6,25 @@ from typing import Any, Literal
 
 import numpy as np
 
+from knnlab.arrays.column_types import ColumnTypes
 from knnlab.arrays.types import Ints
-from knnlab.features import terms
 from knnlab.io.table import Picture, fold
+from knnlab.schema.terms import find_term_kinds, format_term
 
-GROUP_WORDS = ("duplicates", "none")  # The values of `data.group` that name no column.
-
-
-@dataclass(frozen=True)
-class Archived:
-    """What an archived run took as its label, features and `Grouping`."""
-
-    label: list[str]
-    features: list[str]
-    group: dict[str, Any] | None
-    is_text: bool = False
-
-
-@dataclass(frozen=True)
-class Choices:
-    """The `data` keys that say what the columns mean. With `archived`, nothing is guessed."""
-
-    names: list[str] | None = None
-    label: list[str] = field(default_factory=list)
-    features: list[str] = field(default_factory=list)
-    drop: list[str] = field(default_factory=list)
-    categorical: list[str] = field(default_factory=list)
-    missing: list[str] = field(default_factory=list)
-    id: list[str] = field(default_factory=list)
-    text: list[str] = field(default_factory=list)
-    terms: list[str] = field(default_factory=lambda: ["words"])
-    group: str | None = None
-    letter_case: str | None = None
-    archived: Archived | None = None
-
-    @classmethod
-    def from_json(cls, values: dict[str, Any]) -> "Choices":
-        if values.get("archived"):
-            values = values | {"archived": Archived(**values["archived"])}
-        return cls(**values)
+FeatureKind = Literal["number", "category", "date", "text"]
 
 
 @dataclass(frozen=True)
 class Feature:
-    """A category's code is its place in `categories`, where missing is "". Others come next.
+    """One column that is used as a feature.
 
-    `decimal` is the mark with which the first file wrote a number's fractions, if it showed one.
+    A category's code is its position in `categories`, where "" is missing. Categories that
+    training lacks share the next code. `day_first` is the order in dates such as 03/04/2020, and
+    `decimal` is the decimal mark of a number, each if the training file showed it.
     """
 
     name: str
-    kind: Literal["number", "category", "date", "text"]
+    kind: FeatureKind
     categories: list[str] = field(default_factory=list)
     day_first: bool | None = None
     decimal: str | None = None
@@ -63,34 +32,30 @@ class Feature:
 
 @dataclass(frozen=True)
 class Schema:
-    """`columns` are all those of the first file. `label` is one of them, unless it was kept apart
-    or is spread over the `one_hot` columns.
+    """The training file's columns, their roles, and the classes, categories and terms in them.
 
-    Features of the kind "text" are joined into one document. The rows then count its `terms`, cut
-    for the `cuts` of `model.terms`.
-
-    With an `index_range`, each index in it that has no column is a feature too, which is zero in
-    all the first file's rows (see `data.indices`).
+    Saved models hold these fields under these names.
     """
 
-    columns: list[str]
+    columns: list[str]  # All those of the training file.
     has_header: bool
-    label: str
-    labels_apart: bool
-    features: list[Feature]
+    label: str  # One of the columns, unless it is kept apart or one-hot.
+    labels_apart: bool  # Whether the labels came from another file or array, or from subfolders.
+    features: list[Feature]  # Those of the kind "text" are joined into one document.
     identifiers: list[str]
-    left_out: dict[str, str]
-    group: str | None
-    missing: list[str]
-    letter_case: str | None
+    left_out: dict[str, str]  # The reason, by column.
+    group: str | None  # The column that `data.group` names.
+    missing: list[str]  # `data.missing`.
+    letter_case: str | None  # `data.letter_case`.
     classes: list[str] = field(default_factory=list)
-    one_hot: list[str] = field(default_factory=list)
-    separator: str | None = None
+    one_hot: list[str] = field(default_factory=list)  # The 0/1 columns that spell the label.
+    separator: str | None = None  # Of delimited text.
     is_sparse: bool = False
-    terms: list[str] = field(default_factory=list)
-    cuts: list[str] = field(default_factory=list)
+    terms: list[str] = field(default_factory=list)  # Of documents, what each column counts.
+    cuts: list[str] = field(default_factory=list)  # Of documents, the values of `model.terms`.
     picture: Picture | None = None
-    free_text: list[str] = field(default_factory=list)  # Columns of it that were not used.
+    free_text: list[str] = field(default_factory=list)  # Columns of free text that are not used.
+    # LIBSVM's indices. One without a column is a feature that is zero in all training rows.
     index_range: range | None = None
 
     def to_json(self) -> dict[str, Any]:
@@ -124,38 +89,49 @@ class Schema:
 
     @property
     def kind(self) -> str:
-        """What the defaults go by. Pictures in an array keep those of a table."""
+        """The kind of data that sets the defaults. Images in an array count as a table."""
         if self.cuts:
             return "text"
         return "pictures" if self.picture and self.identifiers else "table"
 
     @property
     def column_names(self) -> list[str]:
-        """Of the rows' columns: the features, or the terms."""
-        return list(map(terms.shown, self.terms)) if self.cuts else self.names
+        """The names of the feature matrix's columns: the features, or for documents the terms."""
+        return list(map(format_term, self.terms)) if self.cuts else self.names
 
     @property
     def names(self) -> list[str]:
+        """The names of the features."""
         return [feature.name for feature in self.features]
 
     @property
     def has_case_sensitive_names(self) -> bool:
-        """Return whether two columns' names differ only in letter case or blanks."""
+        """Whether two columns' names differ only in letter case or blanks."""
         return len(set(map(fold, self.columns))) < len(self.columns)
 
     @property
     def label_columns(self) -> list[str]:
+        """The names of the column or columns that hold the label."""
         return self.one_hot or [self.label]
 
     @property
     def decimal_marks(self) -> frozenset[str]:
+        """The decimal marks that the training file's features showed."""
         return frozenset(feature.decimal for feature in self.features if feature.decimal)
 
     @cached_property
-    def levels(self) -> Ints:
-        """For a number 0, for a category how many codes it has, and for a term its kind."""
+    def column_types(self) -> ColumnTypes:
+        """The type of each column of the feature matrix."""
         if self.cuts:
-            return terms.kinds_of(self.terms)
-        return np.array(
-            [len(f.categories) + 1 if f.kind == "category" else 0 for f in self.features]
-        )
+            return ColumnTypes(np.zeros(len(self.terms), np.int64), find_term_kinds(self.terms))
+        n_codes = [
+            len(feature.categories) + 1 if feature.kind == "category" else 0
+            for feature in self.features
+        ]
+        return ColumnTypes(np.array(n_codes, dtype=np.int64))
+
+    @cached_property
+    def levels(self) -> Ints:
+        """For a number 0, for a category its number of codes, and for a term minus its kind."""
+        types = self.column_types
+        return -types.term_kinds if types.is_text else types.n_categories

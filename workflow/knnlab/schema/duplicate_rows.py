@@ -3,67 +3,83 @@
 import numpy as np
 
 from knnlab.arrays.duplicates import factorize_rows
-from knnlab.arrays.types import Ints, Numbers, is_sparse
+from knnlab.arrays.types import Ints, Matrix, Numbers, is_sparse
 
-_LEAST_SHARE, _TIMES_CHANCE, _LARGEST_SET = 0.05, 10, 0.02
-_FEWEST_COPIES = 10
-_LEAST_MEASURED, _MEASURED_SHARE = 10, 0.8
+_MIN_REPEATED_ROWS = 10
+_MIN_REPEATED_SHARE = 0.05
+_TIMES_CHANCE = 10  # How many more rows must repeat than in shuffled columns.
+_MAX_SET_SHARE = 0.02  # A larger set of equal rows is a usual value, such as all zeros.
+_MIN_MEASURED_ROWS = 10
+_MIN_DISTINCT_SHARE = 0.8  # Of the values in a column of measurements.
+_SAMPLED_ROWS = 1000
+_COLUMNS_AT_ONCE = 16
 
 
-def _shuffled_twins(features: Numbers, labels: Ints) -> Ints:
-    """The rows that are equal once each column is shuffled within each class."""
-    random, by_class = np.random.RandomState(0), np.argsort(labels, kind="stable")
-    duplicate_ids: Ints = labels[by_class]
-    short = labels.astype(np.int16)  # NumPy sorts these by radix.
-    for start in range(0, features.shape[1], 16):
+def count_repeated_rows(ids: Ints) -> int:
+    """Return how many rows share their value in `ids` (rows,) with another row."""
+    sizes = np.bincount(ids)
+    return int(sizes[sizes > 1].sum())
+
+
+def _find_duplicates_by_chance(features: Numbers, labels: Ints) -> Ints:
+    """Number the distinct rows that result when each column is shuffled within each class."""
+    random = np.random.RandomState(0)
+    duplicate_ids: Ints = np.sort(labels)
+    short_labels = labels.astype(np.int16)  # NumPy sorts these by radix.
+    for start in range(0, features.shape[1], _COLUMNS_AT_ONCE):
         shuffled = [duplicate_ids]
-        for column in np.ascontiguousarray(features[:, start : start + 16].T):
+        for column in np.ascontiguousarray(features[:, start : start + _COLUMNS_AT_ONCE].T):
             order = random.permutation(len(labels))
-            shuffled.append(column[order[np.argsort(short[order], kind="stable")]])
-        first, duplicate_ids = factorize_rows(np.column_stack(shuffled))
-        if len(first) == len(labels):
+            shuffled.append(column[order[np.argsort(short_labels[order], kind="stable")]])
+        first_rows, duplicate_ids = factorize_rows(np.column_stack(shuffled))
+        if len(first_rows) == len(labels):
             break
     return duplicate_ids
 
 
-def _are_measured(rows: Numbers) -> bool:
-    """Whether two columns each tell nearly all of these distinct rows apart.
+def _are_measured(distinct_rows: Numbers) -> bool:
+    """Return whether two columns each tell nearly all of these rows apart.
 
     Then no rows are equal by chance, although shuffling few values among many copies makes some.
     """
-    rows = rows[:: max(1, len(rows) // 1000)]
-    telling = (len(np.unique(column)) >= _MEASURED_SHARE * len(rows) for column in rows.T)
-    return len(rows) >= _LEAST_MEASURED and sum(telling) >= 2
+    rows = distinct_rows[:: max(1, len(distinct_rows) // _SAMPLED_ROWS)]
+    if len(rows) < _MIN_MEASURED_ROWS:
+        return False
+    return sum(len(np.unique(column)) >= _MIN_DISTINCT_SHARE * len(rows) for column in rows.T) >= 2
 
 
 def may_have_copies(duplicate_ids: Ints) -> bool:
     """Return whether enough rows repeat for `has_copies` to be true of some subset of them."""
-    sizes = np.bincount(duplicate_ids)
-    return bool(sizes[sizes > 1].sum() >= _FEWEST_COPIES)
+    return count_repeated_rows(duplicate_ids) >= _MIN_REPEATED_ROWS
 
 
-def has_copies(features: Numbers, labels: Ints, duplicate_ids: Ints) -> bool:
-    """Whether many more rows repeat, in features and label, than the columns' values explain.
+def has_copies(features: Matrix, labels: Ints, duplicate_ids: Ints) -> bool:
+    """Return whether many more rows repeat, in features and label, than chance explains.
 
-    `twins` (rows,) number the distinct rows of `features` (rows, features) from 0.
+    `duplicate_ids` (rows,) number the distinct rows of `features` (rows, features) from 0.
     """
-    if duplicate_ids.max() + 1 > (1 - _LEAST_SHARE / 2) * len(duplicate_ids):
+    n_rows = len(labels)
+    if duplicate_ids.max() + 1 > (1 - _MIN_REPEATED_SHARE / 2) * n_rows:
         return False
     keys = duplicate_ids.astype(np.int64) * (int(labels.max()) + 1) + labels
-    sizes = np.sort(np.unique(keys, return_counts=True)[1])
-    repeated = sizes[sizes > 1].sum()
-    if repeated < max(_LEAST_SHARE * len(labels), _FEWEST_COPIES):
+    set_sizes = np.sort(np.unique(keys, return_counts=True)[1])
+    n_repeated = set_sizes[set_sizes > 1].sum()
+    if n_repeated < max(_MIN_REPEATED_SHARE * n_rows, _MIN_REPEATED_ROWS):
         return False
     if is_sparse(features):  # Documents are not equal by chance, unless they are empty.
-        filled = np.diff(features.indptr) > 0  # type: ignore[attr-defined]
-        sizes = np.unique(keys[filled], return_counts=True)[1]
-        return bool(sizes[sizes > 1].sum() >= _LEAST_SHARE * len(labels))
-    # A large set is a usual value, such as all zeros, unless it is one of several measured rows.
-    is_small = sizes[-1] <= _LARGEST_SET * len(labels)
-    firsts, is_usual = np.unique(duplicate_ids, return_index=True)[1], sizes[-1] > 2 * sizes[-3:][0]
-    if (is_small or not is_usual) and _are_measured(features[firsts]):
-        return True
-    if not is_small:
+        is_filled = np.diff(features.indptr) > 0
+        set_sizes = np.unique(keys[is_filled], return_counts=True)[1]
+        return bool(set_sizes[set_sizes > 1].sum() >= _MIN_REPEATED_SHARE * n_rows)
+
+    # A large set is a usual value, unless it is one of several sets of measured rows.
+    has_large_set = set_sizes[-1] > _MAX_SET_SHARE * n_rows
+    third_largest = set_sizes[-3:][0]
+    if has_large_set and set_sizes[-1] > 2 * third_largest:
         return False
-    by_chance = np.bincount(_shuffled_twins(features, labels))
-    return bool(repeated >= _TIMES_CHANCE * by_chance[by_chance > 1].sum())
+    _, first_rows = np.unique(duplicate_ids, return_index=True)
+    if _are_measured(features[first_rows]):
+        return True
+    if has_large_set:
+        return False
+    n_by_chance = count_repeated_rows(_find_duplicates_by_chance(features, labels))
+    return bool(n_repeated >= _TIMES_CHANCE * n_by_chance)

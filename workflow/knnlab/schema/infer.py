@@ -1,46 +1,222 @@
-"""Deciding the schema of the first file: label, features, identifiers and what is left out."""
+"""Inferring the roles of the training file's columns. Where that is unclear, the run stops."""
 
-from knnlab.io import dates, spelling
+from dataclasses import dataclass
+
+from knnlab.io import spelling
 from knnlab.io.numbers import NumberReader
-from knnlab.io.table import Column, Picture, Table, fold
+from knnlab.io.table import Column, Table, fold
 from knnlab.limits import LIMITS, check_limit
-from knnlab.schema import classes, kinds, label, leaking_features, prose
-from knnlab.schema.columns import GROUP_WORDS, Choices, Feature, Schema
-from knnlab.schema.vocabulary import MISSING, Vocabulary, in_order
+from knnlab.schema import kinds, label, leaking_features, prose
+from knnlab.schema.columns import FeatureKind, Schema
+from knnlab.schema.kinds import ColumnKind
+from knnlab.schema.resolved import ResolvedSchema, get_separate_label_name
+from knnlab.schema.settings import ColumnSettings
 from knnlab.text.phrases import format_list, shorten
 
-REASONS = {
+# The kinds of column that are left out by default, and the reason that users see.
+_LEFT_OUT_REASONS = {
     "identifier": "identifier",
-    "text": f"text with over {kinds.MOST_CATEGORIES} values",
+    "many_values": f"text with over {kinds.MAX_CATEGORIES} values",
     "prose": "free text",
     "date": "dates",
     "empty": "empty",
     "ignored": "the file says so",
 }
+_FEATURE_KINDS: dict[ColumnKind, FeatureKind] = {
+    "number": "number",
+    "empty": "number",
+    "date": "date",
+    "prose": "text",
+    "category": "category",
+    "many_values": "category",
+}
 
 
-def feature_of(reader: NumberReader, position: int, kind: kinds.Kind, case: str | None) -> Feature:
-    """The column as a feature of that kind. `case` is `data.letter_case`."""
-    table, name = reader.table, reader.table.names[position]
-    if kind == "prose" or table.columns[position].is_sparse:
-        return Feature(name, "text" if kind == "prose" else "number")
-    if kind in ("number", "empty"):
-        return Feature(name, "number", decimal=reader.written_mark(position))
-    if kind == "date":
-        return Feature(name, "date", day_first=dates.is_day_first(reader, position))
-    cells, seen = table.columns[position].spelt, Vocabulary([], case)
-    names = classes.kept_as_classes(cells)
-    codes = seen.codes(table, name, cells, lambda cell: reader.is_missing(cell, names), grow=True)
-    return Feature(name, "category", in_order(seen.names) + [""] * bool((codes == MISSING).any()))
+@dataclass(frozen=True)
+class NamedColumns:
+    """The positions of the columns that each `data` key names."""
+
+    group: list[int]
+    features: list[int]
+    drop: list[int]
+    id: list[int]
+    text: list[int]
+    categorical: list[int]
+
+    @classmethod
+    def find(cls, table: Table, settings: ColumnSettings) -> "NamedColumns":
+        """Look up in the table all the columns that the settings name."""
+        separate_label = fold(get_separate_label_name(table)) if table.labels else None
+        categorical = [name for name in settings.categorical if fold(name) != separate_label]
+        group = settings.group_column
+        return cls(
+            group=[table.find(group, "data.group")] if group else [],
+            features=table.find_all(settings.features, "data.features"),
+            drop=table.find_all(settings.drop, "data.drop"),
+            id=table.find_all(settings.id, "data.id"),
+            text=table.find_all(settings.text, "data.text"),
+            categorical=table.find_all(categorical, "data.categorical"),
+        )
+
+    def list_possible_features(self, table: Table, labels: list[int]) -> list[int]:
+        """Return the columns that are not dropped, and not the label, group or in `data.id`."""
+        excluded = {*self.drop, *labels, *self.group, *self.id}
+        return [position for position in range(len(table.columns)) if position not in excluded]
 
 
-def _refuse_one_hot(table: Table, target: int, used: list[int], listed: list[int]) -> None:
-    """For a label that is one of several 0/1 columns, whose others are among the features."""
-    if len(table) < leaking_features.LEAST_ROWS or table.is_sparse:
+def infer_schema(table: Table, settings: ColumnSettings) -> ResolvedSchema:
+    """Decide which columns are the label, the features and the identifiers."""
+    names = table.names
+    reader = NumberReader(table, settings.missing)
+    named = NamedColumns.find(table, settings)
+    free_text = _find_free_text(table, named)
+    with_role = {*named.group, *named.features, *named.drop, *named.id, *named.text}
+    labels = label.choose_label(table, settings, with_role, set(named.categorical), free_text)
+    _refuse_two_roles(table, labels, named)
+
+    possible = named.list_possible_features(table, labels)
+    _check_feature_limit(table, possible, named)
+    kind_of = {position: kinds.infer_kind(reader, position) for position in possible}
+    for position in kind_of.keys() & named.categorical:
+        kind_of[position] = "category"
+    for position in kind_of.keys() & free_text:
+        if kind_of[position] in ("category", "many_values"):
+            kind_of[position] = "prose"
+    features = _choose_features(table, kind_of, named, free_text)
+    for position in features:
+        if kind_of[position] in ("identifier", "ignored"):
+            kind_of[position] = kinds.infer_content_kind(reader, position, reader.read(position))
+    if len(labels) == 1:
+        _refuse_one_hot(table, labels[0], features, named.features)
+
+    unused = sorted(set(possible) - set(features))
+    identifiers = {*named.id, *(i for i in unused if kind_of[i] == "identifier")}
+    left_out = {
+        names[i]: _LEFT_OUT_REASONS.get(kind_of[i], "not in data.text")
+        for i in unused
+        if not named.features and table.columns[i].role != "identifier"
+    }
+    return ResolvedSchema(
+        label=[names[i] for i in labels],
+        features=[names[i] for i in features],
+        kinds=to_feature_kinds({names[i]: kind_of[i] for i in features}),
+        identifiers=[names[i] for i in sorted(identifiers)],
+        left_out=left_out,
+        free_text=[names[i] for i in unused if i in free_text],
+    )
+
+
+def to_feature_kinds(column_kinds: dict[str, ColumnKind]) -> dict[str, FeatureKind]:
+    """Return the kind of feature that each column makes, leaving out the numbers."""
+    feature_kinds = {name: _FEATURE_KINDS[kind] for name, kind in column_kinds.items()}
+    return {name: kind for name, kind in feature_kinds.items() if kind != "number"}
+
+
+def _find_free_text(table: Table, named: NamedColumns) -> set[int]:
+    positions = {
+        position
+        for position, column in enumerate(table.columns)
+        if column.role == "text"
+        or (prose.holds_prose(column) and not kinds.has_identifier_header(table, position))
+    }
+    return positions - {*named.categorical, *named.group, *named.id}
+
+
+def _refuse_two_roles(table: Table, labels: list[int], named: NamedColumns) -> None:
+    conflicts = [
+        (labels, named.group, "{column} is the label, so take it out of data.group."),
+        (labels, named.features, "{column} is the label, so take it out of data.features."),
+        (labels, named.drop, "{column} is the label, so take it out of data.drop."),
+        (labels, named.id, "{column} is the label, so take it out of data.id."),
+        (labels, named.text, "{column} is the label, so take it out of data.text."),
+        (named.group, named.features, "{column} is the group, so take it out of data.features."),
+        (named.id, named.features, "{column} is an identifier, so take it out of data.features."),
+    ]
+    for positions, others, message in conflicts:
+        for position in positions:
+            if position in others:
+                raise table.error(message.format(column=shorten(table.names[position])))
+
+
+def _check_feature_limit(table: Table, possible: list[int], named: NamedColumns) -> None:
+    """Refuse too many features before the slow look at each column."""
+    if len(possible) <= LIMITS["features"] or table.is_sparse:
         return
-    found = leaking_features.one_hot_set(table, target, [i for i in used if i not in listed])
-    if found and len(found) <= len(used):
-        others = format_list((table.names[i] for i in found if i != target), 100)
+    if named.features:
+        n_features = len(set(named.features).intersection(possible))
+    else:
+        n_features = sum(not kinds.has_identifier_header(table, i) for i in possible)
+    check_limit("features", n_features, table.file)
+
+
+def _choose_features(
+    table: Table, kind_of: dict[int, ColumnKind], named: NamedColumns, free_text: set[int]
+) -> list[int]:
+    """Return the features among the columns in `kind_of`, and mark documents there as prose."""
+    if named.features:
+        considered = [position for position in named.features if position in kind_of]
+        features = considered
+    else:
+        considered = list(kind_of)
+        features = [i for i in considered if kind_of[i] not in _LEFT_OUT_REASONS]
+
+    documents = [position for position in named.text if position in kind_of]
+    if not documents and _is_text_alone(table, features, free_text):
+        documents = [position for position in considered if position in free_text]
+    if documents:
+        kind_of.update(dict.fromkeys(documents, "prose"))
+        return documents
+    if not features and not named.drop:  # Dropping the features must not bring in a row counter.
+        features = _find_only_feature(table, kind_of)
+    if features:
+        return features
+    if not considered:
+        raise table.error(
+            "no column is left to be a feature. If the file has more, set data.separator, "
+            "or drop fewer."
+        )
+    reasons = format_list(f"{table.names[i]} ({_LEFT_OUT_REASONS[kind_of[i]]})" for i in considered)
+    raise table.error(
+        f"no feature is left. Left out: {reasons}; data.features brings columns back."
+    )
+
+
+def _is_informative(column: Column) -> bool:
+    return not label.is_stray(column) and (column.is_sparse or len(column.cells.distinct) > 1)
+
+
+def _is_text_alone(table: Table, features: list[int], free_text: set[int]) -> bool:
+    """Return whether there is free text and no other feature. Refuse a list that has both."""
+    if not free_text:
+        return False
+    if not any(_is_informative(table.columns[i]) for i in features if i not in free_text):
+        return True
+    for position in features:
+        if position in free_text:
+            raise table.error(
+                f"data.features has {shorten(table.names[position])}, which is free text, beside "
+                "other features. Set data.text to use it in their place, or list it in "
+                "data.categorical."
+            )
+    return False
+
+
+def _find_only_feature(table: Table, kind_of: dict[int, ColumnKind]) -> list[int]:
+    """Return the one filled column beside any index, since an only feature is never left out."""
+    filled = [position for position, kind in kind_of.items() if kind != "empty"]
+    if len(filled) > 1:
+        filled = [i for i in filled if not kinds.has_identifier_header(table, i)]
+    return filled if len(filled) == 1 else []
+
+
+def _refuse_one_hot(table: Table, target: int, features: list[int], listed: list[int]) -> None:
+    """Stop if the label is one of several one-hot columns, and the others are unlisted features."""
+    if len(table) < leaking_features.MIN_ROWS or table.is_sparse:
+        return
+    unlisted = sorted(set(features) - set(listed))
+    one_hot = leaking_features.find_one_hot_set(table, target, unlisted)
+    if 0 < len(one_hot) <= len(features):
+        others = format_list((table.names[i] for i in one_hot if i != target), 100)
         raise table.error(
             f"the label {shorten(table.names[target])} is 1 exactly where {others} are 0, so they "
             "would give the answer away. Add them to data.drop, list all these columns in "
@@ -48,155 +224,18 @@ def _refuse_one_hot(table: Table, target: int, used: list[int], listed: list[int
         )
 
 
-def _refuse_two_roles(table: Table, targets: list[int], roles: dict[str, list[int]]) -> None:
-    for key, positions in roles.items():
-        if both := [table.names[i] for i in targets if i in positions]:
-            raise table.error(f"{shorten(both[0])} is the label, so take it out of data.{key}.")
-    for key, role in (("group", "the group"), ("id", "an identifier")):
-        if both := [table.names[i] for i in roles[key] if i in roles["features"]]:
-            raise table.error(f"{shorten(both[0])} is {role}, so take it out of data.features.")
-
-
-def _texts(
-    table: Table, used: list[int], wanted: list[int], free: set[int], choices: Choices
-) -> list[int]:
-    """The columns of free text, if there is no other feature."""
-    if choices.archived:
-        return used if choices.archived.is_text else []
-
-    def tells(column: Column) -> bool:
-        return not label.is_stray(column) and (column.is_sparse or len(column.cells.distinct) > 1)
-
-    others = not free or any(tells(table.columns[i]) for i in used if i not in free)
-    if others and (named := [table.names[i] for i in used if i in free]):
-        raise table.error(
-            f"data.features has {shorten(named[0])}, which is free text, beside other "
-            "features. Set "
-            "data.text to use it in their place, or list it in data.categorical."
-        )
-    return [] if others else [i for i in wanted if i in free]
-
-
-def _pixels(picture: Picture) -> int:
-    return picture.height * picture.width * picture.channels
-
-
-def infer(table: Table, choices: Choices) -> Schema:
-    archived, names = choices.archived, table.names
-    reader = NumberReader(table, choices.missing, asks=not archived)
-    table.check_names()
-    apart = fold(label.apart_name(table)) if table.labels else None
-    named_group = choices.group and fold(choices.group) not in GROUP_WORDS
-    roles = {
-        "group": [table.find(str(choices.group), "data.group")] if named_group else [],
-        "features": table.find_all(choices.features, "data.features"),
-        "drop": table.find_all(choices.drop, "data.drop"),
-        "id": table.find_all(choices.id, "data.id"),
-        "text": table.find_all(choices.text, "data.text"),
-    }
-    group, listed, dropped, named_ids, texts = roles.values()
-    coded = table.find_all((c for c in choices.categorical if fold(c) != apart), "data.categorical")
-    # What an archive took for a category stays one.
-    looks = not archived or archived.is_text
-    free = {
-        i
-        for i, own in enumerate(table.columns)
-        if own.role == "text"
-        or (looks and prose.holds_prose(own) and not kinds.has_identifier_header(table, i))
-    } - {*coded, *group, *named_ids}
-    targets = label.choose(
-        table, choices, {*group, *listed, *dropped, *named_ids, *texts}, set(coded), free
-    )
-    _refuse_two_roles(table, targets, roles)
-
-    barred = {*dropped, *targets, *group, *named_ids}
-    open_ = [i for i in range(len(names)) if i not in barred]
-    wanted = [i for i in listed if i not in barred] if listed else open_
-    if len(wanted) > LIMITS["features"] and not table.is_sparse:
-        sure = [i for i in wanted if listed or not kinds.has_identifier_header(table, i)]
-        check_limit("features", len(sure), table.file)
-    found = {i: kinds.kind_of(reader, i) for i in open_}
-    found |= {i: "category" for i in coded if i in found}
-    found |= {i: "prose" for i in free if found.get(i) in ("category", "text")}
-    used = wanted if listed else [i for i in wanted if found[i] not in REASONS]
-    if archived:
-        used = table.find_all(archived.features, "the archive's features")
-    if texts := [i for i in texts if i in found] or _texts(table, used, wanted, free, choices):
-        used = texts
-        found |= dict.fromkeys(texts, "prose")
-    if not used and not dropped:  # Dropping the real features must not bring in a row counter.
-        used = _only(table, found)
-    if not used:
-        reasons = format_list(f"{names[i]} ({REASONS[found[i]]})" for i in wanted)
-        raise table.error(
-            f"no feature is left. Left out: {reasons}; data.features brings columns back."
-            if wanted
-            else "no column is left to be a feature. If the file has more, set data.separator, "
-            "or drop fewer."
-        )
-    for i in used:
-        if found[i] in ("identifier", "ignored"):
-            found[i] = kinds.content_kind(reader, i, reader.read(i))
-    if len(targets) == 1 and not archived:
-        _refuse_one_hot(table, targets[0], used, listed)
-    unused = sorted(set(open_) - set(used))
-    other = "not in data.text" if texts else "not in the archive's features"
-    left_out = {names[i]: REASONS.get(found[i], other) for i in unused}
-    return Schema(
-        columns=names,
-        has_header=table.has_header,
-        label=", ".join(names[i] for i in targets) or label.apart_name(table),
-        labels_apart=not targets,
-        features=[feature_of(reader, i, found[i], choices.letter_case) for i in used],
-        identifiers=[
-            names[i] for i in sorted({*named_ids, *(i for i in unused if found[i] == "identifier")})
-        ],
-        left_out={}
-        if listed
-        else {
-            name: why
-            for name, why in left_out.items()
-            if table.columns[table.positions[name]].role != "identifier"
-        },
-        group=names[group[0]] if group else None,
-        missing=choices.missing,
-        letter_case=choices.letter_case,
-        one_hot=[names[i] for i in targets] if len(targets) > 1 else [],
-        separator=table.separator,
-        is_sparse=bool(texts) or any(table.columns[i].is_sparse for i in used),
-        cuts=choices.terms if texts else [],
-        picture=table.picture if table.picture and len(used) == _pixels(table.picture) else None,
-        free_text=[names[i] for i in unused if i in free],
-        index_range=table.index_range if _has_unused_indices(table) and not listed else None,
-    )
-
-
-def _has_unused_indices(table: Table) -> bool:
-    return table.index_range is not None and len(table.columns) < len(table.index_range)
-
-
-def possible_identifiers(table: Table, schema: Schema, choices: Choices) -> list[str]:
-    """Features that may only number the rows. Nothing in the file settles it."""
-    reader, places = NumberReader(table, choices.missing, asks=False), table.positions
-    return [
-        feature.name
-        for feature in (
-            []
-            if choices.features or table.is_sparse or (table.is_matrix and table.labels)
-            else schema.features
-        )
-        if feature.kind == "number"
-        and (
-            spelling.may_be_serial_header(feature.name)
-            or (not table.has_header and feature.name == table.names[0])
-        )
-        and kinds.looks_serial(reader.read(places[feature.name]))
-    ]
-
-
-def _only(table: Table, found: dict[int, kinds.Kind]) -> list[int]:
-    """The only feature is never left out, also where an index stands beside it."""
-    filled = [i for i, kind in found.items() if kind != "empty"]
-    if len(filled) > 1:
-        filled = [i for i in filled if not kinds.has_identifier_header(table, i)]
-    return filled if len(filled) == 1 else []
+def find_possible_identifiers(table: Table, schema: Schema, settings: ColumnSettings) -> list[str]:
+    """Return the features that may only number the rows, where nothing in the file settles it."""
+    if settings.features or table.is_sparse or (table.is_matrix and table.labels):
+        return []
+    reader = NumberReader(table, settings.missing)
+    names = []
+    for feature in schema.features:
+        is_unnamed_first = not table.has_header and feature.name == table.names[0]
+        is_suspect = is_unnamed_first or spelling.may_be_serial_header(feature.name)
+        if feature.kind != "number" or not is_suspect:
+            continue
+        position = table.positions.get(feature.name)
+        if position is not None and kinds.looks_serial(reader.read(position)):
+            names.append(feature.name)
+    return names

@@ -1,108 +1,118 @@
-"""What kind of thing a column holds."""
+"""Inferring what kind of thing a column holds."""
 
 from typing import Literal
 
 import numpy as np
 
 from knnlab.io import spelling
-from knnlab.io.numbers import NumberReader, Reading
+from knnlab.io.numbers import NumberReader, ParsedColumn
 from knnlab.io.table import Table
 
-Kind = Literal["number", "category", "date", "identifier", "text", "empty", "ignored", "prose"]
+# "many_values" is text with too many values for a category, and "prose" is free text.
+ColumnKind = Literal[
+    "number", "category", "date", "identifier", "many_values", "empty", "ignored", "prose"
+]
 
-MOST_CATEGORIES = 50
-_NUMERIC_SHARE = 0.8
-_IDENTIFIER_ROWS, _IDENTIFIER_SHARE = 10, 0.9
-MOST_GRADES, _MOST_PLACEHOLDERS = 10, 3
+MAX_CATEGORIES = 50
+MAX_GRADES = 10  # More distinct whole numbers than this are measurements.
+_MAX_PLACEHOLDERS = 3
+_MIN_SHARE_OF_KIND = 0.8  # Of the filled cells, for a column to hold numbers or dates.
+_MIN_IDENTIFIER_ROWS = 10
+_MIN_IDENTIFIER_SHARE = 0.9  # Of the cells that are distinct.
 
 
-def counts_up(reading: Reading) -> bool:
-    values = reading.values
-    if len(values) < _IDENTIFIER_ROWS or float(values[1]) - float(values[0]) != 1:
+def is_row_counter(parsed: ParsedColumn) -> bool:
+    """Return whether the column holds whole numbers that rise by one from row to row."""
+    values = parsed.values
+    if len(values) < _MIN_IDENTIFIER_ROWS or float(values[1]) - float(values[0]) != 1:
         return False
-    return float(values[0]).is_integer() and np.array_equal(
-        values, float(values[0]) + np.arange(len(values))
-    )
+    start = float(values[0])
+    return start.is_integer() and np.array_equal(values, start + np.arange(len(values)))
 
 
-def looks_serial(reading: Reading) -> bool:
-    """Whole numbers, nearly all different."""
-    if reading.odd.any() or reading.numbers < _IDENTIFIER_ROWS or reading.has_fractions:
+def looks_serial(parsed: ParsedColumn) -> bool:
+    """Return whether the column holds whole numbers that are nearly all different."""
+    if parsed.odd.any() or parsed.numbers < _MIN_IDENTIFIER_ROWS or parsed.has_fractions:
         return False
-    return len(np.unique(reading.values)) >= _IDENTIFIER_SHARE * reading.numbers
+    return len(np.unique(parsed.values)) >= _MIN_IDENTIFIER_SHARE * parsed.numbers
 
 
 def has_identifier_header(table: Table, position: int) -> bool:
-    """Headed `id` or the like, or the unnamed first column in which R and pandas save an index."""
+    """Return whether a column is headed `id` or the like, or is an index from R or pandas."""
     column = table.columns[position]
     if spelling.is_id_header(column.header) and not column.vector:
         return True
-    unnamed_first = table.has_header and position == 0 and not column.header
-    if not (unnamed_first or spelling.is_counter_header(column.header)):
+    is_unnamed_first = table.has_header and position == 0 and not column.header
+    if not (is_unnamed_first or spelling.is_counter_header(column.header)):
         return False
-    whole = not any(
+    has_fractions = any(
         "." in cell and spelling.is_plain_number(cell) and float(cell) % 1
         for cell in column.cells.distinct
     )
-    return whole and (unnamed_first or len(column.cells.distinct) == len(table))
+    return not has_fractions and (is_unnamed_first or len(column.cells.distinct) == len(table))
 
 
-def is_numeric(reading: Reading) -> bool:
-    """Whether nearly all cells are numbers, not counting bounds."""
-    return 0 < _NUMERIC_SHARE * reading.filled <= reading.numbers - int(reading.bounds.sum())
+def is_numeric(parsed: ParsedColumn) -> bool:
+    """Return whether nearly all filled cells are numbers, not counting bounds such as <5.5."""
+    return 0 < _MIN_SHARE_OF_KIND * parsed.filled <= parsed.numbers - int(parsed.bounds.sum())
 
 
-def holds_measurements(reading: Reading) -> bool:
-    """Whether its numbers, be they few of the cells, are too many to be grades or codes."""
-    values = np.unique(reading.values[np.isfinite(reading.values) & ~reading.bounds])
-    return len(values) > (MOST_GRADES // 2 if reading.has_fractions else MOST_GRADES)
-
-
-def _is_numeric_but_for_marks(reader: NumberReader, position: int, reading: Reading) -> bool:
-    """Measurements beside many bounds such as <5.5, or beside a placeholder such as a dash."""
-    if not holds_measurements(reading):
+def _holds_measurements(reader: NumberReader, position: int, parsed: ParsedColumn) -> bool:
+    """Return whether it has many distinct numbers beside bounds, or beside placeholders like -."""
+    values = np.unique(parsed.values[np.isfinite(parsed.values) & ~parsed.bounds])
+    if len(values) <= (MAX_GRADES // 2 if parsed.has_fractions else MAX_GRADES):
         return False
-    words = len(np.unique(reader.table.columns[position].cells.codes[reading.odd]))
-    return not words or (reader.asks and words <= _MOST_PLACEHOLDERS and not reading.bounds.any())
+    n_placeholders = len(np.unique(reader.table.columns[position].cells.codes[parsed.odd]))
+    return n_placeholders == 0 or (n_placeholders <= _MAX_PLACEHOLDERS and not parsed.bounds.any())
 
 
-def content_kind(reader: NumberReader, position: int, reading: Reading) -> Kind:
-    """The kind by the cells alone, never `identifier`."""
-    column = reader.table.columns[position]
-    if not reading.filled:
+def _count_distinct(reader: NumberReader, position: int) -> int:
+    cells = reader.table.columns[position].cells
+    return sum(not reader.is_missing(cell) for cell in cells.distinct)
+
+
+def infer_content_kind(reader: NumberReader, position: int, parsed: ParsedColumn) -> ColumnKind:
+    """Return a column's kind by its cells alone, which is never "identifier"."""
+    declared = reader.table.columns[position].declared
+    if not parsed.filled:
         return "empty"
-    if column.declared in ("category", "date"):
-        return "date" if column.declared == "date" else "category"
-    if not column.declared and (
-        is_numeric(reading) or _is_numeric_but_for_marks(reader, position, reading)
-    ):
-        return "number"
-    if column.cells.where(spelling.is_date).sum() >= _NUMERIC_SHARE * reading.filled:
+    if declared == "category":
+        return "category"
+    if declared == "date":
         return "date"
-    return "category" if _distinct(reader, position) <= MOST_CATEGORIES else "text"
-
-
-def _distinct(reader: NumberReader, position: int) -> int:
-    return sum(
-        not reader.is_missing(cell) for cell in reader.table.columns[position].cells.distinct
-    )
-
-
-def kind_of(reader: NumberReader, position: int) -> Kind:
-    table, column = reader.table, reader.table.columns[position]
-    if column.is_sparse or column.role == "identifier":
-        return "number" if column.is_sparse else "identifier"
-    if table.picture:
+    if not declared and (is_numeric(parsed) or _holds_measurements(reader, position, parsed)):
         return "number"
-    reading = reader.read(position)
-    kind = content_kind(reader, position, reading)
+    n_dates = reader.table.columns[position].cells.where(spelling.is_date).sum()
+    if n_dates >= _MIN_SHARE_OF_KIND * parsed.filled:
+        return "date"
+    return "category" if _count_distinct(reader, position) <= MAX_CATEGORIES else "many_values"
+
+
+def infer_kind(reader: NumberReader, position: int) -> ColumnKind:
+    """Return a column's kind by its cells, its header and the role that the file gives it."""
+    table = reader.table
+    column = table.columns[position]
+    if column.role == "identifier":
+        return "identifier"
+    if column.is_sparse or table.picture:
+        return "number"
+    parsed = reader.read(position)
+    kind = infer_content_kind(reader, position, parsed)
     if has_identifier_header(table, position) and kind not in ("empty", "date"):
         return "identifier"
     if column.role == "ignored":
         return "ignored"
     if kind == "number":
-        serial = spelling.is_serial_header(column.header) and looks_serial(reading)
-        return "identifier" if serial or counts_up(reading) else kind
-    if kind in ("empty", "date") or column.declared == "category" or len(table) < _IDENTIFIER_ROWS:
+        is_serial = spelling.is_serial_header(column.header) and looks_serial(parsed)
+        return "identifier" if is_serial or is_row_counter(parsed) else kind
+    if kind in ("empty", "date") or column.declared == "category":
         return kind
-    return "identifier" if _distinct(reader, position) >= _IDENTIFIER_SHARE * len(table) else kind
+    return "identifier" if is_nearly_all_distinct(reader, position) else kind
+
+
+def is_nearly_all_distinct(reader: NumberReader, position: int) -> bool:
+    """Return whether so many cells differ that a column of text identifies its rows."""
+    n_rows = len(reader.table)
+    if n_rows < _MIN_IDENTIFIER_ROWS:
+        return False
+    return _count_distinct(reader, position) >= _MIN_IDENTIFIER_SHARE * n_rows

@@ -1,4 +1,4 @@
-"""Which column holds the classes."""
+"""Inferring which column holds the classes."""
 
 import re
 
@@ -9,95 +9,109 @@ from knnlab.io.numbers import NumberReader
 from knnlab.io.spelling import LABEL_HEADERS, is_date
 from knnlab.io.table import Column, Table, fold
 from knnlab.schema import kinds, leaking_features
-from knnlab.schema.classes import is_unlabelled, kept_as_classes
-from knnlab.schema.columns import Choices
-from knnlab.schema.predictability import Sample
+from knnlab.schema.classes import find_classes_like_missing, is_unlabelled
+from knnlab.schema.predictability import ColumnSample
+from knnlab.schema.resolved import get_separate_label_name
+from knnlab.schema.settings import ColumnSettings
 from knnlab.text.phrases import format_count, format_list, shorten
 
-_ENOUGH_ROWS = 20
-_FEW_CLASSES, _STRAY_SHARE = 20, 0.05
-_VERY_WELL, _CLEARLY_BETTER = 0.8, 0.15  # In Cohen's kappa.
+_MIN_ROWS_TO_JUDGE = 20
+_MIN_ROWS_FOR_ONE_HOT = 10
+_FEW_CLASSES = 20
+_MIN_ROWS_OF_CLASS = 5  # For fractions to pass as the names of classes.
+_MAX_STRAY_SHARE = 0.05
+_VERY_GOOD_KAPPA = 0.8
+_CLEAR_KAPPA_GAIN = 0.15
+_COLUMNS_AT_EACH_END = 100  # Those among which other labels are suggested.
 
 
-def choose(
-    table: Table, choices: Choices, spoken_for: set[int], coded: set[int], prose: set[int]
+def choose_label(
+    table: Table,
+    settings: ColumnSettings,
+    with_role: set[int],
+    categorical: set[int],
+    free_text: set[int],
 ) -> list[int]:
-    """The label's column, its one-hot columns, or none if the labels are kept apart.
+    """Return the label's column, its one-hot columns, or none if the labels are kept apart.
 
-    `spoken_for` are the columns to which the config gives another role, and `coded` those that it
-    calls categorical. `prose` hold free text.
+    The config gives another role to the columns `with_role`, and lists `categorical` under that
+    key. `free_text` are the columns of documents.
     """
     if table.labels is not None:
-        _check_apart(table, table.labels, choices)
+        _check_separate_labels(table, table.labels, settings)
         return []
-    if choices.label:
-        named = table.find_all(choices.label, "data.label")
-        if len(named) == 1 and named[0] not in coded and not choices.archived:
-            _refuse_measurement(table, named[0])
-        return named
-    if choices.archived:
-        return table.find_all(choices.archived.label, "the archive's label")
-    free = [i for i in range(len(table.columns)) if i not in spoken_for]
-    headed = [i for i in free if table.columns[i].role == "label"]
-    headed = headed or [i for i in free if _is_label_header(table.names[i])]
-    if len(headed) > 1:
-        names = " and ".join(table.names[i] for i in headed)
-        raise table.error(f"the columns {names} could each be the label. Set data.label to one.")
-    # Beside documents, the one column that is neither an identifier nor stray cells is the label.
-    others = (
-        [
-            i
-            for i in free
-            if i not in prose
-            and not kinds.has_identifier_header(table, i)
-            and not is_stray(table.columns[i])
-        ]
-        if prose
-        else []
-    )
-    headed = headed or (others if len(others) == 1 else [])
-    if not free:
+    if settings.label:
+        positions = table.find_all(settings.label, "data.label")
+        if len(positions) == 1 and positions[0] not in categorical:
+            _refuse_measurement(table, positions[0])
+        return positions
+
+    available = [i for i in range(len(table.columns)) if i not in with_role]
+    if not available:
         raise table.error("the config leaves no column for the label. Set data.label.")
-    position, reader = headed[0] if headed else free[-1], NumberReader(table, [])
-    which = "last column" if position == len(table.columns) - 1 else "default label"
-    subject = f"the {which} ({shorten(table.names[position])})"
-    if doubt := _doubt(reader, position, free, bool(headed)):
-        raise _refusal(table, position, f"{subject} {doubt}")
-    if not headed and not table.is_sparse:
-        _refuse_one_hot(table, position, free, subject)
-    if not (headed or table.label_is_last or table.is_sparse):
-        _refuse_likelier_first(reader, position, set(free) - coded, subject)
-    return [position]
+    reader = NumberReader(table, [])
+    evident = _find_evident_label(table, available, free_text)
+    if evident is not None:
+        _refuse_non_classes(reader, evident, is_evident=True)
+        return [evident]
+
+    last = available[-1]
+    _refuse_non_classes(reader, last, is_evident=False)
+    _refuse_remarks_and_dates(table, last)
+    if not table.label_is_last:
+        _refuse_text_first(reader, last, available)
+    if not table.is_sparse:
+        _refuse_one_hot(table, last, available)
+    if not (table.label_is_last or table.is_sparse):
+        _refuse_likelier_first(reader, last, set(available) - categorical)
+    return [last]
 
 
 def is_stray(column: Column) -> bool:
-    """Whether it has no name and nearly no cell, as where a text was cut at its commas."""
-    return (
-        not (column.header or column.is_sparse) and column.cells.where(bool).mean() < _STRAY_SHARE
-    )
-
-
-def apart_name(table: Table) -> str:
-    return (table.labels.header if table.labels else "") or "label"
-
-
-def _check_apart(table: Table, labels: Column, choices: Choices) -> None:
-    if choices.label and fold(choices.label[0]) not in (fold(labels.header), "last"):
-        raise table.error(
-            f"its labels are kept apart, but data.label names {format_list(choices.label)}. "
-            "Remove data.label, or have data.arrays name the features alone."
-        )
-    name = apart_name(table)
-    if fold(name) not in map(fold, choices.categorical) and not choices.archived:
-        _refuse_measurement(Table(table.file, [Column(name, labels.content)], True), 0)
+    """Return whether a column has no name and nearly no cell, as where text was cut at commas."""
+    if column.header or column.is_sparse:
+        return False
+    return bool(column.cells.where(bool).mean() < _MAX_STRAY_SHARE)
 
 
 def _is_label_header(name: str) -> bool:
-    """Orange marks a class column with a prefix, as in cD#species."""
+    # Orange marks a class column with a prefix, as in cD#species.
     return fold(name) in LABEL_HEADERS or re.match("c[CD]?#.", name) is not None
 
 
-def _classes(column: Column) -> int:
+def _find_evident_label(table: Table, available: list[int], free_text: set[int]) -> int | None:
+    """Return the column that the file marks as the label, or the only one beside documents."""
+    marked = [i for i in available if table.columns[i].role == "label"]
+    marked = marked or [i for i in available if _is_label_header(table.names[i])]
+    if len(marked) > 1:
+        names = " and ".join(table.names[i] for i in marked)
+        raise table.error(f"the columns {names} could each be the label. Set data.label to one.")
+    if marked:
+        return marked[0]
+    if not free_text:
+        return None
+    others = [
+        i
+        for i in available
+        if i not in free_text
+        and not kinds.has_identifier_header(table, i)
+        and not is_stray(table.columns[i])
+    ]
+    return others[0] if len(others) == 1 else None
+
+
+def _check_separate_labels(table: Table, labels: Column, settings: ColumnSettings) -> None:
+    if settings.label and fold(settings.label[0]) not in (fold(labels.header), "last"):
+        raise table.error(
+            f"its labels are kept apart, but data.label names {format_list(settings.label)}. "
+            "Remove data.label, or have data.arrays name the features alone."
+        )
+    name = get_separate_label_name(table)
+    if fold(name) not in map(fold, settings.categorical):
+        _refuse_measurement(Table(table.file, [Column(name, labels.content)], has_header=True), 0)
+
+
+def _count_classes(column: Column) -> int:
     return sum(not is_unlabelled(cell) for cell in column.cells.distinct)
 
 
@@ -109,106 +123,160 @@ def _has_fractions(reader: NumberReader, position: int) -> bool:
     return _is_numeric(reader, position) and reader.read(position).has_fractions
 
 
+def _is_text(reader: NumberReader, position: int) -> bool:
+    return kinds.infer_kind(reader, position) in ("category", "many_values")
+
+
+def _describe_default(table: Table, position: int) -> str:
+    """Return how a message refers to the column that is the label by default."""
+    name = shorten(table.names[position])
+    if position == len(table.columns) - 1:
+        return f"the last column ({name})"
+    return f"the default label ({name})"
+
+
 def _refuse_measurement(table: Table, position: int) -> None:
-    """Classes are few, or each have several rows, or are numbered without gaps."""
-    reader = NumberReader(table, [], asks=False)
-    if _classes(table.columns[position]) <= _FEW_CLASSES // 2 or not _is_numeric(reader, position):
+    """Stop unless the numbers are few, each have several rows, or run without gaps."""
+    reader = NumberReader(table, [])
+    if _count_classes(table.columns[position]) <= kinds.MAX_GRADES:
         return
-    reading = reader.read(position)
-    values, sizes = np.unique(reading.values[np.isfinite(reading.values)], return_counts=True)
-    if reading.has_fractions:
-        scattered = sizes.min() < 5 or len(values) > kinds.MOST_CATEGORIES
+    if not _is_numeric(reader, position):
+        return
+    parsed = reader.read(position)
+    values, sizes = np.unique(parsed.values[np.isfinite(parsed.values)], return_counts=True)
+    if parsed.has_fractions:
+        is_scattered = sizes.min() < _MIN_ROWS_OF_CLASS or len(values) > kinds.MAX_CATEGORIES
     else:
-        gaps = float(values[-1]) - float(values[0]) > 2 * len(values)
-        scattered = gaps and 3 * (sizes == 1).sum() >= len(values)
-    if 2 * len(values) > sizes.sum() or (len(values) > _FEW_CLASSES and scattered):
+        has_gaps = float(values[-1]) - float(values[0]) > 2 * len(values)
+        is_scattered = has_gaps and 3 * (sizes == 1).sum() >= len(values)
+    is_mostly_distinct = 2 * len(values) > sizes.sum()
+    if is_mostly_distinct or (len(values) > _FEW_CLASSES and is_scattered):
         name = shorten(table.names[position])
         raise table.error(
             f"the label {name} has {len(values):,} different numbers in "
-            f"{format_count(sizes.sum(), 'row')}. That is a measurement, and knnlab classifies. Set "
-            f"data.label to a column of classes, or list {name} in data.categorical if each number "
-            "is a class."
+            f"{format_count(sizes.sum(), 'row')}. That is a measurement, and knnlab classifies. "
+            f"Set data.label to a column of classes, or list {name} in data.categorical if each "
+            "number is a class."
         )
 
 
-def _doubt(reader: NumberReader, position: int, free: list[int], headed: bool) -> str | None:
-    table, column = reader.table, reader.table.columns[position]
-    different, rows = _classes(column), len(table)
-    if not different:
-        return "is empty, so it is not a class"
-    if rows >= _ENOUGH_ROWS and different > rows / 2:
-        return f"has {different:,} different values in {rows:,} rows, so it is not a class"
-    # A few values such as 0.5 under the heading "class" are names.
-    named_classes = headed and different <= min(_FEW_CLASSES, rows / 2)
-    if not named_classes and _has_fractions(reader, position):
-        return "holds fractions, so it is a measurement and not a class"
-    if headed:
-        return None
-    codes = kept_as_classes(column.cells)
-    empty = int(column.cells.where(lambda cell: is_unlabelled(cell) and cell not in codes).sum())
-    if 2 * empty > rows:
-        return f"is empty in {empty:,} of {rows:,} rows, so it may hold remarks and not the class"
-    if column.declared == "date" or 2 * column.cells.where(is_date).sum() > rows - empty:
-        return "holds dates, so it is not a class"
-
-    first = table.find("first", "")
-    if (
-        first in free
-        and first != position
-        and not table.label_is_last
-        and kinds.kind_of(reader, first) in ("category", "text")
-        and _is_numeric(reader, position)
-        and all(
-            kinds.kind_of(reader, i) not in ("category", "text")
-            for i in range(first + 1, len(table.columns))
-        )
-    ):
-        return f"is numeric, while {shorten(table.names[first])} is the only text column"
-    return None
-
-
-def _refuse_one_hot(table: Table, position: int, free: list[int], subject: str) -> None:
-    others = [i for i in free if i != position]
-    found = leaking_features.one_hot_set(table, position, others) if len(table) >= 10 else []
-    if 0 < len(found) < len(table.columns):
-        names = format_list((table.names[i] for i in found), 100)
-        raise table.error(
-            f"{subject} is one of {len(found)} columns of 0 and 1 that spell one class between "
-            f"them, so the others would give it away. Set data.label: [{names}]"
-        )
-
-
-def _refuse_likelier_first(reader: NumberReader, last: int, free: set[int], subject: str) -> None:
-    """All of the file's columns count, so that leaving a feature out changes no answer."""
+def _refuse_non_classes(reader: NumberReader, position: int, is_evident: bool) -> None:
+    """Stop if the default label is empty, mostly distinct, or holds fractions."""
     table = reader.table
-    first = next((i for i in range(last) if kinds.kind_of(reader, i) != "identifier"), None)
-    if first not in free or first is None or kinds.kind_of(reader, first) != "category":
+    column = _describe_default(table, position)
+    n_classes = _count_classes(table.columns[position])
+    n_rows = len(table)
+    # A few values such as 0.5 under the heading "class" are names.
+    may_hold_fractions = is_evident and n_classes <= min(_FEW_CLASSES, n_rows / 2)
+    if n_classes == 0:
+        reason = f"{column} is empty, so it is not a class."
+    elif n_rows >= _MIN_ROWS_TO_JUDGE and n_classes > n_rows / 2:
+        reason = (
+            f"{column} has {n_classes:,} different values in {n_rows:,} rows, so it is not a class."
+        )
+    elif not may_hold_fractions and _has_fractions(reader, position):
+        reason = f"{column} holds fractions, so it is a measurement and not a class."
+    else:
         return
-    sample = Sample(reader, (first, last))
-    if sample.rows < _ENOUGH_ROWS or (skill := sample.skill(first)) < _VERY_WELL:
+    raise _ask_for_label(table, position, reason)
+
+
+def _refuse_remarks_and_dates(table: Table, position: int) -> None:
+    column = table.columns[position]
+    subject = _describe_default(table, position)
+    classes = find_classes_like_missing(column.cells)
+    n_empty = int(
+        column.cells.where(lambda cell: is_unlabelled(cell) and cell not in classes).sum()
+    )
+    if 2 * n_empty > len(table):
+        reason = (
+            f"{subject} is empty in {n_empty:,} of {len(table):,} rows, so it may hold remarks "
+            "and not the class."
+        )
+        raise _ask_for_label(table, position, reason)
+    if column.declared == "date" or 2 * column.cells.where(is_date).sum() > len(table) - n_empty:
+        raise _ask_for_label(table, position, f"{subject} holds dates, so it is not a class.")
+
+
+def _refuse_text_first(reader: NumberReader, last: int, available: list[int]) -> None:
+    """Stop if the default label is numeric, and the first column is the only one of text."""
+    table = reader.table
+    first = table.find("first", "")
+    if first == last or first not in available:
         return
-    if skill >= sample.skill(last) + _CLEARLY_BETTER:
-        one, other = (shorten(table.names[i]) for i in (first, last))
+    if not (_is_text(reader, first) and _is_numeric(reader, last)):
+        return
+    if not any(_is_text(reader, i) for i in range(first + 1, len(table.columns))):
+        reason = (
+            f"{_describe_default(table, last)} is numeric, while {shorten(table.names[first])} is "
+            "the only text column."
+        )
+        raise _ask_for_label(table, last, reason)
+
+
+def _refuse_one_hot(table: Table, position: int, available: list[int]) -> None:
+    if len(table) < _MIN_ROWS_FOR_ONE_HOT:
+        return
+    others = [i for i in available if i != position]
+    one_hot = leaking_features.find_one_hot_set(table, position, others)
+    if 0 < len(one_hot) < len(table.columns):
+        names = format_list((table.names[i] for i in one_hot), 100)
         raise table.error(
-            f"{subject} may not be the label: the other columns predict {one} very well, and "
-            f"clearly better. Set data.label to {one} or {other}."
+            f"{_describe_default(table, position)} is one of {len(one_hot)} columns of 0 and 1 "
+            "that spell one class between them, so the others would give it away. Set "
+            f"data.label: [{names}]"
         )
 
 
-def _refusal(table: Table, position: int, reason: str) -> KnnlabError:
-    reader, count_ = NumberReader(table, [], asks=False), len(table.columns)
-    likely = []
-    for i in sorted({*range(min(count_, 100)), *range(max(0, count_ - 100), count_)} - {position}):
-        if _has_fractions(reader, i):
-            continue
-        if 2 <= (different := _classes(table.columns[i])) <= max(2, len(table) / 2):
-            text = f"{table.names[i]} ({format_count(different, 'value')})"
-            likely.append((_is_numeric(reader, i), different, text))
-    options = format_list((text for *_, text in sorted(likely, key=lambda item: item[:2])), 6)
-    advice = f"; these could be the label: {options}" if likely else " to the column of classes"
-    apart = (
-        " If the labels are in another file, name it: data.path: {file: ..., labels_file: ...}."
-        if table.is_matrix or not likely
-        else ""
-    )
-    return table.error(f"{reason}. Set data.label{advice}.{apart}")
+def _refuse_likelier_first(reader: NumberReader, last: int, available: set[int]) -> None:
+    """Stop if the other columns predict the first category clearly better than the last column.
+
+    All of the file's columns count, so that leaving a feature out changes no answer.
+    """
+    table = reader.table
+    first = next((i for i in range(last) if kinds.infer_kind(reader, i) != "identifier"), None)
+    if first is None or first not in available or kinds.infer_kind(reader, first) != "category":
+        return
+    sample = ColumnSample(reader, (first, last))
+    if sample.n_rows < _MIN_ROWS_TO_JUDGE:
+        return
+    kappa = sample.measure_kappa(first)
+    if kappa >= _VERY_GOOD_KAPPA and kappa >= sample.measure_kappa(last) + _CLEAR_KAPPA_GAIN:
+        first_name = shorten(table.names[first])
+        raise table.error(
+            f"{_describe_default(table, last)} may not be the label: the other columns predict "
+            f"{first_name} very well, and clearly better. Set data.label to {first_name} or "
+            f"{shorten(table.names[last])}."
+        )
+
+
+def _suggest_labels(table: Table, refused: int) -> list[str]:
+    """Return the columns that could hold classes: text before numbers, and few values first."""
+    reader = NumberReader(table, [])
+    positions = range(len(table.columns))
+    near_ends = {*positions[:_COLUMNS_AT_EACH_END], *positions[-_COLUMNS_AT_EACH_END:]}
+    n_classes = {
+        i: _count_classes(table.columns[i])
+        for i in sorted(near_ends - {refused})
+        if not _has_fractions(reader, i)
+    }
+    likely = [i for i, count in n_classes.items() if 2 <= count <= max(2, len(table) / 2)]
+    likely.sort(key=lambda i: (_is_numeric(reader, i), n_classes[i]))
+    return [f"{table.names[i]} ({format_count(n_classes[i], 'value')})" for i in likely]
+
+
+def _ask_for_label(table: Table, refused: int, reason: str) -> KnnlabError:
+    """Return the error that gives the reason, and asks for `data.label`."""
+    suggestions = _suggest_labels(table, refused)
+    sentences = [reason]
+    if suggestions:
+        sentences.append(
+            f"Set data.label; these could be the label: {format_list(suggestions, 6)}."
+        )
+    else:
+        sentences.append("Set data.label to the column of classes.")
+    if table.is_matrix or not suggestions:
+        sentences.append(
+            "If the labels are in another file, name it: data.path: {file: ..., labels_file: ...}."
+        )
+    return table.error(" ".join(sentences))

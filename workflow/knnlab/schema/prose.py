@@ -1,44 +1,31 @@
-"""Telling free text from names, codes and categories."""
+"""Columns of free text, and the documents that they make."""
 
-import re
-
-from knnlab.features import terms
-from knnlab.io import spelling
+from knnlab.io.spelling import is_id_header
 from knnlab.io.table import Cells, Column, Table
+from knnlab.io.words import is_prose
 
 EXCERPT = "text"  # The column of the predictions that holds a document's start.
-_LEAST_TERMS, _SAMPLE, _EXCERPT_LENGTH = 3, 200, 120
-_LETTER = re.compile(r"[^\W\d_]")
-
-
-def is_prose(texts: list[str]) -> bool:
-    """Whether these cells, none empty, are mostly distinct and average three terms."""
-    some = texts[:: max(1, len(texts) // _SAMPLE)]
-    worded = sum(bool(_LETTER.search(text)) and not spelling.is_date(text) for text in some)
-    if 2 * worded <= len(some) or 2 * len(set(texts)) <= len(texts):
-        return False
-    return sum(len(terms.words(text[:2000])) for text in some) >= _LEAST_TERMS * len(some)
+_EXCERPT_LENGTH = 120
 
 
 def holds_prose(column: Column) -> bool:
-    if column.is_sparse or not isinstance(cells := column.content, Cells):
+    """Return whether a column holds free text, and not names, codes or categories."""
+    if column.is_sparse or column.role or column.declared in ("category", "date"):
         return False
-    if (
-        column.declared in ("category", "date")
-        or column.role
-        or spelling.is_id_header(column.header)
-    ):
+    cells = column.content
+    if not isinstance(cells, Cells) or is_id_header(column.header):
         return False
-    filled = int(cells.where(bool).sum())
-    return 2 * len(cells.distinct) > filled and is_prose(list(filter(None, cells.texts())))
+    n_filled = int(cells.where(bool).sum())
+    return 2 * len(cells.distinct) > n_filled and is_prose(list(filter(None, cells.texts())))
 
 
-def documents(table: Table, positions: list[int]) -> list[str]:
-    """Each row's text in those columns, joined."""
+def join_documents(table: Table, positions: list[int]) -> list[str]:
+    """Return each row's text in those columns, joined by line breaks."""
     columns = (table.columns[position].spelt.texts() for position in positions)
     return ["\n".join(cells) for cells in zip(*columns, strict=True)]
 
 
-def excerpt(text: str) -> str:
-    start = " ".join(text[: 4 * _EXCERPT_LENGTH].split())
+def make_excerpt(document: str) -> str:
+    """Return the start of a document, on one line."""
+    start = " ".join(document[: 4 * _EXCERPT_LENGTH].split())
     return start if len(start) <= _EXCERPT_LENGTH else start[: _EXCERPT_LENGTH - 1] + "…"

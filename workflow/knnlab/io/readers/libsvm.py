@@ -6,7 +6,7 @@ import re
 import numpy as np
 
 from knnlab.arrays.types import Matrix
-from knnlab.features.indices import name_index, parse_indices, select_columns
+from knnlab.io.indices import name_index, parse_indices, select_columns
 from knnlab.io.readers import matrices, text_file
 from knnlab.io.readers.request import Hints, Request
 from knnlab.io.table import Column, Table
@@ -34,11 +34,11 @@ def read(request: Request) -> Table:
     hints = request.hints
     named = parse_indices(hints.names)
     start = min([*named, int(rows.indices.min(initial=1))])
-    stop = max(max(named, default=0) + 1, rows.shape[1], start + hints.features)
+    stop = max(max(named, default=0) + 1, rows.shape[1], start + hints.n_features)
     index_range = range(start, stop)
     check_limit("sparse features", len(index_range), str(request.path))
     if _skips_unused(rows, index_range, hints):
-        columns = select_columns(rows, named + parse_indices(hints.archived_features))
+        columns = select_columns(rows, named + parse_indices(hints.required_features))
     else:
         rows.resize(rows.shape[0], stop)
         pairs = zip(matrices.matrix_columns(rows[:, start:]), index_range, strict=True)
@@ -58,7 +58,7 @@ def _skips_unused(rows: Matrix, index_range: range, hints: Hints) -> bool:
 
     Columns that are found by their positions must all be there.
     """
-    is_later_file = hints.features > 0
+    is_later_file = hints.n_features > 0
     if is_later_file:
         return bool(parse_indices(hints.names))
     if hints.has_positions or rows.shape[0] * len(index_range) < FEWEST_SPARSE_CELLS:

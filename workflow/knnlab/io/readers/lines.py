@@ -6,10 +6,10 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from knnlab.features import terms
 from knnlab.io import spelling
 from knnlab.io.readers.request import Request
 from knnlab.io.table import fold
+from knnlab.io.words import words as split_words
 
 Role = Literal["title", "header", "data", "doubtful"]
 MOST_ABOVE = 40  # Rows that may stand above the data.
@@ -105,7 +105,7 @@ class Profile:
 
     def is_units(self, line: Line) -> bool:
         """Whether the line, which stands below a header, is a row of units or a second header."""
-        if self.numbers(line) and self.hints.asks:
+        if self.numbers(line):
             return False
         # Dashes alone could be a row of missing values, unless a label is due and there is none.
         dashes = [cell for cell in line.cells if cell in _NO_UNIT and not self.is_missing(cell)]
@@ -139,7 +139,7 @@ class Profile:
             return "data" if known or lone_number else "title"
         if self.names(line):
             return "header"
-        is_sentence = len(self.used) <= 2 and any(len(terms.words(c[:500])) > 6 for c in line.cells)
+        is_sentence = len(self.used) <= 2 and any(len(split_words(c[:500])) > 6 for c in line.cells)
         if is_sentence and not self.words(line):
             return "data"
         if not repeats and (found := self._role_of_rising_numbers(line)):

@@ -175,7 +175,7 @@ def to_table(arrays: dict[str, Array], request: Request) -> Table:
         return Table(file, columns, True)
     picture = None
     if matrix.ndim > 2:
-        rows = request.hints.rows if labels is None else arrays[labels].size
+        rows = request.hints.n_labels if labels is None else arrays[labels].size
         matrix = _images_first(matrix, rows, request)
         if matrix.shape[3:] in ((), (1,), (3,)) and matrix.dtype.kind in "biuf":
             picture = Picture(*matrix.shape[1:])

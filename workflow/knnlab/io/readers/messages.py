@@ -3,12 +3,11 @@
 import re
 from collections import Counter
 
-from knnlab.features import terms
 from knnlab.io import spelling
 from knnlab.io.readers import text_file
 from knnlab.io.readers.request import Request
 from knnlab.io.table import Cells, Column, Table, fold
-from knnlab.schema import prose
+from knnlab.io.words import is_prose, words
 
 Cut = tuple[str, bool]  # A separator, and whether the label stands before it.
 _LONGEST_LABEL, _LEAST_LINES = 60, 6
@@ -52,7 +51,7 @@ def _fits(lines: list[str], cut: Cut, request: Request) -> bool:
         and has_blanks
         and max(map(len, labels)) <= _LONGEST_LABEL
         and 2 * sum(map(spelling.is_number, cells)) < len(cells)
-        and prose.is_prose(texts)
+        and is_prose(texts)
     )
 
 
@@ -112,7 +111,7 @@ def _labelled(request: Request, cut: Cut) -> Table:
         labels.append(_unquoted(pair[0]))
         texts.append(_unquoted(pair[1]))
     is_new = labels.count(labels[0]) == 1 and labels[0] not in request.hints.values
-    has_header = is_new and (len(terms.words(texts[0])) <= 3 or _is_heading(texts[0], request))
+    has_header = is_new and (len(words(texts[0])) <= 3 or _is_heading(texts[0], request))
     columns = [labels, texts] if cut[1] else [texts, labels]
     return _table(request, [number for number, _ in lines], columns, has_header, cut[0])
 

@@ -12,36 +12,29 @@ from knnlab.text.phrases import shorten
 
 @dataclass(frozen=True)
 class Hints:
-    """What is already known, which settles a header or a matrix's orientation.
+    """What the config or an earlier file says, which settles a header or a matrix's orientation."""
 
-    `names` are folded column names and `values` cells that are surely data. `widths` are the
-    numbers of columns that would do. `as_text` are the config's references to columns whose
-    spelling matters even if they hold numbers. `marks` are the first file's decimal marks, and
-    `rows` is how many labels are kept apart. Without `asks`, a doubt that is not a fault passes.
-    `features`, `is_text` and `picture` describe the first file's. `has_positions` says that the
-    config names a column by its position, and `archived_features` are those of a repeated run.
-    """
-
-    names: frozenset[str] = frozenset()
-    values: frozenset[str] = frozenset()
-    widths: frozenset[int] = frozenset()
-    as_text: frozenset[str] = frozenset()
-    missing: frozenset[str] = frozenset()
-    marks: frozenset[str] = frozenset()
-    rows: int | None = None
-    asks: bool = True
-    labels_only: bool = False
+    names: frozenset[str] = frozenset()  # Known column names, as `fold` returns them.
+    values: frozenset[str] = frozenset()  # Cells that are surely data, such as known classes.
+    widths: frozenset[int] = frozenset()  # The numbers of columns that would fit.
+    as_text: frozenset[str] = frozenset()  # Names or positions of columns in which 007 is not 7.
+    missing: frozenset[str] = frozenset()  # Further cells that mean missing, in lower case.
+    n_labels: int | None = None  # The length of the labels file, if there is one.
+    labels_only: bool = False  # Whether this is a labels file.
     needs_labels: bool = True
-    features: int = 0
+    has_positions: bool = False  # Whether the config names some column by its position.
+    required_features: frozenset[str] = frozenset()  # LIBSVM columns to keep even if unused.
+
+    # These describe the training file, when a later file is read.
+    marks: frozenset[str] = frozenset()  # Its decimal marks.
+    n_features: int = 0
     is_text: bool = False
     picture: Picture | None = None
-    has_positions: bool = False
-    archived_features: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
 class Request:
-    """A file and the reading keys that hold for it."""
+    """A file to read, with the reading keys of the config that hold for it."""
 
     path: Path
     separator: str | None = None
@@ -57,11 +50,12 @@ class Request:
     threads: int = 1
 
     def error(self, message: str) -> KnnlabError:
+        """Return an error whose message starts with the file's path."""
         return file_error(str(self.path), message)
 
     @contextmanager
     def library(self, kind: str) -> Iterator[None]:
-        """Format libraries raise errors of every type on a damaged file; all mean the same."""
+        """Report a library's errors, which are of every type, as a damaged file of that kind."""
         try:
             yield
         except (KnnlabError, MemoryError, PermissionError, UnicodeError):

@@ -1,14 +1,14 @@
-"""The kept model's predictions for `predict.path`. One task reads the rows, one classifies them."""
+"""The final model's predictions for `predict.path`: one task reads the rows, one predicts."""
 
 from pathlib import Path
 
 from knnlab.features import convert
 from knnlab.features.dataset import Features
-from knnlab.io.read import later_hints
 from knnlab.model import FILE, read_model
-from knnlab.pipeline.steps.reading import source_table
+from knnlab.pipeline.steps.reading import open_table
 from knnlab.schema.align import align
 from knnlab.schema.columns import Schema
+from knnlab.schema.hints import later_hints
 from knnlab.search.engine import SearchOptions
 from knnlab.store import arrays
 from knnlab.store.files import to_json
@@ -16,14 +16,14 @@ from knnlab.store.task import Task
 
 
 def _read(task: Task, out: Path) -> None:
-    ingest = task.inputs["ingest"]
-    schema, asks = Schema.from_json(ingest.json("schema.json")), ingest.facts["asks"]
-    with source_table(task, "predict.path", later_hints(schema, False, asks)) as table:
+    schema = Schema.from_json(task.inputs["ingest"].json("schema.json"))
+    with open_table(task, "predict.path", later_hints(schema, labelled=False)) as table:
         aligned = align(table, schema, labelled=False)
-        rows = convert.features(aligned, schema, "the new rows", asks, task.threads)
-        (out / "identifiers.json").write_bytes(to_json(convert.identifiers(aligned, schema)))
-    arrays.save(out, Features(rows.values, schema.levels))
-    (out / "findings.json").write_bytes(to_json([vars(finding) for finding in rows.findings]))
+        rows = convert.features(aligned, schema, "the new rows", task.threads)
+        identifiers = convert.identifiers(aligned, schema)
+    arrays.save(out, Features.from_types(rows.values, schema.column_types))
+    (out / "identifiers.json").write_bytes(to_json(identifiers))
+    (out / "findings.json").write_bytes(to_json([finding.to_stored() for finding in rows.findings]))
 
 
 def _classify(task: Task, out: Path) -> None:
@@ -34,4 +34,8 @@ def _classify(task: Task, out: Path) -> None:
 
 
 def run(task: Task, out: Path) -> None:
-    (_classify if "fit" in task.inputs else _read)(task, out)
+    """Classify the new rows if the task has a fitted model, and otherwise read them."""
+    if "fit" in task.inputs:
+        _classify(task, out)
+    else:
+        _read(task, out)

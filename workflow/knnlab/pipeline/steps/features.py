@@ -1,4 +1,4 @@
-"""An `ingest` artifact's features. A variant that only has fewer refers to its base's."""
+"""Saving and loading the features of `ingest`. A variant with fewer refers to its base's."""
 
 from pathlib import Path
 
@@ -12,26 +12,31 @@ from knnlab.store.files import Json
 
 
 def load_features(ingest: Artifact) -> Features:
-    if (columns := ingest.facts["columns_of_base"]) is None:
+    """Return the features of an `ingest` artifact."""
+    columns = ingest.facts["columns_of_base"]
+    if columns is None:
         return arrays.load(ingest, Features)
-    whole = load_features(Artifact("ingest", ingest.manifest["inputs"]["base"]))
-    return Features(whole.values.take(columns, axis=1), whole.levels[columns])
+    base = Artifact("ingest", ingest.manifest["inputs"]["base"])
+    return load_features(base).take(np.array(columns))
 
 
 def save_features(out: Path, features: Features, names: list[str], base: Artifact | None) -> Json:
-    """Returns the fact that `load_features` needs."""
-    places = {name: i for i, name in enumerate(base.facts["features"])} if base else {}
-    is_dense = base and not (base.facts["is_sparse"] or is_sparse(features.values))
-    if (
-        base
-        and is_dense
-        and base.facts["rows"] == len(features.values)
-        and places.keys() >= set(names)
-    ):
-        whole, columns = load_features(base), [places[name] for name in names]
-        if np.array_equal(whole.levels[columns], features.levels) and np.array_equal(
-            whole.values.take(columns, axis=1), features.values, equal_nan=True
-        ):
-            return {"columns_of_base": columns}
-    arrays.save(out, features)
-    return {"columns_of_base": None}
+    """Save the features unless the base has them, and return the fact that loading needs."""
+    columns = _find_in_base(features, names, base) if base else None
+    if columns is None:
+        arrays.save(out, features)
+    return {"columns_of_base": columns}
+
+
+def _find_in_base(features: Features, names: list[str], base: Artifact) -> list[int] | None:
+    """Return the base's columns that equal these dense features, or None if it lacks some."""
+    if base.facts["is_sparse"] or is_sparse(features.values):
+        return None
+    column_of = {name: column for column, name in enumerate(base.facts["features"])}
+    if base.facts["rows"] != len(features.values) or not column_of.keys() >= set(names):
+        return None
+    columns = [column_of[name] for name in names]
+    in_base = load_features(base).take(np.array(columns))
+    if not np.array_equal(in_base.n_categories, features.n_categories):
+        return None
+    return columns if np.array_equal(in_base.values, features.values, equal_nan=True) else None

@@ -1,4 +1,4 @@
-"""Features, labels, groups, column kinds and findings, from files or the generator."""
+"""The step that makes the features, labels, groups and findings of files or generated data."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -6,29 +6,84 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from knnlab.diagnostics import describe
-from knnlab.features.assemble import Dataset, assemble, first_file
-from knnlab.features.dataset import Grouping, RowMetadata
+from knnlab.features.assemble import Dataset, infer_dataset, replay_dataset
+from knnlab.features.dataset import Grouping, ResolvedData, RowMetadata
+from knnlab.features.groups import BaseGroups, GroupingOptions
 from knnlab.io.generator import generate
-from knnlab.io.read import first_hints, later_hints
+from knnlab.io.readers.request import Hints
+from knnlab.io.table import Table
 from knnlab.pipeline.steps.features import save_features
-from knnlab.pipeline.steps.reading import source_table
-from knnlab.schema.columns import Choices
-from knnlab.schema.groups import Base, GroupingOptions
+from knnlab.pipeline.steps.reading import open_table
+from knnlab.schema.settings import ColumnSettings
 from knnlab.store import arrays
 from knnlab.store.files import Json
 from knnlab.store.task import Task
 from knnlab.tuning.splits import held_out_count
 
 
-def _base(task: Task) -> Base | None:
-    if (base := task.inputs.get("base")) is None:
+def run(task: Task, out: Path) -> Json:
+    """Save the data set in `out`, and return the facts that the planner needs."""
+    settings = ColumnSettings.from_json(task.settings["choices"])
+    data = _load_dataset(task, settings)
+    with ThreadPoolExecutor(1) as pool:
+        saving = pool.submit(
+            save_features, out, data.features, data.schema.names, task.inputs.get("base")
+        )
+        summaries = describe.summarize_features(data)
+    arrays.save(out, data.rows)
+    findings = describe.list_findings(data, summaries, settings.drop)
+    documents = {
+        "schema.json": data.schema.to_json(),
+        "resolved_data.json": data.resolved.to_json(),
+        "identifiers.json": data.identifiers,
+        "description.json": {
+            "features": [vars(summary) for summary in summaries],
+            "findings": [finding.to_stored() for finding in findings],
+        },
+    }
+    for name, content in documents.items():
+        (out / name).write_text(json.dumps(content), encoding="ascii")
+    return saving.result() | {
+        "rows": len(data.rows.labels),
+        "kind": data.schema.kind,
+        "is_sparse": data.schema.is_sparse,
+        "width": data.effective_width,
+        "class_sizes": data.class_sizes,
+        "features": data.schema.names,
+        "classes": data.schema.classes,
+        "group": vars(data.groups.grouping) if data.groups.grouping else None,
+        "most_folds": data.groups.most_folds,
+        "may_group": data.groups.may_be_detected,
+        "asks": not task.settings["choices"].get("archived"),
+    }
+
+
+def _load_dataset(task: Task, settings: ColumnSettings) -> Dataset:
+    with ExitStack() as open_files:
+
+        def read(key: str, hints: Hints, label: str | None) -> Table:
+            if "generate" in task.settings:
+                return generate(**task.settings["generate"])
+            return open_files.enter_context(open_table(task, key, hints, label))
+
+        read_training = partial(read, "data.path")
+        read_test = partial(read, "data.test_path") if "data.test_path" in task.settings else None
+        base = _load_base(task)
+        archived = task.settings["choices"].get("archived")
+        if archived:
+            resolved = ResolvedData.from_json(archived)
+            return replay_dataset(read_training, read_test, settings, resolved, base, task.threads)
+        grouping = GroupingOptions(task.settings["folds"], base, partial(_find_training, task))
+        return infer_dataset(read_training, read_test, settings, grouping, task.threads)
+
+
+def _load_base(task: Task) -> BaseGroups | None:
+    base = task.inputs.get("base")
+    if base is None:
         return None
-    return Base(
-        arrays.load(base, RowMetadata), base.facts["group"] and Grouping(**base.facts["group"])
-    )
+    group = base.facts["group"]
+    return BaseGroups(arrays.load(base, RowMetadata), Grouping(**group) if group else None)
 
 
 def _find_training(task: Task, n_rows: int) -> slice:
@@ -38,62 +93,3 @@ def _find_training(task: Task, n_rows: int) -> slice:
         return slice(n_rows)
     n_test = held_out_count(n_rows, test_rows["test_ratio"])
     return slice(n_test, n_rows) if test_rows["method"] == "first" else slice(n_rows - n_test)
-
-
-def _dataset(task: Task) -> Dataset:
-    settings, choices = task.settings, Choices.from_json(task.settings["choices"])
-    with ExitStack() as files:
-        if "generate" in settings:
-            table = generate(**settings["generate"])
-        else:
-            hints, label = first_hints(choices), next(iter(choices.label), None)
-            table = files.enter_context(source_table(task, "data.path", hints, label))
-        first, schema = first_file(table, choices)
-        test = None
-        if "data.test_path" in settings:
-            hints = later_hints(schema, labelled=True, asks=not choices.archived)
-            test = files.enter_context(source_table(task, "data.test_path", hints, schema.label))
-        grouping = GroupingOptions(settings["folds"], _base(task), partial(_find_training, task))
-        return assemble(first, schema, test, choices, grouping, task.threads)
-
-
-def run(task: Task, out: Path) -> Json:
-    data = _dataset(task)
-    with ThreadPoolExecutor(1) as pool:
-        saved = pool.submit(
-            save_features, out, data.features, data.schema.names, task.inputs.get("base")
-        )
-        summaries = describe.summarize(data)
-    arrays.save(out, data.rows)
-    description = {
-        "features": [vars(summary) for summary in summaries],
-        "findings": [
-            vars(finding)
-            for finding in describe.findings(data, summaries, task.settings["choices"]["drop"])
-        ],
-    }
-    files = {
-        "schema": data.schema.to_json(),
-        "identifiers": data.identifiers,
-        "description": description,
-    }
-    for name, content in files.items():
-        (out / f"{name}.json").write_text(json.dumps(content), encoding="ascii")
-    values, levels = data.features.values, data.features.levels
-    labels = data.rows.labels[~data.rows.from_test_file]
-    return saved.result() | {
-        "rows": len(data.rows.labels),
-        "kind": data.schema.kind,
-        "is_sparse": data.schema.is_sparse,
-        # For costs. A stored value of a sparse row takes about as long as two of a dense one.
-        "width": 2 * values.size // len(values) + 5
-        if data.schema.is_sparse
-        else int(levels.clip(1).sum()),
-        "class_sizes": np.bincount(labels, minlength=len(data.schema.classes)).tolist(),
-        "features": data.schema.names,
-        "classes": data.schema.classes,
-        "group": data.groups.grouping and vars(data.groups.grouping),
-        "most_folds": data.groups.most_folds,
-        "may_group": data.groups.may_be_detected,
-        "asks": not task.settings["choices"].get("archived"),
-    }

@@ -13,19 +13,22 @@ from knnlab.store.task import Task
 
 
 @contextmanager
-def source_table(task: Task, key: str, hints: Hints, label: str | None = None) -> Iterator[Table]:
-    """A table may go back to its file for a column's spelling, so use it within the block."""
+def open_table(task: Task, key: str, hints: Hints, label: str | None = None) -> Iterator[Table]:
+    """Read the file under a key such as "data.path", and check at the end that it is unchanged.
+
+    A table may go back to its file for a column's spelling, so use it within the block.
+    """
     source = task.settings[key]
     paths = {
         role: Path(task.paths[f"{key}/{role}"]) for role in ("file", "labels_file") if source[role]
     }
-    before = {role: signature(path) for role, path in paths.items()}
+    signatures = {role: signature(path) for role, path in paths.items()}
     request = Request(paths["file"], **source["reading"], hints=hints, threads=task.threads)
     with ThreadPoolExecutor(1) as pool:
         digests = pool.map(content_digest, paths.values())
         try:
             yield read_table(request, paths.get("labels_file"), label)
-        finally:  # Also after a fault, which a half-written file may have caused.
+        finally:  # Also after an error, which a half-written file may have caused.
             for (role, path), digest in zip(paths.items(), digests, strict=True):
-                if digest != source[role]["sha256"] or signature(path) != before[role]:
+                if digest != source[role]["sha256"] or signature(path) != signatures[role]:
                     raise file_error(str(path), "the file changed during the run. Run again.")

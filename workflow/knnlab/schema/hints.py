@@ -1,0 +1,61 @@
+"""What the config, or the training file's schema, tells a reader about a file."""
+
+from collections.abc import Iterable
+
+from knnlab.io.readers.request import Hints
+from knnlab.io.table import fold
+from knnlab.schema.align import list_layouts
+from knnlab.schema.columns import Schema
+from knnlab.schema.settings import ColumnSettings
+
+
+def make_training_hints(settings: ColumnSettings, required_features: Iterable[str] = ()) -> Hints:
+    """Return the hints for the training file.
+
+    The `required_features` get a column even if no row of a LIBSVM file uses them.
+    """
+    as_text = [*settings.label, *settings.categorical, *settings.id, *settings.text]
+    if settings.group:
+        as_text.append(settings.group)
+    references = {fold(name) for name in (*as_text, *settings.features, *settings.drop)}
+    if settings.names:  # The file itself knows those columns by their positions alone.
+        position_of = {fold(name): str(i) for i, name in enumerate(settings.names, 1)}
+        as_text = [position_of.get(fold(name), name) for name in as_text]
+        references = set()
+    positions = {name for name in references if name.isdecimal() or name in ("first", "last")}
+    return Hints(
+        names=frozenset(references - positions),
+        as_text=frozenset(map(fold, as_text)),
+        missing=frozenset(text.casefold() for text in settings.missing),
+        has_positions=bool(positions - set(map(fold, settings.label))),
+        required_features=frozenset(required_features),
+    )
+
+
+def later_hints(schema: Schema, labelled: bool) -> Hints:
+    """Return the hints for a test file, which is `labelled`, or for a file of new rows."""
+    categorical = [feature for feature in schema.features if feature.kind == "category"]
+    categories = [category for feature in categorical for category in feature.categories]
+    as_text = {*schema.label_columns, *schema.identifiers}
+    as_text.update(feature.name for feature in categorical)
+    if schema.group:
+        as_text.add(schema.group)
+    layouts = list_layouts(schema, needs_label=False)
+    positions = {
+        str(position)
+        for names in layouts
+        for position, name in enumerate(names, 1)
+        if name in as_text
+    }
+    return Hints(
+        names=frozenset(map(fold, schema.columns)),
+        values=frozenset([*schema.classes, *categories]),
+        widths=frozenset(map(len, layouts)),
+        as_text=frozenset(map(fold, as_text | positions)),
+        missing=frozenset(text.casefold() for text in schema.missing),
+        marks=schema.decimal_marks,
+        needs_labels=labelled,
+        n_features=len(schema.features),
+        is_text=bool(schema.cuts),
+        picture=schema.picture,
+    )
