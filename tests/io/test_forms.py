@@ -13,7 +13,7 @@ import pytest
 import xlwt
 
 from helpers import quick
-from knnlab.io.readers import delimited, text_file
+from knnlab.io.readers import grid, text_file
 from tables import labels_of, read, read_later
 
 random = np.random.RandomState(0)
@@ -137,7 +137,7 @@ def test_every_form_of_text_reads_the_same(form, header, block, monkeypatch):
     "form", ["as it is", "decimal commas", "aligned", "windows", "title", "quoted", "pandas index"]
 )
 def test_ordinary_large_files_are_not_read_row_by_row(form, monkeypatch):
-    monkeypatch.setattr(delimited.grid, "rows", None)
+    monkeypatch.setattr(grid, "select_rows", None)
     assert_reads_clean(TEXTS[form]([HEADER, *ROWS]))
 
 

@@ -104,7 +104,7 @@ def _has_placeholders(reader: NumberReader, position: int) -> bool:
     A new run stops at such measurements. Older releases took the column for text.
     """
     parsed = reader.read(position)
-    return bool(parsed.odd.any()) and not kinds.is_numeric(parsed)
+    return bool(parsed.is_text.any()) and not kinds.is_numeric(parsed)
 
 
 def _infer_feature_kind(reader: NumberReader, position: int) -> kinds.ColumnKind:

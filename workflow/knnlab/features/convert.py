@@ -72,7 +72,7 @@ def with_warnings(aligned: AlignedTable, schema: Schema) -> Matrix:
 def identifiers(aligned: AlignedTable, schema: Schema) -> dict[str, list[str]]:
     """Return the cells of each identifier that the table has, and the start of each document."""
     columns = {name: aligned.get_column(name) for name in schema.identifiers}
-    cells = {name: column.spelt.texts() for name, column in columns.items() if column}
+    cells = {name: column.verbatim_cells.texts() for name, column in columns.items() if column}
     if schema.cuts:
         cells[prose.EXCERPT] = list(map(prose.make_excerpt, get_documents(aligned, schema)))
     return cells

@@ -12,7 +12,7 @@ import numpy as np
 from knnlab.arrays.types import Matrix, Numbers
 from knnlab.features import indices, terms
 from knnlab.io import dates
-from knnlab.io.numbers import NumberReader, compact
+from knnlab.io.numbers import NumberReader, downcast
 from knnlab.io.table import SparseColumn, Table
 from knnlab.limits import LARGEST_VALUE
 from knnlab.schema import prose
@@ -107,7 +107,7 @@ class _ColumnEncoder:
     def encode(self, feature: Feature) -> Numbers:
         position = self._positions[feature.name]
         if feature.kind == "date":
-            return dates.days(self._reader, position, feature.day_first)
+            return dates.read_days(self._reader, position, feature.day_first)
         if feature.kind == "number":
             return self._encode_numbers(position, feature)
         return self._encode_categories(position, feature)
@@ -124,19 +124,19 @@ class _ColumnEncoder:
         if usual_mark == "." and table.separator == ";" and self._schema.separator != ";":
             usual_mark = None  # The file may come from a spreadsheet that writes decimal commas.
         parsed = self._reader.read(position, usual_mark)
-        if parsed.odd.any() and not parsed.numbers:
+        if parsed.is_text.any() and not parsed.n_numbers:
             truth_values = read_indicator(table, position)
             if truth_values is not None:
                 self.log.truth_columns.append(feature.name)
-                return compact(truth_values)
+                return downcast(truth_values)
         if usual_mark and position in self._reader.settled_by_usual_mark:
             cell = self._reader.settled_by_usual_mark[position]
             self.log.usual_marks[feature.name] = (cell, usual_mark)
-        if parsed.bounds.any():
-            self.log.n_bounds[feature.name] = int(parsed.bounds.sum())
-        if np.isnan(parsed.values[0]) and not parsed.filled:
+        if parsed.is_bound.any():
+            self.log.n_bounds[feature.name] = int(parsed.is_bound.sum())
+        if np.isnan(parsed.values[0]) and not parsed.n_filled:
             self.log.empty_columns.append(feature.name)
-        values = self._reader.checked(position, parsed)
+        values = self._reader.require_numbers(position, parsed)
         self._check_size(position, values)
         return values
 
@@ -157,7 +157,7 @@ class _ColumnEncoder:
 
     def _encode_categories(self, position: int, feature: Feature) -> Numbers:
         categories = feature.categories
-        cells = self._table.columns[position].spelt
+        cells = self._table.columns[position].verbatim_cells
         not_missing = set(categories) - {""}
         vocabulary = Vocabulary(categories, self._schema.letter_case)
         codes = vocabulary.encode(
@@ -179,7 +179,7 @@ class _ColumnEncoder:
             self.log.empty_columns.append(feature.name)
         if "" in categories:
             codes[codes == MISSING] = categories.index("")
-        return compact(np.where(codes < 0, len(categories), codes))
+        return downcast(np.where(codes < 0, len(categories), codes))
 
 
 def _stack_columns(columns: list[Numbers], threads: int) -> Numbers:
@@ -230,7 +230,7 @@ def _encode_sparse(aligned: AlignedTable, schema: Schema, encoder: _ColumnEncode
     invalid_entries = np.flatnonzero(~(np.abs(rows.data) <= LARGEST_VALUE))
     if len(invalid_entries):
         entry = invalid_entries[0]
-        place = table.place(int(sparse.find_row_of_entries(rows)[entry]))
+        place = table.describe_row(int(sparse.find_row_of_entries(rows)[entry]))
         raise table.error(
             f"{place}, column {shorten(schema.names[rows.indices[entry]])} is missing or "
             "infinite, which sparse rows cannot be. Fill it in, or save the table dense."

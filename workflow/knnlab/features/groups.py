@@ -156,7 +156,9 @@ class GroupFinder:
             codes = np.full(len(is_labelled), MISSING)
             column = file.get_column(name)
             if column:
-                codes[:] = vocabulary.encode(file.table, name, column.spelt, is_missing, grow=True)
+                codes[:] = vocabulary.encode(
+                    file.table, name, column.verbatim_cells, is_missing, grow=True
+                )
             if codes_of_files and not automatic:
                 is_in_both = is_labelled & (codes >= 0) & np.isin(codes, codes_of_files[0])
                 if is_in_both.any():

@@ -13,7 +13,7 @@ from knnlab.arrays.types import Ints, Matrix, is_sparse
 from knnlab.features import convert, terms
 from knnlab.features.encoding import encode_table
 from knnlab.io.numbers import NumberReader
-from knnlab.io.readers.matrices import small_ones_dense
+from knnlab.io.readers.matrices import densify_if_small
 from knnlab.io.readers.memory import to_table
 from knnlab.io.table import Table
 from knnlab.schema import prose
@@ -38,7 +38,7 @@ def infer_schema(rows: Table | Matrix, label: str, cuts: list[str]) -> Schema:
     if not isinstance(rows, Table):
         features = [Feature(f"column_{i + 1}", "number") for i in range(rows.shape[1])]
         schema = _make_schema(features, label, has_header=False)
-        return replace(schema, is_sparse=is_sparse(small_ones_dense(rows)))
+        return replace(schema, is_sparse=is_sparse(densify_if_small(rows)))
     rows.check_names()
     if all(map(prose.holds_prose, rows.columns)):
         features = [Feature(name, "text") for name in rows.names]
@@ -58,7 +58,7 @@ def _infer_kind(reader: NumberReader, position: int) -> FeatureKind:
     declared = reader.table.columns[position].declared
     if declared == "date":
         return "date"
-    if declared or reader.read(position).odd.any():
+    if declared or reader.read(position).is_text.any():
         return "category"
     return "number"
 

@@ -59,11 +59,11 @@ def encode_labels(
 
 def _get_label_cells(file: AlignedTable, schema: Schema) -> Cells:
     if file.table.labels:
-        return file.table.labels.spelt
+        return file.table.labels.verbatim_cells
     positions = [file.positions[name] for name in schema.label_columns]
     if schema.one_hot:
         return decode_one_hot(file.table, positions, schema.one_hot)
-    return file.table.columns[positions[0]].spelt
+    return file.table.columns[positions[0]].verbatim_cells
 
 
 def _is_listed_as_categorical(table: Table, schema: Schema, settings: ColumnSettings) -> bool:

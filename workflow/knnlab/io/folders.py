@@ -1,4 +1,4 @@
-"""A folder as a data file: which of its files count. The plan needs this, so it is light."""
+"""Which files of a folder count as data. The planner imports this, so it needs no NumPy."""
 
 import os
 import re
@@ -6,35 +6,41 @@ from pathlib import Path
 from typing import Any
 
 _DIGITS = re.compile(r"([0-9]{1,50})")
-_LITTER = re.compile(
+_SYSTEM_FILE = re.compile(
     r"\..*|__macosx|thumbs\.db|desktop\.ini|ehthumbs\.db|icon\r|~\$.*", re.IGNORECASE
 )
 
 
-def _natural(name: str) -> tuple[list[Any], str]:
-    """2 comes before 10."""
+def _make_natural_key(name: str) -> tuple[list[Any], str]:
+    """Return a key by which 2.png sorts before 10.png."""
     pieces: list[Any] = _DIGITS.split(name.casefold())
     pieces[1::2] = map(int, pieces[1::2])
     return pieces, name
 
 
-def list_files(folder: Path, _above: tuple[str, ...] = ()) -> list[str]:
-    """Their paths within it, in natural order, without what systems leave behind."""
-    found: list[str] = []
-    if (real := os.path.realpath(folder)) not in _above:  # A link may lead back up.
-        for entry in sorted(os.scandir(folder), key=lambda entry: _natural(entry.name)):
-            if _LITTER.fullmatch(entry.name):
-                continue
-            if entry.is_dir():
-                found += (f"{entry.name}/{own}" for own in list_files(Path(entry), (*_above, real)))
-            else:
-                found.append(entry.name)
-    return found
+def list_files(folder: Path) -> list[str]:
+    """Return the relative paths of a folder's files in natural order, without hidden ones."""
+    return _list_below(folder, ancestors=())
+
+
+def _list_below(folder: Path, ancestors: tuple[str, ...]) -> list[str]:
+    real_path = os.path.realpath(folder)
+    if real_path in ancestors:  # A link has led back up.
+        return []
+    paths = []
+    for entry in sorted(os.scandir(folder), key=lambda entry: _make_natural_key(entry.name)):
+        if _SYSTEM_FILE.fullmatch(entry.name):
+            continue
+        if entry.is_dir():
+            inner_paths = _list_below(Path(entry), (*ancestors, real_path))
+            paths += [f"{entry.name}/{path}" for path in inner_paths]
+        else:
+            paths.append(entry.name)
+    return paths
 
 
 def measure_size(path: Path) -> int:
-    """In bytes, of a file or a folder."""
-    files = (
-        (os.path.join(path, name) for name in list_files(path)) if path.is_dir() else [str(path)]
-    )
-    return sum(map(os.path.getsize, files))
+    """Return the size in bytes of a file, or of a folder's data files."""
+    if not path.is_dir():
+        return os.path.getsize(path)
+    return sum(os.path.getsize(os.path.join(path, name)) for name in list_files(path))

@@ -16,6 +16,7 @@ def generate(
     scales: list[float] | None,
     seed: int,
 ) -> Table:
+    """Return a labelled table of random points. The arguments are the `generate` keys."""
     random = np.random.RandomState(seed)
     labels = np.repeat(np.arange(classes), per_class)
     angles = 2 * np.pi * np.arange(classes) / classes
@@ -26,7 +27,7 @@ def generate(
     values *= scales or 1
 
     # Drawn last, so that label noise leaves the features as they were.
-    wrong = random.permutation(len(labels))[: round(label_noise * len(labels))]
-    labels[wrong] = (labels[wrong] + random.randint(1, classes, len(wrong))) % classes
+    flipped = random.permutation(len(labels))[: round(label_noise * len(labels))]
+    labels[flipped] = (labels[flipped] + random.randint(1, classes, len(flipped))) % classes
     columns = [Column(f"x{i}", column) for i, column in enumerate(np.asfortranarray(values).T, 1)]
     return Table("the generated data", columns, has_header=True, labels=Column("class", labels + 1))

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from knnlab.io.formats import find_format
-from knnlab.io.readers.matrices import stacked, vector_columns
+from knnlab.io.readers.matrices import split_vectors, stack_vectors
 from knnlab.io.readers.request import Hints, Request
-from knnlab.io.spelling import LABEL_HEADERS, TOTALS, vector
+from knnlab.io.spelling import LABEL_HEADERS, TOTALS, parse_vector
 from knnlab.io.table import Cells, Column, Table, fold
 from knnlab.schema.hints import later_hints as later_hints
 from knnlab.text.phrases import format_count, make_printable, shorten
@@ -67,10 +67,10 @@ def _unpack_vectors(column: Column) -> list[Column]:
     cells = column.content
     if not isinstance(cells, Cells) or 2 * len(cells.distinct) <= len(cells):
         return [column]
-    vectors = stacked(map(vector, cells.distinct))
+    vectors = stack_vectors(map(parse_vector, cells.distinct))
     if vectors is None:
         return [column]
-    return vector_columns(column.header, vectors[cells.codes])
+    return split_vectors(column.header, vectors[cells.codes])
 
 
 def _refuse_totals(table: Table) -> None:

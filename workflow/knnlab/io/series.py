@@ -9,8 +9,8 @@ import pyarrow as pa
 from pandas.api import types
 
 from knnlab.errors import KnnlabError
+from knnlab.io.readers.matrices import format_cell
 from knnlab.io.spelling import MISSING, is_plain_number
-from knnlab.io.table import number_text
 from knnlab.text.phrases import shorten
 
 Series: TypeAlias = "pd.Series[Any]"
@@ -62,11 +62,7 @@ def holds_vectors(values: Series) -> bool:
 def format_cells(values: Series) -> list[str]:
     """Return each cell as text, which is empty for a missing one."""
     pairs = zip(values.astype(object), values.isna(), strict=True)
-    return ["" if is_missing else _format_cell(cell) for cell, is_missing in pairs]
-
-
-def _format_cell(cell: object) -> str:
-    return number_text(cell) if isinstance(cell, float) else str(cell)
+    return ["" if is_missing else format_cell(cell) for cell, is_missing in pairs]
 
 
 def _is_vector(cell: object) -> bool:
@@ -79,7 +75,7 @@ def _simplify_categories(values: Series) -> Series:
     """Name by text the categories that are not numbers, such as the intervals of `pd.qcut`."""
     if values.cat.categories.dtype.kind in "iuf":
         return values
-    names = np.array([*map(_format_cell, values.cat.categories), None], dtype=object)
+    names = np.array([*map(format_cell, values.cat.categories), None], dtype=object)
     # A missing value has the code -1, and so takes the last name.
     return pd.Series(names[values.cat.codes], index=values.index, dtype="category")
 

@@ -12,37 +12,41 @@ from knnlab.arrays.types import Bools, Ints, Numbers
 from knnlab.errors import KnnlabError
 from knnlab.text.phrases import format_list, make_printable, shorten, suggest_spelling
 
-Declared = Literal["category", "text", "date"]
-Role = Literal["label", "ignored", "identifier", "text"]
+DeclaredType = Literal["category", "text", "date"]
+ColumnRole = Literal["label", "ignored", "identifier", "text"]
+
+_MAX_POSITION_DIGITS = 9
+_MAX_NAMES_COMPARED = 5000  # In the search for a misspelt name.
 
 
 def fold(name: str) -> str:
-    """A column's name without its letter case and stray blanks."""
+    """Return a column's name without its letter case and stray blanks."""
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def number_text(value: Any) -> str:
-    """A stored number as a person would write it; NaN is an empty cell."""
+    """Return a stored number as a person would write it. NaN is an empty cell."""
     text = str(value)
     return "" if text == "nan" else text.removesuffix(".0")
 
 
 @dataclass(frozen=True)
 class Cells:
-    """A column of text: its distinct trimmed cells, and for each row which one it holds."""
+    """A column of text: its `distinct` trimmed cells, and each row's position among them."""
 
     distinct: list[str]
     codes: Ints
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Cells":
-        seen: dict[str, int] = {}
-        codes = [seen.setdefault(text.strip(), len(seen)) for text in texts]
-        return cls(list(seen), np.array(codes, dtype=np.int32))
+        """Return the column of these cells, trimmed."""
+        code_of: dict[str, int] = {}
+        codes = [code_of.setdefault(text.strip(), len(code_of)) for text in texts]
+        return cls(list(code_of), np.array(codes, dtype=np.int32))
 
     @classmethod
-    def coded(cls, texts: list[str], codes: Ints) -> "Cells":
-        """From each row's place in `texts`, which may be untrimmed and may repeat."""
+    def from_codes(cls, texts: list[str], codes: Ints) -> "Cells":
+        """Return the column with `texts[code]` in each row. They may be untrimmed, and repeat."""
         trimmed = list(map(str.strip, texts))
         if len(set(trimmed)) == len(trimmed):
             return cls(trimmed, codes)
@@ -50,53 +54,53 @@ class Cells:
         return cls(merged.distinct, merged.codes[codes])
 
     @classmethod
-    def joined(cls, pieces: list["Cells"]) -> "Cells":
-        """One below the other. The pieces' cells may be untrimmed."""
-        starts = np.cumsum([0, *(len(piece.distinct) for piece in pieces)], dtype=np.int32)
-        codes = [piece.codes + start for piece, start in zip(pieces, starts, strict=False)]
-        return cls.coded([c for piece in pieces for c in piece.distinct], np.concatenate(codes))
+    def concatenate(cls, pieces: list["Cells"]) -> "Cells":
+        """Return the pieces one below the other. Their cells may be untrimmed."""
+        offsets = np.cumsum([0, *(len(piece.distinct) for piece in pieces)], dtype=np.int32)
+        codes = [piece.codes + offset for piece, offset in zip(pieces, offsets, strict=False)]
+        texts = [cell for piece in pieces for cell in piece.distinct]
+        return cls.from_codes(texts, np.concatenate(codes))
 
     def where(self, test: Callable[[str], bool]) -> Bools:
-        """(rows,): whether each row's cell passes the test."""
+        """Return a mask (rows,) of the cells that pass the test."""
         return np.array([test(cell) for cell in self.distinct], dtype=bool)[self.codes]
 
     def __len__(self) -> int:
         return len(self.codes)
 
     def texts(self) -> list[str]:
+        """Return each row's cell."""
         return [self.distinct[code] for code in self.codes.tolist()]
 
 
 @dataclass(frozen=True)
 class Column:
-    """`content` is text, or numbers with NaN for an empty cell. `header` may be empty.
-
-    `declared` and `role` are what the file itself says of the column. `vector` names the column
-    of vectors that this is an element of. `spelling` reads the text behind the numbers.
-    `decimal` is the decimal mark of its text, where that is certain.
-    """
+    """A column of text, or of numbers with NaN for an empty cell. Its `header` may be empty."""
 
     header: str
     content: Cells | Numbers
-    declared: Declared | None = None
-    role: Role | None = None
-    vector: str | None = None
-    spelling: Callable[[], Cells] | None = None
-    decimal: str | None = None
+    declared: DeclaredType | None = None  # The type that the file itself gives it.
+    role: ColumnRole | None = None  # Likewise.
+    vector: str | None = None  # The name of the column of vectors that this is an element of.
+    read_text: Callable[[], Cells] | None = None  # Reads the text behind the numbers.
+    decimal: str | None = None  # The decimal mark of its text, where that is certain.
 
     is_sparse: ClassVar[bool] = False
 
     def named(self, header: str) -> "Column":
+        """Return the column under another header."""
         return replace(self, header=header)
 
     @cached_property
-    def spelt(self) -> Cells:
+    def verbatim_cells(self) -> Cells:
         """The cells just as the file has them, where 007 is not 7. This may read it again."""
-        is_numeric = not isinstance(self.content, Cells)
-        return self.spelling() if self.spelling and is_numeric else self.cells
+        if self.read_text and not isinstance(self.content, Cells):
+            return self.read_text()
+        return self.cells
 
     @cached_property
     def cells(self) -> Cells:
+        """The column as text, with any numbers in their shortest spelling."""
         if isinstance(self.content, Cells):
             return self.content
         values, codes = np.unique(self.content, return_inverse=True)
@@ -104,11 +108,12 @@ class Column:
 
     @property
     def holds_days(self) -> bool:
-        """Return whether the column's numbers are dates, as days since 1970."""
+        """Whether the column's numbers are dates, as days since 1970."""
         return self.declared == "date" and not isinstance(self.content, Cells)
 
     @property
     def is_blank(self) -> bool:
+        """Whether all cells are empty."""
         if isinstance(self.content, Cells):
             return not any(self.content.distinct)
         return bool(np.isnan(self.content[0]) and np.isnan(self.content).all())
@@ -126,26 +131,28 @@ class SparseColumn(Column):
 
     @property
     def content(self) -> Numbers:
-        values, span = (
-            np.zeros(self.matrix.shape[0]),
-            slice(*self.matrix.indptr[self.position :][:2]),
-        )
-        values[self.matrix.indices[span]] = self.matrix.data[span]
+        """The column's dense values (rows,)."""
+        entries = slice(self.matrix.indptr[self.position], self.matrix.indptr[self.position + 1])
+        values = np.zeros(self.matrix.shape[0])
+        values[self.matrix.indices[entries]] = self.matrix.data[entries]
         return values
 
     @property
     def is_blank(self) -> bool:
+        """Whether all cells are empty, which zeros are not."""
         return False
 
     def named(self, header: str) -> Column:
+        """Return the column under another header."""
         return SparseColumn(header, self.matrix, self.position)
 
 
 @dataclass(frozen=True)
 class Picture:
-    """How a row's features make a picture. One that `is_deep` has more than 8 bits.
+    """The shape of the image that a row's features make.
 
-    Its pixels run along the lines, or `by_columns` as in MATLAB.
+    One that `is_deep` has more than 8 bits. Its pixels run along the lines, or `by_columns` as in
+    MATLAB.
     """
 
     height: int
@@ -162,24 +169,20 @@ class Picture:
 
 @dataclass(frozen=True)
 class Table:
-    """`file` names it in messages, and `line_of` gives a row's line in it, where that is known.
+    """The columns of a file or of a Python object, and what its reader noticed."""
 
-    `labels` is set where the labels were kept apart from the other columns. `notes` say what the
-    reader skipped or filled in.
-    """
-
-    file: str
+    file: str  # What messages call it.
     columns: list[Column]
     has_header: bool
-    labels: Column | None = None
-    line_of: Callable[[int], int] | None = None
+    labels: Column | None = None  # Set if they were kept apart from the other columns.
+    find_line: Callable[[int], int] | None = None  # Gives the line on which a row starts.
     separator: str | None = None  # Of delimited text.
     decimal: str | None = None  # As the config gives it.
     parsed_mark: str | None = None  # The decimal mark of the text that is held as numbers.
     marks: frozenset[str] = frozenset()  # Those that the first lines show beyond doubt.
-    is_matrix: bool = False
+    is_matrix: bool = False  # Whether it came from an array, whose width is no accident.
     label_is_last: bool = False  # By the format's custom.
-    notes: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # What the reader skipped or filled in.
     picture: Picture | None = None
     index_range: range | None = None  # Of a LIBSVM file. An index without a column is all zeros.
 
@@ -188,15 +191,17 @@ class Table:
 
     @cached_property
     def is_sparse(self) -> bool:
+        """Whether some column is sparse."""
         return any(column.is_sparse for column in self.columns)
 
     @cached_property
     def names(self) -> list[str]:
+        """Each column's header, or for one without a header a name such as column_1."""
         return [column.header or f"column_{i}" for i, column in enumerate(self.columns, 1)]
 
     @cached_property
     def positions(self) -> dict[str, int]:
-        """Return each column's position, by its exact name."""
+        """Each column's position, by its exact name."""
         self.check_names()
         return {name: position for position, name in enumerate(self.names)}
 
@@ -236,26 +241,30 @@ class Table:
         return self.positions[matches[0]] if matches else None
 
     def without_blank_columns(self) -> "Table":
-        """Without the columns that have neither a name nor a cell, which only space a sheet."""
-        return replace(self, columns=[c for c in self.columns if c.header or not c.is_blank])
+        """Return the table without the columns that have neither a name nor a cell."""
+        return replace(
+            self,
+            columns=[column for column in self.columns if column.header or not column.is_blank],
+        )
 
     def find(self, reference: str, key: str) -> int:
-        """The column that the config names under `key`: by header, position, first or last."""
+        """Return the column that the config's `key` names by header, position, first or last."""
         position = self.position_of(reference)
         if position is not None:
             return position
         name = fold(reference)
         count = len(self.columns)
         if name == "first":  # An index that R or pandas put in front does not count.
-            return int(self.has_header and not self.columns[0].header and count > 1)
+            has_index = self.has_header and not self.columns[0].header and count > 1
+            return 1 if has_index else 0
         if name == "last":
             return count - 1
-        if name.isdecimal() and len(name) < 10 and 1 <= int(name) <= count:
+        if name.isdecimal() and len(name) <= _MAX_POSITION_DIGITS and 1 <= int(name) <= count:
             return int(name) - 1
         raise self.error(
             f"{key} names the column {shorten(reference)}, which is not there."
-            f"{suggest_spelling(reference, self.names[:5000])} Use one of {format_list(self.names, 15)}, "
-            f"or a position from 1 to {count}."
+            f"{suggest_spelling(reference, self.names[:_MAX_NAMES_COMPARED])} Use one of "
+            f"{format_list(self.names, 15)}, or a position from 1 to {count}."
         )
 
     def find_all(self, references: Iterable[str], key: str) -> list[int]:
@@ -275,20 +284,24 @@ class Table:
                 positions.append(self.find(name, key))
         return list(dict.fromkeys(positions))
 
-    def place(self, row: int) -> str:
-        line = self.line_of(row) if self.line_of else row + 1
-        return f"row {row + 1}" + (f" (line {line})" if line != row + 1 else "")
+    def describe_row(self, row: int) -> str:
+        """Return how a message refers to a row: by its number, and its line if that differs."""
+        line = self.find_line(row) if self.find_line else row + 1
+        return f"row {row + 1}" if line == row + 1 else f"row {row + 1} (line {line})"
 
     def error(self, message: str) -> KnnlabError:
+        """Return an error whose message starts with the file's name."""
         return file_error(self.file, message)
 
     def cell_error(self, position: int, row: int, problem: str) -> KnnlabError:
-        cells = self.columns[position].spelt
+        """Return an error that locates and quotes a cell, and goes on with the `problem`."""
+        cells = self.columns[position].verbatim_cells
         cell = shorten(cells.distinct[cells.codes[row]])
         return self.error(
-            f"{self.place(row)}, column {shorten(self.names[position])}: '{cell}' {problem}"
+            f"{self.describe_row(row)}, column {shorten(self.names[position])}: '{cell}' {problem}"
         )
 
 
 def file_error(file: str, message: str) -> KnnlabError:
+    """Return an error whose message starts with a file's name."""
     return KnnlabError(f"{make_printable(file)}: {message}")

@@ -53,7 +53,7 @@ def _require_indicator(table: Table, position: int) -> Floats:
     values = read_indicator(table, position)
     if values is None:
         parsed = NumberReader(table, []).read(position)
-        is_wrong = parsed.odd | ~(np.isin(parsed.values, (0, 1)) | np.isnan(parsed.values))
+        is_wrong = parsed.is_text | ~(np.isin(parsed.values, (0, 1)) | np.isnan(parsed.values))
         raise table.cell_error(
             position, int(is_wrong.argmax()), "is not 0 or 1, as a list in data.label needs."
         )
@@ -69,7 +69,7 @@ def decode_one_hot(table: Table, positions: list[int], names: list[str]) -> Cell
     if is_wrong.any():
         row = int(is_wrong.argmax())
         raise table.error(
-            f"{table.place(row)} has a 1 in {n_ones[row]} of the columns {format_list(names)}, "
+            f"{table.describe_row(row)} has a 1 in {n_ones[row]} of the columns {format_list(names)}, "
             "and so not one class. Correct it, or list every class's column in data.label."
         )
     texts = [*names, ""]

@@ -32,9 +32,9 @@ def is_row_counter(parsed: ParsedColumn) -> bool:
 
 def looks_serial(parsed: ParsedColumn) -> bool:
     """Return whether the column holds whole numbers that are nearly all different."""
-    if parsed.odd.any() or parsed.numbers < _MIN_IDENTIFIER_ROWS or parsed.has_fractions:
+    if parsed.is_text.any() or parsed.n_numbers < _MIN_IDENTIFIER_ROWS or parsed.has_fractions:
         return False
-    return len(np.unique(parsed.values)) >= _MIN_IDENTIFIER_SHARE * parsed.numbers
+    return len(np.unique(parsed.values)) >= _MIN_IDENTIFIER_SHARE * parsed.n_numbers
 
 
 def has_identifier_header(table: Table, position: int) -> bool:
@@ -54,16 +54,18 @@ def has_identifier_header(table: Table, position: int) -> bool:
 
 def is_numeric(parsed: ParsedColumn) -> bool:
     """Return whether nearly all filled cells are numbers, not counting bounds such as <5.5."""
-    return 0 < _MIN_SHARE_OF_KIND * parsed.filled <= parsed.numbers - int(parsed.bounds.sum())
+    return 0 < _MIN_SHARE_OF_KIND * parsed.n_filled <= parsed.n_numbers - int(parsed.is_bound.sum())
 
 
 def _holds_measurements(reader: NumberReader, position: int, parsed: ParsedColumn) -> bool:
     """Return whether it has many distinct numbers beside bounds, or beside placeholders like -."""
-    values = np.unique(parsed.values[np.isfinite(parsed.values) & ~parsed.bounds])
+    values = np.unique(parsed.values[np.isfinite(parsed.values) & ~parsed.is_bound])
     if len(values) <= (MAX_GRADES // 2 if parsed.has_fractions else MAX_GRADES):
         return False
-    n_placeholders = len(np.unique(reader.table.columns[position].cells.codes[parsed.odd]))
-    return n_placeholders == 0 or (n_placeholders <= _MAX_PLACEHOLDERS and not parsed.bounds.any())
+    n_placeholders = len(np.unique(reader.table.columns[position].cells.codes[parsed.is_text]))
+    return n_placeholders == 0 or (
+        n_placeholders <= _MAX_PLACEHOLDERS and not parsed.is_bound.any()
+    )
 
 
 def _count_distinct(reader: NumberReader, position: int) -> int:
@@ -74,7 +76,7 @@ def _count_distinct(reader: NumberReader, position: int) -> int:
 def infer_content_kind(reader: NumberReader, position: int, parsed: ParsedColumn) -> ColumnKind:
     """Return a column's kind by its cells alone, which is never "identifier"."""
     declared = reader.table.columns[position].declared
-    if not parsed.filled:
+    if not parsed.n_filled:
         return "empty"
     if declared == "category":
         return "category"
@@ -83,7 +85,7 @@ def infer_content_kind(reader: NumberReader, position: int, parsed: ParsedColumn
     if not declared and (is_numeric(parsed) or _holds_measurements(reader, position, parsed)):
         return "number"
     n_dates = reader.table.columns[position].cells.where(spelling.is_date).sum()
-    if n_dates >= _MIN_SHARE_OF_KIND * parsed.filled:
+    if n_dates >= _MIN_SHARE_OF_KIND * parsed.n_filled:
         return "date"
     return "category" if _count_distinct(reader, position) <= MAX_CATEGORIES else "many_values"
 

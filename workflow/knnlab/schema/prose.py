@@ -21,7 +21,7 @@ def holds_prose(column: Column) -> bool:
 
 def join_documents(table: Table, positions: list[int]) -> list[str]:
     """Return each row's text in those columns, joined by line breaks."""
-    columns = (table.columns[position].spelt.texts() for position in positions)
+    columns = (table.columns[position].verbatim_cells.texts() for position in positions)
     return ["\n".join(cells) for cells in zip(*columns, strict=True)]
 
 

@@ -114,11 +114,11 @@ def fit_feature(
     if table.columns[position].is_sparse:
         return Feature(name, "number")
     if kind == "number":
-        return Feature(name, "number", decimal=reader.written_mark(position))
+        return Feature(name, "number", decimal=reader.find_written_mark(position))
     if kind == "date":
         return Feature(name, "date", day_first=dates.is_day_first(reader, position))
 
-    cells = table.columns[position].spelt
+    cells = table.columns[position].verbatim_cells
     not_missing = find_classes_like_missing(cells)
     vocabulary = Vocabulary([], letter_case)
     codes = vocabulary.encode(

@@ -8,7 +8,7 @@ from decimal import Decimal
 import numpy as np
 
 from knnlab.arrays.types import Ints
-from knnlab.io.spelling import is_plain_number, narrow, number
+from knnlab.io.spelling import is_plain_number, parse_number, to_half_width
 from knnlab.io.table import Cells, Table
 from knnlab.text.phrases import shorten
 
@@ -27,8 +27,8 @@ _OTHER_TRUTH_SPELLING: dict[Identity, Identity] = {
 
 def identity(cell: str) -> Identity:
     """Return a key that is equal for 1 and 1.0, for TRUE and True, and for "high" and "high."."""
-    cell = narrow(cell)
-    if "," in cell and number(cell, ".") is None and is_plain_number(cell.replace(",", ".")):
+    cell = to_half_width(cell)
+    if "," in cell and parse_number(cell, ".") is None and is_plain_number(cell.replace(",", ".")):
         cell = cell.replace(",", ".")
     if is_plain_number(cell) and not _HUGE_EXPONENT.search(cell):
         return Decimal(cell)
@@ -119,7 +119,7 @@ class Vocabulary:
                 if code is not None and self._letter_case is None:
                     row = int((cells.codes == index).argmax())
                     raise table.error(
-                        f"{table.place(row)}, column {shorten(column)}: '{shorten(cell)}' and "
+                        f"{table.describe_row(row)}, column {shorten(column)}: '{shorten(cell)}' and "
                         f"'{shorten(self.names[code])}' differ only in letter case. Set "
                         "data.letter_case to merge or keep."
                     )

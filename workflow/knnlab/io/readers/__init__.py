@@ -1,1 +1,1 @@
-"""One reader for each file format. Each gives a `Table`."""
+"""The readers, each of which turns a `Request` into a `Table`, and what they share."""

@@ -1,4 +1,4 @@
-"""LIBSVM's format: a label, and then `index:value` for each feature that is not 0."""
+"""The reader of LIBSVM's format: a label, and then `index:value` for each feature that is not 0."""
 
 import io
 import re
@@ -12,24 +12,28 @@ from knnlab.io.readers.request import Hints, Request
 from knnlab.io.table import Column, Table
 from knnlab.limits import FEWEST_SPARSE_CELLS, check_limit
 
+_JUDGED_LINES = 20
+_JUDGED_CHARACTERS = 2000  # Of each line.
+_INDEX = re.compile(r"\s(\d+):")
 _LINE = re.compile(r"\s*+[-+.\deE]++(\s++qid:\d++)?(\s++\d++:[-+.\w]++)*+\s*+(#.*)?")
 
 
-def starts(lines: list[str]) -> bool:
-    """Whether these are the first lines of such a file. Times of day do not rise along a line."""
-    lines = [line for line in lines[:20] if line.strip() and not line.startswith("#")]
+def is_libsvm(lines: list[str]) -> bool:
+    """Return whether these are the first lines of a LIBSVM file."""
+    lines = [line for line in lines[:_JUDGED_LINES] if line.strip() and not line.startswith("#")]
     if not (lines and all(map(_LINE.fullmatch, lines))):
         return False
-    indices = [list(map(int, re.findall(r"\s(\d+):", line[:2000]))) for line in lines]
-    return any(indices) and all(own == sorted(set(own)) for own in indices)
+    rows = [list(map(int, _INDEX.findall(line[:_JUDGED_CHARACTERS]))) for line in lines]
+    # Times of day look alike, but do not rise along a line.
+    return any(rows) and all(indices == sorted(set(indices)) for indices in rows)
 
 
 def read(request: Request) -> Table:
     """Read the file, and name its features by their indices, whether those start at 0 or 1."""
     from sklearn.datasets import load_svmlight_file
 
-    with request.library("a LIBSVM file"):
-        text = "".join(text_file.blocks(request, text_file.BLOCK))
+    with request.reading_as("a LIBSVM file"):
+        text = text_file.read_text(request)
         rows, labels = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)
     hints = request.hints
     named = parse_indices(hints.names)
@@ -41,7 +45,7 @@ def read(request: Request) -> Table:
         columns = select_columns(rows, named + parse_indices(hints.required_features))
     else:
         rows.resize(rows.shape[0], stop)
-        pairs = zip(matrices.matrix_columns(rows[:, start:]), index_range, strict=True)
+        pairs = zip(matrices.split_matrix(rows[:, start:]), index_range, strict=True)
         columns = [column.named(name_index(index)) for column, index in pairs]
     return Table(
         str(request.path),

@@ -10,7 +10,7 @@ from pandas.api import types
 from knnlab.arrays.types import is_sparse
 from knnlab.errors import KnnlabError
 from knnlab.io.frames import convert_frame, is_records
-from knnlab.io.readers.matrices import column_of, matrix_table, vector_columns
+from knnlab.io.readers.matrices import make_column, split_matrix, split_vectors
 from knnlab.io.series import Series, format_cells, holds_vectors, simplify_type
 from knnlab.io.table import Cells, Column, Table
 
@@ -67,7 +67,7 @@ def to_table(rows: Any) -> Table:
         # Given the type, pandas does not guess one of its own for each column.
         dtype = object if rows.dtype == object else None
         return _read_frame(pd.DataFrame(rows, dtype=dtype), "the array")
-    return matrix_table("the array", rows)
+    return Table("the array", split_matrix(rows), has_header=False, is_matrix=True)
 
 
 def _read_frame(frame: pd.DataFrame, source: str) -> Table:
@@ -83,22 +83,22 @@ def _read_series(header: str, given: Series) -> list[Column]:
     """Return one column, or a column for each element if the cells are vectors."""
     values = simplify_type(given)
     if holds_vectors(values):
-        return vector_columns(header, np.array(values.tolist()))
+        return split_vectors(header, np.array(values.tolist()))
     column = _read_scalars(header, values)
     if values.dtype == given.dtype:
         return [column]
     # A model that has this column as a category knows the cells by their text.
-    return [replace(column, spelling=lambda: Cells.of(format_cells(given)))]
+    return [replace(column, read_text=lambda: Cells.of(format_cells(given)))]
 
 
 def _read_scalars(header: str, values: Series) -> Column:
     """Return the column of values whose type `simplify_type` has set."""
     if values.dtype.kind in "iuf":
-        return column_of(header, values.to_numpy())
+        return make_column(header, values.to_numpy())
     if values.dtype.kind == "M":
         since_1970 = pd.to_datetime(values, utc=True) - pd.Timestamp(0, unit="s", tz="UTC")
         days = (since_1970 / np.timedelta64(1, "D")).to_numpy()
-        return Column(header, days, "date", spelling=lambda: Cells.of(format_cells(values)))
+        return Column(header, days, "date", read_text=lambda: Cells.of(format_cells(values)))
     is_categorical = isinstance(values.dtype, pd.CategoricalDtype)
     if is_categorical and values.cat.categories.dtype.kind in "iuf":
         return Column(header, np.asarray(values), "category")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-Place = tuple[int, int]  # Row and column, counted from 0.
+CellAddress = tuple[int, int]  # Row and column, counted from 0.
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _LONG_GAP = re.compile(
     rb'rows-repeated="\d{4}(?:(?!</table:table>).)*?value-type'
@@ -15,42 +15,45 @@ _LONG_GAP = re.compile(
 )
 
 
-def is_one(path: Path) -> bool:
+def is_open_document(path: Path) -> bool:
+    """Return whether a workbook is an OpenDocument file."""
     return path.suffix.lower() == ".ods"
 
 
-def _number(element: ElementTree.Element, what: str) -> int:
-    return max(1, int(element.get(f"{_TABLE}number-{what}", "1")))
+def _get_count(element: ElementTree.Element, attribute: str) -> int:
+    return max(1, int(element.get(f"{_TABLE}number-{attribute}", "1")))
 
 
-def _cells(
-    path: Path, sheet: str, sign: re.Pattern[bytes]
-) -> Iterator[tuple[Place, ElementTree.Element]]:
-    """None unless the `sign` is in the file, since this is a slow way to read it."""
+def _find_cells(
+    path: Path, sheet: str, pattern: re.Pattern[bytes]
+) -> Iterator[tuple[CellAddress, ElementTree.Element]]:
+    """Yield a sheet's cells. That is slow, so it yields none unless the file has the `pattern`."""
     with zipfile.ZipFile(path) as book:
         content = book.read("content.xml")
-    if not sign.search(content):
+    if not pattern.search(content):
         return
     tables = ElementTree.fromstring(content).iter(f"{_TABLE}table")
-    own, top = next(table for table in tables if table.get(f"{_TABLE}name") == sheet), 0
-    for row in own.iter(f"{_TABLE}table-row"):
+    table = next(table for table in tables if table.get(f"{_TABLE}name") == sheet)
+    top = 0
+    for row in table.iter(f"{_TABLE}table-row"):
         left = 0
         for cell in row:
             yield (top, left), cell
-            left += _number(cell, "columns-repeated")
-        top += _number(row, "rows-repeated")
+            left += _get_count(cell, "columns-repeated")
+        top += _get_count(row, "rows-repeated")
 
 
-def merged_ranges(path: Path, sheet: str) -> list[tuple[Place, Place]]:
-    """Each one's first and last cell."""
+def list_merged_ranges(path: Path, sheet: str) -> list[tuple[CellAddress, CellAddress]]:
+    """Return the first and the last cell of each merged range."""
     ranges = []
-    for (top, left), cell in _cells(path, sheet, re.compile(b"-spanned")):
-        height, width = _number(cell, "rows-spanned"), _number(cell, "columns-spanned")
+    for (top, left), cell in _find_cells(path, sheet, re.compile(b"-spanned")):
+        height = _get_count(cell, "rows-spanned")
+        width = _get_count(cell, "columns-spanned")
         if height * width > 1:
             ranges.append(((top, left), (top + height - 1, left + width - 1)))
     return ranges
 
 
-def scattered_cells(path: Path, sheet: str) -> list[Place]:
-    """The filled cells, or none if no long gap lies between them."""
-    return [place for place, cell in _cells(path, sheet, _LONG_GAP) if len(cell)]
+def list_scattered_cells(path: Path, sheet: str) -> list[CellAddress]:
+    """Return the filled cells, or none if no long gap lies between them."""
+    return [address for address, cell in _find_cells(path, sheet, _LONG_GAP) if len(cell)]

@@ -1,30 +1,82 @@
-"""Picture files as rows of pixels."""
+"""Reading image files as rows of pixels."""
 
 import os
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from knnlab.arrays.types import Numbers
-from knnlab.io.readers.matrices import matrix_table
+from knnlab.io.readers.matrices import split_matrix
 from knnlab.io.readers.request import Request
 from knnlab.io.table import Picture, Table
 from knnlab.limits import MOST_PIXELS, check_limit
 
-_LARGEST_KEPT, _SMALL = 128, 32
+ImageSize = tuple[int, int]  # Width and height.
+
 _FORMATS = ["PNG", "JPEG", "PPM", "BMP", "TIFF", "GIF", "WEBP"]
-Size = tuple[int, int]  # Width and height.
-_DEEP = 257  # 65,535 over 255.
+_MAX_KEPT_SIDE = 128
+_DEFAULT_SIZE = (32, 32)
+_DRAFT_SCALE = 4  # A JPEG is decoded at no less than this multiple of the final size.
+_RATIO_OF_16_TO_8_BITS = 257  # 65,535 over 255.
+_NEARLY_WHITE = 230
+_UPRIGHT = 1  # EXIF orientations.
+_SIDEWAYS = (5, 6, 7, 8)
+_MIN_BYTES_FOR_THREADS = 20_000  # They gain only where decoding outweighs Python's own work.
+
+
+@dataclass(frozen=True)
+class _DecodedImage:
+    """An image's upright size in its file, and its pixels, which are floats if over 8 bits."""
+
+    original_size: ImageSize
+    pixels: Numbers  # (height, width), or (height, width, 3).
+
+
+def read_images(names: list[str], request: Request) -> Table:
+    """Read those files of a folder. Later folders are brought to the shape of the first."""
+    shape = request.hints.picture
+    channels = 3 if request.colour else 1
+    size = None
+    if shape:
+        channels = shape.channels
+        size = (shape.width, shape.height)
+    elif request.image_size:
+        size = (request.image_size[0], request.image_size[1])
+    if size:
+        where = f"{request.path} at that data.image_size"
+        check_limit("features", size[0] * size[1] * channels, where)
+
+    first_file = request.path / names[0]
+    is_large = first_file.is_file() and first_file.stat().st_size > _MIN_BYTES_FOR_THREADS
+    decode = partial(_decode, request=request, size=size, colour=channels == 3)
+    with ThreadPoolExecutor(request.threads) as pool, warnings.catch_warnings(action="ignore"):
+        images = list(pool.map(decode, names) if is_large else map(decode, names))
+    original_sizes = {image.original_size for image in images}
+    if not shape:
+        has_one_size = size is not None or len(original_sizes) == 1
+        width, height = _get_size(images[0].pixels) if has_one_size else _DEFAULT_SIZE
+        is_deep = any(image.pixels.dtype == np.float32 for image in images)
+        shape = Picture(height, width, channels, is_deep)
+
+    notes = []
+    if original_sizes != {(shape.width, shape.height)} and not request.image_size:
+        note = f"resized the pictures to {shape.width} x {shape.height} pixels"
+        notes.append(note if size else f"{note} (data.image_size sets another size)")
+    rows = np.array([_flatten(image.pixels, shape) for image in images])
+    columns = [column.named(f"pixel_{i}") for i, column in enumerate(split_matrix(rows), 1)]
+    return Table(
+        str(request.path), columns, has_header=True, is_matrix=True, picture=shape, notes=notes
+    )
 
 
 @contextmanager
-def _opened(name: str, request: Request) -> Iterator[Image.Image]:
+def _open_image(name: str, request: Request) -> Iterator[Image.Image]:
     problem = f"it is over the limit of {MOST_PIXELS:,} pixels. Shrink it."
     try:
         with Image.open(os.path.join(request.path, name), formats=_FORMATS) as image:
@@ -38,73 +90,52 @@ def _opened(name: str, request: Request) -> Iterator[Image.Image]:
     raise replace(request, path=request.path / name).error(problem)
 
 
-def _opaque(image: Image.Image) -> Image.Image:
-    """On white, or on black where the drawing itself is nearly white."""
+def _remove_transparency(image: Image.Image) -> Image.Image:
+    """Put an image on white, or on black if the drawing itself is nearly white."""
     if not image.has_transparency_data:
         return image
     image = image.convert("RGBA")
-    grey, cover = (np.asarray(own, np.float32) for own in image.convert("LA").split())
-    ground = "black" if (grey * cover).sum() > 230 * cover.sum() else "white"
+    grey, alpha = (np.asarray(band, np.float32) for band in image.convert("LA").split())
+    ground = "black" if (grey * alpha).sum() > _NEARLY_WHITE * alpha.sum() else "white"
     return Image.alpha_composite(Image.new("RGBA", image.size, ground), image)
 
 
-def _resized(pixels: Numbers, size: Size) -> Numbers:
-    if pixels.shape[1::-1] == size:
+def _get_size(pixels: Numbers) -> ImageSize:
+    return pixels.shape[1], pixels.shape[0]
+
+
+def _resize(pixels: Numbers, size: ImageSize) -> Numbers:
+    if _get_size(pixels) == size:
         return pixels
     return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))
 
 
-def _pixels(name: str, request: Request, wanted: Size | None, colour: bool) -> tuple[Size, Numbers]:
-    """Its upright size, and its pixels: floats if it has over 8 bits. Unless a size is `wanted`, a
-    small picture keeps its own.
-    """
-    with _opened(name, request) as image:
-        own = image.size
-        size = wanted or ((_SMALL, _SMALL) if max(own) > _LARGEST_KEPT else None)
+def _decode(name: str, request: Request, size: ImageSize | None, colour: bool) -> _DecodedImage:
+    """Decode an image at that size. Without one, a small image keeps its own."""
+    with _open_image(name, request) as image:
+        width, height = image.size
+        if size is None and max(width, height) > _MAX_KEPT_SIDE:
+            size = _DEFAULT_SIZE
         if size:
-            image.draft(None, (4 * max(size),) * 2)  # A JPEG decodes far quicker at a lower scale.
-        if (turn := image.getexif().get(ExifTags.Base.Orientation, 1)) != 1:
+            side = _DRAFT_SCALE * max(size)
+            image.draft(None, (side, side))  # A JPEG decodes far quicker at a lower scale.
+        orientation = image.getexif().get(ExifTags.Base.Orientation, _UPRIGHT)
+        if orientation != _UPRIGHT:
             image = ImageOps.exif_transpose(image)
-        if turn in (5, 6, 7, 8):
-            own = own[1], own[0]
         if image.mode.startswith(("I", "F")):
             pixels = np.asarray(image, np.float32)
         else:
-            pixels = np.asarray(_opaque(image).convert("RGB" if colour else "L"))
-    return (own, _resized(pixels, size)) if size else (pixels.shape[1::-1], pixels)
+            pixels = np.asarray(_remove_transparency(image).convert("RGB" if colour else "L"))
+    if size is None:
+        return _DecodedImage(_get_size(pixels), pixels)
+    upright_size = (height, width) if orientation in _SIDEWAYS else (width, height)
+    return _DecodedImage(upright_size, _resize(pixels, size))
 
 
-def _row(pixels: Numbers, form: Picture) -> Numbers:
-    pixels = _resized(pixels, (form.width, form.height))
-    if (pixels.dtype == np.float32) != form.is_deep:
-        pixels = pixels.astype(np.float32) * (_DEEP if form.is_deep else 1 / _DEEP)
-    return (pixels.repeat(form.channels) if pixels.ndim == 2 else pixels).ravel()
-
-
-def read(names: list[str], request: Request) -> Table:
-    """Later folders are brought to the form of the first."""
-    form, notes = request.hints.picture, []
-    channels, wanted = form.channels if form else 3 if request.colour else 1, None
-    if given := (form.width, form.height) if form else request.image_size:
-        wanted = given[0], given[1]
-        check_limit(
-            "features", given[0] * given[1] * channels, f"{request.path} at that data.image_size"
-        )
-    # Threads gain only where decoding outweighs Python's own work.
-    first = request.path / names[0]
-    is_large = first.is_file() and first.stat().st_size > 20_000
-    with ThreadPoolExecutor(request.threads) as pool, warnings.catch_warnings(action="ignore"):
-        work = partial(_pixels, request=request, wanted=wanted, colour=channels == 3)
-        sizes, pictures = zip(*(pool.map if is_large else map)(work, names), strict=True)
-    if not form:
-        width, height = (
-            pictures[0].shape[1::-1] if wanted or len(set(sizes)) == 1 else (_SMALL, _SMALL)
-        )
-        form = Picture(height, width, channels, any(own.dtype == np.float32 for own in pictures))
-    if set(sizes) != {(form.width, form.height)} and not request.image_size:
-        hint = "" if request.hints.picture else " (data.image_size sets another size)"
-        notes.append(f"resized the pictures to {form.width} x {form.height} pixels{hint}")
-    rows = np.array([_row(own, form) for own in pictures])
-    table = matrix_table(str(request.path), rows)
-    columns = [own.named(f"pixel_{number}") for number, own in enumerate(table.columns, 1)]
-    return replace(table, columns=columns, has_header=True, picture=form, notes=notes)
+def _flatten(pixels: Numbers, shape: Picture) -> Numbers:
+    """Return an image as one row, with the size, depth and channels of `shape`."""
+    pixels = _resize(pixels, (shape.width, shape.height))
+    if (pixels.dtype == np.float32) != shape.is_deep:
+        factor = _RATIO_OF_16_TO_8_BITS if shape.is_deep else 1 / _RATIO_OF_16_TO_8_BITS
+        pixels = pixels.astype(np.float32) * factor
+    return pixels.repeat(shape.channels) if pixels.ndim == 2 else pixels.ravel()

@@ -7,69 +7,86 @@ import numpy as np
 
 from knnlab.io.spelling import is_number
 
-_LINES_JUDGED = 20
+_JUDGED_LINES = 20
+_MIN_REGULAR_SHARE = 0.75  # Of the lines within quotes, for them to be rows of the table.
 
 
 @dataclass(frozen=True)
-class Mended:
-    """`text` is whole rows in strict CSV. `rest` starts at a row whose quote is still open.
+class RepairedText:
+    """Text whose quotes follow strict CSV."""
 
-    `strays` are the lines, counted from 0, on which a quote was taken as a plain character.
-    """
-
-    text: str
-    rest: str = ""
-    strays: tuple[int, ...] = ()
+    text: str  # Whole rows.
+    unfinished: str = ""  # The rest, which starts at a row whose quote is still open.
+    stray_lines: tuple[int, ...] = ()  # Counted from 0: where a quote became a plain character.
 
 
 def _is_strict(text: str, separator: str) -> bool:
-    """Whether every quote opens a cell, is doubled, or closes a cell on the same line."""
+    """Return whether every quote opens a cell, is doubled, or closes a cell on the same line."""
     codes = np.frombuffer(text.encode(), np.uint8)
-    quotes, ends = np.flatnonzero(codes == ord('"')), np.flatnonzero(codes == ord("\n"))
-    before = codes[quotes[::2] - 1]  # For the first character, the closing line feed.
-    at_start = (before == ord(separator)) | (before == ord("\n")) | (before == ord('"'))
-    return bool(at_start.all() and not (np.searchsorted(quotes, ends) % 2).any())
+    quotes = np.flatnonzero(codes == ord('"'))
+    line_ends = np.flatnonzero(codes == ord("\n"))
+    preceding = codes[quotes[::2] - 1]  # For the first character, that is the last line feed.
+    opens_cell = np.isin(preceding, (ord(separator), ord("\n"), ord('"')))
+    is_open_at_line_end = np.searchsorted(quotes, line_ends) % 2
+    return bool(opens_cell.all() and not is_open_at_line_end.any())
 
 
 def _swallows_rows(text: str, quoted: re.Match[str], separator: str) -> bool:
-    """Whether the lines that a quoted cell spans are each a row of the table."""
-    start, stop = text.rfind("\n", 0, quoted.start()) + 1, text.find("\n", quoted.end())
-    lines = text[start:stop].split("\n", _LINES_JUDGED)[:_LINES_JUDGED]
+    """Return whether the lines that a quoted cell spans are each a row of the table."""
+    start = text.rfind("\n", 0, quoted.start()) + 1
+    stop = text.find("\n", quoted.end())
+    lines = text[start:stop].split("\n", _JUDGED_LINES)[:_JUDGED_LINES]
     rows = [line.split(separator) for line in lines if line.strip()]
-    alike = [row for row in rows if len(row) == len(rows[0])]
-    if separator not in quoted[1] or len(rows[0]) < 2 or len(alike) < max(2, 0.75 * len(rows)):
+    width = len(rows[0])
+    regular = [row for row in rows if len(row) == width]
+    if separator not in quoted["body"] or width < 2:
+        return False
+    if len(regular) < max(2, _MIN_REGULAR_SHARE * len(rows)):
         return False
     # Prose has no tabs, but a few of its lines may well have equally many commas.
-    numeric = any(all(is_number(c.strip()) for c in cells) for cells in zip(*alike, strict=True))
-    return separator == "\t" or numeric or min(len(alike), len(rows[0])) > 2
+    has_numeric_column = any(
+        all(is_number(cell.strip()) for cell in column) for column in zip(*regular, strict=True)
+    )
+    return separator == "\t" or has_numeric_column or min(len(regular), width) > 2
 
 
-def mend(text: str, separator: str, is_last: bool) -> Mended:
-    """`text` ends in a line feed. With `is_last`, nothing after it can close a quote."""
+def repair_quotes(text: str, separator: str, is_last: bool) -> RepairedText:
+    """Escape the stray quotes in text that ends in a line feed.
+
+    With `is_last`, no more text follows that could close a quote.
+    """
     if '"' not in text or _is_strict(text, separator):
-        return Mended(text)
-    mark, blanks = re.escape(separator), "" if separator == " " else " *+"
-    quoted_cell = re.compile(rf'(?<![^{mark}\n]){blanks}"((?:[^"]++|"")*+)("?)')
-    plain_cell = re.compile(rf"[^{mark}\n]*")
+        return RepairedText(text)
+    cell_end = re.escape(separator) + r"\n"
+    blanks = "" if separator == " " else " *+"
+    quoted_cell = re.compile(rf'(?<![^{cell_end}]){blanks}"(?P<body>(?:[^"]++|"")*+)(?P<end>"?)')
+    plain_cell = re.compile(rf"[^{cell_end}]*")
     pieces: list[str] = []
-    strays: list[int] = []
-    done = line = row_start = row_piece = 0
-    while quoted := quoted_cell.search(text, done):
-        if (newline := text.rfind("\n", done, quoted.start())) >= 0:
-            pieces.append(text[done : newline + 1])
+    stray_lines: list[int] = []
+    offset = 0  # The text before it is in the pieces.
+    line = 0
+    row_offset = 0  # Where the current row starts in the text,
+    row_piece = 0  # and among the pieces.
+    while quoted := quoted_cell.search(text, offset):
+        line_end = text.rfind("\n", offset, quoted.start())
+        if line_end >= 0:
+            pieces.append(text[offset : line_end + 1])
             line += pieces[-1].count("\n")
-            done = row_start = newline + 1
+            offset = line_end + 1
+            row_offset = offset
             row_piece = len(pieces)
-        pieces.append(text[done : quoted.start()])
-        body, closed = quoted[1], bool(quoted[2])
-        if not closed and not (is_last and separator == "\t"):
-            return Mended("".join(pieces[:row_piece]), text[row_start:], tuple(strays))
-        done = quoted.end()
-        if not closed or ("\n" in body and _swallows_rows(text, quoted, separator)):
+        pieces.append(text[offset : quoted.start()])
+        body = quoted["body"]
+        is_closed = bool(quoted["end"])
+        if not is_closed and not (is_last and separator == "\t"):
+            return RepairedText("".join(pieces[:row_piece]), text[row_offset:], tuple(stray_lines))
+        offset = quoted.end()
+        if not is_closed or ("\n" in body and _swallows_rows(text, quoted, separator)):
             cell = plain_cell.match(text, quoted.start())
             assert cell
-            body, done = cell[0].replace('"', '""'), cell.end()
-            strays.append(line)
+            body = cell[0].replace('"', '""')
+            offset = cell.end()
+            stray_lines.append(line)
         line += body.count("\n")
         pieces.append(f'"{body}"')
-    return Mended("".join([*pieces, text[done:]]), "", tuple(strays))
+    return RepairedText("".join([*pieces, text[offset:]]), "", tuple(stray_lines))

@@ -49,12 +49,17 @@ class Request:
     hints: Hints = field(default_factory=Hints)
     threads: int = 1
 
+    @property
+    def array_names(self) -> set[str]:
+        """The names that `data.arrays` gives."""
+        return {name for name in (self.arrays or {}).values() if name}
+
     def error(self, message: str) -> KnnlabError:
         """Return an error whose message starts with the file's path."""
         return file_error(str(self.path), message)
 
     @contextmanager
-    def library(self, kind: str) -> Iterator[None]:
+    def reading_as(self, kind: str) -> Iterator[None]:
         """Report a library's errors, which are of every type, as a damaged file of that kind."""
         try:
             yield

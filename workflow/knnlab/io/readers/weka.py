@@ -1,17 +1,17 @@
-"""Weka's ARFF and KEEL's dialect of it, whose declared column types are kept."""
+"""The reader of Weka's ARFF and KEEL's dialect of it, whose declared column types are kept."""
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from knnlab.io.readers import text_file
-from knnlab.io.readers.matrices import matrix_columns
+from knnlab.io.readers.matrices import split_matrix
 from knnlab.io.readers.request import Request
 from knnlab.io.spelling import is_plain_number
-from knnlab.io.table import Cells, Column, Declared, Role, Table
+from knnlab.io.table import Cells, Column, ColumnRole, DeclaredType, Table
 from knnlab.limits import check_column_limit, check_limit
 from knnlab.text.phrases import format_count, shorten
 
@@ -20,7 +20,7 @@ _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*+|[{{}},]|[^\s{{}},%'"][^\s{{}},%]*+|['"].*+""")
 _SPECIAL = re.compile(r"""[{}%'"]|<null>""")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
-_TYPES: dict[str, Declared | None] = {
+_TYPES: dict[str, DeclaredType | None] = {
     **dict.fromkeys(("numeric", "real", "integer")),
     "{": "category",
     "string": "text",
@@ -30,159 +30,198 @@ _TYPES: dict[str, Declared | None] = {
 
 @dataclass(frozen=True)
 class _Attribute:
-    """`values` are those that a category may have. A sparse row leaves out the first, or 0."""
+    """A declared column. `categories` are the values that it may have, if it lists any."""
 
     name: str
-    declared: Declared | None
-    values: list[str]
+    declared: DeclaredType | None
+    categories: list[str]
+    role: ColumnRole | None = None
+
+    @property
+    def default(self) -> str:
+        """The value that a sparse row leaves out."""
+        if self.categories:
+            return self.categories[0]
+        return "" if self.declared else "0"
+
+    def make_column(self, texts: Iterable[str]) -> Column:
+        cells = Cells.of(texts)
+        distinct = ["" if cell == "?" else cell for cell in cells.distinct]
+        cells = Cells.from_codes(distinct, cells.codes)
+        if self.declared or not all(is_plain_number(cell) for cell in cells.distinct if cell):
+            return Column(self.name, cells, self.declared, self.role)
+        numbers = np.array([float(cell or "nan") for cell in cells.distinct])
+        return Column(self.name, numbers[cells.codes], role=self.role)
 
 
-def starts(lines: Iterable[str]) -> bool:
-    """Whether these are the first lines of an ARFF file."""
-    first = next((text for line in lines if (text := line.strip()) and text[0] != "%"), "")
-    return re.match(r"@relation\s", first, re.IGNORECASE) is not None
+def is_arff(lines: Iterable[str]) -> bool:
+    """Return whether these are the first lines of an ARFF file."""
+    for line in map(str.strip, lines):
+        if line and not line.startswith("%"):
+            return re.match(r"@relation\s", line, re.IGNORECASE) is not None
+    return False
 
 
-def _tokens(line: str) -> list[str]:
+def read(request: Request) -> Table:
+    """Read an ARFF file, whose rows may be dense or sparse."""
+    with request.reading_as("an ARFF file"):
+        lines = enumerate(text_file.read_lines(request), 1)
+        attributes = _parse_header(lines, request)
+        rows = _parse_rows(lines, len(attributes), request)
+        columns = _make_columns(attributes, list(rows.values()), request) if rows else []
+        table = Table(
+            str(request.path),
+            columns,
+            has_header=True,
+            find_line=list(rows).__getitem__,
+            label_is_last=True,
+        )
+        _check_categories(table, attributes)
+        return table
+
+
+def _tokenize(line: str) -> list[str]:
     return [token for token in _TOKEN.findall(line) if token[0] != "%"]
 
 
-def _value(token: str) -> str:
+def _parse_value(token: str) -> str:
     if token[0] not in "'\"":
         return "" if token in ("?", "<null>") else token
     return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), token[1:-1])
 
 
-def _values(tokens: list[str]) -> list[str]:
-    """Commas and blanks both separate values; two commas in a row have a missing one between."""
-    pairs = zip([",", *tokens], tokens, strict=False)
-    return ["" if t == "," else _value(t) for before, t in pairs if t != "," or before == ","]
+def _parse_values(tokens: list[str]) -> list[str]:
+    """Return the values between commas or blanks. Between two commas, one is missing."""
+    values = []
+    for previous, token in zip([",", *tokens], tokens, strict=False):
+        if token != ",":
+            values.append(_parse_value(token))
+        elif previous == ",":
+            values.append("")
+    return values
 
 
-def _attribute(tokens: list[str], where: str, request: Request) -> _Attribute:
-    kind = tokens[1].lower().partition("[")[0] if len(tokens) > 1 else ""
-    if kind not in _TYPES:
+def _parse_attribute(tokens: list[str], line_number: int, request: Request) -> _Attribute:
+    type_name = tokens[1].lower().partition("[")[0] if len(tokens) > 1 else ""
+    if type_name not in _TYPES:
         raise request.error(
-            f"{where} declares the type '{shorten(kind)}', which knnlab does not read. Use "
-            "numeric, string, date or a list of values."
+            f"line {line_number} declares the type '{shorten(type_name)}', which knnlab does not "
+            "read. Use numeric, string, date or a list of values."
         )
-    values = [_value(t) for t in tokens[2:] if t not in (",", "}")] if kind == "{" else []
-    return _Attribute(_value(tokens[0]), _TYPES[kind], values)
+    categories = []
+    if type_name == "{":
+        categories = [_parse_value(token) for token in tokens[2:] if token not in (",", "}")]
+    return _Attribute(_parse_value(tokens[0]), _TYPES[type_name], categories)
 
 
-def _header(
-    lines: Iterator[tuple[int, str]], request: Request
-) -> tuple[list[_Attribute], dict[str, list[str]]]:
-    """The attributes, and the names that KEEL lists after @inputs and @outputs."""
+def _parse_header(lines: Iterator[tuple[int, str]], request: Request) -> list[_Attribute]:
+    """Take the lines up to @data, and return the attributes that they declare."""
     attributes: list[_Attribute] = []
-    listed: dict[str, list[str]] = {}
+    names_by_keyword: dict[str, list[str]] = {}
     for number, line in lines:
-        if not (tokens := _tokens(line)):
+        tokens = _tokenize(line)
+        if not tokens:
             continue
         keyword = tokens[0].lower().removesuffix("s")
         if keyword == "@data" and attributes:
-            return attributes, listed
+            return [_assign_role(attribute, names_by_keyword) for attribute in attributes]
         if keyword == "@attribute":
-            attributes.append(_attribute(tokens[1:], f"line {number}", request))
+            attributes.append(_parse_attribute(tokens[1:], number, request))
             check_limit("sparse features", len(attributes), str(request.path))
         elif keyword in ("@relation", "@input", "@output"):
-            listed[keyword] = _values(tokens[1:])
+            names_by_keyword[keyword] = _parse_values(tokens[1:])
         else:
             raise ValueError(f"line {number} is no declaration")
     raise ValueError("it has no @data")
 
 
-def _row(line: str, width: int) -> list[str] | dict[int, str]:
-    """Its cells, or for a sparse row those that it gives, by position."""
-    if not _SPECIAL.search(line) and len(cells := line.split(",")) == width:
-        return cells
-    tokens = _tokens(line)
+def _assign_role(attribute: _Attribute, names_by_keyword: dict[str, list[str]]) -> _Attribute:
+    """Give an attribute the role that KEEL's @inputs and @outputs imply."""
+    if "@output" not in names_by_keyword:
+        return attribute
+    if attribute.name in names_by_keyword["@output"]:
+        return replace(attribute, role="label")
+    if "@input" in names_by_keyword and attribute.name not in names_by_keyword["@input"]:
+        return replace(attribute, role="ignored")
+    return attribute
+
+
+def _parse_row(line: str, width: int) -> list[str] | dict[int, str]:
+    """Return a row's cells, or for a sparse row those that it gives, by position."""
+    if not _SPECIAL.search(line):
+        cells = line.split(",")
+        if len(cells) == width:
+            return cells
+    tokens = _tokenize(line)
     if tokens[-4:-2] == [",", "{"] and tokens[-1] == "}":
         raise ValueError("its rows have weights, which knnlab cannot use")
     if tokens[:1] != ["{"]:
-        return _values(tokens)
+        return _parse_values(tokens)
     entries = [token for token in tokens if token not in ("{", "}", ",")]
-    given = dict(zip(map(int, entries[::2]), map(_value, entries[1::2]), strict=True))
-    if given and not 0 <= min(given) <= max(given) < width:
+    cell_at = dict(zip(map(int, entries[::2]), map(_parse_value, entries[1::2]), strict=True))
+    if cell_at and not 0 <= min(cell_at) <= max(cell_at) < width:
         raise ValueError("a row names an attribute that is not declared")
-    return given
+    return cell_at
 
 
-def _content(attribute: _Attribute, texts: Iterable[str]) -> Cells | np.typing.NDArray[np.float64]:
-    cells = Cells.of(texts)
-    cells = Cells.coded(["" if cell == "?" else cell for cell in cells.distinct], cells.codes)
-    if attribute.declared or not all(is_plain_number(cell) for cell in cells.distinct if cell):
-        return cells
-    return np.array([float(cell or "nan") for cell in cells.distinct])[cells.codes]
+def _parse_rows(
+    lines: Iterator[tuple[int, str]], width: int, request: Request
+) -> dict[int, list[str] | dict[int, str]]:
+    """Return the rows by the numbers of their lines."""
+    rows = {}
+    for number, line in lines:
+        cells = _parse_row(line, width) if line.strip() else []
+        if cells == []:
+            continue
+        if isinstance(cells, list) and len(cells) != width:
+            raise request.error(
+                f"line {number} has {format_count(len(cells), 'value')}, but the header declares "
+                f"{format_count(width, 'attribute')}. Correct it, or put quotes around a value "
+                "that holds a blank or a comma."
+            )
+        rows[number] = cells
+        check_limit("rows", len(rows), str(request.path))
+    return rows
 
 
-def _role(name: str, listed: dict[str, list[str]]) -> Role | None:
-    if name in listed.get("@output", []):
-        return "label"
-    return "ignored" if "@output" in listed and name not in listed.get("@input", [name]) else None
-
-
-def _columns(
-    attributes: list[_Attribute], listed: dict[str, list[str]], rows: list[Any], request: Request
-) -> list[Column]:
-    """Of many sparse rows the numbers stay sparse, unless some are missing."""
-
-    def column(own: _Attribute, texts: Iterable[str]) -> Column:
-        return Column(own.name, _content(own, texts), own.declared, _role(own.name, listed))
-
+def _make_columns(attributes: list[_Attribute], rows: list[Any], request: Request) -> list[Column]:
     if all(isinstance(row, list) for row in rows):
         check_column_limit(len(attributes), str(request.path))
-        return list(map(column, attributes, zip(*rows, strict=True)))
+        return list(map(_Attribute.make_column, attributes, zip(*rows, strict=True)))
+    sparse_rows = [row if isinstance(row, dict) else dict(enumerate(row)) for row in rows]
+    return _make_sparse_columns(attributes, sparse_rows)
+
+
+def _make_sparse_columns(attributes: list[_Attribute], rows: list[dict[int, str]]) -> list[Column]:
+    """Return the columns of sparse rows. Those of numbers stay sparse, unless some are missing."""
     from scipy.sparse import coo_array
 
-    rows = [row if isinstance(row, dict) else dict(enumerate(row)) for row in rows]
-    entries = [(i, place, cell) for i, row in enumerate(rows) for place, cell in row.items()]
-    dense = {place for _, place, cell in entries if not is_plain_number(cell)}
-    dense |= {
-        place for place, own in enumerate(attributes) if own.declared or _role(own.name, listed)
-    }
-    row, place, values = (
-        np.array([(i, j, float(v)) for i, j, v in entries if j not in dense]).reshape(-1, 3).T
-    )
-    matrix = coo_array((values, (row.astype(int), place.astype(int))), (len(rows), len(attributes)))
-    columns = [
-        own.named(of.name) for own, of in zip(matrix_columns(matrix), attributes, strict=True)
+    dense = {i for i, attribute in enumerate(attributes) if attribute.declared or attribute.role}
+    dense |= {i for row in rows for i, cell in row.items() if not is_plain_number(cell)}
+    entries = [
+        (row_index, position, float(cell))
+        for row_index, row in enumerate(rows)
+        for position, cell in row.items()
+        if position not in dense
     ]
+    row_indices, positions, values = np.array(entries).reshape(-1, 3).T
+    coordinates = (row_indices.astype(int), positions.astype(int))
+    matrix = coo_array((values, coordinates), (len(rows), len(attributes)))
+    pairs = zip(split_matrix(matrix), attributes, strict=True)
+    columns = [column.named(attribute.name) for column, attribute in pairs]
     for position in dense:
-        own = attributes[position]
-        usual = own.values[0] if own.values else "" if own.declared else "0"
-        columns[position] = column(own, [cells.get(position, usual) for cells in rows])
+        attribute = attributes[position]
+        default = attribute.default
+        columns[position] = attribute.make_column(row.get(position, default) for row in rows)
     return columns
 
 
-def _table(request: Request) -> Table:
-    blocks = text_file.blocks(request, text_file.BLOCK)
-    lines = enumerate((line for block in blocks for line in block[:-1].split("\n")), 1)
-    attributes, listed = _header(lines, request)
-    rows, numbers = [], []
-    for number, line in lines:
-        if not line.strip() or (cells := _row(line, len(attributes))) == []:
+def _check_categories(table: Table, attributes: list[_Attribute]) -> None:
+    for position, (attribute, column) in enumerate(zip(attributes, table.columns, strict=False)):
+        if not attribute.categories:
             continue
-        if isinstance(cells, list) and len(cells) != len(attributes):
-            raise request.error(
-                f"line {number} has {format_count(len(cells), 'value')}, but the header declares "
-                f"{format_count(len(attributes), 'attribute')}. Correct it, or put quotes around a value "
-                "that holds a blank or a comma."
-            )
-        rows.append(cells)
-        numbers.append(number)
-        check_limit("rows", len(rows), str(request.path))
-    columns = _columns(attributes, listed, rows, request) if rows else []
-    table = Table(str(request.path), columns, True, line_of=numbers.__getitem__, label_is_last=True)
-    for position, (own, column) in enumerate(zip(attributes, columns, strict=False)):
-        known = {"", "?", *map(str.strip, own.values)}
-        odd = [cell not in known for cell in column.cells.distinct] if own.values else []
-        if any(odd):
-            row = int(np.array(odd)[column.cells.codes].argmax())
-            raise table.cell_error(position, row, "is not among its declared values. Correct it.")
-    return table
-
-
-def read(request: Request) -> Table:
-    with request.library("an ARFF file"):
-        return _table(request)
+        allowed = {"", "?", *map(str.strip, attribute.categories)}
+        is_allowed = column.cells.where(allowed.__contains__)
+        if not is_allowed.all():
+            problem = "is not among its declared values. Correct it."
+            raise table.cell_error(position, int(is_allowed.argmin()), problem)

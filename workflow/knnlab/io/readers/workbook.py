@@ -1,105 +1,126 @@
-"""Excel and OpenDocument workbooks."""
+"""The reader of Excel and OpenDocument workbooks."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
-from python_calamine import (
-    CalamineSheet,
-    CalamineWorkbook,
-    SheetVisibleEnum,
-)
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from knnlab.io.readers import grid, open_document, stray_cells
+from knnlab.io.readers import grid, open_document
 from knnlab.io.readers.lines import Line
 from knnlab.io.readers.request import Request
+from knnlab.io.readers.stray_cells import refuse_stray_cells
 from knnlab.io.spelling import is_number
 from knnlab.io.table import Table, fold, number_text
 from knnlab.text.phrases import format_count, format_list, shorten, suggest_spelling
 
+_JUDGED_LINES = 100  # To tell whether a sheet holds a table.
 
-def _text(value: object, decimal: str, amid_commas: bool) -> str:
+
+def read(request: Request) -> Table:
+    """Read the sheet that `data.sheet` names, or else the first visible one with a table."""
+    with request.reading_as("a workbook"), request.path.open("rb") as file:
+        book = CalamineWorkbook.from_filelike(file)
+        sheet, lines = _find_table(book, request)
+    fill_merged_ranges = partial(_fill_merged_ranges, sheet, request)
+    if request.transpose:
+        notes = fill_merged_ranges(lines)
+        table = grid.make_table(lines, request)
+    else:
+        notes = []
+        table = grid.make_table(lines, request, fill_merged_ranges)
+    if request.sheet is None and len(book.sheet_names) > 1:
+        others = format_list(name for name in book.sheet_names if name != sheet.name)
+        notes.append(f"read the sheet {shorten(sheet.name)}, and not {others} (see data.sheet)")
+    return replace(table, notes=table.notes + notes)
+
+
+def _format_cell(value: object, decimal: str, has_decimal_commas: bool) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if not isinstance(value, float):
         return str(value)
     text = number_text(value)
-    # Beside text such as 0,5 a stored 1.234 must not look like a number in the thousands.
-    padding = "0" * (amid_commas and text[-4:-3] == ".")
-    return text.replace(".", decimal) + padding
+    if has_decimal_commas and text[-4:-3] == ".":
+        text += "0"  # Beside text such as 0,5 a stored 1.234 must not look like thousands.
+    return text.replace(".", decimal)
 
 
-def _lines(rows: Sequence[Sequence[object]], request: Request) -> list[Line]:
-    filled = [(number, row) for number, row in enumerate(rows, 1) if row.count("") < len(row)]
-    amid_commas = "," in request.hints.marks or any(
-        isinstance(v, str) and "," in v and is_number(v.strip()) for _, row in filled for v in row
+def _make_lines(rows: Sequence[Sequence[object]], request: Request) -> list[Line]:
+    filled = {number: row for number, row in enumerate(rows, 1) if row.count("") < len(row)}
+    has_decimal_commas = "," in request.hints.marks or any(
+        isinstance(value, str) and "," in value and is_number(value.strip())
+        for row in filled.values()
+        for value in row
     )
     decimal = request.decimal or "."
-    texts = ((n, [_text(value, decimal, amid_commas) for value in row]) for n, row in filled)
-    return list(grid.filled_lines(texts))
-
-
-def _sheets(book: CalamineWorkbook, request: Request) -> list[str]:
-    names = book.sheet_names
-    if request.sheet is None:
-        return [own.name for own in book.sheets_metadata if own.visible == SheetVisibleEnum.Visible]
-    by_position = {str(i): name for i, name in enumerate(names, 1)}
-    if name := (by_position | {fold(name): name for name in names}).get(fold(request.sheet)):
-        return [name]
-    raise request.error(
-        f"data.sheet names {shorten(request.sheet)}, which is not there."
-        f"{suggest_spelling(request.sheet, names)} Use one of {format_list(names)}."
+    texts = (
+        (number, [_format_cell(value, decimal, has_decimal_commas) for value in row])
+        for number, row in filled.items()
     )
+    return list(grid.keep_filled_lines(texts))
 
 
-def _first_table(book: CalamineWorkbook, request: Request) -> tuple[CalamineSheet, list[Line]]:
-    names, notes = _sheets(book, request), []
-    for name in names:
-        stray_cells.refuse(request, name)
-        sheet = book.get_sheet_by_name(
-            name, load_merged_cells=not open_document.is_one(request.path)
-        )
-        lines = _lines(sheet.to_python(skip_empty_area=False), request)
-        # A cover sheet with a line or two of notes is not data.
-        if sum(sum(map(bool, line.cells)) > 1 for line in lines[:100]) > 1:
-            return sheet, lines
-        notes.append((sheet, lines))
-    if request.sheet is None and (hidden := [n for n in book.sheet_names if n not in names]):
+def _list_sheets(book: CalamineWorkbook, request: Request) -> list[str]:
+    """Return the sheet that `data.sheet` names, or else the visible ones."""
+    if request.sheet is None:
+        sheets = book.sheets_metadata
+        return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    names = book.sheet_names
+    by_reference = {str(position): name for position, name in enumerate(names, 1)}
+    by_reference |= {fold(name): name for name in names}
+    if fold(request.sheet) not in by_reference:
         raise request.error(
-            f"no visible sheet has a table. Set data.sheet to use a hidden one: {format_list(hidden)}."
+            f"data.sheet names {shorten(request.sheet)}, which is not there."
+            f"{suggest_spelling(request.sheet, names)} Use one of {format_list(names)}."
         )
-    return next((note for note in notes if note[1]), notes[0])
+    return [by_reference[fold(request.sheet)]]
 
 
-def _unmerge(sheet: CalamineSheet, lines: list[Line], request: Request) -> int:
-    """Give every cell of a merged range its value. Returns how many ranges there were."""
-    if open_document.is_one(request.path):
-        ranges = open_document.merged_ranges(request.path, sheet.name)
+def _find_table(book: CalamineWorkbook, request: Request) -> tuple[CalamineSheet, list[Line]]:
+    """Return the first sheet with a table, or else the first with any cell, and its lines."""
+    names = _list_sheets(book, request)
+    knows_merged_cells = not open_document.is_open_document(request.path)
+    without_table = []
+    for name in names:
+        refuse_stray_cells(request, name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=knows_merged_cells)
+        lines = _make_lines(sheet.to_python(skip_empty_area=False), request)
+        # A cover sheet with a line or two of notes is not data.
+        if sum(_has_several_cells(line.cells) for line in lines[:_JUDGED_LINES]) > 1:
+            return sheet, lines
+        without_table.append((sheet, lines))
+    hidden = [name for name in book.sheet_names if name not in names]
+    if request.sheet is None and hidden:
+        raise request.error(
+            "no visible sheet has a table. Set data.sheet to use a hidden one: "
+            f"{format_list(hidden)}."
+        )
+    return next(((sheet, lines) for sheet, lines in without_table if lines), without_table[0])
+
+
+def _has_several_cells(cells: list[str]) -> bool:
+    return sum(map(bool, cells)) > 1
+
+
+def _fill_merged_ranges(sheet: CalamineSheet, request: Request, lines: list[Line]) -> list[str]:
+    """Give every cell of a merged range its value, and return a note if there were any."""
+    if open_document.is_open_document(request.path):
+        ranges = open_document.list_merged_ranges(request.path, sheet.name)
     else:
         ranges = sheet.merged_cell_ranges
-    cells, found = {line.number - 1: line.cells for line in lines}, 0
+    rows = {line.number - 1: line.cells for line in lines}
+    n_filled = 0
     for (top, left), (bottom, right) in reversed(ranges):  # pandas writes some that overlap.
         # A caption that is merged across the table is no value of each column.
-        if top in cells and left < len(cells[top]) and sum(map(bool, cells[top])) > 1:
-            value, found = cells[top][left], found + 1
-            for row in filter(None, map(cells.get, range(top, min(bottom + 1, lines[-1].number)))):
-                row[left : right + 1] = [cell or value for cell in row[left : right + 1]]
-    return found
-
-
-def read(request: Request) -> Table:
-    with request.library("a workbook"), request.path.open("rb") as file:
-        book = CalamineWorkbook.from_filelike(file)
-        sheet, lines = _first_table(book, request)
-
-    def mend(lines: list[Line]) -> list[str]:
-        merged = _unmerge(sheet, lines, request)
-        return [
-            f"gave each cell of {format_count(merged, 'merged range')} the range's value"
-        ] * bool(merged)
-
-    notes = mend(lines) if request.transpose else []
-    table = grid.table_of(lines, request, (lambda lines: []) if request.transpose else mend)
-    if request.sheet is None and len(book.sheet_names) > 1:
-        others = format_list(name for name in book.sheet_names if name != sheet.name)
-        notes.append(f"read the sheet {shorten(sheet.name)}, and not {others} (see data.sheet)")
-    return replace(table, notes=table.notes + notes)
+        if top not in rows or left >= len(rows[top]) or not _has_several_cells(rows[top]):
+            continue
+        value = rows[top][left]
+        span = slice(left, right + 1)
+        for index in range(top, min(bottom + 1, lines[-1].number)):
+            if index in rows:
+                rows[index][span] = [cell or value for cell in rows[index][span]]
+        n_filled += 1
+    if not n_filled:
+        return []
+    return [f"gave each cell of {format_count(n_filled, 'merged range')} the range's value"]
