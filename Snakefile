@@ -20,11 +20,11 @@ include: "workflow/rules/common.smk"
 
 
 rule all:
+    """Publish the results in results/<name>/."""
     default_target: True
     input:
-        knn.published,
-        done("publish"),
-        figures,
+        knn.certain_files,
+        list_captioned_figures,
 
 
 include: "workflow/rules/data.smk"

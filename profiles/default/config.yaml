@@ -1,4 +1,4 @@
-# An artifact's key decides whether it is current, so changed parameters or rule text rerun nothing.
+# An output is named by what it depends on, so changed parameters or rule text rerun nothing.
 rerun-triggers: [mtime]
 # Artifacts appear in one rename. One that exists is whole, even if Snakemake was killed before it
 # could note that, so it is not made again.

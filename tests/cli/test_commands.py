@@ -24,7 +24,7 @@ from knnlab import KnnlabError, load_model
 from knnlab.backend.threads import count_cores
 from knnlab.cli.predict import predict
 from knnlab.config.load import read_file, validate
-from knnlab.pipeline.launch import profile_cores
+from knnlab.pipeline.launch import choose_profile_cores
 from knnlab.pipeline.plan.study import make_plan
 
 
@@ -70,7 +70,7 @@ def test_run_needs_no_config_and_shows_progress_then_the_summary():
         (["diff", "a", "b"], "No published run is called a"),
     ],
 )
-def test_a_fault_is_one_message(arguments, message):
+def test_an_error_is_one_message(arguments, message):
     assert message in knnlab(*arguments, ok=False).error
 
 
@@ -140,21 +140,26 @@ def test_predict_gives_one_row_for_each_row_as_the_workflow_does(fruit):
 
 
 def test_predict_replaces_only_earlier_predictions_and_writes_through_links(fruit):
-    def to(name, force=False):
+    def predict_to(name, force=False):
         predict(Path("results/fruit"), "new.csv", Path(name), False, force, [])
         return Path("results/fruit/new_predictions.csv").read_bytes()
 
     table = Path("fruit.csv").read_bytes()
     with pytest.raises(KnnlabError, match=r"fruit.csv exists.*--force"):
-        to("fruit.csv")
+        predict_to("fruit.csv")
     assert Path("fruit.csv").read_bytes() == table
-    assert to("out.csv") == to("out.csv") == to("fruit.csv", True) == Path("fruit.csv").read_bytes()
+    assert (
+        predict_to("out.csv")
+        == predict_to("out.csv")
+        == predict_to("fruit.csv", True)
+        == Path("fruit.csv").read_bytes()
+    )
     Path("link.csv").symlink_to("target.csv")
-    assert to("link.csv") == Path("target.csv").read_bytes()
+    assert predict_to("link.csv") == Path("target.csv").read_bytes()
     os.mkfifo("pipe")
     with ThreadPoolExecutor() as pool:
         received = pool.submit(Path("pipe").read_bytes)
-        assert to("pipe") == received.result()
+        assert predict_to("pipe") == received.result()
     assert Path("pipe").is_fifo()
     assert Path("link.csv").is_symlink()
 
@@ -192,7 +197,7 @@ def test_data_inside_the_published_folder_is_refused(key):
 def test_a_profile_gets_the_cores_that_suit_it(text, cores):
     Path("mine").mkdir()
     Path("mine/config.yaml").write_text(text)
-    assert profile_cores("mine") == cores
+    assert choose_profile_cores("mine") == cores
 
 
 def test_new_values_are_named_by_the_command_and_in_python(fruit):

@@ -36,12 +36,13 @@ from knnlab import KnnlabError
 from knnlab.pipeline.plan.study import make_plan
 from knnlab.pipeline.work import perform
 from knnlab.store import digests, lock, published
+from rule_outputs import run_with_rule_outputs
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
 SHARDS = {"KNNLAB_SHARD_SECONDS": "0.0003"}
 
 
-def started(command, **env):
+def start_command(command, **env):
     return subprocess.Popen(
         command,
         env=os.environ | env,
@@ -58,7 +59,7 @@ def wait_until(condition, process):
         time.sleep(0.005)
 
 
-def manifests():
+def list_manifests():
     return {
         path: path.stat().st_ino for path in Path("results/store").glob("*/[0-9a-f]*/manifest.json")
     }
@@ -71,21 +72,21 @@ def manifests():
 def test_after_kill_9_the_next_run_finishes_and_repeats_no_finished_step(seed, clean_run):
     settings = SMALL | {"model.editing": ["none", "wilson"]}
     full(SMALL | {"generate.seed": 1})
-    earlier = len(manifests())
+    earlier = len(list_manifests())
     write_config(settings)
-    process = started(snakemake_command(), **SHARDS)
-    wait_until(lambda: len(manifests()) >= earlier + seed * 0.85, process)
+    process = start_command(snakemake_command(), **SHARDS)
+    wait_until(lambda: len(list_manifests()) >= earlier + seed * 0.85, process)
     time.sleep(random.Random(seed).uniform(0, 0.8))
     with suppress(ProcessLookupError):  # The last moments may fall after the end.
         os.killpg(process.pid, signal.SIGKILL)
     process.wait()
-    finished = manifests()
+    finished = list_manifests()
     snakemake("--unlock")
     snakemake(env=SHARDS)
     assert comparable("results/demo") == clean_run(settings)
     assert {
         path: inode for path, inode in finished.items() if path.exists()
-    }.items() <= manifests().items()
+    }.items() <= list_manifests().items()
     assert all(path.exists() for path in finished if path.parent.parent.name != "shard")
 
 
@@ -94,7 +95,9 @@ def test_a_publication_that_is_cut_short_mixes_no_runs_and_loses_no_file(
     moment, monkeypatch, clean_run
 ):
     full(SMALL | {"model.k": 3, "model.editing": "wilson"})
-    old, replace, calls = snapshot("results/demo"), os.replace, iter(range(moment))
+    old = snapshot("results/demo")
+    replace = os.replace
+    calls = iter(range(moment))
     Path("results/demo/notes.txt").write_text("mine")
 
     def failing(source, target):
@@ -127,7 +130,7 @@ def test_a_publication_that_is_cut_short_mixes_no_runs_and_loses_no_file(
 )
 def test_ctrl_c_ends_a_long_search_and_leaves_no_lock(command):
     write_config({"generate": {"per_class": 150_000, "classes": 2, "features": 16}})
-    process = started(command, KNNLAB_SHARD_SECONDS="999")
+    process = start_command(command, KNNLAB_SHARD_SECONDS="999")
 
     jobs = []
 
@@ -136,7 +139,8 @@ def test_ctrl_c_ends_a_long_search_and_leaves_no_lock(command):
             family = psutil.Process(process.pid).children(True)
             is_asked = any("neighbours" in job.cmdline() for job in family)
             is_busy = any("--serve" in job.cmdline() and job.num_threads() > 2 for job in family)
-            jobs.extend(family * (is_asked and is_busy))
+            if is_asked and is_busy:
+                jobs.extend(family)
         return jobs
 
     wait_until(is_searching, process)
@@ -149,8 +153,8 @@ def test_ctrl_c_ends_a_long_search_and_leaves_no_lock(command):
 
 def test_a_stale_lock_gets_its_remedy():
     write_config(SMALL)
-    process = started(snakemake_command())
-    wait_until(manifests, process)
+    process = start_command(snakemake_command())
+    wait_until(list_manifests, process)
     os.killpg(process.pid, signal.SIGKILL)
     process.wait()
     assert "knnlab run -- --unlock" in knnlab("run", ok=False).error
@@ -160,15 +164,15 @@ def test_a_stale_lock_gets_its_remedy():
 
 def test_a_second_run_in_the_folder_is_turned_away():
     write_config(SMALL)
-    with lock.held():
+    with lock.hold():
         assert "another knnlab run" in snakemake(ok=False).error
         assert "another knnlab run" in knnlab("run", ok=False).error
         assert "another knnlab run" in knnlab("clean", ok=False).error
-    assert not manifests()
+    assert not list_manifests()
 
 
 def test_damaged_artifacts_are_named_once_and_then_rebuilt(clean_run):
-    full(SMALL)
+    run_with_rule_outputs(SMALL)
     for path in Path("results/store/neighbours").glob("*/neighbours.npz"):
         path.write_bytes(path.read_bytes()[:-9])
     (path,) = Path("results/store/ingest").glob("*/features.npz")
@@ -185,7 +189,7 @@ def test_damaged_artifacts_are_named_once_and_then_rebuilt(clean_run):
 
 
 def test_deleted_artifacts_and_a_deleted_store_are_rebuilt(clean_run):
-    full(SMALL)
+    run_with_rule_outputs(SMALL)
     for folder in ("neighbours", ""):
         shutil.rmtree(Path("results/store", folder))
         write_config(settings := SMALL | {"model.k": len(folder) + 1})
@@ -197,7 +201,7 @@ def test_users_files_in_the_published_folder_are_never_lost():
     Path("results/demo").mkdir(parents=True)
     Path("results/demo/report.html").write_text("my own report")
     Path("results/demo/notes.txt").write_text("my notes")
-    full(SMALL)
+    run_with_rule_outputs(SMALL)
     right = comparable("results/demo")
     Path("results/demo/cv.csv").write_text("edited in a spreadsheet")
     Path("results/demo/scatter.png").unlink()
@@ -233,10 +237,10 @@ def test_an_edit_that_leaves_no_trace_in_the_files_size_or_times_is_seen(monkeyp
 
 
 def test_only_a_runs_own_processes_take_its_digests():
-    with digests.handed_down({"t.csv": "abc"}):
-        left_over = os.environ[digests.VARIABLE]
-        assert digests.inherited() == {"t.csv": "abc"}
-    assert digests.inherited() == {}
+    with digests.share_digests({"t.csv": "abc"}):
+        left_over = os.environ[digests.DIGESTS_VARIABLE]
+        assert digests.read_shared_digests() == {"t.csv": "abc"}
+    assert digests.read_shared_digests() == {}
     assert not Path(left_over).exists()
 
 
@@ -244,7 +248,7 @@ def test_the_lock_holds_in_every_folder_that_links_to_the_results():
     full(SMALL)
     Path("other").mkdir()
     Path("other/results").symlink_to(Path("results").resolve())
-    with lock.held():
+    with lock.hold():
         assert "another knnlab run" in knnlab("clean", ok=False, cwd="other").error
 
 
@@ -252,7 +256,8 @@ def test_the_lock_holds_in_every_folder_that_links_to_the_results():
 def test_a_published_file_that_is_open_elsewhere_leaves_the_folder_whole(locked, monkeypatch):
     full(SMALL | {"model.editing": "wilson"})
     Path("results/demo/splits.csv").write_text("edited")
-    before, replace = snapshot("results/demo"), os.replace
+    before = snapshot("results/demo")
+    replace = os.replace
 
     def refusing(source, target):
         if Path("results/demo", locked) in (source, target):

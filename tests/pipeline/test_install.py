@@ -41,10 +41,12 @@ def test_the_oldest_versions_that_are_allowed(tmp_path):
             "-q",
             "-p",
             "no:cacheprovider",
-            ROOT / "tests/data",
+            ROOT / "tests/io",
+            ROOT / "tests/schema",
+            ROOT / "tests/features",
             ROOT / "tests/cli",
-            ROOT / "tests/library/test_compiled.py",
-            ROOT / "tests/library/test_estimator.py",
+            ROOT / "tests/backend/test_compiled.py",
+            ROOT / "tests/test_estimators.py",
         ]
     )
 

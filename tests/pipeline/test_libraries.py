@@ -7,13 +7,14 @@ from pathlib import Path
 import pytest
 from packaging.utils import canonicalize_name
 
-from helpers import SMALL, add_to_path, config_of, fake_version, full, snakemake, write_config
+from helpers import SMALL, add_to_path, config_of, fake_version, snakemake, write_config
 from knnlab import KnnlabError
 from knnlab.pipeline import libraries
 from knnlab.pipeline.plan.study import make_plan
 from knnlab.pipeline.sources import PACKAGE
 from knnlab.pipeline.work import perform
 from knnlab.store import published
+from rule_outputs import run_with_rule_outputs
 
 
 def parse_imported_modules(file):
@@ -56,7 +57,7 @@ def test_a_step_has_the_libraries_that_it_uses(library, step, is_used):
 
 
 def test_an_upgrade_reruns_only_the_steps_that_use_the_library(tmp_path, blank_figures):
-    full(SMALL)
+    run_with_rule_outputs(SMALL)
     write_config(SMALL)
     upgraded = add_to_path(fake_version(tmp_path, "matplotlib", "99.0"))
     assert set(snakemake(env=upgraded).jobs) == {"report", "publish"}

@@ -24,7 +24,7 @@ use rule * from {name} as {name}_*
 PRINT_K = """
 import json
 modules = {names}
-print(json.dumps({{name: module.knn._config.model.k for name, module in modules.items()}}))
+print(json.dumps({{name: module.knn.config.model.k for name, module in modules.items()}}))
 """
 CONFIG = """
 walltime: 1:03
@@ -128,7 +128,7 @@ def test_a_job_whose_shards_another_has_joined_succeeds(monkeypatch):
 def test_a_publication_waits_for_another():
     publish = perform_until(lambda task: task.step == "publish")
     job = threading.Thread(target=perform, args=[publish])
-    with lock.held("publish"):
+    with lock.hold("publish"):
         job.start()
         job.join(0.2)
         assert not Path("results/demo").exists()

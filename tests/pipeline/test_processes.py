@@ -64,7 +64,7 @@ def start_stalled(tmp_path):
 
 
 def assert_unlocked():
-    assert not lock.is_held()
+    lock.require_free()
     assert not list(Path(".snakemake").glob("locks/*"))
 
 

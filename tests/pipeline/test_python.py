@@ -48,7 +48,7 @@ def test_a_study_prints_briefly_and_finds_its_artifacts():
     assert "<h3>a&amp;b</h3>" in study._repr_html_()
     assert study._repr_html_().count("<img") == 5
     (folder,) = study.steps.query("step == 'neighbours' and parts == 'inner'")["folder"]
-    with np.load(Path(folder, "neighbours.npz")) as found:
-        assert found["rows"].shape == (84, 32)
+    with np.load(Path(folder, "neighbours.npz")) as arrays:
+        assert arrays["rows"].shape == (84, 32)
     mean = np.average(study.cv_folds["score"], weights=study.cv_folds["rows"])
     assert mean == pytest.approx(study.summary["cv"]["mean"])

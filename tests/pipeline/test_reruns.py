@@ -21,12 +21,14 @@ from helpers import (
     write_config,
     write_table,
 )
+from rule_outputs import run_with_rule_outputs
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
 BASE = {"data.path": "table.csv", "predict.path": "new.csv"}
 
 
 def steps(text):
+    """Count the names in the text."""
     return Counter(text.split())
 
 
@@ -49,7 +51,7 @@ def first_run(tmp_path_factory):
     with contextlib.chdir(folder):
         write_data()
         write_data("new.csv", 1)
-        assert performed(BASE) == INGEST
+        assert run_with_rule_outputs(BASE) == INGEST
     return folder
 
 
@@ -105,6 +107,7 @@ def test_a_changed_key(rerun, changes, expected):
 )
 def test_snakemake_starts_one_job_for_each_rule_with_work(rerun, changes, expected):
     assert rerun(changes, by_snakemake=True) == Counter(set(expected))
+    assert rerun({}, by_snakemake=True) == steps("publish")
 
 
 def test_test_rows_are_searched_only_in_the_spaces_that_are_chosen():
@@ -114,7 +117,8 @@ def test_test_rows_are_searched_only_in_the_spaces_that_are_chosen():
     # The rule and the score choose again among the same searches of the inner parts.
     chosen = {summary()["selected"]["metric"]}
     for k in range(1, 12):
-        done, metric = performed(wide | {"model.k": k}), summary()["selected"]["metric"]
+        done = performed(wide | {"model.k": k})
+        metric = summary()["selected"]["metric"]
         assert (done["neighbours"], done["test_neighbours"]) == (0, metric not in chosen)
         chosen.add(metric)
         if len(chosen) > 1:
@@ -126,6 +130,8 @@ def test_nothing_runs_when_nothing_that_matters_has_changed(rerun):
     for path in Path().glob("*.csv"):
         os.utime(path)
     for path in Path("results/store/ingest").rglob("*"):
+        os.utime(path)
+    for path in Path("results/store/manifests").glob("ingest-*"):
         os.utime(path)
     defaults = (
         "model: {scaling: [zscore], k: 1:2:21}  # a comment\nsplit: {seed: 42}\nname: table\n"

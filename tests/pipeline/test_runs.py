@@ -20,6 +20,7 @@ from helpers import (
 )
 from knnlab.config.load import read_file
 from knnlab.store.artifact import Artifact
+from rule_outputs import run_with_rule_outputs
 
 
 def test_the_demo():
@@ -27,9 +28,9 @@ def test_the_demo():
     assert "neighbours" in snakemake("-n").output
     assert not Path("results").exists()
     run = snakemake(cores=4)
-    found = summary()
-    assert (found["test"]["rows"], found["findings"]) == (270, [])
-    assert 0.95 <= found["test"]["accuracy"] < 0.99
+    result = summary()
+    assert (result["test"]["rows"], result["findings"]) == (270, [])
+    assert 0.95 <= result["test"]["accuracy"] < 0.99
     for words in (
         "Choice",
         "CV",
@@ -63,7 +64,7 @@ def test_the_demo():
         ),
     }
     logs = "".join(log.read_text() for log in Path("results/logs/demo").glob("*.log"))
-    for folder in Path("results/store").glob("*/*"):
+    for folder in Path("results/store").glob("*/*/"):
         assert Artifact(folder.parent.name, folder.name).is_whole()
         assert f"{folder.parent.name} {folder.name}: finished" in logs
     for path in Path("results").rglob("*.npz"):
@@ -114,11 +115,12 @@ def test_one_core_and_four_with_shards_give_the_same_bytes():
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
-def test_a_fault_gives_one_message_before_any_search_and_leaves_the_results_whole(
+def test_an_error_gives_one_message_before_any_search_and_leaves_the_results_whole(
     settings, message, jobs, blank_figures
 ):
-    full(SMALL)
-    before, (rows, labels) = snapshot("results/demo"), blobs()
+    run_with_rule_outputs(SMALL)
+    before = snapshot("results/demo")
+    rows, labels = blobs()
     write_table("typo.csv", [*rows[:-1, 0], "l.5"], labels)
     write_config(SMALL | {"name": "demo"} | settings)
     run = snakemake(ok=False)

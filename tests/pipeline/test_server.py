@@ -20,7 +20,7 @@ from knnlab.pipeline import server
 def work(arguments):
     Path("pid.part").write_text(str(os.getpid()))
     os.rename("pid.part", "pid")
-    ways = {"fine": str, "fault": sys.exit, "crash": os.abort, "long": lambda: time.sleep(99)}
+    ways = {"fine": str, "error": sys.exit, "crash": os.abort, "long": lambda: time.sleep(99)}
     ways[arguments[0]]()
 
 server.serve(int(sys.argv[2]), [stage.split() for stage in sys.argv[3:]], work)
@@ -29,18 +29,23 @@ server.serve(int(sys.argv[2]), [stage.split() for stage in sys.argv[3:]], work)
 
 @pytest.fixture
 def serving():
-    with server.running([sys.executable, "-c", SERVE], ".", [["json"], ["absent"], ["decimal"]]):
+    with server.run_server([sys.executable, "-c", SERVE], ".", [["json"], ["absent"], ["decimal"]]):
         yield
     assert not Path("server").exists()
 
 
 def test_a_job_ends_as_its_work_does(serving):
-    assert [server.ask(".", [way]) for way in ("fine", "fault", "crash", "fine")] == [0, 1, 1, 0]
+    assert [server.request_work(".", [way]) for way in ("fine", "error", "crash", "fine")] == [
+        0,
+        1,
+        1,
+        0,
+    ]
     assert Path("server").stat().st_mode & 0o077 == 0
 
 
 def test_the_work_ends_with_its_job(serving):
-    code = "from knnlab.pipeline import server; server.ask('.', ['long'])"
+    code = "from knnlab.pipeline import server; server.request_work('.', ['long'])"
     with subprocess.Popen([sys.executable, "-c", code]) as job:
         while not Path("pid").exists() and job.poll() is None:
             time.sleep(0.01)
@@ -50,16 +55,15 @@ def test_the_work_ends_with_its_job(serving):
 
 
 def test_where_none_answers_a_job_is_told_to_do_the_work():
-    assert server.ask(".", ["fine"]) is None
-    with server.running([sys.executable, "-c", "pass"], ".", []):
-        assert server.ask(".", ["fine"]) is None
+    assert server.request_work(".", ["fine"]) is None
+    with server.run_server([sys.executable, "-c", "pass"], ".", []):
+        assert server.request_work(".", ["fine"]) is None
 
 
 def test_a_run_leaves_no_process_and_gives_the_same_files(clean_run):
     write_config(SMALL)
     snakemake()
-    here = (
-        own for own in psutil.process_iter(["cwd", "cmdline"]) if own.info["cwd"] == str(Path.cwd())
-    )
-    assert not [own for own in here if "--serve" in own.info["cmdline"]]
+    for process in psutil.process_iter(["cwd", "cmdline"]):
+        if process.info["cwd"] == str(Path.cwd()):
+            assert "--serve" not in process.info["cmdline"]
     assert comparable("results/demo") == clean_run(SMALL)

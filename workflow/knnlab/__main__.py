@@ -1,4 +1,4 @@
-"""`python -m knnlab`, for systems on which the `knnlab` command is not on the path."""
+"""This makes `python -m knnlab` work where the `knnlab` command is not on the path."""
 
 from knnlab.cli.main import main
 

@@ -1,4 +1,4 @@
-"""`knnlab.run`: the workflow, started from Python."""
+"""`knnlab.run`, which starts the workflow from Python."""
 
 import io
 import os
@@ -18,7 +18,7 @@ from knnlab.io.frames import convert_frame
 from knnlab.io.series import Series, holds_vectors, simplify_type
 from knnlab.io.spelling import is_id_header
 from knnlab.pipeline.running import run_workflow
-from knnlab.store.files import sha256, write_atomically
+from knnlab.store.files import KEY_LENGTH, sha256, write_atomically
 from knnlab.store.layout import FRAMES, RESULTS
 from knnlab.study import Study, load_study
 
@@ -30,9 +30,9 @@ def _format_unambiguously(cell: object) -> str:
     return text + "0" if has_three_decimals else text
 
 
-def _make_storable(given: Series) -> Series:
+def _make_storable(column: Series) -> Series:
     """Return a column in a type that Parquet has. Only a mixture of types becomes text."""
-    values = simplify_type(given)
+    values = simplify_type(column)
     is_mixed = pd.api.types.infer_dtype(values) in ("mixed", "mixed-integer")
     if is_mixed and not holds_vectors(values):
         return values.map(_format_unambiguously, na_action="ignore")
@@ -61,7 +61,7 @@ def _save_frame(frame: pd.DataFrame) -> str:
         raise KnnlabError(
             f"the DataFrame cannot be stored ({error}). Give its columns plain types."
         ) from None
-    path = FRAMES / f"{sha256(content.getvalue())[:16]}.parquet"
+    path = FRAMES / f"{sha256(content.getvalue())[:KEY_LENGTH]}.parquet"
     write_atomically(path, content.getvalue())
     return path.as_posix()
 
@@ -90,21 +90,54 @@ def run(
     name: str | None = None,
     **sections: Any,
 ) -> Study:
-    """Run the workflow in the working directory, and return its results.
+    """Run an experiment in the working directory, and return its results.
 
-    `table` is a data frame (pandas, polars or Arrow) or a file's path; without it, data is
-    generated. `label` is `data.label`. The other keywords are the config's sections, as in
-    `model={"k": [1, 5]}`, and no config.yaml is read. `data.test_path`, `predict.path` and each
-    of `datasets` may be data frames too.
+    This does what `knnlab run` does: it prints its progress, publishes `results/<name>/`, and
+    repeats only the steps that a change affects. It reads no `config.yaml`.
+
+    Parameters
+    ----------
+    table : data frame, str or path-like, optional
+        The labelled data: a pandas, polars or Arrow frame, or the path of a file or folder. By
+        default, the data is generated.
+    label : str, int or list of str, optional
+        The column that holds the label, as `data.label` gives it. By default, it is inferred.
+    name : str, optional
+        The name of the folder in `results/`. By default, it is the file's stem, "frame" for a data
+        frame, or "demo".
+    **sections
+        The sections of the config, as in `model={"k": [1, 5]}`; `docs/configuration.md` lists the
+        keys. `data.test_path`, `predict.path` and each of `datasets` may be data frames too.
+
+    Returns
+    -------
+    study : Study
+        The summary, the tables as DataFrames, and the figures.
+
+    Raises
+    ------
+    KnnlabError
+        If the config or the data has an error, or the run fails. Earlier results stay whole.
+
+    Examples
+    --------
+    >>> import knnlab
+    >>> from sklearn.datasets import load_iris
+    >>> iris = load_iris(as_frame=True).frame
+    >>> study = knnlab.run(iris, label="target", name="iris")  # doctest: +ELLIPSIS
+    ingest ...
+    >>> study.summary["test"]["accuracy"] > 0.85
+    True
     """
     table = convert_frame(table)
-    given = {"data.path": table, "data.label": label, "name": name}
     if isinstance(table, pd.DataFrame) and name is None:
-        given["name"] = "frame"
-    raw = override(sections, {k: v for k, v in given.items() if v is not None})
+        name = "frame"
+    arguments = {"data.path": table, "data.label": label, "name": name}
+    overrides = {key: value for key, value in arguments.items() if value is not None}
+    settings = override(sections, overrides)
     saved_paths: list[str] = []
     try:
-        config = validate(plain(_replace_frames(raw, saved_paths)))
+        config = validate(plain(_replace_frames(settings, saved_paths)))
         run_workflow(config, count_cores(), [])
     except (KnnlabError, OSError) as error:
         message = explain_error(error)

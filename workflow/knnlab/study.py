@@ -1,4 +1,4 @@
-"""`knnlab.load_study`: a results folder or an archive, as DataFrames."""
+"""`knnlab.load_study`, which opens a results folder or an archive as DataFrames."""
 
 import base64
 import html
@@ -18,25 +18,76 @@ from knnlab.errors import KnnlabError
 from knnlab.report.csv_text import unguarded
 from knnlab.store.files import check_format
 from knnlab.store.layout import STORE
+from knnlab.store.published_files import FIGURE_NAMES, TABLE_NAMES
 from knnlab.text.phrases import format_list, make_printable
 
-_TABLES = (
-    *("cv", "cv_folds", "splits", "predictions", "new_predictions", "removed", "ablation", "ranks"),
-    *("importance", "cutoffs", "mistakes", "suspects"),
-)
-_FIGURES = (
-    *("accuracy_curve", "spaces", "importance", "confusion", "roc", "precision_recall", "lift"),
-    *("calibration", "errors", "scatter", "regions", "ranks", "curves", "ablation"),
-)
+_SHOWN_MODEL_KEYS = ("k", "weights", "scaling", "metric")
+_MAX_SHOWN_VARIANTS = 3
+_STEP_COLUMNS = ["step", "parts", "settings", "experiments", "folder", "key", "seconds"]
+_TEXT_COLUMNS = ("class", "variant", "dataset", "flipped_to", "feature")
+# In a table of single rows, the identifiers and the labels lie between `row` and one of these.
+_COLUMNS_AFTER_LABELS = ("tied", "probability", "share")
 
 
 @dataclass(frozen=True, repr=False)
 class Study:
-    """Each table is the CSV file of its name, or None if the run has none. Labels are text.
+    """The results of one run, as `knnlab.run` and `knnlab.load_study` return them.
 
-    `steps` lists the artifacts, and `figures` holds each PNG file's bytes by its name. A variant's
-    `Study` has neither, and no `config`, `provenance` or `variants` of its own. A study over
-    several `datasets` has a `Study` for each, and of the tables only `ablation` and `ranks`.
+    Each table is the published CSV file of its name, or None if the run has none. Labels and
+    identifiers are text. `docs/results.md` lists the columns. In a notebook, a study shows its
+    verdict, findings and figures.
+
+    Attributes
+    ----------
+    summary : dict
+        The content of `summary.json`: the data, the selected model, the scores and the findings.
+    config : dict or None
+        The config with its defaults filled in. A variant has none.
+    provenance : dict or None
+        The data's digests, the packages' versions and each step's key. A variant has none.
+    cv : DataFrame or None
+        The mean CV score of each candidate in each split, and its standard error.
+    cv_folds : DataFrame or None
+        The score of each split's selected model in each CV fold.
+    splits : DataFrame or None
+        The role and the CV fold of each row in each split.
+    predictions : DataFrame or None
+        The true label, the predicted label and the probabilities of each test row.
+    new_predictions : DataFrame or None
+        The predicted label and the probabilities of each row of `predict.path`.
+    removed : DataFrame or None
+        The training rows that editing removed.
+    ablation : DataFrame or None
+        The score of each variant, and the test of its difference from the base.
+    ranks : DataFrame or None
+        The mean rank of each variant over several data sets.
+    importance : DataFrame or None
+        How much each feature counts in a learnt distance.
+    cutoffs : DataFrame or None
+        For two classes, the results at each cut-off on the positive class's probability.
+    mistakes : DataFrame or None
+        The wrong predictions, the most confident first.
+    suspects : DataFrame or None
+        The training rows whose labels may be wrong, the most suspect first.
+    variants : dict of str to Study
+        The results of each variant of an ablation.
+    datasets : dict of str to Study
+        The results on each of several data sets. The study over them all has only the tables
+        `ablation` and `ranks`.
+    steps : DataFrame or None
+        The step, the settings and the folder of each artifact. A variant has none.
+    figures : dict of str to bytes
+        Each PNG file by its name, such as "confusion". A variant has none.
+
+    Examples
+    --------
+    >>> import knnlab
+    >>> study = knnlab.run(model={"k": [1, 5]})  # doctest: +ELLIPSIS
+    ingest ...
+    >>> study.summary["test"]["rows"]
+    270
+    >>> sorted(set(study.cv["k"]))
+    [1, 5]
     """
 
     summary: dict[str, Any]
@@ -59,111 +110,157 @@ class Study:
     steps: pd.DataFrame | None
     figures: dict[str, bytes]
 
-    def _lines(self) -> list[str]:
-        """The headline, the choice, and what else there is to know."""
-        if self.datasets and self.provenance:
-            return [self.provenance["answer"], f"Data sets: {format_list(self.datasets)}"]
-        summary, test, cv = self.summary, self.summary["test"], self.summary["cv"]
-        score = (
-            f"{test['score']['name']} {test['score']['value']:.4f} on the test rows"
-            if test and test["score"]["value"] is not None
-            else None
-        )
-        score = score or (f"{cv['score']} {cv['mean']:.4f} in CV" if cv else "not scored")
-        chosen = (
-            f"{key}={summary['selected'][key]}" for key in ("k", "weights", "scaling", "metric")
-        )
-        return [
-            self.provenance["answer"] if self.provenance else score,
-            f"Chosen: {', '.join(chosen)}",
-            f"Findings: {format_list(own['code'] for own in summary['findings']) or 'none'}",
-            *([f"Variants: {format_list(self.variants, 3)}"] if self.variants else []),
-        ]
+    def _describe_result(self) -> str:
+        """Return the report's verdict, or for a variant, which has no report, its score."""
+        if self.provenance:
+            return str(self.provenance["answer"])
+        test = self.summary["test"]
+        if test and test["score"]["value"] is not None:
+            return f"{test['score']['name']} {test['score']['value']:.4f} on the test rows"
+        cv = self.summary["cv"]
+        return f"{cv['score']} {cv['mean']:.4f} in CV" if cv else "not scored"
+
+    def _list_details(self) -> list[str]:
+        """Return a line each for the selected model, the findings and the variants."""
+        if self.datasets:
+            return [f"Data sets: {format_list(self.datasets)}"]
+        settings = [f"{key}={self.summary['selected'][key]}" for key in _SHOWN_MODEL_KEYS]
+        codes = [finding["code"] for finding in self.summary["findings"]]
+        lines = [f"Chosen: {', '.join(settings)}", f"Findings: {format_list(codes) or 'none'}"]
+        if self.variants:
+            lines.append(f"Variants: {format_list(self.variants, _MAX_SHOWN_VARIANTS)}")
+        return lines
 
     def __repr__(self) -> str:
-        return "\n  ".join([f"knnlab study {make_printable(self.summary['name'])}", *self._lines()])
+        title = f"knnlab study {make_printable(self.summary['name'])}"
+        return "\n  ".join([title, self._describe_result(), *self._list_details()])
 
     def _repr_html_(self) -> str:
-        """For notebooks."""
-        headline, *rest = map(html.escape, self._lines())
-        said = (
-            filter(None, (own.get("dataset"), own["message"])) for own in self.summary["findings"]
-        )
-        findings = (f"<li>{html.escape(': '.join(own))}</li>" for own in said)
-        pictures = (
-            f'<img src="data:image/png;base64,{base64.b64encode(png).decode()}" '
-            f'alt="{html.escape(name)}" style="width:28em;max-width:100%;vertical-align:top">'
-            for name, png in self.figures.items()
-        )
+        """Return the HTML that a notebook shows for the study."""
+        details = "<br>".join(map(html.escape, self._list_details()))
+        findings = "".join(map(_render_finding, self.summary["findings"]))
+        images = "".join(_render_image(name, png) for name, png in self.figures.items())
         return (
-            f"<h3>{html.escape(self.summary['name'])}</h3><p><b>{headline}</b></p>"
-            f"<p>{'<br>'.join(rest)}</p><ul>{''.join(findings)}</ul>{''.join(pictures)}"
+            f"<h3>{html.escape(self.summary['name'])}</h3>"
+            f"<p><b>{html.escape(self._describe_result())}</b></p>"
+            f"<p>{details}</p><ul>{findings}</ul>{images}"
         )
 
 
-def _steps(provenance: dict[str, Any], store: Path) -> pd.DataFrame:
-    """Format 1 does not say what each is for."""
-    columns = ["step", "parts", "settings", "experiments", "folder", "key", "seconds"]
-    rows = [own | {"folder": str(store / own["step"] / own["key"])} for own in provenance["steps"]]
-    return pd.DataFrame(rows, columns=columns)
+def _render_finding(finding: dict[str, Any]) -> str:
+    text = finding["message"]
+    if finding.get("dataset"):
+        text = f"{finding['dataset']}: {text}"
+    return f"<li>{html.escape(text)}</li>"
 
 
-def _table(content: bytes) -> pd.DataFrame:
-    header = list(pd.read_csv(io.BytesIO(content), nrows=0).columns)
-    texts = [
-        name for name in header if name in ("class", "variant", "dataset", "flipped_to", "feature")
+def _render_image(name: str, png: bytes) -> str:
+    return (
+        f'<img src="data:image/png;base64,{base64.b64encode(png).decode()}" '
+        f'alt="{html.escape(name)}" style="width:28em;max-width:100%;vertical-align:top">'
+    )
+
+
+def _tabulate_steps(provenance: dict[str, Any], store: Path) -> pd.DataFrame:
+    """Return a row for each artifact. Results of format 1 leave some of the columns empty."""
+    rows = [
+        step | {"folder": str(store / step["step"] / step["key"])} for step in provenance["steps"]
     ]
-    if last := [
-        name for name in ("tied", "probability", "share") if name in header and "row" in header
-    ]:
-        # The identifiers and the labels.
-        texts = header[header.index("row") + 1 : max(map(header.index, last))]
+    return pd.DataFrame(rows, columns=_STEP_COLUMNS)
+
+
+def _find_text_columns(header: list[str]) -> list[str]:
+    """Return the columns that hold labels, identifiers or names, which may look like numbers."""
+    ends = [header.index(name) for name in _COLUMNS_AFTER_LABELS if name in header]
+    if ends and "row" in header:
+        return header[header.index("row") + 1 : max(ends)]
+    return [name for name in header if name in _TEXT_COLUMNS]
+
+
+def _parse_table(content: bytes) -> pd.DataFrame:
+    """Parse a published CSV file, without the quotes that guard against formulas."""
+    header = list(pd.read_csv(io.BytesIO(content), nrows=0).columns)
+    text_columns = _find_text_columns(header)
     table = pd.read_csv(
         io.BytesIO(content),
-        converters=dict.fromkeys(texts, unguarded),
+        converters=dict.fromkeys(text_columns, unguarded),
         keep_default_na=False,
-        na_values={name: [""] for name in header if name not in texts},
+        na_values={name: [""] for name in header if name not in text_columns},
     )
     return table.rename(columns=unguarded)
 
 
-def _study(
-    names: Collection[str], read: Callable[[str], bytes], where: Path, prefix: str = ""
+def _read_study(
+    path: Path, file_names: Collection[str], read_file: Callable[[str], bytes], subfolder: str = ""
 ) -> Study:
-    def parsed(name: str, parse: Callable[[bytes], Any]) -> Any:
-        return parse(read(prefix + name)) if prefix + name in names else None
+    """Read the study in a subfolder of the folder or archive at `path`, which has these files."""
 
-    if (summary := parsed("summary.json", json.loads)) is None:
+    def load_file(name: str, parse: Callable[[bytes], Any]) -> Any:
+        return parse(read_file(subfolder + name)) if subfolder + name in file_names else None
+
+    summary = load_file("summary.json", json.loads)
+    if summary is None:
         raise KnnlabError(
-            f"{where} has no {prefix}summary.json. Name a results/<name> folder or an archive."
+            f"{path} has no {subfolder}summary.json. Name a results/<name> folder or an archive."
         )
-    check_format(summary.get("format"), where)
-    provenance = parsed("provenance.json", json.loads)
-    store = where.parent / STORE.name if where.is_dir() else STORE
+    check_format(summary.get("format"), path)
+    provenance = load_file("provenance.json", json.loads)
 
-    def members(kind: str) -> dict[str, Study]:
+    def read_substudies(kind: str) -> dict[str, Study]:
+        members = provenance.get(kind, []) if provenance else []
         return {
-            own["name"]: _study(names, read, where, f"{prefix}{kind}/{own['folder']}/")
-            for own in (provenance or {}).get(kind, [])
+            member["name"]: _read_study(
+                path, file_names, read_file, f"{subfolder}{kind}/{member['folder']}/"
+            )
+            for member in members
         }
 
+    store = path.parent / STORE.name if path.is_dir() else STORE
+    figures = {name: load_file(f"{name}.png", bytes) for name in FIGURE_NAMES}
     return Study(
         summary=summary,
-        config=parsed("config.yaml", yaml.safe_load),
+        config=load_file("config.yaml", yaml.safe_load),
         provenance=provenance,
-        **{name: parsed(f"{name}.csv", _table) for name in _TABLES},
-        steps=provenance and _steps(provenance, store),
-        figures={name: png for name in _FIGURES if (png := parsed(f"{name}.png", bytes))},
-        variants=members("variants"),
-        datasets=members("datasets"),
+        **{name: load_file(f"{name}.csv", _parse_table) for name in TABLE_NAMES},
+        steps=_tabulate_steps(provenance, store) if provenance else None,
+        figures={name: png for name, png in figures.items() if png},
+        variants=read_substudies("variants"),
+        datasets=read_substudies("datasets"),
     )
 
 
 def load_study(path: str | os.PathLike[str]) -> Study:
-    """Open `results/<name>`, or an archive's zip file."""
-    where = Path(path)
-    if where.is_dir():
-        names = {file.relative_to(where).as_posix() for file in where.rglob("*")}
-        return _study(names, lambda name: (where / name).read_bytes(), where)
-    with opened(where) as archive:
-        return _study(archive.published, lambda name: archive.read(PUBLISHED + name), where)
+    """Open the results of a run.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A published folder, `results/<name>`, or the zip file that `knnlab archive` made of one.
+
+    Returns
+    -------
+    study : Study
+        The summary, the tables as DataFrames, and the figures.
+
+    Raises
+    ------
+    KnnlabError
+        If the path holds no results, or those of a later knnlab whose format this one cannot read.
+
+    Examples
+    --------
+    After a run of the demo:
+
+    >>> import knnlab
+    >>> study = knnlab.load_study("results/demo")
+    >>> study.summary["name"]
+    'demo'
+    >>> list(study.predictions.columns[:4])
+    ['split', 'row', 'actual', 'predicted']
+    """
+    location = Path(path)
+    if location.is_dir():
+        file_names = {file.relative_to(location).as_posix() for file in location.rglob("*")}
+        return _read_study(location, file_names, lambda name: (location / name).read_bytes())
+    with opened(location) as archive:
+        return _read_study(location, archive.published, lambda name: archive.read(PUBLISHED + name))

@@ -1,18 +1,25 @@
-# A rule's job makes all the artifacts of its step that the store lacks, for the base and every
-# variant. Its output is only a mark that says so; docs/architecture.md explains why.
+# How to read the rules
+#
+# A rule has one job for all the tasks of its step, in the base experiment and in every variant.
+# Each task fills a folder, results/store/<step>/<key>/, unless that exists already.
+#
+# knn.manifest("sweep") is the rule's output, results/store/manifests/sweep-<key>.json, which lists
+# those folders. Its key is a digest of the settings, the data and the code that they depend on.
+#
+# knn.inputs("sweep") gives the manifests of the steps that sweep follows, as far as the config uses
+# them. The table in workflow/knnlab/pipeline/step_table.py says which those are, and
+# `snakemake --filegraph` draws them.
 
-JOB = "{params.job:q} {threads} {log:q}"
-done = knn.done
+JOB = "{params.command:q} {threads} {log:q} {output:q}"
+CAPTIONS = workflow.current_basedir.join("captions")
 
 
-def job(rule):
-    return [*knn.program, rule]
-
-
-def with_caption(figure, folder=workflow.current_basedir):
-    caption = folder.join(f"captions/{figure.stem}.rst")
+def add_caption(figure):
+    """Flag a published figure for `snakemake --report`, with the caption of the same name."""
+    caption = CAPTIONS.join(f"{figure.stem}.rst")
     return report(figure.as_posix(), caption=caption, category="Figures")
 
 
-def figures(wildcards):
-    return [with_caption(figure) for figure in knn.figures()]
+def list_captioned_figures(wildcards):
+    """Return the published figures for `snakemake --report`."""
+    return [add_caption(figure) for figure in knn.list_figures()]

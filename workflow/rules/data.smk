@@ -1,81 +1,83 @@
-# Features, labels, groups and findings, from files or the generator.
 rule ingest:
+    """Read or generate the data, and find its features, labels and groups."""
     input:
-        data=knn.data_files,
+        knn.list_data_files,
     output:
-        touch(knn.mark("ingest")),
+        knn.manifest("ingest"),
     log:
         knn.log("ingest"),
     threads: knn.threads("ingest")
     resources:
         mem_mb=knn.memory_mb("ingest"),
     params:
-        job=job("ingest"),
+        command=knn.command("ingest"),
     shell:
         JOB
 
 
-# The rows of predict.path. They are read early, so that a fault in them wastes no search.
 rule new_rows:
+    """Read the rows of predict.path early, so that an error in them wastes no search."""
     input:
-        ingest=done("ingest"),
+        knn.inputs("new_rows"),
     output:
-        touch(knn.mark("new_rows")),
+        knn.manifest("new_rows"),
     log:
         knn.log("new_rows"),
     threads: knn.threads("new_rows")
     resources:
         mem_mb=knn.memory_mb("new_rows"),
     params:
-        job=job("new_rows"),
+        command=knn.command("new_rows"),
     shell:
         JOB
 
 
-# The outer parts: training rows and test rows.
 rule split:
+    """Split the ingested rows into training rows and test rows."""
     input:
-        ingest=done("ingest"),
+        knn.inputs("split"),
     output:
-        touch(knn.mark("split")),
+        knn.manifest("split"),
     log:
         knn.log("split"),
     threads: knn.threads("split")
     resources:
         mem_mb=knn.memory_mb("split"),
     params:
-        job=job("split"),
+        command=knn.command("split"),
     shell:
         JOB
 
 
-# The inner parts of each outer part's training rows.
 rule folds:
+    """Assign the training rows of each split to cross-validation folds."""
     input:
-        ingest=done("ingest"),
-        split=done("split"),
+        knn.inputs("folds"),
     output:
-        touch(knn.mark("folds")),
+        knn.manifest("folds"),
     log:
         knn.log("folds"),
     threads: knn.threads("folds")
     resources:
         mem_mb=knn.memory_mb("folds"),
     params:
-        job=job("folds"),
+        command=knn.command("folds"),
     shell:
         JOB
 
 
-# The rest is planned from these sizes, so that a fault in any variant stops the run before any search.
+# The later rules are planned from the sizes of the data, the splits and the folds. They all wait for
+# this checkpoint, so that an error in any variant stops the run before any search.
 checkpoint sizes:
+    """List the artifacts from whose sizes the rest of the run is planned."""
     localrule: True
     input:
-        ingest=done("ingest"),
-        new_rows=done("new_rows"),
-        split=done("split"),
-        folds=done("folds"),
+        knn.inputs("sizes"),
     output:
-        touch(knn.mark("sizes")),
+        knn.manifest("sizes"),
     log:
         knn.log("sizes"),
+    params:
+        command=knn.command("sizes"),
+    shell:
+        JOB

@@ -1,125 +1,104 @@
-# The model to keep, fitted on all rows.
 rule fit:
+    """Fit the final model, which is the selected one, on all rows."""
     input:
-        ingest=done("ingest"),
-        select=done("select"),
-        plan=knn.planned("fit"),
+        knn.inputs("fit"),
     output:
-        touch(knn.mark("fit")),
+        knn.manifest("fit"),
     log:
         knn.log("fit"),
     threads: knn.threads("fit")
     resources:
         mem_mb=knn.memory_mb("fit"),
     params:
-        job=job("fit"),
+        command=knn.command("fit"),
     shell:
         JOB
 
 
-# That model's predictions for predict.path.
 rule apply:
+    """Classify the rows of predict.path with the final model."""
     input:
-        new_rows=done("new_rows"),
-        fit=done("fit"),
-        plan=knn.planned("apply"),
+        knn.inputs("apply"),
     output:
-        touch(knn.mark("apply")),
+        knn.manifest("apply"),
     log:
         knn.log("apply"),
     threads: knn.threads("apply")
     resources:
         mem_mb=knn.memory_mb("apply"),
     params:
-        job=job("apply"),
+        command=knn.command("apply"),
     shell:
         JOB
 
 
-# The summaries, tables, figures and page.
 rule report:
+    """Write the summaries, tables, figures and page from the results of all the steps."""
     input:
-        ingest=done("ingest"),
-        split=done("split"),
-        folds=done("folds"),
-        normalize=done("normalize"),
-        transform=done("transform"),
-        edit=done("edit"),
-        neighbours=done("neighbours"),
-        sweep=done("sweep"),
-        select=done("select"),
-        test_neighbours=done("test_neighbours"),
-        predict=done("predict"),
-        evaluate=done("evaluate"),
-        rival=done("rival"),
-        compare=done("compare"),
-        fit=done("fit"),
-        new_rows=done("new_rows"),
-        apply=done("apply"),
-        plan=knn.planned("report"),
+        knn.inputs("report"),
     output:
-        touch(knn.mark("report")),
+        knn.manifest("report"),
     log:
         knn.log("report"),
     threads: knn.threads("report")
     resources:
         mem_mb=knn.memory_mb("report"),
     params:
-        job=job("report"),
+        command=knn.command("report"),
     shell:
         JOB
 
 
-# The readable copy in results/<name>/. Its files are not this rule's outputs, since Snakemake deletes
-# a job's outputs before it starts, and the earlier results must stay whole until the new are ready.
+# The published files are not this rule's outputs. Snakemake deletes a job's outputs before it starts,
+# and the earlier results must stay whole until the new ones are ready.
 rule publish:
+    """Copy the report and the final model to results/<name>/."""
     localrule: True
     input:
-        report=done("report"),
-        fit=done("fit"),
+        knn.inputs("publish"),
     output:
-        touch(knn.mark("publish")),
+        knn.manifest("publish"),
     log:
         knn.log("publish"),
     params:
-        job=job("publish"),
+        command=knn.command("publish"),
     shell:
         JOB
 
 
-# These two rules run nothing. They let a published file be a target, or another rule's input.
 rule published:
+    """Let the files that every run publishes be targets or inputs. This runs nothing."""
     localrule: True
     input:
-        publish=done("publish"),
-        stale=knn.mark("stale"),
+        knn.list_publication,
     output:
-        knn.published,
+        knn.certain_files,
     log:
         knn.log("published"),
 
 
 rule published_file:
+    """Let any other published file be a target or an input. This runs nothing."""
     localrule: True
     input:
-        publish=done("publish"),
-        stale=knn.mark("stale"),
+        knn.list_publication,
     output:
-        (knn.results / "{file}").as_posix(),
+        knn.optional_file,
     log:
         knn.log("published/{file}"),
     wildcard_constraints:
-        file=knn.sometimes_published,
+        file=knn.optional_file_pattern,
 
 
-# One zip that can be checked years later. Its name is known only once the run is planned.
+# This rule declares no output, since the zip file is named by the run's key, which is known too late.
 rule archive:
+    """Pack the published results into one zip file in results/archive/."""
     localrule: True
     input:
-        publish=done("publish"),
+        knn.certain_files,
     log:
         knn.log("archive"),
     params:
-        job=job("archive"),
+        command=knn.command("archive"),
     shell:
-        JOB
+        "{params.command:q} {threads} {log:q}"

@@ -1,126 +1,103 @@
-# A share of the test rows' searches where they are long.
 rule test_shard:
+    """Do a share of the long searches for test_neighbours."""
     input:
-        ingest=done("ingest"),
-        split=done("split"),
-        normalize=done("normalize"),
-        transform=done("transform"),
-        edit=done("edit"),
-        select=done("select"),
+        knn.inputs("test_shard"),
     output:
-        touch(knn.mark("test_shard/{batch}")),
+        temp(knn.manifest("test_shard")),
     log:
         knn.log("test_shard/{batch}"),
-    priority: 1  # Before fit, which is short and can then fill a gap.
+    priority: 1  # It goes before fit, which is short and can then fill a gap.
     threads: knn.threads("test_shard")
     resources:
         mem_mb=knn.memory_mb("test_shard"),
     params:
-        job=job("test_shard"),
+        command=knn.command("test_shard"),
     shell:
         JOB + " {wildcards.batch}"
 
 
-# The test rows' nearest training rows, in the spaces that some split chose.
 rule test_neighbours:
+    """Find the test rows' nearest training rows, under the selected models' distances."""
     input:
-        ingest=done("ingest"),
-        split=done("split"),
-        normalize=knn.if_work("test_neighbours", "normalize"),
-        transform=knn.if_work("test_neighbours", "transform"),
-        edit=knn.if_work("test_neighbours", "edit"),
-        select=knn.if_work("test_neighbours", "select"),
-        shards=knn.planned("test_neighbours"),
+        # A newly selected model mostly has the same distance, and then needs no job here.
+        knn.inputs_unless_idle("test_neighbours"),
     output:
-        touch(knn.mark("test_neighbours")),
+        knn.manifest("test_neighbours"),
     log:
         knn.log("test_neighbours"),
-    priority: 1
+    priority: 1  # It goes before fit, which is short and can then fill a gap.
     threads: knn.threads("test_neighbours")
     resources:
         mem_mb=knn.memory_mb("test_neighbours"),
     params:
-        job=job("test_neighbours"),
+        command=knn.command("test_neighbours"),
     shell:
         JOB
 
 
-# Classes and probabilities of the test rows.
 rule predict:
+    """Predict the test rows' classes and probabilities from their neighbours."""
     input:
-        ingest=done("ingest"),
-        split=done("split"),
-        select=done("select"),
-        test_neighbours=done("test_neighbours"),
-        plan=knn.planned("predict"),
+        knn.inputs("predict"),
     output:
-        touch(knn.mark("predict")),
+        knn.manifest("predict"),
     log:
         knn.log("predict"),
     threads: knn.threads("predict")
     resources:
         mem_mb=knn.memory_mb("predict"),
     params:
-        job=job("predict"),
+        command=knn.command("predict"),
     shell:
         JOB
 
 
-# The confusion matrix and the scores.
 rule evaluate:
+    """Compute the confusion matrix and the scores of the predictions."""
     input:
-        ingest=done("ingest"),
-        predict=done("predict"),
-        plan=knn.planned("evaluate"),
+        knn.inputs("evaluate"),
     output:
-        touch(knn.mark("evaluate")),
+        knn.manifest("evaluate"),
     log:
         knn.log("evaluate"),
     threads: knn.threads("evaluate")
     resources:
         mem_mb=knn.memory_mb("evaluate"),
     params:
-        job=job("evaluate"),
+        command=knn.command("evaluate"),
     shell:
         JOB
 
 
-# Other classifiers on the same splits.
 rule rival:
+    """Fit and test other classifiers on the same splits."""
     input:
-        ingest=done("ingest"),
-        normalize=done("normalize"),
-        select=done("select"),
-        plan=knn.planned("rival"),
+        knn.inputs("rival"),
     output:
-        touch(knn.mark("rival")),
+        knn.manifest("rival"),
     log:
         knn.log("rival"),
     threads: knn.threads("rival")
     resources:
         mem_mb=knn.memory_mb("rival"),
     params:
-        job=job("rival"),
+        command=knn.command("rival"),
     shell:
         JOB
 
 
-# Each variant and rival against the base.
 rule compare:
+    """Compare the predictions of each variant and rival with those of the base."""
     input:
-        ingest=done("ingest"),
-        select=done("select"),
-        predict=done("predict"),
-        rival=done("rival"),
-        plan=knn.planned("compare"),
+        knn.inputs("compare"),
     output:
-        touch(knn.mark("compare")),
+        knn.manifest("compare"),
     log:
         knn.log("compare"),
     threads: knn.threads("compare")
     resources:
         mem_mb=knn.memory_mb("compare"),
     params:
-        job=job("compare"),
+        command=knn.command("compare"),
     shell:
         JOB

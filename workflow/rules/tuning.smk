@@ -1,142 +1,117 @@
-# Each part's fill values, centre and scale.
 rule normalize:
+    """Fit the fill values, centre and scale on the training rows of each split and fold."""
     input:
-        ingest=done("ingest"),
-        split=done("split"),
-        folds=done("folds"),
-        plan=knn.planned("normalize"),
+        knn.inputs("normalize"),
     output:
-        touch(knn.mark("normalize")),
+        knn.manifest("normalize"),
     log:
         knn.log("normalize"),
     threads: knn.threads("normalize")
     resources:
         mem_mb=knn.memory_mb("normalize"),
     params:
-        job=job("normalize"),
+        command=knn.command("normalize"),
     shell:
         JOB
 
 
-# Each part's learnt distance.
 rule transform:
+    """Learn a distance from the normalized training rows of each split and fold."""
     input:
-        ingest=done("ingest"),
-        normalize=done("normalize"),
-        plan=knn.planned("transform"),
+        knn.inputs("transform"),
     output:
-        touch(knn.mark("transform")),
+        knn.manifest("transform"),
     log:
         knn.log("transform"),
     threads: knn.threads("transform")
     resources:
         mem_mb=knn.memory_mb("transform"),
     params:
-        job=job("transform"),
+        command=knn.command("transform"),
     shell:
         JOB
 
 
-# Each part's kept training rows.
 rule edit:
+    """Choose which of the normalized and transformed training rows to keep."""
     input:
-        ingest=done("ingest"),
-        normalize=done("normalize"),
-        transform=done("transform"),
-        plan=knn.planned("edit"),
+        knn.inputs("edit"),
     output:
-        touch(knn.mark("edit")),
+        knn.manifest("edit"),
     log:
         knn.log("edit"),
     threads: knn.threads("edit")
     resources:
         mem_mb=knn.memory_mb("edit"),
     params:
-        job=job("edit"),
+        command=knn.command("edit"),
     shell:
         JOB
 
 
-# A share of the inner parts' searches where they are long. An interrupted run keeps it.
 rule shard:
+    """Do a share of the long searches for neighbours. An interrupted run keeps it."""
     input:
-        ingest=done("ingest"),
-        folds=done("folds"),
-        normalize=done("normalize"),
-        transform=done("transform"),
-        edit=done("edit"),
+        knn.inputs("shard"),
     output:
-        touch(knn.mark("shard/{batch}")),
+        temp(knn.manifest("shard")),
     log:
         knn.log("shard/{batch}"),
     threads: knn.threads("shard")
     resources:
         mem_mb=knn.memory_mb("shard"),
     params:
-        job=job("shard"),
+        command=knn.command("shard"),
     shell:
         JOB + " {wildcards.batch}"
 
 
-# Each held-out row's nearest training rows in the inner parts: short searches, and shards joined.
 rule neighbours:
+    """Find the validation rows' nearest training rows, or join the shards that did."""
     input:
-        ingest=done("ingest"),
-        folds=done("folds"),
-        normalize=done("normalize"),
-        transform=done("transform"),
-        edit=done("edit"),
-        shards=knn.planned("neighbours"),
+        knn.inputs("neighbours"),
     output:
-        touch(knn.mark("neighbours")),
+        knn.manifest("neighbours"),
     log:
         knn.log("neighbours"),
     threads: knn.threads("neighbours")
     resources:
         mem_mb=knn.memory_mb("neighbours"),
     params:
-        job=job("neighbours"),
+        command=knn.command("neighbours"),
     shell:
         JOB
 
 
-# The scores of every candidate on the inner parts.
 rule sweep:
+    """Score every candidate by cross-validation, from the validation rows' neighbours."""
     input:
-        ingest=done("ingest"),
-        folds=done("folds"),
-        neighbours=done("neighbours"),
-        plan=knn.planned("sweep"),
+        knn.inputs("sweep"),
     output:
-        touch(knn.mark("sweep")),
+        knn.manifest("sweep"),
     log:
         knn.log("sweep"),
     threads: knn.threads("sweep")
     resources:
         mem_mb=knn.memory_mb("sweep"),
     params:
-        job=job("sweep"),
+        command=knn.command("sweep"),
     shell:
         JOB
 
 
-# The chosen candidate of each outer part, and overall.
 rule select:
+    """Select a model from the sweep's scores, for each split and overall."""
     input:
-        ingest=done("ingest"),
-        split=done("split"),
-        edit=done("edit"),
-        neighbours=done("neighbours"),
-        sweep=done("sweep"),
-        plan=knn.planned("select"),
+        knn.inputs("select"),
     output:
-        touch(knn.mark("select")),
+        knn.manifest("select"),
     log:
         knn.log("select"),
     threads: knn.threads("select")
     resources:
         mem_mb=knn.memory_mb("select"),
     params:
-        job=job("select"),
+        command=knn.command("select"),
     shell:
         JOB

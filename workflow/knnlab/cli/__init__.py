@@ -1,1 +1,1 @@
-"""The `knnlab` command. `main` declares the options; each other module does one command."""
+"""The `knnlab` command. `main` declares the options; the other modules do the work."""

@@ -21,17 +21,17 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-Settings = Annotated[
+SettingsOption = Annotated[
     list[str] | None,
     typer.Option(
         "--set", metavar="KEY=VALUE", help="Set a config key, such as data.label=species."
     ),
 ]
-Cores = Annotated[int | None, typer.Option("--cores", "-c", min=1, help="By default, all.")]
+CoresOption = Annotated[int | None, typer.Option("--cores", "-c", min=1, help="By default, all.")]
 
 
 @app.callback(invoke_without_command=True)
-def _version(
+def _show_version(
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
     if version:
@@ -45,25 +45,27 @@ def run(
         list[str] | None,
         typer.Argument(help="A .yaml config, or one or more data files. By default, config.yaml."),
     ] = None,
-    settings: Settings = None,
+    settings: SettingsOption = None,
     auto: Annotated[
         bool, typer.Option("--auto", help="Learn the distance, and test the result against rivals.")
     ] = False,
-    cores: Cores = None,
+    cores: CoresOption = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", "-n", help="Say what would run.")] = False,
     profile: Annotated[str | None, typer.Option(help="slurm, or a Snakemake profile.")] = None,
 ) -> None:
     """Run an experiment, repeating only the steps that a change affects."""
-    from knnlab.cli.run import run
+    from knnlab.cli.run import run_experiment
 
-    preset = ["model.preset=auto", "rivals=[logistic, forest]"] * auto
-    run(files or [], preset + (settings or []), cores, dry_run, profile, context.obj)
+    assignments = settings or []
+    if auto:
+        assignments = ["model.preset=auto", "rivals=[logistic, forest]", *assignments]
+    run_experiment(files or [], assignments, cores, dry_run, profile, context.obj)
 
 
 @app.command()
 def init(
     data_file: Annotated[str | None, typer.Argument(help="By default, generated data.")] = None,
-    settings: Settings = None,
+    settings: SettingsOption = None,
 ) -> None:
     """Write a commented config.yaml. An existing one is never overwritten."""
     from knnlab.cli.init import init
@@ -78,24 +80,22 @@ def predict(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A CSV file to write.")
     ] = None,
-    explain_error: Annotated[
-        bool, typer.Option("--explain", help="List each row's voters.")
-    ] = False,
+    explain: Annotated[bool, typer.Option("--explain", help="List each row's neighbours.")] = False,
     force: Annotated[
         bool, typer.Option("--force", help="Replace the output file, whatever it holds.")
     ] = False,
-    settings: Settings = None,
+    settings: SettingsOption = None,
 ) -> None:
     """Classify new rows with a saved model."""
     from knnlab.cli.predict import predict
 
-    predict(model, file, output, explain_error, force, settings or [])
+    predict(model, file, output, explain, force, settings or [])
 
 
 @app.command()
 def history() -> None:
     """List every run published in this folder."""
-    from knnlab.cli.runs import show_history
+    from knnlab.cli.past_runs import show_history
 
     show_history()
 
@@ -103,10 +103,10 @@ def history() -> None:
 @app.command()
 def diff(
     first: Annotated[str, typer.Argument(help="A name, or the start of a key from the history.")],
-    second: Annotated[str, typer.Argument(help="Likewise.")],
+    second: Annotated[str, typer.Argument(help="The run to compare it with.")],
 ) -> None:
     """Show the settings and scores that differ between two runs."""
-    from knnlab.cli.runs import show_diff
+    from knnlab.cli.past_runs import show_diff
 
     show_diff(first, second)
 
@@ -117,9 +117,9 @@ def clean(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask in a terminal.")] = False,
 ) -> None:
     """Free the space of the artifacts that no published folder needs."""
-    from knnlab.cli.runs import clean
+    from knnlab.cli.past_runs import clean_store
 
-    clean(dry_run, yes)
+    clean_store(dry_run, is_confirmed=yes)
 
 
 @app.command()
@@ -130,9 +130,9 @@ def archive(
     ] = False,
 ) -> None:
     """Pack a published experiment into one zip that others can check."""
-    from knnlab.cli.archives import archive
+    from knnlab.cli.archives import archive_experiment
 
-    archive(name, not without_data)
+    archive_experiment(name, with_data=not without_data)
 
 
 @app.command()
@@ -145,12 +145,12 @@ def verify(
     max_gb: Annotated[
         float | None, typer.Option(min=0, help="The disk space that the rerun may use.")
     ] = None,
-    cores: Cores = None,
+    cores: CoresOption = None,
 ) -> None:
     """Check an archive's digests, and with --rerun its results."""
-    from knnlab.cli.archives import verify
+    from knnlab.cli.archives import verify_archive
 
-    verify(file, rerun, data, max_gb, cores)
+    verify_archive(file, rerun, data, max_gb, cores)
 
 
 def main() -> None:

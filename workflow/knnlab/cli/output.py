@@ -1,4 +1,4 @@
-"""The file that `knnlab predict -o` writes."""
+"""Checking and writing the file that `knnlab predict -o` names."""
 
 import re
 from pathlib import Path
@@ -7,30 +7,37 @@ from knnlab.errors import KnnlabError
 from knnlab.store.files import write_atomically
 from knnlab.text.phrases import make_printable
 
-_PREDICTIONS = re.compile(
-    rb'(\xef\xbb\xbf)?row,(.*,)?predicted,tied(,p_[^,"]*|,"p_([^"]|"")*")+\s*'
+_PREDICTIONS_HEADER = re.compile(
+    rb"(\xef\xbb\xbf)?"  # A byte order mark.
+    rb"row,(.*,)?predicted,tied"  # Any identifiers come after `row`.
+    rb'(,p_[^,"]*|,"p_([^"]|"")*")+\s*'  # A probability for each class, whose name may be quoted.
 )
+_MAX_HEADER_BYTES = 2**20
+
+
+def _holds_predictions(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _PREDICTIONS_HEADER.fullmatch(file.readline(_MAX_HEADER_BYTES)) is not None
 
 
 def check(output: Path, inputs: list[Path], force: bool) -> None:
-    """Refuses to replace anything but earlier predictions, unless with `force`."""
-    if not output.is_file() or not output.stat().st_size:
+    """Refuse an output that is an input, or without `force` any file but earlier predictions."""
+    if not output.is_file() or output.stat().st_size == 0:
         return
     name = make_printable(str(output))
     if any(path.exists() and output.samefile(path) for path in inputs):
         raise KnnlabError(f"-o {name} would overwrite an input. Choose another file.")
-    with output.open("rb") as file:
-        if not (force or _PREDICTIONS.fullmatch(file.readline(2**20))):
-            raise KnnlabError(
-                f"{name} exists, and is not a file of predictions. Choose another, or add --force "
-                "to replace it."
-            )
+    if not force and not _holds_predictions(output):
+        raise KnnlabError(
+            f"{name} exists, and is not a file of predictions. Choose another, or add --force "
+            "to replace it."
+        )
 
 
 def write(output: Path, content: bytes) -> None:
-    """A link, a pipe or a device is written through, and so stays what it is."""
-    is_plain = not output.exists() or (output.is_file() and output.stat().st_nlink == 1)
-    if is_plain and not output.is_symlink():
+    """Replace a plain file atomically, but write through a link, a pipe or a device."""
+    is_plain_file = output.is_file() and output.stat().st_nlink == 1
+    if not output.is_symlink() and (is_plain_file or not output.exists()):
         write_atomically(output, content)
     else:
         output.write_bytes(content)

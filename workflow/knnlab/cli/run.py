@@ -1,4 +1,4 @@
-"""`knnlab run`."""
+"""The command `knnlab run`."""
 
 from collections import Counter
 from pathlib import Path
@@ -10,61 +10,68 @@ from knnlab.config.schema import Config
 from knnlab.errors import KnnlabError
 from knnlab.pipeline import launch
 from knnlab.pipeline.plan.study import make_plan
-from knnlab.pipeline.progress import DOINGS
+from knnlab.pipeline.progress import get_displayed_step
 from knnlab.pipeline.running import run_workflow
 from knnlab.pipeline.schedule import Plan
+from knnlab.pipeline.step_table import STEPS
 from knnlab.text.tables import format_table
 
-# With these, Snakemake does something other than run, and its own output is the answer.
-_NOT_A_RUN = (
-    *("--unlock", "--report", "--dag", "--rulegraph", "--filegraph", "--d3dag", "--list"),
-    *(
-        "--summary",
-        "--detailed-summary",
-        "--lint",
-        "--delete",
-        "--help",
-        "--version",
-        "--dry",
-        "-n",
-        "-l",
-        "-h",
-    ),
+_CONFIG_SUFFIXES = (".yaml", ".yml", ".json")
+# With an option that starts so, Snakemake does something other than run, and prints the answer.
+_NON_RUNNING_OPTIONS = (
+    "--d3dag",
+    "--dag",
+    "--delete",
+    "--detailed-summary",
+    "--dry",
+    "--filegraph",
+    "--help",
+    "--lint",
+    "--list",
+    "--report",
+    "--rulegraph",
+    "--summary",
+    "--unlock",
+    "--version",
+    "-h",
+    "-l",
+    "-n",
 )
 
 
-def _config(files: list[str], assignments: list[str]) -> Config:
-    changes = parse_assignments(assignments)
-    configs = [
-        Path(file) for file in files if Path(file).suffix.lower() in (".yaml", ".yml", ".json")
-    ]
-    if configs and len(files) > 1:
+def _build_config(files: list[str], assignments: list[str]) -> Config:
+    """Return the config from a config file, from data files, or else from config.yaml."""
+    overrides = parse_assignments(assignments)
+    config_files = [Path(file) for file in files if Path(file).suffix.lower() in _CONFIG_SUFFIXES]
+    if config_files and len(files) > 1:
         raise KnnlabError(
             "Give either one config or data files. A config lists several under datasets."
         )
-    if configs or not files:
-        return validate(gather(configs, changes))
+    if config_files or not files:
+        return validate(gather(config_files, overrides))
     # A config.yaml that lies here belongs to another table, so it is not read.
-    raw = {"datasets": named_by_stems(files)} if files[1:] else {"data": {"path": files[0]}}
-    return validate(override(raw, changes))
+    if len(files) == 1:
+        return validate(override({"data": {"path": files[0]}}, overrides))
+    return validate(override({"datasets": named_by_stems(files)}, overrides))
 
 
-def _forecast(plan: Plan) -> str:
-    to_run = Counter(task.step for task in plan.to_run())
-    if not to_run:
+def _describe_dry_run(plan: Plan) -> str:
+    """Return the text that says how many tasks of each step would run, and how many be reused."""
+    n_pending = Counter(map(get_displayed_step, plan.to_run()))
+    if not n_pending:
         return f"Nothing would run: results/{plan.name}/ is up to date, and every step is reused."
-    reused = Counter(task.step for task in plan.tasks.values() if task.artifact.exists())
+    finished_tasks = [task for task in plan.tasks.values() if task.artifact.exists()]
+    n_reused = Counter(map(get_displayed_step, finished_tasks))
+    running_steps = [name for name in STEPS if n_pending[name]]
+    reused_steps = [name for name in STEPS if n_reused[name] and not n_pending[name]]
     rows = [
-        [step, str(to_run[step] or "-"), str(reused[step] or "-"), text]
-        for step, text in DOINGS.items()
-        if to_run[step] or reused[step]
+        [name, str(n_pending[name] or "-"), str(n_reused[name] or "-"), step.description]
+        for name, step in STEPS.items()
+        if n_pending[name] or n_reused[name]
     ]
     lines = [
-        f"Would run: {', '.join(step for step in DOINGS if to_run[step])}.",
-        (
-            "Reused as they are:"
-            f" {', '.join(s for s in DOINGS if reused[s] and not to_run[s]) or 'none'}."
-        ),
+        f"Would run: {', '.join(running_steps)}.",
+        f"Reused as they are: {', '.join(reused_steps) or 'none'}.",
         "",
         format_table([["step", "to run", "reused", ""], *rows], left=(0, 3)),
     ]
@@ -73,29 +80,29 @@ def _forecast(plan: Plan) -> str:
     return "\n".join(lines)
 
 
-def run(
+def run_experiment(
     files: list[str],
     assignments: list[str],
     cores: int | None,
     dry_run: bool,
     profile: str | None,
-    options: list[str],
+    snakemake_options: list[str],
 ) -> None:
-    """Run the experiment and print its summary. `options` go to Snakemake."""
-    config = _config(files, assignments)
+    """Run the experiment and print its summary. Each assignment is a text `KEY=VALUE`."""
+    config = _build_config(files, assignments)
     if profile:
         bundled_profile = launch.HOME / "profiles" / profile
         if bundled_profile.is_dir():
             profile = str(bundled_profile)
-        options = ["--profile", profile, *options]
-        cores = cores or launch.profile_cores(profile)
+        snakemake_options = ["--profile", profile, *snakemake_options]
+        cores = cores or launch.choose_profile_cores(profile)
     else:
         cores = cores or count_cores()
-    if any(option.startswith(_NOT_A_RUN) for option in options):
-        raise SystemExit(launch.call_snakemake(config, cores, options))
+    if any(option.startswith(_NON_RUNNING_OPTIONS) for option in snakemake_options):
+        raise SystemExit(launch.call_snakemake(config, cores, snakemake_options))
     if dry_run:
-        print(_forecast(make_plan(config)))
+        print(_describe_dry_run(make_plan(config)))
         return
-    plan = run_workflow(config, cores, options)
+    plan = run_workflow(config, cores, snakemake_options)
     if plan.marker.exists():
-        print(f"\n{plan.summary_text()}", end="")
+        print(f"\n{plan.read_summary_text()}", end="")

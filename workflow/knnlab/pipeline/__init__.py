@@ -1,1 +1,1 @@
-"""The workflow: the plan, its steps, and all that knows of Snakemake."""
+"""The workflow: its plan, its steps, and the code that connects them to Snakemake."""

@@ -12,7 +12,7 @@ _FAILED_JOB = re.compile(r"^Error in rule (?P<rule>\w+):\n(?: +message: (?P<mess
 _TRACEBACK = re.compile(r"^Traceback .*\n(?: .*\n|\n)*(?P<exception>.+)", re.M)
 # Snakemake heads its own errors with their class, and argparse writes "program: error: ".
 _ERROR_START = re.compile(r"^(?=\w*(?:Error|Exception)\b)|^\S+: error: ", re.M)
-_MOST_LINES = 12
+_MAX_CAUSE_LINES = 12
 
 
 def _find_cause(output: str, exit_status: int) -> str:
@@ -30,13 +30,13 @@ def _find_cause(output: str, exit_status: int) -> str:
         return f"The job {rule} ended with no message. It may have been killed for want of memory."
     last_error = _ERROR_START.split(output)[-1]
     lines = [line.strip() for line in last_error.splitlines() if line.strip()]
-    cause = " ".join(lines[-_MOST_LINES:]) or f"its exit status was {exit_status}."
+    cause = " ".join(lines[-_MAX_CAUSE_LINES:]) or f"its exit status was {exit_status}."
     return f"Snakemake could not run the workflow: {cause}"
 
 
 def explain_failure(exit_status: int, log: Path, folder: Path) -> str:
     """Return the message for the user after Snakemake has failed in the working `folder`."""
-    job_message = faults.first(folder)
+    job_message = faults.read_first_message(folder)
     if job_message:
         return job_message
     output = log.read_text(encoding="utf-8", errors="replace")

@@ -1,38 +1,53 @@
-"""What each Snakemake job runs: `python job.py FOLDER RULE THREADS LOG [BATCH]`.
+"""The script that each job runs: `python job.py FOLDER RULE THREADS LOG [OUTPUT [BATCH]]`.
 
-FOLDER holds the run's plan. `python job.py --serve SOCKET MODULES...` starts the run's server.
+FOLDER holds the run's plan, OUTPUT is the manifest to write, and BATCH says which shard to search.
+`python job.py --serve SOCKET MODULES...` starts the fork server that works for a local run's jobs.
 """
 
 import os
 import signal
 import sys
 
-# Steps must run the very source files that their keys were made from.
-if (_home := os.path.dirname(os.path.dirname(os.path.dirname(__file__)))) not in sys.path:
-    sys.path.insert(0, _home)
+# Steps must run the very source files that their keys were made from. This does without pathlib,
+# which would slow the start of every job.
+_PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+if _PACKAGE_PARENT not in sys.path:
+    sys.path.insert(0, _PACKAGE_PARENT)
 
-from knnlab.pipeline import server
+from knnlab.pipeline import server  # noqa: E402
 
 
-def _work(arguments: list[str]) -> None:
+def _do_work(arguments: list[str]) -> None:
     """Do the job's work, in its own process or in a fork of the server."""
     from knnlab.pipeline import lifetime
-    from knnlab.pipeline.rule import main
+    from knnlab.pipeline.job_work import run_job
 
     lifetime.exit_with(int(os.environ[lifetime.SNAKEMAKE_PID]))
-    main(arguments)
+    run_job(*arguments)
+
+
+def _run_server(socket_descriptor: str, *import_stages: str) -> None:
+    """Work for the run's jobs. Each import stage is a list of modules, separated by spaces."""
+    from knnlab.pipeline import libraries
+
+    # This reads nearly all the imports and the libraries' metadata, which the forks then know.
+    libraries.find_versions("report")
+    server.serve(int(socket_descriptor), [stage.split() for stage in import_stages], _do_work)
+
+
+def main(arguments: list[str]) -> None:
+    """Start the server, or have it do a job's work, or do that work here if there is none."""
+    # Artifacts are whole or absent, so there is nothing to tidy, and Ctrl-C can end a job at once.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if arguments[0] == "--serve":
+        _run_server(*arguments[1:])
+        return
+    exit_status = server.request_work(folder=arguments[0], arguments=arguments)
+    if exit_status is None:
+        _do_work(arguments)
+    else:
+        sys.exit(exit_status)
 
 
 if __name__ == "__main__":
-    # Artifacts are whole or absent, so there is nothing to tidy, and Ctrl-C can end us at once.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    if sys.argv[1] == "--serve":
-        from knnlab.pipeline import libraries
-
-        # This reads nearly all the imports and the libraries' metadata, which the forks then know.
-        libraries.find_versions("report")
-        server.serve(int(sys.argv[2]), [stage.split() for stage in sys.argv[3:]], _work)
-    elif (status := server.ask(sys.argv[1], sys.argv[1:])) is None:
-        _work(sys.argv[1:])
-    else:
-        sys.exit(status)
+    main(sys.argv[1:])

@@ -20,21 +20,24 @@ from knnlab.store.layout import SCRATCH
 
 # The Snakefile, the profiles and the commented config: in a wheel, or else in the checkout.
 HOME = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parent.parent
-_HERE = Path()
+_WORKING_DIRECTORY = Path()
+# On a cluster, the cores are those of all jobs together, and the profile limits the jobs instead.
+_UNLIMITED_CORES = 10_000
 
 
-def profile_cores(profile: str) -> int | None:
-    """The cores for a run under that Snakemake profile, or None if the profile says it itself."""
+def choose_profile_cores(profile: str) -> int | None:
+    """Return the cores for a run under a Snakemake profile, or None if the profile sets them."""
     from snakemake.cli import get_profile_dir
 
-    if (found := get_profile_dir(profile)) is None:
+    location = get_profile_dir(profile)
+    if location is None:
         raise KnnlabError(f"There is no profile {profile}. Use slurm, or a profile's folder.")
-    settings = read_file(found[1])
+    _, profile_file = location
+    settings = read_file(profile_file)
     is_local = settings.get("executor", "local") == "local"
     if "cores" in settings or (is_local and "jobs" in settings):
         return None
-    # On a cluster, the cores are those of all jobs together, and the profile limits the jobs.
-    return count_cores() if is_local else 10_000
+    return count_cores() if is_local else _UNLIMITED_CORES
 
 
 def _build_command(
@@ -77,7 +80,7 @@ def _start_process(
 
 @contextmanager
 def start_snakemake(
-    config: Config, cores: int | None, options: list[str], folder: Path = _HERE
+    config: Config, cores: int | None, options: list[str], folder: Path = _WORKING_DIRECTORY
 ) -> Iterator[tuple["subprocess.Popen[bytes]", Path]]:
     """Start a run in the working `folder`, and yield Snakemake's process and the path of its log.
 
@@ -85,7 +88,7 @@ def start_snakemake(
     """
     command = _build_command(config, cores, options, folder)
     log = folder / SCRATCH / "snakemake.log"
-    faults.clear(folder)
+    faults.clear_messages(folder)
     variables = {faults.QUIET: "1", "PYTHONUTF8": "1"}
     with log.open("wb") as output, _start_process(command, folder, variables, output) as process:
         yield process, log
@@ -93,6 +96,6 @@ def start_snakemake(
 
 def call_snakemake(config: Config, cores: int | None, options: list[str]) -> int:
     """Run Snakemake with its output on the terminal, and return its exit status."""
-    command = _build_command(config, cores, options, _HERE)
-    with _start_process(command, _HERE, variables={}, output=None) as process:
+    command = _build_command(config, cores, options, _WORKING_DIRECTORY)
+    with _start_process(command, _WORKING_DIRECTORY, variables={}, output=None) as process:
         return process.wait()

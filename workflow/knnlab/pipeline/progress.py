@@ -1,8 +1,9 @@
-"""Progress by step. It is read off the store, so it works for jobs on other machines too."""
+"""The progress of a run by step. It is read off the store, so it shows remote jobs too."""
 
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -12,84 +13,87 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextC
 
 from knnlab.errors import KnnlabError
 from knnlab.pipeline.schedule import Plan
+from knnlab.pipeline.step_table import STEPS, get_main_step
 from knnlab.store.faults import NOTE
 from knnlab.store.task import Task
 
-DOINGS = {
-    "ingest": "read the data",
-    "split": "set test rows aside",
-    "folds": "deal the training rows into folds",
-    "normalize": "learn each part's scaling",
-    "transform": "learn each part's distance",
-    "edit": "edit the training rows",
-    "shard": "search, a share at a time",
-    "neighbours": "find the neighbours",
-    "sweep": "score every candidate",
-    "select": "choose a candidate",
-    "test_neighbours": "find the test rows' neighbours",
-    "predict": "classify the test rows",
-    "evaluate": "score the predictions",
-    "fit": "fit the model to keep",
-    "apply": "read and classify the new rows",
-    "rival": "fit the rivals",
-    "compare": "compare the variants",
-    "report": "write tables, figures and the page",
-    "publish": "copy the results to their folder",
-}
+_POLL_SECONDS = 0.2
+_NAME_WIDTH = max(map(len, STEPS))
+_BAR_WIDTH = 24
 
 
-def stage(task: Task) -> str:
-    """Its key in `DOINGS`."""
-    is_test_search = task.step == "neighbours" and task.rule.startswith("test_")
-    return "test_neighbours" if is_test_search else task.step
+def get_displayed_step(task: Task) -> str:
+    """Return the step under which a task is shown. A whole search never counts as a shard."""
+    return task.rule if task.step == "shard" else get_main_step(task.rule)
 
 
-class _Board:
-    """Bars in a terminal. Elsewhere, a line as each step ends."""
+class _ProgressDisplay:
+    """A bar for each step in a terminal, and elsewhere a line as each step ends."""
 
     def __init__(self, bars: Progress) -> None:
-        self._bars, self._start = bars, time.time()
-        self._seen: set[str] = set()
-        self._ids: dict[str, TaskID] = {}
-        self._open: dict[str, Task] = {}
-        self._done: dict[str, int] = dict.fromkeys(DOINGS, 0)
+        self._bars = bars
+        self._start_time = time.time()
+        self._bar_of_step: dict[str, TaskID] = {}
+        self._tracked_keys: set[str] = set()
+        self._unfinished_tasks: dict[str, Task] = {}
+        self._n_finished: Counter[str] = Counter()
 
-    def _is_made_now(self, task: Task) -> bool:
+    def _was_made_by_this_run(self, task: Task) -> bool:
         with suppress(FileNotFoundError):
-            return task.artifact.manifest_path.stat().st_mtime > self._start
+            return task.artifact.manifest_path.stat().st_mtime > self._start_time
         return False
 
-    def update(self, plan: Plan, is_new: bool) -> None:
-        if is_new:
-            # Jobs may have finished some between two looks.
-            tasks = [*plan.to_run(), *filter(self._is_made_now, plan.tasks.values())]
-            known = {t.step + t.key: t for t in tasks if not plan.waiting or t.key in plan.waiting}
-            self._open |= {name: task for name, task in known.items() if name not in self._seen}
-            self._seen |= known.keys()
-        ended, unwanted = set(), plan.unwanted()
-        unwanted |= {own.key for key in unwanted for own in plan.tasks[key].shards.values()}
-        self._open = {name: task for name, task in self._open.items() if task.key not in unwanted}
-        for name, task in list(self._open.items()):
-            joined = task.step == "shard" and not any(
-                t.shards and not t.artifact.exists() for t in self._open.values()
-            )
-            if plan.marker.exists() or joined or task.artifact.exists():
-                self._done[stage(task)] += 1
-                ended.add(stage(self._open.pop(name)))
-        for step, doing in DOINGS.items():
-            done, left = self._done[step], sum(stage(task) == step for task in self._open.values())
-            if done + left and step not in self._ids:
-                self._ids[step] = self._bars.add_task(step, doing=doing)
-            if done + left:
-                self._bars.update(self._ids[step], completed=done, total=done + left)
-            if step in ended and self._bars.disable and (not left or step == "shard"):
-                print(f"{step:<15} {f'{done}/{done + left}':>7}  {doing}", flush=True)
+    def track(self, plan: Plan) -> None:
+        """Add the plan's tasks that are certain and that this run has done or has still to do."""
+        pending_artifacts = {task.artifact for task in plan.to_run()}
+        for key, task in plan.tasks.items():
+            if key in self._tracked_keys or (plan.waiting and key not in plan.waiting):
+                continue
+            if task.artifact in pending_artifacts or self._was_made_by_this_run(task):
+                self._tracked_keys.add(key)
+                self._unfinished_tasks[key] = task
+
+    def _drop_unwanted_tasks(self, plan: Plan) -> None:
+        """Forget the searches, and their shards, that the selected models turn out not to need."""
+        for key in plan.find_unwanted_keys():
+            self._unfinished_tasks.pop(key, None)
+            for shard in plan.tasks[key].shards.values():
+                self._unfinished_tasks.pop(shard.key, None)
+
+    def _collect_finished_tasks(self, plan: Plan) -> set[str]:
+        """Count the tasks that have finished since the last look, and return their steps."""
+        tasks = self._unfinished_tasks
+        finished_keys = {
+            key for key, task in tasks.items() if plan.marker.exists() or task.artifact.exists()
+        }
+        # Shards are removed once they are joined, which may be before they were seen.
+        joined_keys = {shard.key for key in finished_keys for shard in tasks[key].shards.values()}
+        finished_keys |= joined_keys & tasks.keys()
+        steps = [get_displayed_step(tasks.pop(key)) for key in finished_keys]
+        self._n_finished.update(steps)
+        return set(steps)
+
+    def refresh(self, plan: Plan) -> None:
+        """Look at the store, and show what has changed."""
+        self._drop_unwanted_tasks(plan)
+        advanced_steps = self._collect_finished_tasks(plan)
+        n_unfinished = Counter(map(get_displayed_step, self._unfinished_tasks.values()))
+        for name, step in STEPS.items():
+            n_finished = self._n_finished[name]
+            n_tasks = n_finished + n_unfinished[name]
+            if n_tasks == 0:
+                continue
+            if name not in self._bar_of_step:
+                self._bar_of_step[name] = self._bars.add_task(name, activity=step.description)
+            self._bars.update(self._bar_of_step[name], completed=n_finished, total=n_tasks)
+            is_worth_a_line = n_finished == n_tasks or step.joined_by is not None
+            if self._bars.disable and name in advanced_steps and is_worth_a_line:
+                count = f"{n_finished}/{n_tasks}"
+                print(f"{name:<{_NAME_WIDTH}} {count:>7}  {step.description}", flush=True)
 
 
-def follow(
-    process: "subprocess.Popen[bytes]", log: Path, plan: Plan, replan: Callable[[], Plan]
-) -> None:
-    """Until Snakemake ends. The jobs' notes in its log are passed on."""
+def _create_bars() -> Progress:
+    """Return rich's progress bars, which are disabled unless the output is a terminal."""
     # Jupyter sets FORCE_COLOR, but cannot move the cursor as the bars need.
     console = Console(
         markup=False,
@@ -98,26 +102,35 @@ def follow(
         force_jupyter=False,
         force_terminal=sys.stdout.isatty(),
     )
-    columns = (
-        TextColumn("{task.description:<15}"),
-        BarColumn(24),
+    return Progress(
+        TextColumn(f"{{task.description:<{_NAME_WIDTH}}}"),
+        BarColumn(_BAR_WIDTH),
         MofNCompleteColumn(),
-        TextColumn("{task.fields[doing]}"),
+        TextColumn("{task.fields[activity]}"),
+        console=console,
+        disable=not console.is_terminal,
     )
-    with (
-        Progress(*columns, console=console, disable=not console.is_terminal) as bars,
-        log.open("rb") as output,
-    ):
-        board, is_new, running = _Board(bars), True, True
-        while running:
-            running = process.poll() is None
-            board.update(plan, is_new)
-            for line in output.read().decode(errors="replace").splitlines():
+
+
+def show_progress(
+    process: "subprocess.Popen[bytes]", log: Path, plan: Plan, plan_again: Callable[[], Plan]
+) -> None:
+    """Show the plan's progress until Snakemake ends, and pass on the jobs' notes from its log."""
+    with _create_bars() as bars, log.open("rb") as log_file:
+        display = _ProgressDisplay(bars)
+        display.track(plan)
+        is_running = True
+        while is_running:
+            is_running = process.poll() is None
+            if not is_running:
+                display.track(plan)  # Forced steps were not pending when the plan was made.
+            display.refresh(plan)
+            for line in log_file.read().decode(errors="replace").splitlines():
                 if line.startswith(NOTE):
-                    console.print(line.removeprefix(NOTE), soft_wrap=True)
-            is_new = False
+                    bars.console.print(line.removeprefix(NOTE), soft_wrap=True)
             if plan.waiting and all(plan.tasks[key].artifact.exists() for key in plan.waiting):
-                with suppress(KnnlabError):  # Snakemake meets the same fault, and reports it.
-                    plan, is_new = replan(), True
+                with suppress(KnnlabError):  # Snakemake meets the same error, and reports it.
+                    plan = plan_again()
+                    display.track(plan)
             with suppress(subprocess.TimeoutExpired):
-                process.wait(0.2)
+                process.wait(_POLL_SECONDS)

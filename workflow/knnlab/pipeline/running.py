@@ -8,27 +8,27 @@ from knnlab.errors import KnnlabError
 from knnlab.pipeline import launch
 from knnlab.pipeline.failures import explain_failure
 from knnlab.pipeline.plan.study import make_plan
-from knnlab.pipeline.progress import follow
+from knnlab.pipeline.progress import show_progress
 from knnlab.pipeline.schedule import Plan
 from knnlab.store import lock
-from knnlab.store.digests import handed_down
+from knnlab.store.digests import share_digests
 
 
-def run_workflow(config: Config, cores: int | None, options: list[str]) -> Plan:
-    """Bring the config's results up to date, showing progress. `options` go to Snakemake."""
+def run_workflow(config: Config, cores: int | None, snakemake_options: list[str]) -> Plan:
+    """Bring the config's results up to date while showing progress, and return the final plan."""
     plan = make_plan(config)
-    if plan.is_published() and not options:
+    if plan.is_published() and not snakemake_options:
         print(f"Nothing to run: results/{plan.name}/ is up to date.")
         return plan
-    replan = partial(make_plan, config, digests=plan.digests)
-    with lock.held("launch"), handed_down(plan.digests):
+    plan_again = partial(make_plan, config, digests=plan.digests)
+    with lock.hold("launch"), share_digests(plan.digests):
         lock.require_free()
-        with launch.start_snakemake(config, cores, options) as (process, log):
-            follow(process, log, plan, replan)
+        with launch.start_snakemake(config, cores, snakemake_options) as (process, log):
+            show_progress(process, log, plan, plan_again)
     if process.returncode:
         raise KnnlabError(explain_failure(process.returncode, log, Path()))
-    plan = replan()
-    if not plan.marker.exists() and not options:
+    plan = plan_again()
+    if not plan.marker.exists() and not snakemake_options:  # An option such as --until stops early.
         raise KnnlabError(
             "The data, a library or knnlab itself changed while the run started. Run again."
         )

@@ -1,8 +1,8 @@
 """A process that imports the libraries once, and forks for each job of a local run on Linux.
 
-Importing NumPy, numba and Matplotlib takes longer than most steps do. A job asks the server to do
-its work, and waits; where none answers, it does the work itself. Every job loads this module, so it
-is light.
+Importing NumPy, numba and Matplotlib takes longer than most steps do. So a job asks the server to
+do its work, and waits. Where no server answers, the job does the work itself. Every job loads this
+module, so it imports nothing that is slow.
 """
 
 import gc
@@ -15,53 +15,68 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 
-_SOCKET = "server"  # In the run's folder, and only for its owner.
-_TAKEN = b"\xff"
-Work = Callable[[list[str]], None]
+_SOCKET_NAME = "server"  # The socket is in the run's scratch folder.
+_OWNER_ONLY = 0o600
+_MAX_WAITING_JOBS = 1024
+_MAX_REQUEST_BYTES = 2**20
+_ACCEPTED = b"\xff"  # The server's first reply. Its second is one byte with the exit status.
+_FAILURE = 1
+
+# A function that does a job's work, given the job's command-line arguments.
+JobFunction = Callable[[list[str]], None]
 
 
-def ask(folder: str, arguments: list[str]) -> int | None:
-    """The work's exit status, or None if no server took it."""
+def request_work(folder: str, arguments: list[str]) -> int | None:
+    """Have the folder's server do a job. Return the exit status, or None if no server accepts."""
     if sys.platform != "linux":
         return None
-    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as line:
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as connection:
         try:
-            line.connect(os.path.join(folder, _SOCKET))
-            line.send(marshal.dumps((arguments, dict(os.environ))))
-            if line.recv(1) != _TAKEN:
+            connection.connect(os.path.join(folder, _SOCKET_NAME))
+            connection.send(marshal.dumps((arguments, dict(os.environ))))
+            if connection.recv(1) != _ACCEPTED:
                 return None
         except OSError:
             return None
-        return (line.recv(1) or b"\x01")[0]  # Silence means that it was killed.
+        reply = connection.recv(1)
+        return reply[0] if reply else _FAILURE  # A fork that is killed does not reply.
 
 
-def _do(line: socket.socket, work: Work) -> None:
-    """In a fork, which ends at once if the job that asked does."""
+def _handle_request(connection: socket.socket, do_work: JobFunction) -> None:
+    """Do one job's work in this fork, which ends at once if that job does."""
     import fcntl
 
-    arguments, environment = marshal.loads(line.recv(2**20))
+    arguments, environment = marshal.loads(connection.recv(_MAX_REQUEST_BYTES))
     os.environ.update(environment)
-    fcntl.fcntl(line, fcntl.F_SETOWN, os.getpid())
-    fcntl.fcntl(line, fcntl.F_SETFL, os.O_ASYNC)  # The line's closing now raises SIGIO.
-    line.send(_TAKEN)
-    status = 0
+    # From here on, the closing of the connection raises SIGIO, which ends the process.
+    fcntl.fcntl(connection, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(connection, fcntl.F_SETFL, os.O_ASYNC)
+    connection.send(_ACCEPTED)
+    exit_status = 0
     try:
-        work(arguments)
+        do_work(arguments)
     except SystemExit:
-        status = 1
+        exit_status = _FAILURE
     sys.stdout.flush()
     sys.stderr.flush()
-    line.send(bytes([status]))
+    connection.send(bytes([exit_status]))
 
 
-def _answer(listener: socket.socket, until: int, work: Work) -> None:
-    """Until that pipe is closed. Then wait for the forks, and end."""
-    while until not in select.select([listener.fileno(), until], [], [])[0]:
-        with suppress(BlockingIOError), listener.accept()[0] as line:  # Another may be quicker.
-            if not os.fork():
+def _accept_requests(listener: socket.socket, stop_pipe: int, do_work: JobFunction) -> None:
+    """Fork for each request until `stop_pipe` closes. Then wait for the forks, and exit."""
+    while True:
+        readable, _, _ = select.select([listener.fileno(), stop_pipe], [], [])
+        if stop_pipe in readable:
+            break
+        try:
+            connection, _ = listener.accept()
+        except BlockingIOError:  # The process of another import stage was quicker.
+            continue
+        with connection:
+            if os.fork() == 0:
                 try:
                     listener.close()
-                    _do(line, work)
+                    _handle_request(connection, do_work)
                 finally:
                     os._exit(0)
     listener.close()
@@ -71,39 +86,55 @@ def _answer(listener: socket.socket, until: int, work: Work) -> None:
     os._exit(0)
 
 
-def serve(descriptor: int, stages: list[list[str]], work: Work) -> None:
-    """Until the input is closed. A successor imports each later stage, so that no job waits."""
-    listener = socket.socket(fileno=descriptor)
+def _import_modules(modules: list[str]) -> None:
+    """Import the modules, and exempt their objects from garbage collection."""
+    gc.disable()
+    for module in modules:
+        with suppress(Exception):  # The job that needs the module will say what is wrong.
+            import_module(module)
+    gc.freeze()  # A fork that looked for garbage among these objects would have to copy them.
+    gc.enable()
+
+
+def serve(socket_descriptor: int, import_stages: list[list[str]], do_work: JobFunction) -> None:
+    """Work for jobs until standard input closes.
+
+    No job waits for a later stage of imports: a child process imports that stage while its parent
+    goes on accepting requests, and takes over once it is ready.
+    """
+    listener = socket.socket(fileno=socket_descriptor)
     listener.setblocking(False)
-    for number, stage in enumerate(stages):
-        ready, busy = os.pipe()
-        if number and os.fork():
-            os.close(busy)
-            _answer(listener, ready, work)
-        gc.disable()
-        for module in stage:
-            with suppress(Exception):  # The job that needs it will say what is wrong.
-                import_module(module)
-        gc.freeze()  # No fork then looks for garbage among the modules, and so copies them.
-        gc.enable()
-        os.close(busy)
-    _answer(listener, sys.stdin.fileno(), work)
+    first_stage, *later_stages = import_stages
+    _import_modules(first_stage)
+    for modules in later_stages:
+        read_end, write_end = os.pipe()
+        is_parent = os.fork() != 0
+        if is_parent:
+            os.close(write_end)
+            _accept_requests(listener, read_end, do_work)
+        _import_modules(modules)
+        os.close(write_end)  # This tells the parent to stop.
+    _accept_requests(listener, sys.stdin.fileno(), do_work)
 
 
 @contextmanager
-def running(program: list[str], folder: str, stages: list[list[str]]) -> Iterator[None]:
-    """`program` is `job.py`. On a file system without sockets, there is no server."""
+def run_server(program: list[str], folder: str, import_stages: list[list[str]]) -> Iterator[None]:
+    """Keep a server running in the folder during the block, if its file system has sockets.
+
+    `program` is the command that starts `job.py`.
+    """
     import subprocess
 
-    path, process = os.path.join(folder, _SOCKET), None
+    socket_path = os.path.join(folder, _SOCKET_NAME)
+    process = None
     with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
         with suppress(FileNotFoundError):
-            os.unlink(path)
-        listener.bind(path)
-        os.chmod(path, 0o600)
-        listener.listen(1024)
+            os.unlink(socket_path)
+        listener.bind(socket_path)
+        os.chmod(socket_path, _OWNER_ONLY)
+        listener.listen(_MAX_WAITING_JOBS)
         process = subprocess.Popen(
-            [*program, "--serve", str(listener.fileno()), *map(" ".join, stages)],
+            [*program, "--serve", str(listener.fileno()), *map(" ".join, import_stages)],
             stdin=subprocess.PIPE,
             pass_fds=[listener.fileno()],
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # A process with threads must not fork.
@@ -112,6 +143,6 @@ def running(program: list[str], folder: str, stages: list[list[str]]) -> Iterato
         yield
     finally:
         with suppress(OSError):
-            os.unlink(path)
+            os.unlink(socket_path)
         if process:
             process.communicate()

@@ -1,4 +1,4 @@
-"""The config, from what Snakemake was given."""
+"""Loading the config from the files and the values that Snakemake was given."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The source files that each step's results depend on, and so that are part of its key.
+"""The source files that each step's results depend on, and whose digest is part of its key.
 
 They are the step's module, all that it imports from the package at any depth, and the templates
 beside those.
@@ -17,42 +17,49 @@ _DEFERRED_IMPORT = re.compile(r'defer\(\s*"knnlab\.([\w.]+)"')
 
 @cache
 def imported_by(file: Path) -> frozenset[Path]:
-    """The package's files that this one imports anywhere, inside functions too."""
-    found: set[Path] = set()
+    """Return the package's files that a source file imports anywhere, inside functions too."""
     source = file.read_text(encoding="utf-8")
-    deferred = [(module, "") for module in _DEFERRED_IMPORT.findall(source)]
-    for module, names in _IMPORT.findall(source) + deferred:
-        base = PACKAGE.joinpath(*module.split("."))
-        places = [base, *(base / name for name in re.findall(r"\w+", names) if base.is_dir())]
-        found |= {
-            own
-            for p in places
-            for own in (p.with_suffix(".py"), p / "__init__.py")
-            if own.is_file()
-        }
-    return frozenset(found)
+    deferred_imports = [(module, "") for module in _DEFERRED_IMPORT.findall(source)]
+    module_paths = []
+    for module, imported_names in _IMPORT.findall(source) + deferred_imports:
+        module_path = PACKAGE.joinpath(*module.split("."))
+        module_paths.append(module_path)
+        if module_path.is_dir():  # The names that come from a package may be its modules.
+            module_paths += [module_path / name for name in re.findall(r"\w+", imported_names)]
+    return frozenset(
+        source_file
+        for path in module_paths
+        for source_file in (path.with_suffix(".py"), path / "__init__.py")
+        if source_file.is_file()
+    )
 
 
 @cache
 def files_of(step: str) -> list[Path]:
-    """In an order that is the same on every system."""
-    found, todo = set[Path](), [PACKAGE / "pipeline" / "steps" / f"{step}.py"]
-    while todo:
-        if (file := todo.pop()) not in found:
-            found.add(file)
-            todo += imported_by(file)
-    folders = {file.parent / "templates" for file in found}
-    return sorted(found.union(*(folder.glob("*.*") for folder in folders)), key=Path.as_posix)
+    """Return a step's source files and templates, in an order that is the same on every system."""
+    files: set[Path] = set()
+    unvisited = [PACKAGE / "pipeline" / "steps" / f"{step}.py"]
+    while unvisited:
+        file = unvisited.pop()
+        if file not in files:
+            files.add(file)
+            unvisited += imported_by(file)
+    for template_folder in {file.parent / "templates" for file in files}:
+        files.update(template_folder.glob("*.*"))
+    return sorted(files, key=Path.as_posix)
 
 
 @cache
-def _digest(file: Path, size: int, changed: int) -> bytes:
+def _hash_file(file: Path, size: int, modified_ns: int) -> bytes:
+    """Return a source file's digest. Its size and its time only key the cache."""
     # Git may have changed the line ends, which changes no result.
     return hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).digest()
 
 
 def digest_of(step: str) -> str:
-    """Of the step's files as they are now."""
-    stats = ((file, file.stat()) for file in files_of(step))
-    digests = (_digest(file, stat.st_size, stat.st_mtime_ns) for file, stat in stats)
-    return hashlib.sha256(b"".join(digests)).hexdigest()
+    """Return one digest of all the step's source files as they are now."""
+    digest = hashlib.sha256()
+    for file in files_of(step):
+        status = file.stat()
+        digest.update(_hash_file(file, status.st_size, status.st_mtime_ns))
+    return digest.hexdigest()

@@ -1,1 +1,1 @@
-"""What knnlab keeps on disk: artifacts, published folders, history and archives."""
+"""What knnlab keeps on disk: the steps' artifacts, the published folders and the history."""

@@ -1,4 +1,4 @@
-"""Finding what no published folder needs."""
+"""Finding the artifacts that no published folder needs."""
 
 import re
 from contextlib import suppress
@@ -7,47 +7,63 @@ from pathlib import Path
 
 from knnlab.store import published
 from knnlab.store.artifact import Artifact
-from knnlab.store.files import TEMPORARY
+from knnlab.store.files import KEY_LENGTH, is_temporary
 from knnlab.store.layout import MANIFEST, STORE
 
-_KEY = re.compile("[0-9a-f]{16}")
-_LEFTOVER = re.compile(re.escape(TEMPORARY) + "[0-9a-f]{12}")
+_KEY = re.compile(f"[0-9a-f]{{{KEY_LENGTH}}}")
 
 
 @dataclass(frozen=True)
-class Unused:
-    """The files of one artifact or one interrupted write. Only those that knnlab wrote."""
+class UnusedArtifact:
+    """The files that knnlab wrote for an unused artifact, or for one that it did not finish."""
 
     folder: Path
     files: list[Path]
 
     @property
-    def size(self) -> int:
+    def n_bytes(self) -> int:
+        """The size of all the files together."""
         return sum(path.stat().st_size for path in self.files)
 
     def remove(self) -> None:
+        """Remove the files, and their folder unless the user keeps something in it."""
         for path in self.files:
             path.unlink()
-        with suppress(OSError):  # It stays if a user keeps a file in it.
+        with suppress(OSError):
             self.folder.rmdir()
 
 
-def unused() -> list[Unused]:
-    needed: set[str] = set()
-    for folder in published.folders():
-        record = published.provenance(folder)
-        needed |= {record["run"], *(step["key"] for step in record["steps"])}
-    found = []
+def _find_needed_keys() -> set[str]:
+    """Return the keys of the artifacts that the published folders were made from."""
+    needed_keys = set()
+    for folder in published.list_folders():
+        provenance = published.provenance(folder)
+        needed_keys.add(provenance["run"])
+        needed_keys.update(step["key"] for step in provenance["steps"])
+    return needed_keys
+
+
+def _list_written_files(folder: Path) -> list[Path]:
+    """Return the paths that knnlab wrote in a folder of the store, and none of the user's."""
+    if is_temporary(folder):
+        return list(folder.iterdir())
+    if not _KEY.fullmatch(folder.name):
+        return []
+    manifest = Artifact(folder.parent.name, folder.name).read_manifest()
+    if manifest is None:
+        return []
+    # The manifest goes first, so that an interrupted clean leaves no half artifact.
+    return [folder / name for name in (MANIFEST, *filter(published.is_inside, manifest["files"]))]
+
+
+def find_unused_artifacts() -> list[UnusedArtifact]:
+    """Return all that `knnlab clean` would remove from the steps' folders."""
+    needed_keys = _find_needed_keys()
+    unused_artifacts = []
     for folder in sorted(STORE.glob("*/*")):
-        if folder.is_symlink() or not folder.is_dir() or folder.name in needed:
+        if folder.is_symlink() or not folder.is_dir() or folder.name in needed_keys:
             continue
-        step, files = folder.parent.name, []
-        if _LEFTOVER.fullmatch(folder.name):
-            files = list(folder.iterdir())
-        elif _KEY.fullmatch(folder.name) and (own := Artifact(step, folder.name).read_manifest()):
-            # The manifest goes first, so that an interrupted clean leaves no half artifact.
-            names = [MANIFEST, *filter(published.is_inside, own["files"])]
-            files = [folder / name for name in names]
-        if files := [path for path in files if path.is_file()]:
-            found.append(Unused(folder, files))
-    return found
+        files = [path for path in _list_written_files(folder) if path.is_file()]
+        if files:
+            unused_artifacts.append(UnusedArtifact(folder, files))
+    return unused_artifacts

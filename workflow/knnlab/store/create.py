@@ -8,7 +8,7 @@ from pathlib import Path
 
 from knnlab.store import lock
 from knnlab.store.artifact import Artifact
-from knnlab.store.files import FORMAT, Json, file_sha256, seal, temporary_beside
+from knnlab.store.files import FORMAT, Json, file_sha256, name_temporary_sibling, seal
 from knnlab.store.layout import MANIFEST
 
 
@@ -31,7 +31,7 @@ def create_artifact(
 
     The manifest holds the fields of `description`, and the facts that `make` returns.
     """
-    temporary = temporary_beside(artifact.folder)
+    temporary = name_temporary_sibling(artifact.folder)
     temporary.mkdir(parents=True)
     try:
         start = time.perf_counter()

@@ -1,11 +1,12 @@
-"""One writer at a time in a store, from whichever working directory it is reached.
+"""Locks that admit one writer at a time to a store, from whichever folder it is reached.
 
-Snakemake's own lock lets two runs proceed when their files differ, but both would publish.
-This one is the operating system's, so it ends with its process.
+Snakemake's own lock lets two runs proceed when their files differ, but both would publish. These
+locks are the operating system's, so each ends with its process. There is one for each purpose.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -13,10 +14,15 @@ from knnlab.errors import KnnlabError
 from knnlab.store.layout import STORE
 
 
+def _get_lock_path(purpose: str) -> Path:
+    return STORE / f".{purpose}.lock"
+
+
 @contextmanager
-def held(purpose: str = "run") -> Iterator[None]:
+def hold(purpose: str = "run") -> Iterator[None]:
+    """Hold a lock during the block, or raise `KnnlabError` at once if it is taken."""
     STORE.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(STORE / f".{purpose}.lock", timeout=0, thread_local=False)
+    lock = FileLock(_get_lock_path(purpose), timeout=0, thread_local=False)
     try:
         lock.acquire()
     except Timeout:
@@ -31,20 +37,11 @@ def held(purpose: str = "run") -> Iterator[None]:
 
 
 def wait_for(purpose: str) -> FileLock:
-    """Return a lock for a `with` block, which waits for its turn where `held` would refuse."""
-    return FileLock(STORE / f".{purpose}.lock")
-
-
-def is_held() -> bool:
-    """Whether a run is under way. Asking makes no folder."""
-    try:
-        if STORE.is_dir():
-            require_free()
-    except KnnlabError:
-        return True
-    return False
+    """Return a lock for a `with` block, which waits for its turn where `hold` would refuse."""
+    return FileLock(_get_lock_path(purpose))
 
 
 def require_free() -> None:
-    with held():
+    """Raise `KnnlabError` if a run is under way."""
+    with hold():
         pass

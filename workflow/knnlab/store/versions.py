@@ -8,10 +8,30 @@ from importlib import metadata
 from knnlab import __version__
 from knnlab.store.files import Json
 
+# The packages whose versions a run's provenance records.
 PACKAGES = (
-    *("filelock", "h5py", "jinja2", "llvmlite", "markupsafe", "matplotlib", "numba", "numpy"),
-    *("pandas", "pillow", "psutil", "pyarrow", "pydantic", "python-calamine", "pyyaml", "rich"),
-    *("narwhals", "scikit-learn", "scipy", "snakemake", "threadpoolctl", "typer"),
+    "filelock",
+    "h5py",
+    "jinja2",
+    "llvmlite",
+    "markupsafe",
+    "matplotlib",
+    "numba",
+    "numpy",
+    "pandas",
+    "pillow",
+    "psutil",
+    "pyarrow",
+    "pydantic",
+    "python-calamine",
+    "pyyaml",
+    "rich",
+    "narwhals",
+    "scikit-learn",
+    "scipy",
+    "snakemake",
+    "threadpoolctl",
+    "typer",
 )
 
 
@@ -26,13 +46,16 @@ def installed(packages: Iterable[str] = PACKAGES) -> dict[str, str]:
 
 
 def recorded(provenance: Json) -> dict[str, dict[str, list[str]]]:
-    """For each package, each version that a run's steps used and those steps, the earliest first.
+    """Return the steps that used each version of each package, as `result[package][version]`.
 
-    Steps may be older than the report, which is the only one to note every installed package.
+    A run may reuse steps that older versions made. The versions and the steps are in the order of
+    the provenance, and then comes the report, which alone notes every installed package.
     """
-    found: dict[str, dict[str, list[str]]] = {}
-    for step in [*provenance["steps"], {"step": "report", "versions": provenance["versions"]}]:
+    steps_by_version: dict[str, dict[str, list[str]]] = {}
+    report = {"step": "report", "versions": provenance["versions"]}
+    for step in [*provenance["steps"], report]:
         for package, version in step["versions"].items():
-            steps = found.setdefault(package, {}).setdefault(version, [])
-            steps += [step["step"]] * (step["step"] not in steps)
-    return dict(sorted(found.items()))
+            step_names = steps_by_version.setdefault(package, {}).setdefault(version, [])
+            if step["step"] not in step_names:
+                step_names.append(step["step"])
+    return dict(sorted(steps_by_version.items()))

@@ -5,23 +5,28 @@ from collections.abc import Container, Sequence
 
 from knnlab.text.phrases import shorten
 
+_MAX_CELL_WIDTH = 120
+_GAP = "  "  # It comes before every column.
 
-def _width(text: str) -> int:
-    """Chinese characters take two cells, and accents none."""
-    return sum(
-        (unicodedata.east_asian_width(c) in "WF") + (not unicodedata.combining(c)) for c in text
-    )
+
+def _measure_width(text: str) -> int:
+    """Return the columns that a text takes in a terminal: two for Chinese, and none for accents."""
+    n_wide = sum(unicodedata.east_asian_width(character) in ("W", "F") for character in text)
+    n_combining = sum(bool(unicodedata.combining(character)) for character in text)
+    return len(text) + n_wide - n_combining
 
 
 def format_table(rows: Sequence[Sequence[str]], left: Container[int] = (0,)) -> str:
-    """The columns in `left` are set flush left, and the others flush right."""
-    texts = [[shorten(cell, 120) for cell in row] for row in rows]
-    widths = [max(map(_width, column)) for column in zip(*texts, strict=True)]
+    """Return the rows as lines, with the columns in `left` flush left and the rest flush right."""
+    short_rows = [[shorten(cell, _MAX_CELL_WIDTH) for cell in row] for row in rows]
+    widths = [max(map(_measure_width, column)) for column in zip(*short_rows, strict=True)]
 
-    def padded(position: int, text: str) -> str:
-        padding = " " * (widths[position] - _width(text))
-        return text + padding if position in left else padding + text
+    def pad_cell(column: int, text: str) -> str:
+        padding = " " * (widths[column] - _measure_width(text))
+        return text + padding if column in left else padding + text
 
-    return "\n".join(
-        ("  " + "  ".join(map(padded, range(len(row)), row))).rstrip() for row in texts
-    )
+    lines = [
+        "".join(_GAP + pad_cell(column, text) for column, text in enumerate(row))
+        for row in short_rows
+    ]
+    return "\n".join(line.rstrip() for line in lines)

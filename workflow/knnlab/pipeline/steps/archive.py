@@ -1,4 +1,4 @@
-"""`snakemake archive`: the archive of the run that was just published."""
+"""The step behind `snakemake archive`, which packs the run that was just published."""
 
 import sys
 
@@ -8,4 +8,6 @@ from knnlab.store.task import Task
 
 
 def run(task: Task) -> None:
-    print(f"{NOTE}{write_archive(task.settings['name'])}", file=sys.stderr)
+    """Write the archive of the published folder in the setting `name`, and say where it is."""
+    written_archive = write_archive(task.settings["name"])
+    print(f"{NOTE}{written_archive}", file=sys.stderr)

@@ -1,25 +1,32 @@
-"""The readable copy in `results/<name>/`, and its line in the history."""
+"""The step that copies the results to `results/<name>/`, and records the run in the history."""
 
 import sys
 
 from knnlab.store import history, lock, published
 from knnlab.store.faults import NOTE
+from knnlab.store.publication import ArtifactFile, publish_files
 from knnlab.store.task import Task
 
 
 def run(task: Task) -> None:
-    """The first of the inputs is the whole study's report."""
+    """Publish the files of the task's inputs, the first of which is the whole study's report.
+
+    The settings give the folder's `name`, the subfolder that each input goes `to`, and the
+    fingerprints of the data as `source`.
+    """
+    name = task.settings["name"]
     artifacts = task.all_of("files")
-    report, study = artifacts[0], artifacts[0].settings["study"]
     files = {
-        folder + name: (artifact, name)
-        for folder, artifact in zip(task.settings["to"], artifacts, strict=True)
-        for name in artifact.files
+        subfolder + file_name: ArtifactFile(artifact, file_name)
+        for subfolder, artifact in zip(task.settings["to"], artifacts, strict=True)
+        for file_name in artifact.files
     }
+    report = artifacts[0]
+    study = report.settings["study"]
     # Two uses of the workflow as a module may publish at once, or an archive may be being written.
     with lock.wait_for("publish"):
-        notes = published.publish(task.settings["name"], task.settings["source"], files)
-        history.record(report.json("summary.json"), study["config"], study["data"])
-        published.marker(task.settings["name"], task.key).touch()
+        notes = publish_files(name, task.settings["source"], files)
+        history.record_run(report.json("summary.json"), study["config"], study["data"])
+        published.get_marker_path(name, task.key).touch()
     for note in notes:
         print(NOTE + note, file=sys.stderr)

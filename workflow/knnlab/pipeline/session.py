@@ -1,0 +1,88 @@
+"""What Snakemake's main process sets up around the jobs of a run, and how it ends the run."""
+
+import atexit
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
+
+from knnlab.errors import USER_ERRORS, explain_error
+from knnlab.pipeline import server
+from knnlab.pipeline.plan import cost
+from knnlab.pipeline.schedule import Plan
+from knnlab.pipeline.sources import PACKAGE
+from knnlab.store import faults, lock
+from knnlab.store.artifact import DAMAGE
+from knnlab.store.task import Task
+from knnlab.text.phrases import escape_unencodable
+
+JOB_PROGRAM = [sys.executable, "-P", str(PACKAGE / "pipeline" / "job.py")]
+
+
+@contextmanager
+def exit_on_user_error() -> Iterator[None]:
+    """Turn a user's error in the block into one message, which Snakemake wraps in no traceback."""
+    try:
+        yield
+    except USER_ERRORS as error:
+        message = explain_error(error)
+        launcher_prints_it = faults.QUIET in os.environ and faults.leave("plan", message)
+        if not launcher_prints_it:
+            atexit.register(print, f"\nError: {message}", file=sys.stderr)
+        raise SystemExit(1) from None
+
+
+def _enter_until_exit(context: AbstractContextManager[None]) -> None:
+    stack = ExitStack()
+    stack.enter_context(context)
+    atexit.register(stack.close)
+
+
+@cache  # One process may use the workflow as several modules.
+def lock_store_until_exit() -> None:
+    """Keep other runs out of the store, and forget the error messages of earlier ones."""
+    _enter_until_exit(lock.hold())
+    faults.clear_messages()
+
+
+def _list_import_stages(tasks: list[Task]) -> list[list[str]]:
+    """Return the modules that the tasks will need, in groups, in the order that they will."""
+    step_modules = dict.fromkeys(f"knnlab.pipeline.steps.{task.step}" for task in tasks)
+    stages = [["knnlab.pipeline.job_work", "numpy"], [*step_modules, "scipy.special"]]
+    if cost.wants_numba(sum(task.seconds for task in tasks), len(tasks)):
+        stages.append(["knnlab.search.scan"])
+    stages.append(
+        ["knnlab.report.figures", "knnlab.report.page", "matplotlib.backends.backend_agg"]
+    )
+    return stages
+
+
+def serve_jobs_until_exit(folder: Path, tasks: list[Task]) -> None:
+    """Start the fork server in the run's scratch folder, if it can run here and would save time."""
+    if sys.platform == "linux" and len(tasks) > 1:
+        _enter_until_exit(server.run_server(JOB_PROGRAM, str(folder), _list_import_stages(tasks)))
+
+
+def _discard_damaged_artifacts(plan: Plan) -> None:
+    for task in plan.tasks.values():
+        if task.artifact.exists() and not task.artifact.is_whole():
+            task.artifact.discard()
+
+
+def report_outcome(plan: Plan | None, shows_summary: bool) -> None:
+    """Print a job's error or else the run's summary, unless knnlab's launcher will do that.
+
+    If a job met a damaged artifact, all such are discarded, so that one more run is enough.
+    """
+    error_message = faults.read_first_message()
+    if plan and error_message and DAMAGE in error_message:
+        _discard_damaged_artifacts(plan)
+    if faults.QUIET in os.environ:
+        return
+    escape_unencodable(sys.stdout, sys.stderr)
+    if error_message:
+        print(f"\nError: {error_message}", file=sys.stderr)
+    elif shows_summary and plan and plan.is_published():
+        print(f"\n{plan.read_summary_text()}")
