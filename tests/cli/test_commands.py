@@ -55,7 +55,8 @@ def test_run_needs_no_config_and_shows_progress_then_the_summary():
     assert "Choice" in knnlab(*arguments).stdout
     forecast = knnlab(*arguments, "--set", "select.rule=one_se", "-n").stdout.splitlines()
     assert forecast[0].startswith("Would run: select, predict")
-    assert forecast[1] == "Reused as they are: ingest, split, folds, normalize, neighbours, sweep."
+    reused = "ingest, split, folds, normalize, neighbours, sweep, test_neighbours"
+    assert forecast[1] == f"Reused as they are: {reused}."
 
 
 @pytest.mark.parametrize(
