@@ -8,9 +8,8 @@ from scipy.spatial import KDTree
 
 from knnlab.arrays.types import Floats, Ints
 from knnlab.evaluation.predictions import Predictions
-from knnlab.methods.selection import ScoringOptions
-from knnlab.methods.selection import CutoffRule
 from knnlab.evaluation.scoring import score
+from knnlab.methods.selection import CutoffRule, ScoringOptions
 
 N_FOLDS = 5
 TWO_CLASSES = ScoringOptions(positive=1, false_negative=10, false_positive=1)

@@ -14,8 +14,8 @@ from benchmarks.simulation.populations import (
     RealTable,
 )
 from benchmarks.simulation.study import Design, Scenario
-from knnlab.methods.selection import CutoffRule
 from knnlab.evaluation.summary import BINARY
+from knnlab.methods.selection import CutoffRule
 
 _CLASS_SCORES = ("accuracy", "balanced_accuracy", "macro_f1")
 _ALL_SCORES = (*_CLASS_SCORES, *BINARY, "cost", "log_loss")

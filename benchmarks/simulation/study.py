@@ -11,13 +11,13 @@ from benchmarks.simulation.populations import Population
 from knnlab.arrays.types import Floats, Ints
 from knnlab.constants import LEVEL
 from knnlab.evaluation import intervals, significance
-from knnlab.methods.selection import ScoringOptions
 from knnlab.evaluation.split_predictions import SplitPredictions
-from knnlab.methods.scores import SCORES
 from knnlab.evaluation.training_variance import Tuning, resample_cutoff
-from knnlab.model_selection.subsampling import subsample_and_flip
+from knnlab.methods.scores import SCORES
+from knnlab.methods.selection import ScoringOptions
 from knnlab.model_selection.splits import Folds
 from knnlab.model_selection.splitters import make_test_splits
+from knnlab.model_selection.subsampling import subsample_and_flip
 from knnlab.model_selection.testing import outcomes_of
 from knnlab.targets.voting import Votes
 
@@ -39,7 +39,9 @@ class Design:
             labels, groups, self.method, self.test_ratio, n_folds, self.repeats, seed
         )
         if self.train_size or self.label_noise:
-            return subsample_and_flip(splits, labels, groups, seed, self.train_size, self.label_noise)
+            return subsample_and_flip(
+                splits, labels, groups, seed, self.train_size, self.label_noise
+            )
         return splits
 
 
@@ -107,7 +109,9 @@ def simulate(scenario: Scenario, seed: int) -> Study:
         tuning = Tuning(
             has_candidates=len(scenario.classifier.ks) > 1,
             is_plain_vote=scenario.classifier.cutoff is None,
-            cutoff_tables=resample_cutoff(predictions, rule, test_groups, options) if rule else None,
+            cutoff_tables=resample_cutoff(predictions, rule, test_groups, options)
+            if rule
+            else None,
         )
         return models, TestResult(predictions, tuning)
 
@@ -144,7 +148,8 @@ def judge(study: Study, score: str, options: ScoringOptions) -> Judgement | None
     """Check a score's interval and tests against the truth. Return None if knnlab gives none."""
     base, variant, groups = study.base.outcomes, study.variant.outcomes, study.test_groups
     if any(
-        intervals.obstacle(each, score, groups, study.class_sizes, options) for each in (base, variant)
+        intervals.obstacle(each, score, groups, study.class_sizes, options)
+        for each in (base, variant)
     ):
         return None
     low, high = intervals.of_score(base, score, groups, options)

@@ -10,10 +10,10 @@ from knnlab.config.load import KEYS, gather, parse_assignments, parse_text, read
 from knnlab.config.schema import Config, Model
 from knnlab.config.variants import Condition, variants
 from knnlab.evaluation import scores
+from knnlab.methods import candidates
+from knnlab.model_selection import selection_rules
 from knnlab.preprocess import editing, scaling, transforms
 from knnlab.search import metrics
-from knnlab.model_selection import selection_rules
-from knnlab.methods import candidates
 from knnlab.targets import weightings
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40))

@@ -10,8 +10,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from knnlab import KNNClassifier, KnnlabError
 from knnlab.arrays.sparse import to_sparse_rows
 from knnlab.model_selection import rivals
-from knnlab.model_selection.split_scalers import fit_scalers
 from knnlab.model_selection.data import LabelledData
+from knnlab.model_selection.split_scalers import fit_scalers
 from knnlab.model_selection.splits import Folds
 
 

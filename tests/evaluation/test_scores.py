@@ -5,11 +5,10 @@ import pytest
 from sklearn import metrics
 
 from knnlab.evaluation import scoring
-from knnlab.evaluation.predictions import Predictions
-from knnlab.methods.selection import ScoringOptions
 from knnlab.evaluation.cutoff import cut
-from knnlab.methods.selection import CutoffRule
+from knnlab.evaluation.predictions import Predictions
 from knnlab.methods.candidates import Candidate
+from knnlab.methods.selection import CutoffRule, ScoringOptions
 from knnlab.model_selection.selection_rules import best, one_se
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

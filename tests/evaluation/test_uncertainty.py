@@ -10,12 +10,12 @@ from benchmarks.simulation import populations, summary
 from benchmarks.simulation.scenarios import get_scenario
 from knnlab.evaluation import intervals, mcnemar, significance
 from knnlab.evaluation.predictions import Predictions
-from knnlab.methods.selection import ScoringOptions
-from knnlab.evaluation.split_predictions import SplitPredictions
-from knnlab.methods.scores import SCORES
 from knnlab.evaluation.scoring import score
+from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.evaluation.training_variance import Tuning
 from knnlab.evaluation.trials import Trials
+from knnlab.methods.scores import SCORES
+from knnlab.methods.selection import ScoringOptions
 
 ACTUAL = np.arange(100) % 2
 CLASS_SCORES = ("accuracy", "balanced_accuracy", "macro_f1")

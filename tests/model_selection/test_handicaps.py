@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from knnlab import KnnlabError
-from knnlab.model_selection.subsampling import subsample_and_flip
 from knnlab.model_selection.splitters import make_test_splits
+from knnlab.model_selection.subsampling import subsample_and_flip
 
 
 def dealt(seed, grouped=False, method="kfold"):

@@ -70,9 +70,9 @@ def test_groups_are_as_stratified_as_they_allow():
     labels = (groups >= 50).astype(int)
     (part,) = make_test_splits(labels, groups, "stratified", 0.3)
     assert np.bincount(labels[part.held]).tolist() == [60, 12]
-    assert {tuple(np.bincount(labels[p.held])) for p in make_test_splits(labels, groups, "kfold")} == {
-        (40, 8)
-    }
+    assert {
+        tuple(np.bincount(labels[p.held])) for p in make_test_splits(labels, groups, "kfold")
+    } == {(40, 8)}
 
 
 @pytest.mark.parametrize(

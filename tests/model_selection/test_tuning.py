@@ -11,11 +11,11 @@ import reference
 from helpers import blobs
 from knnlab import KnnlabError
 from knnlab.arrays.duplicates import factorize_rows
-from knnlab.model_selection import split_scalers
 from knnlab.methods.candidates import Candidate
 from knnlab.methods.selection import SelectionSettings
-from knnlab.model_selection.split_scalers import fit_scalers
+from knnlab.model_selection import split_scalers
 from knnlab.model_selection.data import LabelledData
+from knnlab.model_selection.split_scalers import fit_scalers
 from knnlab.model_selection.splits import Folds, Listed
 from knnlab.model_selection.tuning import cross_validate
 from knnlab.targets import voting as voting
@@ -71,7 +71,9 @@ def test_the_sweep_equals_separate_fits(kind, compiled, monkeypatch):
 def test_leave_one_out_fits_a_transform_in_each_part_without_its_held_out_row():
     data = labelled(*blobs(30, 4, spread=2))
     candidate = Candidate(1, transform="pca", dimensions=2)
-    (mean,), *_ = cross_validate(data, Folds(np.arange(1, 31)[None]), [candidate], SelectionSettings(), 1)
+    (mean,), *_ = cross_validate(
+        data, Folds(np.arange(1, 31)[None]), [candidate], SelectionSettings(), 1
+    )
     peer = make_pipeline(PCA(2), KNeighborsClassifier(1))
     assert mean == pytest.approx(
         cross_val_score(peer, data.features, data.labels, cv=LeaveOneOut()).mean()

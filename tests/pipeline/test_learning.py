@@ -24,9 +24,9 @@ from helpers import (
 )
 from knnlab import KNNClassifier, KnnlabError, load_model, load_study
 from knnlab.archive import agreement
+from knnlab.backend.choice import Backend
 from knnlab.config.load import read_file
 from knnlab.methods.transforms import TRANSFORMS
-from knnlab.backend.choice import Backend
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
 AUTO = {"model.preset": "auto"}

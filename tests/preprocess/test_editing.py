@@ -3,17 +3,15 @@ import pytest
 from imblearn.under_sampling import EditedNearestNeighbours
 
 import reference
-from knnlab.preprocess import editing
 from knnlab.backend.choice import Backend
+from knnlab.preprocess import editing
 
 
 def kept(method, rows, labels, k=3, metric="euclidean"):
     labels = np.unique(list(labels), return_inverse=True)[1]
     rows = np.array(rows, float).reshape(len(labels), -1)
     return (
-        editing.EDITINGS[method]
-        .keep(editing.Sample(rows, labels, metric, k, Backend()))
-        .tolist()
+        editing.EDITINGS[method].keep(editing.Sample(rows, labels, metric, k, Backend())).tolist()
     )
 
 

@@ -4,15 +4,15 @@ import pytest
 import reference
 from knnlab import nearest
 from knnlab.arrays.duplicates import factorize_rows
-from knnlab.preprocess import scaling
-from knnlab.methods.candidates import DistanceSpec
 from knnlab.backend.choice import Backend
-from knnlab.search.neighbours import join
+from knnlab.methods.candidates import DistanceSpec
 from knnlab.model_selection import splitters
-from knnlab.model_selection.split_search import PartSearch
-from knnlab.model_selection.split_scalers import fit_scalers
 from knnlab.model_selection.data import LabelledData
+from knnlab.model_selection.split_scalers import fit_scalers
+from knnlab.model_selection.split_search import PartSearch
 from knnlab.model_selection.splits import Folds
+from knnlab.preprocess import scaling
+from knnlab.search.neighbours import join
 
 
 def encoded(train, method, others=None, levels=None, metric="euclidean"):

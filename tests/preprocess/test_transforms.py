@@ -16,16 +16,15 @@ from helpers import blobs
 from knnlab import KNNClassifier
 from knnlab.config import dimensions
 from knnlab.config.presets import DataShape
-from knnlab.preprocess import sampling
-from knnlab.preprocess import linear_map
+from knnlab.methods.transforms import TRANSFORMS
+from knnlab.model_selection.data import LabelledData
+from knnlab.model_selection.split_maps import fit_maps
+from knnlab.model_selection.split_scalers import fit_scalers
+from knnlab.model_selection.splits import Folds
+from knnlab.preprocess import linear_map, sampling
 from knnlab.preprocess.linear_map import LinearMap, TrainingSet
 from knnlab.preprocess.nca import Loss, diagonal
 from knnlab.preprocess.transforms import learn
-from knnlab.methods.transforms import TRANSFORMS
-from knnlab.model_selection.split_maps import fit_maps
-from knnlab.model_selection.split_scalers import fit_scalers
-from knnlab.model_selection.data import LabelledData
-from knnlab.model_selection.splits import Folds
 
 LEARNT = [name for name in TRANSFORMS if name != "none"]
 

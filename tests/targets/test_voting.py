@@ -3,17 +3,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from knnlab.search.engine import search
 
 import reference
-from knnlab.search.engine import search
 from knnlab.backend.choice import Backend
-from knnlab.methods.candidates import Candidate
-from knnlab.model_selection.selection import SelectedModel
-from knnlab.model_selection.fitted_model import fit
+from knnlab.methods.candidates import Candidate, VoteSpec
 from knnlab.model_selection.data import LabelledData
+from knnlab.model_selection.fitted_model import fit
+from knnlab.model_selection.selection import SelectedModel
 from knnlab.targets import voting as voting
 from knnlab.targets.voting import TrainingLabels, tallied, vote
-from knnlab.methods.candidates import VoteSpec
 
 RULES = [
     dict(
@@ -112,7 +111,9 @@ def test_one_k_and_every_k_agree_with_the_reference_amid_ties(seed, rule, compil
         train, queries, 12 + (rule.get("weights") == "triangular"), "euclidean", labels
     ).levelled()
     training = TrainingLabels.single(labels, np.bincount(labels, minlength=4), len(queries))
-    for k, quickly in zip(ks, tallied(found, training, VoteSpec(**rule), ks, False)[0], strict=True):
+    for k, quickly in zip(
+        ks, tallied(found, training, VoteSpec(**rule), ks, False)[0], strict=True
+    ):
         votes = vote(found, training, VoteSpec(**rule), k)
         for i, query in enumerate(queries):
             shares, winner, tied = reference.vote(train, labels.tolist(), query, k, **rule)

@@ -20,6 +20,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knnlab.arrays.duplicates import factorize_rows
 from knnlab.arrays.types import Floats, Ints, Matrix, to_dense
+from knnlab.backend.choice import Backend
 from knnlab.backend.threads import count_cores
 from knnlab.config.grid import make_grid, refuse_slow_leave_one_out
 from knnlab.config.load import validate
@@ -51,7 +52,6 @@ from knnlab.schema.columns import Schema
 from knnlab.schema.duplicate_rows import has_copies
 from knnlab.schema.vocabulary import in_order
 from knnlab.store.files import replacing
-from knnlab.backend.choice import Backend
 from knnlab.targets.classes import ClassTarget
 from knnlab.targets.target import Votes
 
@@ -310,13 +310,17 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self._has_splitter():
             positions = np.arange(len(y))  # A splitter may give positions or boolean masks.
             pairs = check_cv(self.cv, y, classifier=True).split(X, y, groups)
-            lists = [(positions[np.asarray(train)], positions[np.asarray(test)]) for train, test in pairs]
+            lists = [
+                (positions[np.asarray(train)], positions[np.asarray(test)]) for train, test in pairs
+            ]
             return Splits.build([lists])
         folds = config.cv.folds
         n_units = len(data) if data.groups is None else len(np.unique(data.groups))
         if n_units < 2 or folds == "none":
             return None
-        settings = FoldSettings(folds if folds == "loo" else min(folds, n_units), seed=config.cv.seed)
+        settings = FoldSettings(
+            folds if folds == "loo" else min(folds, n_units), seed=config.cv.seed
+        )
         all_rows = Splits.train_on_all(len(data))
         return make_cv_splits(all_rows, data.y, data.target.get_strata, data.groups, settings)
 
@@ -414,7 +418,9 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             features = features.copy()  # The caller may change X later.
         codes = self._code_of_class[class_of_row]
         _, duplicate_ids = factorize_rows(features)
-        data = LabelledData(features, schema.column_types, codes, ClassTarget(schema.classes), duplicate_ids)
+        data = LabelledData(
+            features, schema.column_types, codes, ClassTarget(schema.classes), duplicate_ids
+        )
         if groups is not None:
             data = replace(data, groups=_number_groups(groups))
         elif has_copies(features, codes, duplicate_ids):

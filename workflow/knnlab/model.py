@@ -1,37 +1,26 @@
 """The saved model: a fitted model, and all that is needed to read new rows for it."""
 
-import json
-import os
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from knnlab.arrays.column_types import ColumnTypes
 from knnlab.arrays.types import Floats, Ints, Matrix, is_sparse, to_dense
 from knnlab.backend.threads import count_cores
-from knnlab.errors import KnnlabError
 from knnlab.features import convert, indices
 from knnlab.limits import LARGEST_VALUE
-from knnlab.preprocess.linear_map import LinearMap
-from knnlab.preprocess.scaling import Scaler
+from knnlab.model_selection.fitted_model import FittedModel
+from knnlab.model_selection.workload import choose_backend_for_queries
 from knnlab.preprocess.preprocessor import Preprocessor
+from knnlab.preprocess.scaling import Scaler
 from knnlab.schema.align import align
 from knnlab.schema.columns import Schema
 from knnlab.schema.prose import EXCERPT
-from knnlab.backend.choice import Backend
-from knnlab.arrays.column_types import ColumnTypes
-from knnlab.model_selection.workload import choose_backend_for_queries
-from knnlab.store.files import FORMAT, check_format
-from knnlab.text.phrases import format_count, format_list, shorten
-from knnlab.methods.candidates import Candidate
-from knnlab.model_selection.selection import SelectedModel
-from knnlab.model_selection.fitted_model import FittedModel, Member
 from knnlab.targets.target import Votes
-
+from knnlab.text.phrases import format_count, format_list, shorten
 
 
 @dataclass(frozen=True, repr=False)

@@ -65,8 +65,12 @@ def load_model(path: str | os.PathLike[str]) -> SavedModel:
     file = path / MODEL_FILE if path.is_dir() else path
     if not file.is_file():
         if (path / "datasets").is_dir():
-            raise KnnlabError(f"{path} has a model for each data set. Name one in its datasets folder.")
-        raise KnnlabError(f"The model {file} does not exist. A run writes results/<name>/{MODEL_FILE}.")
+            raise KnnlabError(
+                f"{path} has a model for each data set. Name one in its datasets folder."
+            )
+        raise KnnlabError(
+            f"The model {file} does not exist. A run writes results/<name>/{MODEL_FILE}."
+        )
     with file.open("rb") as content:
         return read_model(content, file)
 
@@ -122,7 +126,9 @@ def _build_model(arrays: Mapping[str, Any], source: object) -> SavedModel:
             "knnlab to open it."
         )
     schema = Schema.from_json(about["schema"])
-    choice = about.get("choice", {"picks": [about["settings"]], "cutoff": None})  # Format 1 has none.
+    choice = about.get(
+        "choice", {"picks": [about["settings"]], "cutoff": None}
+    )  # Format 1 has none.
     selected = SelectedModel(list(map(Candidate.from_keys, choice["picks"])), choice["cutoff"])
     members = [
         _read_member(arrays, _get_suffix(number), candidate, schema)
@@ -136,7 +142,9 @@ def _build_model(arrays: Mapping[str, Any], source: object) -> SavedModel:
         members,
         about.get("positive"),
     )
-    return SavedModel(fitted, schema, arrays["row_numbers"], about["reading"], about.get("captions", []))
+    return SavedModel(
+        fitted, schema, arrays["row_numbers"], about["reading"], about.get("captions", [])
+    )
 
 
 def _get_suffix(member_number: int) -> str:
@@ -160,7 +168,9 @@ def _read_member(
     scaler = Scaler(*(arrays[field.name + suffix] for field in fields(Scaler)))
     linear_map = None
     if candidate.distance.transform != "none":
-        linear_map = LinearMap(*(arrays[f"map_{field.name}{suffix}"] for field in fields(LinearMap)))
+        linear_map = LinearMap(
+            *(arrays[f"map_{field.name}{suffix}"] for field in fields(LinearMap))
+        )
     kept = arrays.get(f"kept{suffix}", np.arange(len(arrays["labels"])))
     preprocessor = Preprocessor(schema.column_types, scaler, candidate.distance.metric, linear_map)
     return FittedMember(candidate, preprocessor, kept)

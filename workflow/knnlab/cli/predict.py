@@ -5,8 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from knnlab.arrays.types import Matrix
-from knnlab.model_selection.workload import choose_backend_for_queries
-from knnlab.records.testing import VoteShare
 from knnlab.backend.threads import count_cores
 from knnlab.cli import output as output_file
 from knnlab.config.load import override, parse_assignments, validate
@@ -18,12 +16,13 @@ from knnlab.io.read import later_hints, read_table
 from knnlab.io.readers.request import Request
 from knnlab.model import SavedModel
 from knnlab.model_file import MODEL_FILE, load_model
+from knnlab.model_selection.workload import choose_backend_for_queries
+from knnlab.records.testing import VoteShare
 from knnlab.report.predictions import new_predictions
 from knnlab.schema.align import align
-from knnlab.backend.choice import Backend
+from knnlab.targets.target import Votes
 from knnlab.text.phrases import format_count, make_printable, shorten
 from knnlab.text.tables import format_table
-from knnlab.targets.target import Votes
 
 # The keys that may be set for a new file. An image's size and colour are fixed by the model.
 _SETTABLE_KEYS = [
@@ -74,7 +73,11 @@ def predict(
 def _apply_reading_keys(model: SavedModel, assignments: list[str]) -> SavedModel:
     """Return the model with the `--set` options that say how the new file is to be read."""
     changes = parse_assignments(assignments)
-    saved = {**model.reading, "missing": model.schema.missing, "letter_case": model.schema.letter_case}
+    saved = {
+        **model.reading,
+        "missing": model.schema.missing,
+        "letter_case": model.schema.letter_case,
+    }
     data = validate(override({"data": saved}, changes)).data
     for key in changes:
         if ".".join(key.split(".")[:2]) not in _SETTABLE_KEYS:
@@ -96,7 +99,9 @@ def _print_explanations(
         header.append("text" if model.schema.cuts else "file")
     backend = choose_backend_for_queries(model.fitted, rows, threads)
     for row, neighbours in enumerate(model.fitted.explain(rows, backend)):
-        names = "".join(f", {shorten(name)} {shorten(cells[row])}" for name, cells in identifiers.items())
+        names = "".join(
+            f", {shorten(name)} {shorten(cells[row])}" for name, cells in identifiers.items()
+        )
         label = votes.y_pred[row]
         share = f"{votes.probabilities[row, label]:.1%} of the vote"
         if votes.tied[row]:

@@ -67,12 +67,16 @@ def _combine(lists: Keys) -> list[dict[str, Any]]:
 
 def _list_votes(model: Keys) -> list[list[VoteSpec]]:
     """Return the vote settings, in a list for each weighting and temperature."""
-    others = _combine({key: model[key] for key in VOTE_KEYS if key not in ("weights", "temperature")})
+    others = _combine(
+        {key: model[key] for key in VOTE_KEYS if key not in ("weights", "temperature")}
+    )
     votes = []
     for name in model["weights"]:
         temperatures = model["temperature"] if WEIGHTINGS[name].uses_temperature else [1.0]
         for temperature in temperatures:
-            votes.append([VoteSpec(weights=name, temperature=temperature, **rest) for rest in others])
+            votes.append(
+                [VoteSpec(weights=name, temperature=temperature, **rest) for rest in others]
+            )
             check_limit("candidates", len(votes) * len(others), "model")
     return votes
 
@@ -91,11 +95,16 @@ def _list_distances(
         if transform != "none":
             wanted = model["dimensions"][transform]
             possible = [
-                size for size in wanted if not shape or dimensions.is_possible(size, transform, shape)
+                size
+                for size in wanted
+                if not shape or dimensions.is_possible(size, transform, shape)
             ]
             if possible != wanted:
                 dropped[transform] = [size for size in wanted if size not in possible]
-            lists |= {"dimensions": possible, "metric": model["transform_metric"] or model["metric"]}
+            lists |= {
+                "dimensions": possible,
+                "metric": model["transform_metric"] or model["metric"],
+            }
         distances += [DistanceSpec(**values) for values in _combine(lists)]
     if shape and not distances:
         transform, sizes = next(iter(dropped.items()))

@@ -12,8 +12,8 @@ from knnlab.config import yaml_text
 from knnlab.config.grid import make_grid
 from knnlab.config.resolve import resolve
 from knnlab.config.schema import Config
-from knnlab.methods.candidates import MODEL_KEYS
 from knnlab.errors import KnnlabError
+from knnlab.methods.candidates import MODEL_KEYS
 from knnlab.text.phrases import make_printable, suggest_spelling
 
 DEFAULT_FILE = Path("config.yaml")

@@ -1,6 +1,15 @@
 """The config's `model` section, whose keys follow from the fields of `DistanceSpec` and `VoteSpec`."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Literal,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 from pydantic import BeforeValidator, Field, create_model
 

@@ -11,7 +11,11 @@ from knnlab.errors import KnnlabError
 from knnlab.methods.scores import SCORES
 
 # For each rate that a cut-off can be constrained by, the rate that is then made as high as it can be.
-OTHER_RATE = {"sensitivity": "specificity", "specificity": "sensitivity", "precision": "sensitivity"}
+OTHER_RATE = {
+    "sensitivity": "specificity",
+    "specificity": "sensitivity",
+    "precision": "sensitivity",
+}
 _SELECT_DEFAULTS: Keys = {
     "score": "accuracy",
     "by": None,

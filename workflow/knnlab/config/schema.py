@@ -5,9 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     model_serializer,
     model_validator,
@@ -15,11 +13,11 @@ from pydantic import (
 
 from knnlab.config import values as v
 from knnlab.config.model_section import ModelSection
+from knnlab.config.names import check_name, stem, study_name
 from knnlab.config.section import Section
+from knnlab.limits import check_limit
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection_rules import SELECTION_RULES
-from knnlab.config.names import check_name, stem, study_name
-from knnlab.limits import LIMITS, check_limit
 
 
 class Arrays(Section):
@@ -118,7 +116,9 @@ class Data(ReadingSection):
 
     def column_keys(self) -> dict[str, Any]:
         """Those that say what the columns mean."""
-        others: dict[str, Any] = dict.fromkeys(("path", "test_path", *ReadingSection.model_fields), True)
+        others: dict[str, Any] = dict.fromkeys(
+            ("path", "test_path", *ReadingSection.model_fields), True
+        )
         keys = self.model_dump(exclude=others | {"positive": True, "archived": True})
         return keys | {
             "label": self.label,

@@ -35,7 +35,9 @@ def make_selection_settings(
         training_classes=n_training_classes,
     )
     cutoff = _make_cutoff_rule(select["cutoff"])
-    return SelectionSettings(select["by"], select["score"], select["rule"], select["blend"], cutoff, options)
+    return SelectionSettings(
+        select["by"], select["score"], select["rule"], select["blend"], cutoff, options
+    )
 
 
 def _make_cutoff_rule(cutoff: Keys | float | None) -> CutoffRule | None:

@@ -10,10 +10,10 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 from pydantic_core import PydanticKnownError
 
-from knnlab.methods.scores import SCORES
-from knnlab.methods.transforms import TRANSFORMS
 from knnlab.config.yaml_text import inline
 from knnlab.limits import LIMITS
+from knnlab.methods.scores import SCORES
+from knnlab.methods.transforms import TRANSFORMS
 
 T = TypeVar("T")
 
@@ -201,7 +201,9 @@ def plain(value: Any) -> Any:
 
 
 Word = Annotated[T, BeforeValidator(to_lower_case)]
-ValuesToTry = Annotated[list[T], BeforeValidator(_listed), AfterValidator(distinct), Field(min_length=1)]
+ValuesToTry = Annotated[
+    list[T], BeforeValidator(_listed), AfterValidator(distinct), Field(min_length=1)
+]
 Names = Annotated[list[str], BeforeValidator(without_nulls), AfterValidator(distinct)]
 NonEmptyList = Annotated[list[T], BeforeValidator(_listed), Field(min_length=1)]
 Changes = Annotated[dict[str, Any], AfterValidator(_as_text)]

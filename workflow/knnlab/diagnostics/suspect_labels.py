@@ -57,7 +57,9 @@ def find_suspect_labels(
             label_share = shares[np.arange(len(rows)), labels]
             shares[np.arange(len(rows)), labels] = -1
             chunks.append((rows, labels, label_share, shares.argmax(axis=1), shares.max(axis=1)))
-    rows, labels, label_share, suggested, suggested_share = map(np.concatenate, zip(*chunks, strict=True))
+    rows, labels, label_share, suggested, suggested_share = map(
+        np.concatenate, zip(*chunks, strict=True)
+    )
 
     margin = (label_share - suggested_share).round(_DIGITS)
     shortfall = _find_class_medians(margin, labels)[labels] - margin

@@ -33,7 +33,9 @@ class TestResults:
 
     def find_obstacle(self, score: str) -> str | None:
         """Return why the test rows support no interval of that score, or None if they do."""
-        return intervals.obstacle(self.predictions, score, self.groups, self.class_sizes, self.options)
+        return intervals.obstacle(
+            self.predictions, score, self.groups, self.class_sizes, self.options
+        )
 
 
 def compare_experiments(
@@ -53,7 +55,9 @@ def compare_experiments(
             results = _recode_like_base(results, base)
         rows.append(_score_and_test(row, results, base, score) if results else row)
     for is_rival in (False, True):
-        p_values = {i: row.p for i, row in enumerate(rows) if row.rival == is_rival and row.p is not None}
+        p_values = {
+            i: row.p for i, row in enumerate(rows) if row.rival == is_rival and row.p is not None
+        }
         for i, adjusted in zip(p_values, significance.holm(list(p_values.values())), strict=True):
             rows[i] = replace(rows[i], p_holm=adjusted)
     return rows
@@ -86,11 +90,19 @@ def _recode_like_base(results: TestResults, base: TestResults) -> TestResults:
             probabilities=predictions.probabilities[:, order],
         )
     tuning = results.tuning
-    if tuning.cutoff_tables is not None and base_code[results.options.positive] != base.options.positive:
+    if (
+        tuning.cutoff_tables is not None
+        and base_code[results.options.positive] != base.options.positive
+    ):
         # With the other class as the positive one, a confusion table is read backwards.
         tuning = replace(tuning, cutoff_tables=tuning.cutoff_tables[::-1])
     return TestResults(
-        predictions, base.class_keys, results.class_sizes[order], results.groups, base.options, tuning
+        predictions,
+        base.class_keys,
+        results.class_sizes[order],
+        results.groups,
+        base.options,
+        tuning,
     )
 
 
@@ -111,7 +123,9 @@ def _score_and_test(
         return replace(row, difference=0.0)
     if base is None:
         return replace(row, why="the base has no test set")
-    if results.class_keys != base.class_keys or not base.predictions.pairs_with(results.predictions):
+    if results.class_keys != base.class_keys or not base.predictions.pairs_with(
+        results.predictions
+    ):
         return replace(row, unpaired=True, why="its test rows or their labels are not the base's")
     obstacle = base.find_obstacle(score) or obstacle
     if obstacle:
@@ -119,5 +133,7 @@ def _score_and_test(
         return replace(row, why=obstacle, difference=None if math.isnan(difference) else difference)
     groups = results.groups if base.groups is None else base.groups
     tunings = (base.tuning, results.tuning)
-    test = significance.compare(base.predictions, results.predictions, score, groups, base.options, tunings)
+    test = significance.compare(
+        base.predictions, results.predictions, score, groups, base.options, tunings
+    )
     return replace(row, **vars(test))

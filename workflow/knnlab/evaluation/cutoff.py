@@ -21,7 +21,9 @@ def rank_positives(predictions: Predictions, options: ScoringOptions) -> Curve:
     return curve
 
 
-def tune_cutoff(predictions: Predictions, rule: CutoffRule, options: ScoringOptions) -> float | None:
+def tune_cutoff(
+    predictions: Predictions, rule: CutoffRule, options: ScoringOptions
+) -> float | None:
     """Return the rule's cut-off for these predictions, or None if none meets its constraint."""
     if rule.fixed is not None:
         return rule.fixed

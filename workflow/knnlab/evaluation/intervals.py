@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from knnlab.arrays.types import Floats, Ints
-from knnlab.methods.selection import ScoringOptions
 from knnlab.evaluation.split_predictions import SplitPredictions
-from knnlab.methods.scores import SCORES
 from knnlab.evaluation.trials import Trials, effective_count
+from knnlab.methods.scores import SCORES
+from knnlab.methods.selection import ScoringOptions
 
 Interval = tuple[float, float]
 Z = 1.959963984540054  # The normal distribution's 97.5th percentile.
@@ -48,7 +48,11 @@ def _is_of_rare_class(score: str) -> bool:
 
 
 def obstacle(
-    predictions: SplitPredictions, score: str, groups: Ints | None, sizes: Ints, options: ScoringOptions = ScoringOptions()
+    predictions: SplitPredictions,
+    score: str,
+    groups: Ints | None,
+    sizes: Ints,
+    options: ScoringOptions = ScoringOptions(),
 ) -> str | None:
     """Why the test rows support no interval and no test, if so. `sizes` counts classes' rows."""
     if math.isnan(predictions.mean(score, options)):
@@ -140,7 +144,9 @@ def by_units(
     return variance * count / max(1, count - 1), count - 1, float(sizes.mean())
 
 
-def is_delongs(predictions: SplitPredictions, score: str, has_groups: bool, options: ScoringOptions) -> bool:
+def is_delongs(
+    predictions: SplitPredictions, score: str, has_groups: bool, options: ScoringOptions
+) -> bool:
     """Whether the interval is DeLong's as it is. With few rows or mistakes that is too short."""
     if score != "roc_auc" or has_groups or len(predictions.repeat) > 1 or options.positive is None:
         return False
@@ -148,7 +154,9 @@ def is_delongs(predictions: SplitPredictions, score: str, has_groups: bool, opti
     return any(fewest >= rows and fewest * min(value, 1 - value) >= n for rows, n in _DELONG_HOLDS)
 
 
-def _from_influence(predictions: SplitPredictions, score: str, groups: Ints | None, options: ScoringOptions) -> Interval:
+def _from_influence(
+    predictions: SplitPredictions, score: str, groups: Ints | None, options: ScoringOptions
+) -> Interval:
     """As in Wilson's interval, the variance is taken to grow with each further mistake."""
     found = predictions.estimate(score, options)
     variance, freedom, rows = by_units(predictions, found.influence, groups)
@@ -162,7 +170,12 @@ def _from_influence(predictions: SplitPredictions, score: str, groups: Ints | No
     return found.value - below, found.value + above
 
 
-def of_score(predictions: SplitPredictions, score: str, groups: Ints | None, options: ScoringOptions = ScoringOptions()) -> Interval:
+def of_score(
+    predictions: SplitPredictions,
+    score: str,
+    groups: Ints | None,
+    options: ScoringOptions = ScoringOptions(),
+) -> Interval:
     """`groups` has an entry for each outcome."""
     if SCORES[score].rates is None:
         is_halved = score == "brier" and predictions.probabilities.shape[1] == 2

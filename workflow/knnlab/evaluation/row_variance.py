@@ -12,10 +12,10 @@ import numpy as np
 
 from knnlab.arrays.types import Floats, Ints
 from knnlab.evaluation import intervals
-from knnlab.methods.selection import ScoringOptions
 from knnlab.evaluation.split_predictions import SplitPredictions
-from knnlab.methods.scores import SCORES
 from knnlab.evaluation.trials import Trials, effective_count
+from knnlab.methods.scores import SCORES
+from knnlab.methods.selection import ScoringOptions
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,11 @@ class RowVariance:
 
 
 def estimate_row_variance(
-    base: SplitPredictions, variant: SplitPredictions, score: str, groups: Ints | None, options: ScoringOptions
+    base: SplitPredictions,
+    variant: SplitPredictions,
+    score: str,
+    groups: Ints | None,
+    options: ScoringOptions,
 ) -> RowVariance:
     """Estimate the variance from two models' predictions for the same rows."""
     is_over_all_classes = SCORES[score].of == "classes" or options.positive is None
@@ -75,7 +79,11 @@ def _estimate_for_mean_of_rates(
 
 
 def _estimate_from_influence(
-    base: SplitPredictions, variant: SplitPredictions, score: str, groups: Ints | None, options: ScoringOptions
+    base: SplitPredictions,
+    variant: SplitPredictions,
+    score: str,
+    groups: Ints | None,
+    options: ScoringOptions,
 ) -> RowVariance:
     """Estimate it for any other score. For the AUC on one split, this is DeLong's variance."""
     base_estimate = base.estimate(score, options)

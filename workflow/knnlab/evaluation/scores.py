@@ -10,16 +10,13 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Literal
 
 import numpy as np
 
 from knnlab.arrays.types import Floats, Numbers
-from knnlab.evaluation.predictions import Predictions, Estimate, mean_of, ratio
-from knnlab.methods.selection import ScoringOptions
 from knnlab.evaluation.curves import Curve, ranked
-from knnlab.text.phrases import shorten
+from knnlab.evaluation.predictions import Estimate, Predictions, mean_of, ratio
+from knnlab.methods.selection import ScoringOptions
 
 Terms = tuple[Numbers, Numbers]
 
@@ -65,7 +62,10 @@ def cost(tp: Floats, fn: Floats, fp: Floats, tn: Floats, options: ScoringOptions
 
 
 def _of_ranking(
-    predictions: Predictions, options: ScoringOptions, measure: Callable[[Curve], tuple[float, Floats]], sway: float
+    predictions: Predictions,
+    options: ScoringOptions,
+    measure: Callable[[Curve], tuple[float, Floats]],
+    sway: float,
 ) -> Estimate:
     """Of the positive class, or the mean of each class against the rest."""
     sizes, influence = np.bincount(predictions.y_true), np.zeros(len(predictions.y_true))
@@ -87,7 +87,9 @@ def roc_auc(predictions: Predictions, options: ScoringOptions) -> Estimate:
 
 
 def average_precision(predictions: Predictions, options: ScoringOptions) -> Estimate:
-    return _of_ranking(predictions, options, lambda c: (c.average_precision, c.precision_influence()), 1)
+    return _of_ranking(
+        predictions, options, lambda c: (c.average_precision, c.precision_influence()), 1
+    )
 
 
 def brier(predictions: Predictions, options: ScoringOptions) -> Estimate:
@@ -101,6 +103,9 @@ def brier(predictions: Predictions, options: ScoringOptions) -> Estimate:
 
 def log_loss(predictions: Predictions, options: ScoringOptions) -> Estimate:
     """A class with no vote counts as having a float's epsilon, as in scikit-learn."""
-    own, least = predictions.dense_probabilities[np.arange(len(predictions.y_true)), predictions.y_true], np.finfo(float).eps
+    own, least = (
+        predictions.dense_probabilities[np.arange(len(predictions.y_true)), predictions.y_true],
+        np.finfo(float).eps,
+    )
     found = mean_of(-np.log(np.maximum(own, least)), predictions, options)
     return Estimate(found.value, found.influence, found.sway * -math.log(least))

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from knnlab.arrays.types import Floats, Ints
-from knnlab.evaluation.predictions import Predictions, Estimate, ratio
-from knnlab.methods.selection import ScoringOptions
+from knnlab.evaluation.predictions import Estimate, Predictions, ratio
 from knnlab.evaluation.scores import Terms
 from knnlab.methods.scores import SCORES
+from knnlab.methods.selection import ScoringOptions
 
 
 def tally(actual: Ints, predicted: Ints, size: int = 0) -> Ints:
@@ -68,9 +68,14 @@ def score(name: str, predictions: Predictions, options: ScoringOptions = Scoring
 def top_accuracy(predictions: Predictions, places: int) -> float:
     """How often the class is among the first `places`. Ties share theirs; no vote is a miss."""
     hits, step = [], 2000  # Few enough to make dense.
-    for some in (predictions[start : start + step] for start in range(0, len(predictions.y_true), step)):
+    for some in (
+        predictions[start : start + step] for start in range(0, len(predictions.y_true), step)
+    ):
         own = some.dense_probabilities[np.arange(len(some.y_true)), some.y_true, None]
-        ahead, level = (some.dense_probabilities > own).sum(axis=1), (some.dense_probabilities == own).sum(axis=1)
+        ahead, level = (
+            (some.dense_probabilities > own).sum(axis=1),
+            (some.dense_probabilities == own).sum(axis=1),
+        )
         hits.append(np.clip((places - ahead) / level, 0, 1) * (own[:, 0] > 0))
     return float(np.concatenate(hits).mean())
 
@@ -88,17 +93,26 @@ def _fold_tallies(folds: Ints, predictions: Predictions) -> tuple[Ints, Ints, In
     return fold, label, tally(pairs[: len(actual)], pairs[len(actual) :], len(cells))
 
 
-def fold_scores(name: str, folds: Ints, predictions: Predictions, options: ScoringOptions = ScoringOptions()) -> Floats:
+def fold_scores(
+    name: str, folds: Ints, predictions: Predictions, options: ScoringOptions = ScoringOptions()
+) -> Floats:
     """(folds,): the score in each. `folds` (rows,) rises from 0."""
     if SCORES[name].of != "classes":
         starts = np.searchsorted(folds, np.arange(folds[-1] + 2))
-        return np.array([score(name, predictions[s], options) for s in map(slice, starts, starts[1:])])
+        return np.array(
+            [score(name, predictions[s], options) for s in map(slice, starts, starts[1:])]
+        )
     folds, _, counts = _fold_tallies(folds, predictions)
     terms = SCORES[name].function(*counts)
     return ratio(np.bincount(folds, terms[0]), np.bincount(folds, terms[1]))
 
 
-def cross_validated(names: list[str], folds: Ints, predictions: Predictions, options: ScoringOptions = ScoringOptions()) -> Floats:
+def cross_validated(
+    names: list[str],
+    folds: Ints,
+    predictions: Predictions,
+    options: ScoringOptions = ScoringOptions(),
+) -> Floats:
     """(scores, 2): each score of the pooled predictions, and its jackknife error over folds.
 
     Where the rows are all of one class, and so have no ranking, that is 0.
@@ -114,7 +128,10 @@ def cross_validated(names: list[str], folds: Ints, predictions: Predictions, opt
             sums, losses = _sums(function(*totals)), [np.bincount(fold, a - b) for a, b in pairs]
             value, without = sums[0] / sums[1], ratio(sums[0] - losses[0], sums[1] - losses[1])
         else:
-            found, others = estimate(name, predictions, options), 1 - np.bincount(folds) / len(folds)
+            found, others = (
+                estimate(name, predictions, options),
+                1 - np.bincount(folds) / len(folds),
+            )
             value, without = found.value, ratio(np.bincount(folds, found.influence), others)
         error = math.sqrt((len(without) - 1) * np.var(without - without[0]))
         results[row] = 0 if math.isnan(value) else value, error

@@ -11,11 +11,11 @@ from scipy.special import stdtr
 
 from knnlab.arrays.types import Ints
 from knnlab.evaluation import intervals, mcnemar
-from knnlab.methods.selection import ScoringOptions
-from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.evaluation.row_variance import estimate_row_variance
-from knnlab.methods.scores import SCORES
+from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.evaluation.training_variance import Tuning, estimate_training_variance
+from knnlab.methods.scores import SCORES
+from knnlab.methods.selection import ScoringOptions
 
 _ROUNDING = 1e-12  # Scores that differ by less are equal in exact arithmetic.
 _MOST_TEST_TO_TRAIN = 2 / 3  # For McNemar's test.
@@ -78,20 +78,26 @@ def _suits_mcnemar(model: SplitPredictions, tuning: Tuning) -> bool:
     )
 
 
-def _estimate_repeat_variance(base: SplitPredictions, variant: SplitPredictions, score: str, options: ScoringOptions) -> float:
+def _estimate_repeat_variance(
+    base: SplitPredictions, variant: SplitPredictions, score: str, options: ScoringOptions
+) -> float:
     """Return the variance that the mean difference would have if the repeats were independent.
 
     They are not, so this is a lower bound, which guards against models that vary unusually much.
     """
     n_repeats = int(base.repeat[-1]) + 1
-    differences = (variant.scores(score, options) - base.scores(score, options)).reshape(n_repeats, -1)
+    differences = (variant.scores(score, options) - base.scores(score, options)).reshape(
+        n_repeats, -1
+    )
     differences = differences[~np.isnan(differences).all(axis=1)]
     if len(differences) < 2:
         return 0.0
     return float(np.nanmean(differences, axis=1).var(ddof=1) / len(differences))
 
 
-def _run_mcnemar_test(base: SplitPredictions, variant: SplitPredictions, difference: float) -> Difference:
+def _run_mcnemar_test(
+    base: SplitPredictions, variant: SplitPredictions, difference: float
+) -> Difference:
     base_is_right = base.y_pred == base.y_true
     variant_is_right = variant.y_pred == base.y_true
     n_losses = int((base_is_right & ~variant_is_right).sum())

@@ -6,10 +6,10 @@ from typing import ClassVar
 import numpy as np
 
 from knnlab.arrays.types import Bools, Floats, Ints, Matrix
-from knnlab.evaluation.predictions import Predictions, Estimate
-from knnlab.methods.selection import ScoringOptions
-from knnlab.methods.scores import SCORES
+from knnlab.evaluation.predictions import Estimate, Predictions
 from knnlab.evaluation.scoring import estimate, score
+from knnlab.methods.scores import SCORES
+from knnlab.methods.selection import ScoringOptions
 
 
 def _spans(numbers: Ints) -> list[slice]:
@@ -75,7 +75,9 @@ class SplitPredictions:
         is_pooled = name != "accuracy" and not SCORES[name].needs_probabilities
         return _spans(self.repeat[self.split]) if is_pooled else self.spans
 
-    def scores(self, name: str, options: ScoringOptions = ScoringOptions(), baseline: bool = False) -> Floats:
+    def scores(
+        self, name: str, options: ScoringOptions = ScoringOptions(), baseline: bool = False
+    ) -> Floats:
         """The model's scores, or those of always answering the commonest class."""
         predictions = self.predictions
         if baseline:
@@ -85,16 +87,22 @@ class SplitPredictions:
             predictions = replace(
                 predictions, probabilities=np.broadcast_to(shares, self.probabilities.shape)
             )
-        return np.array([score(name, predictions[span], options) for span in self._scored_apart(name)])
+        return np.array(
+            [score(name, predictions[span], options) for span in self._scored_apart(name)]
+        )
 
-    def mean(self, name: str, options: ScoringOptions = ScoringOptions(), baseline: bool = False) -> float:
+    def mean(
+        self, name: str, options: ScoringOptions = ScoringOptions(), baseline: bool = False
+    ) -> float:
         """Over the splits that define the score, or NaN if none does."""
         scores = self.scores(name, options, baseline)
         return float("nan" if np.isnan(scores).all() else np.nanmean(scores))
 
     def estimate(self, name: str, options: ScoringOptions) -> Estimate:
         """That mean, for a score not `of` classes. The sway is a row's, in all its splits."""
-        found = [estimate(name, self.predictions[span], options) for span in self._scored_apart(name)]
+        found = [
+            estimate(name, self.predictions[span], options) for span in self._scored_apart(name)
+        ]
         defined = [own for own in found if not np.isnan(own.value)]
         influence = np.concatenate([own.influence for own in found]) / len(defined)
         times = len(self.row) / len(np.unique(self.row))

@@ -8,9 +8,9 @@ import numpy as np
 from knnlab.arrays.types import Ints
 from knnlab.evaluation import intervals
 from knnlab.evaluation.predictions import ratio
-from knnlab.methods.selection import ScoringOptions
-from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.evaluation.scoring import tally, top_accuracy
+from knnlab.evaluation.split_predictions import SplitPredictions
+from knnlab.methods.selection import ScoringOptions
 
 BINARY = (
     *("sensitivity", "specificity", "precision", "npv", "f1", "mcc"),
@@ -36,7 +36,9 @@ def evaluate(
         return {
             "name": key,
             "value": None if math.isnan(value) else value,
-            "interval": None if obstacle else list(intervals.of_score(predictions, key, groups, options)),
+            "interval": None
+            if obstacle
+            else list(intervals.of_score(predictions, key, groups, options)),
             "baseline": None if math.isnan(baseline) else baseline,
             "no_interval": obstacle,
         }

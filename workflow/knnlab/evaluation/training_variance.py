@@ -12,13 +12,12 @@ import numpy as np
 
 from knnlab.arrays.types import Floats, Ints
 from knnlab.evaluation import intervals
-from knnlab.methods.selection import ScoringOptions
 from knnlab.evaluation.cutoff import choose_cutoff, rank_positives
-from knnlab.methods.candidates import SelectedModel
-from knnlab.methods.selection import CutoffRule, SelectionSettings
-from knnlab.evaluation.split_predictions import SplitPredictions
-from knnlab.methods.scores import SCORES
 from knnlab.evaluation.scoring import of_tables
+from knnlab.evaluation.split_predictions import SplitPredictions
+from knnlab.methods.candidates import SelectedModel
+from knnlab.methods.scores import SCORES
+from knnlab.methods.selection import CutoffRule, ScoringOptions, SelectionSettings
 
 _TRAINING_ROW_VARIANCE = 0.3  # What a training row adds to the variance, against a test row.
 _SELECTION_VARIANCE = 0.3  # What it adds besides, if it helps to choose among candidates.
@@ -100,7 +99,9 @@ def estimate_training_variance(
     return float(total)
 
 
-def _estimate_one_split_variance(base: SplitPredictions, influence: Floats, groups: Ints | None) -> float:
+def _estimate_one_split_variance(
+    base: SplitPredictions, influence: Floats, groups: Ints | None
+) -> float:
     """Estimate the variance that its test rows give the difference in a single split."""
     n_splits = len(base.repeat)
     units = intervals.numbered(base.row if groups is None else groups)
@@ -115,7 +116,9 @@ def _measure_label_signal(model: SplitPredictions) -> float:
     return float(max(_WEAKEST_SIGNAL, 1 - flipped_share * n_classes / (n_classes - 1)))
 
 
-def _sum_class_gains(base: SplitPredictions, variant: SplitPredictions, influence: Floats) -> Floats:
+def _sum_class_gains(
+    base: SplitPredictions, variant: SplitPredictions, influence: Floats
+) -> Floats:
     """Return how much each class would change the score by winning all the rows that it disputes.
 
     It disputes a row if just one of the two models predicts it. The gain is large for sensitivity,
@@ -146,7 +149,9 @@ def _count_rows_per_unit(predictions: SplitPredictions, groups: Ints | None) -> 
     return 1 if groups is None else len(np.unique(predictions.row)) / len(np.unique(groups))
 
 
-def resample_cutoff(predictions: SplitPredictions, rule: CutoffRule, groups: Ints | None, options: ScoringOptions) -> Floats:
+def resample_cutoff(
+    predictions: SplitPredictions, rule: CutoffRule, groups: Ints | None, options: ScoringOptions
+) -> Floats:
     """Return the test rows' confusion tables (4, resamples) at cut-offs that `rule` may learn.
 
     Each is learnt from a bootstrap sample of the test predictions, which stand in for the

@@ -53,7 +53,9 @@ class DistanceSpec:
     @property
     def learns_only_scales(self) -> bool:
         """Whether every setting but the scaling and the metric is at its default."""
-        return self == DistanceSpec(scaling=self.scaling, metric=self.metric, editing_k=self.editing_k)
+        return self == DistanceSpec(
+            scaling=self.scaling, metric=self.metric, editing_k=self.editing_k
+        )
 
     def without_unused(self) -> "DistanceSpec":
         """Return equivalent settings with any that have no effect reset, so that work is shared."""

@@ -49,7 +49,12 @@ class Score:
 
 def _make_binary_rate(description: str, function: Callable[..., Any], rates: Rates) -> Score:
     return Score(
-        description, function, "table", needs_two_classes=True, depends_on_positive=True, rates=rates
+        description,
+        function,
+        "table",
+        needs_two_classes=True,
+        depends_on_positive=True,
+        rates=rates,
     )
 
 

@@ -48,7 +48,9 @@ class CVScores:
 
     def average(self) -> "CVScores":
         """Average over the first axis. If a constraint is missed, report the lowest rate reached."""
-        return CVScores(self.mean.mean(axis=0), self.se.mean(axis=0), np.fmin.reduce(self.best_rate))
+        return CVScores(
+            self.mean.mean(axis=0), self.se.mean(axis=0), np.fmin.reduce(self.best_rate)
+        )
 
 
 def predict_repeat(

@@ -61,7 +61,9 @@ class FittedModel:
         for number, member in enumerate(self.members):
             k = member.candidate.k
             vote = member.candidate.vote
-            neighbours = self.find_neighbours(queries, vote.count_neighbours_needed(k), backend, number)
+            neighbours = self.find_neighbours(
+                queries, vote.count_neighbours_needed(k), backend, number
+            )
             training = TrainingLabels.for_one_split(self.y, self._totals[number], len(neighbours))
             votes.append(self.target.predict(neighbours.level_ties(), training, vote, k, backend))
         return combine_members(self.target, votes, self.selected, self.positive)
@@ -74,7 +76,11 @@ class FittedModel:
         points = member.preprocessor.transform(queries, backend.threads)
         depth = min(depth, len(member.kept))
         neighbours = self._get_index(member_number, backend.threads).search(points, depth, backend)
-        return neighbours if len(member.kept) == len(self.y) else neighbours.reindex(member.kept, depth)
+        return (
+            neighbours
+            if len(member.kept) == len(self.y)
+            else neighbours.reindex(member.kept, depth)
+        )
 
     def explain(self, queries: Matrix, backend: Backend) -> Iterator[list[VoteShare]]:
         """Yield each query's neighbours with their shares of the vote. Every tied row is listed."""

@@ -28,7 +28,9 @@ def count_test_rows(n_rows: int, test_ratio: float) -> int:
     return min(n_rows - 1, max(1, round_share(n_rows, test_ratio)))
 
 
-def draw_test_set(strata: Ints, groups: Ints | None, test_ratio: float, random: RandomState) -> Ints:
+def draw_test_set(
+    strata: Ints, groups: Ints | None, test_ratio: float, random: RandomState
+) -> Ints:
     """Put a random share of each stratum in fold 1."""
     if groups is not None:
         return _draw_test_groups(factorize(strata)[1], groups, test_ratio, random)
@@ -100,7 +102,8 @@ def _draw_test_groups(strata: Ints, groups: Ints, test_ratio: float, random: Ran
         content = contents[group]
         empties_stratum = any(taken[stratum] + n == sizes[stratum] for stratum, n in content)
         changes = [
-            n * (n + 2 * (taken[stratum] - quotas[stratum])) / sizes[stratum] for stratum, n in content
+            n * (n + 2 * (taken[stratum] - quotas[stratum])) / sizes[stratum]
+            for stratum, n in content
         ]
         change = float(np.sum(changes)) if len(changes) > 1 else changes[0]
         if change < 0 and not empties_stratum:

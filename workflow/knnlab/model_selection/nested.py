@@ -11,7 +11,11 @@ from knnlab.methods.candidates import Candidate, DistanceSpec, SelectedModel
 from knnlab.methods.scores import COUNTED_SCORES, SCORES
 from knnlab.methods.selection import SelectionSettings
 from knnlab.model_selection.candidate_scores import CVScores, score_candidates
-from knnlab.model_selection.selection import ScoredRepeats, select_models, select_without_predictions
+from knnlab.model_selection.selection import (
+    ScoredRepeats,
+    select_models,
+    select_without_predictions,
+)
 from knnlab.model_selection.split_search import GetNeighbours, SplitNeighbours
 from knnlab.model_selection.splits import Repeat, Splits
 from knnlab.records.tuning import MeanScore, Selection, SweepSettings
@@ -67,7 +71,9 @@ def measure_kept_share(
     """
     if not n_kept:
         return None
-    kept = [n_kept.get(model.first.distance, train_sizes)[split] for split, model in enumerate(models)]
+    kept = [
+        n_kept.get(model.first.distance, train_sizes)[split] for split, model in enumerate(models)
+    ]
     return sum(kept) / sum(train_sizes)
 
 

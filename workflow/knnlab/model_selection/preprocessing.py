@@ -66,7 +66,9 @@ class FittedPreprocessing:
 
     def get_preprocessor(self, split: Split) -> Preprocessor:
         """Return what turns features into points in one split."""
-        linear_map = self.maps.get_map(split.number, self.distance.dimensions) if self.maps else None
+        linear_map = (
+            self.maps.get_map(split.number, self.distance.dimensions) if self.maps else None
+        )
         scaler = self.scalers.get_scaler(split)
         return Preprocessor(self.data.types, scaler, self.distance.metric, linear_map)
 
@@ -74,7 +76,9 @@ class FittedPreprocessing:
         """Return the rows that can be neighbours in one split, which editing may have thinned."""
         return self.kept.get_rows(split) if self.kept else split.train
 
-    def fit_editing(self, backend: Backend, progress: Callable[[int], None] | None = None) -> KeptRows:
+    def fit_editing(
+        self, backend: Backend, progress: Callable[[int], None] | None = None
+    ) -> KeptRows:
         """Apply the distance's editing rule to each split. `progress` is told as each is done."""
         edit = EDITINGS[self.distance.editing].edit
         most_rows = int(self.splits.train_sizes.max())
@@ -82,7 +86,9 @@ class FittedPreprocessing:
         for split in self.splits:
             points = self.get_preprocessor(split).transform(self.data.take_features(split.train))
             labels = split.get_labels(self.data.y)[split.train]
-            rows = EditingSet(points, labels, self.distance.metric, self.distance.editing_k, backend)
+            rows = EditingSet(
+                points, labels, self.distance.metric, self.distance.editing_k, backend
+            )
             is_kept = np.zeros(most_rows, dtype=bool)
             is_kept[edit(rows)] = True
             bits.append(np.packbits(is_kept))
@@ -101,7 +107,9 @@ def sum_training_labels(
         if kept is None:
             totals.append(repeat.sum_training_values(values))
         else:
-            totals.append(np.array([sum_row_values(values, kept.get_rows(split)) for split in repeat]))
+            totals.append(
+                np.array([sum_row_values(values, kept.get_rows(split)) for split in repeat])
+            )
     n_rows = splits.train_sizes if kept is None else kept.count_rows()
     return TrainingTotals(n_rows, np.concatenate(totals))
 
@@ -149,6 +157,11 @@ class PreprocessingCache:
         if key not in self._maps:
             dimensions = list_dimensions(self._distances, distance.transform)
             self._maps[key] = fit_split_maps(
-                self._data, self._splits, scalers, distance.transform, dimensions, self._backend.threads
+                self._data,
+                self._splits,
+                scalers,
+                distance.transform,
+                dimensions,
+                self._backend.threads,
             )
         return self._maps[key]

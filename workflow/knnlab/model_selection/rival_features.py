@@ -15,7 +15,9 @@ _FEWEST_CELLS_PER_ENTRY = 10  # Only a table with so many cells for each non-zer
 _METRIC_FOR_ONE_HOT = "chebyshev"  # Under it, a category is encoded as 0 or 1.
 
 
-def standardize(train: Matrix, test: Matrix, types: ColumnTypes, scaler: Scaler) -> tuple[Matrix, Matrix]:
+def standardize(
+    train: Matrix, test: Matrix, types: ColumnTypes, scaler: Scaler
+) -> tuple[Matrix, Matrix]:
     """Encode the training and test rows, without the columns that are zero in all training rows.
 
     Logistic regression's solver stops early, at a point that depends on the centring. So every

@@ -62,7 +62,9 @@ def fit_rival(
                     data.types,
                     scalers.get_scaler(split),
                 )
-                model = _make_estimator(name, threads).fit(train, split.get_labels(data.y)[split.train])
+                model = _make_estimator(name, threads).fit(
+                    train, split.get_labels(data.y)[split.train]
+                )
                 model.n_jobs = None  # Threads would add up the trees' probabilities in any order.
                 probabilities[:, model.classes_] = model.predict_proba(test)
             of_splits.append(probabilities)
@@ -121,7 +123,9 @@ def _tune_cutoff(
         probabilities = out_of_fold.apply_priors(repeat.test_span, splits, priors)
         y_true = repeat.get_labels(y)[repeat.test_rows]
         predictions.append(Predictions(y_true, probabilities.argmax(axis=1), probabilities))
-    cutoff = target.tune_cutoff(concatenate_predictions(predictions), settings.cutoff, settings.options)
+    cutoff = target.tune_cutoff(
+        concatenate_predictions(predictions), settings.cutoff, settings.options
+    )
     if isinstance(cutoff, UnmetConstraint):
         return 0 if settings.cutoff.constrained_rate == "sensitivity" else math.inf
     return cutoff

@@ -13,7 +13,12 @@ from knnlab.methods.candidates import Candidate, DistanceSpec, SelectedModel, gr
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import CutoffRule, SelectionSettings
 from knnlab.methods.selection_rules import SELECTION_RULES
-from knnlab.model_selection.candidate_scores import CVScores, apply_cutoff, predict_repeat, score_repeat
+from knnlab.model_selection.candidate_scores import (
+    CVScores,
+    apply_cutoff,
+    predict_repeat,
+    score_repeat,
+)
 from knnlab.model_selection.split_search import GetNeighbours
 from knnlab.model_selection.splits import Repeat
 from knnlab.targets.target import Target, UnmetConstraint
@@ -169,7 +174,9 @@ def _tune_cutoff(
     averaged = _average_members(members, predictions, target)
     if selection.cutoff is None:
         return ValidatedModel(SelectedModel(members), averaged)
-    cutoff = target.tune_cutoff(concatenate_predictions(averaged), selection.cutoff, selection.options)
+    cutoff = target.tune_cutoff(
+        concatenate_predictions(averaged), selection.cutoff, selection.options
+    )
     if isinstance(cutoff, UnmetConstraint):
         raise _make_unmet_error(selection.cutoff, cutoff.best_rate)
     decided = [apply_cutoff(target, of_repeat, cutoff, selection) for of_repeat in averaged]

@@ -93,7 +93,9 @@ def fit_split_maps(
     all_splits = list(splits)
     n_cells = data.features.size if data.types.is_text else len(data) * data.types.n_encoded
     # Splits run side by side while there is one for every thread. The rest each use all threads.
-    n_side_by_side = 0 if n_cells > _MOST_CELLS_SIDE_BY_SIDE else len(all_splits) // threads * threads
+    n_side_by_side = (
+        0 if n_cells > _MOST_CELLS_SIDE_BY_SIDE else len(all_splits) // threads * threads
+    )
     with ONE_BLAS_THREAD, ThreadPoolExecutor(threads) as pool, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="sklearn")  # A fit that stops early still serves.
         fits = list(pool.map(partial(fit, run=map), all_splits[:n_side_by_side]))
@@ -102,7 +104,9 @@ def fit_split_maps(
     return SplitMaps(
         **{name: _stack_padded([vars(each)[name] for each in maps]) for name in vars(maps[0])},
         shapes=np.array([each.matrix.shape for each in maps]),
-        dimensions=np.array([math.nan if size is None else size for size in dimensions], dtype=float),
+        dimensions=np.array(
+            [math.nan if size is None else size for size in dimensions], dtype=float
+        ),
         axes=np.array([each.axes for each in fits]),
         importance=np.array([each.importance for each in fits]),
         zero_columns=np.array([each.n_zero_columns for each in fits]),
@@ -132,7 +136,8 @@ def _fit_one_split(
         linear_map,
         axes=[(span.start, span.stop) for span in spans],
         importance=[
-            linear_map.take_axes(span).importance(rows, feature_of_column, len(types)) for span in spans
+            linear_map.take_axes(span).importance(rows, feature_of_column, len(types))
+            for span in spans
         ],
         n_zero_columns=rows.shape[1] - len(find_used_columns(rows)),
     )

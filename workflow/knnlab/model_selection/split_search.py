@@ -31,7 +31,9 @@ class SplitNeighbours:
         """Return the neighbours of one split's test rows, and the labels to look them up in."""
         neighbours = self.neighbours.take_range(split.test_span.start, split.test_span.stop)
         totals = self.training.totals[split.number]
-        return neighbours, TrainingLabels.for_one_split(split.get_labels(self.y), totals, len(neighbours))
+        return neighbours, TrainingLabels.for_one_split(
+            split.get_labels(self.y), totals, len(neighbours)
+        )
 
     def take_repeat(
         self, repeat: Repeat, positions: Ints | None = None

@@ -289,7 +289,8 @@ class Splits:
             n_test_rows=self.repeats[-1].test_span.stop,
             n_training_rows=int(train_sizes.sum()),
             n_searches=sum(
-                1 if repeat.leaves_one_out(duplicate_ids) else len(repeat) for repeat in self.repeats
+                1 if repeat.leaves_one_out(duplicate_ids) else len(repeat)
+                for repeat in self.repeats
             ),
             smallest_training_set=int(train_sizes.min()),
             largest_training_set=int(train_sizes.max()),

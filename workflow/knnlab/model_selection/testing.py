@@ -33,9 +33,13 @@ def predict_test_rows(
         neighbours = get_neighbours(distance)
         for number, member in uses:
             of_split, training = neighbours.take_split(all_splits[number])
-            votes[number, member] = target.predict(of_split, training, member.vote, member.k, backend)
+            votes[number, member] = target.predict(
+                of_split, training, member.vote, member.k, backend
+            )
     return [
-        combine_members(target, [votes[number, member] for member in model.weights], model, positive)
+        combine_members(
+            target, [votes[number, member] for member in model.weights], model, positive
+        )
         for number, model in enumerate(models)
     ]
 

@@ -9,7 +9,11 @@ from knnlab.methods.selection import SelectionSettings
 from knnlab.model_selection.candidate_scores import CVScores, drop_too_large_k, score_candidates
 from knnlab.model_selection.data import LabelledData
 from knnlab.model_selection.preprocessing import PreprocessingCache, sum_training_labels
-from knnlab.model_selection.selection import ScoredRepeats, select_models, select_without_predictions
+from knnlab.model_selection.selection import (
+    ScoredRepeats,
+    select_models,
+    select_without_predictions,
+)
 from knnlab.model_selection.split_search import SplitNeighbours, SplitSearch
 from knnlab.model_selection.splits import Splits
 
@@ -61,7 +65,9 @@ def tune(
             neighbours_of_distance[distance] = neighbours
 
     if not needs_predictions:
-        return TuningResult(select_without_predictions(candidates, scores, selection), candidates, scores)
+        return TuningResult(
+            select_without_predictions(candidates, scores, selection), candidates, scores
+        )
     (validated,) = select_models(
         candidates,
         [ScoredRepeats(cv_splits.repeats, scores)],

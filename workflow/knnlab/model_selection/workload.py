@@ -22,7 +22,9 @@ def estimate_search_seconds(data: LabelledData, sizes: SplitSizes, distance: Dis
     )
 
 
-def estimate_editing_seconds(data: LabelledData, sizes: SplitSizes, distance: DistanceSpec) -> float:
+def estimate_editing_seconds(
+    data: LabelledData, sizes: SplitSizes, distance: DistanceSpec
+) -> float:
     """Estimate the time of editing every split's training rows."""
     if distance.editing == "none":
         return 0
@@ -35,7 +37,9 @@ def estimate_editing_seconds(data: LabelledData, sizes: SplitSizes, distance: Di
 def estimate_voting_seconds(n_test_rows: int, grid: CandidateGrid) -> float:
     """Estimate the time of the votes of all a grid's candidates for so many rows."""
     votes = [vote for of_weighting in grid.votes for vote in of_weighting]
-    return len(grid.distances) * sum(estimate_python_seconds(n_test_rows, vote, grid.ks) for vote in votes)
+    return len(grid.distances) * sum(
+        estimate_python_seconds(n_test_rows, vote, grid.ks) for vote in votes
+    )
 
 
 def estimate_selection_seconds(n_test_rows: int, grid: CandidateGrid) -> float:
@@ -45,7 +49,9 @@ def estimate_selection_seconds(n_test_rows: int, grid: CandidateGrid) -> float:
 
 def estimate_prediction_seconds(n_queries: int, model: SelectedModel) -> float:
     """Estimate the time of a model's votes for so many rows."""
-    return sum(estimate_python_seconds(n_queries, member.vote, [member.k]) for member in model.weights)
+    return sum(
+        estimate_python_seconds(n_queries, member.vote, [member.k]) for member in model.weights
+    )
 
 
 def choose_backend_for_tuning(
@@ -62,7 +68,9 @@ def choose_backend_for_tuning(
 def choose_backend_for_fitting(data: LabelledData, model: SelectedModel, threads: int) -> Backend:
     """Choose the back end for fitting a model to all the rows, in which only editing searches."""
     sizes = SplitSizes(largest_training_set=len(data))
-    seconds = sum(estimate_editing_seconds(data, sizes, member.distance) for member in model.weights)
+    seconds = sum(
+        estimate_editing_seconds(data, sizes, member.distance) for member in model.weights
+    )
     return choose_backend(threads, seconds)
 
 

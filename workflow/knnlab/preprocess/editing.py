@@ -39,7 +39,9 @@ class EditingSet:
         train_points = self.points if len(train) == len(self.points) else self.points[train]
         query_points = train_points if queries is train else self.points[queries]
         one_hot = RowValues.one_hot(self.labels[train])
-        return find_neighbours(train_points, query_points, depth, self.metric, self.backend, one_hot)
+        return find_neighbours(
+            train_points, query_points, depth, self.metric, self.backend, one_hot
+        )
 
     def vote(self, neighbours: Neighbours, train: Ints) -> Votes:
         """Take a vote among all of the neighbours, which were found among the rows `train`."""
@@ -86,7 +88,9 @@ def _remove_misclassified(data: EditingSet, rows: Ints) -> Ints:
     k = min(data.k, len(rows) - 1)
     positions = np.arange(len(rows))
     with_self = data.search(rows, rows, k + 1).level_ties()
-    others = with_self.exclude_own_rows(positions, positions, RowValues.one_hot(data.labels[rows]), k)
+    others = with_self.exclude_own_rows(
+        positions, positions, RowValues.one_hot(data.labels[rows]), k
+    )
     return data.keep(rows, data.is_label_supported(others, rows, rows))
 
 

@@ -17,7 +17,9 @@ _MOST_DENSE_CATEGORIES = 400
 _MOST_DENSE_CATEGORIES_PER_FEATURE = 30
 
 
-def encode(features: Matrix, types: ColumnTypes, scaler: Scaler, metric: str, threads: int = 1) -> Matrix:
+def encode(
+    features: Matrix, types: ColumnTypes, scaler: Scaler, metric: str, threads: int = 1
+) -> Matrix:
     """Scale the numbers and one-hot encode the categories. Sparse rows stay sparse if they can."""
     if not is_sparse(features):
         return _encode_dense(features, types, scaler, METRICS[metric].one_hot, threads)

@@ -101,7 +101,9 @@ def fit_leave_one_out_scalers(
     scalers = Scaler.make_identity((len(left_out), len(types)))
     for strip in _split_into_strips(types, len(features)):
         for positions, columns in _iter_column_blocks(features, strip):
-            centre, scale = _fit_centre_and_scale(AllButOne(columns, left_out, n_duplicates), scaling)
+            centre, scale = _fit_centre_and_scale(
+                AllButOne(columns, left_out, n_duplicates), scaling
+            )
             scalers.centre.T[positions] = centre
             scalers.scale.T[positions] = scale
     return scalers

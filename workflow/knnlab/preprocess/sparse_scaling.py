@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from knnlab.arrays import sparse
-from knnlab.arrays.types import Floats, Ints, Matrix, Numbers
 from knnlab.arrays.column_types import TERM_KINDS, ColumnTypes
+from knnlab.arrays.types import Floats, Ints, Matrix, Numbers
 
 
 class SparseColumns:

@@ -3,8 +3,7 @@
 `config/dimensions.py` says how many axes each can have. Slow imports wait until they are needed.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -12,17 +11,15 @@ import numpy as np
 from knnlab.arrays.duplicates import factorize
 from knnlab.arrays.types import Floats, Ints, Matrix, is_sparse
 from knnlab.limits import MOST_RAMPS, WIDE_TABLE_COLUMNS
-from knnlab.preprocess.linear_map import LinearMap, TrainingSet, spread_out, variances
 from knnlab.methods.candidates import Dimensions
 from knnlab.methods.transforms import TRANSFORMS
+from knnlab.preprocess.linear_map import LinearMap, TrainingSet, spread_out, variances
 from knnlab.preprocess.sampling import by_class
 from knnlab.preprocess.zeros import find_used_columns, take_columns
 
 _NOISE = 1e-12  # An axis with less than this share of the largest variance is rounding.
 _MOST_EXACT = 2_500  # With more rows and columns than this, principal axes are found at random.
 _LOGISTIC_ROWS = 20_000
-
-
 
 
 def _uses_randomized_svd(rows: Matrix, n_axes: Dimensions) -> bool:
@@ -129,7 +126,11 @@ def fit_nca_diagonal(training: TrainingSet, most: int | None) -> LinearMap:
     from knnlab.preprocess.nca import diagonal
 
     is_wide = training.rows.shape[1] > WIDE_TABLE_COLUMNS
-    start = fit_top_features(training, WIDE_TABLE_COLUMNS) if is_wide else LinearMap.of_columns(training.rows)
+    start = (
+        fit_top_features(training, WIDE_TABLE_COLUMNS)
+        if is_wide
+        else LinearMap.of_columns(training.rows)
+    )
     found = replace(start, weights=diagonal(training, start))
     return found.only(np.argsort(-variances(found.terms(spread_out(training.rows))), kind="stable"))
 
@@ -157,10 +158,14 @@ def fit_nca_piecewise(training: TrainingSet, most: int | None) -> LinearMap:
         terms += own
     columns, low, high, weights = map(np.array, zip(*terms, strict=True))
     centre = np.clip(spread_out(rows)[:, columns], low, high).mean(axis=0)
-    return _refined(training, LinearMap(columns, low, high, centre, weights, np.empty((len(terms), 0))))
+    return _refined(
+        training, LinearMap(columns, low, high, centre, weights, np.empty((len(terms), 0)))
+    )
 
 
-def learn(name: str, training: TrainingSet, dimensions: list[Dimensions]) -> tuple[LinearMap, list[slice]]:
+def learn(
+    name: str, training: TrainingSet, dimensions: list[Dimensions]
+) -> tuple[LinearMap, list[slice]]:
     """Fit a transform, and return its map and the axes that each of `dimensions` stands for.
 
     Those axes are the same whichever other dimensions are listed. Columns that are zero in all
@@ -181,9 +186,7 @@ def learn(name: str, training: TrainingSet, dimensions: list[Dimensions]) -> tup
     fits, axes_of = list[LinearMap](), dict[Dimensions, slice]()
     for sizes in filter(None, [shared, *([size] for size in apart)]):
         whole_numbers = [size for size in sizes if isinstance(size, int)]
-        fit = TRANSFORMS[name].fit(
-            training, max(whole_numbers) if whole_numbers == sizes else None
-        )
+        fit = TRANSFORMS[name].fit(training, max(whole_numbers) if whole_numbers == sizes else None)
         counts = {size: _count_axes(fit, rows, size) for size in sizes}
         start = sum(earlier.n_axes for earlier in fits)
         axes_of |= {size: slice(start, start + count) for size, count in counts.items()}

@@ -4,8 +4,6 @@ The columns are laid out before any split. So a category, a term or a LIBSVM ind
 in held-out rows leaves the training rows a column of zeros, which must not affect what is learnt.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from knnlab.arrays.column_types import ColumnTypes

@@ -6,7 +6,6 @@ from typing import Any
 from knnlab.methods.candidates import DistanceSpec
 from knnlab.methods.selection import CutoffRule, ScoringOptions
 
-
 COMPARISON_FILE = "comparison.json"  # It holds a list of `ComparisonRow`.
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from knnlab.methods.candidates import CandidateGrid, Dimensions, DistanceSpec, SelectedModel
 from knnlab.methods.selection import SelectionSettings
 
-
 SELECTION_FILE = "selection.json"  # It holds a `Selection`.
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from knnlab.diagnostics.finding import Finding
 from knnlab.evaluation.intervals import LEAST_GROUPS, TINY_CLASSES
-from knnlab.methods.scores import SCORES
 from knnlab.features import convert
+from knnlab.methods.scores import SCORES
 from knnlab.preprocess import scaling
 from knnlab.report.comparison import span
 from knnlab.report.headline import baseline_words, clears_baseline, is_about_positives

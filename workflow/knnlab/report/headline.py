@@ -4,12 +4,12 @@ from collections import Counter
 
 import numpy as np
 
-from knnlab.methods.scores import SCORES
 from knnlab.evaluation.scoring import tally
+from knnlab.methods.scores import SCORES
+from knnlab.model_selection.selection import SelectedModel
 from knnlab.report.results import Results
 from knnlab.store.files import Json
 from knnlab.text.phrases import format_count, format_list, shorten
-from knnlab.model_selection.selection import SelectedModel
 
 RIVALS = {"logistic": "logistic regression", "forest": "the random forest"}
 

@@ -4,19 +4,19 @@ from typing import Any
 
 from knnlab import __version__
 from knnlab.evaluation.intervals import is_delongs
-from knnlab.methods.scores import SCORES
 from knnlab.features.terms import has_unspaced
+from knnlab.methods.candidates import Candidate
 from knnlab.methods.editings import EDITINGS
+from knnlab.methods.metrics import METRICS
 from knnlab.methods.scalings import SCALINGS
+from knnlab.methods.scores import SCORES
+from knnlab.methods.selection_rules import SELECTION_RULES
 from knnlab.methods.transforms import TRANSFORMS
+from knnlab.methods.weightings import WEIGHTINGS
 from knnlab.report import headline, wording
 from knnlab.report.comparison import TEST_NAMES, value_text
 from knnlab.report.results import Results
-from knnlab.methods.metrics import METRICS
 from knnlab.text.phrases import format_count, format_list, shorten
-from knnlab.methods.candidates import Candidate
-from knnlab.methods.selection_rules import SELECTION_RULES
-from knnlab.methods.weightings import WEIGHTINGS
 
 _TERMS = {
     "words": "words",

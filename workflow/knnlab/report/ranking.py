@@ -6,8 +6,8 @@ import numpy as np
 
 from knnlab.constants import BASE, LEVEL
 from knnlab.evaluation import ranks
-from knnlab.methods.scores import SCORES
 from knnlab.evaluation.significance import holm
+from knnlab.methods.scores import SCORES
 from knnlab.report.comparison import Comparison, p_value, value_text
 from knnlab.store.files import Json
 from knnlab.text.phrases import format_count, format_list

@@ -7,27 +7,26 @@ import numpy as np
 
 from knnlab.arrays.types import Floats, Ints
 from knnlab.constants import is_uneven
+from knnlab.diagnostics.out_of_fold import Suspects
 from knnlab.evaluation.curves import Curve
 from knnlab.evaluation.split_predictions import SplitPredictions
-from knnlab.methods.scores import SCORES
 from knnlab.features.dataset import Features, Grouping, RowMetadata
+from knnlab.methods.candidates import MODEL_KEYS, Candidate, DistanceSpec, grid, group_by_distance
+from knnlab.methods.scores import SCORES
+from knnlab.methods.selection import SelectionSettings
+from knnlab.model_selection.candidate_scores import Sweep
+from knnlab.model_selection.fitted_model import FittedModel, Member
+from knnlab.model_selection.selection import SelectedModel
+from knnlab.model_selection.split_maps import SplitMaps
+from knnlab.model_selection.split_search import Kept
+from knnlab.model_selection.splits import Folds, Split
 from knnlab.preprocess import scaling
 from knnlab.preprocess.preprocessor import Preprocessor
-from knnlab.methods.candidates import DistanceSpec
 from knnlab.report.comparison import Comparison
 from knnlab.schema.columns import Schema
 from knnlab.store import arrays
 from knnlab.store.files import Json
 from knnlab.store.task import Task
-from knnlab.methods.candidates import MODEL_KEYS, Candidate, group_by_distance, grid
-from knnlab.model_selection.selection import SelectedModel
-from knnlab.model_selection.fitted_model import FittedModel, Member
-from knnlab.methods.selection import SelectionSettings
-from knnlab.diagnostics.out_of_fold import Suspects
-from knnlab.model_selection.split_search import Kept
-from knnlab.model_selection.split_maps import SplitMaps
-from knnlab.model_selection.splits import Folds, Split
-from knnlab.model_selection.candidate_scores import Sweep
 
 
 class Results:

@@ -1,10 +1,10 @@
 """`summary.json`. It holds no times or paths, so that equal runs give equal bytes."""
 
 from knnlab.diagnostics.finding import Finding
+from knnlab.model_selection.selection import SelectedModel
 from knnlab.report import wording
 from knnlab.report.results import Results
 from knnlab.store.files import FORMAT, Json
-from knnlab.model_selection.selection import SelectedModel
 
 _OF_RIVALS = ("score", "difference", "low", "high", "p_holm")
 

@@ -6,17 +6,17 @@ from pathlib import Path
 import numpy as np
 
 from knnlab.arrays.types import Ints, Numbers
-from knnlab.methods.selection import ScoringOptions
 from knnlab.evaluation.scoring import of_tables
+from knnlab.methods.candidates import MODEL_KEYS
+from knnlab.methods.selection import ScoringOptions
+from knnlab.model_selection.candidate_scores import FoldScores
+from knnlab.model_selection.splits import Folds
 from knnlab.report import latex
 from knnlab.report.comparison import Comparison
 from knnlab.report.csv_text import Columns, cells, coded, numbers, render
 from knnlab.report.predictions import new_predictions, predictions, with_identifiers
 from knnlab.report.results import Results
 from knnlab.store import arrays
-from knnlab.methods.candidates import MODEL_KEYS
-from knnlab.model_selection.splits import Folds
-from knnlab.model_selection.candidate_scores import FoldScores
 from knnlab.targets.voting import Votes
 
 _MOST_CUTOFFS = 10_000
@@ -34,7 +34,8 @@ def _cv(results: Results) -> Columns:
     return {
         "split": numbers(np.repeat(np.arange(splits) + 1, len(usable))),
         **{
-            key: cells(getattr(results.candidates[i], key) for i in usable) * splits for key in MODEL_KEYS
+            key: cells(getattr(results.candidates[i], key) for i in usable) * splits
+            for key in MODEL_KEYS
         },
         "mean": numbers(mean[:, usable].ravel()),
         "se": numbers(se[:, usable].ravel()),

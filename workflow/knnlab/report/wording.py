@@ -5,12 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from knnlab.constants import TOLERANCE
+from knnlab.methods.candidates import MODEL_KEYS, Candidate
 from knnlab.methods.scores import SCORES
 from knnlab.report.comparison import value_text
 from knnlab.report.headline import is_one_model
 from knnlab.report.results import Results
 from knnlab.text.phrases import format_count, format_list, format_option, shorten
-from knnlab.methods.candidates import MODEL_KEYS, Candidate
 
 _ALWAYS_SHOWN = ("k", "weights", "scaling", "metric")
 _DEFAULT = vars(Candidate(1))
@@ -28,7 +28,9 @@ def choice(results: Results) -> list[str]:
     lines, shares = [], results.choice.shares
     for pick, share in shares.items():
         own = vars(pick)
-        keys = [k for k in MODEL_KEYS if k in (*_ALWAYS_SHOWN, *results.tuned) or own[k] != _DEFAULT[k]]
+        keys = [
+            k for k in MODEL_KEYS if k in (*_ALWAYS_SHOWN, *results.tuned) or own[k] != _DEFAULT[k]
+        ]
         lines.append(f"{share:.0%} of the vote: " * (len(shares) > 1) + settings(pick, keys))
     if (cutoff := results.choice.cutoff) is not None and results.positive is not None:
         name = shorten(results.classes[results.positive])

@@ -51,10 +51,17 @@ def save(folder: Path, *records: "DataclassInstance") -> None:
     """Write each record to the file that its class names."""
     for record in records:
         arrays = {field.name: getattr(record, field.name) for field in fields(record)}
-        np.savez(folder / _get_file_name(type(record)), allow_pickle=False, **flatten_sparse(arrays))
+        np.savez(
+            folder / _get_file_name(type(record)), allow_pickle=False, **flatten_sparse(arrays)
+        )
 
 
 def load(artifact: Artifact, record_type: type[T]) -> T:
     """Read the record of that class from an artifact."""
-    with artifact.open(_get_file_name(record_type)) as file, np.load(file, allow_pickle=False) as arrays:
-        return record_type(**{field.name: read_array(arrays, field.name) for field in fields(record_type)})
+    with (
+        artifact.open(_get_file_name(record_type)) as file,
+        np.load(file, allow_pickle=False) as arrays,
+    ):
+        return record_type(
+            **{field.name: read_array(arrays, field.name) for field in fields(record_type)}
+        )

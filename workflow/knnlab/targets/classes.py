@@ -41,7 +41,12 @@ class ClassTarget(Target):
         return np.asarray(totals.argmax(axis=1))
 
     def predict(
-        self, neighbours: Neighbours, training: TrainingLabels, vote: VoteSpec, k: int, backend: Backend
+        self,
+        neighbours: Neighbours,
+        training: TrainingLabels,
+        vote: VoteSpec,
+        k: int,
+        backend: Backend,
     ) -> Votes:
         """Return the class that wins each query's vote."""
         return voting.predict_classes(neighbours, training, vote, k, backend)
@@ -103,7 +108,11 @@ class ClassTarget(Target):
         return scoring.fold_scores(name, fold_of_row, predictions, options)
 
     def evaluate(
-        self, predictions: SplitPredictions, y: Ints, groups: Ints | None, settings: EvaluateSettings
+        self,
+        predictions: SplitPredictions,
+        y: Ints,
+        groups: Ints | None,
+        settings: EvaluateSettings,
     ) -> dict[str, Any]:
         """Return the confusion matrix, and the scores with their intervals."""
         class_sizes = np.bincount(y, minlength=len(self.classes))

@@ -79,7 +79,12 @@ class Target(ABC):
 
     @abstractmethod
     def predict(
-        self, neighbours: Neighbours, training: TrainingLabels, vote: VoteSpec, k: int, backend: Backend
+        self,
+        neighbours: Neighbours,
+        training: TrainingLabels,
+        vote: VoteSpec,
+        k: int,
+        backend: Backend,
     ) -> Votes:
         """Combine the labels of each query's k nearest neighbours, whose ties must be levelled."""
 

@@ -65,7 +65,9 @@ def _add_rows(label: int, n_rows: float, distance: float, n_contenders: int, tal
     return n_contenders
 
 
-def _try_scores(vote: float, sizes: Sequence, rules: Rules, n_contenders: int, tally: Tally) -> float:
+def _try_scores(
+    vote: float, sizes: Sequence, rules: Rules, n_contenders: int, tally: Tally
+) -> float:
     """Set the trial scores, with `vote` for each row of the present tie. Return the highest."""
     top = 0.0
     for i in range(n_contenders):

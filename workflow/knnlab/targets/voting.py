@@ -134,7 +134,9 @@ def count_votes(
     return counts
 
 
-def _allocate_counts(n_ks: int, n_queries: int, n_classes: int, with_probabilities: bool) -> VoteCounts:
+def _allocate_counts(
+    n_ks: int, n_queries: int, n_classes: int, with_probabilities: bool
+) -> VoteCounts:
     return VoteCounts(
         winners=np.empty((n_ks, n_queries), dtype=np.int16),
         is_level=np.empty((n_ks, n_queries), dtype=bool),

@@ -12,7 +12,13 @@ from knnlab.io.folders import measure_size
 from knnlab.pipeline.plan import cost
 from knnlab.pipeline.plan.graph import Graph, Inputs
 from knnlab.records.reading import IngestResult
-from knnlab.records.splitting import FoldSettings, SplitResult, SplitSettings, SplitSizes, Subsampling
+from knnlab.records.splitting import (
+    FoldSettings,
+    SplitResult,
+    SplitSettings,
+    SplitSizes,
+    Subsampling,
+)
 from knnlab.store.artifact import Artifact
 from knnlab.store.files import Json
 
@@ -136,9 +142,13 @@ class DataTasks:
         if self.config.data.test_path:
             settings = SplitSettings("test_path")
         elif split.method == "stratified":
-            settings = SplitSettings(split.method, split.test_ratio, repeats=split.repeats, seed=split.seed)
+            settings = SplitSettings(
+                split.method, split.test_ratio, repeats=split.repeats, seed=split.seed
+            )
         elif split.method == "kfold":
-            settings = SplitSettings(split.method, folds=split.folds, repeats=split.repeats, seed=split.seed)
+            settings = SplitSettings(
+                split.method, folds=split.folds, repeats=split.repeats, seed=split.seed
+            )
         elif split.method == "none":
             settings = SplitSettings(split.method)
         else:
@@ -152,7 +162,11 @@ class DataTasks:
         cv = self.config.cv
         if cv.folds == "none":
             return None
-        settings = FoldSettings("loo") if cv.folds == "loo" else FoldSettings(cv.folds, cv.repeats, cv.seed)
+        settings = (
+            FoldSettings("loo")
+            if cv.folds == "loo"
+            else FoldSettings(cv.folds, cv.repeats, cv.seed)
+        )
         return self.add("folds", settings, {"ingest": self.ingest, "split": self.split})
 
     def _make_shape(self, split: SplitResult, base: "DataTasks | None") -> DataShape:

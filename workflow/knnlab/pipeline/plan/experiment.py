@@ -56,7 +56,9 @@ class Experiment:
         self.allowed = make_grid(self.resolved.model, shape)
         self.grid = self.allowed.grid
         classes = self.tasks.data.classes if shape else []
-        self.selection = make_selection_settings(config, self.resolved, classes, shape or DataShape())
+        self.selection = make_selection_settings(
+            config, self.resolved, classes, shape or DataShape()
+        )
         if config.cv.folds == "loo":
             refuse_slow_leave_one_out(self.grid, self._count_cv_splits())
 
@@ -125,7 +127,9 @@ class Experiment:
             selection = SelectionSettings()
         else:
             scores = [selection.by]
-            selection = SelectionSettings(selection.by, cutoff=selection.cutoff, options=selection.options)
+            selection = SelectionSettings(
+                selection.by, cutoff=selection.cutoff, options=selection.options
+            )
         grid = replace(self.grid, distances=[distance])
         return self.tasks.add(
             "sweep",
@@ -150,7 +154,9 @@ class Experiment:
             if role.startswith(("neighbours/", "normalize/"))
         }
         memory_mb = self._searches.estimate_voting_mb(split) + self.estimate_tables_mb()
-        predict = self.tasks.add("predict", PredictSettings(self.grid.distances), inputs, memory_mb=memory_mb)
+        predict = self.tasks.add(
+            "predict", PredictSettings(self.grid.distances), inputs, memory_mb=memory_mb
+        )
         has_costs = bool(self.resolved.select["costs"])
         evaluate = self.tasks.add(
             "evaluate",
@@ -201,7 +207,9 @@ class Experiment:
             all_rows = SplitSizes(largest_training_set=self.tasks.data.rows)
             threads = max(threads, self._searches.choose_transform_threads(all_rows))
         inputs = {role: self.results[role] for role in ("ingest", "select")}
-        return self.tasks.add("fit", FitSettings(self.config.data.reading_keys()), inputs, threads=threads)
+        return self.tasks.add(
+            "fit", FitSettings(self.config.data.reading_keys()), inputs, threads=threads
+        )
 
     def plan_new_rows(self, final_model: Artifact) -> Inputs:
         """Plan the reading of `predict.path` and its predictions, if that key is set.
@@ -213,11 +221,18 @@ class Experiment:
             return {}
         graph = self.tasks.graph
         paths: dict[str, str] = {}
-        settings = {"predict.path": graph.describe_source(source, self.config.data, "predict.path", paths)}
+        settings = {
+            "predict.path": graph.describe_source(source, self.config.data, "predict.path", paths)
+        }
         memory_mb = cost.estimate_reading_mb(measure_size(Path(source.file)))
         memory_mb += self.tasks.get_workload().estimate_memory_mb()
         rows = self.tasks.add(
-            "apply", settings, {"ingest": self.tasks.ingest}, rule="new_rows", paths=paths, memory_mb=memory_mb
+            "apply",
+            settings,
+            {"ingest": self.tasks.ingest},
+            rule="new_rows",
+            paths=paths,
+            memory_mb=memory_mb,
         )
         graph.await_result(rows, dict)
         predictions = self.tasks.add(

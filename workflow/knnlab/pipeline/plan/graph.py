@@ -74,7 +74,9 @@ class Graph:
             self._source_digests[step] = digest_of(step)
             self._versions[step] = find_versions(step)
         input_keys = {role: artifact.key for role, artifact in inputs.items()}
-        return key_of([step, self._source_digests[step], self._versions[step], settings_text, input_keys])
+        return key_of(
+            [step, self._source_digests[step], self._versions[step], settings_text, input_keys]
+        )
 
     def await_result(self, artifact: Artifact, result_type: type[T]) -> T | None:
         """Return the result of an artifact's step, or None and have the plan wait for it."""

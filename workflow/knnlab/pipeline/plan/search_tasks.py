@@ -69,7 +69,9 @@ class SearchTasks:
         settings = SearchSettings(distance.without_unused(), depth)
         workload = self._tasks.get_workload(splits)
         if distance.transform != "none" or self._tasks.data.is_sparse:  # No leave-one-out shortcut.
-            workload = replace(workload, splits=replace(workload.splits, n_searches=workload.splits.n_splits))
+            workload = replace(
+                workload, splits=replace(workload.splits, n_searches=workload.splits.n_splits)
+            )
         seconds = workload.estimate_search_seconds()
         n_shards = workload.count_shards()
         threads = cost.choose_threads(seconds, self._cores, n_shards, workload.splits.n_searches)
@@ -114,7 +116,9 @@ class SearchTasks:
     def choose_transform_threads(self, sizes: SplitSizes) -> int:
         """Return the threads for fitting a transform to splits of those sizes."""
         seconds = replace(self._tasks.get_workload(), splits=sizes).estimate_transform_seconds()
-        return cost.choose_threads(seconds, self._cores, n_calls=_CALLS_PER_TRANSFORM * sizes.n_splits)
+        return cost.choose_threads(
+            seconds, self._cores, n_calls=_CALLS_PER_TRANSFORM * sizes.n_splits
+        )
 
     def choose_all_pairs_threads(self, n_searches: int = 1) -> int:
         """Return the threads for so many searches of all the rows for each other."""

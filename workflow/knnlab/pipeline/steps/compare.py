@@ -1,6 +1,5 @@
 """The step that compares each variant and rival with the base under the same condition."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 

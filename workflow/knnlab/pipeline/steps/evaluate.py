@@ -17,5 +17,7 @@ def run(settings: EvaluateSettings, task: Task, out: Path) -> None:
     rows = arrays.load(ingest, RowMetadata)
     predictions = arrays.load(task.inputs["predict"], SplitPredictions)
     labels = rows.labels[~rows.from_test_file]
-    test = load_target(ingest).evaluate(predictions, labels, rows.get_groups(predictions.row), settings)
+    test = load_target(ingest).evaluate(
+        predictions, labels, rows.get_groups(predictions.row), settings
+    )
     (out / "test.json").write_bytes(to_json(test))

@@ -34,9 +34,15 @@ def run(settings: FitSettings, task: Task, out: Path) -> None:
     positive = read_settings(select, SelectSettings).selection.options.positive
     backend = choose_backend_for_fitting(data, selected, task.threads)
     fitted, kept = fit_final_model(data, selected, positive, backend)
-    captions = [] if schema.kind == "table" else get_captions(schema, ingest.json("identifiers.json"), kept)
+    captions = (
+        []
+        if schema.kind == "table"
+        else get_captions(schema, ingest.json("identifiers.json"), kept)
+    )
     with (out / MODEL_FILE).open("wb") as file:
-        write_model(SavedModel(fitted, schema, rows.numbers[kept], settings.reading, captions), file)
+        write_model(
+            SavedModel(fitted, schema, rows.numbers[kept], settings.reading, captions), file
+        )
 
 
 def _drop_unused_terms(data: LabelledData, schema: Schema) -> tuple[LabelledData, Schema]:

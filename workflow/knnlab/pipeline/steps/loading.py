@@ -2,8 +2,6 @@
 
 from functools import lru_cache
 
-from knnlab.arrays.types import Numbers
-from knnlab.features.dataset import RowMetadata
 from knnlab.methods.candidates import DistanceSpec
 from knnlab.model_selection.data import LabelledData
 from knnlab.model_selection.preprocessing import FittedPreprocessing, KeptRows, TrainingTotals
@@ -12,13 +10,12 @@ from knnlab.model_selection.split_scalers import SplitScalers
 from knnlab.model_selection.split_search import GetNeighbours, SplitNeighbours
 from knnlab.model_selection.splits import Splits
 from knnlab.pipeline.steps import stored_neighbours
-from knnlab.pipeline.steps.labelled_data import load_labels, load_splits, load_target
+from knnlab.pipeline.steps.labelled_data import load_labels, load_target
 from knnlab.preprocess.scaling import Scaler
 from knnlab.records.tuning import SELECTION_FILE, NormalizeSettings, Selection
 from knnlab.store import arrays
 from knnlab.store.artifact import Artifact
 from knnlab.store.records import load_record, read_settings
-
 
 
 def load_scalers(data: LabelledData, normalize: Artifact) -> SplitScalers:
@@ -41,7 +38,9 @@ def load_preprocessing(
     )
 
 
-def make_neighbour_loader(inputs: dict[str, Artifact], distances: list[DistanceSpec]) -> GetNeighbours:
+def make_neighbour_loader(
+    inputs: dict[str, Artifact], distances: list[DistanceSpec]
+) -> GetNeighbours:
     """Return a function that loads the input `neighbours/n` for the distance at position n.
 
     Only the last neighbours that were asked for are kept, as they can be large.
@@ -53,7 +52,9 @@ def make_neighbour_loader(inputs: dict[str, Artifact], distances: list[DistanceS
     @lru_cache(maxsize=1)
     def load(distance: DistanceSpec) -> SplitNeighbours:
         search = inputs[f"neighbours/{positions[distance]}"]
-        return SplitNeighbours(stored_neighbours.load(search), arrays.load(search, TrainingTotals), y, target)
+        return SplitNeighbours(
+            stored_neighbours.load(search), arrays.load(search, TrainingTotals), y, target
+        )
 
     return load
 

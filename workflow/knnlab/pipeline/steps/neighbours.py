@@ -22,5 +22,7 @@ def run(settings: SearchSettings, task: Task, out: Path) -> SearchResult:
 
     ingest = task.inputs["ingest"]
     kept = arrays.load(task.inputs["edit"], KeptRows) if "edit" in task.inputs else None
-    arrays.save(out, sum_training_labels(load_target(ingest).encode, load_labels(ingest), splits, kept))
+    arrays.save(
+        out, sum_training_labels(load_target(ingest).encode, load_labels(ingest), splits, kept)
+    )
     return SearchResult(shard_seconds=sum(each.manifest["seconds"] for each in shards))

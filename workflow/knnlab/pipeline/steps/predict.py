@@ -6,7 +6,11 @@ from knnlab.backend.choice import choose_backend
 from knnlab.diagnostics.unknown_terms import count_rows_without_terms
 from knnlab.methods.candidates import SelectedModel
 from knnlab.model_selection.splits import Splits
-from knnlab.model_selection.testing import collect_predictions, explain_predictions, predict_test_rows
+from knnlab.model_selection.testing import (
+    collect_predictions,
+    explain_predictions,
+    predict_test_rows,
+)
 from knnlab.model_selection.workload import estimate_prediction_seconds
 from knnlab.pipeline.steps.labelled_data import load_data, load_labels, load_splits, load_target
 from knnlab.pipeline.steps.loading import load_scalers, load_selection, make_neighbour_loader

@@ -13,7 +13,14 @@ from knnlab.model_selection.nested import measure_kept_share, select_nested, sel
 from knnlab.model_selection.workload import estimate_selection_seconds
 from knnlab.pipeline.steps.labelled_data import load_splits, load_target
 from knnlab.pipeline.steps.loading import make_neighbour_loader
-from knnlab.records.tuning import SELECTION_FILE, EditResult, Selection, SelectResult, SelectSettings, SweepSettings
+from knnlab.records.tuning import (
+    SELECTION_FILE,
+    EditResult,
+    Selection,
+    SelectResult,
+    SelectSettings,
+    SweepSettings,
+)
 from knnlab.store import arrays
 from knnlab.store.records import read_result, read_settings, save_record
 from knnlab.store.task import Task
@@ -52,7 +59,9 @@ def _load_scores(
     """Join the sweeps' scores in `select.by` as (splits, candidates). Without CV, all are 0."""
     scores = CVScores.make_empty((n_splits, len(candidates)))
     scores.mean[:] = scores.se[:] = 0
-    for sweep, positions in zip(task.all_of("sweep"), group_by_distance(candidates).values(), strict=False):
+    for sweep, positions in zip(
+        task.all_of("sweep"), group_by_distance(candidates).values(), strict=False
+    ):
         row = read_settings(sweep, SweepSettings).scores.index(settings.selection.by)
         scores[:, positions] = arrays.load(sweep, CVScores)[row]
     return scores

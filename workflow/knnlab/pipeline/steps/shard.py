@@ -21,11 +21,17 @@ def run(settings: SearchSettings, task: Task, out: Path) -> None:
     n_shards = settings.n_shards
     start = sizes.n_test_rows * settings.shard // n_shards
     stop = sizes.n_test_rows * (settings.shard + 1) // n_shards
-    activity = f"searching, shard {settings.shard + 1} of {n_shards}" if n_shards > 1 else "searching"
+    activity = (
+        f"searching, shard {settings.shard + 1} of {n_shards}" if n_shards > 1 else "searching"
+    )
     search = SplitSearch(
         load_preprocessing(data, splits, settings.distance, task.inputs),
         settings.depth,
-        choose_backend(task.threads, estimate_search_seconds(data, sizes, settings.distance) / n_shards),
+        choose_backend(
+            task.threads, estimate_search_seconds(data, sizes, settings.distance) / n_shards
+        ),
         JobProgress(activity, stop - start),
     )
-    stored_neighbours.save(out, search.iter_chunks(range(start, stop)), stop - start, settings.depth)
+    stored_neighbours.save(
+        out, search.iter_chunks(range(start, stop)), stop - start, settings.depth
+    )

@@ -53,7 +53,9 @@ class _MatrixOnDisk:
         return np.concatenate([self._read(run) for run in runs])
 
     def _read(self, index: Any) -> Numbers:
-        mapped = np.memmap(self.path, self.dtype, "r", self.offset, (self.rows.stop, self.n_columns))
+        mapped = np.memmap(
+            self.path, self.dtype, "r", self.offset, (self.rows.stop, self.n_columns)
+        )
         return np.array(mapped[self.rows.start :][index])
 
 

@@ -16,6 +16,8 @@ def run(settings: SweepSettings, task: Task, out: Path) -> None:
     """Save the CV scores (scores, train/test splits, candidates)."""
     grid = settings.grid
     neighbours = make_neighbour_loader(task.inputs, grid.distances)(grid.distances[0])
-    backend = choose_backend(task.threads, estimate_voting_seconds(len(neighbours.neighbours), grid))
+    backend = choose_backend(
+        task.threads, estimate_voting_seconds(len(neighbours.neighbours), grid)
+    )
     cv_splits = load_splits(task.inputs["splits"])
     arrays.save(out, score_in_each_split(neighbours, cv_splits, settings, backend))

@@ -15,7 +15,9 @@ def run(settings: TransformSettings, task: Task, out: Path) -> TransformResult:
     data = load_data(task.inputs["ingest"])
     splits = load_splits(task.inputs["splits"])
     scalers = load_scalers(data, task.inputs["normalize"])
-    maps = fit_split_maps(data, splits, scalers, settings.transform, settings.dimensions, task.threads)
+    maps = fit_split_maps(
+        data, splits, scalers, settings.transform, settings.dimensions, task.threads
+    )
     arrays.save(out, maps)
     first_axes = maps.axes[..., 0]  # Only a dimension with a fit of its own starts past axis 0.
     return TransformResult(bool(maps.zero_columns.any()), has_separate_fits=bool(first_axes.any()))

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.figure import Figure
 
+from knnlab.methods.candidates import Candidate
 from knnlab.methods.scores import SCORES
 from knnlab.report import wording
 from knnlab.report.figures import style
 from knnlab.report.figures.style import COLOURS, GREY, INK, MARKERS, canvas
 from knnlab.report.results import Results
 from knnlab.text.phrases import shorten_distinctly
-from knnlab.methods.candidates import Candidate
 
 _MOST_NAMED, _MOST_GREY, _MOST_MARKED = 4, 100, 30
 

@@ -6,14 +6,14 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from knnlab.diagnostics.out_of_fold import Errors
+from knnlab.model_selection.selection import SelectedModel
 from knnlab.report.figures import style
 from knnlab.report.figures.regions import shade
 from knnlab.report.figures.style import COLOURS, canvas
 from knnlab.report.results import Results
 from knnlab.store import arrays
 from knnlab.text.phrases import shorten, shorten_distinctly
-from knnlab.model_selection.selection import SelectedModel
-from knnlab.diagnostics.out_of_fold import Errors
 
 _MOST_POINTS, _LARGE_K, _MOST_NAMED = 600, 151, 12
 

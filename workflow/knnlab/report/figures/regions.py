@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import to_rgba_array
 
-from knnlab.report.figures.style import DARK_GREY, colour_of
 from knnlab.backend.choice import Backend
 from knnlab.model_selection.fitted_model import FittedModel
+from knnlab.report.figures.style import DARK_GREY, colour_of
 
 
 def shade(axes: Any, model: FittedModel, side: int) -> None:
@@ -16,9 +16,9 @@ def shade(axes: Any, model: FittedModel, side: int) -> None:
     side = max(20, min(side, int((4e6 / max(model.choice.first.k, model.classes)) ** 0.5)))
     centres = (np.arange(side) + 0.5) / side
     x, y = np.meshgrid(*(low + (high - low) * centres for low, high in (extent[:2], extent[2:])))
-    predicted = model.vote(
-        np.column_stack([x.ravel(), y.ravel()]), Backend()
-    ).predicted.reshape(side, side)
+    predicted = model.vote(np.column_stack([x.ravel(), y.ravel()]), Backend()).predicted.reshape(
+        side, side
+    )
     colours = to_rgba_array(list(map(colour_of, range(model.classes))), alpha=0.13)
     axes.imshow(colours[predicted], extent=extent, origin="lower", aspect="auto", zorder=0)
     present = np.unique(predicted)

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from knnlab.arrays.types import Floats, Ints, is_sparse
-from knnlab.preprocess import scaling
 from knnlab.methods.candidates import DistanceSpec
+from knnlab.preprocess import scaling
 from knnlab.report.figures import style
 from knnlab.report.figures.projection import principal_components
 from knnlab.report.figures.regions import shade
