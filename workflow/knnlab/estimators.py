@@ -225,7 +225,8 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         n_jobs: int | None = None,
     ) -> None:
         # Each parameter is stored as it is, under its own name, as scikit-learn requires.
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        parameters = {name: value for name, value in locals().items() if name != "self"}
+        self.__dict__.update(parameters)
 
     @property
     def transform(self) -> Any:
@@ -234,7 +235,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @transform.setter
     def transform(self, value: Any) -> None:
-        vars(self)["transform"] = value
+        self.__dict__["transform"] = value
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the parameters by name, `transform` among them."""
@@ -252,7 +253,8 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         n_jobs = -1 if self.n_jobs is None else self.n_jobs
         if not isinstance(n_jobs, Integral) or n_jobs == 0:
             raise KnnlabError(f"n_jobs is {n_jobs!r}, but must be None or a whole number, not 0.")
-        return int(n_jobs if n_jobs > 0 else max(1, count_cores() + 1 + n_jobs))
+        n_threads = int(n_jobs)
+        return n_threads if n_threads > 0 else max(1, count_cores() + 1 + n_threads)
 
     def _has_splitter(self) -> bool:
         return not isinstance(self.cv, str | Integral)

@@ -46,8 +46,9 @@ def _make_key_types() -> dict[str, Any]:
         "k": Annotated[list[int] | Literal["sqrt"] | None, BeforeValidator(values.parse_k)],
         "dimensions": Annotated[Any, BeforeValidator(values.parse_dimensions)],
     }
+    values_to_try: Any = values.ValuesToTry
     return {
-        key: special.get(key) or values.ValuesToTry[_make_value_type(hints[key])]  # type: ignore[misc]
+        key: special.get(key) or values_to_try[_make_value_type(hints[key])]
         for key in ("preset", *MODEL_KEYS, "transform_metric")
     }
 

@@ -69,7 +69,7 @@ def _list_overruled(section: str, preset: Keys, given: Keys) -> list[str]:
 
 
 def _resolve_model(defaults: Keys, given: Keys, shape: DataShape) -> Keys:
-    model = {"preset": None} | defaults | given
+    model: Keys = {"preset": None} | defaults | given
     model["preset"] = "textbook"  # Every key is now spelt out, so no preset is needed any more.
     if "metric" in given:  # The user's metric applies after a transform too, unlike the preset's.
         model["transform_metric"] = given.get("transform_metric")

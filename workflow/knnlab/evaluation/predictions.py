@@ -17,7 +17,7 @@ class Predictions:
     y_pred: Ints
     probabilities: Matrix | None = None
 
-    def __getitem__(self, rows: slice | Ints) -> "Answers":
+    def __getitem__(self, rows: slice | Ints) -> "Predictions":
         shares = None if self.probabilities is None else self.probabilities[rows]
         return Predictions(self.y_true[rows], self.y_pred[rows], shares)
 

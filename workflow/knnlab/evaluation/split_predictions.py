@@ -58,7 +58,7 @@ class SplitPredictions:
         expected_swaps = (n_splits - 1) * test_share * (1 - test_share)
         return expected_swaps / (1 + expected_swaps)
 
-    def pairs_with(self, other: "Outcomes") -> bool:
+    def pairs_with(self, other: "SplitPredictions") -> bool:
         """Whether each split has the same test rows and labels."""
         keys = ("split", "row", "y_true")
         return all(np.array_equal(getattr(self, key), getattr(other, key)) for key in keys)

@@ -20,7 +20,7 @@ _CSR_ARRAYS = ("data", "indices", "indptr", "shape")
 
 def flatten_sparse(arrays: dict[str, Any]) -> dict[str, Any]:
     """Replace each sparse matrix by the four arrays of its CSR form, such as `rows.indices`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, array in arrays.items():
         if is_sparse(array):
             flat |= {f"{name}.{part}": getattr(array, part) for part in _CSR_ARRAYS}

@@ -50,7 +50,7 @@ class Experiment:
         base: "Experiment | None" = None,
     ) -> None:
         self.config = config
-        self.tasks = DataTasks(graph, config, variant, base.tasks if base else None)
+        self.tasks: DataTasks = DataTasks(graph, config, variant, base.tasks if base else None)
         shape = self.tasks.shape
         self.resolved = resolve(config, shape or DataShape())
         self.allowed = make_grid(self.resolved.model, shape)

@@ -19,7 +19,7 @@ def _plan_datasets(graph: Graph, config: Config, members: dict[str, Config]) -> 
     folders, planned, experiments = folders_for(list(members)), dict[str, Planned](), 0
     places = {name: f"datasets/{folder}/" for name, folder in folders.items()}
     for name, own in members.items():
-        graph.start(about_dataset(name))
+        graph.start_dataset(about_dataset(name))
         with naming(graph.context):
             planned[name] = plan_dataset(graph, own, name, config.name, places[name])
         check_limit(
@@ -33,7 +33,7 @@ def _plan_datasets(graph: Graph, config: Config, members: dict[str, Config]) -> 
         "data": dict(sorted(graph.digests.items())),
         "datasets": [{"name": name, "folder": folder} for name, folder in folders.items()],
     }
-    graph.start("")
+    graph.start_dataset("")
     report = graph.add("report", {"name": config.name, "study": study}, inputs)
     files = [("", report)]
     files += [(places[name] + to, item) for name in planned for to, item in planned[name].files]
