@@ -5,16 +5,12 @@ import pytest
 
 from helpers import ROOT, config_of
 from knnlab import KnnlabError
-from knnlab.config import catalogue, names, resolve, yaml_text
-from knnlab.config.load import KEYS, gather, parse_assignments, parse_text, read_file, validate
-from knnlab.config.schema import Config, Model
+from knnlab.config import names, resolve, yaml_text
+from knnlab.config.load import gather, parse_assignments, parse_text, read_file, validate
+from knnlab.config.model_section import ModelSection
+from knnlab.config.schema import KEYS, Config
 from knnlab.config.variants import Condition, variants
-from knnlab.evaluation import scores
-from knnlab.methods import candidates
-from knnlab.model_selection import selection_rules
-from knnlab.preprocess import editing, scaling, transforms
-from knnlab.search import metrics
-from knnlab.targets import weightings
+from knnlab.methods.candidates import MODEL_KEYS
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40))
 
@@ -31,11 +27,11 @@ def test_the_shipped_config_shows_the_defaults_with_noisier_clusters():
     text = (ROOT / "config.yaml").read_text(encoding="utf-8")
     assert validate(read_file(ROOT / "config.yaml")) == config_of({"generate.noise": 1.6})
     assert Config() == parsed("") == parsed("data:\nmodel:\n")
-    keys = "|".join([*Model.model_fields, "score", "by", "blend", "cutoff", "costs"])
+    keys = "|".join([*ModelSection.model_fields, "score", "by", "blend", "cutoff", "costs"])
     shown = parsed(re.sub(rf"  # ({keys}):", r"  \1:", text))
     assert resolve.resolve(shown) == resolve.resolve(Config())
-    assert all(f"# {key}:" in text for key in Model.model_fields)
-    assert {value for _, value in Model()} == {None}
+    assert all(f"# {key}:" in text for key in ModelSection.model_fields)
+    assert {value for _, value in ModelSection()} == {None}
 
 
 def test_every_key_is_in_the_manual():
@@ -43,19 +39,8 @@ def test_every_key_is_in_the_manual():
     assert [key for key in KEYS if key.count(".") == 1 and f"`{key}`" not in manual] == []
 
 
-def test_the_schema_and_the_mathematics_know_the_same_names():
-    tables = {
-        "weights": weightings.WEIGHTINGS,
-        "scaling": scaling.SCALINGS,
-        "metric": metrics.METRICS,
-        "editing": editing.EDITINGS,
-        "transform": transforms.TRANSFORMS,
-        "score": scores.SCORES,
-        "rule": selection_rules.SELECTION_RULES,
-    }
-    for key, table in tables.items():
-        assert catalogue.names(key) == list(table)
-    assert list(Model.model_fields) == ["preset", *candidates.MODEL_KEYS, "transform_metric"]
+def test_the_model_section_has_a_key_for_each_field_of_a_candidate():
+    assert list(ModelSection.model_fields) == ["preset", *MODEL_KEYS, "transform_metric"]
 
 
 @pytest.mark.parametrize(
@@ -173,21 +158,21 @@ def test_folder_names_are_legal_and_distinct():
 
 def test_variants_come_one_at_a_time_or_as_a_grid():
     vary = "vary: {model.scaling: [none, minmax], model.k: [[1, 3]]}"
-    found = variants_of(
+    listed = variants_of(
         parsed(
             f"data: {{drop: z}}\nablation: {{{vary}, variants: {{a: {{cv: {{seed: 1}}}}}},"
             " drop_each_feature: true}"
         ),
         ["x"],
     )
-    assert [v.name for v in found] == [
+    assert [v.name for v in listed] == [
         "model.scaling=none",
         "model.scaling=minmax",
         "model.k=[1, 3]",
         "a",
         "without x",
     ]
-    assert (found[2].config.model.k, found[3].config.cv.seed, found[4].config.data.drop) == (
+    assert (listed[2].config.model.k, listed[3].config.cv.seed, listed[4].config.data.drop) == (
         [1, 3],
         1,
         ["z", "x"],

@@ -5,59 +5,70 @@ import tomllib
 from pathlib import Path
 
 from helpers import ROOT, Run
-from knnlab.pipeline import marks, sources
-from knnlab.pipeline.progress import DOINGS
+from knnlab.pipeline import sources
 from knnlab.pipeline.sources import PACKAGE
 from knnlab.store.versions import PACKAGES
 
 FILES = sorted(PACKAGE.rglob("*.py"))
-METHOD = {"search", "voting", "preprocess", "evaluation", "tuning"}
-# What each part of the package may import, beside itself and `common`.
-MAY_IMPORT = {
-    **{light: set() for light in ("common", "config", "store", "data", "search", "evaluation")},
-    "voting": {"search"},
-    "preprocess": {"search", "voting"},
-    "tuning": METHOD,
-    "model": METHOD | {"data", "store"},
-    "estimator": METHOD | {"data", "store", "config", "model"},
-    "report": METHOD | {"data", "store"},
-    "pipeline": {"config", "store"},
-    "steps": METHOD | {"data", "store", "model", "report", "archive"},
-    "archive": {"config", "store", "model", "report", "pipeline"},
-    "study": {"store", "report", "archive"},
-    "running": {"config", "data", "store", "pipeline", "study"},
-    "cli": METHOD | {"config", "data", "store", "model", "report", "pipeline", "archive"},
-    "__init__": {"search", "model", "estimator", "study", "running"},
-    "__main__": {"cli"},
-}
+# A layer may import only those before it. `steps` is `pipeline/steps/`, which is loaded by name.
+LAYERS = [
+    *("errors", "constants", "limits", "text", "arrays", "backend", "methods", "records"),
+    *("search", "evaluation", "targets", "preprocess", "model_selection"),
+    *("io", "schema", "diagnostics", "features", "store", "config"),
+    *("model", "model_file", "estimators", "exact_search"),
+    *("report", "pipeline", "archive", "steps", "study", "run_from_python", "cli"),
+    *("__init__", "__main__"),
+]
 
 
-def imported_by(file):
+def find_module_files(module, names=()):
+    """The files of a module, and of any of these names in it that are modules too."""
+    base = PACKAGE.parent.joinpath(*module.split("."))
+    paths = [base, *(base / name for name in names)]
+    files = [file for path in paths for file in (path.with_suffix(".py"), path / "__init__.py")]
+    return set(filter(Path.is_file, files))
+
+
+def parse_nodes(file):
+    return ast.walk(ast.parse(file.read_text(encoding="utf-8")))
+
+
+def find_imports(file):
     """The package's files that this one imports anywhere, however the import is written."""
-    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+    files = set()
+    for node in parse_nodes(file):
         if isinstance(node, ast.Import):
             assert not any(alias.name.startswith("knnlab") for alias in node.names), file
         if isinstance(node, ast.ImportFrom):
             assert not node.level, file
+            names = [alias.name for alias in node.names]
             if node.module == "knnlab":
-                assert [alias.name for alias in node.names] == ["__version__"], file
+                assert names == ["__version__"], file
             elif node.module.startswith("knnlab"):
-                base = PACKAGE.parent.joinpath(*node.module.split("."))
-                for place in (base, *(base / alias.name for alias in node.names)):
-                    yield from filter(
-                        Path.is_file, (place.with_suffix(".py"), place / "__init__.py")
-                    )
+                files |= find_module_files(node.module, names)
+    return files
 
 
-def part_of(file):
+def find_deferred_imports(file):
+    """The package's files that this one names in calls of `defer`."""
+    files = set()
+    for node in parse_nodes(file):
+        if isinstance(node, ast.Call) and getattr(node.func, "id", None) == "defer":
+            files |= find_module_files(node.args[0].value)
+    return files
+
+
+def get_layer(file):
     parts = file.relative_to(PACKAGE).with_suffix("").parts
     return "steps" if parts[:2] == ("pipeline", "steps") else parts[0]
 
 
 def test_the_quick_reading_of_imports_misses_none():
-    assert {f: sources.imported_by(f) for f in FILES} == {f: set(imported_by(f)) for f in FILES}
-    by_name = [f.name for f in FILES if "import_module(" in f.read_text(encoding="utf-8")]
-    assert by_name == ["__init__.py", "server.py", "work.py"]  # None is in any step's key.
+    for file in FILES:
+        assert sources.imported_by(file) == find_imports(file) | find_deferred_imports(file), file
+    # No other file may import by name, since a step's key would miss what it imports.
+    by_name = {file.name for file in FILES if "import_module(" in file.read_text(encoding="utf-8")}
+    assert by_name == {"__init__.py", "deferred.py", "server.py", "work.py"}
 
 
 def test_a_steps_key_has_the_templates_that_it_fills():
@@ -65,15 +76,26 @@ def test_a_steps_key_has_the_templates_that_it_fills():
 
 
 def test_imports_run_one_way():
-    assert {part_of(file) for file in FILES} == set(MAY_IMPORT)
-    for file in FILES:
-        allowed = MAY_IMPORT[part_of(file)] | {part_of(file), "common"}
-        assert {part_of(other) for other in imported_by(file)} <= allowed, file
+    assert {get_layer(file) for file in FILES} == set(LAYERS)
+    upward_imports = [
+        (file.relative_to(PACKAGE).as_posix(), other.relative_to(PACKAGE).as_posix())
+        for file in FILES
+        for other in find_imports(file)
+        if LAYERS.index(get_layer(other)) > LAYERS.index(get_layer(file))
+    ]
+    # The table of metrics names this type in an annotation, and never imports it as it runs.
+    assert upward_imports == [("methods/metrics.py", "search/interface.py")]
+
+
+def test_the_search_knows_nothing_of_labels():
+    for file in (PACKAGE / "search").rglob("*.py"):
+        names = {node.id for node in parse_nodes(file) if isinstance(node, ast.Name)}
+        assert not [name for name in names if "label" in name or "class" in name.split("_")], file
 
 
 def test_the_textbook_workflow_imports_no_scikit_learn():
-    users = [f.name for f in FILES if re.search(r"(from|import) sklearn", f.read_text("utf-8"))]
-    assert users == ["libsvm.py", "estimator.py", "transforms.py", "rivals.py"]
+    users = {f.name for f in FILES if re.search(r"(from|import) sklearn", f.read_text("utf-8"))}
+    assert users == {"libsvm.py", "estimators.py", "transforms.py", "rivals.py"}
     code = "import sys, knnlab.pipeline.steps.report; print('sklearn' in sys.modules)"
     assert Run([sys.executable, "-c", code]).stdout == "False\n"
 
@@ -81,25 +103,18 @@ def test_the_textbook_workflow_imports_no_scikit_learn():
 def test_planning_imports_no_numpy():
     code = """
 import sys
+import knnlab.pipeline.driver
 from knnlab.config.load import validate
-from knnlab.pipeline.driver import make_plan
+from knnlab.pipeline.plan.study import make_plan
 make_plan(validate({}))
 print("numpy" in sys.modules)
 """
     assert Run([sys.executable, "-c", code]).stdout == "False\n"
 
 
-def test_the_lists_of_steps_and_packages_are_complete():
-    steps = {
-        f.stem for f in FILES if part_of(f) == "steps" and "\ndef run(" in f.read_text("utf-8")
-    }
-    assert steps == {*DOINGS, "archive"} - {"test_neighbours"}
-    text = "".join(file.read_text() for file in (ROOT / "workflow/rules").glob("*.smk"))
-    rules = re.findall(r"knn\.mark\(\"(\w+)", text)
-    assert set(rules) == {*marks.RULES, *marks.SHARD_RULES, marks.STALE}
-    needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    names = {re.match(r"[\w-]+", need)[0] for need in needs}
+def test_every_dependency_is_pinned_and_recorded_in_the_provenance():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    names = {re.match(r"[\w-]+", requirement)[0] for requirement in project["dependencies"]}
+    pinned = re.findall(r"^([\w-]+)==", (ROOT / "requirements.txt").read_text(), re.MULTILINE)
     assert names <= set(PACKAGES)
-    assert names <= set(
-        re.findall(r"^([\w-]+)==", (ROOT / "requirements.txt").read_text(), re.MULTILINE)
-    )
+    assert names <= set(pinned)

@@ -12,22 +12,26 @@ LIMITS = {
     "experiments": 20_000,
     "candidates": 100_000,
 }
-MOST_DENSE_CELLS = 100_000_000  # Of sparse rows that a setting needs dense.
+MOST_DENSE_CELLS = 100_000_000  # This applies to sparse rows that a setting needs to make dense.
 FEWEST_SPARSE_CELLS = 250_000  # A smaller table is quicker dense.
-MOST_PIXELS = 50_000_000
-LONGEST_LINE = 10_000_000  # Characters, in a text file.
+MOST_PIXELS = 50_000_000  # This applies to one image.
+LONGEST_LINE = 10_000_000  # This counts the characters in one line of a text file.
 LARGEST_VALUE = 1e300  # The sum of a whole column of these still fits a float64.
-MOST_EDITED_PARTS = 2_000  # Of leave-one-out.
-MOST_TRANSFORMED_PARTS = 1_000  # Likewise.
-WIDE_TABLE_COLUMNS = (
-    100  # Columns. A table with more is narrowed before a distance is learnt from it.
-)
-MOST_RAMPS = 260  # The terms of `nca_piecewise`.
-MOST_SEPARATE_PARTS = 10_000  # Of leave-one-out with missing numbers or sparse rows.
-_SPARE_COLUMNS = 100  # For a label, a group and identifiers, beside the most features.
+# A table with more columns than this is narrowed before a distance is learnt from it.
+WIDE_TABLE_COLUMNS = 100
+MOST_RAMPS = 260  # This counts the piecewise-linear terms of `nca_piecewise`.
+
+# Leave-one-out needs a separate fit for each split when it edits the rows, when it learns a
+# transform, and when it scales missing numbers or sparse rows. These limit the splits in each case.
+MOST_EDITED_PARTS = 2_000
+MOST_TRANSFORMED_PARTS = 1_000
+MOST_SEPARATE_PARTS = 10_000
+
+_SPARE_COLUMNS = 100  # These are for a label, a group and identifiers, beside the features.
 
 
 def check_limit(what: str, number: int, where: str) -> None:
+    """Raise an error that starts with `where` if the number is over `LIMITS[what]`."""
     if number > LIMITS[what]:
         raise KnnlabError(
             f"{where}: {number:,} {what} are over the limit of {LIMITS[what]:,}. Use fewer {what}."
@@ -35,6 +39,6 @@ def check_limit(what: str, number: int, where: str) -> None:
 
 
 def check_column_limit(columns: int, where: str) -> None:
-    """For a table of which it is not yet known which columns are features."""
+    """Raise an error for a table with too many columns, before its features are known."""
     if columns > LIMITS["features"] + _SPARE_COLUMNS:
         check_limit("features", columns - 1, where)

@@ -6,9 +6,9 @@ from statistics import fmean
 
 import typer
 
-from knnlab.config import catalogue
 from knnlab.config.presets import TEXTBOOK
 from knnlab.config.yaml_text import inline
+from knnlab.methods.scores import SCORES
 from knnlab.store import history, lock
 from knnlab.store.clean import find_unused_artifacts
 from knnlab.store.files import Json
@@ -32,7 +32,7 @@ def _describe_mean_score(datasets: list[Json]) -> str:
 def _describe_test_score(test: Json) -> str:
     name = test["score"]["name"]
     value = test["score"]["value"]
-    if "positive_class" in test and catalogue.has("score", name, "depends_on_positive"):
+    if "positive_class" in test and name in SCORES and SCORES[name].depends_on_positive:
         positive_class = shorten(test["positive_class"], _CLASS_NAME_WIDTH)
         return f"{value:.4f} test {name} for class {positive_class}"
     return f"{value:.4f} test {name}"
@@ -52,7 +52,7 @@ def _describe_score(entry: Json) -> str:
 def _describe_selected_model(entry: Json) -> str:
     """Return the settings in which a run's selected model differs from the textbook's defaults."""
     if entry.get("datasets"):
-        return f"its own for each of {format_count(len(entry['datasets']), 'data set')}"
+        return f"one for each of {format_count(len(entry['datasets']), 'data set')}"
     return " ".join(
         f"{key}={inline(value)}"
         for key, value in entry["selected"].items()

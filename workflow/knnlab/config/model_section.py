@@ -1,4 +1,4 @@
-"""The config's `model` section, whose keys follow from the fields of `DistanceSpec` and `VoteSpec`."""
+"""The config's `model` section, whose keys are the fields of `DistanceSpec` and `VoteSpec`."""
 
 from typing import (
     TYPE_CHECKING,
@@ -42,7 +42,7 @@ def _make_key_types() -> dict[str, Any]:
     hints["terms"] = get_args(hints["terms"])[0]  # None is for tables, and cannot be listed.
     hints["transform_metric"] = hints["metric"]
     special = {
-        "preset": values.Word[Literal["textbook", "auto"]],
+        "preset": values.CaseInsensitive[Literal["textbook", "auto"]],
         "k": Annotated[list[int] | Literal["sqrt"] | None, BeforeValidator(values.parse_k)],
         "dimensions": Annotated[Any, BeforeValidator(values.parse_dimensions)],
     }

@@ -5,30 +5,34 @@ import re
 
 from knnlab.io.formats import COMPRESSIONS
 
-RESERVED = ("store", "archive", "logs")
-_LONGEST = 60
+_RESERVED = ("store", "archive", "logs")
+_MAX_LENGTH = 60
+_DIGEST_LENGTH = 8
+# This matches what Windows forbids, Snakemake's braces, and a dot that hides a name or climbs up.
 _ILLEGAL = re.compile(r'[<>:"/\\|?*{}\x00-\x1f\x7f-\x9f]|^[. ]|[. ]$|(?<=\.)\.')
-_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
 def legal(text: str) -> str:
-    """The nearest legal folder name; a legal one comes back unchanged."""
-    name = _ILLEGAL.sub("_", text[:_LONGEST]) or "_"
-    return f"_{name}"[:_LONGEST] if _DEVICE.fullmatch(name) else name
+    """Return the nearest legal folder name. A legal one comes back unchanged."""
+    name = _ILLEGAL.sub("_", text[:_MAX_LENGTH]) or "_"
+    return f"_{name}"[:_MAX_LENGTH] if _WINDOWS_DEVICE.fullmatch(name) else name
 
 
 def check_name(name: str) -> str:
-    if name.casefold() in RESERVED:
+    """Return a study's name, or raise `ValueError` if it cannot be a folder in `results/`."""
+    if name.casefold() in _RESERVED:
         raise ValueError(f"knnlab keeps results/{name.casefold()}/ for itself; choose another name")
     if legal(name) != name:
         raise ValueError(
-            f"the name becomes a folder, so keep to {_LONGEST} characters that are legal in one, "
-            f"as in {legal(name)}"
+            f"the name becomes a folder, so keep to {_MAX_LENGTH} characters that are legal in "
+            f"one, as in {legal(name)}"
         )
     return name
 
 
 def stem(path: str) -> str:
+    """Return a file's name without its folder, its extension or that of a compression."""
     file = re.split(r"[/\\]", path.rstrip("/\\"))[-1]
     if file.lower().endswith(COMPRESSIONS):
         file = file.rpartition(".")[0]
@@ -36,19 +40,20 @@ def stem(path: str) -> str:
 
 
 def study_name(text: str) -> str:
-    """The nearest name that a study may have."""
+    """Return the nearest name that a study may have."""
     name = legal(text)
-    return f"{name}-data" if name.casefold() in RESERVED else name
+    return f"{name}-data" if name.casefold() in _RESERVED else name
 
 
 def folders_for(names: list[str]) -> dict[str, str]:
-    """A folder for each variant or data set, distinct even on a disk that ignores letter case."""
+    """Return a folder for each name, distinct even on a disk that ignores letter case."""
     folders: dict[str, str] = {}
     taken: set[str] = set()
     for name in names:
         folder = legal(name)
         if folder != name or folder.casefold() in taken:
-            folder = f"{folder[: _LONGEST - 9]}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+            suffix = "-" + hashlib.sha256(name.encode()).hexdigest()[:_DIGEST_LENGTH]
+            folder = folder[: _MAX_LENGTH - len(suffix)] + suffix
         taken.add(folder.casefold())
         folders[name] = folder
     return folders

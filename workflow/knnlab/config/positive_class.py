@@ -55,8 +55,8 @@ def _find_class(name: str, classes: list[str]) -> int:
     matches = [i for i, label in enumerate(classes) if _normalize(label) == _normalize(name)]
     if len(matches) != 1:
         raise KnnlabError(
-            f"data.positive is {shorten(name)}, which is not a class.{suggest_spelling(name, classes)} "
-            f"Use one of {format_list(classes)}."
+            f"data.positive is {shorten(name)}, which is not a class."
+            f"{suggest_spelling(name, classes)} Use one of {format_list(classes)}."
         )
     return matches[0]
 

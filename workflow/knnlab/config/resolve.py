@@ -10,7 +10,7 @@ from knnlab.config.schema import Config
 from knnlab.errors import KnnlabError
 from knnlab.methods.scores import SCORES
 
-# For each rate that a cut-off can be constrained by, the rate that is then made as high as it can be.
+# For each rate that can constrain a cut-off, this gives the rate that is then maximized.
 OTHER_RATE = {
     "sensitivity": "specificity",
     "specificity": "sensitivity",

@@ -1,17 +1,18 @@
 """Every config key, with its type and default."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
+    BaseModel,
     BeforeValidator,
     Field,
     model_serializer,
     model_validator,
 )
 
-from knnlab.config import values as v
+from knnlab.config import values
 from knnlab.config.model_section import ModelSection
 from knnlab.config.names import check_name, stem, study_name
 from knnlab.config.section import Section
@@ -21,61 +22,66 @@ from knnlab.methods.selection_rules import SELECTION_RULES
 
 
 class Arrays(Section):
+    """The names of the arrays that hold the features and the labels, in a file of several."""
+
     features: str
     labels: str | None = None
 
 
 class ReadingSection(Section):
-    """How a file's bytes become a table."""
+    """The keys that say how a file's bytes become a table."""
 
-    separator: v.Separator | None = None
-    decimal: v.Decimal | None = None
+    separator: values.Separator | None = None
+    decimal: values.DecimalMark | None = None
     header: bool | None = None
-    encoding: v.Encoding | None = None
+    encoding: values.Encoding | None = None
     sheet: str | None = None
     arrays: Arrays | None = None
     transpose: bool | None = None
-    image_size: Annotated[list[int] | None, BeforeValidator(v.parse_image_size)] = None
+    image_size: Annotated[list[int] | None, BeforeValidator(values.parse_image_size)] = None
     colour: bool | None = None
 
     def reading_keys(self) -> dict[str, Any]:
-        """Those that are set."""
-        values = {key: getattr(self, key) for key in ReadingSection.model_fields}
-        values["arrays"] = self.arrays and self.arrays.model_dump()
-        return {key: value for key, value in values.items() if value is not None}
+        """Return the reading keys that are set, with their values."""
+        keys = {key: getattr(self, key) for key in ReadingSection.model_fields}
+        if self.arrays:
+            keys["arrays"] = self.arrays.model_dump()
+        return {key: value for key, value in keys.items() if value is not None}
 
 
 class Source(ReadingSection):
-    """A data file, written as a path or as a mapping with reading keys of its own."""
+    """A data file, written as a path, or as a mapping with reading keys for it alone."""
 
     file: Annotated[str, Field(min_length=1)]
     labels_file: str | None = None
 
     @model_validator(mode="before")
     @classmethod
-    def _plain_path(cls, value: Any) -> Any:
+    def _expand_plain_path(cls, value: Any) -> Any:
         return value if isinstance(value, dict) else {"file": value}
 
     @model_serializer(mode="wrap")
-    def _as_short_as_possible(self, dump: Any) -> Any:
+    def _write_plain_path_if_possible(self, dump: Any) -> Any:
         given = {key: value for key, value in dump(self).items() if value is not None}
         return self.file if len(given) == 1 else {"file": self.file, **given}
 
 
 class Costs(Section):
+    """The cost of each kind of error, for two classes."""
+
     false_negative: Annotated[float, Field(gt=0, le=1e100)] = 1
     false_positive: Annotated[float, Field(gt=0, le=1e100)] = 1
 
 
 class Select(Section):
-    """A key is None until `resolve` gives it a value."""
+    """How a model is selected and scored. A key is None until `resolve` gives it a value."""
 
-    score: Annotated[str, v.require_one_of(SCORES)] | None = None
-    by: Annotated[str, v.require_one_of(SCORES)] | None = None
-    rule: Annotated[str, v.require_one_of(SELECTION_RULES)] = "best"
+    score: Annotated[str, values.require_one_of(SCORES)] | None = None
+    by: Annotated[str, values.require_one_of(SCORES)] | None = None
+    rule: Annotated[str, values.require_one_of(SELECTION_RULES)] = "best"
     blend: Annotated[int, Field(ge=1, le=100)] | None = None
     costs: Costs | None = None
-    cutoff: Annotated[Any, BeforeValidator(v.parse_cutoff)] = None
+    cutoff: Annotated[Any, BeforeValidator(values.parse_cutoff)] = None
 
 
 class Archived(Section):
@@ -94,32 +100,37 @@ class Archived(Section):
 
 
 class Data(ReadingSection):
+    """The data files, how to read them, and what their columns mean."""
+
     path: Source | None = None
     test_path: Source | None = None
-    names: v.NonEmptyList[Annotated[str, Field(min_length=1)]] | None = None
-    label: v.Names = []
-    features: v.Names = []
-    drop: v.Names = []
-    categorical: v.Names = []
-    missing: v.Names = []
-    id: v.Names = []
-    text: v.Names = []
-    positive: v.Text = None
+    names: values.NonEmptyList[Annotated[str, Field(min_length=1)]] | None = None
+    label: values.Names = []
+    features: values.Names = []
+    drop: values.Names = []
+    categorical: values.Names = []
+    missing: values.Names = []
+    id: values.Names = []
+    text: values.Names = []
+    positive: values.ClassName = None
     group: str | None = None
-    letter_case: v.Word[Literal["merge", "keep"]] | None = None
+    letter_case: values.CaseInsensitive[Literal["merge", "keep"]] | None = None
     archived: Archived | None = None
 
     @model_serializer(mode="wrap")
-    def _as_typed(self, dump: Any) -> Any:
-        values = {key: own for key, own in dump(self).items() if key != "archived" or own}
-        return values | {"label": self.label if self.label[1:] else next(iter(self.label), None)}
+    def _write_as_a_user_would(self, dump: Any) -> Any:
+        """Leave out `archived` unless it is set, and write a single label without a list."""
+        keys = dump(self)
+        if not keys.get("archived"):
+            keys.pop("archived", None)
+        if len(self.label) < 2:
+            keys["label"] = self.label[0] if self.label else None
+        return keys
 
     def column_keys(self) -> dict[str, Any]:
-        """Those that say what the columns mean."""
-        others: dict[str, Any] = dict.fromkeys(
-            ("path", "test_path", *ReadingSection.model_fields), True
-        )
-        keys = self.model_dump(exclude=others | {"positive": True, "archived": True})
+        """Return the keys that say what the columns mean, with their values."""
+        other_keys = {"path", "test_path", "positive", "archived", *ReadingSection.model_fields}
+        keys = self.model_dump(exclude=other_keys)
         return keys | {
             "label": self.label,
             "archived": self.archived and self.archived.resolved_data,
@@ -127,16 +138,18 @@ class Data(ReadingSection):
 
 
 class Generate(Section):
+    """The synthetic data that is used when no data file is given."""
+
     per_class: Annotated[int, Field(ge=1)] = 300
     classes: Annotated[int, Field(ge=2)] = 3
     features: Annotated[int, Field(ge=1)] = 2
     noise: Annotated[float, Field(ge=0, le=1e100)] = 1.0
     label_noise: Annotated[float, Field(ge=0, le=1)] = 0.0
-    scales: v.NonEmptyList[Annotated[float, Field(ge=-1e100, le=1e100)]] | None = None
-    seed: v.Seed = 42
+    scales: values.NonEmptyList[Annotated[float, Field(ge=-1e100, le=1e100)]] | None = None
+    seed: values.Seed = 42
 
     @model_validator(mode="after")
-    def _fits(self) -> Self:
+    def _check_sizes(self) -> Self:
         check_limit("classes", self.classes, "generate.classes")
         check_limit("features", self.features, "generate.features")
         check_limit("rows", self.per_class * self.classes, "generate.per_class")
@@ -149,42 +162,58 @@ class Generate(Section):
 
 
 class Split(Section):
-    method: v.Word[Literal["stratified", "first", "last", "kfold", "none"]] = "stratified"
+    """How the rows are split into training rows and test rows."""
+
+    method: values.CaseInsensitive[Literal["stratified", "first", "last", "kfold", "none"]] = (
+        "stratified"
+    )
     test_ratio: Annotated[float, Field(gt=0, lt=1)] = 0.3
     folds: Annotated[int, Field(ge=2)] = 5
-    repeats: v.Repeats = 1
-    seed: v.Seed = 42
-    train_size: v.Size | None = None
+    repeats: values.Repeats = 1
+    seed: values.Seed = 42
+    train_size: values.ShareOrCount | None = None
     label_noise: Annotated[float, Field(ge=0, le=1)] = 0.0
 
 
 class Cv(Section):
-    folds: Annotated[int | Literal["loo", "none"], BeforeValidator(v.parse_folds)] = 5
-    repeats: v.Repeats = 1
-    seed: v.Seed = 7
+    """The cross-validation within the training rows, which selects the model."""
+
+    folds: Annotated[int | Literal["loo", "none"], BeforeValidator(values.parse_folds)] = 5
+    repeats: values.Repeats = 1
+    seed: values.Seed = 7
 
 
 class Predict(Section):
+    """The new rows for which the final model makes predictions."""
+
     path: Source | None = None
 
 
 class Report(Section):
-    figures: v.ValuesToTry[v.Word[Literal["png", "svg", "pdf"]]] = ["png"]
+    """The formats in which the figures are saved."""
+
+    figures: values.ValuesToTry[values.CaseInsensitive[Literal["png", "svg", "pdf"]]] = ["png"]
 
 
 class Ablation(Section):
-    vary: v.Changes | None = None
-    design: v.Word[Literal["one_at_a_time", "full_grid"]] = "one_at_a_time"
-    variants: dict[str, v.Changes] | None = None
+    """The variants to compare with the base, and the conditions to repeat that under."""
+
+    vary: values.Changes | None = None
+    design: values.CaseInsensitive[Literal["one_at_a_time", "full_grid"]] = "one_at_a_time"
+    variants: dict[str, values.Changes] | None = None
     drop_each_feature: bool = False
-    across: v.Changes | None = None
+    across: values.Changes | None = None
 
 
 class Config(Section):
+    """A whole checked config. `docs/configuration.md` describes each key."""
+
     name: Annotated[str, AfterValidator(check_name)] = "demo"
     data: Data = Data()
     datasets: (
-        Annotated[dict[Annotated[str, Field(min_length=1)], v.DataSection], Field(min_length=1)]
+        Annotated[
+            dict[Annotated[str, Field(min_length=1)], values.DatasetChanges], Field(min_length=1)
+        ]
         | None
     ) = None
     generate: Generate = Generate()
@@ -193,9 +222,9 @@ class Config(Section):
     model: ModelSection = ModelSection()
     select: Select = Select()
     rivals: Annotated[
-        list[v.Word[Literal["logistic", "forest"]]],
-        BeforeValidator(v.without_nulls),
-        AfterValidator(v.distinct),
+        list[values.CaseInsensitive[Literal["logistic", "forest"]]],
+        BeforeValidator(values.drop_nulls),
+        AfterValidator(values.drop_repeats),
     ] = []
     predict: Predict = Predict()
     report: Report = Report()
@@ -203,14 +232,11 @@ class Config(Section):
 
     @model_validator(mode="wrap")
     @classmethod
-    def _default_name(cls, value: Any, validate: Callable[[Any], Self]) -> Self:
+    def _supply_default_name(cls, value: Any, validate: Callable[[Any], Self]) -> Self:
         if not isinstance(value, dict) or value.get("name") is not None:
             return validate(value)
-        path = value["data"].get("path") if isinstance(value.get("data"), dict) else None
-        file = path.get("file") if isinstance(path, dict) else path
-        name = study_name(stem(file)) if isinstance(file, str) else "demo"
-        config = validate(value | {"name": "study" if value.get("datasets") else name})
-        config.model_fields_set.remove("name")
+        config = validate(value | {"name": _choose_default_name(value)})
+        config.model_fields_set.remove("name")  # `is_named` goes by this.
         return config
 
     @property
@@ -219,26 +245,35 @@ class Config(Section):
         return "name" in self.model_fields_set
 
     @model_validator(mode="after")
-    def _keys_agree(self) -> Self:
-        data, split, cv = self.data, self.split, self.cv
+    def _check_data_keys_agree(self) -> Self:
+        data = self.data
         if self.datasets and self.predict.path:
             raise ValueError(
-                "predict.path cannot go with datasets, since each has a model of its own. Run "
+                "predict.path cannot go with datasets, since each gets a separate model. Run "
                 "knnlab predict on results/<name>/datasets/<dataset> afterwards."
             )
         if data.test_path and not (data.path or self.datasets):
             raise ValueError("data.test_path needs data.path. Name the training file too.")
-        ignored = [key for key in ("label_noise", "scales") if getattr(self.generate, key)]
-        if data.path and ignored and not data.archived:
+        if data.path and self.generate.label_noise:
             raise ValueError(
-                f"generate.{ignored[0]} changes generated data only, and would do nothing to "
-                "data.path. Remove one of them."
-                + " split.label_noise flips a file's training labels."
-                * ("label_noise" in ignored)
+                "generate.label_noise changes generated data only, and would do nothing to "
+                "data.path. Remove one of them. split.label_noise flips a file's training labels."
             )
+        if data.path and self.generate.scales:
+            raise ValueError(
+                "generate.scales changes generated data only, and would do nothing to data.path. "
+                "Remove one of them."
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _check_splitting_keys_agree(self) -> Self:
+        data = self.data
+        split = self.split
+        cv = self.cv
         if data.test_path and split.method == "kfold":
             raise ValueError(
-                "split.method: kfold draws its own test rows, so it cannot go with "
+                "split.method: kfold chooses the test rows itself, so it cannot go with "
                 "data.test_path. Remove one of them."
             )
         if split.repeats > 1 and (data.test_path or split.method not in ("stratified", "kfold")):
@@ -253,3 +288,27 @@ class Config(Section):
                 "Set cv.repeats to 1, or cv.folds to a number."
             )
         return self
+
+
+def _choose_default_name(raw: dict[str, Any]) -> str:
+    """Name an unchecked config after its data file, if it has one."""
+    if raw.get("datasets"):
+        return "study"
+    path = raw["data"].get("path") if isinstance(raw.get("data"), dict) else None
+    file = path.get("file") if isinstance(path, dict) else path
+    return study_name(stem(file)) if isinstance(file, str) else "demo"
+
+
+def _list_keys(section: type[BaseModel], prefix: str = "") -> list[str]:
+    """Return the dotted keys of a section, and of all the sections inside it."""
+    keys = []
+    for name, field in section.model_fields.items():
+        keys.append(prefix + name)
+        for field_type in get_args(field.annotation) or [field.annotation]:
+            is_section = isinstance(field_type, type) and issubclass(field_type, BaseModel)
+            if is_section and field_type is not section:
+                keys += _list_keys(field_type, f"{prefix}{name}.")
+    return keys
+
+
+KEYS = _list_keys(Config)

@@ -24,8 +24,8 @@ def make_selection_settings(
     two_class_keys = _list_two_class_keys(config, select)
     if len(classes) > 2 and two_class_keys:
         raise KnnlabError(
-            f"{two_class_keys[0]} needs two classes, and the label has {len(classes):,}. Remove it, "
-            "or merge the classes into two."
+            f"{two_class_keys[0]} needs two classes, and the label has {len(classes):,}. Remove "
+            "it, or merge the classes into two."
         )
     has_uniform_priors = "uniform" in resolved.model["priors"]
     options = ScoringOptions(

@@ -1,10 +1,9 @@
-"""How the text of a config becomes typed values."""
+"""The validators that turn a config's text into typed values, and the types that use them."""
 
 import codecs
 import os
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
@@ -17,7 +16,7 @@ from knnlab.methods.transforms import TRANSFORMS
 
 T = TypeVar("T")
 
-SEPARATORS = {
+_SEPARATOR_NAMES = {
     "comma": ",",
     "semicolon": ";",
     "tab": "\t",
@@ -28,18 +27,30 @@ SEPARATORS = {
     "space": " ",
     "whitespace": " ",
 }
-DECIMALS = {"comma": ",", "point": ".", "dot": "."}
+_DECIMAL_MARK_NAMES = {"comma": ",", "point": ".", "dot": "."}
+_CONSTRAINABLE_RATES = ("sensitivity", "specificity", "precision")
+_CUTOFF_FORMS = (
+    "use a number from 0 to 1, tuned, vote, or a minimum for sensitivity, specificity or "
+    "precision, such as {sensitivity: 0.9}"
+)
 
 
-def _listed(value: Any) -> Any:
+def _wrap_in_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
-def distinct(values: list[T]) -> list[T]:
+def drop_repeats(values: list[T]) -> list[T]:
+    """Return the values in their order, without any that came earlier."""
     return list(dict.fromkeys(values))
 
 
+def drop_nulls(value: Any) -> Any:
+    """Return one value or several as a list, without any None."""
+    return [item for item in _wrap_in_list(value) if item is not None]
+
+
 def to_lower_case(value: Any) -> Any:
+    """Return text stripped and in lower case, and any other value as it is."""
     return value.strip().lower() if isinstance(value, str) else value
 
 
@@ -60,26 +71,27 @@ def parse_none(value: Any) -> Any:
     return None if to_lower_case(value) == "none" else value
 
 
-def without_nulls(value: Any) -> Any:
-    return [item for item in _listed(value) if item is not None]
-
-
-def _as_text(value: Any) -> Any:
-    """A variant's values as a config file gives them, so that 9 and "9" make one run."""
+def _convert_scalars_to_text(value: Any) -> Any:
+    """Return a variant's values as a config file gives them, so that 9 and "9" make one run."""
     if isinstance(value, dict):
-        return {key: _as_text(item) for key, item in value.items()}
+        return {key: _convert_scalars_to_text(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_as_text(item) for item in value]
+        return [_convert_scalars_to_text(item) for item in value]
     return None if value is None else inline(value)
 
 
-def _k_item(item: Any) -> range:
-    """One whole number, `first:last` or `first:step:last`."""
+def _convert_boolean_to_text(value: Any) -> Any:
+    return str(value) if isinstance(value, bool) else value
+
+
+def _parse_k_range(item: Any) -> range:
+    """Parse one whole number, `first:last` or `first:step:last`."""
     text = str(item).replace(" ", "") if isinstance(item, str | int) else ""
     if not re.fullmatch(r"[0-9]{1,12}(:[0-9]{1,12}){0,2}", text):
         raise ValueError("use a whole number from 1, a list of them, first:step:last, or sqrt")
     numbers = [int(part) for part in text.split(":")]
-    first, last = numbers[0], numbers[-1]
+    first = numbers[0]
+    last = numbers[-1]
     step = numbers[1] if len(numbers) == 3 else 1
     if first < 1 or step < 1:
         raise ValueError("k and its step must be at least 1")
@@ -89,17 +101,21 @@ def _k_item(item: Any) -> range:
 
 
 def parse_k(value: Any) -> list[int] | str | None:
-    if to_lower_case(value) in ("sqrt", None):
-        return None if value is None else "sqrt"
-    ranges = [_k_item(item) for item in _listed(value)]
+    """Parse `model.k` into the sorted values to try, or "sqrt"."""
+    if value is None:
+        return None
+    if to_lower_case(value) == "sqrt":
+        return "sqrt"
+    ranges = [_parse_k_range(item) for item in _wrap_in_list(value)]
     if not ranges:
         raise ValueError("give at least one k")
     if sum(map(len, ranges)) > LIMITS["candidates"]:
         raise ValueError(f"that is over the limit of {LIMITS['candidates']:,} candidates")
-    return sorted({k for ks in ranges for k in ks})
+    return sorted({k for k_range in ranges for k in k_range})
 
 
 def parse_folds(value: Any) -> int | str:
+    """Parse `cv.folds` into a number of folds, "loo" or "none"."""
     text = str(value).strip().lower() if isinstance(value, str | int) else ""
     if text in ("loo", "none"):
         return text
@@ -108,7 +124,8 @@ def parse_folds(value: Any) -> int | str:
     return int(text)
 
 
-def _dimensions(value: Any) -> int | float | None:
+def _parse_one_dimensions_value(value: Any) -> int | float | None:
+    """Parse a number of axes, or a share of the variance. None stands for all the axes."""
     text = str(value).strip().lower()
     if text in ("all", "none", "1.0"):
         return None
@@ -119,71 +136,88 @@ def _dimensions(value: Any) -> int | float | None:
     raise ValueError("use a whole number from 1, a share between 0 and 1, or all")
 
 
+def _parse_dimensions_list(value: Any) -> list[int | float | None]:
+    return drop_repeats([_parse_one_dimensions_value(item) for item in _wrap_in_list(value)])
+
+
 def parse_dimensions(value: Any) -> Any:
-    """A list for all transforms, or one for each by its name."""
+    """Parse `model.dimensions` into one list for all transforms, or a list for each by name."""
+    if value is None:
+        return None
     if not isinstance(value, dict):
-        return None if value is None else distinct(list(map(_dimensions, _listed(value))))
-    if strangers := value.keys() - TRANSFORMS.keys():
-        raise ValueError(f"{min(strangers)} is not a transform")
-    return {name: distinct(list(map(_dimensions, _listed(own)))) for name, own in value.items()}
+        return _parse_dimensions_list(value)
+    unknown_names = value.keys() - TRANSFORMS.keys()
+    if unknown_names:
+        raise ValueError(f"{min(unknown_names)} is not a transform")
+    return {name: _parse_dimensions_list(sizes) for name, sizes in value.items()}
 
 
 def parse_image_size(value: Any) -> list[int] | None:
-    """The width and the height."""
+    """Parse `data.image_size` into a width and a height."""
     if value is None:
         return None
-    text = "x".join(map(str, _listed(value))).lower().replace(" ", "")
+    text = "x".join(map(str, _wrap_in_list(value))).lower().replace(" ", "")
     if not re.fullmatch(r"[1-9][0-9]{0,3}(x[1-9][0-9]{0,3})?", text):
         raise ValueError("use the pixels of a square's side, or a width and a height as in 64x48")
-    return (list(map(int, text.split("x"))) * 2)[:2]
+    width, _, height = text.partition("x")
+    return [int(width), int(height or width)]
+
+
+def _parse_cutoff_number(value: Any) -> float:
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        raise ValueError(_CUTOFF_FORMS) from None
+    if not 0 <= number <= 1:
+        raise ValueError(_CUTOFF_FORMS)
+    return number
 
 
 def parse_cutoff(value: Any) -> Any:
+    """Parse `select.cutoff`: a number, "tuned", "vote", {"tuned": score} or {rate: minimum}."""
     if to_lower_case(value) in (None, "tuned", "vote"):
         return to_lower_case(value)
-    kind, own = (
-        next(iter(value.items())) if isinstance(value, dict) and len(value) == 1 else ("", value)
-    )
-    if kind == "tuned" and own in list(SCORES):
-        if not SCORES[own].needs_probabilities:
-            return value
-    elif kind in ("", "sensitivity", "specificity", "precision"):
-        with suppress(TypeError, ValueError):
-            if 0 <= float(own) <= 1:
-                return {kind: float(own)} if kind else float(own)
-    raise ValueError(
-        "use a number from 0 to 1, tuned, vote, or a demand for sensitivity, specificity or "
-        "precision, such as {sensitivity: 0.9}"
-    )
+    if not (isinstance(value, dict) and len(value) == 1):
+        return _parse_cutoff_number(value)
+    ((kind, argument),) = value.items()
+    if kind in _CONSTRAINABLE_RATES:
+        return {kind: _parse_cutoff_number(argument)}
+    tunable_scores = [name for name, score in SCORES.items() if not score.needs_probabilities]
+    if kind == "tuned" and argument in tunable_scores:
+        return value
+    raise ValueError(_CUTOFF_FORMS)
 
 
-def _size(value: float) -> float | int:
-    if value > 1 and not value.is_integer():
+def _check_share_or_count(value: float) -> float | int:
+    if value <= 1:
+        return value
+    if not value.is_integer():
         raise ValueError("use a share up to 1, or a whole number of rows")
-    return int(value) if value > 1 else value
+    return int(value)
 
 
-def _as_section(value: Any) -> Any:
+def _expand_path_to_section(value: Any) -> Any:
     return {"path": value} if isinstance(value, str) else value
 
 
-def _separator(value: str) -> str:
-    value = SEPARATORS.get(value.lower(), value)
-    if len(value) != 1 or value in '"\r\n':
+def _parse_separator(value: str) -> str:
+    separator = _SEPARATOR_NAMES.get(value.lower(), value)
+    if len(separator) != 1 or separator in '"\r\n':
         raise ValueError("use one character in quotes, or comma, semicolon, tab, bar or blanks")
-    return value
+    return separator
 
 
-def _decimal(value: str) -> str:
-    value = DECIMALS.get(value.lower(), value)
-    if value not in (".", ","):
+def _parse_decimal_mark(value: str) -> str:
+    mark = _DECIMAL_MARK_NAMES.get(value.lower(), value)
+    if mark not in (".", ","):
         raise ValueError("use point or comma")
-    return value
+    return mark
 
 
-def _encoding(value: str) -> str:
+def _parse_encoding(value: str) -> str:
+    """Return Python's name for a text encoding. UTF-8 may start with a byte order mark."""
     try:
-        "".encode(value)
+        "".encode(value)  # Unlike `codecs.lookup`, this refuses codecs that are not for text.
     except LookupError:
         raise ValueError("use a text encoding such as utf-8, gbk, cp1252 or utf-16") from None
     name = codecs.lookup(value).name
@@ -191,29 +225,38 @@ def _encoding(value: str) -> str:
 
 
 def plain(value: Any) -> Any:
-    """A Python caller's value as a config file could give it: with lists for ranges, and so on."""
+    """Convert a Python caller's value to the dicts, lists and scalars that a config file has."""
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    value = value.tolist() if hasattr(value, "tolist") else value  # NumPy's and pandas'.
-    return list(map(plain, value)) if isinstance(value, list | tuple | range) else value
+    if hasattr(value, "tolist"):  # NumPy's and pandas' arrays and scalars have it.
+        value = value.tolist()
+    if isinstance(value, list | tuple | range):
+        return [plain(item) for item in value]
+    return value
 
 
-Word = Annotated[T, BeforeValidator(to_lower_case)]
+CaseInsensitive = Annotated[T, BeforeValidator(to_lower_case)]
+# Each of these three lists may be written as a single value.
+NonEmptyList = Annotated[list[T], BeforeValidator(_wrap_in_list), Field(min_length=1)]
 ValuesToTry = Annotated[
-    list[T], BeforeValidator(_listed), AfterValidator(distinct), Field(min_length=1)
+    list[T], BeforeValidator(_wrap_in_list), AfterValidator(drop_repeats), Field(min_length=1)
 ]
-Names = Annotated[list[str], BeforeValidator(without_nulls), AfterValidator(distinct)]
-NonEmptyList = Annotated[list[T], BeforeValidator(_listed), Field(min_length=1)]
-Changes = Annotated[dict[str, Any], AfterValidator(_as_text)]
-Text = Annotated[
-    str | None, BeforeValidator(lambda own: str(own) if isinstance(own, bool) else own)
+Names = Annotated[list[str], BeforeValidator(drop_nulls), AfterValidator(drop_repeats)]
+
+ClassName = Annotated[str | None, BeforeValidator(_convert_boolean_to_text)]
+# These two map config keys to new values, which are checked only once they are applied.
+Changes = Annotated[dict[str, Any], AfterValidator(_convert_scalars_to_text)]
+DatasetChanges = Annotated[Changes, BeforeValidator(_expand_path_to_section)]
+ShareOrCount = Annotated[
+    float,
+    Field(gt=0),
+    AfterValidator(_check_share_or_count),
+    PlainSerializer(lambda size: size),  # Otherwise a count would be written as a float.
 ]
-DataSection = Annotated[Changes, BeforeValidator(_as_section)]
-Size = Annotated[float, Field(gt=0), AfterValidator(_size), PlainSerializer(lambda own: own)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Repeats = Annotated[int, Field(ge=1, le=1000)]
-Separator = Annotated[str, AfterValidator(_separator)]
-Decimal = Annotated[str, AfterValidator(_decimal)]
-Encoding = Annotated[str, AfterValidator(_encoding)]
+Separator = Annotated[str, AfterValidator(_parse_separator)]
+DecimalMark = Annotated[str, AfterValidator(_parse_decimal_mark)]
+Encoding = Annotated[str, AfterValidator(_parse_encoding)]

@@ -1,4 +1,8 @@
-"""The conditions and variants that an `ablation` section asks for."""
+"""The conditions and variants that an `ablation` section asks for.
+
+A variant is the base config with some keys changed. A condition is one combination of the values in
+`ablation.across`, under which the base and all its variants are run.
+"""
 
 import itertools
 import math
@@ -6,15 +10,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from knnlab.config.load import KEYS, Raw, dotted, override, unknown_key, validate
-from knnlab.config.schema import Ablation, Archived, Config
+from knnlab.config.load import Raw, dotted, override, validate
+from knnlab.config.messages import explain_unknown_key
+from knnlab.config.schema import KEYS, Ablation, Archived, Config
 from knnlab.config.yaml_text import inline
 from knnlab.constants import BASE
 from knnlab.errors import KnnlabError
 from knnlab.limits import check_limit
 from knnlab.text.phrases import make_printable
 
-_SECTIONS = ("data", "generate", "split", "cv", "model", "select")
+_VARIABLE_SECTIONS = ("data", "generate", "split", "cv", "model", "select")
 
 
 @dataclass(frozen=True)
@@ -25,56 +30,61 @@ class Condition:
     config: Config
 
     def name_of(self, variant: str) -> str:
-        """What that variant's experiment is called under this condition."""
-        return f"{variant}, {_spelt(self.changes)}" if self.changes else variant
+        """Return the name of a variant's experiment under this condition."""
+        return f"{variant}, {_format_changes(self.changes)}" if self.changes else variant
 
 
 @dataclass(frozen=True)
 class Variant:
+    """A variant's name, its changes by dotted key, and the config that results from them."""
+
     name: str
     changes: Raw
     config: Config
 
 
 def about_variant(name: str | None) -> str:
-    """What a message starts with when it concerns one variant."""
+    """Return the start of a message that concerns one variant, or "" for the base."""
     return f"Variant '{make_printable(name)}': " if name else ""
 
 
 @contextmanager
-def naming(start: str) -> Iterator[None]:
-    """Puts that before the message of any fault."""
+def naming(prefix: str) -> Iterator[None]:
+    """Put the prefix before the message of any `KnnlabError` that the block raises."""
     try:
         yield
     except KnnlabError as error:
-        raise KnnlabError(f"{start}{error}") from None
+        raise KnnlabError(f"{prefix}{error}") from None
 
 
-def _spelt(changes: Raw) -> str:
+def _format_changes(changes: Raw) -> str:
     return ", ".join(f"{key}={inline(value)}" for key, value in changes.items())
 
 
-def _combinations(lists: Raw | None, where: str, crossed: bool) -> list[Raw]:
-    """Each listed value alone, or if `crossed` with each of the other keys' values."""
-    axes = []
-    for key, values in dotted(lists or {}).items():
+def _combine_values(values_by_key: Raw | None, where: str, is_full_grid: bool) -> list[Raw]:
+    """Return a change for each listed value, or in a full grid one for each combination."""
+    pairs_by_key = []
+    for key, values in dotted(values_by_key or {}).items():
         if values == []:
             raise KnnlabError(f"{where} lists no value for {key}. Give at least one.")
-        axes.append([(key, value) for value in (values if isinstance(values, list) else [values])])
-    if not (crossed and axes):
-        return [dict([pair]) for axis in axes for pair in axis]
-    check_limit("variants", math.prod(map(len, axes)), where)
-    return list(map(dict, itertools.product(*axes)))
+        if not isinstance(values, list):
+            values = [values]
+        pairs_by_key.append([(key, value) for value in values])
+    if not (is_full_grid and pairs_by_key):
+        return [{key: value} for pairs in pairs_by_key for key, value in pairs]
+    check_limit("variants", math.prod(map(len, pairs_by_key)), where)
+    return [dict(pairs) for pairs in itertools.product(*pairs_by_key)]
 
 
 def declared(ablation: Ablation) -> list[tuple[str, Raw]]:
-    """The name and changes of each variant that does not depend on the data."""
-    varied = _combinations(ablation.vary, "ablation.vary", ablation.design == "full_grid")
+    """Return the name and the changes of each variant that does not depend on the data."""
+    varied = _combine_values(ablation.vary, "ablation.vary", ablation.design == "full_grid")
     named = [(name, dotted(changes)) for name, changes in (ablation.variants or {}).items()]
-    return [(_spelt(changes), changes) for changes in varied] + named
+    return [(_format_changes(changes), changes) for changes in varied] + named
 
 
 def require_own_test_file(base: Config, changes: Raw) -> None:
+    """Raise an error if the changes replace the training file but keep the base's test file."""
     data = base.data
     if data.path and data.test_path and "data.path" in changes and "data.test_path" not in changes:
         raise KnnlabError(
@@ -91,19 +101,21 @@ def apply_archived(raw: Raw, archived: Archived) -> Raw:
     return raw
 
 
-def _plain(config: Config) -> Raw:
-    others: Raw = {"ablation": True, "predict": True, "rivals": True, "data": {"archived"}}
-    return config.model_dump(exclude=others)
+def _dump_inherited_keys(base: Config) -> Raw:
+    """Return the keys that the base hands down to a variant or a condition."""
+    excluded: Raw = {"ablation": True, "predict": True, "rivals": True, "data": {"archived"}}
+    return base.model_dump(exclude=excluded)
 
 
-def _apply(base: Config, raw: Raw, changes: Raw, archived: Archived | None) -> Config:
+def _apply_changes(base: Config, inherited: Raw, changes: Raw, archived: Archived | None) -> Config:
+    """Return the checked config that has the inherited keys and the changes."""
     for key in changes:
         if key not in KEYS:
-            raise KnnlabError(unknown_key(key))
-        if key.partition(".")[0] not in _SECTIONS:
-            raise KnnlabError(f"{key} cannot vary. Use keys of {', '.join(_SECTIONS)}.")
+            raise KnnlabError(explain_unknown_key(key))
+        if key.partition(".")[0] not in _VARIABLE_SECTIONS:
+            raise KnnlabError(f"{key} cannot vary. Use keys of {', '.join(_VARIABLE_SECTIONS)}.")
     require_own_test_file(base, changes)
-    raw = override(raw, changes)
+    raw = override(inherited, changes)
     if archived:
         raw = apply_archived(raw, archived)
     config = validate(raw)
@@ -115,41 +127,48 @@ def _apply(base: Config, raw: Raw, changes: Raw, archived: Archived | None) -> C
 
 
 def conditions(base: Config) -> list[Condition]:
-    """Without `ablation.across` there is one, which changes nothing."""
+    """Return the conditions. Without `ablation.across` there is one, which changes nothing."""
     if not (base.ablation and base.ablation.across):
         return [Condition({}, base)]
-    raw, found = _plain(base), dict[str, Condition]()
+    inherited = _dump_inherited_keys(base)
     archived = iter(base.data.archived.conditions if base.data.archived else ())
-    for changes in _combinations(base.ablation.across, "ablation.across", crossed=True):
-        with naming(f"Condition '{make_printable(_spelt(changes))}': "):
-            if _spelt(changes) in found:
+    condition_by_name: dict[str, Condition] = {}
+    for changes in _combine_values(base.ablation.across, "ablation.across", is_full_grid=True):
+        name = _format_changes(changes)
+        with naming(f"Condition '{make_printable(name)}': "):
+            if name in condition_by_name:
                 raise KnnlabError("it is listed twice in ablation.across. List each value once.")
-            config = _apply(base, raw, changes, next(archived, None))
-        with_variants = config.model_copy(update={"ablation": base.ablation, "rivals": base.rivals})
-        found[_spelt(changes)] = Condition(changes, with_variants)
-    return list(found.values())
+            config = _apply_changes(base, inherited, changes, next(archived, None))
+        config = config.model_copy(update={"ablation": base.ablation, "rivals": base.rivals})
+        condition_by_name[name] = Condition(changes, config)
+    return list(condition_by_name.values())
 
 
 def variants(condition: Condition, features: list[str]) -> list[Variant]:
-    """The variants under it, in order. `features` are its base's, for `drop_each_feature`."""
+    """Return the variants under a condition. `drop_each_feature` needs its base's `features`."""
     base = condition.config
     if base.ablation is None:
         return []
-    named = declared(base.ablation)
-    for name, changes in named:
-        if both := [key for key in changes if key in condition.changes]:
+    named_changes = declared(base.ablation)
+    for name, changes in named_changes:
+        contested_keys = [key for key in changes if key in condition.changes]
+        if contested_keys:
             raise KnnlabError(
-                f"{about_variant(name)}it changes {both[0]}, which ablation.across sets too. Keep "
-                "that key in one of them."
+                f"{about_variant(name)}it changes {contested_keys[0]}, which ablation.across sets "
+                "too. Keep that key in one of them."
             )
     if base.ablation.drop_each_feature:
-        named += [(f"without {name}", {"data.drop": [*base.data.drop, name]}) for name in features]
-    check_limit("variants", len(named), "ablation")
-    raw, found = _plain(base), dict[str, Variant]()
+        for feature in features:
+            named_changes.append((f"without {feature}", {"data.drop": [*base.data.drop, feature]}))
+    check_limit("variants", len(named_changes), "ablation")
+
+    inherited = _dump_inherited_keys(base)
     archived = base.data.archived.variants if base.data.archived else {}
-    for name, changes in named:
+    variant_by_name: dict[str, Variant] = {}
+    for name, changes in named_changes:
         with naming(about_variant(condition.name_of(name))):
-            if name in found or name in (BASE, "", *base.rivals):
-                raise KnnlabError("that name is taken. Give each variant a name of its own.")
-            found[name] = Variant(name, changes, _apply(base, raw, changes, archived.get(name)))
-    return list(found.values())
+            if name in variant_by_name or name in (BASE, "", *base.rivals):
+                raise KnnlabError("that name is taken. Give each variant a different name.")
+            config = _apply_changes(base, inherited, changes, archived.get(name))
+        variant_by_name[name] = Variant(name, changes, config)
+    return list(variant_by_name.values())

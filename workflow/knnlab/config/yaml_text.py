@@ -10,37 +10,48 @@ import yaml
 from knnlab.errors import KnnlabError
 
 _NULLS = ("", "~", "null", "Null", "NULL")
-LONGEST = 10_000_000  # Characters.
-_SPARE, _MOST_GROWTH = 500_000, 10  # Aliases let a few lines stand for billions of characters.
+MAX_CHARACTERS = 10_000_000
+# Aliases let a few lines stand for billions of characters. Written out, a text may grow by this
+# factor and this many more characters.
+_MAX_GROWTH_FACTOR = 10
+_SPARE_CHARACTERS = 500_000
 
 
 def loads(text: str, where: str) -> Any:
-    if len(text) > LONGEST:
-        raise KnnlabError(f"{where} is over the limit of {LONGEST:,} characters. Is it a config?")
-    budget = min(2 * LONGEST, _SPARE + _MOST_GROWTH * len(text))
+    """Parse YAML into dicts, lists, strings and None. `where` names the text in any error."""
+    if len(text) > MAX_CHARACTERS:
+        raise KnnlabError(
+            f"{where} is over the limit of {MAX_CHARACTERS:,} characters. Is it a config?"
+        )
+    characters_left = min(2 * MAX_CHARACTERS, _SPARE_CHARACTERS + _MAX_GROWTH_FACTOR * len(text))
 
     def convert(node: yaml.Node) -> Any:
-        nonlocal budget
-        budget -= 1 + len(node.value)
-        if budget < 0:
+        nonlocal characters_left
+        characters_left -= 1 + len(node.value)
+        if characters_left < 0:
             raise KnnlabError(
                 f"{where} is too large once its aliases (*name) are written out. Use fewer."
             )
         if isinstance(node, yaml.ScalarNode):
-            return None if node.style is None and node.value in _NULLS else node.value
+            is_quoted = node.style is not None
+            return None if node.value in _NULLS and not is_quoted else node.value
         if isinstance(node, yaml.SequenceNode):
             return [convert(item) for item in node.value]
+        return convert_mapping(node)
+
+    def convert_mapping(node: yaml.Node) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
-        merged: dict[str, Any] = {}
+        inherited: dict[str, Any] = {}  # These come from YAML's merge key, `<<`.
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise KnnlabError(
                     f"{where}, line {key.start_mark.line + 1}: a key must be a name, and not a "
                     "list or a mapping."
                 )
-            name, item = convert(key) or key.value, convert(value)
+            name = convert(key) or key.value
+            item = convert(value)
             if name == "<<" and isinstance(item, dict):
-                merged |= item
+                inherited |= item
             elif name in mapping:
                 raise KnnlabError(
                     f"{where}, line {key.start_mark.line + 1}: the key {name} is repeated. "
@@ -48,7 +59,7 @@ def loads(text: str, where: str) -> Any:
                 )
             else:
                 mapping[name] = item
-        return merged | mapping
+        return inherited | mapping
 
     try:
         root = yaml.compose(text, Loader=yaml.BaseLoader)
@@ -64,23 +75,26 @@ def loads(text: str, where: str) -> Any:
 
 
 class _Dumper(yaml.SafeDumper):
-    """Lists on one line, mappings in blocks, and no aliases."""
+    """A YAML writer that puts lists on one line and mappings in blocks, with no aliases."""
 
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
 
-_Dumper.add_representer(
-    list, lambda dumper, items: dumper.represent_sequence("tag:yaml.org,2002:seq", items, True)
-)
+def _represent_list(dumper: _Dumper, items: list[Any]) -> yaml.Node:
+    return dumper.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=True)
+
+
+_Dumper.add_representer(list, _represent_list)
 
 
 def dumps(value: Any) -> str:
+    """Return a value as the text of a YAML file."""
     return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
 
 
 def inline(value: Any) -> str:
-    """A value on one line, as it would be typed."""
+    """Return a value on one line, as a user would type it."""
     if isinstance(value, list):
         return f"[{', '.join(map(inline, value))}]"
     if isinstance(value, dict):

@@ -74,7 +74,7 @@ def perform(task: Task) -> None:
         shard.discard()
 
 
-def note(log: Path, text: str) -> None:
+def _append_to_log(log: Path, text: str) -> None:
     """Add a line to the job's log, if the disk allows."""
     with suppress(OSError), log.open("a", encoding="utf-8", errors="backslashreplace") as file:
         print(text, file=file)
@@ -83,29 +83,30 @@ def note(log: Path, text: str) -> None:
 def fail(error: Exception, name: str, context: str, log: Path) -> None:
     """Leave the one message that the user will see, and end the process."""
     if isinstance(error, USER_ERRORS):
-        message = record = context + explain_error(error)
+        message = context + explain_error(error)
+        log_text = message
     else:
-        record = "".join(traceback.format_exception(error))
+        log_text = "".join(traceback.format_exception(error))
         message = f"knnlab met a bug ({error!r}). Please report {log.as_posix()}."
-    note(log, record)
+    _append_to_log(log, log_text)
     if not faults.leave(name, message):
         print(f"{faults.NOTE}Error: {message}", file=sys.stderr)
     sys.exit(1)
 
 
-def _in_turn(tasks: list[Task], log: Path) -> None:
+def _perform_in_turn(tasks: list[Task], log: Path) -> None:
     for task in tasks:
         try:
             perform(task)
         except Exception as error:
             fail(error, task.key, task.context, log)
-        note(log, f"{task.step} {task.key}: finished on {task.threads} thread(s).")
+        _append_to_log(log, f"{task.step} {task.key}: finished on {task.threads} thread(s).")
 
 
 def _run_worker(tasks: list[Task], log: Path, parent_pid: int) -> None:
     """Perform the tasks in a worker process, which ends if its parent does."""
     lifetime.exit_with(parent_pid)
-    _in_turn(tasks, log)
+    _perform_in_turn(tasks, log)
 
 
 def _perform_in_parallel(tasks: list[Task], n_workers: int, log: Path) -> None:
@@ -124,23 +125,32 @@ def _perform_in_parallel(tasks: list[Task], n_workers: int, log: Path) -> None:
         sys.exit(1)
 
 
+def _list_ready_tasks(tasks: list[Task]) -> list[Task]:
+    """Return the tasks that need no artifact which another of them makes."""
+    unmade_artifacts = {task.artifact for task in tasks}
+    return [task for task in tasks if unmade_artifacts.isdisjoint(task.needs)]
+
+
+def _perform_independent_tasks(tasks: list[Task], threads: int, log: Path) -> None:
+    """Perform the multi-threaded tasks in turn, and the rest in parallel if there are enough."""
+    parallel_tasks = [task for task in tasks if task.threads == 1]
+    if threads == 1 or len(parallel_tasks) < LEAST_TO_SHARE:
+        parallel_tasks = []
+    parallel_keys = {task.key for task in parallel_tasks}
+    serial_tasks = [
+        replace(task, threads=min(task.threads, threads))
+        for task in tasks
+        if task.key not in parallel_keys
+    ]
+    _perform_in_turn(serial_tasks, log)
+    if parallel_tasks:
+        _perform_in_parallel(parallel_tasks, min(threads, len(parallel_tasks)), log)
+
+
 def perform_all(tasks: list[Task], threads: int, log: Path) -> None:
-    """Some may need others. On a fault the process ends, with its message left for the user."""
+    """Perform the tasks, each after those that it reads from. An error ends the process."""
     while tasks:
-        open_ = {task.key for task in tasks}
-        ready = [
-            task
-            for task in tasks
-            if open_.isdisjoint(own.key for own in task.needs if own.step == task.step)
-        ]
-        small = [task for task in ready if task.threads == 1]
-        if threads == 1 or len(small) < LEAST_TO_SHARE:
-            small = []
-        done = {task.key for task in small}
-        _in_turn(
-            [replace(t, threads=min(t.threads, threads)) for t in ready if t.key not in done], log
-        )
-        if small:
-            _perform_in_parallel(small, min(threads, len(small)), log)
-        done = {task.key for task in ready}
-        tasks = [task for task in tasks if task.key not in done]
+        ready_tasks = _list_ready_tasks(tasks)
+        _perform_independent_tasks(ready_tasks, threads, log)
+        finished_keys = {task.key for task in ready_tasks}
+        tasks = [task for task in tasks if task.key not in finished_keys]

@@ -78,7 +78,7 @@ class LeakingFeature:
 
 @dataclass(frozen=True)
 class SplitResult:
-    """What `split` learnt. `column_use` and `class_sizes` count the rows that some split trains on."""
+    """The result of `split`. `column_use` and `class_sizes` count only training rows."""
 
     sizes: SplitSizes
     column_use: ColumnUse

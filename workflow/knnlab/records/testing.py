@@ -85,8 +85,8 @@ class ComparisonRow:
     """An experiment's score, and its test against the base under the same condition.
 
     `measured_on` is "test" or "cv". `positive` names the positive class if the score depends on it.
-    `training_rows` is their mean number, and `kept` the share that editing kept. If no test could be
-    made, `why` gives the reason, and `unpaired` says whether that was other test rows or labels.
+    `training_rows` is their mean number, and `kept` the share that editing kept. If no test could
+    be made, `why` gives the reason, and `unpaired` says whether that was other test rows or labels.
     """
 
     variant: str

@@ -47,7 +47,7 @@ class EditResult:
 
 @dataclass(frozen=True)
 class SearchSettings:
-    """A search for `depth` neighbours. A shard searches for one of `n_shards` shares of the rows."""
+    """A search for `depth` neighbours. A shard has one of `n_shards` shares of the queries."""
 
     distance: DistanceSpec
     depth: int

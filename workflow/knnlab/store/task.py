@@ -8,15 +8,39 @@ from knnlab.store.files import Json
 
 @dataclass(frozen=True)
 class Task:
-    """One call of a step.
+    """One call of a step, which makes one artifact.
 
-    Its key covers `settings`, `inputs`, the `source` files' digest and the libraries' `versions`.
-    The other fields are for scheduling.
-
-    `inputs` and `shards` map a role to an artifact; the shards are of this same work. `paths` says
-    where the data files are, and `context` starts any fault's message. `rule` is the one whose job
-    runs it, and `batch` names that job if the rule has several. With `wanted_by`, it is needed only
-    if one of those `select` artifacts, given by key, chose that space.
+    Attributes
+    ----------
+    step : str
+        The name of the step's module in `pipeline/steps/`.
+    key : str
+        A digest of the step, `settings`, the keys of `inputs`, `source` and `versions`.
+    settings : dict
+        The step's settings record, as JSON.
+    inputs : dict
+        The artifacts that it reads, by their roles.
+    rule : str
+        The Snakemake rule whose job runs it.
+    action : str
+        The function of the step's module to call.
+    source : str
+        The digest of the step's source files.
+    versions : dict
+        The version of each library that the step imports.
+    shards : dict
+        The artifacts that each hold a share of this task's work, which it joins.
+    paths : dict
+        Where the data files are. Moving a file changes no key.
+    context : str
+        The start of any error's message, which names the variant or the data set.
+    threads, memory_mb, seconds
+        Estimates of what the task needs, for scheduling.
+    batch : str
+        The name of the task's job, if its rule has several.
+    wanted_by : list of (str, int)
+        The keys of `select` artifacts, each with the position of a distance. If there are any, the
+        task runs only if one of those artifacts selected that distance.
     """
 
     step: str
@@ -38,25 +62,28 @@ class Task:
 
     @property
     def artifact(self) -> Artifact:
+        """The artifact that the task makes."""
         return Artifact(self.step, self.key)
 
     @property
     def needs(self) -> list[Artifact]:
+        """The artifacts that must exist before the task can run."""
         return list(dict.fromkeys([*self.inputs.values(), *self.shards.values()]))
 
     def all_of(self, role: str) -> list[Artifact]:
-        """The inputs `role/0`, `role/1`, ... in order."""
-        return [item for name, item in self.inputs.items() if name.startswith(f"{role}/")]
+        """Return the inputs `role/0`, `role/1` and so on, in order."""
+        return [artifact for name, artifact in self.inputs.items() if name.startswith(f"{role}/")]
 
     def to_json(self) -> Json:
-        inputs, shards = (
-            {role: [artifact.step, artifact.key] for role, artifact in artifacts.items()}
-            for artifacts in (self.inputs, self.shards)
-        )
-        return vars(self) | {"inputs": inputs, "shards": shards}
+        """Return the task's fields, with each artifact as its step and its key."""
+        fields = dict(vars(self))
+        for name in ("inputs", "shards"):
+            fields[name] = {role: [item.step, item.key] for role, item in fields[name].items()}
+        return fields
 
     @classmethod
-    def from_json(cls, values: Json) -> "Task":
+    def from_json(cls, fields: Json) -> "Task":
+        """Build a task from what `to_json` returned."""
         for name in ("inputs", "shards"):
-            values[name] = {role: Artifact(*item) for role, item in values[name].items()}
-        return cls(**values)
+            fields[name] = {role: Artifact(*pair) for role, pair in fields[name].items()}
+        return cls(**fields)

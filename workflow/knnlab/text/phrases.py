@@ -94,12 +94,15 @@ def format_count(number: int, noun: str) -> str:
     return f"{number:,} {noun}"
 
 
-def suggest_spelling(word: str, choices: Iterable[str]) -> str:
-    """Return a space and a question that offers the nearest choice, or "" if none is near."""
+def suggest_spelling(word: str, choices: Iterable[str], prefix: str = "") -> str:
+    """Return a space and a question that offers the nearest choice, or "" if none is near.
+
+    The choice is shown after `prefix`, which takes no part in the comparison.
+    """
     choice_by_folded = {choice.casefold(): choice for choice in choices}
     matches = difflib.get_close_matches(
         word.casefold(), choice_by_folded, n=1, cutoff=_MIN_SPELLING_SIMILARITY
     )
     if not matches:
         return ""
-    return f" Did you mean {make_printable(choice_by_folded[matches[0]])}?"
+    return f" Did you mean {prefix}{make_printable(choice_by_folded[matches[0]])}?"

@@ -1,4 +1,4 @@
-"""Rough costs, from the rates in `docs/performance.md`. They steer scheduling, and never a result."""
+"""Rough costs, from the rates in `docs/performance.md`. They steer scheduling, not results."""
 
 import math
 import os
@@ -53,7 +53,7 @@ class Workload:
         return n_cells / _CELLS_SCALED_PER_SECOND
 
     def estimate_transform_seconds(self) -> float:
-        """Estimate the time of fitting a transform, as that of NCA on up to 8 blocks of 1,000 rows."""
+        """Estimate a transform's fits by NCA's time on up to 8 blocks of 1,000 rows."""
         n_rows = self.splits.largest_training_set
         n_pairs = min(n_rows, 8000) * min(n_rows, 1000)
         return self.splits.n_splits * (0.02 + 3e-9 * n_pairs * (20 + min(self.n_columns, 100)))
@@ -66,21 +66,21 @@ class Workload:
         return max(1, min(_MOST_SHARDS, self.splits.n_test_rows, n_shards))
 
     def estimate_memory_mb(self, depth: int = 0) -> int:
-        """Estimate the memory for the data with its scaled copies, the scalers and the neighbours."""
+        """Estimate the memory for the data, its scaled copies, the scalers and the neighbours."""
         data_bytes = self.n_rows * (self.n_columns * 32 + 400)
         scaler_bytes = self.splits.n_splits * self.n_columns * 24
         neighbour_bytes = min(self.splits.n_test_rows * depth, _MOST_NEIGHBOURS_IN_MEMORY) * 40
         return _PROCESS_MB + (data_bytes + scaler_bytes + neighbour_bytes) // 10**6
 
     def estimate_tables_mb(self, n_classes: int) -> int:
-        """Estimate the memory with the splits, probabilities and confusion matrix written as text."""
+        """Estimate the memory with the splits, probabilities and confusion matrix as text."""
         split_cells = 5 * self.n_rows * self.splits.n_splits
         class_cells = (self.splits.n_test_rows + n_classes) * n_classes
         return self.estimate_memory_mb() + 40 * (split_cells + class_cells) // 10**6
 
 
 def choose_threads(seconds: float, cores: int, n_jobs: int = 1, n_calls: int = 1) -> int:
-    """Return the threads for each of `n_jobs` jobs that take `seconds` in all, over `n_calls` calls.
+    """Return the threads for each of `n_jobs` jobs that take `seconds` in all, in `n_calls`.
 
     Long tasks share all the cores. Short ones get one core each, and run side by side.
     """
@@ -90,7 +90,7 @@ def choose_threads(seconds: float, cores: int, n_jobs: int = 1, n_calls: int = 1
 
 
 def wants_numba(seconds: float, n_tasks: int) -> bool:
-    """Return whether so many tasks, with so much reading and searching, are likely to load numba."""
+    """Return whether so many tasks, with so much reading and searching, will likely load numba."""
     return seconds > 0.004 or n_tasks > 40
 
 

@@ -120,7 +120,7 @@ class Experiment:
         )
 
     def _plan_sweep(self, folds: Artifact, distance: DistanceSpec, search: Artifact) -> Artifact:
-        """Plan the scores of one distance's candidates, with only the settings that they depend on."""
+        """Plan the scores of one distance's candidates, with only the settings that they need."""
         selection = self.selection
         if selection.by in COUNTED_SCORES and not selection.cutoff:
             scores = COUNTED_SCORES
@@ -139,7 +139,7 @@ class Experiment:
         )
 
     def _plan_testing(self) -> None:
-        """Plan the test rows' searches under every distance. Only the selected ones will be made."""
+        """Plan the test rows' searches under every distance. Only the selected ones will run."""
         split = self.tasks.split
         select = self.results["select"]
         searches = self._searches.plan_searches(split)
@@ -171,7 +171,7 @@ class Experiment:
         return self.selection.options.for_testing()
 
     def plan_rival(self, name: str) -> Artifact:
-        """Plan a rival's predictions for the test rows. It is cross-validated only for a cut-off."""
+        """Plan a rival's test predictions. It is cross-validated only to tune a cut-off."""
         folds = self.tasks.folds
         cutoff = self.selection.cutoff
         inputs = {role: self.results[role] for role in ("ingest", "split", "select")}

@@ -14,44 +14,58 @@ from knnlab.text.phrases import make_printable
 
 
 def source_of(config: Config, digests: dict[str, str]) -> list[str]:
-    """Marks of `data.path`: its bytes, and its place. Two files that share a mark are one."""
+    """Return fingerprints of the bytes and the location of `data.path`.
+
+    Two files that have any fingerprint in common count as the same data.
+    """
     if config.data.path is None:
         return ["generated"]
-    file, home = config.data.path.file, RESULTS.resolve().parent
-    places = {Path(os.path.abspath(file)), Path(file).resolve()}
-    # The place within the project survives a move of the whole folder.
-    places |= {place.relative_to(home) for place in places if place.is_relative_to(home)}
-    return sorted(key_of(mark) for mark in (digests[file], *map(Path.as_posix, places)))
+    file = config.data.path.file
+    project = RESULTS.resolve().parent
+    paths = {Path(os.path.abspath(file)), Path(file).resolve()}
+    # The path within the project survives a move of the whole folder.
+    paths |= {path.relative_to(project) for path in paths if path.is_relative_to(project)}
+    return sorted(key_of(text) for text in (digests[file], *map(Path.as_posix, paths)))
 
 
-def _published_source(folder: Path) -> list[str] | None:
-    if (source := published.source(folder)) is None:
-        with suppress(KnnlabError):  # Format 1 has no such record, but has what it is made of.
+def _read_published_fingerprints(folder: Path) -> list[str] | None:
+    """Return the fingerprints of the data whose results the folder holds, if it holds any."""
+    fingerprints = published.source(folder)
+    if fingerprints is None:
+        with suppress(KnnlabError):  # Format 1 records none, but has the config and the digests.
             config = validate(parse_text(published.read(folder, "config.yaml").decode(), ""))
             return source_of(config, published.provenance(folder)["data"])
-    return source
+    return fingerprints
 
 
-def refuse_anothers_folder(config: Config, source: list[str]) -> None:
-    """A name that nobody chose must not make one table's results replace another's."""
-    folder = RESULTS / config.name
-    if config.is_named or not (earlier := _published_source(folder)) or set(earlier) & set(source):
+def refuse_anothers_folder(config: Config, fingerprints: list[str]) -> None:
+    """Raise an error if a default name would make this data's results replace other data's."""
+    if config.is_named:
         return
-    own = make_printable(config.data.path.file) if config.data.path else "generated data"
-    own = "these data sets" if config.datasets else own
+    folder = RESULTS / config.name
+    earlier_fingerprints = _read_published_fingerprints(folder)
+    if not earlier_fingerprints or set(earlier_fingerprints) & set(fingerprints):
+        return
+    if config.datasets:
+        data_name = "these data sets"
+    elif config.data.path:
+        data_name = make_printable(config.data.path.file)
+    else:
+        data_name = "generated data"
     raise KnnlabError(
-        f"{folder.as_posix()}/ holds the results of other data, which those of {own} would "
+        f"{folder.as_posix()}/ holds the results of other data, which those of {data_name} would "
         f"replace. Set name to another, as in --set name={config.name}-2, or to {config.name} to "
         "replace them."
     )
 
 
 def refuse_data_in_folder(name: str, config: Config) -> None:
+    """Raise an error if one of the config's data files is inside `results/<name>/`."""
     folder = RESULTS / name
     for file in data_files(config):
-        places = (Path(file).resolve(), Path(file).parent.resolve())  # A link counts at both ends.
-        if any(place.is_relative_to(folder.resolve()) for place in places):
+        paths = (Path(file).resolve(), Path(file).parent.resolve())  # A link counts at both ends.
+        if any(path.is_relative_to(folder.resolve()) for path in paths):
             raise KnnlabError(
-                f"{make_printable(file)} is inside {folder.as_posix()}/, where this run's results could "
-                "displace it. Move it out of there, or set another name."
+                f"{make_printable(file)} is inside {folder.as_posix()}/, where this run's results "
+                "could displace it. Move it out of there, or set another name."
             )

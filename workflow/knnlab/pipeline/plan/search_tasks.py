@@ -15,7 +15,10 @@ _CALLS_PER_TRANSFORM = 3  # A fit's time is spread over about so many calls that
 
 
 class SearchTasks:
-    """Adds the tasks from `normalize` to `neighbours`. `splits` is the artifact of `split` or `folds`."""
+    """Adds the tasks from `normalize` to `neighbours` to the graph.
+
+    In each method, `splits` is the artifact of the step `split` or of the step `folds`.
+    """
 
     def __init__(self, tasks: DataTasks, grid: CandidateGrid) -> None:
         self._tasks = tasks
@@ -63,7 +66,7 @@ class SearchTasks:
         return [self._plan_search(splits, distance) for distance in self._grid.distances]
 
     def _plan_search(self, splits: Artifact, distance: DistanceSpec) -> Artifact:
-        """Plan one search. A long one is divided into shards, which its own task then joins."""
+        """Plan one search. A long one is divided into shards, which a last task then joins."""
         inputs = self.plan_preprocessing(splits, distance)
         depth = self._choose_depth(splits)
         settings = SearchSettings(distance.without_unused(), depth)
@@ -104,7 +107,7 @@ class SearchTasks:
         )
 
     def _choose_depth(self, splits: Artifact) -> int:
-        """Round the depth that the grid needs up to a power of 2, so that most changes of k reuse it."""
+        """Round the grid's depth up to a power of 2, so that most changes of k reuse a search."""
         needed = self._grid.count_neighbours_needed()
         depth = max(_LEAST_DEPTH, 1 << (needed - 1).bit_length())
         return min(depth, self._tasks.get_workload(splits).splits.largest_training_set or depth)

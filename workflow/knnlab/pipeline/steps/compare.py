@@ -31,7 +31,7 @@ def run(settings: CompareSettings, task: Task, out: Path) -> None:
 
 
 def _start_row(settings: CompareSettings, task: Task, number: int) -> ComparisonRow:
-    """Return an experiment's row without its test score, but with its CV score if it has no test set."""
+    """Return an experiment's row with no test score, and its CV score if it has no test rows."""
     name = settings.names[number]
     select = task.inputs[f"select/{number}"]
     sizes = read_result(task.inputs[f"split/{number}"], SplitResult).sizes

@@ -20,15 +20,15 @@ from knnlab.store.task import Task
 
 
 def run(settings: SplitSettings, task: Task, out: Path) -> SplitResult:
-    """Save the splits, and return what the plan and the report need to know of their training rows."""
+    """Save the splits, and return the facts about their training rows that later steps need."""
     ingest = task.inputs["ingest"]
     data = load_data(ingest)
-    about = read_result(ingest, IngestResult)
+    ingested = read_result(ingest, IngestResult)
     if settings.method == "test_path":
         splits = Splits.build([arrays.load(ingest, RowMetadata).from_test_file.astype(np.int32)])
     else:
         # Detected groups do not change a test set that the user fixed.
-        are_detected = about.group and about.group["automatic"]
+        are_detected = ingested.group and ingested.group["automatic"]
         groups = None if are_detected and settings.method in ("first", "last") else data.groups
         splits = make_test_splits(data.target.get_strata(data.y), groups, settings)
     if settings.requires_known_class:
@@ -42,6 +42,6 @@ def run(settings: SplitSettings, task: Task, out: Path) -> SplitResult:
     return SplitResult(
         sizes=splits.measure(data.duplicate_ids),
         column_use=measure_column_use(data.features, data.types, is_training),
-        class_sizes=np.bincount(data.y[is_training], minlength=len(about.classes)).tolist(),
+        class_sizes=np.bincount(data.y[is_training], minlength=len(ingested.classes)).tolist(),
         leaking_feature=leaking_feature,
     )

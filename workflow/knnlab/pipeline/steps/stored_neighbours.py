@@ -1,4 +1,4 @@
-"""`neighbours.npz`, which is written and read in chunks, since with a large k it outgrows memory."""
+"""Writing and reading `neighbours.npz` in chunks, since with a large k it outgrows memory."""
 
 import shutil
 import struct
@@ -70,7 +70,7 @@ def load(artifact: Artifact) -> Neighbours:
 
 
 def _open_matrix(file: IO[bytes], archive: ZipFile, name: str, path: Path) -> Any:
-    """Find where an uncompressed member's data starts, and return it as an array or a view on disk."""
+    """Return an uncompressed member of the file as an array, or as a view of the disk."""
     file.seek(archive.getinfo(f"{name}.npy").header_offset + _OFFSET_OF_FIELD_LENGTHS)
     file.seek(sum(struct.unpack("<HH", file.read(4))), 1)
     npy.read_magic(file)
