@@ -276,7 +276,10 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             # A splitter may give its rows as positions or as boolean masks.
             positions = np.arange(len(y))
             cv_splits = check_cv(self.cv, y, classifier=True).split(X, y, groups)
-            return Listed((positions[train], positions[test]) for train, test in cv_splits)
+            return Listed(
+                (positions[np.asarray(train)], positions[np.asarray(test)])
+                for train, test in cv_splits
+            )
         folds, units = (
             config.cv.folds,
             len(data.labels if data.groups is None else np.unique(data.groups)),
