@@ -98,7 +98,7 @@ def test_each_column_keeps_its_type_beside_a_column_of_vectors(convert):
         "stay": "number",
     }
     expected = [[1, 2, 0, 0, 1, 1, 0.5], [3, 4, 1, 1, 0, 3, 1.5], [NAN, NAN, 0, 0, 1, NAN, NAN]]
-    np.testing.assert_array_equal(model.classifier.rows[:3], expected)
+    np.testing.assert_array_equal(model.fitted.rows[:3], expected)
 
 
 def test_vectors_of_unequal_lengths_are_refused():
@@ -122,7 +122,7 @@ def test_vectors_of_unequal_lengths_are_refused():
 )
 def test_a_comma_in_another_column_changes_no_number(values):
     model = fit(pd.DataFrame({"x": values, "count": 1, "pair": ["1,2", "3,4"] * 2})).model_
-    np.testing.assert_array_equal(model.classifier.rows[:, 0], [1.234, 2.345, NAN, 4.567])
+    np.testing.assert_array_equal(model.fitted.rows[:, 0], [1.234, 2.345, NAN, 4.567])
     assert not model.schema.decimal_marks
 
 
@@ -141,7 +141,7 @@ def test_a_comma_in_another_column_changes_no_number(values):
 @pytest.mark.filterwarnings("ignore:X has feature names")
 def test_missing_cells_of_an_array_are_missing_numbers(rows):
     expected = np.array([[1, 5], [2, NAN], [NAN, 7], [4, 8]])
-    np.testing.assert_array_equal(fit(rows).model_.classifier.rows, expected)
+    np.testing.assert_array_equal(fit(rows).model_.fitted.rows, expected)
     estimator = KNNClassifier(3, weights="inverse_square").fit(expected, LABELS)
     probabilities = estimator.predict_proba(expected)
     np.testing.assert_array_equal(estimator.predict_proba(rows), probabilities)
@@ -170,7 +170,7 @@ def test_masked_labels_are_refused():
     ids=["date", "datetime64", "period", "time zone", "timedelta64", "timedelta", "time"],
 )
 def test_dates_and_durations_are_days(rows, days):
-    np.testing.assert_array_equal(fit(rows).model_.classifier.rows[:, 0], days)
+    np.testing.assert_array_equal(fit(rows).model_.fitted.rows[:, 0], days)
 
 
 def test_dates_and_durations_match_the_categories_that_spell_them():
@@ -231,7 +231,7 @@ def test_a_run_takes_typed_columns_from_any_library(run):
     )
     model = load_model("results/frame")
     assert kinds_of(model) == {"x": "number", "X": "number", "band": "category", "stay": "number"}
-    assert model.classifier.rows[:, 3] == pytest.approx(IRIS.iloc[:, 1])
+    assert model.fitted.rows[:, 3] == pytest.approx(IRIS.iloc[:, 1])
     assert study.summary["test"]["positive_class"] == "True"
     expected = frame["rare"].astype(str).tolist()
     assert study.predictions["predicted"].tolist() == expected
@@ -252,5 +252,6 @@ def test_a_runs_floats_among_text_are_not_read_as_thousands(run):
         {"dose": [1.234, 2.345, "<1", *(n + 0.125 for n in range(4, 21))], "label": LABELS * 5}
     )
     frame["mass"] = [f"{row},5" for row in range(20)]
-    run(frame, "label", data={"group": "none"}, model={"k": 1, "weights": "uniform"})
-    assert load_model("results/frame").classifier.rows[:4, 0].tolist() == [1.234, 2.345, 1, 4.125]
+    data = {"group": "none", "features": ["dose", "mass"]}
+    run(frame, "label", data=data, model={"k": 1, "weights": "uniform"})
+    assert load_model("results/frame").fitted.rows[:4, 0].tolist() == [1.234, 2.345, 1, 4.125]

@@ -9,13 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from knnlab.config.schema import Config
-from knnlab.features.dataset import Grouping, ResolvedData
+from knnlab.features.dataset import ResolvedData
 from knnlab.features.labels import encode_labels
 from knnlab.io.generator import generate
 from knnlab.io.numbers import NumberReader
 from knnlab.io.read import read_table
 from knnlab.io.readers.request import Request
 from knnlab.io.table import Table
+from knnlab.records.reading import Grouping
 from knnlab.schema import kinds
 from knnlab.schema.align import AlignedTable
 from knnlab.schema.hints import make_training_hints
@@ -35,7 +36,7 @@ class Migration:
 
     def resolve_data(self, config: Config, recorded: Json) -> ResolvedData:
         """Return the resolved data of an experiment. `recorded` is its summary's `data`."""
-        settings = ColumnSettings.from_json(config.data.column_keys())
+        settings = ColumnSettings.from_section(config.data)
         table = self._read(config, settings, recorded["features"])
         names = table.names
         reader = NumberReader(table, settings.missing)
@@ -74,7 +75,7 @@ class Migration:
 
     def find_rarer_class(self, config: Config, resolved: ResolvedSchema) -> str:
         """Return the positive class up to 0.2.0: the rarer of two, or of equals the later."""
-        settings = ColumnSettings.from_json(config.data.column_keys())
+        settings = ColumnSettings.from_section(config.data)
         table = self._read(config, settings, resolved.features)
         schema = apply_schema(table, resolved, settings)
         labels = encode_labels([AlignedTable.in_order(table, table.names)], schema, settings)

@@ -74,7 +74,7 @@ def _read_dataset(data: Data, source: Source) -> "Dataset":
         return read_table(request, Path(source.labels_file) if source.labels_file else None, label)
 
     try:
-        return infer_dataset(read, None, ColumnSettings.from_json(data.column_keys()))
+        return infer_dataset(read, None, ColumnSettings.from_section(data))
     except KnnlabError as error:
         raise KnnlabError(f"{error} (knnlab init takes a key as --set KEY=VALUE.)") from None
 

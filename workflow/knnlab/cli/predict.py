@@ -12,7 +12,7 @@ from knnlab.config.schema import ReadingSection
 from knnlab.errors import KnnlabError
 from knnlab.features import convert
 from knnlab.features.terms import shared_terms
-from knnlab.io.read import later_hints, read_table
+from knnlab.io.read import read_table
 from knnlab.io.readers.request import Request
 from knnlab.model import SavedModel
 from knnlab.model_file import MODEL_FILE, load_model
@@ -20,6 +20,7 @@ from knnlab.model_selection.workload import choose_backend_for_queries
 from knnlab.records.testing import VoteShare
 from knnlab.report.predictions import new_predictions
 from knnlab.schema.align import align
+from knnlab.schema.hints import later_hints
 from knnlab.targets.target import Votes
 from knnlab.text.phrases import format_count, make_printable, shorten
 from knnlab.text.tables import format_table

@@ -114,17 +114,6 @@ class Data(ReadingSection):
         values = {key: own for key, own in dump(self).items() if key != "archived" or own}
         return values | {"label": self.label if self.label[1:] else next(iter(self.label), None)}
 
-    def column_keys(self) -> dict[str, Any]:
-        """Those that say what the columns mean."""
-        others: dict[str, Any] = dict.fromkeys(
-            ("path", "test_path", *ReadingSection.model_fields), True
-        )
-        keys = self.model_dump(exclude=others | {"positive": True, "archived": True})
-        return keys | {
-            "label": self.label,
-            "archived": self.archived and self.archived.resolved_data,
-        }
-
 
 class Generate(Section):
     per_class: Annotated[int, Field(ge=1)] = 300

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from knnlab.arrays.column_types import ColumnTypes
 from knnlab.arrays.types import Bools, Ints, Numbers
+from knnlab.records.reading import Grouping
 from knnlab.schema.resolved import ResolvedSchema
 
 
@@ -34,19 +35,6 @@ class Features:
     def take(self, columns: Ints) -> "Features":
         """Return those columns of dense features."""
         return self.from_types(self.values.take(columns, axis=1), self.column_types.take(columns))
-
-
-@dataclass(frozen=True)
-class Grouping:
-    """What keeps rows together: their value in `column`, or without one, equal features.
-
-    An `automatic` grouping was detected, and does not change a test set that the user fixed. An
-    `inherited` one is that of an ablation's base.
-    """
-
-    column: str | None = None
-    automatic: bool = False
-    inherited: bool = False
 
 
 @dataclass(frozen=True)

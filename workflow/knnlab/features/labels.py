@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from knnlab.arrays.types import Ints
-from knnlab.io.table import Cells, Table, fold
+from knnlab.io.spelling import normalise_name
+from knnlab.io.table import Cells, Table
 from knnlab.limits import check_limit
 from knnlab.schema.align import AlignedTable
 from knnlab.schema.classes import decode_one_hot, find_classes_like_missing, is_unlabelled
@@ -68,7 +69,7 @@ def _get_label_cells(file: AlignedTable, schema: Schema) -> Cells:
 
 def _is_listed_as_categorical(table: Table, schema: Schema, settings: ColumnSettings) -> bool:
     if schema.labels_apart:
-        return fold(schema.label) in map(fold, settings.categorical)
+        return normalise_name(schema.label) in map(normalise_name, settings.categorical)
     categorical = table.find_all(settings.categorical, "data.categorical")
     return table.positions.get(schema.label) in categorical
 

@@ -1,8 +1,7 @@
 """Recognising what a single cell or header is: a number, a date, missing, or a name."""
 
 import re
-
-from knnlab.io.table import fold
+import unicodedata
 
 MISSING = frozenset({"", "?", "na", "n/a", "nan", "-nan", "null", "#n/a"})
 TOTALS = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "合计", "总计"})
@@ -51,6 +50,11 @@ _DIGITS_ONLY = {
     mark: str.maketrans({mark: ".", **dict.fromkeys(f"{grouping} '’\u00a0\u202f")})
     for mark, grouping in ((".", ","), (",", "."))
 }
+
+
+def normalise_name(name: str) -> str:
+    """Return a column's name without its letter case and stray blanks."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def to_half_width(cell: str) -> str:
@@ -122,12 +126,14 @@ def is_date(cell: str) -> bool:
 
 def is_id_header(header: str) -> bool:
     """Return whether a header names an identifier, as id, plot_id and userId do."""
-    return bool(_ID_WORD.fullmatch(fold(header)) or _ID_SUFFIX.fullmatch(header))
+    return bool(_ID_WORD.fullmatch(normalise_name(header)) or _ID_SUFFIX.fullmatch(header))
 
 
 def _split_header(header: str) -> str:
     """Return a header's words in lower case, with one blank between them."""
-    return " ".join(re.findall(r"[^\W_]+|#", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))))
+    return " ".join(
+        re.findall(r"[^\W_]+|#", normalise_name(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)))
+    )
 
 
 def is_serial_header(header: str) -> bool:
@@ -142,4 +148,4 @@ def may_be_serial_header(header: str) -> bool:
 
 def is_counter_header(header: str) -> bool:
     """Return whether a header is usual for a row counter, though a measurement may have it."""
-    return _COUNTER_WORD.fullmatch(fold(header)) is not None
+    return _COUNTER_WORD.fullmatch(normalise_name(header)) is not None

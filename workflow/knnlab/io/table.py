@@ -1,6 +1,5 @@
 """A file's cells, before anything is decided about what they mean."""
 
-import unicodedata
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,6 +9,7 @@ import numpy as np
 
 from knnlab.arrays.types import Bools, Ints, Numbers
 from knnlab.errors import KnnlabError
+from knnlab.io.spelling import normalise_name
 from knnlab.text.phrases import format_list, make_printable, shorten, suggest_spelling
 
 DeclaredType = Literal["category", "text", "date"]
@@ -17,11 +17,6 @@ ColumnRole = Literal["label", "ignored", "identifier", "text"]
 
 _MAX_POSITION_DIGITS = 9
 _MAX_NAMES_COMPARED = 5000  # In the search for a misspelt name.
-
-
-def fold(name: str) -> str:
-    """Return a column's name without its letter case and stray blanks."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def number_text(value: Any) -> str:
@@ -209,7 +204,7 @@ class Table:
     def _names_by_folded_name(self) -> dict[str, list[str]]:
         names: dict[str, list[str]] = {}
         for name in self.names:
-            names.setdefault(fold(name), []).append(name)
+            names.setdefault(normalise_name(name), []).append(name)
         return names
 
     def check_names(self) -> None:
@@ -231,7 +226,7 @@ class Table:
         """
         if name in self.positions:
             return self.positions[name]
-        similar = self._names_by_folded_name.get(fold(name), [])
+        similar = self._names_by_folded_name.get(normalise_name(name), [])
         matches = [match for match in similar if match not in others]
         if len(matches) > 1:
             raise self.error(
@@ -252,7 +247,7 @@ class Table:
         position = self.position_of(reference)
         if position is not None:
             return position
-        name = fold(reference)
+        name = normalise_name(reference)
         count = len(self.columns)
         if name == "first":  # An index that R or pandas put in front does not count.
             has_index = self.has_header and not self.columns[0].header and count > 1
@@ -273,13 +268,13 @@ class Table:
         for position, column in enumerate(self.columns):
             if column.vector:
                 elements.setdefault(column.vector, []).append(position)
-        vectors = {fold(vector): vector for vector in elements}
+        vectors = {normalise_name(vector): vector for vector in elements}
         positions = []
         for name in references:
             if name in elements:
                 positions += elements[name]
-            elif fold(name) in vectors and name not in self.positions:
-                positions += elements[vectors[fold(name)]]
+            elif normalise_name(name) in vectors and name not in self.positions:
+                positions += elements[vectors[normalise_name(name)]]
             else:
                 positions.append(self.find(name, key))
         return list(dict.fromkeys(positions))

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 from knnlab.io.indices import name_index
 from knnlab.io.numbers import NumberReader
-from knnlab.io.table import Column, Table, fold
+from knnlab.io.spelling import normalise_name
+from knnlab.io.table import Column, Table
 from knnlab.schema import kinds
 from knnlab.schema.classes import is_unlabelled, read_indicator
 from knnlab.schema.columns import Schema
@@ -64,7 +65,7 @@ def _name_by_indices(table: Table, schema: Schema) -> Table:
 
 def _has_default_names(table: Table, schema: Schema) -> bool:
     """Return whether the table uses the names, such as column_1, of columns that had no header."""
-    headers = [fold(column.header) for column in table.columns]
+    headers = [normalise_name(column.header) for column in table.columns]
     # These are the names that polars makes up. They count from 0, and knnlab's from 1.
     if all(header == f"column_{position}" for position, header in enumerate(headers)):
         return False
@@ -86,9 +87,11 @@ def _align_by_name(table: Table, schema: Schema, needs_label: bool) -> AlignedTa
     for name in needed:
         # A column Ab cannot stand for both ab and AB.
         if name not in positions or name_at.setdefault(positions[name], name) != name:
-            known = {fold(column) for column in schema.columns}
+            known = {normalise_name(column) for column in schema.columns}
             unknown = [
-                other for other in table.names[:_MAX_NAMES_COMPARED] if fold(other) not in known
+                other
+                for other in table.names[:_MAX_NAMES_COMPARED]
+                if normalise_name(other) not in known
             ]
             raise table.error(
                 f"the column {shorten(name)} is missing.{suggest_spelling(name, unknown)} Add it "

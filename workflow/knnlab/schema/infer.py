@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from knnlab.io import spelling
 from knnlab.io.numbers import NumberReader
-from knnlab.io.table import Column, Table, fold
+from knnlab.io.spelling import normalise_name
+from knnlab.io.table import Column, Table
 from knnlab.limits import LIMITS, check_limit
 from knnlab.schema import kinds, label, leaking_features, prose
 from knnlab.schema.columns import FeatureKind, Schema
@@ -46,8 +47,10 @@ class NamedColumns:
     @classmethod
     def find(cls, table: Table, settings: ColumnSettings) -> "NamedColumns":
         """Look up in the table all the columns that the settings name."""
-        separate_label = fold(get_separate_label_name(table)) if table.labels else None
-        categorical = [name for name in settings.categorical if fold(name) != separate_label]
+        separate_label = normalise_name(get_separate_label_name(table)) if table.labels else None
+        categorical = [
+            name for name in settings.categorical if normalise_name(name) != separate_label
+        ]
         group = settings.group_column
         return cls(
             group=[table.find(group, "data.group")] if group else [],

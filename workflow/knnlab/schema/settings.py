@@ -1,9 +1,8 @@
-"""What the config says about a table's columns."""
+"""What the config says about a table's columns. The planner imports this, so it needs no NumPy."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any
 
-from knnlab.io.table import fold
+from knnlab.io.spelling import normalise_name
 
 _GROUP_WORDS = ("duplicates", "none")  # The values of `data.group` that name no column.
 
@@ -25,14 +24,15 @@ class ColumnSettings:
     letter_case: str | None = None
 
     @classmethod
-    def from_json(cls, values: dict[str, Any]) -> "ColumnSettings":
-        """Return the settings among `values`, which may hold other keys too."""
-        return cls(**{key.name: values[key.name] for key in fields(cls) if key.name in values})
+    def from_section(cls, data: object, terms: list[str] | None = None) -> "ColumnSettings":
+        """Return the settings in the config's `data` section, with that value of `model.terms`."""
+        keys = [key.name for key in fields(cls) if key.name != "terms"]
+        return cls(**{key: getattr(data, key) for key in keys}, terms=terms or ["words"])
 
     @property
     def group_column(self) -> str | None:
         """The column that `data.group` refers to, if it refers to one."""
-        if self.group and fold(self.group) not in _GROUP_WORDS:
+        if self.group and normalise_name(self.group) not in _GROUP_WORDS:
             return self.group
         return None
 

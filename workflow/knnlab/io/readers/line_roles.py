@@ -8,7 +8,7 @@ from typing import Literal
 from knnlab.io import spelling
 from knnlab.io.readers.lines import Line
 from knnlab.io.readers.request import Hints
-from knnlab.io.table import fold
+from knnlab.io.spelling import normalise_name
 from knnlab.io.words import words
 
 LineRole = Literal["title", "header", "data", "doubtful"]
@@ -103,7 +103,7 @@ class DataProfile:
             self._cell_counts[i][cell] == 1
             and not spelling.is_number(cell)
             and cell not in self._hints.values
-            and (fold(cell) in self._hints.names or fold(cell) in _USUAL_NAMES)
+            and (normalise_name(cell) in self._hints.names or normalise_name(cell) in _USUAL_NAMES)
             for i, cell in cells
         )
 
@@ -174,7 +174,7 @@ class DataProfile:
     def _judge_rising_numbers(self, line: Line) -> LineRole | None:
         """Recognise a header of numbers: 0, 1, 2, ... from pandas, or years or wavelengths."""
         cells = list(filter(None, line.cells))
-        if self._hints.names and all(fold(cell) in self._hints.names for cell in cells):
+        if self._hints.names and all(normalise_name(cell) in self._hints.names for cell in cells):
             return "header"
         parsed = {i: spelling.parse_number(line.get_cell(i), ".") for i in self._sampled}
         number_at = {i: number for i, number in parsed.items() if number is not None}

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from knnlab.io.readers import text_file
 from knnlab.io.readers.request import Hints, Request
-from knnlab.io.spelling import is_number
-from knnlab.io.table import Cells, Column, Table, fold
+from knnlab.io.spelling import is_number, normalise_name
+from knnlab.io.table import Cells, Column, Table
 from knnlab.io.words import is_prose, words
 
 _MAX_LABEL_LENGTH = 60
@@ -114,7 +114,7 @@ def _detect_format(lines: list[str], request: Request) -> _LineFormat | None:
 
 
 def _is_known_name(cell: str, hints: Hints) -> bool:
-    return fold(_unquote(cell)) in hints.names
+    return normalise_name(_unquote(cell)) in hints.names
 
 
 def _read_filled_lines(request: Request) -> dict[int, str]:

@@ -11,7 +11,7 @@ from knnlab.constants import BASE
 from knnlab.io.folders import measure_size
 from knnlab.pipeline.plan import cost
 from knnlab.pipeline.plan.graph import Graph, Inputs
-from knnlab.records.reading import IngestResult
+from knnlab.records.reading import FixedTestRows, IngestResult, IngestSettings, RowSources
 from knnlab.records.splitting import (
     FoldSettings,
     SplitResult,
@@ -19,8 +19,8 @@ from knnlab.records.splitting import (
     SplitSizes,
     Subsampling,
 )
+from knnlab.schema.settings import ColumnSettings
 from knnlab.store.artifact import Artifact
-from knnlab.store.files import Json
 
 _USUAL_FOLDS = 5
 _BYTES_PER_GENERATED_CELL = 4
@@ -40,7 +40,13 @@ class DataTasks:
         self.name = variant or BASE
         self._context = about_variant(variant)
         self._paths: dict[str, str] = {}
-        self._sources = self._describe_sources()
+        archived = config.data.archived
+        self._ingest_settings = IngestSettings(
+            sources=self._describe_sources(),
+            columns=ColumnSettings.from_section(config.data, config.model.terms),
+            resolved=archived.resolved_data if archived else None,
+            n_folds=_USUAL_FOLDS,
+        )
         self._sizes: dict[Artifact, SplitSizes] = {}
 
         self.ingest = self._plan_ingest(base)
@@ -57,6 +63,11 @@ class DataTasks:
             self._sizes[self.folds] = fold_sizes
         is_known = data and (fold_sizes or not self.folds)
         self.shape: DataShape | None = self._make_shape(split, base) if split and is_known else None
+
+    @property
+    def is_replay(self) -> bool:
+        """Whether this repeats an earlier run, which got past any likely mistake in its data."""
+        return self._ingest_settings.resolved is not None
 
     def add(self, step: str, settings: object, inputs: Inputs, **scheduling: Any) -> Artifact:
         """Add a task to the graph as one of this experiment's, and return its artifact."""
@@ -76,60 +87,55 @@ class DataTasks:
             users.append(self.name)
         return artifact
 
-    def _describe_sources(self) -> Json:
+    def _describe_sources(self) -> RowSources:
         """Describe where the rows come from: the data files, or the generator."""
         data = self.config.data
         if not data.path:
-            return {"generate": self.config.generate.model_dump()}
-        sources = {"data.path": data.path, "data.test_path": data.test_path}
-        return {
-            key: self.graph.describe_source(source, data, key, self._paths)
-            for key, source in sources.items()
-            if source
-        }
-
-    def _get_column_keys(self) -> Json:
-        """Return the keys that say what the columns mean. Documents are cut as they are read."""
-        return self.config.data.column_keys() | {"terms": self.config.model.terms or ["words"]}
+            return RowSources(generate=self.config.generate.model_dump())
+        training = self.graph.describe_source(data.path, data, "data.path", self._paths)
+        if not data.test_path:
+            return RowSources(training)
+        test = self.graph.describe_source(data.test_path, data, "data.test_path", self._paths)
+        return RowSources(training, test)
 
     def _plan_ingest(self, base: "DataTasks | None") -> Artifact:
         """Plan the reading of the data. A variant takes over the groups that its base detected."""
         data = self.config.data
+        settings = self._ingest_settings
         if base and data.group == base.config.data.group:
-            has_same_rows = self._sources == base._sources
-            if has_same_rows and self._get_column_keys() == base._get_column_keys():
+            if settings == base._ingest_settings:
                 return self._record_use(base.ingest)
+            has_same_rows = settings.sources == base._ingest_settings.sources
             names_no_column = (data.group or "duplicates").casefold() == "duplicates"
             if names_no_column and (has_same_rows or base.data.group):
-                return self._add_ingest(_USUAL_FOLDS, inputs={"base": base.ingest})
+                return self._add_ingest(settings, {"base": base.ingest})
 
         # Detecting groups depends on the number of folds, and must not look at a fixed test set.
         # Both enter the key only where they matter, so that changing them seldom reads the data
         # again. A first reading with the usual settings shows whether they do.
         split = self.config.split
-        usual = self._add_ingest(_USUAL_FOLDS)
+        usual = self._add_ingest(settings, {})
         result = self.graph.await_result(usual, IngestResult) or IngestResult()
         n_cv_folds = self.config.cv.folds if isinstance(self.config.cv.folds, int) else 2
         n_folds = max(n_cv_folds, split.folds) if split.method == "kfold" else n_cv_folds
+        settings = replace(settings, n_folds=n_folds)
         if split.method in ("first", "last") and not data.test_path and result.may_group:
-            return self._add_ingest(n_folds, split.model_dump(include={"method", "test_ratio"}))
+            test_rows = FixedTestRows(split.method, split.test_ratio)
+            return self._add_ingest(replace(settings, fixed_test_rows=test_rows), {})
         if any((most >= n_folds) != (most >= _USUAL_FOLDS) for most in result.most_folds):
-            return self._add_ingest(n_folds)
+            return self._add_ingest(settings, {})
         return usual
 
-    def _add_ingest(
-        self, n_folds: int, test_rows: Json | None = None, inputs: Inputs | None = None
-    ) -> Artifact:
+    def _add_ingest(self, settings: IngestSettings, inputs: Inputs) -> Artifact:
         generate = self.config.generate
         n_bytes = sum(measure_size(Path(path)) for path in self._paths.values())
         n_generated_cells = generate.per_class * generate.classes * generate.features
         n_bytes = n_bytes or _BYTES_PER_GENERATED_CELL * n_generated_cells
         seconds = n_bytes / cost.BYTES_READ_PER_SECOND
-        settings = {"choices": self._get_column_keys(), "folds": n_folds, "test_rows": test_rows}
         return self.add(
             "ingest",
-            settings | self._sources,
-            inputs or {},
+            settings,
+            inputs,
             paths=self._paths,
             threads=cost.choose_threads(seconds, self.graph.cores) if self._paths else 1,
             memory_mb=cost.estimate_reading_mb(n_bytes),
@@ -156,7 +162,7 @@ class DataTasks:
         if split.label_noise or split.train_size not in (None, 1):
             subsampling = Subsampling(split.seed, split.train_size, split.label_noise)
             settings = replace(settings, subsampling=subsampling)
-        return replace(settings, requires_known_class=self.config.data.archived is None)
+        return replace(settings, requires_known_class=not self.is_replay)
 
     def _plan_folds(self) -> Artifact | None:
         cv = self.config.cv

@@ -19,6 +19,7 @@ from knnlab.pipeline.plan import cost
 from knnlab.pipeline.plan.data_tasks import DataTasks
 from knnlab.pipeline.plan.graph import Graph, Inputs, number_inputs
 from knnlab.pipeline.plan.search_tasks import SearchTasks
+from knnlab.records.reading import ApplySettings, NewRowsResult, NewRowsSettings
 from knnlab.records.splitting import SplitSizes
 from knnlab.records.testing import (
     EvaluateSettings,
@@ -221,9 +222,10 @@ class Experiment:
             return {}
         graph = self.tasks.graph
         paths: dict[str, str] = {}
-        settings = {
-            "predict.path": graph.describe_source(source, self.config.data, "predict.path", paths)
-        }
+        settings = NewRowsSettings(
+            graph.describe_source(source, self.config.data, "predict.path", paths),
+            refuses_likely_mistakes=not self.tasks.is_replay,
+        )
         memory_mb = cost.estimate_reading_mb(measure_size(Path(source.file)))
         memory_mb += self.tasks.get_workload().estimate_memory_mb()
         rows = self.tasks.add(
@@ -231,14 +233,16 @@ class Experiment:
             settings,
             {"ingest": self.tasks.ingest},
             rule="new_rows",
+            action="read",
             paths=paths,
             memory_mb=memory_mb,
         )
-        graph.await_result(rows, dict)
+        graph.await_result(rows, NewRowsResult)
         predictions = self.tasks.add(
             "apply",
-            {},
+            ApplySettings(),
             {"rows": rows, "fit": final_model},
+            action="predict",
             threads=self._searches.choose_all_pairs_threads(),
             memory_mb=memory_mb,
         )

@@ -10,9 +10,10 @@ from knnlab.io.formats import get_format_name
 from knnlab.pipeline.libraries import find_versions
 from knnlab.pipeline.sources import digest_of
 from knnlab.records.codec import decode_record, dump_record
+from knnlab.records.reading import DataSource, FileIdentity
 from knnlab.store.artifact import Artifact
 from knnlab.store.digests import data_digest
-from knnlab.store.files import Json, key_of
+from knnlab.store.files import key_of
 from knnlab.store.task import Task
 
 T = TypeVar("T")
@@ -93,21 +94,24 @@ class Graph:
         result: T | None = self._results[artifact.key]
         return result
 
-    def describe_source(self, source: Source, data: Data, key: str, paths: dict[str, str]) -> Json:
+    def describe_source(
+        self, source: Source, data: Data, key: str, paths: dict[str, str]
+    ) -> DataSource:
         """Describe a data file by its bytes and reading keys, and add its path to `paths`.
 
         The path is kept apart so that moving a file changes no task's key.
         """
 
-        def describe_file(path: str, role: str) -> Json:
+        def describe_file(path: str, role: str) -> FileIdentity:
             if path not in self.digests:
                 self.digests[path] = data_digest(Path(path), key)
             paths[f"{key}/{role}"] = path
-            return {"sha256": self.digests[path], "format": get_format_name(Path(path))}
+            return FileIdentity(self.digests[path], get_format_name(Path(path)))
 
         labels_file = source.labels_file
-        return {
-            "file": describe_file(source.file, "file"),
-            "labels_file": describe_file(labels_file, "labels_file") if labels_file else None,
-            "reading": data.reading_keys() | source.reading_keys(),
-        }
+        return DataSource(
+            key=key,
+            file=describe_file(source.file, "file"),
+            labels_file=describe_file(labels_file, "labels_file") if labels_file else None,
+            reading=data.reading_keys() | source.reading_keys(),
+        )

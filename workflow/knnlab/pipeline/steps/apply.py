@@ -4,38 +4,38 @@ from pathlib import Path
 
 from knnlab.features import convert
 from knnlab.features.dataset import Features
-from knnlab.model import FILE, read_model
+from knnlab.features.encoding import encode_table
+from knnlab.features.findings import report_encoding
+from knnlab.model_file import MODEL_FILE, read_model
 from knnlab.pipeline.steps.reading import open_table
+from knnlab.records.reading import ApplySettings, NewRowsResult, NewRowsSettings
 from knnlab.schema.align import align
 from knnlab.schema.columns import Schema
 from knnlab.schema.hints import later_hints
-from knnlab.search.engine import SearchOptions
 from knnlab.store import arrays
 from knnlab.store.files import to_json
 from knnlab.store.task import Task
 
 
-def _read(task: Task, out: Path) -> None:
+def read(settings: NewRowsSettings, task: Task, out: Path) -> NewRowsResult:
+    """Read the new rows as the training file was, and save their features and identifiers."""
     schema = Schema.from_json(task.inputs["ingest"].json("schema.json"))
-    with open_table(task, "predict.path", later_hints(schema, labelled=False)) as table:
+    with open_table(settings.source, task, later_hints(schema, labelled=False)) as table:
         aligned = align(table, schema, labelled=False)
-        rows = convert.features(aligned, schema, "the new rows", task.threads)
+        encoded = encode_table(aligned, schema, task.threads)
+        if settings.refuses_likely_mistakes:
+            convert.refuse_likely_mistakes(encoded)
         identifiers = convert.identifiers(aligned, schema)
-    arrays.save(out, Features.from_types(rows.values, schema.column_types))
+    findings = report_encoding(encoded, "the new rows")
+    arrays.save(out, Features.from_types(encoded.values, schema.column_types))
     (out / "identifiers.json").write_bytes(to_json(identifiers))
-    (out / "findings.json").write_bytes(to_json([finding.to_stored() for finding in rows.findings]))
+    (out / "findings.json").write_bytes(to_json([finding.to_stored() for finding in findings]))
+    return NewRowsResult(len(table))
 
 
-def _classify(task: Task, out: Path) -> None:
-    with task.inputs["fit"].open(FILE) as file:
-        model = read_model(file, FILE)
+def predict(settings: ApplySettings, task: Task, out: Path) -> None:
+    """Save the final model's votes for the rows that `read` saved."""
+    with task.inputs["fit"].open(MODEL_FILE) as file:
+        model = read_model(file, MODEL_FILE)
     rows = arrays.load(task.inputs["rows"], Features).values
-    arrays.save(out, model.widen_for(rows).classifier.vote(rows, SearchOptions(task.threads)))
-
-
-def run(task: Task, out: Path) -> None:
-    """Classify the new rows if the task has a fitted model, and otherwise read them."""
-    if "fit" in task.inputs:
-        _classify(task, out)
-    else:
-        _read(task, out)
+    arrays.save(out, model.predict_encoded(rows, task.threads))

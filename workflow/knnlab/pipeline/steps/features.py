@@ -6,34 +6,38 @@ import numpy as np
 
 from knnlab.arrays.types import is_sparse
 from knnlab.features.dataset import Features
+from knnlab.records.reading import IngestResult
 from knnlab.store import arrays
 from knnlab.store.artifact import Artifact
-from knnlab.store.files import Json
+from knnlab.store.records import read_result
 
 
 def load_features(ingest: Artifact) -> Features:
     """Return the features of an `ingest` artifact."""
-    columns = ingest.facts["columns_of_base"]
+    columns = read_result(ingest, IngestResult).columns_of_base
     if columns is None:
         return arrays.load(ingest, Features)
     base = Artifact("ingest", ingest.manifest["inputs"]["base"])
     return load_features(base).take(np.array(columns))
 
 
-def save_features(out: Path, features: Features, names: list[str], base: Artifact | None) -> Json:
-    """Save the features unless the base has them, and return the fact that loading needs."""
+def save_features(
+    out: Path, features: Features, names: list[str], base: Artifact | None
+) -> list[int] | None:
+    """Save the features. If the base has them all, return their columns there instead."""
     columns = _find_in_base(features, names, base) if base else None
     if columns is None:
         arrays.save(out, features)
-    return {"columns_of_base": columns}
+    return columns
 
 
 def _find_in_base(features: Features, names: list[str], base: Artifact) -> list[int] | None:
     """Return the base's columns that equal these dense features, or None if it lacks some."""
-    if base.facts["is_sparse"] or is_sparse(features.values):
+    base_result = read_result(base, IngestResult)
+    if base_result.is_sparse or is_sparse(features.values):
         return None
-    column_of = {name: column for column, name in enumerate(base.facts["features"])}
-    if base.facts["rows"] != len(features.values) or not column_of.keys() >= set(names):
+    column_of = {name: column for column, name in enumerate(base_result.features)}
+    if base_result.rows != len(features.values) or not column_of.keys() >= set(names):
         return None
     columns = [column_of[name] for name in names]
     in_base = load_features(base).take(np.array(columns))

@@ -8,31 +8,31 @@ from pathlib import Path
 
 from knnlab.diagnostics import describe
 from knnlab.features.assemble import Dataset, infer_dataset, replay_dataset
-from knnlab.features.dataset import Grouping, ResolvedData, RowMetadata
+from knnlab.features.dataset import ResolvedData, RowMetadata
 from knnlab.features.groups import BaseGroups, GroupingOptions
 from knnlab.io.generator import generate
 from knnlab.io.readers.request import Hints
 from knnlab.io.table import Table
+from knnlab.model_selection.folds import count_test_rows
 from knnlab.pipeline.steps.features import save_features
 from knnlab.pipeline.steps.reading import open_table
-from knnlab.schema.settings import ColumnSettings
+from knnlab.records.reading import DataSource, FixedTestRows, IngestResult, IngestSettings
 from knnlab.store import arrays
-from knnlab.store.files import Json
+from knnlab.store.artifact import Artifact
+from knnlab.store.records import read_result
 from knnlab.store.task import Task
-from knnlab.tuning.splits import held_out_count
 
 
-def run(task: Task, out: Path) -> Json:
-    """Save the data set in `out`, and return the facts that the planner needs."""
-    settings = ColumnSettings.from_json(task.settings["choices"])
-    data = _load_dataset(task, settings)
+def run(settings: IngestSettings, task: Task, out: Path) -> IngestResult:
+    """Save the data set in `out`, and return what the plan needs to know of it."""
+    data = _read_dataset(settings, task)
     with ThreadPoolExecutor(1) as pool:
         saving = pool.submit(
             save_features, out, data.features, data.schema.names, task.inputs.get("base")
         )
         summaries = describe.summarize_features(data)
     arrays.save(out, data.rows)
-    findings = describe.list_findings(data, summaries, settings.drop)
+    findings = describe.list_findings(data, summaries, settings.columns.drop)
     documents = {
         "schema.json": data.schema.to_json(),
         "resolved_data.json": data.resolved.to_json(),
@@ -44,52 +44,52 @@ def run(task: Task, out: Path) -> Json:
     }
     for name, content in documents.items():
         (out / name).write_text(json.dumps(content), encoding="ascii")
-    return saving.result() | {
-        "rows": len(data.rows.labels),
-        "kind": data.schema.kind,
-        "is_sparse": data.schema.is_sparse,
-        "width": data.effective_width,
-        "class_sizes": data.class_sizes,
-        "features": data.schema.names,
-        "classes": data.schema.classes,
-        "group": vars(data.groups.grouping) if data.groups.grouping else None,
-        "most_folds": data.groups.most_folds,
-        "may_group": data.groups.may_be_detected,
-        "asks": not task.settings["choices"].get("archived"),
-    }
+    return IngestResult(
+        rows=len(data.rows.labels),
+        width=data.effective_width,
+        kind=data.schema.kind,
+        is_sparse=data.schema.is_sparse,
+        features=data.schema.names,
+        classes=data.schema.classes,
+        class_sizes=data.class_sizes,
+        group=data.groups.grouping,
+        most_folds=data.groups.most_folds,
+        may_group=data.groups.may_be_detected,
+        columns_of_base=saving.result(),
+    )
 
 
-def _load_dataset(task: Task, settings: ColumnSettings) -> Dataset:
+def _read_dataset(settings: IngestSettings, task: Task) -> Dataset:
+    """Read the rows, and infer what their columns mean unless the settings have that resolved."""
+    sources = settings.sources
+    base = _load_groups(task.inputs["base"]) if "base" in task.inputs else None
     with ExitStack() as open_files:
 
-        def read(key: str, hints: Hints, label: str | None) -> Table:
-            if "generate" in task.settings:
-                return generate(**task.settings["generate"])
-            return open_files.enter_context(open_table(task, key, hints, label))
+        def read(source: DataSource | None, hints: Hints, label: str | None) -> Table:
+            if source is None:
+                assert sources.generate
+                return generate(**sources.generate)
+            return open_files.enter_context(open_table(source, task, hints, label))
 
-        read_training = partial(read, "data.path")
-        read_test = partial(read, "data.test_path") if "data.test_path" in task.settings else None
-        base = _load_base(task)
-        archived = task.settings["choices"].get("archived")
-        if archived:
-            resolved = ResolvedData.from_json(archived)
-            return replay_dataset(read_training, read_test, settings, resolved, base, task.threads)
-        grouping = GroupingOptions(task.settings["folds"], base, partial(_find_training, task))
-        return infer_dataset(read_training, read_test, settings, grouping, task.threads)
-
-
-def _load_base(task: Task) -> BaseGroups | None:
-    base = task.inputs.get("base")
-    if base is None:
-        return None
-    group = base.facts["group"]
-    return BaseGroups(arrays.load(base, RowMetadata), Grouping(**group) if group else None)
+        read_training = partial(read, sources.training)
+        read_test = partial(read, sources.test) if sources.test else None
+        if settings.resolved:
+            resolved = ResolvedData.from_json(settings.resolved)
+            return replay_dataset(
+                read_training, read_test, settings.columns, resolved, base, task.threads
+            )
+        find_training = partial(_find_training_rows, settings.fixed_test_rows)
+        grouping = GroupingOptions(settings.n_folds, base, find_training)
+        return infer_dataset(read_training, read_test, settings.columns, grouping, task.threads)
 
 
-def _find_training(task: Task, n_rows: int) -> slice:
+def _load_groups(ingest: Artifact) -> BaseGroups:
+    return BaseGroups(arrays.load(ingest, RowMetadata), read_result(ingest, IngestResult).group)
+
+
+def _find_training_rows(test_rows: FixedTestRows | None, n_rows: int) -> slice:
     """Return the rows of `data.path` that are not in a test set fixed by `first` or `last`."""
-    test_rows = task.settings["test_rows"]
     if test_rows is None:
         return slice(n_rows)
-    n_test = held_out_count(n_rows, test_rows["test_ratio"])
-    return slice(n_test, n_rows) if test_rows["method"] == "first" else slice(n_rows - n_test)
+    n_test = count_test_rows(n_rows, test_rows.test_ratio)
+    return slice(n_test, n_rows) if test_rows.method == "first" else slice(n_rows - n_test)

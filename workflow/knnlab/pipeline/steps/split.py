@@ -28,7 +28,7 @@ def run(settings: SplitSettings, task: Task, out: Path) -> SplitResult:
         splits = Splits.build([arrays.load(ingest, RowMetadata).from_test_file.astype(np.int32)])
     else:
         # Detected groups do not change a test set that the user fixed.
-        are_detected = about.group and about.group["automatic"]
+        are_detected = about.group and about.group.automatic
         groups = None if are_detected and settings.method in ("first", "last") else data.groups
         splits = make_test_splits(data.target.get_strata(data.y), groups, settings)
     if settings.requires_known_class:
