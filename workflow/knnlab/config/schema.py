@@ -127,15 +127,6 @@ class Data(ReadingSection):
             keys["label"] = self.label[0] if self.label else None
         return keys
 
-    def column_keys(self) -> dict[str, Any]:
-        """Return the keys that say what the columns mean, with their values."""
-        other_keys = {"path", "test_path", "positive", "archived", *ReadingSection.model_fields}
-        keys = self.model_dump(exclude=other_keys)
-        return keys | {
-            "label": self.label,
-            "archived": self.archived and self.archived.resolved_data,
-        }
-
 
 class Generate(Section):
     """The synthetic data that is used when no data file is given."""
