@@ -19,6 +19,7 @@ import yaml
 
 from knnlab import load_study
 from knnlab.config.load import override, validate
+from knnlab.pipeline.plan.dataset import plan_variant_report
 from knnlab.pipeline.plan.experiment import Experiment
 from knnlab.pipeline.plan.graph import Graph
 from knnlab.pipeline.plan.study import make_plan
@@ -101,7 +102,7 @@ def quick(settings):
         if not graph.waiting:
             break
         _perform((graph.tasks[key] for key in graph.waiting), Counter())
-    report = graph.add("report", experiment.report_settings(config.name), experiment.results)
+    report = plan_variant_report(experiment, config.name)
     publish = Task("publish", report.key, {}, {"report": report}, "publish")
     plan = Plan(config.name, graph.tasks | {"publish": publish}, [], {})
     _perform((task for task in _to_run(plan) if task.step != "publish"), Counter())

@@ -24,6 +24,14 @@ _OF_TRAINING_ROWS = ("split.label_noise", "split.train_size")
 _OF_COLUMNS = ("data.drop", "data.features", "data.categorical", "data.names")
 
 
+def read_rows(compare: Artifact) -> list[Json]:
+    always = ("score", "kept", "positive")
+    return [
+        {k: v for k, v in row.items() if k in always or (v is not None and (v or k != "unpaired"))}
+        for row in compare.json("comparison.json")
+    ]
+
+
 def span(interval: Iterable[float], sign: str = "") -> str:
     return " to ".join(f"{value:{sign}.4f}" for value in interval)
 
@@ -54,21 +62,26 @@ class Comparison:
     def of(cls, reports: list[tuple[Json, Artifact]]) -> "Comparison":
         """From each data set's report settings and `compare` artifact."""
         rows = [
-            {"dataset": settings["name"], "score_name": compare.settings["score"], **cell, **row}
+            {
+                "dataset": settings["experiment"]["name"],
+                "score_name": compare.settings["score"],
+                **cell,
+                **row,
+            }
             for settings, compare in reports
-            for cell, row in zip(
-                settings["study"]["design"]["cells"], compare.json("comparison.json"), strict=True
-            )
+            for cell, row in zip(settings["design"]["cells"], read_rows(compare), strict=True)
         ]
         settings, compare = reports[0]
-        return cls(compare.settings["score"], settings["study"]["design"]["crossed"], rows)
+        return cls(compare.settings["score"], settings["design"]["crossed"], rows)
 
     def with_findings(self, reports: list[tuple[Json, dict[str, list[Json]]]]) -> "Comparison":
         """From each data set's report settings, and its variants' own findings by their names."""
         found = {
-            (settings["name"], own["condition"], own["variant"]): findings.get(own["name"], [])
+            (settings["experiment"]["name"], own["condition"], own["variant"]): findings.get(
+                own["name"], []
+            )
             for settings, findings in reports
-            for own in settings["study"]["variants"]
+            for own in settings["variants"]
         }
         rows = [
             row | {"findings": found.get((row["dataset"], row["condition"], row["variant"]), [])}
@@ -102,7 +115,7 @@ class Comparison:
         names = dict.fromkeys(row.get("score_name", self.score) for row in self.rows)
         positives = {row["positive"] for row in self.rows} - {None}
         if len(positives) > 1:
-            words = " or ".join(SCORES[name].words for name in names)
+            words = " or ".join(SCORES[name].description for name in names)
             return f"{words} for the positive class that ablation.csv names"
         positive = next(iter(positives), None)
         return " or ".join(SCORES[name].describe(positive) for name in names)

@@ -24,9 +24,9 @@ def most_confused(results: Results, most: int) -> list[int]:
     count, own = len(results.classes), results.outcomes
     if count <= most:
         return list(range(count))
-    wrong = own.actual != own.predicted
+    wrong = own.y_true != own.y_pred
     pairs, times = np.unique(
-        own.actual[wrong].astype(np.int64) * count + own.predicted[wrong], return_counts=True
+        own.y_true[wrong].astype(np.int64) * count + own.y_pred[wrong], return_counts=True
     )
     classes = np.column_stack(np.divmod(pairs[np.argsort(-times, kind="stable")[: most**2]], count))
     return sorted(list(dict.fromkeys([*classes.ravel().tolist(), *range(most)]))[:most])

@@ -10,9 +10,8 @@ import numpy as np
 
 from knnlab.diagnostics.finding import Finding
 from knnlab.evaluation.intervals import LEAST_GROUPS, TINY_CLASSES
-from knnlab.features import convert
+from knnlab.features import findings as convert
 from knnlab.methods.scores import SCORES
-from knnlab.preprocess import scaling
 from knnlab.report.comparison import span
 from knnlab.report.headline import baseline_words, clears_baseline, is_about_positives
 from knnlab.report.results import Results
@@ -58,11 +57,11 @@ def duplicate_rows(results: Results) -> str | None:
         return None
     duplicate_ids, own = results.rows.duplicate_ids, results.outcomes
     seen = np.concatenate(
-        [np.isin(duplicate_ids[part.held], duplicate_ids[part.train]) for part in results.parts]
+        [np.isin(duplicate_ids[part.test], duplicate_ids[part.train]) for part in results.parts]
     )
     if not seen.any():
         return None
-    right = (own.predicted == own.actual)[~seen]
+    right = (own.y_pred == own.y_true)[~seen]
     others = (
         f"the accuracy on the other {len(right):,} is {right.mean():.4f}"
         if len(right)
@@ -79,15 +78,15 @@ def duplicate_rows(results: Results) -> str | None:
 
 
 def leaky_feature(results: Results) -> str | None:
-    if not (leak := results.inputs["split"].facts["leak"]):
+    if not (leak := results.inputs["split"].facts["leaking_feature"]):
         return None
     name, dropped = (
-        results.schema.names[leak[0]],
+        results.schema.names[leak["position"]],
         results.inputs["ingest"].settings["choices"]["drop"],
     )
     others = ", and no other feature 0.8" * (len(results.schema.features) > 1)
     return _with(
-        f"{shorten(name)} alone reaches a balanced accuracy of {leak[1]:.2f}{others}",
+        f"{shorten(name)} alone reaches a balanced accuracy of {leak['balanced_accuracy']:.2f}{others}",
         bool(others)
         and f"if it is not known before the label is, use {format_option('data.drop', [*dropped, name])}",
     )
@@ -95,7 +94,7 @@ def leaky_feature(results: Results) -> str | None:
 
 def unscaled_features(results: Results) -> str | None:
     features = results.description["features"]
-    if results.selected.scaling != "none" or len(features) < 2 or results.learnt:
+    if results.selected.distance.scaling != "none" or len(features) < 2 or results.learnt:
         return None
     # A category's column varies about as much as a coin.
     deviations = np.array(
@@ -114,23 +113,31 @@ def unscaled_features(results: Results) -> str | None:
 
 def scaled_cosine(results: Results) -> str | None:
     own = results.selected
-    if own.metric != "cosine" or own.scaling == "none" or results.schema.levels.all():
+    if (
+        own.distance.metric != "cosine"
+        or own.distance.scaling == "none"
+        or results.schema.levels.all()
+    ):
         return None
     return _with(
-        f"The cosine was taken after {own.scaling} scaling, which changes the angles",
+        f"The cosine was taken after {own.distance.scaling} scaling, which changes the angles",
         "none" not in results.tried["scaling"]
         and f"embeddings and word counts usually want {format_option('model.scaling', 'none')}",
     )
 
 
 def small_class(results: Results) -> str | None:
-    labels, classes, folds = results.rows.labels, results.classes, results.settings["cv"]["folds"]
+    labels, classes, folds = results.rows.labels, results.classes, results.settings.cv_folds
     trained = np.array(
-        [np.bincount(p.labels(labels)[p.train], None, len(classes)) for p in results.parts]
+        [np.bincount(p.get_labels(labels)[p.train], None, len(classes)) for p in results.parts]
     )
     fewest, own = np.where(trained > 0, trained, len(labels)).min(axis=0), results.selected
     needs = [(2, "both training and validation")] * bool(results.cv)
-    if own.weights == "uniform" and own.priors == "data" and results.choice.cutoff is None:
+    if (
+        own.vote.weights == "uniform"
+        and own.vote.priors == "data"
+        and results.choice.cutoff is None
+    ):
         needs.append((own.k // 2 + 1, f"a majority of k = {own.k}"))
     if isinstance(folds, int):
         needs.append((folds, f"the {folds} folds"))
@@ -156,7 +163,8 @@ def small_class(results: Results) -> str | None:
 def unseen_class(results: Results) -> str | None:
     labels = results.rows.labels
     held = [
-        labels[p.held][~np.isin(labels[p.held], p.labels(labels)[p.train])] for p in results.parts
+        labels[p.test][~np.isin(labels[p.test], p.get_labels(labels)[p.train])]
+        for p in results.parts
     ]
     if not len(unseen := np.concatenate(held)):
         return None
@@ -182,7 +190,7 @@ def k_dropped(results: Results) -> str | None:
     causes = [
         f"k = {format_list(ks)} exceeds {limit}"
         for ks, limit in (
-            (results.settings["grid"]["dropped_ks"], "the rows of the smallest training part"),
+            (results.settings.dropped_ks, "the rows of the smallest training part"),
             (edited, "the rows that editing leaves some part"),
         )
         if ks
@@ -191,7 +199,7 @@ def k_dropped(results: Results) -> str | None:
 
 
 def dimensions_dropped(results: Results) -> str | None:
-    dropped = results.settings["grid"]["dropped_dimensions"]
+    dropped = results.settings.dropped_dimensions
     lists = "; ".join(f"{format_list(values)} for {name}" for name, values in dropped.items())
     return (
         f"Not tried, because some part cannot give them: model.dimensions {lists}."
@@ -204,7 +212,7 @@ def few_positives(results: Results) -> str | None:
     if not (results.test and results.positive is not None and is_about_positives(results)):
         return None
     own, name = results.outcomes, shorten(results.classes[results.positive])
-    if (found := len(np.unique(own.row[own.actual == results.positive]))) >= _FEW_POSITIVES:
+    if (found := len(np.unique(own.row[own.y_true == results.positive]))) >= _FEW_POSITIVES:
         return None
     everyone = results.class_sizes[results.positive]
     return _with(
@@ -214,10 +222,12 @@ def few_positives(results: Results) -> str | None:
 
 
 def k_at_edge(results: Results) -> str | None:
-    ks = results.settings["grid"]["ks"]
+    ks = results.grid.ks
     if len(ks) < 2 or results.selected.k != ks[-1]:
         return None
-    if (most := min(2 * ks[-1] + 1, results.inputs["folds"].facts["smallest"])) < ks[-1] + 2:
+    if (most := min(2 * ks[-1] + 1, results.inputs["folds"].facts["smallest_training_set"])) < ks[
+        -1
+    ] + 2:
         return None
     further = format_option("model.k", f"1:{2 * (1 + most // 100)}:{most}")
     return f"The chosen k, {ks[-1]}, is the largest that was tried; {further} tries larger ones."
@@ -268,13 +278,8 @@ def many_ties(results: Results) -> str | None:
 def no_known_term(results: Results) -> str | None:
     if not (results.test and results.schema.cuts):
         return None
-    counts, levels, blank = results.features.values, results.features.levels, set[int]()
-    for part, choice in zip(results.parts, results.choices, strict=True):
-        weights = scaling.fit(counts[part.train], levels, choice.first.space.method).scale
-        blank.update(part.held[counts[part.held] @ weights == 0].tolist())
-    return next(
-        (own.message for own in convert.no_known_term(len(blank), "of the test rows")), None
-    )
+    blank = results.inputs["predict"].facts["n_rows_without_terms"]
+    return next((own.message for own in convert.no_known_term(blank, "of the test rows")), None)
 
 
 CHECKS = (
@@ -291,7 +296,8 @@ def all_findings(results: Results) -> list[Finding]:
     found = [Finding(**own) for own in results.description["findings"] if own["code"] not in codes]
     if "apply" in results.inputs:
         found = [
-            replace(own, message=own.message.replace(convert.TO_CLASSIFY, "")) for own in found
+            replace(own, message=own.message.replace("; " + convert.CLASSIFY_ADVICE, ""))
+            for own in found
         ]
         found += [Finding(**own) for own in results.inputs["new_rows"].json("findings.json")]
     return found + of_run

@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 
 from knnlab.evaluation.scoring import tally
+from knnlab.methods.candidates import SelectedModel
 from knnlab.methods.scores import SCORES
-from knnlab.model_selection.selection import SelectedModel
 from knnlab.report.results import Results
 from knnlab.store.files import Json
 from knnlab.text.phrases import format_count, format_list, shorten
@@ -53,13 +53,13 @@ def baseline_words(name: str) -> str:
 
 
 def _size(choice: SelectedModel) -> str:
-    ks = "k = " + ", ".join(map(str, sorted({pick.k for pick in choice.shares})))
-    return ks if len(choice.shares) == 1 else f"a blend of {len(choice.shares)} distances ({ks})"
+    ks = "k = " + ", ".join(map(str, sorted({pick.k for pick in choice.weights})))
+    return ks if len(choice.weights) == 1 else f"a blend of {len(choice.weights)} distances ({ks})"
 
 
 def is_one_model(results: Results) -> bool:
     """Whether every split made the kept model's picks."""
-    return all(own.shares == results.choice.shares for own in results.choices)
+    return all(own.weights == results.choice.weights for own in results.choices)
 
 
 def splits_choices(results: Results) -> str:
@@ -101,7 +101,7 @@ def _verdict(results: Results, test: Json) -> str:
 def is_about_positives(results: Results) -> bool:
     """Whether one of two classes is what the user is after."""
     is_asked = (
-        results.settings["names_positive"]
+        results.settings.user_named_positive
         or results.criteria.cutoff
         or SCORES[results.score].of != "classes"
     )
@@ -111,7 +111,7 @@ def is_about_positives(results: Results) -> bool:
 def _flags(results: Results) -> list[str]:
     own, positive = results.outcomes, results.positive
     assert positive is not None
-    found, present, flagged = tally(own.actual, own.predicted, 2)[:, positive].tolist()
+    found, present, flagged = tally(own.y_true, own.y_pred, 2)[:, positive].tolist()
     name, rows = f"“{shorten(results.classes[positive])}”", len(own.row)
     if not flagged:
         return [f"It flags no row, and so finds none of the {present:,} {name}."]
@@ -128,12 +128,12 @@ def _flags(results: Results) -> list[str]:
             f"{found * rows / flagged / present:.1f} times the base rate"
         )
     rule = results.criteria.cutoff
-    if not (rule and rule.demanded and results.test):
+    if not (rule and rule.constrained_rate and results.test):
         return [f"{text}."]
-    got = results.test["binary"][rule.demanded] | {"name": rule.demanded}
+    got = results.test["binary"][rule.constrained_rate] | {"name": rule.constrained_rate}
     return [
         f"{text}.",
-        f"The cut-off was set for a {rule.demanded} of {rule.least:.1%} in cross-validation; "
+        f"The cut-off was set for a {rule.constrained_rate} of {rule.minimum:.1%} in cross-validation; "
         "on the "
         f"test rows it is {got['value']:.1%}{_spread(got)}.",
     ]

@@ -67,7 +67,7 @@ def _data(results: Results) -> list[str]:
 
 
 def _design(results: Results) -> str:
-    split, held = results.inputs["split"].settings, [len(part.held) for part in results.parts]
+    split, held = results.inputs["split"].settings, [len(part.test) for part in results.parts]
     share = f"{sum(held) / len(held) / len(results.rows.labels):.0%}"
     times = f", {split['repeats']} times" if split.get("repeats", 1) > 1 else ""
     match split["method"]:
@@ -124,7 +124,10 @@ def _values(values: list[Any]) -> str:
 
 
 def _tuning(results: Results) -> list[str]:
-    cv, criteria = results.settings["cv"], results.criteria
+    cv, criteria = (
+        {"folds": results.settings.cv_folds, "repeats": results.settings.cv_repeats},
+        results.criteria,
+    )
     if not results.cv:
         return ["The settings were fixed in advance."]
     loo = "leave-one-group-out" if results.grouping else "leave-one-out"
@@ -143,7 +146,7 @@ def _tuning(results: Results) -> list[str]:
     )
     sentences = [
         f"Among {len(results.usable):,} candidates ({grid}), that with the "
-        f"{SELECTION_RULES[criteria.rule].words.format(top)} {name} in {procedure} was chosen"
+        f"{SELECTION_RULES[criteria.rule].description.format(top)} {name} in {procedure} was chosen"
         + ", and of equals the smallest k" * (criteria.rule == "best" and "k" in results.tuned)
         + "."
     ]
@@ -167,9 +170,9 @@ def _cutoff(results: Results) -> list[str]:
     start = f"A row was called “{shorten(results.classes[options.positive])}” from a probability of"
     if rule.fixed is not None:
         return [f"{start} {rule.fixed:g}."]
-    goal = f"the best {SCORES[rule.score].words}"
-    if rule.demanded:
-        goal += f" at a {rule.demanded} of at least {rule.least:g}"
+    goal = f"the best {SCORES[rule.score].description}"
+    if rule.constrained_rate:
+        goal += f" at a {rule.constrained_rate} of at least {rule.minimum:g}"
     elif rule.score == "cost":
         goal = (
             f"the least cost ({options.false_negative:g} for a miss, {options.false_positive:g} for a "
@@ -180,46 +183,60 @@ def _cutoff(results: Results) -> list[str]:
 
 
 def _pick(own: Candidate) -> str:
-    votes = WEIGHTINGS[own.weights].words.replace("temperature", f"{own.temperature:g}")
-    text = f"k = {own.k}, the {METRICS[own.metric].words} distance and {votes}"
-    if own.transform != "none":
-        kept = format_count(own.dimensions, "dimension") if isinstance(own.dimensions, int) else ""
+    votes = WEIGHTINGS[own.vote.weights].description.replace(
+        "temperature", f"{own.vote.temperature:g}"
+    )
+    text = f"k = {own.k}, the {METRICS[own.distance.metric].description} distance and {votes}"
+    if own.distance.transform != "none":
         kept = (
-            f"{own.dimensions:.0%} of the variance" if isinstance(own.dimensions, float) else kept
+            format_count(own.distance.dimensions, "dimension")
+            if isinstance(own.distance.dimensions, int)
+            else ""
+        )
+        kept = (
+            f"{own.distance.dimensions:.0%} of the variance"
+            if isinstance(own.distance.dimensions, float)
+            else kept
         )
         words = (
             "latent semantic analysis"
-            if own.terms and own.transform == "pca"
-            else TRANSFORMS[own.transform].words
+            if own.distance.terms and own.distance.transform == "pca"
+            else TRANSFORMS[own.distance.transform].description
         )
         text += f", after {words}" + f" ({kept})" * bool(kept)
-    if own.editing != "none":
-        text += (
-            f", on training rows edited by {EDITINGS[own.editing].words.format(k=own.editing_k)}"
-        )
-    if own.priors == "uniform":
+    if own.distance.editing != "none":
+        text += f", on training rows edited by {EDITINGS[own.distance.editing].description.format(k=own.distance.editing_k)}"
+    if own.vote.priors == "uniform":
         text += ", with each class's votes divided by its number of training rows"
-    if own.max_distance is not None:
-        text += f", with no vote beyond a distance of {own.max_distance:g} but the nearest's"
+    if own.vote.max_distance is not None:
+        text += f", with no vote beyond a distance of {own.vote.max_distance:g} but the nearest's"
     return text
 
 
 def _model(results: Results) -> list[str]:
-    own, features, shares = results.selected, results.description["features"], results.choice.shares
+    own, features, shares = (
+        results.selected,
+        results.description["features"],
+        results.choice.weights,
+    )
     sentences = [f"The final model used {_pick(own)}."]
     if len(shares) > 1:
         picks = "; ".join(f"{share:.0%} {_pick(pick)}" for pick, share in shares.items())
         sentences = [f"The final model averaged {len(shares)} votes: {picks}."]
     ties = (
-        "shared the remaining votes" if own.distance_ties == "share" else "were taken in file order"
+        "shared the remaining votes"
+        if own.vote.distance_ties == "share"
+        else "were taken in file order"
     )
-    level = "the class with the nearest voter" if own.vote_ties == "nearest" else "the first label"
+    level = (
+        "the class with the nearest voter" if own.vote.vote_ties == "nearest" else "the first label"
+    )
     decides = len(shares) == 1 and results.choice.cutoff is None
     sentences.append(
         f"Rows tied at the k-th distance {ties}{f', and a tied vote went to {level}' * decides}."
     )
     if results.schema.cuts:
-        cut = " or ".join(dict.fromkeys(_TERMS[str(pick.terms)] for pick in shares))
+        cut = " or ".join(dict.fromkeys(_TERMS[str(pick.distance.terms)] for pick in shares))
         if has_unspaced("".join(results.schema.terms)):
             cut += " (Chinese and Japanese into characters and short runs of them)"
         sentences.append(
@@ -227,7 +244,9 @@ def _model(results: Results) -> list[str]:
             "given unit length."
         )
     elif not results.schema.levels.all():
-        scalings = " or ".join(dict.fromkeys(SCALINGS[pick.scaling].words for pick in shares))
+        scalings = " or ".join(
+            dict.fromkeys(SCALINGS[pick.distance.scaling].description for pick in shares)
+        )
         sentences.append(
             f"{'Pixels' if results.schema.picture else 'Numeric features'} were {scalings}."
         )
@@ -239,7 +258,10 @@ def _model(results: Results) -> list[str]:
             if results.learnt
             else "Categories were compared as equal or different, with missing as a category."
         )
-    learns = any(pick.space.method != "none" or pick.transform != "none" for pick in shares)
+    learns = any(
+        pick.distance.normalization != "none" or pick.distance.transform != "none"
+        for pick in shares
+    )
     if learns and (results.cv or results.test):
         sentences.append(
             "All preprocessing was learnt from the training rows of each split and fold only."
@@ -286,7 +308,9 @@ def _rivals(results: Results) -> list[str]:
     names = " and ".join(headline.RIVALS[name] for name in contest.distinct("variant")[1:])
     tests = " or ".join(text for key, text in TEST_NAMES.items() if key in contest.distinct("test"))
     same = ", with the same cut-off rule" * bool(results.criteria.cutoff)
-    same += ", with the same priors" * any(own.first.priors == "uniform" for own in results.choices)
+    same += ", with the same priors" * any(
+        own.first.vote.priors == "uniform" for own in results.choices
+    )
     return [
         (
             f"As rivals, scikit-learn's {names.replace('the ', '')} had their default settings "

@@ -36,7 +36,7 @@ class _Cards:
             some = results.features.values[:: max(1, len(results.rows.labels) // 500)]
             self._range = float(np.nanmin(some)), float(np.nanmax(some))
         if schema.cuts:
-            self._weights = results.first_preprocessor(results.selected.space).scaler.scale
+            self._weights = results.first_preprocessor(results.selected.distance).scaler.scale
 
     def _looks(self, row: int) -> Json:
         results = self._results
@@ -57,7 +57,7 @@ class _Cards:
     def _voter(self, voter: Json, asked: int) -> Json:
         results, row = self._results, voter["row"]
         own: Json = {
-            "row": f"{voter['count']:,} tied rows",
+            "row": f"{voter['n_rows']:,} tied rows",
             "names": [],
             "text": None,
             "picture": None,
@@ -72,13 +72,13 @@ class _Cards:
         return voter | own | {"label": results.classes[voter["label"]], "terms": terms}
 
     def of(self, mistake: Json) -> Json:
-        results, place, voters = self._results, mistake["outcome"], mistake["voters"]
+        results, place, voters = self._results, mistake["position"], mistake["neighbours"]
         own = results.outcomes
-        row, predicted = int(own.row[place]), own.predicted[place]
+        row, predicted = int(own.row[place]), own.y_pred[place]
         most = _MOST_CAPTIONED if self._picture or results.schema.cuts else _MOST_VOTERS
         return self._looks(row) | {
             "split": own.split[place] + 1,
-            "actual": results.classes[own.actual[place]],
+            "actual": results.classes[own.y_true[place]],
             "predicted": results.classes[predicted],
             "probability": own.probabilities[place, predicted],
             "voters": [self._voter(voter, row) for voter in voters[:most]],
@@ -87,5 +87,5 @@ class _Cards:
 
 
 def cards(results: Results) -> list[Json]:
-    mistakes = results.inputs["predict"].json("mistakes.json") if results.test else []
+    mistakes = results.inputs["predict"].facts["mistakes"] if results.test else []
     return list(map(_Cards(results).of, mistakes)) if mistakes else []

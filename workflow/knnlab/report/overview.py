@@ -34,7 +34,11 @@ def _brief(folder: str, summary: Json) -> Json:
 
 class Overview:
     def __init__(self, task: Task) -> None:
-        self.task, self.name, self.study = task, task.settings["name"], task.settings["study"]
+        self.task, self.name, self.study = (
+            task,
+            task.settings["name"],
+            task.settings | task.settings["study"],
+        )
         self.reports, compares = task.all_of("dataset"), task.all_of("compare")
         summaries = [report.json("summary.json") for report in self.reports]
         self.datasets = {

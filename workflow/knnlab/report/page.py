@@ -78,7 +78,7 @@ def render(template: str, folder: Path, provenance: Json, more: list[str], **val
 
 def _binary(test: Json) -> list[list[str]]:
     scores = (
-        [SCORES[name].words, f"{own['value']:.4f}", span(own["interval"] or ()) or "none"]
+        [SCORES[name].description, f"{own['value']:.4f}", span(own["interval"] or ()) or "none"]
         for name, own in test.get("binary", {}).items()
         if own["value"] is not None
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from knnlab.arrays.types import Ints
 from knnlab.report.csv_text import Columns, cells, coded, numbers, render_wide
-from knnlab.targets.voting import Votes
+from knnlab.targets.target import Votes
 
 
 def with_identifiers(
@@ -32,7 +32,7 @@ def predictions(
     """The file, in pieces."""
     answers = {} if actual is None else {"actual": coded(actual, classes)}
     answers |= {
-        "predicted": coded(votes.predicted, classes),
+        "predicted": coded(votes.y_pred, classes),
         "tied": coded(votes.tied, ["false", "true"]),
     }
     names = [f"p_{name}" for name in classes]
@@ -43,5 +43,5 @@ def predictions(
 def new_predictions(
     votes: Votes, classes: list[str], identifiers: dict[str, list[str]]
 ) -> Iterator[bytes]:
-    place = {"row": numbers(np.arange(len(votes.predicted)) + 1)}
+    place = {"row": numbers(np.arange(len(votes.y_pred)) + 1)}
     return predictions(place, identifiers, votes, classes)

@@ -10,7 +10,7 @@ from knnlab.store.versions import PACKAGES, installed
 def _step(own: Json, manifests: dict[str, Json], users: list[str]) -> Json:
     """What made an artifact, and what it is for."""
     inputs = {role: manifests.get(key, {}) for role, key in own["inputs"].items()}
-    dealt = inputs.get("parts", own)["step"]
+    dealt = inputs.get("splits", own)["step"]
     # A search's space is spread over the steps before it.
     shaping = [
         *(inputs[role] for role in ("normalize", "transform", "edit") if role in inputs),
@@ -25,10 +25,10 @@ def _step(own: Json, manifests: dict[str, Json], users: list[str]) -> Json:
 
 
 def _record(task: Task, answer: str, steps: list[Json]) -> Json:
-    study = task.settings["study"]
+    study = task.settings | task.settings["study"]
     return {
         "format": FORMAT,
-        "name": task.settings["name"],
+        "name": study.get("experiment", study)["name"],
         "run": task.key,
         "answer": answer,
         "data": study["data"],
@@ -52,5 +52,7 @@ def of_datasets(task: Task, answer: str) -> Json:
         last = [_step(own.manifest, {}, []) for own in (compare, report)]
         for step in report.json("provenance.json")["steps"] + last:
             users = steps.setdefault(step["key"], step | {"experiments": []})["experiments"]
-            users += [f"{report.settings['name']}: {name}" for name in step["experiments"]]
+            users += [
+                f"{report.settings['experiment']['name']}: {name}" for name in step["experiments"]
+            ]
     return _record(task, answer, list(steps.values()))

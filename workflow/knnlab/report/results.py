@@ -1,56 +1,66 @@
 """An experiment's artifacts, loaded when the report first asks for them."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
 from knnlab.arrays.types import Floats, Ints
 from knnlab.constants import is_uneven
-from knnlab.diagnostics.out_of_fold import Suspects
+from knnlab.diagnostics.suspect_labels import SuspectLabels as Suspects
 from knnlab.evaluation.curves import Curve
 from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.features.dataset import Features, Grouping, RowMetadata
-from knnlab.methods.candidates import MODEL_KEYS, Candidate, DistanceSpec, grid, group_by_distance
+from knnlab.methods.candidates import (
+    MODEL_KEYS,
+    Candidate,
+    DistanceSpec,
+    SelectedModel,
+    group_by_distance,
+)
 from knnlab.methods.scores import SCORES
-from knnlab.methods.selection import SelectionSettings
-from knnlab.model_selection.candidate_scores import Sweep
-from knnlab.model_selection.fitted_model import FittedModel, Member
-from knnlab.model_selection.selection import SelectedModel
+from knnlab.model_selection.candidate_scores import CVScores as Sweep
+from knnlab.model_selection.fitted_model import FittedModel, assemble_model
+from knnlab.model_selection.preprocessing import FittedPreprocessing, KeptRows
 from knnlab.model_selection.split_maps import SplitMaps
-from knnlab.model_selection.split_search import Kept
-from knnlab.model_selection.splits import Folds, Split
-from knnlab.preprocess import scaling
+from knnlab.model_selection.splits import Split
+from knnlab.pipeline.steps.features import load_features
+from knnlab.pipeline.steps.labelled_data import load_data, load_splits
+from knnlab.pipeline.steps.loading import load_preprocessing, load_selection
 from knnlab.preprocess.preprocessor import Preprocessor
-from knnlab.report.comparison import Comparison
+from knnlab.records.report import ExperimentReportSettings
+from knnlab.records.tuning import SelectSettings
+from knnlab.report.comparison import Comparison, read_rows
 from knnlab.schema.columns import Schema
 from knnlab.store import arrays
 from knnlab.store.files import Json
+from knnlab.store.records import read_settings
 from knnlab.store.task import Task
 
 
 class Results:
     """`choice` is the kept model's, and `choices` are the splits'."""
 
-    def __init__(self, task: Task, features: Callable[[], Features]) -> None:
-        self._features = features
-        self.task, self.settings, self.inputs = task, task.settings, task.inputs
+    def __init__(self, settings: ExperimentReportSettings, task: Task) -> None:
+        self.task, self.settings, self.inputs = task, settings, task.inputs
         ingest = self.inputs["ingest"]
         self.schema = Schema.from_json(ingest.json("schema.json"))
         self.classes = self.schema.classes
         self.description: Json = ingest.json("description.json")
         self.rows = arrays.load(ingest, RowMetadata)
         self.grouping: Grouping | None = ingest.facts["group"] and Grouping(**ingest.facts["group"])
-        self.parts = list(arrays.load(self.inputs["split"], Folds))
-        self.criteria = SelectionSettings.of(self.settings["select"])
-        self.score: str = self.settings["select"]["score"]
+        self.splits = load_splits(self.inputs["split"])
+        self.parts = list(self.splits)
+        select = read_settings(self.inputs["select"], SelectSettings)
+        self.criteria, self.grid = select.selection, select.grid
+        self.score = self.criteria.score
         self.score_words = SCORES[self.score].describe(self.positive_name)
         self.by_words = SCORES[self.criteria.by].describe(self.positive_name)
-        self.candidates = grid(self.settings["axes"])
+        self.candidates = self.grid.list_candidates()
         self.spaces = group_by_distance(self.candidates)
         self.selection: Json = self.inputs["select"].json("selection.json")
-        self.choice = SelectedModel.from_json(self.selection["overall"])
-        self.choices = list(map(SelectedModel.from_json, self.selection["splits"]))
+        self.selection["cv"] = self.selection["cv_scores"]
+        selection = load_selection(self.inputs["select"])
+        self.choice, self.choices = selection.final, selection.of_splits
         self.selected = self.choice.first
         self.cv: Json | None = self.selection["cv"] and self.selection["cv"][self.criteria.by]
         self.test: Json | None = (
@@ -60,7 +70,7 @@ class Results:
     @property
     def study(self) -> Json:
         """What only the base's report is told: the config, the data's digests and the variants."""
-        study: Json = self.settings["study"]
+        study: Json = self.task.settings | self.task.settings["study"]
         return study
 
     @cached_property
@@ -90,7 +100,7 @@ class Results:
 
     @cached_property
     def features(self) -> Features:
-        return self._features()
+        return load_features(self.inputs["ingest"])
 
     @cached_property
     def outcomes(self) -> SplitPredictions:
@@ -127,15 +137,14 @@ class Results:
     @cached_property
     def tried(self) -> dict[str, list[object]]:
         """The values of each `model` key that some candidate has."""
-        entries = [entry for axis in self.settings["axes"] for entry in axis]
-        return {key: list(dict.fromkeys(e[key] for e in entries if key in e)) for key in MODEL_KEYS}
+        return {key: self.grid.list_values(key) for key in MODEL_KEYS}
 
     @property
     def tuned(self) -> list[str]:
         """The `model` keys with several values. One that follows from another does not count."""
-        grid_, keys = self.settings["grid"], [key for key in MODEL_KEYS if self.tried[key][1:]]
+        keys = [key for key in MODEL_KEYS if self.tried[key][1:]]
         follows = {
-            "temperature": len(grid_["weights"]) == len(self.tried["weights"]),
+            "temperature": len(self.grid.votes) == len(self.tried["weights"]),
             "dimensions": len({(s.transform, s.dimensions) for s in self.spaces})
             == len(self.tried["transform"]),
         }
@@ -144,12 +153,12 @@ class Results:
     @property
     def picks(self) -> list[Candidate]:
         """Those of the kept model and of every split."""
-        return [pick for choice in (self.choice, *self.choices) for pick in choice.picks]
+        return [pick for choice in (self.choice, *self.choices) for pick in choice.members]
 
     @cached_property
     def comparison(self) -> Comparison | None:
         compare = self.inputs.get("compare")
-        return Comparison.of([(self.settings, compare)]) if compare else None
+        return Comparison.of([(self.task.settings, compare)]) if compare else None
 
     @cached_property
     def rivals(self) -> Comparison | None:
@@ -157,34 +166,36 @@ class Results:
         if "rivals" not in self.inputs:
             return None
         more: Json = {"dataset": "", "condition": 0, "changed": [], "values": {}}
-        rows = [row | more for row in self.inputs["rivals"].json("comparison.json")]
+        rows = [row | more for row in read_rows(self.inputs["rivals"])]
         return Comparison(self.score, [], rows)
 
     @property
     def handicaps(self) -> Json:
         """`split.train_size` and `split.label_noise`, if either is at work."""
-        return dict(self.inputs["split"].settings.get("handicaps", {}))
+        return dict(self.inputs["split"].settings["subsampling"] or {})
 
     def _role(self, name: str, space: DistanceSpec) -> str:
         return f"{name}/{list(self.spaces).index(space)}"
 
     def _kept(self, part: Split, space: DistanceSpec) -> Ints:
         edit = self.inputs.get(self._role("edit", space))
-        return arrays.load(edit, Kept).rows(part) if edit else part.train
+        return arrays.load(edit, KeptRows).get_rows(part) if edit else part.train
 
     @cached_property
     def removed(self) -> list[Ints] | None:
         """Each split's training rows that its first pick's editing removed; None if none edits."""
-        if all(choice.first.editing == "none" for choice in (self.choice, *self.choices)):
+        if all(choice.first.distance.editing == "none" for choice in (self.choice, *self.choices)):
             return None
         pairs = zip(self.parts, self.choices, strict=True)
-        return [np.setdiff1d(part.train, self._kept(part, own.first.space)) for part, own in pairs]
+        return [
+            np.setdiff1d(part.train, self._kept(part, own.first.distance)) for part, own in pairs
+        ]
 
     @cached_property
     def removed_labels(self) -> Ints:
         """Those rows' labels as their splits had them, split after split."""
         pairs = zip(self.parts, self.removed or (), strict=True)
-        return np.concatenate([part.labels(self.rows.labels)[rows] for part, rows in pairs])
+        return np.concatenate([part.get_labels(self.rows.labels)[rows] for part, rows in pairs])
 
     @cached_property
     def removed_sizes(self) -> dict[str, int]:
@@ -195,48 +206,42 @@ class Results:
     @cached_property
     def first_terms(self) -> Ints:
         """The columns of the terms that the first split's choice knows."""
-        return np.flatnonzero(self.first_preprocessor(self.choices[0].first.space).scaler.scale)
+        return np.flatnonzero(self.first_preprocessor(self.choices[0].first.distance).scaler.scale)
 
     def first_preprocessor(self, space: DistanceSpec) -> Preprocessor:
         """What the first split learnt in that space."""
-        values, levels = self.features.values[self.parts[0].train], self.features.levels
-        scaler = scaling.fit(
-            values, levels, space.method, scaling.has_missing(self.features.values)
-        )
-        maps = self.inputs.get(self._role("maps", space))
-        learnt = arrays.load(maps, SplitMaps).of(0, space.dimensions) if maps else None
-        return Preprocessor(scaler, levels, space.metric, learnt)
+        return self._preprocessing(space).get_preprocessor(self.parts[0])
+
+    def _preprocessing(self, space: DistanceSpec) -> FittedPreprocessing:
+        roles = {step: self._role(step, space) for step in ("normalize", "transform", "edit")}
+        stages = {step: self.inputs[role] for step, role in roles.items() if role in self.inputs}
+        return load_preprocessing(load_data(self.inputs["ingest"]), self.splits, space, stages)
 
     def first_classifier(self, choice: SelectedModel) -> FittedModel:
         """That choice, fitted to the first split's training rows."""
-        part = self.parts[0]
-        members = [
-            Member(
-                pick,
-                self.first_preprocessor(pick.space),
-                np.searchsorted(part.train, self._kept(part, pick.space)),
-            )
-            for pick in choice.shares
-        ]
-        rows, labels = self.features.values[part.train], part.labels(self.rows.labels)[part.train]
-        return FittedModel(rows, labels, len(self.classes), choice, members, self.positive)
+        data = load_data(self.inputs["ingest"])
+        return assemble_model(data, self.parts[0], choice, self.positive, self._preprocessing)[0]
 
     @property
     def learnt(self) -> Candidate | None:
         """The kept model's first pick that has a transform."""
-        return next((pick for pick in self.choice.picks if pick.transform != "none"), None)
+        return next(
+            (pick for pick in self.choice.members if pick.distance.transform != "none"), None
+        )
 
     @cached_property
     def importance(self) -> Floats:
         """(3, features): in the `learnt` space, the mean, least and most over the folds."""
         assert self.learnt
-        maps = arrays.load(self.inputs[self._role("cv_maps", self.learnt.space)], SplitMaps)
-        shares = maps.importance[:, maps.place(self.learnt.dimensions)]
+        maps = arrays.load(self.inputs[self._role("cv_transform", self.learnt.distance)], SplitMaps)
+        shares = maps.importance[:, maps.locate(self.learnt.distance.dimensions)]
         return np.array([shares.mean(axis=0), shares.min(axis=0), shares.max(axis=0)])
 
     @property
     def prediction_seconds(self) -> float:
         """Of searching for the test rows' neighbours and voting."""
-        searches = [self.inputs[f"neighbours/{i}"] for i in self.inputs["select"].facts["spaces"]]
+        searches = [
+            self.inputs[f"neighbours/{i}"] for i in self.inputs["select"].facts["distances"]
+        ]
         searching = sum(item.manifest["seconds"] + item.facts["shard_seconds"] for item in searches)
         return float(searching + self.inputs["predict"].manifest["seconds"])

@@ -1,7 +1,7 @@
 """`summary.json`. It holds no times or paths, so that equal runs give equal bytes."""
 
 from knnlab.diagnostics.finding import Finding
-from knnlab.model_selection.selection import SelectedModel
+from knnlab.methods.candidates import SelectedModel
 from knnlab.report import wording
 from knnlab.report.results import Results
 from knnlab.store.files import FORMAT, Json
@@ -10,7 +10,11 @@ _OF_RIVALS = ("score", "difference", "low", "high", "p_holm")
 
 
 def _choice(own: SelectedModel) -> Json:
-    return {"selected": vars(own.first), "blend": list(map(vars, own.picks)), "cutoff": own.cutoff}
+    return {
+        "selected": own.first.to_keys(),
+        "blend": [m.to_keys() for m in own.members],
+        "cutoff": own.cutoff,
+    }
 
 
 def summary(results: Results, findings: list[Finding]) -> Json:
@@ -24,7 +28,7 @@ def summary(results: Results, findings: list[Finding]) -> Json:
         }
     return {
         "format": FORMAT,
-        "name": results.settings["name"],
+        "name": results.settings.name,
         "run": results.task.key,
         "data": {
             "rows": int(results.class_sizes.sum()),
@@ -34,11 +38,12 @@ def summary(results: Results, findings: list[Finding]) -> Json:
             "terms": len(results.first_terms) if schema.cuts else None,
             "left_out": schema.left_out,
             "classes": schema.classes,
-            "training_classes": results.settings["select"]["training_classes"],
+            "training_classes": results.criteria.options.training_classes,
             "positive": results.positive_name,
             "group": results.grouping and vars(results.grouping),
+            "resolved": results.inputs["ingest"].json("resolved_data.json"),
         },
-        "tried": {key: results.settings["resolved"][key] for key in ("model", "select")},
+        "tried": {key: getattr(results.settings, key) for key in ("model", "select")},
         **_choice(results.choice),
         "cv": results.cv
         and {"score": results.criteria.by, **results.cv, "scores": results.selection["cv"]},

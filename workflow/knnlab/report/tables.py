@@ -9,15 +9,15 @@ from knnlab.arrays.types import Ints, Numbers
 from knnlab.evaluation.scoring import of_tables
 from knnlab.methods.candidates import MODEL_KEYS
 from knnlab.methods.selection import ScoringOptions
-from knnlab.model_selection.candidate_scores import FoldScores
-from knnlab.model_selection.splits import Folds
+from knnlab.model_selection.nested import FoldScores
+from knnlab.model_selection.stored_splits import StoredSplits as Folds
 from knnlab.report import latex
 from knnlab.report.comparison import Comparison
 from knnlab.report.csv_text import Columns, cells, coded, numbers, render
 from knnlab.report.predictions import new_predictions, predictions, with_identifiers
 from knnlab.report.results import Results
 from knnlab.store import arrays
-from knnlab.targets.voting import Votes
+from knnlab.targets.target import Votes
 
 _MOST_CUTOFFS = 10_000
 
@@ -34,7 +34,7 @@ def _cv(results: Results) -> Columns:
     return {
         "split": numbers(np.repeat(np.arange(splits) + 1, len(usable))),
         **{
-            key: cells(getattr(results.candidates[i], key) for i in usable) * splits
+            key: cells(results.candidates[i].to_keys()[key] for i in usable) * splits
             for key in MODEL_KEYS
         },
         "mean": numbers(mean[:, usable].ravel()),
@@ -43,13 +43,13 @@ def _cv(results: Results) -> Columns:
 
 
 def _cv_folds(results: Results) -> Columns:
-    inner = arrays.load(results.inputs["folds"], Folds)
-    split, repeat = np.divmod(inner.repeats, len(inner.draws) // len(results.parts))
+    inner = arrays.load(results.inputs["folds"], Folds).to_splits()
+    split, repeat = np.divmod(inner.repeat_of_split, len(inner.repeats) // len(results.parts))
     return {
         "split": numbers(split + 1),
         "repeat": numbers(repeat + 1),
-        "fold": numbers(np.concatenate([np.arange(draw.count) + 1 for draw in inner.draws])),
-        "rows": numbers(np.concatenate([draw.held_sizes for draw in inner.draws])),
+        "fold": numbers(np.concatenate([np.arange(len(draw)) + 1 for draw in inner.repeats])),
+        "rows": numbers(np.concatenate([draw.test_sizes for draw in inner.repeats])),
         "score": numbers(arrays.load(results.inputs["select"], FoldScores).scores),
     }
 
@@ -58,7 +58,7 @@ def _splits(results: Results) -> Columns:
     count, splits = len(results.rows.labels), len(results.parts)
     roles = np.zeros((splits, count), dtype=np.int8)
     for part in results.parts:
-        roles[part.number, part.train], roles[part.number, part.held] = 1, 2
+        roles[part.number, part.train], roles[part.number, part.test] = 1, 2
     folds: Ints = np.zeros((splits, 1, count), dtype=np.int32)
     if "folds" in results.inputs:
         folds = arrays.load(results.inputs["folds"], Folds).folds.reshape(splits, -1, count).clip(0)
@@ -71,7 +71,8 @@ def _splits(results: Results) -> Columns:
     if results.handicaps.get("label_noise"):
         true = results.rows.labels
         flips = [
-            np.where(part.labels(true) == true, -1, part.labels(true)) for part in results.parts
+            np.where(part.get_labels(true) == true, -1, part.get_labels(true))
+            for part in results.parts
         ]
         columns["flipped_to"] = coded(np.concatenate(flips), [*results.classes, None])
     return columns
@@ -91,16 +92,17 @@ def _whose(results: Results, places: Ints) -> tuple[Columns, dict[str, list[str]
 
 def _predictions(results: Results) -> Iterator[bytes]:
     own = results.outcomes
-    votes = Votes(own.probabilities, own.predicted, own.tied)
+    votes = Votes(own.probabilities, own.y_pred, own.tied)
     return predictions(
-        *_whose(results, np.arange(len(own.row))), votes, results.classes, own.actual
+        *_whose(results, np.arange(len(own.row))), votes, results.classes, own.y_true
     )
 
 
 def _mistakes(results: Results) -> Columns:
     own, wrong = results.outcomes, results.outcomes.mistakes
     answers = {
-        name: coded(vars(own)[name][wrong], results.classes) for name in ("actual", "predicted")
+        name: coded(y[wrong], results.classes)
+        for name, y in (("actual", own.y_true), ("predicted", own.y_pred))
     }
     answers["probability"] = numbers(own.confidence[wrong])
     return with_identifiers(*_whose(results, wrong), answers)

@@ -13,21 +13,21 @@ from knnlab.report.results import Results
 from knnlab.text.phrases import format_count, format_list, format_option, shorten
 
 _ALWAYS_SHOWN = ("k", "weights", "scaling", "metric")
-_DEFAULT = vars(Candidate(1))
+_DEFAULT = Candidate(1).to_keys()
 _ONLY_IF_SET = ("dimensions", "temperature", "terms")
 
 
 def settings(candidate: Candidate, keys: Iterable[str]) -> str:
-    own = vars(candidate)
+    own = candidate.to_keys()
     shown = (key for key in keys if key not in _ONLY_IF_SET or own[key] != _DEFAULT[key])
     return ", ".join(f"{key} = {value_text(own[key])}" for key in shown)
 
 
 def choice(results: Results) -> list[str]:
     """For each pick the main settings, and any other that was tuned or is not the default."""
-    lines, shares = [], results.choice.shares
+    lines, shares = [], results.choice.weights
     for pick, share in shares.items():
-        own = vars(pick)
+        own = pick.to_keys()
         keys = [
             k for k in MODEL_KEYS if k in (*_ALWAYS_SHOWN, *results.tuned) or own[k] != _DEFAULT[k]
         ]
@@ -81,7 +81,7 @@ def why_chosen(results: Results) -> str:
             + ", tied with other settings at this k" * bool(equals[1:])
             + "."
         )
-    if len(results.choice.shares) > 1 and results.cv:
+    if len(results.choice.weights) > 1 and results.cv:
         text += f" The blend reaches {results.cv['mean']:.4f}."
     return text
 
@@ -106,7 +106,7 @@ def _handicaps(results: Results) -> list[str]:
 
 def _keys(results: Results) -> list[str]:
     """Those that beat the preset, and those that did nothing."""
-    resolved, found = results.settings["resolved"], []
+    resolved, found = vars(results.settings), []
     if keys := resolved["overruled"]:
         found.append(
             f"The config's own {format_list(keys, 12)} won over the preset auto. Remove "
@@ -118,7 +118,7 @@ def _keys(results: Results) -> list[str]:
         found.append("model.temperature did nothing, since model.weights has no softmax.")
     if results.criteria.blend > 1 and len(results.spaces) == 1:
         found.append("select.blend did nothing, since only one distance was tried.")
-    if results.settings["rivals"] and not results.test:
+    if results.settings.rivals and not results.test:
         found.append("The rivals were not fitted, since there are no test rows to compare them on.")
     return found
 
@@ -133,13 +133,13 @@ def notes(results: Results) -> list[str]:
             f"The CV score is optimistic: the same rows chose {among}, and no test set checked it. "
             f"{format_option('split.method', 'kfold')} gives an honest estimate."
         )
-    if any(own.priors == "uniform" for own in results.picks):
+    if any(own.vote.priors == "uniform" for own in results.picks):
         found.append(
             "With priors: uniform, the probabilities treat all classes as equally common. "
             "They are not real-world rates."
         )
     if not is_one_model(results):
-        same = sum(own.shares == results.choice.shares for own in results.choices)
+        same = sum(own.weights == results.choice.weights for own in results.choices)
         found.append(
             f"Each split chose its own settings ({same} of {len(results.choices)} chose the kept "
             "model's), so the test score is that of the whole procedure."

@@ -1,25 +1,45 @@
-"""The plan for one data set: the experiment as written, its ablation, and the report."""
+"""The plan for one data set: the experiment as written, its ablation, and their reports."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 from knnlab.config import yaml_text
-from knnlab.config.load import data_files, dotted
+from knnlab.config.load import data_files
 from knnlab.config.names import folders_for
 from knnlab.config.schema import Config
-from knnlab.config.variants import Condition, Variant, about_variant, conditions, naming, variants
+from knnlab.config.variants import Variant
 from knnlab.constants import BASE
-from knnlab.limits import check_limit
 from knnlab.pipeline.plan import guards
+from knnlab.pipeline.plan.ablation import (
+    Cell,
+    describe_design,
+    dump_resolved_config,
+    plan_cells,
+    plan_comparison,
+    plan_rivals,
+)
 from knnlab.pipeline.plan.experiment import Experiment
-from knnlab.pipeline.plan.graph import Graph
+from knnlab.pipeline.plan.graph import Graph, number_inputs
+from knnlab.records.report import (
+    BaseReportSettings,
+    ExperimentReportSettings,
+    StudyInputs,
+    VariantEntry,
+)
 from knnlab.store.artifact import Artifact
-from knnlab.store.files import Json
+
+_MOST_THREADS_FOR_FIGURES = 4
+_PRESET_COMMENT = "# The preset auto gave the values under model and select.\n"
+# The defaults of other keys follow from these.
+_KEYS_THAT_DECIDE_DEFAULTS = ("select.", "model.transform", "model.dimensions")
 
 
 @dataclass(frozen=True)
-class Planned:
-    """`files` are the artifacts to publish, each with its subfolder. `source` marks the data."""
+class PlannedResults:
+    """The last artifacts of a data set, or of a study over several.
+
+    `files` has the artifacts to publish, each after its subfolder. `source` has the fingerprints
+    of the data.
+    """
 
     report: Artifact
     compare: Artifact | None
@@ -27,167 +47,130 @@ class Planned:
     source: list[str]
 
 
-@dataclass(frozen=True)
-class _Cell:
-    """The base, a variant or a `rival`, under the condition of that number.
+def plan_dataset(
+    graph: Graph, config: Config, name: str, study_name: str, subfolder: str = ""
+) -> PlannedResults:
+    """Plan all of a data set's tasks. It has a `subfolder` if it is one of several in its study."""
+    guards.refuse_data_in_folder(study_name, config)
+    base = Experiment(graph, config)
+    final_model = base.plan_final_model()
+    inputs = base.results | {"fit": final_model} | base.plan_new_rows(final_model)
 
-    `changes` are the variant's and the condition's together.
-    """
+    cells = plan_cells(graph, base, study_name)
+    variant_cells = [
+        cell for cell in cells if cell.experiment is not base and not cell.rival_predictions
+    ]
+    variants = _list_variants(variant_cells)
+    variant_reports = [
+        plan_variant_report(cell.experiment, cell.experiment.tasks.name) for cell in variant_cells
+    ]
+    inputs |= number_inputs("variant", variant_reports)
 
-    condition: int
-    variant: Variant
-    experiment: Experiment
-    changes: Json
-    rival: Artifact | None = None
+    compare = plan_comparison(graph, base, cells) if variants or subfolder else None
+    if compare and variants:
+        inputs["compare"] = compare
+        graph.users[compare.key] = []
+    base_cell = Cell(0, Variant(BASE, {}, config), base, {})
+    rival_cells = plan_rivals(base_cell)
+    if rival_cells:
+        inputs["rivals"] = plan_comparison(graph, base, [base_cell, *rival_cells])
+        graph.users[inputs["rivals"].key] = []
+
+    # The provenance lists every step, so the report reads every manifest.
+    steps = [graph.tasks[key].artifact for key in graph.users if graph.tasks[key].step != "shard"]
+    inputs |= number_inputs("step", steps)
+    settings = BaseReportSettings(
+        experiment=_make_report_settings(base, name),
+        study=_describe_inputs(graph, base, cells),
+        folder=f"results/{study_name}/{subfolder}",
+        users={artifact.key: graph.users[artifact.key] for artifact in steps},
+        design=describe_design(config, cells),
+        variants=variants,
+    )
+    report = graph.add(
+        "report",
+        settings,
+        inputs,
+        action="report_base",
+        memory_mb=base.estimate_tables_mb(),
+        threads=min(graph.cores, _MOST_THREADS_FOR_FIGURES),
+    )
+    files = [("", report), ("", final_model)]
+    for variant, variant_report in zip(variants, variant_reports, strict=True):
+        files.append((f"variants/{variant.folder}/", variant_report))
+    return PlannedResults(report, compare, files, guards.source_of(config, graph.digests))
 
 
-def _rivals(base: _Cell) -> list[_Cell]:
-    own = base.experiment
+def plan_variant_report(experiment: Experiment, name: str) -> Artifact:
+    """Plan an experiment's summary and tables, without figures or a page."""
+    return experiment.tasks.add(
+        "report",
+        _make_report_settings(experiment, name),
+        experiment.results,
+        action="report_variant",
+        memory_mb=experiment.estimate_tables_mb(),
+    )
+
+
+def _make_report_settings(experiment: Experiment, name: str) -> ExperimentReportSettings:
+    config = experiment.config
+    return ExperimentReportSettings(
+        name=name,
+        model=experiment.resolved.model,
+        select=experiment.resolved.select,
+        preset=config.model.preset or "textbook",
+        overruled=experiment.resolved.overruled,
+        dropped_ks=experiment.allowed.dropped_ks,
+        dropped_dimensions=experiment.allowed.dropped_dimensions,
+        cv_folds=config.cv.folds,
+        cv_repeats=config.cv.repeats,
+        rivals=config.rivals,
+        user_named_positive=config.data.positive is not None,
+    )
+
+
+def _list_variants(cells: list[Cell]) -> list[VariantEntry]:
+    names = [cell.experiment.tasks.name for cell in cells]
+    folders = folders_for(names)
     return [
-        replace(base, variant=replace(base.variant, name=name), rival=own.rival(name))
-        for name in (own.config.rivals if "predict" in own.results else ())
+        VariantEntry(name, folders[name], cell.variant.changes, cell.variant.name, cell.condition)
+        for name, cell in zip(names, cells, strict=True)
     ]
 
 
-def _with_defaults(own: Experiment) -> Json:
-    return own.config.model_dump() | {"model": own.resolved.model, "select": own.resolved.select}
+def _describe_inputs(graph: Graph, base: Experiment, cells: list[Cell]) -> StudyInputs:
+    """Return the data's digests and the config to publish.
 
+    The config has its defaults filled in, unless they would then change some variant.
+    """
+    configs = [base.config, *(cell.variant.config for cell in cells)]
+    paths = sorted({path for config in configs for path in data_files(config)})
+    digests = {path: graph.digests[path] for path in paths}
 
-def published(values: Json, comment: str = "") -> Json:
-    return {"config": values, "config_yaml": comment + yaml_text.dumps(values)}
-
-
-def _spelt_out(base: Experiment, cells: list[_Cell]) -> Json:
-    """The config with its defaults filled in, unless they would then change some variant."""
-    values = _with_defaults(base)
+    values = dump_resolved_config(base)
     # Written out, the preset's cut-off would count as the user's, and need its positive class.
-    if base.select["cutoff"] and all(
-        c.experiment.positive_name == base.positive_name for c in cells
+    positive = base.positive_name
+    if base.selection.cutoff and all(cell.experiment.positive_name == positive for cell in cells):
+        values["data"]["positive"] = positive
+    if _may_defaults_differ(base, cells) and not all(
+        cell.experiment.resolves_alike(values, cell.changes) for cell in cells
     ):
-        values["data"]["positive"] = base.positive_name
-    plain = all(own.variant.config.model.preset != "auto" for own in cells) and not any(
-        key.startswith(("select.", "model.transform", "model.dimensions"))
-        for own in cells
-        for key in own.changes
-    )
-    plain = plain and base.resolved.model["transform"] == ["none"]
-    plain = plain and all(
-        cell.experiment.resolved.model["scaling"] == base.resolved.model["scaling"]
-        for cell in cells
-        if "model.scaling" not in cell.changes
-    )
-    if not plain and not all(cell.experiment.is_same_with(values, cell.changes) for cell in cells):
-        return published(base.config.model_dump())
-    is_auto = base.config.model.preset == "auto"
-    return published(
-        values, "# The preset auto gave the values under model and select.\n" * is_auto
-    )
+        as_written = base.config.model_dump()
+        return StudyInputs(as_written, yaml_text.dumps(as_written), digests)
+    comment = _PRESET_COMMENT if base.config.model.preset == "auto" else ""
+    return StudyInputs(values, comment + yaml_text.dumps(values), digests)
 
 
-def _cells(graph: Graph, base: Experiment, study: str) -> list[_Cell]:
-    def planned(condition: Condition, variant: Variant, parent: Experiment) -> Experiment:
-        name = condition.name_of(variant.name)
-        with naming(about_variant(name)):
-            guards.refuse_data_in_folder(study, variant.config)
-            return Experiment(graph, variant.config, name, parent)
-
-    cells: list[_Cell] = []
-    for number, condition in enumerate(conditions(base.config)):
-        unchanged = Variant(BASE, {}, condition.config)
-        own = planned(condition, unchanged, base) if condition.changes else base
-        asked = variants(condition, own.data["features"])
-        check_limit("variants", len(cells) + len(asked), "ablation")
-        cells.append(first := _Cell(number, unchanged, own, condition.changes))
-        for variant in asked:
-            member = planned(condition, variant, own)
-            cells.append(_Cell(number, variant, member, condition.changes | variant.changes))
-        cells += _rivals(first)
-    return cells
-
-
-def _compare(graph: Graph, base: Experiment, cells: list[_Cell]) -> Artifact:
-    inputs = {
-        f"{role}/{number}": cell.experiment.results[role]
-        for number, cell in enumerate(cells)
-        for role in ("ingest", "split", "select", "predict")
-        if role in cell.experiment.results
-    }
-    inputs |= {f"predict/{number}": cell.rival for number, cell in enumerate(cells) if cell.rival}
-    names, rivals = [cell.variant.name for cell in cells], base.config.rivals
-    settings = {"names": names, "rivals": rivals, "score": base.select["score"]}
-    return graph.add("compare", settings, inputs, memory_mb=base.memory_mb())
-
-
-def _shown(config: Json, key: str) -> Any:
-    """A key's value in a table: a number as it is, and anything else as it would be typed."""
-    value: Any = config
-    for part in key.split("."):
-        value = value.get(part) if isinstance(value, dict) else value if part == "file" else None
-    value = value[0] if isinstance(value, list) and len(value) == 1 else value
-    return value if value is None or type(value) in (int, float) else yaml_text.inline(value)
-
-
-def _design(config: Config, cells: list[_Cell]) -> Json:
-    """What each row of the comparison stands for."""
-    crossed = list(dotted((config.ablation and config.ablation.across) or {}))
-    keys = list(dict.fromkeys([*crossed, *(key for c in cells for key in c.variant.changes)]))
-
-    def described(cell: _Cell) -> Json:
-        values = _with_defaults(cell.experiment)
-        values["model"] = values["model"] | {
-            "preset": cell.variant.config.model.preset or "textbook"
-        }
-        return {
-            "condition": cell.condition,
-            "changed": list(cell.variant.changes),
-            "values": {key: _shown(values, key) for key in keys},
-        }
-
-    return {"crossed": crossed, "cells": list(map(described, cells))}
-
-
-def plan_dataset(graph: Graph, config: Config, name: str, study: str, place: str = "") -> Planned:
-    """Its files go to `place` in the folder of the `study`. With one, it is one of several."""
-    guards.refuse_data_in_folder(study, config)
-    base = Experiment(graph, config)
-    model = base.fit()
-    inputs = base.results | {"fit": model} | base.apply(model)
-    cells = _cells(graph, base, study)
-    others = [cell for cell in cells if cell.experiment is not base and not cell.rival]
-    reports = [cell.experiment.report() for cell in others]
-    inputs |= {f"variant/{number}": own for number, own in enumerate(reports)}
-    compare = _compare(graph, base, cells) if others or place else None
-    if compare and others:
-        inputs["compare"], graph.users[compare.key] = compare, []
-    if rivals := _rivals(alone := _Cell(0, Variant(BASE, {}, config), base, {})):
-        inputs["rivals"] = _compare(graph, base, [alone, *rivals])
-        graph.users[inputs["rivals"].key] = []
-    # The provenance lists every step, so the report reads every manifest.
-    steps = [graph.tasks[key].artifact for key in graph.users if graph.tasks[key].step != "shard"]
-    inputs |= {f"step/{number}": artifact for number, artifact in enumerate(steps)}
-    folders = folders_for([cell.experiment.name for cell in others])
-    paths = {path for cell in cells for path in data_files(cell.variant.config)}
-    about = _spelt_out(base, cells) | {
-        "folder": f"results/{study}/{place}",
-        "users": {artifact.key: graph.users[artifact.key] for artifact in steps},
-        "data": {path: graph.digests[path] for path in sorted({*paths, *data_files(config)})},
-        "design": _design(config, cells),
-        "variants": [
-            {
-                "name": cell.experiment.name,
-                "folder": folders[cell.experiment.name],
-                "changes": cell.variant.changes,
-                "variant": cell.variant.name,
-                "condition": cell.condition,
-            }
-            for cell in others
-        ],
-    }
-    settings = base.report_settings(name) | {"study": about}
-    threads = min(graph.cores, 4)  # For the figures.
-    report = graph.add(
-        "report", settings, inputs, memory_mb=base.report_memory_mb(), threads=threads
-    )
-    files = [("", report), ("", model)]
-    files += [(f"variants/{to}/", own) for to, own in zip(folders.values(), reports, strict=True)]
-    return Planned(report, compare, files, guards.source_of(config, graph.digests))
+def _may_defaults_differ(base: Experiment, cells: list[Cell]) -> bool:
+    """Return whether some cell may have other defaults than the base, without resolving any."""
+    if base.resolved.model["transform"] != ["none"]:
+        return True
+    for cell in cells:
+        if cell.variant.config.model.preset == "auto":
+            return True
+        if any(key.startswith(_KEYS_THAT_DECIDE_DEFAULTS) for key in cell.changes):
+            return True
+        scaling = cell.experiment.resolved.model["scaling"]
+        if "model.scaling" not in cell.changes and scaling != base.resolved.model["scaling"]:
+            return True
+    return False

@@ -1,75 +1,89 @@
-"""The plan of a whole run: each data set's study, the report over them, and its publication."""
+"""The plan of a whole run: each data set's tasks, the report over them, and its publication."""
 
 from dataclasses import replace
 
+from knnlab.config import yaml_text
 from knnlab.config.datasets import about_dataset, datasets
 from knnlab.config.names import folders_for
 from knnlab.config.schema import Config
 from knnlab.config.variants import naming
 from knnlab.limits import check_limit
 from knnlab.pipeline.plan import cost, guards
-from knnlab.pipeline.plan.dataset import Planned, plan_dataset, published
-from knnlab.pipeline.plan.graph import Graph
+from knnlab.pipeline.plan.dataset import PlannedResults, plan_dataset
+from knnlab.pipeline.plan.graph import Graph, Inputs, number_inputs
 from knnlab.pipeline.schedule import Plan
+from knnlab.records.report import DatasetEntry, OverviewSettings, StudyInputs
 from knnlab.store.artifact import Artifact
 from knnlab.store.task import Task
 
 
-def _plan_datasets(graph: Graph, config: Config, members: dict[str, Config]) -> Planned:
-    folders, planned, experiments = folders_for(list(members)), dict[str, Planned](), 0
-    places = {name: f"datasets/{folder}/" for name, folder in folders.items()}
-    for name, own in members.items():
-        graph.start_dataset(about_dataset(name))
-        with naming(graph.context):
-            planned[name] = plan_dataset(graph, own, name, config.name, places[name])
-        check_limit(
-            "experiments", experiments := experiments + len(planned[name].files), "datasets"
-        )
-    inputs: dict[str, Artifact] = {}
-    for number, done in enumerate(planned.values()):
-        assert done.compare
-        inputs |= {f"dataset/{number}": done.report, f"compare/{number}": done.compare}
-    study = published(config.model_dump()) | {
-        "data": dict(sorted(graph.digests.items())),
-        "datasets": [{"name": name, "folder": folder} for name, folder in folders.items()],
-    }
-    graph.start_dataset("")
-    report = graph.add("report", {"name": config.name, "study": study}, inputs)
-    files = [("", report)]
-    files += [(places[name] + to, item) for name in planned for to, item in planned[name].files]
-    return Planned(report, None, files, sorted({s for p in planned.values() for s in p.source}))
-
-
-def _batch_searches(graph: Graph, rule: str, shard_rule: str) -> None:
-    """Where many short searches add up to a long one, share them out among jobs, as shards are."""
-    tasks = [
-        t for t in graph.tasks.values() if t.rule == rule and t.seconds and not t.artifact.exists()
-    ]
-    if sum(task.seconds for task in tasks) <= (most := cost.shard_seconds()):
-        return
-    batch, seconds = "", most
-    for task in tasks:
-        if seconds + task.seconds > most:
-            batch, seconds = task.key, 0
-        seconds += task.seconds
-        graph.tasks[task.key] = replace(task, rule=shard_rule, batch=batch)
-
-
 def make_plan(config: Config, cores: int = 1, digests: dict[str, str] | None = None) -> Plan:
-    """`digests` are those of the data files, by path, if this run has taken them already."""
+    """Plan a run. `digests` are those of the data files, by path, if it has taken them already."""
     graph = Graph(cores, {} if digests is None else digests)
-    if members := datasets(config):
-        planned = _plan_datasets(graph, config, members)
+    dataset_configs = datasets(config)
+    if dataset_configs:
+        planned = _plan_datasets(graph, config, dataset_configs)
     else:
         planned = plan_dataset(graph, config, config.name, config.name)
     guards.refuse_anothers_folder(config, planned.source)
     settings = {
         "name": config.name,
         "source": planned.source,
-        "to": [to for to, _ in planned.files],
+        "to": [subfolder for subfolder, _ in planned.files],
     }
-    inputs = {f"files/{number}": item for number, (_, item) in enumerate(planned.files)}
+    inputs = number_inputs("files", [artifact for _, artifact in planned.files])
     publish = Task("publish", planned.report.key, settings, inputs, "publish")
     _batch_searches(graph, "neighbours", "shard")
     _batch_searches(graph, "test_neighbours", "test_shard")
     return Plan(config.name, graph.tasks | {"publish": publish}, list(graph.waiting), graph.digests)
+
+
+def _plan_datasets(
+    graph: Graph, config: Config, dataset_configs: dict[str, Config]
+) -> PlannedResults:
+    """Plan each data set, and the report over them all."""
+    folders = folders_for(list(dataset_configs))
+    inputs: Inputs = {}
+    files: list[tuple[str, Artifact]] = []
+    fingerprints: set[str] = set()
+    for number, (name, dataset_config) in enumerate(dataset_configs.items()):
+        dataset_folder = f"datasets/{folders[name]}/"
+        graph.start_dataset(about_dataset(name))
+        with naming(graph.context):
+            planned = plan_dataset(graph, dataset_config, name, config.name, dataset_folder)
+        assert planned.compare
+        inputs[f"dataset/{number}"] = planned.report
+        inputs[f"compare/{number}"] = planned.compare
+        files += [(dataset_folder + subfolder, artifact) for subfolder, artifact in planned.files]
+        fingerprints.update(planned.source)
+        check_limit("experiments", len(files), "datasets")
+
+    values = config.model_dump()
+    settings = OverviewSettings(
+        name=config.name,
+        study=StudyInputs(values, yaml_text.dumps(values), dict(sorted(graph.digests.items()))),
+        datasets=[DatasetEntry(name, folder) for name, folder in folders.items()],
+    )
+    graph.start_dataset("")
+    report = graph.add("report", settings, inputs, action="report_overview")
+    return PlannedResults(report, None, [("", report), *files], sorted(fingerprints))
+
+
+def _batch_searches(graph: Graph, rule: str, shard_rule: str) -> None:
+    """Where many short searches add up to a long one, share them out among jobs, as shards are."""
+    searches = [
+        task
+        for task in graph.tasks.values()
+        if task.rule == rule and task.seconds and not task.artifact.exists()
+    ]
+    most_seconds = cost.shard_seconds()
+    if sum(task.seconds for task in searches) <= most_seconds:
+        return
+    batch = ""
+    batch_seconds = 0.0
+    for task in searches:
+        if not batch or batch_seconds + task.seconds > most_seconds:
+            batch = task.key
+            batch_seconds = 0
+        batch_seconds += task.seconds
+        graph.tasks[task.key] = replace(task, rule=shard_rule, batch=batch)

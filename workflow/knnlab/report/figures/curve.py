@@ -21,7 +21,7 @@ def _label(setting: Candidate, keys: list[str]) -> str:
     if len(keys) == 1:
         return wording.settings(setting, keys)
     own = {key: wording.settings(setting, [key]) for key in keys}
-    named = ("weights", "metric", "terms", *["transform"] * (setting.transform != "none"))
+    named = ("weights", "metric", "terms", *["transform"] * (setting.distance.transform != "none"))
     return ", ".join(
         text.partition(" = ")[2] if key in named else text for key, text in own.items() if text
     )

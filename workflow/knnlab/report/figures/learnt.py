@@ -25,19 +25,21 @@ def spaces(results: Results) -> Figure:
     shown = sorted(bests, key=lambda number: -merit[number])[:_MOST_SPACES]
     figure, axes = canvas(WIDTH + 0.4, 1.6 + 0.28 * len(shown))
     shares, names, handles = (
-        {pick.space: own for pick, own in results.choice.shares.items()},
+        {pick.distance: own for pick, own in results.choice.weights.items()},
         [],
         {},
     )
     for place, number in enumerate(shown):
         own = results.candidates[number]
-        details = [value_text(own.dimensions)] * (own.dimensions is not None)
+        details = [value_text(own.distance.dimensions)] * (own.distance.dimensions is not None)
         details += [
-            str(vars(own)[key]) for key in ("scaling", "metric", "editing") if key in results.tuned
+            str(own.to_keys()[key])
+            for key in ("scaling", "metric", "editing")
+            if key in results.tuned
         ]
-        names.append(", ".join([own.transform.replace("none", "no transform"), *details]))
-        is_chosen = own.space in shares
-        names[-1] += f" ({shares[own.space]:.0%})" if is_chosen and len(shares) > 1 else ""
+        names.append(", ".join([own.distance.transform.replace("none", "no transform"), *details]))
+        is_chosen = own.distance in shares
+        names[-1] += f" ({shares[own.distance]:.0%})" if is_chosen and len(shares) > 1 else ""
         look = (
             {"fmt": "o", "color": COLOURS[0]}
             if is_chosen

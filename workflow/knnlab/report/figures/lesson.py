@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from knnlab.diagnostics.out_of_fold import Errors
-from knnlab.model_selection.selection import SelectedModel
+from knnlab.diagnostics.training_error import ErrorCurves as Errors
+from knnlab.methods.candidates import SelectedModel
 from knnlab.report.figures import style
 from knnlab.report.figures.regions import shade
 from knnlab.report.figures.style import COLOURS, canvas
@@ -24,10 +24,16 @@ def errors(results: Results) -> Figure:
         own.ks, own.training, "s--", color=COLOURS[1], ms=4, label="training rows", clip_on=False
     )
     axes.plot(
-        own.ks, own.held_out, "o-", color=COLOURS[0], ms=4, label="cross-validation", clip_on=False
+        own.ks,
+        own.validation,
+        "o-",
+        color=COLOURS[0],
+        ms=4,
+        label="cross-validation",
+        clip_on=False,
     )
     style.k_axis(axes, own.ks.tolist())
-    axes.set_ylim(0, max(0.01, 1.08 * own.held_out.max(), 1.08 * own.training.max()))
+    axes.set_ylim(0, max(0.01, 1.08 * own.validation.max(), 1.08 * own.training.max()))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set_ylabel("Error, with equal votes")
     axes.grid(axis="y")
@@ -52,7 +58,7 @@ def regions(results: Results) -> Figure:
     rows = np.random.RandomState(0).permutation(part.train)[:_MOST_POINTS]
     points, labels = (
         results.features.values[rows].astype(float),
-        part.labels(results.rows.labels)[rows],
+        part.get_labels(results.rows.labels)[rows],
     )
     figure = Figure(figsize=(style.WIDE, 3.1), layout="constrained")
     panels = figure.subplots(1, len(ks), sharex=True, sharey=True, squeeze=False)[0]
@@ -61,7 +67,7 @@ def regions(results: Results) -> Figure:
     for axes, k in zip(panels, ks, strict=True):
         pick = replace(chosen, k=k)
         members = [replace(model.members[0], candidate=pick)]
-        shade(axes, replace(model, choice=SelectedModel([pick]), members=members), 70)
+        shade(axes, replace(model, selected=SelectedModel([pick]), members=members), 70)
         axes.set_title(f"k = {k}" + " (chosen)" * (k == chosen.k))
         axes.set_xlabel(shorten(results.schema.names[0], 24))
         axes.locator_params(nbins=4)

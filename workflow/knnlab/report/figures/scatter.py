@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from knnlab.arrays.types import Floats, Ints, is_sparse
 from knnlab.methods.candidates import DistanceSpec
 from knnlab.preprocess import scaling
+from knnlab.preprocess.encoding import encode
 from knnlab.report.figures import style
 from knnlab.report.figures.projection import principal_components
 from knnlab.report.figures.regions import shade
@@ -45,12 +46,12 @@ def axis_names(results: Results) -> list[str]:
 
 def _learnt(results: Results) -> DistanceSpec | None:
     """The space of the first split's first pick, if it has a transform."""
-    return None if (own := results.choices[0].first).transform == "none" else own.space
+    return None if (own := results.choices[0].first).distance.transform == "none" else own.distance
 
 
 def _labels(results: Results) -> Ints:
     """As the first split has them, with any that were flipped."""
-    return results.parts[0].labels(results.rows.labels)
+    return results.parts[0].get_labels(results.rows.labels)
 
 
 def _layers(results: Results) -> list[_Layer]:
@@ -62,7 +63,7 @@ def _layers(results: Results) -> list[_Layer]:
     def some(rows: Ints, limit: int) -> Ints:
         return random.permutation(rows)[:limit]
 
-    train, held = some(part.train, most), some(part.held, most)
+    train, held = some(part.train, most), some(part.test, most)
     layers = [
         _Layer(
             "training row",
@@ -71,7 +72,7 @@ def _layers(results: Results) -> list[_Layer]:
             {"s": size, "alpha": 0.35 if len(held) else 0.8, "linewidths": 0},
         ),
         _Layer(
-            "test row", held, len(part.held), {"s": size, "edgecolors": "white", "linewidths": 0.3}
+            "test row", held, len(part.test), {"s": size, "edgecolors": "white", "linewidths": 0.3}
         ),
     ]
     # Only drawn rows are marked, so that the marks are as frequent among them as among all.
@@ -83,7 +84,7 @@ def _layers(results: Results) -> list[_Layer]:
         )
     if results.test:
         own, span = results.outcomes, results.outcomes.spans[0]
-        wrong = own.row[span][own.predicted[span] != own.actual[span]]
+        wrong = own.row[span][own.y_pred[span] != own.y_true[span]]
         look = {
             "marker": "o",
             "s": 3.5 * size,
@@ -98,14 +99,19 @@ def _layers(results: Results) -> list[_Layer]:
 def _places(results: Results, rows: Ints) -> tuple[Floats, list[str]]:
     """The rows' coordinates, and the axes' names."""
     features, names, own = results.features, axis_names(results), results.choices[0].first
-    values, after = features.values[rows], f" after {own.transform}" * bool(_learnt(results))
+    values, after = (
+        features.values[rows],
+        f" after {own.distance.transform}" * bool(_learnt(results)),
+    )
     if after or results.schema.cuts:
-        points = results.first_preprocessor(own.space).apply(values)
+        points = results.first_preprocessor(own.distance).transform(values)
         names = [f"The one axis{after}"] * (points.shape[1] == 1 and not is_sparse(points))
     else:
         fills = scaling.has_missing(values)
-        scaler = scaling.fit(values, features.levels, "none" if names else own.space.method, fills)
-        points = scaler.encode(values, features.levels, "euclidean")
+        scaler = scaling.fit_scaler(
+            values, features.column_types, "none" if names else own.distance.normalization, fills
+        )
+        points = encode(values, features.column_types, scaler, "euclidean")
     if not names:
         found = principal_components(points)
         shares = enumerate(found.shares, 1)

@@ -20,7 +20,7 @@ _BINS = 10
 
 def _curve(results: Results) -> Curve:
     own = results.outcomes
-    return ranked(own.actual == results.positive, own.probabilities[:, results.positive or 0])[0]
+    return ranked(own.y_true == results.positive, own.probabilities[:, results.positive or 0])[0]
 
 
 def _name(results: Results) -> str:
@@ -30,7 +30,7 @@ def _name(results: Results) -> str:
 def _counts(results: Results) -> tuple[int, int, int, int]:
     """The positives that were found, all positives, the flagged rows, and all rows."""
     own = results.outcomes
-    found, present, flagged = tally(own.actual, own.predicted, 2)[:, results.positive or 0].tolist()
+    found, present, flagged = tally(own.y_true, own.y_pred, 2)[:, results.positive or 0].tolist()
     return found, present, flagged, len(own.row)
 
 
@@ -102,7 +102,7 @@ def calibration(results: Results) -> Figure:
         np.bincount(bins, own) / np.bincount(bins, rows)
         for own in (rows * curve.levels, curve.hits)
     )
-    label = f"Brier score {score('brier', results.outcomes.answers):.4f}"
+    label = f"Brier score {score('brier', results.outcomes.predictions):.4f}"
     axes.plot(x, y, "o-", color=COLOURS[0], ms=4, label=label, clip_on=False)
     top = min(1, 1.1 * max(x.max(), y.max()))
     axes.plot([0, top], [0, top], color=GREY, ls="--", label="perfect")
