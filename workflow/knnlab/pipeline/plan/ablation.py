@@ -82,7 +82,7 @@ def plan_comparison(graph: Graph, base: Experiment, cells: list[Cell]) -> Artifa
         if cell.rival_predictions:
             inputs[f"predict/{number}"] = cell.rival_predictions
     names = [cell.variant.name for cell in cells]
-    settings = CompareSettings(names, base.config.rivals, base.selection.score)
+    settings = CompareSettings(names, list(base.config.rivals), base.selection.score)
     memory_mb = base.tasks.get_workload().estimate_memory_mb()
     return graph.add("compare", settings, inputs, memory_mb=memory_mb)
 

@@ -124,7 +124,7 @@ def _make_report_settings(experiment: Experiment, name: str) -> ExperimentReport
         dropped_dimensions=experiment.allowed.dropped_dimensions,
         cv_folds=config.cv.folds,
         cv_repeats=config.cv.repeats,
-        rivals=config.rivals,
+        rivals=list(config.rivals),
         user_named_positive=config.data.positive is not None,
     )
 

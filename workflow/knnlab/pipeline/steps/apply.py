@@ -4,12 +4,11 @@ from pathlib import Path
 
 from knnlab.features import convert
 from knnlab.features.dataset import Features
-from knnlab.model import FILE, read_model
+from knnlab.model_file import MODEL_FILE, read_model
 from knnlab.pipeline.steps.reading import open_table
 from knnlab.schema.align import align
 from knnlab.schema.columns import Schema
 from knnlab.schema.hints import later_hints
-from knnlab.search.engine import SearchOptions
 from knnlab.store import arrays
 from knnlab.store.files import to_json
 from knnlab.store.task import Task
@@ -27,10 +26,10 @@ def _read(task: Task, out: Path) -> None:
 
 
 def _classify(task: Task, out: Path) -> None:
-    with task.inputs["fit"].open(FILE) as file:
-        model = read_model(file, FILE)
+    with task.inputs["fit"].open(MODEL_FILE) as file:
+        model = read_model(file, MODEL_FILE)
     rows = arrays.load(task.inputs["rows"], Features).values
-    arrays.save(out, model.widen_for(rows).classifier.vote(rows, SearchOptions(task.threads)))
+    arrays.save(out, model.predict_encoded(rows, task.threads))
 
 
 def run(task: Task, out: Path) -> None:

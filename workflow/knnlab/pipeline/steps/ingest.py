@@ -13,13 +13,13 @@ from knnlab.features.groups import BaseGroups, GroupingOptions
 from knnlab.io.generator import generate
 from knnlab.io.readers.request import Hints
 from knnlab.io.table import Table
+from knnlab.model_selection.folds import count_test_rows
 from knnlab.pipeline.steps.features import save_features
 from knnlab.pipeline.steps.reading import open_table
 from knnlab.schema.settings import ColumnSettings
 from knnlab.store import arrays
 from knnlab.store.files import Json
 from knnlab.store.task import Task
-from knnlab.tuning.splits import held_out_count
 
 
 def run(task: Task, out: Path) -> Json:
@@ -91,5 +91,5 @@ def _find_training(task: Task, n_rows: int) -> slice:
     test_rows = task.settings["test_rows"]
     if test_rows is None:
         return slice(n_rows)
-    n_test = held_out_count(n_rows, test_rows["test_ratio"])
+    n_test = count_test_rows(n_rows, test_rows["test_ratio"])
     return slice(n_test, n_rows) if test_rows["method"] == "first" else slice(n_rows - n_test)
