@@ -100,7 +100,7 @@ class Plan:
         def may_be_selected(select_key: str, distance_index: int) -> bool:
             if select_key not in selected_distances:
                 manifest = Artifact("select", select_key).read_manifest()
-                selected_distances[select_key] = manifest["facts"]["spaces"] if manifest else None
+                selected_distances[select_key] = manifest["facts"]["distances"] if manifest else None
             indices = selected_distances[select_key]
             return indices is None or distance_index in indices
 
