@@ -8,11 +8,13 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
 from knnlab import KNNClassifier, KnnlabError
+from knnlab.arrays.column_types import ColumnTypes
 from knnlab.arrays.sparse import to_sparse_rows
-from knnlab.model_selection import rivals
+from knnlab.model_selection import rival_features, rivals
 from knnlab.model_selection.data import LabelledData
-from knnlab.model_selection.split_scalers import fit_scalers
-from knnlab.model_selection.splits import Folds
+from knnlab.model_selection.split_scalers import fit_split_scalers
+from knnlab.model_selection.splits import Splits
+from knnlab.targets.classes import ClassTarget
 
 
 def make_fingerprints(n_rows=300):
@@ -94,16 +96,16 @@ def test_costs_or_a_cutoff_ask_where_the_conventional_class_is_not_the_rarer(par
 @pytest.mark.parametrize("most_dense_cells", [10**7, 0], ids=["small", "large"])
 @pytest.mark.parametrize("name", ["logistic", "forest"])
 def test_a_rival_is_the_same_on_sparse_and_dense_rows(name, most_dense_cells, monkeypatch):
-    monkeypatch.setattr(rivals, "_MOST_DENSE_CELLS", most_dense_cells)
+    monkeypatch.setattr(rival_features, "_MOST_DENSE_CELLS", most_dense_cells)
     rows, labels = make_fingerprints(120)
     rows[:, 0] += 2000 + np.arange(120) % 7  # A year, which the solver needs centred.
-    split = Folds((np.arange(120) >= 80).astype(int)[None])
+    splits = Splits.build([(np.arange(120) >= 80).astype(int)])
 
     def predict(features):
-        data = LabelledData(features, np.zeros(620, int), labels, 2, np.arange(120))
-        return rivals.guesses(
-            name, data, split, fit_scalers(data, split, "zscore"), 1
-        ).probabilities
+        types = ColumnTypes.for_numbers(620)
+        data = LabelledData(features, types, labels, ClassTarget(["a", "b"]), np.arange(120))
+        scalers = fit_split_scalers(data, splits, "zscore")
+        return rivals.fit_rival(name, data, splits, scalers, 1).probabilities
 
     np.testing.assert_allclose(predict(to_sparse_rows(rows)), predict(rows), atol=1e-7)
     assert (predict(rows).argmax(axis=1) == labels[80:]).mean() > 0.8

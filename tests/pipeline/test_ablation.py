@@ -17,9 +17,9 @@ def test_a_variants_numbers_are_those_of_its_config_alone():
     table = study.ablation.set_index("variant")
     assert list(table.index) == ["base", "edited", "noisier"]
     for name, changes in variants.items():
-        alone, own = quick(SMALL | {"split.repeats": 3} | changes), study.variants[name]
-        assert own.summary | {"name": "", "run": ""} == alone.summary | {"name": "", "run": ""}
-        pd.testing.assert_frame_equal(own.predictions, alone.predictions)
+        alone, variant = quick(SMALL | {"split.repeats": 3} | changes), study.variants[name]
+        assert variant.summary | {"name": "", "run": ""} == alone.summary | {"name": "", "run": ""}
+        pd.testing.assert_frame_equal(variant.predictions, alone.predictions)
         gaps = [
             a["accuracy"] - b["accuracy"]
             for a, b in zip(alone.summary["splits"], study.summary["splits"], strict=True)

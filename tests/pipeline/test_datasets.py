@@ -44,8 +44,8 @@ def test_everything_is_learnt_from_the_sample_and_its_flipped_labels(folds):
     settings = {"data.path": write_table("t.csv", rows, labels), "model.scaling": "none"}
     settings |= {"split.method": "kfold", "split.train_size": 60, "split.label_noise": 0.3}
     study = full(settings | ONE_NN | {"cv.folds": folds})
-    for split, own in study.splits.groupby("split"):
-        train = own[own.role == "train"]
+    for split, rows in study.splits.groupby("split"):
+        train = rows[rows.role == "train"]
         x, y = (
             rows[train.row - 1],
             np.where(train.flipped_to == "", labels[train.row - 1], train.flipped_to),
@@ -115,11 +115,13 @@ def test_ranks_are_scipys_and_one_more_data_set_reruns_no_other():
     pd.testing.assert_frame_equal(study.datasets["t3"].predictions, alone.predictions)
     for number, noise in enumerate([0, 0.3]):
         scores = study.ablation[study.ablation["split.label_noise"] == noise].score.to_numpy()
-        scores, own = scores.reshape(7, 3), study.ranks[study.ranks["split.label_noise"] == noise]
+        scores, ranks = scores.reshape(7, 3), study.ranks[study.ranks["split.label_noise"] == noise]
         gaps = (scores - scores[:, :1]).round(12)
-        assert own.mean_rank.tolist() == pytest.approx(stats.rankdata(-scores, axis=1).mean(axis=0))
-        assert (own.wins - own.losses).tolist() == np.sign(gaps).sum(axis=0).tolist()
-        assert own.p[1:].tolist() == pytest.approx([stats.wilcoxon(g).pvalue for g in gaps.T[1:]])
+        assert ranks.mean_rank.tolist() == pytest.approx(
+            stats.rankdata(-scores, axis=1).mean(axis=0)
+        )
+        assert (ranks.wins - ranks.losses).tolist() == np.sign(gaps).sum(axis=0).tolist()
+        assert ranks.p[1:].tolist() == pytest.approx([stats.wilcoxon(g).pvalue for g in gaps.T[1:]])
         friedman = stats.friedmanchisquare(*scores.T).pvalue
         assert study.summary["friedman"][number]["p"] == pytest.approx(friedman)
     assert study.ranks.p_holm.min() == pytest.approx(min(1, 4 * study.ranks.p.min()))

@@ -79,7 +79,7 @@ def change_words(test):
 
 
 @dataclass(frozen=True)
-class Tuned:
+class Learnt:
     """All that a run learnt, and its predictions for the test rows that are never changed."""
 
     summary: dict
@@ -101,7 +101,7 @@ def run(train, test, method, settings):
         {"data.path": "data.csv", "data.label": "label", "cv.folds": 3} | design | settings
     )
     columns = ["predicted", *(f"p_{label}" for label in set(train.label))]
-    return Tuned(
+    return Learnt(
         {key: study.summary[key] for key in ("tried", "selected", "blend", "cutoff")},
         study.cv[["mean", "se"]].round(12).fillna(-1).to_numpy().tolist(),
         study.predictions[columns][:N_UNCHANGED].round(12).to_numpy().tolist(),
@@ -160,7 +160,7 @@ def test_a_third_class_in_the_test_rows_stops_what_needs_two():
     table.loc[len(table) - 1, "label"] = "frud"
     table.to_csv("t.csv", index=False)
     for settings in (AUTO, {"select.by": "f1"}):
-        with pytest.raises(KnnlabError, match=r"training rows have two classes.*also have frud"):
+        with pytest.raises(KnnlabError, match=r"needs two classes.*also have “frud”"):
             quick({"data.path": "t.csv", "split.method": "last"} | settings)
 
 

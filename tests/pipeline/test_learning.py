@@ -1,5 +1,6 @@
 """Learnt distances, blends, the preset and rivals, through the workflow."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -76,7 +77,7 @@ def test_auto_is_the_estimators_and_its_model_is_a_vote_of_training_rows():
     peer = KNNClassifier(preset="auto").fit(rows[train], labels[train])
     assert study.summary["blend"] == peer.blend_
     assert (len(peer.blend_), peer.blend_[0]) == (4, study.summary["selected"])
-    assert len({pick["transform"] for pick in peer.blend_}) > 1
+    assert len({member["transform"] for member in peer.blend_}) > 1
     np.testing.assert_allclose(
         study.predictions.filter(like="p_"), peer.predict_proba(rows[test]), atol=1e-9
     )
@@ -88,15 +89,15 @@ def test_auto_is_the_estimators_and_its_model_is_a_vote_of_training_rows():
     peer.save("m.npz")
     model = load_model("m.npz")
     assert np.array_equal(model.predict_proba(rows), peer.predict_proba(rows))
-    (voters,) = model.classifier.voters(rows[test][:1], Backend())
-    votes = np.bincount([voter.label for voter in voters], [voter.share for voter in voters], 3)
+    (shares,) = model.fitted.explain(rows[test][:1], Backend())
+    votes = np.bincount([share.label for share in shares], [share.share for share in shares], 3)
     np.testing.assert_allclose(votes, model.predict_proba(rows[test][:1])[0])
-    assert len({voter.row for voter in voters}) == len(voters)
+    assert len({share.row for share in shares}) == len(shares)
 
 
-def test_the_published_config_needs_no_preset_and_own_keys_win():
+def test_the_published_config_needs_no_preset_and_the_users_keys_win():
     study = full(table(60)[0] | AUTO | {"model.k": [3, 5], "model.scaling": "zscore"})
-    assert "own model.k won over the preset" in study.summary["notes"][0]
+    assert re.search(r"model\.k.*preset", study.summary["notes"][0])
     assert set(study.cv.k) == {3, 5}
     assert (study.config["model"]["preset"], study.config["select"]["blend"]) == ("textbook", 4)
     assert "nca" in study.config["model"]["transform"]
@@ -143,11 +144,15 @@ def test_rivals_are_scikit_learns_on_the_same_splits_with_the_same_priors(priors
         "forest": RandomForestClassifier(random_state=0),
     }.items():
         model = make_pipeline(StandardScaler(), model).fit(rows[train], labels[train])
-        said = model.classes_[(model.predict_proba(rows[~train]) / sizes).round(12).argmax(axis=1)]
-        own = study.summary["rivals"][name]
-        assert own["score"] == pytest.approx(np.mean(said == labels[~train]))
-        assert own["difference"] == pytest.approx(own["score"] - study.summary["test"]["accuracy"])
-        assert own["low"] < own["difference"] < own["high"]
+        y_pred = model.classes_[
+            (model.predict_proba(rows[~train]) / sizes).round(12).argmax(axis=1)
+        ]
+        rival = study.summary["rivals"][name]
+        assert rival["score"] == pytest.approx(np.mean(y_pred == labels[~train]))
+        assert rival["difference"] == pytest.approx(
+            rival["score"] - study.summary["test"]["accuracy"]
+        )
+        assert rival["low"] < rival["difference"] < rival["high"]
     assert study.ablation is None
 
 
@@ -202,6 +207,6 @@ def test_a_table_with_samples_in_columns_is_the_same_table(name):
         ({"rivals": "svm"}, "use one of logistic, forest"),
     ],
 )
-def test_faults(settings, message):
+def test_settings_that_cannot_work_are_refused(settings, message):
     with pytest.raises(KnnlabError, match=message):
         performed(settings)

@@ -28,11 +28,11 @@ def pipeline(k=1, weights="uniform", scaling="zscore", metric="euclidean", **_):
 
 
 def rows_of(study, split=1):
-    own = study.splits[study.splits.split == split]
-    train = own[own.role == "train"]
+    rows = study.splits[study.splits.split == split]
+    train = rows[rows.role == "train"]
     return (
         train.row.to_numpy() - 1,
-        own[own.role == "test"].row.to_numpy() - 1,
+        rows[rows.role == "test"].row.to_numpy() - 1,
         PredefinedSplit(train.fold),
     )
 
@@ -69,20 +69,20 @@ def test_cv_scores_and_predictions_equal_a_scikit_learn_pipeline(score):
     assert study.predictions.filter(like="p_").to_numpy() == pytest.approx(
         fitted.predict_proba(rows[test])
     )
-    found = study.summary["test"]
+    tested = study.summary["test"]
     assert (
-        found["confusion"]
+        tested["confusion"]
         == metrics.confusion_matrix(labels[test], fitted.predict(rows[test])).tolist()
     )
     assert (
-        found[score]
-        == found["score"]["value"]
+        tested[score]
+        == tested["score"]["value"]
         == pytest.approx(peer(fitted, rows[test], labels[test]))
     )
     report = metrics.classification_report(
         labels[test], fitted.predict(rows[test]), output_dict=True
     )
-    assert list(found["per_class"]["c1"].values()) == pytest.approx(list(report["c1"].values()))
+    assert list(tested["per_class"]["c1"].values()) == pytest.approx(list(report["c1"].values()))
 
 
 def test_nested_cv_equals_scikit_learns():
@@ -92,22 +92,22 @@ def test_nested_cv_equals_scikit_learns():
         {"data.path": write_table("t.csv", rows, labels), "split.method": "kfold", "model": model}
     )
     areas = []
-    for split, own in enumerate(study.summary["splits"], 1):
+    for split, of_split in enumerate(study.summary["splits"], 1):
         train, test, folds = rows_of(study, split)
         grid = {"kneighborsclassifier__n_neighbors": model["k"]}
         peer = GridSearchCV(
             pipeline(), grid, cv=folds, scoring=lambda m, x, y: (m.predict(x) == y).sum()
         )
         peer.fit(rows[train], labels[train])
-        assert own["selected"]["k"] == peer.best_estimator_[-1].n_neighbors
-        assert own["accuracy"] == pytest.approx(
+        assert of_split["selected"]["k"] == peer.best_estimator_[-1].n_neighbors
+        assert of_split["accuracy"] == pytest.approx(
             peer.best_estimator_.score(rows[test], labels[test])
         )
         areas.append(metrics.roc_auc_score(labels[test], peer.predict_proba(rows[test])[:, 1]))
     test = study.summary["test"]
     assert (test["rows"], sorted(study.predictions.row)) == (150, list(range(1, 151)))
     assert test["accuracy"] == pytest.approx(
-        np.mean([own["accuracy"] for own in study.summary["splits"]])
+        np.mean([of_split["accuracy"] for of_split in study.summary["splits"]])
     )
     assert (test["positive_class"], test["roc_auc"]) == ("c1", pytest.approx(np.mean(areas)))
     assert study.summary["cv"]["mean"] == pytest.approx(study.cv.groupby("k")["mean"].mean().max())
@@ -120,9 +120,9 @@ def test_cv_repeats_average_and_keep_the_first_folds():
     assert 0 < (twice.cv["mean"] - once.cv["mean"]).abs().max() < 0.06
 
 
-@pytest.mark.parametrize("own_file", [False, True])
-def test_no_change_to_a_test_row_reaches_the_choice(own_file):
-    (rows, labels), found = blobs(100, spread=2), []
+@pytest.mark.parametrize("has_test_file", [False, True])
+def test_no_change_to_a_test_row_reaches_the_selection(has_test_file):
+    (rows, labels), studies = blobs(100, spread=2), []
     for changed in (False, True):
         if changed:
             rows[70:], labels[70:] = (
@@ -131,12 +131,12 @@ def test_no_change_to_a_test_row_reaches_the_choice(own_file):
             )
             rows[99, 0] = np.nan
         data = {"data.path": write_table("all.csv", rows, labels), "split.method": "last"}
-        if own_file:
+        if has_test_file:
             data = {
                 "data.path": write_table("a.csv", rows[:70], labels[:70]),
                 "data.test_path": write_table("b.csv", rows[70:], labels[70:]),
             }
-        found.append(
+        studies.append(
             quick(
                 data
                 | {
@@ -146,11 +146,11 @@ def test_no_change_to_a_test_row_reaches_the_choice(own_file):
                 }
             )
         )
-    pd.testing.assert_frame_equal(found[0].cv, found[1].cv, check_exact=True)
-    assert found[0].summary["selected"] == found[1].summary["selected"]
+    pd.testing.assert_frame_equal(studies[0].cv, studies[1].cv, check_exact=True)
+    assert studies[0].summary["selected"] == studies[1].summary["selected"]
 
 
-def test_twins_flatter_leave_one_out_unless_they_are_grouped():
+def test_duplicate_rows_make_leave_one_out_optimistic_unless_they_are_grouped():
     path = write_table("t.csv", [0, 0, 10, 10, 20, 20, 30, 30], "AABBAABB")
     settings = {"data.path": path, "split.method": "none", "cv.folds": "loo", "model.k": 1}
     assert quick(settings | {"data.group": "none"}).summary["cv"]["mean"] == 1
@@ -194,7 +194,7 @@ def test_shuffled_labels_stay_at_chance_whatever_the_grid():
             "scaling": ["zscore", "minmax"],
             "editing": ["none", "wilson", "repeated", "multiedit", "condense"],
         }
-        found = quick(
+        summary = quick(
             {
                 "data.path": path,
                 "split": {"method": "kfold", "folds": 3},
@@ -202,8 +202,8 @@ def test_shuffled_labels_stay_at_chance_whatever_the_grid():
                 "model": model,
             }
         ).summary
-        tested.append(found["test"]["accuracy"])
-        tuned.append(found["cv"]["mean"])
+        tested.append(summary["test"]["accuracy"])
+        tuned.append(summary["cv"]["mean"])
     assert np.mean(tested) == pytest.approx(0.5, abs=0.05)
     assert np.mean(tuned) > np.mean(tested) + 0.03  # The optimism that nesting removes.
 
@@ -270,7 +270,7 @@ def test_condense_keeps_few_rows_and_still_gets_all_of_them_right():
 def test_leave_one_out_with_editing_is_limited():
     settings = {"cv.folds": "loo", "model.editing": "wilson"}
     assert quick(settings | {"generate.per_class": 10}).summary["cv"]["mean"] > 0.9
-    with pytest.raises(KnnlabError, match=r"2,100 parts.*10 folds"):
+    with pytest.raises(KnnlabError, match=r"2,100 splits.*10 folds"):
         quick(settings | {"generate.per_class": 1000})
 
 

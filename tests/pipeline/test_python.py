@@ -28,7 +28,9 @@ def test_a_frame_keeps_its_types_and_its_run_is_cached_and_archived(monkeypatch,
     frame.index = pd.Index(rows[:, 1], name="weight")
     study = knnlab.run(frame, label="kind", name="mine", model={"k": range(1, 4)})
     assert (study.summary["data"]["features"], set(study.cv["k"])) == (["x", "ward"], {1, 2, 3})
-    assert knnlab.load_model("results/mine/model.npz").schema.levels.astype(bool).tolist() == [
+    assert knnlab.load_model("results/mine/model.npz").schema.column_types.n_categories.astype(
+        bool
+    ).tolist() == [
         False,
         True,
     ]
@@ -49,6 +51,6 @@ def test_a_study_prints_briefly_and_finds_its_artifacts():
     assert study._repr_html_().count("<img") == 5
     (folder,) = study.steps.query("step == 'neighbours' and parts == 'inner'")["folder"]
     with np.load(Path(folder, "neighbours.npz")) as arrays:
-        assert arrays["rows"].shape == (84, 32)
+        assert arrays["indices"].shape == (84, 32)
     mean = np.average(study.cv_folds["score"], weights=study.cv_folds["rows"])
     assert mean == pytest.approx(study.summary["cv"]["mean"])

@@ -42,8 +42,10 @@ def test_every_figure_is_scikit_learns_and_the_headline_counts_flags():
         "cost": np.mean(20 * (actual & ~said) + (said & ~actual)),
     }
     binary = study.summary["test"]["binary"]
-    assert {name: own["value"] for name, own in binary.items()} == pytest.approx(expected)
-    assert all(own["interval"][0] <= own["value"] <= own["interval"][1] for own in binary.values())
+    assert {name: score["value"] for name, score in binary.items()} == pytest.approx(expected)
+    assert all(
+        score["interval"][0] <= score["value"] <= score["interval"][1] for score in binary.values()
+    )
     assert f"finds {(actual & said).sum()} of the 18 “fraud”" in study.provenance["answer"]
     assert "few_positives" in codes(study)
     assert (list(table.columns[:3]), study.summary["data"]["features"]) == (
@@ -106,8 +108,8 @@ def test_by_default_uneven_classes_are_judged_by_a_score_that_suits_them():
 def test_a_rival_gets_the_cut_off_rule():
     settings = rare(2000)[0] | {"rivals": "logistic", "select.score": "balanced_accuracy"}
     plain, tuned = (
-        full(settings | own).summary["rivals"]["logistic"]
-        for own in ({}, {"select.cutoff": "tuned"})
+        full(settings | change).summary["rivals"]["logistic"]
+        for change in ({}, {"select.cutoff": "tuned"})
     )
     assert tuned["score"] > plain["score"] + 0.08
     assert abs(tuned["difference"]) < 0.1
