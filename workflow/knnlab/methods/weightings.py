@@ -14,7 +14,7 @@ class Weighting:
     `weigh` takes the distances (queries, k), nearest first, and returns weights of that shape, of
     which the nearest must be positive. If it `uses_next_distance`, it also takes k, and gets one
     more column with the distance of the next row, or inf. If it `uses_temperature`, it gets the
-    distances divided by `model.temperature`.
+    distances divided by `model.temperature`, for which {temperature} in its description stands.
     """
 
     description: str
@@ -37,7 +37,7 @@ WEIGHTINGS = {
         uses_next_distance=True,
     ),
     "softmax": Weighting(
-        "votes weighted by exp(-d / temperature)",
+        "votes weighted by exp(-d / {temperature})",
         defer("knnlab.targets.weightings", "weigh_by_softmax"),
         uses_temperature=True,
     ),

@@ -1,1 +1,1 @@
-"""Results for people: tables, findings, figures, the page and the terminal's ending."""
+"""The tables, figures and texts that a run publishes. They read the steps' results, and fit nothing."""

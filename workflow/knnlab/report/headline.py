@@ -2,188 +2,244 @@
 
 from collections import Counter
 
-import numpy as np
-
-from knnlab.evaluation.scoring import tally
 from knnlab.methods.candidates import SelectedModel
 from knnlab.methods.scores import SCORES
+from knnlab.records.evaluation import ClassificationScores
+from knnlab.report.baseline import describe_baseline, is_better_than_baseline
+from knnlab.report.class_scores import count_positives
+from knnlab.report.comparison import Comparison, Verdict
+from knnlab.report.descriptions import describe_tested_rows
+from knnlab.report.formatting import format_score
 from knnlab.report.results import Results
-from knnlab.store.files import Json
-from knnlab.text.phrases import format_count, format_list, shorten
+from knnlab.report.sentences import fill, fill_plural, join_with_and
+from knnlab.text.phrases import format_list, shorten
 
-RIVALS = {"logistic": "logistic regression", "forest": "the random forest"}
-
-
-def figure(name: str, value: float) -> str:
-    """A rate as a percentage, and any other score as a number."""
-    if SCORES[name].rates is None:
-        return f"{value:.3f}"
-    return f"{value:.2%}" if 0.9995 <= value < 1 else f"{value:.1%}"
-
-
-def _amount(results: Results, name: str, value: float) -> str:
-    words = SCORES[name].describe(results.positive_name)
-    if SCORES[name].rates:
-        return f"{figure(name, value)} {words}"
-    return f"{'an' if words[0] in 'aeiou' else 'a'} {words} of {figure(name, value)}"
-
-
-def _spread(score: Json) -> str:
-    ends = (figure(score["name"], end) for end in score["interval"] or ())
-    return f" (95% interval {' to '.join(ends)})" if score["interval"] else ""
-
-
-def tested_rows(results: Results) -> str:
-    rows, splits = len(results.outcomes.row), len(results.parts)
-    if splits == 1:
-        return format_count(rows, "test row")
-    return f"{format_count(rows, 'test prediction')} in {splits} splits"
-
-
-def clears_baseline(score: Json) -> bool:
-    """Whether all of a test score's interval is better than the baseline."""
-    sign = SCORES[score["name"]].sign
-    return all(sign * (end - score["baseline"]) > 0 for end in score["interval"])
-
-
-def baseline_words(name: str) -> str:
-    if SCORES[name].needs_probabilities:
-        return "giving every row the same probabilities"
-    return "always answering the commonest class"
-
-
-def _size(choice: SelectedModel) -> str:
-    ks = "k = " + ", ".join(map(str, sorted({pick.k for pick in choice.weights})))
-    return ks if len(choice.weights) == 1 else f"a blend of {len(choice.weights)} distances ({ks})"
+_RIVALS_IN_A_SENTENCE = {"logistic": "logistic regression", "forest": "the random forest"}
+# The verdict is on the rival, and the clause is about the kNN.
+_RIVAL_CLAUSES = {
+    Verdict.BETTER: "it loses to {rivals}",
+    Verdict.WORSE: "it beats {rivals}",
+    Verdict.NOT_DIFFERENT: "it is not clearly different from {rivals}",
+    Verdict.NOT_TESTED: "it could not be tested against {rivals}",
+}
+# By the outcome, and by whether the balanced accuracy gives the verdict in place of the accuracy.
+_VERDICTS = {
+    ("better", False): (
+        "On {rows}, {model} predicts “{label}” with {score} (95% interval {low} to {high}), "
+        "against {baseline} for {strategy}."
+    ),
+    ("not_better", False): (
+        "On {rows}, {model} predicts “{label}” with {score} (95% interval {low} to {high}), which "
+        "is not clearly better than the {baseline} for {strategy}."
+    ),
+    ("no_interval", False): (
+        "On {rows}, {model} predicts “{label}” with {score}, against {baseline} for {strategy}. "
+        "There is no interval and no verdict, because {reason}."
+    ),
+    ("better", True): (
+        "On {rows}, {model} predicts “{label}” with {score}. The classes are uneven, so it is "
+        "judged by its {balanced} (95% interval {low} to {high}), against {baseline} for "
+        "{strategy}."
+    ),
+    ("not_better", True): (
+        "On {rows}, {model} predicts “{label}” with {score}. The classes are uneven, so it is "
+        "judged by its {balanced} (95% interval {low} to {high}), which is not clearly better than "
+        "the {baseline} for {strategy}."
+    ),
+    ("no_interval", True): (
+        "On {rows}, {model} predicts “{label}” with {score}. The classes are uneven, so it is "
+        "judged by its {balanced}, against {baseline} for {strategy}. There is no interval and no "
+        "verdict, because {reason}."
+    ),
+}
 
 
-def is_one_model(results: Results) -> bool:
-    """Whether every split made the kept model's picks."""
-    return all(own.weights == results.choice.weights for own in results.choices)
+def compose_answer(results: Results) -> str:
+    """Return the verdict, followed by what else a reader must know of it."""
+    if results.test is None:
+        return _describe_untested_model(results)
+    sentences = [_give_verdict(results, results.test)]
+    if results.is_about_positives:
+        sentences += _describe_positives(results, results.test)
+    if results.rivals:
+        sentences.append(_describe_rivals(results, results.rivals))
+    if not results.is_one_model:
+        sentences.append(_describe_split_models(results))
+    return " ".join(sentences)
 
 
-def splits_choices(results: Results) -> str:
-    ks = Counter(own.first.k for own in results.choices).most_common()
-    times = (f"{k}" + f" ({number} times)" * (number > 1) for k, number in sorted(ks))
-    lead = "The splits' first picks had" if results.criteria.blend > 1 else "The splits chose"
-    chose = f"{lead} k = {format_list(times, 8)}"
-    if len(ks) == 1:
-        chose = f"{lead} k = {ks[0][0]}, but differ in other settings"
-    return f"{chose}; the kept model has {_size(results.choice)}."
+def _describe_amount(results: Results, name: str, value: float) -> str:
+    """Return a phrase such as "97.2% accuracy" or "ROC AUC 0.912"."""
+    template = "{value} {score}" if SCORES[name].rates else "{score} {value}"
+    return fill(template, score=results.describe_score(name), value=format_score(name, value))
 
 
-def _verdict(results: Results, test: Json) -> str:
-    """The first sentence."""
-    own, judged = test["score"], results.judged
-    model = (
-        f"with {_size(results.choice)}" if is_one_model(results) else "tuned afresh in each split"
-    )
-    start = (
-        f"On {tested_rows(results)}, k-nearest neighbours {model} predicts "
-        f"“{shorten(results.schema.label)}”"
-    )
-    if own["value"] is None:
-        return f"{start}, but has no {results.score_words}, because {own['no_interval']}."
-    start += f" with {_amount(results, own['name'], own['value'])}"
-    if judged != own:
-        start += ". The classes are uneven, so it is judged by its "
-        start += _amount(results, judged["name"], judged["value"])
-    chance = f"{figure(judged['name'], judged['baseline'])} for {baseline_words(judged['name'])}"
-    if not judged["interval"]:
-        return (
-            f"{start}, against {chance}. There is no interval and no verdict, because "
-            f"{judged['no_interval']}."
+def _describe_size(model: SelectedModel) -> str:
+    """Return a phrase that gives a model's k, or those of its ensemble members."""
+    ks = ", ".join(map(str, sorted({member.k for member in model.members})))
+    return fill_plural("k = {ks}", "a blend of {n} distances (k = {ks})", len(model.weights), ks=ks)
+
+
+def _name_final_model(results: Results) -> str:
+    return fill("k-nearest neighbours with {size}", size=_describe_size(results.final_model))
+
+
+def _describe_untested_model(results: Results) -> str:
+    model = _name_final_model(results)
+    label = shorten(results.schema.label)
+    cv_score = results.get_cv_score(results.score_name)
+    if cv_score is None:
+        return fill(
+            "A model was fitted in which {model} predicts “{label}”, but it was not scored.",
+            model=model,
+            label=label,
         )
-    verdict = "against" if clears_baseline(judged) else "which is not clearly better than the"
-    return f"{start}{_spread(judged)}, {verdict} {chance}."
-
-
-def is_about_positives(results: Results) -> bool:
-    """Whether one of two classes is what the user is after."""
-    is_asked = (
-        results.settings.user_named_positive
-        or results.criteria.cutoff
-        or SCORES[results.score].of != "classes"
+    return fill(
+        "In cross-validation, {model} predicts “{label}” with {score} (standard error {se}); there "
+        "was no test set.",
+        model=model,
+        label=label,
+        score=_describe_amount(results, results.score_name, cv_score.mean),
+        se=format_score(results.score_name, abs(cv_score.se)),
     )
-    return results.positive is not None and bool(is_asked or results.is_uneven)
 
 
-def _flags(results: Results) -> list[str]:
-    own, positive = results.outcomes, results.positive
-    assert positive is not None
-    found, present, flagged = tally(own.y_true, own.y_pred, 2)[:, positive].tolist()
-    name, rows = f"“{shorten(results.classes[positive])}”", len(own.row)
-    if not flagged:
-        return [f"It flags no row, and so finds none of the {present:,} {name}."]
-    share = (
-        f"{flagged / rows:.0%}"
-        if 0.095 <= flagged / rows <= 0.995
-        else f"{100 * flagged / rows:.2g}%".replace("1e+02", "100")
-    )
-    text = f"It flags {share} of rows and finds {found:,} of the {present:,} {name}"
-    text += " over all splits" * (len(results.parts) > 1)
-    if present:
-        text += (
-            f"; {found / flagged:.0%} of its flags are right, "
-            f"{found * rows / flagged / present:.1f} times the base rate"
-        )
-    rule = results.criteria.cutoff
-    if not (rule and rule.constrained_rate and results.test):
-        return [f"{text}."]
-    got = results.test["binary"][rule.constrained_rate] | {"name": rule.constrained_rate}
-    return [
-        f"{text}.",
-        f"The cut-off was set for a {rule.constrained_rate} of {rule.minimum:.1%} in cross-validation; "
-        "on the "
-        f"test rows it is {got['value']:.1%}{_spread(got)}.",
-    ]
-
-
-def rivals_verdict(results: Results) -> list[str]:
-    if not (contest := results.rivals):
-        return []
-    sides: dict[str, list[str]] = {}
-    for row in contest.rows[1:]:
-        value = "no score" if row["score"] is None else figure(results.score, row["score"])
-        sides.setdefault(contest.verdict(row).split(":")[0], []).append(
-            f"{RIVALS[row['variant']]} ({value})"
-        )
-    phrases = {
-        "better": "it loses to {}",
-        "worse": "it beats {}",
-        "not different": "it is not clearly different from {}",
-        "not tested": "it could not be tested against {}",
+def _give_verdict(results: Results, test: ClassificationScores) -> str:
+    if results.is_one_model:
+        model = _name_final_model(results)
+    else:
+        model = fill("k-nearest neighbours tuned afresh in each split")
+    fields = {
+        "rows": describe_tested_rows(results),
+        "model": model,
+        "label": shorten(results.schema.label),
     }
-    said = (
-        text.format(" and ".join(sides[side])) for side, text in phrases.items() if side in sides
-    )
-    return [f"In {results.score_words}, {'; '.join(said)}."]
-
-
-def sentences(results: Results) -> list[str]:
-    """The verdict first."""
-    if results.test:
-        found = [_verdict(results, results.test)]
-        found += _flags(results) if is_about_positives(results) else []
-        return (
-            found
-            + rivals_verdict(results)
-            + [splits_choices(results)] * (not is_one_model(results))
+    if test.score.value is None:
+        return fill(
+            "On {rows}, {model} predicts “{label}”, but has no {score}, because {reason}.",
+            score=results.describe_score(test.score.name),
+            reason=test.score.no_interval,
+            **fields,
         )
-    model = (
-        f"k-nearest neighbours with {_size(results.choice)} predicts "
-        f"“{shorten(results.schema.label)}”"
+
+    judged = results.verdict_score
+    assert judged.value is not None
+    assert judged.baseline is not None
+    if judged.interval is None:
+        outcome = "no_interval"
+    else:
+        outcome = "better" if is_better_than_baseline(judged) else "not_better"
+        fields["low"] = format_score(judged.name, judged.interval[0])
+        fields["high"] = format_score(judged.name, judged.interval[1])
+    return fill(
+        _VERDICTS[outcome, judged.name != test.score.name],
+        score=_describe_amount(results, test.score.name, test.score.value),
+        balanced=_describe_amount(results, judged.name, judged.value),
+        baseline=format_score(judged.name, judged.baseline),
+        strategy=describe_baseline(judged.name),
+        reason=judged.no_interval,
+        **fields,
     )
-    if not results.cv:
-        return [f"A model was fitted in which {model}, but it was not scored."]
-    own = results.selection["cv"][results.score]
-    error = figure(results.score, float(np.abs(own["se"])))
-    amount = _amount(results, results.score, own["mean"])
-    return [
-        f"In cross-validation, {model} with {amount} (standard error "
-        f"{error}); there was no test set."
+
+
+def _format_share(share: float) -> str:
+    """Return a share as a whole percentage, or if it is small, to two significant digits."""
+    return f"{share:.0%}" if share >= 0.095 else f"{100 * share:.2g}%"
+
+
+def _describe_positives(results: Results, test: ClassificationScores) -> list[str]:
+    """Return how many of the positive class the model finds, and at what price."""
+    assert results.positive is not None
+    counts = count_positives(results.predictions, results.positive)
+    name = shorten(results.classes[results.positive])
+    if not counts.n_predicted_positive:
+        template = "It predicts no row positive, and so finds none of the {n:,} “{name}”."
+        return [fill(template, n=counts.n_positives, name=name)]
+
+    if not counts.n_positives:
+        template = "It predicts {share} of rows positive, but no test row is “{name}”."
+    elif results.has_several_splits:
+        template = (
+            "It predicts {share} of rows positive and finds {counts.n_true_positives:,} of the "
+            "{counts.n_positives:,} “{name}” over all splits; {counts.precision:.0%} of its "
+            "positive predictions are right, {counts.lift:.1f} times the base rate."
+        )
+    else:
+        template = (
+            "It predicts {share} of rows positive and finds {counts.n_true_positives:,} of the "
+            "{counts.n_positives:,} “{name}”; {counts.precision:.0%} of its positive predictions "
+            "are right, {counts.lift:.1f} times the base rate."
+        )
+    sentences = [
+        fill(template, share=_format_share(counts.predicted_share), counts=counts, name=name)
     ]
+    rule = results.selection_settings.cutoff
+    if rule and rule.constrained_rate:
+        sentences += _describe_constraint(test, rule.constrained_rate, rule.minimum)
+    return sentences
 
 
-def answer(results: Results) -> str:
-    return " ".join(sentences(results))
+def _describe_constraint(test: ClassificationScores, rate: str, minimum: float) -> list[str]:
+    """Return how the rate that constrained the cut-off held up, if the test rows define it."""
+    reached = test.binary[rate]
+    if reached.value is None:
+        return []
+    fields = {"rate": SCORES[rate].description, "minimum": minimum, "value": reached.value}
+    if reached.interval is None:
+        template = (
+            "The cut-off was set for a {rate} of {minimum:.1%} in cross-validation; on the test "
+            "rows it is {value:.1%}."
+        )
+    else:
+        template = (
+            "The cut-off was set for a {rate} of {minimum:.1%} in cross-validation; on the test "
+            "rows it is {value:.1%} (95% interval {low} to {high})."
+        )
+        fields["low"] = format_score(rate, reached.interval[0])
+        fields["high"] = format_score(rate, reached.interval[1])
+    return [fill(template, **fields)]
+
+
+def _describe_rivals(results: Results, rivals: Comparison) -> str:
+    rivals_by_verdict: dict[Verdict | None, list[str]] = {}
+    for row in rivals.rows[1:]:
+        score = fill("no score") if row.score is None else format_score(rivals.score, row.score)
+        rival = f"{_RIVALS_IN_A_SENTENCE[row.variant]} ({score})"
+        rivals_by_verdict.setdefault(rivals.judge(row), []).append(rival)
+    clauses = [
+        fill(template, rivals=join_with_and(rivals_by_verdict[verdict]))
+        for verdict, template in _RIVAL_CLAUSES.items()
+        if verdict in rivals_by_verdict
+    ]
+    score_words = results.describe_score(rivals.score)
+    return fill("In {score}, {clauses}.", score=score_words, clauses="; ".join(clauses))
+
+
+def _describe_split_models(results: Results) -> str:
+    """Return the ks that the splits selected, beside the final model's."""
+    n_splits_by_k = Counter(model.first.k for model in results.split_models)
+    is_ensemble = results.selection_settings.blend > 1
+    if len(n_splits_by_k) == 1:
+        ks = [str(k) for k in n_splits_by_k]
+        if is_ensemble:
+            template = (
+                "The splits' first ensemble members had k = {ks}, but differ in other settings; "
+                "the final model has {size}."
+            )
+        else:
+            template = (
+                "The splits chose k = {ks}, but differ in other settings; the final model has "
+                "{size}."
+            )
+    else:
+        ks = [
+            fill_plural("{k}", "{k} ({n} times)", n_splits, k=k)
+            for k, n_splits in sorted(n_splits_by_k.items())
+        ]
+        if is_ensemble:
+            template = (
+                "The splits' first ensemble members had k = {ks}; the final model has {size}."
+            )
+        else:
+            template = "The splits chose k = {ks}; the final model has {size}."
+    return fill(template, ks=format_list(ks), size=_describe_size(results.final_model))

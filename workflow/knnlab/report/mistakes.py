@@ -1,91 +1,137 @@
-"""The most confident mistakes with their voters, as the page shows them."""
+"""The most confident mistakes with their neighbours, as the page shows them."""
 
 import base64
 import io
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from knnlab.arrays.types import Floats
 from knnlab.features.terms import shared_terms
-from knnlab.io.table import Picture
+from knnlab.records.testing import ExplainedPrediction, VoteShare
 from knnlab.report.results import Results
+from knnlab.report.sentences import fill
 from knnlab.schema.prose import EXCERPT
-from knnlab.store.files import Json
 
-_MOST_VOTERS, _MOST_CAPTIONED, _THUMBNAIL = 7, 5, 64
-
-
-def _thumbnail(results: Results, form: Picture, row: int, low: float, high: float) -> str:
-    """As a PNG in base 64, with those values as black and white."""
-    from PIL import Image
-
-    shape = (form.height, form.width, form.channels)
-    values = np.nan_to_num(results.features.values[row].astype(float), nan=low)
-    shades = ((values - low) * 255 / (high - low or 1)).clip(0, 255).round().astype(np.uint8)
-    pixels = shades.reshape(shape, order="F" if form.by_columns else "C")
-    image, content = Image.fromarray(pixels if form.channels == 3 else pixels[..., 0]), io.BytesIO()
-    image.thumbnail((_THUMBNAIL, _THUMBNAIL))
-    image.save(content, "PNG")
-    return base64.b64encode(content.getvalue()).decode()
+_MOST_NEIGHBOURS = 7
+_MOST_NEIGHBOURS_WITH_CONTENT = 5  # An excerpt or an image takes more room.
+_THUMBNAIL_PIXELS = 64
+_ROWS_FOR_PIXEL_RANGE = 500
 
 
-class _Cards:
+@dataclass(frozen=True)
+class ShownRow:
+    """A row's `number` and `identifiers`, with a document's `excerpt` or an `image` in base 64."""
+
+    number: str
+    identifiers: list[str]
+    excerpt: str | None = None
+    image: str | None = None
+
+
+@dataclass(frozen=True)
+class ShownNeighbour:
+    """A neighbour and its `share` of the vote. A document has `terms` in common with the mistake."""
+
+    row: ShownRow
+    label: str
+    distance: float
+    share: float
+    terms: list[str]
+
+
+@dataclass(frozen=True)
+class MistakeCard:
+    """A wrong prediction, with the first of its `neighbours` and the votes of the `others`."""
+
+    row: ShownRow
+    split: int
+    true_label: str
+    predicted_label: str
+    probability: float
+    neighbours: list[ShownNeighbour]
+    others: list[VoteShare]
+
+
+def make_mistake_cards(results: Results) -> list[MistakeCard]:
+    """Return a card for each of the mistakes that `predict` explained."""
+    if not results.test:
+        return []
+    maker = _CardMaker(results)
+    return [maker.make_card(mistake) for mistake in results.predict_result.mistakes]
+
+
+class _CardMaker:
     def __init__(self, results: Results) -> None:
-        self._results, schema = results, results.schema
-        self._picture = None if schema.is_sparse else schema.picture
-        if self._picture:
-            some = results.features.values[:: max(1, len(results.rows.labels) // 500)]
-            self._range = float(np.nanmin(some)), float(np.nanmax(some))
-        if schema.cuts:
-            self._weights = results.first_preprocessor(results.selected.distance).scaler.scale
+        self._results = results
+        self._picture = None if results.schema.is_sparse else results.schema.picture
 
-    def _looks(self, row: int) -> Json:
+    def make_card(self, mistake: ExplainedPrediction) -> MistakeCard:
         results = self._results
-        return {
-            "row": results.rows.numbers[row],
-            "names": [
-                own[row]
-                for name, own in results.identifiers.items()
-                if (name != EXCERPT or not results.schema.cuts)
-                and own[row] != str(results.rows.numbers[row])
-            ],
-            "text": results.identifiers[EXCERPT][row] if results.schema.cuts else None,
-            "picture": _thumbnail(results, self._picture, row, *self._range)
-            if self._picture
-            else None,
-        }
+        predictions = results.predictions
+        row = int(predictions.row[mistake.position])
+        y_pred = predictions.y_pred[mistake.position]
+        has_content = self._picture or results.is_text
+        n_shown = _MOST_NEIGHBOURS_WITH_CONTENT if has_content else _MOST_NEIGHBOURS
+        return MistakeCard(
+            row=self._show_row(row),
+            split=int(predictions.split[mistake.position]) + 1,
+            true_label=results.classes[predictions.y_true[mistake.position]],
+            predicted_label=results.classes[y_pred],
+            probability=float(predictions.probabilities[mistake.position, y_pred]),
+            neighbours=[self._show_neighbour(vote, row) for vote in mistake.neighbours[:n_shown]],
+            others=mistake.neighbours[n_shown:],
+        )
 
-    def _voter(self, voter: Json, asked: int) -> Json:
-        results, row = self._results, voter["row"]
-        own: Json = {
-            "row": f"{voter['n_rows']:,} tied rows",
-            "names": [],
-            "text": None,
-            "picture": None,
-        }
-        own = own if row is None else self._looks(row)
+    def _show_row(self, row: int) -> ShownRow:
+        results = self._results
+        number = str(results.rows.numbers[row])
+        cells = {name: column[row] for name, column in results.identifiers.items()}
+        excerpt = cells.pop(EXCERPT) if results.is_text else None
+        identifiers = [cell for cell in cells.values() if cell and cell != number]
+        return ShownRow(number, identifiers, excerpt, self._make_thumbnail(row))
+
+    def _show_neighbour(self, vote: VoteShare, mistaken_row: int) -> ShownNeighbour:
+        results = self._results
         terms = []
-        if results.schema.cuts and row is not None:
-            counts = results.features.values
-            terms = shared_terms(
-                counts[[asked]], counts[[row]], self._weights, results.schema.terms
-            )
-        return voter | own | {"label": results.classes[voter["label"]], "terms": terms}
+        if vote.row is None:
+            row = ShownRow(fill("{n:,} tied rows", n=vote.n_rows), [])
+        else:
+            row = self._show_row(vote.row)
+            if results.is_text:
+                counts = results.data.features
+                vocabulary = results.schema.terms
+                terms = shared_terms(
+                    counts[[mistaken_row]], counts[[vote.row]], self._term_weights, vocabulary
+                )
+        return ShownNeighbour(row, results.classes[vote.label], vote.distance, vote.share, terms)
 
-    def of(self, mistake: Json) -> Json:
-        results, place, voters = self._results, mistake["position"], mistake["neighbours"]
-        own = results.outcomes
-        row, predicted = int(own.row[place]), own.y_pred[place]
-        most = _MOST_CAPTIONED if self._picture or results.schema.cuts else _MOST_VOTERS
-        return self._looks(row) | {
-            "split": own.split[place] + 1,
-            "actual": results.classes[own.y_true[place]],
-            "predicted": results.classes[predicted],
-            "probability": own.probabilities[place, predicted],
-            "voters": [self._voter(voter, row) for voter in voters[:most]],
-            "others": voters[most:],
-        }
+    @cached_property
+    def _term_weights(self) -> Floats:
+        return self._results.load_term_weights(self._results.final_model.first.distance)
 
+    @cached_property
+    def _pixel_range(self) -> tuple[float, float]:
+        """The values to show as black and as white, from a sample of the images."""
+        images = self._results.data.features
+        sample = images[:: max(1, len(images) // _ROWS_FOR_PIXEL_RANGE)]
+        return float(np.nanmin(sample)), float(np.nanmax(sample))
 
-def cards(results: Results) -> list[Json]:
-    mistakes = results.inputs["predict"].facts["mistakes"] if results.test else []
-    return list(map(_Cards(results).of, mistakes)) if mistakes else []
+    def _make_thumbnail(self, row: int) -> str | None:
+        """Return a row's image as a PNG in base 64, or None unless the rows are images."""
+        picture = self._picture
+        if picture is None:
+            return None
+        from PIL import Image
+
+        black, white = self._pixel_range
+        values = np.nan_to_num(self._results.data.features[row].astype(float), nan=black)
+        shades = ((values - black) * 255 / (white - black or 1)).clip(0, 255).round()
+        shape = (picture.height, picture.width, picture.channels)
+        pixels = shades.astype(np.uint8).reshape(shape, order="F" if picture.by_columns else "C")
+        image = Image.fromarray(pixels if picture.channels == 3 else pixels[..., 0])
+        image.thumbnail((_THUMBNAIL_PIXELS, _THUMBNAIL_PIXELS))
+        content = io.BytesIO()
+        image.save(content, "PNG")
+        return base64.b64encode(content.getvalue()).decode()

@@ -1,5 +1,6 @@
 """The report of a study over several data sets. Each of them has a report of its own."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from urllib.parse import quote
@@ -7,162 +8,230 @@ from urllib.parse import quote
 from knnlab import __version__
 from knnlab.constants import LEVEL
 from knnlab.diagnostics.finding import Finding
-from knnlab.report import figures, page, provenance, tables, terminal
-from knnlab.report.comparison import Comparison, p_value, span
-from knnlab.report.csv_text import cells, render
-from knnlab.report.ranking import Ranking
+from knnlab.records.report import BaseReportSettings, OverviewSettings
+from knnlab.report.ablation_tables import write_ablation, write_ranks
+from knnlab.report.comparison import Comparison, concatenate_comparisons, load_ablation
+from knnlab.report.comparison_text import describe_compared_score, list_pairing_notes
+from knnlab.report.figures import draw_overview_figures
+from knnlab.report.formatting import format_interval, format_table_score
+from knnlab.report.methods.comparisons import describe_ablation
+from knnlab.report.page import render_page
+from knnlab.report.provenance import build_overview_provenance
+from knnlab.report.ranking import Ranking, rank_variants
+from knnlab.report.ranking_text import describe_friedman_tests, summarize_ranking, tabulate_ranking
+from knnlab.report.records import BaseReportResult, DatasetSummary
+from knnlab.report.sentences import fill
+from knnlab.report.terminal_layout import (
+    LINES_ABOVE_TABLE_ROWS,
+    SCREEN_LINES,
+    lay_out_ending,
+    lay_out_table,
+    wrap_item,
+)
+from knnlab.report.text_table import (
+    DATASET_COLUMN,
+    INTERVAL_COLUMN,
+    SCORE_COLUMN,
+    Column,
+    TextTable,
+)
 from knnlab.store.files import FORMAT, Json, to_json
+from knnlab.store.records import read_result, read_settings
 from knnlab.store.task import Task
 from knnlab.text.phrases import format_count, format_list, shorten
 
 
-def _brief(folder: str, summary: Json) -> Json:
-    """Of a data set's experiment as written, with no variant or condition."""
-    data, test, cv = summary["data"], summary["test"], summary["cv"]
+@dataclass(frozen=True)
+class _Dataset:
+    name: str
+    folder: str
+    summary: DatasetSummary
+    findings: list[Finding]
+
+
+@dataclass(frozen=True)
+class _Study:
+    name: str
+    datasets: list[_Dataset]
+    comparison: Comparison
+    ranking: Ranking
+
+
+def write_overview(settings: OverviewSettings, task: Task, out: Path) -> None:
+    """Write the tables, the figures, the page, the summaries, the config and the provenance."""
+    study = _load_study(settings, task)
+    comparison = study.comparison
+    ranking = study.ranking
+    write_ablation(comparison, out)
+    write_ranks(ranking.list_rows(), out)
+    formats = settings.study.config["report"]["figures"]
+    findings = draw_overview_figures(comparison, ranking, out, formats)
+
+    notes = _list_notes(study)
+    answer = summarize_ranking(ranking) if ranking.tested else _summarize_scores(study)
+    provenance = build_overview_provenance(settings, task, answer)
+    page = render_page(
+        "overview.html",
+        out,
+        provenance,
+        other_files=[],
+        findings=findings,
+        notes=notes,
+        score=describe_compared_score(comparison),
+        ablation=comparison if len(comparison.rows) > len(study.datasets) else None,
+        ranks_table=tabulate_ranking(ranking) if ranking.tested else None,
+        friedman_tests=describe_friedman_tests(ranking),
+        datasets_table=_tabulate_datasets(study),
+        links={dataset.name: quote(f"{dataset.folder}/report.html") for dataset in study.datasets},
+        methods=_compose_methods(study),
+    )
+    (out / "report.html").write_bytes(page.encode())
+    (out / "summary.txt").write_bytes(_render_terminal_summary(study, notes, answer).encode())
+    (out / "summary.json").write_bytes(to_json(_build_summary(study, task.key, notes, findings)))
+    (out / "provenance.json").write_bytes(to_json(provenance))
+    (out / "config.yaml").write_bytes(settings.study.config_yaml.encode())
+
+
+def _load_study(settings: OverviewSettings, task: Task) -> _Study:
+    datasets = []
+    comparisons = []
+    artifacts = zip(task.all_of("dataset"), task.all_of("compare"), strict=True)
+    for entry, (report, compare) in zip(settings.datasets, artifacts, strict=True):
+        result = read_result(report, BaseReportResult)
+        folder = f"datasets/{entry.folder}"
+        datasets.append(_Dataset(entry.name, folder, result.summary, result.findings))
+        report_settings = read_settings(report, BaseReportSettings)
+        comparisons.append(load_ablation(report_settings, compare, result.variant_findings))
+    comparison = concatenate_comparisons(comparisons)
+    return _Study(settings.name, datasets, comparison, rank_variants(comparison))
+
+
+def _summarize_scores(study: _Study) -> str:
+    """Return the answer of a study in which no variant was tested."""
+    datasets = format_count(len(study.datasets), "data set")
+    scores = {}
+    for dataset in study.datasets:
+        if dataset.summary.score is None:
+            return fill("A model was fitted to each of {datasets}.", datasets=datasets)
+        scores[dataset.name] = dataset.summary.score
+    if study.comparison.measured_on == {"test"}:
+        template = (
+            "Over {datasets}, k-nearest neighbours reaches a mean test {score} of {mean:.4f}, from "
+            "{low:.4f} on {lowest} to {high:.4f} on {highest}."
+        )
+    else:
+        template = (
+            "Over {datasets}, k-nearest neighbours reaches a mean test or CV {score} of "
+            "{mean:.4f}, from {low:.4f} on {lowest} to {high:.4f} on {highest}."
+        )
+    lowest = min(scores, key=scores.__getitem__)
+    highest = max(scores, key=scores.__getitem__)
+    return fill(
+        template,
+        datasets=datasets,
+        score=describe_compared_score(study.comparison),
+        mean=fmean(scores.values()),
+        low=scores[lowest],
+        lowest=shorten(lowest),
+        high=scores[highest],
+        highest=shorten(highest),
+    )
+
+
+def _list_notes(study: _Study) -> list[str]:
+    notes = list_pairing_notes(study.comparison)
+    conditions = study.ranking.conditions
+    ranked_names = {ranked.variant for condition in conditions for ranked in condition.variants}
+    unranked = [name for name in study.comparison.variants if name not in ranked_names]
+    if unranked and len(study.datasets) > 1:
+        template = "Not ranked, for want of a comparable score on every data set: {variants}."
+        notes.append(fill(template, variants=format_list(unranked)))
+    return notes
+
+
+def _tabulate_datasets(study: _Study) -> TextTable:
+    columns = [DATASET_COLUMN, *map(Column, ("Rows", "Features", "Classes", "k"))]
+    columns += [SCORE_COLUMN, INTERVAL_COLUMN, Column("Findings", is_text=True)]
+    rows = []
+    for dataset in study.datasets:
+        summary = dataset.summary
+        cells = [
+            dataset.name,
+            f"{summary.rows:,}",
+            f"{summary.features:,}",
+            f"{summary.classes:,}",
+            str(summary.selected["k"]),
+            format_table_score(summary.score, summary.measured_on),
+            format_interval(summary.interval),
+            ", ".join(finding.code for finding in dataset.findings),
+        ]
+        rows.append(cells)
+    return TextTable(columns, rows)
+
+
+def _compose_methods(study: _Study) -> str:
+    task = fill(
+        "We ran exact k-nearest neighbours on {datasets} ({names}), using knnlab {version}.",
+        datasets=format_count(len(study.datasets), "data set"),
+        names=format_list([dataset.name for dataset in study.datasets], 30),
+        version=__version__,
+    )
+    sentences = [task, *describe_ablation(study.comparison)]
+    if study.ranking.tested:
+        score = describe_compared_score(study.comparison)
+        sentences.append(
+            fill("Over the data sets, the variants were ranked by {score}.", score=score)
+        )
+        if any(condition.friedman for condition in study.ranking.conditions):
+            template = (
+                "Each was compared with the base by Wilcoxon's signed-rank test, with Holm's "
+                "correction at a level of {level}, and all of them by Friedman's test "
+                "(Demšar, 2006)."
+            )
+        else:
+            template = (
+                "Each was compared with the base by Wilcoxon's signed-rank test, with Holm's "
+                "correction at a level of {level} (Demšar, 2006)."
+            )
+        sentences.append(fill(template, level=LEVEL))
+    return " ".join(sentences)
+
+
+def _build_summary(study: _Study, run_key: str, notes: list[str], findings: list[Finding]) -> Json:
+    dataset_findings = [
+        {"dataset": dataset.name, **finding.to_published()}
+        for dataset in study.datasets
+        for finding in dataset.findings
+    ]
     return {
-        "folder": f"datasets/{folder}",
-        "rows": data["rows"],
-        "features": len(data["features"]),
-        "classes": len(data["classes"]),
-        "selected": summary["selected"],
-        "score_name": (name := summary["tried"]["select"]["score"]),
-        "score": test["score"]["value"] if test else cv and cv["scores"][name]["mean"],
-        "interval": test and test["score"]["interval"],
-        "measured_on": "test" if test else "cv",
+        "format": FORMAT,
+        "name": study.name,
+        "run": run_key,
+        "datasets": {
+            dataset.name: {"folder": dataset.folder, **vars(dataset.summary)}
+            for dataset in study.datasets
+        },
+        "ranks": study.ranking.list_rows(),
+        "friedman": [
+            condition.values | vars(condition.friedman)
+            for condition in study.ranking.conditions
+            if condition.friedman
+        ],
+        "notes": notes,
+        "findings": dataset_findings + [finding.to_published() for finding in findings],
     }
 
 
-class Overview:
-    def __init__(self, task: Task) -> None:
-        self.task, self.name, self.study = (
-            task,
-            task.settings["name"],
-            task.settings | task.settings["study"],
-        )
-        self.reports, compares = task.all_of("dataset"), task.all_of("compare")
-        summaries = [report.json("summary.json") for report in self.reports]
-        self.datasets = {
-            own["name"]: _brief(own["folder"], summary)
-            for own, summary in zip(self.study["datasets"], summaries, strict=True)
-        }
-        self.findings = {
-            summary["name"]: [Finding(**own) for own in summary["findings"]]
-            for summary in summaries
-        }
-        settings = (report.settings for report in self.reports)
-        self.comparison = Comparison.of(list(zip(settings, compares, strict=True)))
-        theirs = (summary.get("variant_findings", {}) for summary in summaries)
-        self.comparison = self.comparison.with_findings(
-            [(own.settings, found) for own, found in zip(self.reports, theirs, strict=True)]
-        )
-        self.ranking, self.words = Ranking(self.comparison), self.comparison.words
-        self.is_ablation = len(self.comparison.rows) > len(self.datasets)
-
-    def answer(self) -> str:
-        if self.ranking.tested:
-            return self.ranking.answer()
-        scored = {
-            name: own["score"] for name, own in self.datasets.items() if own["score"] is not None
-        }
-        if len(scored) < len(self.datasets):
-            return f"A model was fitted to each of {format_count(len(self.datasets), 'data set')}."
-        low, high = (end(scored, key=scored.__getitem__) for end in (min, max))
-        where = "test" if self.comparison.distinct("measured_on") == ["test"] else "test or CV"
-        return (
-            f"Over {format_count(len(scored), 'data set')}, k-nearest neighbours reaches a mean {where} "
-            f"{self.words} of {fmean(scored.values()):.4f}, from {scored[low]:.4f} on "
-            f"{shorten(low)} to {scored[high]:.4f} on {shorten(high)}."
-        )
-
-    def notes(self) -> list[str]:
-        ranked = {row["variant"] for row in self.ranking.rows}
-        unranked = [name for name in self.comparison.distinct("variant") if name not in ranked]
-        return self.comparison.notes() + [
-            f"Not ranked, for want of a comparable score on every data set: {format_list(unranked)}."
-        ] * bool(unranked and len(self.datasets) > 1)
-
-    def table(self) -> list[list[str]]:
-        """With its header first."""
-        header = ["Data set", "Rows", "Features", "Classes", "k", "Score", "95% interval"]
-        return [[*header, "Findings"]] + [
-            [
-                name,
-                *(f"{own[key]:,}" for key in ("rows", "features", "classes")),
-                str(own["selected"]["k"]),
-                ""
-                if own["score"] is None
-                else f"{own['score']:.4f}" + " (CV)" * (own["measured_on"] == "cv"),
-                span(own["interval"] or ()),
-                ", ".join(finding.code for finding in self.findings[name]),
-            ]
-            for name, own in self.datasets.items()
-        ]
-
-    def friedman(self) -> list[str]:
-        return [
-            f"{contest.name}: " * bool(contest.name)
-            + f"χ² = {contest.friedman[0]:.2f} with {len(contest.rows) - 1} degrees of freedom, "
-            + f"p = {p_value(contest.friedman[1])}".replace("= <", "< ")
-            for contest in self.ranking.contests
-            if contest.friedman
-        ]
-
-    def methods(self) -> str:
-        sentences = [
-            f"We ran exact k-nearest neighbours on {format_count(len(self.datasets), 'data set')} "
-            f"({format_list(self.datasets, 30)}), using knnlab {__version__}.",
-            *self.comparison.method(),
-        ]
-        if self.ranking.tested:
-            friedman = ", and all of them by Friedman's test" * bool(self.friedman())
-            sentences.append(
-                f"Over the data sets, the variants were ranked by {self.words}. Each was compared "
-                "with the base by Wilcoxon's signed-rank test, with Holm's correction at a level "
-                f"of {LEVEL}{friedman} (Demšar, 2006)."
-            )
-        return " ".join(sentences)
-
-    def links(self) -> dict[str, str]:
-        return {name: quote(f"{own['folder']}/report.html") for name, own in self.datasets.items()}
-
-    def summary(self, findings: list[Finding]) -> Json:
-        of_datasets = [
-            {"dataset": name, **vars(own)} for name in self.findings for own in self.findings[name]
-        ]
-        return {
-            "format": FORMAT,
-            "name": self.name,
-            "run": self.task.key,
-            "datasets": self.datasets,
-            "ranks": self.ranking.rows,
-            "friedman": self.ranking.friedman(),
-            "notes": self.notes(),
-            "findings": of_datasets + list(map(vars, findings)),
-        }
-
-    def text(self) -> str:
-        """`summary.txt`."""
-        last = terminal.ending(f"results/{self.name}/", self.answer())
-        notes = [line for note in self.notes() for line in terminal.item("Note", note)]
-        room, ranks = terminal.SCREEN - len(last) - len(notes), []
-        if self.ranking.tested:
-            most = max(room // 2, room - len(self.datasets) - 3)
-            ranks = terminal.table("Ranks over the data sets", self.ranking.table(), most)
-        each = terminal.table(f"Each data set ({self.words})", self.table(), room - len(ranks))
-        return "\n".join([*each[1:], *ranks, *notes, *last, ""])
-
-
-def write_all(task: Task, out: Path) -> None:
-    own = Overview(task)
-    tables.write_comparison(own.comparison, out)
-    if rows := own.ranking.rows:
-        columns = {key: cells(row[key] for row in rows) for key in rows[0]}
-        (out / "ranks.csv").write_bytes(render(columns))
-    findings = figures.draw_overview(own.comparison, own.ranking, out, own.study)
-    record = provenance.of_datasets(task, own.answer())
-    content = page.render("overview.html", out, record, [], findings=findings, overview=own)
-    (out / "report.html").write_bytes(content.encode())
-    (out / "provenance.json").write_bytes(to_json(record))
-    (out / "config.yaml").write_bytes(own.study["config_yaml"].encode())
-    (out / "summary.txt").write_bytes(own.text().encode())
-    (out / "summary.json").write_bytes(to_json(own.summary(findings)))
+def _render_terminal_summary(study: _Study, notes: list[str], answer: str) -> str:
+    ending = lay_out_ending(f"results/{study.name}/", answer)
+    note_lines = [line for note in notes for line in wrap_item("Note", note)]
+    n_free = SCREEN_LINES - len(ending) - len(note_lines)
+    ranks = []
+    if study.ranking.tested:
+        # The ranks get half of the lines, and any more that the data sets do not need.
+        n_lines = max(n_free // 2, n_free - len(study.datasets) - LINES_ABOVE_TABLE_ROWS)
+        title = fill("Ranks over the data sets")
+        ranks = lay_out_table(title, tabulate_ranking(study.ranking), n_lines)
+    title = fill("Each data set ({score})", score=describe_compared_score(study.comparison))
+    _, *datasets = lay_out_table(title, _tabulate_datasets(study), n_free - len(ranks))
+    return "\n".join([*datasets, *ranks, *note_lines, *ending, ""])

@@ -5,43 +5,51 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from knnlab.arrays.types import Ints
-from knnlab.report.csv_text import Columns, cells, coded, numbers, render_wide
+from knnlab.report.csv_text import (
+    Columns,
+    format_cells,
+    format_codes,
+    format_numbers,
+    render_wide,
+)
 from knnlab.targets.target import Votes
 
+Identifiers = dict[str, list[str]]  # The user's cells that identify the rows, by column.
 
-def with_identifiers(
-    place: Columns, identifiers: dict[str, list[str]], answers: Columns, later: Sequence[str] = ()
+
+def insert_identifiers(
+    before: Columns, identifiers: Identifiers, after: Columns, reserved: Sequence[str] = ()
 ) -> Columns:
-    """The identifiers between the two, renamed where they would take one of knnlab's names."""
-    columns, taken = dict(place), {"split", "actual", *place, *answers, *later}
-    for name, texts in identifiers.items():
-        while name in taken:
+    """Return the identifiers between other columns, renamed if they have one of knnlab's names."""
+    columns = dict(before)
+    taken_names = {"split", "actual", *before, *after, *reserved}
+    for name, cells in identifiers.items():
+        while name in taken_names:
             name = f"id_{name}"
-        taken.add(name)
-        columns[name] = cells(texts)
-    return columns | answers
+        taken_names.add(name)
+        columns[name] = format_cells(cells)
+    return columns | after
 
 
-def predictions(
-    place: Columns,
-    identifiers: dict[str, list[str]],
+def render_predictions(
+    row_columns: Columns,
+    identifiers: Identifiers,
     votes: Votes,
     classes: list[str],
-    actual: Ints | None = None,
+    y_true: Ints | None = None,
 ) -> Iterator[bytes]:
-    """The file, in pieces."""
-    answers = {} if actual is None else {"actual": coded(actual, classes)}
-    answers |= {
-        "predicted": coded(votes.y_pred, classes),
-        "tied": coded(votes.tied, ["false", "true"]),
-    }
-    names = [f"p_{name}" for name in classes]
-    columns = with_identifiers(place, identifiers, answers, names)
-    return render_wide(columns, names, votes.probabilities)
+    """Yield a CSV file of predictions in pieces. The `row_columns` say which rows they are for."""
+    predicted = {} if y_true is None else {"actual": format_codes(y_true, classes)}
+    predicted["predicted"] = format_codes(votes.y_pred, classes)
+    predicted["tied"] = format_codes(votes.tied, ["false", "true"])
+    probability_names = [f"p_{name}" for name in classes]
+    columns = insert_identifiers(row_columns, identifiers, predicted, probability_names)
+    return render_wide(columns, probability_names, votes.probabilities)
 
 
-def new_predictions(
-    votes: Votes, classes: list[str], identifiers: dict[str, list[str]]
+def render_new_predictions(
+    votes: Votes, classes: list[str], identifiers: Identifiers
 ) -> Iterator[bytes]:
-    place = {"row": numbers(np.arange(len(votes.y_pred)) + 1)}
-    return predictions(place, identifiers, votes, classes)
+    """Yield the CSV file of the predictions for unlabelled rows, in pieces."""
+    row_columns = {"row": format_numbers(np.arange(len(votes.y_pred)) + 1)}
+    return render_predictions(row_columns, identifiers, votes, classes)

@@ -1,6 +1,6 @@
-"""The variants' ranks and tests over several data sets, under each condition."""
+"""The variants' ranks and tests over several data sets, after Demšar (2006)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,154 +8,164 @@ from knnlab.constants import BASE, LEVEL
 from knnlab.evaluation import ranks
 from knnlab.evaluation.significance import holm
 from knnlab.methods.scores import SCORES
-from knnlab.report.comparison import Comparison, p_value, value_text
+from knnlab.report.comparison import Comparison, ExperimentRow, Verdict
 from knnlab.store.files import Json
-from knnlab.text.phrases import format_count, format_list
 
 
 @dataclass(frozen=True)
-class Contest:
-    """One condition. Each of the `rows`, the base's first, has the fields of `ranks.csv`."""
+class RankedVariant:
+    """A variant's mean rank, and Wilcoxon's test against the base, whose own p-values are None.
+
+    The fields are the columns of `ranks.csv`.
+    """
+
+    variant: str
+    mean_rank: float
+    wins: int
+    ties: int
+    losses: int
+    p: float | None
+    p_holm: float | None
+    signed_rank: float
+
+
+@dataclass(frozen=True)
+class FriedmanTest:
+    """Friedman's test of whether the ranks of three or more variants differ at all."""
+
+    statistic: float
+    p: float
+
+
+@dataclass(frozen=True)
+class ConditionRanks:
+    """The `variants` under one condition, with the base first. `values` are its crossed keys'."""
 
     name: str
     values: Json
-    rows: list[Json]
-    friedman: tuple[float, float] | None
+    variants: list[RankedVariant]
+    friedman: FriedmanTest | None
     critical_difference: float | None
 
     @property
     def leaders(self) -> list[str]:
-        best = min(row["mean_rank"] for row in self.rows)
-        return [row["variant"] for row in self.rows if row["mean_rank"] == best]
+        """The names of the variants that have the best mean rank."""
+        best = min(ranked.mean_rank for ranked in self.variants)
+        return [ranked.variant for ranked in self.variants if ranked.mean_rank == best]
 
 
-def _contest(comparison: Comparison, rows: list[Json], datasets: int) -> Contest | None:
-    """Of the variants that every data set scored as it scored its base."""
-    bases = {row["dataset"]: row for row in rows if row["variant"] == BASE}
+@dataclass(frozen=True)
+class Ranking:
+    """The ranks under each condition. Holm's correction runs over the tests of them all."""
+
+    n_datasets: int
+    conditions: list[ConditionRanks]
+
+    @property
+    def tested(self) -> list[RankedVariant]:
+        """The variants that were tested against their base."""
+        return [
+            ranked
+            for condition in self.conditions
+            for ranked in condition.variants
+            if ranked.p is not None
+        ]
+
+    @property
+    def n_datasets_needed(self) -> int:
+        """The fewest data sets with which any of the tests could be significant."""
+        return ranks.fewest_datasets(len(self.tested))
+
+    def judge(self, ranked: RankedVariant) -> Verdict | None:
+        """Return the verdict on a variant, or None for a base."""
+        if ranked.p_holm is None:
+            return None
+        if ranked.p_holm < LEVEL:
+            return Verdict.BETTER if ranked.signed_rank > 0 else Verdict.WORSE
+        if self.n_datasets < self.n_datasets_needed:
+            return Verdict.TOO_FEW_DATASETS
+        return Verdict.NOT_DIFFERENT
+
+    def list_rows(self) -> list[Json]:
+        """Return the rows of `ranks.csv`, each of which starts with its condition's values."""
+        return [
+            condition.values | vars(ranked)
+            for condition in self.conditions
+            for ranked in condition.variants
+        ]
+
+
+def rank_variants(comparison: Comparison) -> Ranking:
+    """Rank and test the variants under each condition. One data set gives no ranks."""
+    n_datasets = len(comparison.datasets)
+    if n_datasets < 2:
+        return Ranking(n_datasets, [])
+    rows_by_condition: dict[int, list[ExperimentRow]] = {}
+    for row in comparison.rows:
+        rows_by_condition.setdefault(row.condition, []).append(row)
+    conditions = []
+    for rows in rows_by_condition.values():
+        scores = _collect_comparable_scores(rows, n_datasets)
+        if BASE in scores:
+            conditions.append(_rank_condition(comparison, rows[0], scores))
+    return Ranking(n_datasets, _correct_p_values(conditions))
+
+
+def _collect_comparable_scores(
+    rows: list[ExperimentRow], n_datasets: int
+) -> dict[str, list[float]]:
+    """Return the scores of the variants that every data set measured as it measured its base."""
+    bases = {row.dataset: row for row in rows if row.variant == BASE}
     scores: dict[str, list[float]] = {}
     for row in rows:
-        if row["score"] is not None and row["measured_on"] == bases[row["dataset"]]["measured_on"]:
-            scores.setdefault(row["variant"], []).append(row["score"])
-    if BASE not in (names := [name for name in scores if len(scores[name]) == datasets]):
-        return None
-    merits = SCORES[comparison.score].sign * np.array([scores[name] for name in names]).T
-    values = {key: rows[0]["values"][key] for key in comparison.crossed}
-    ranked_rows = []
-    for name, rank, column in zip(names, ranks.mean_ranks(merits).tolist(), merits.T, strict=True):
-        test = ranks.run_signed_rank_test(column, merits[:, 0])
-        ranked_rows.append(
-            values
-            | {
-                "variant": name,
-                "mean_rank": rank,
-                "wins": test.wins,
-                "ties": test.ties,
-                "losses": test.losses,
-                "p": None if name == BASE else test.p,
-                "p_holm": None,
-                "signed_rank": test.signed_rank,
-            }
+        if row.score is not None and row.measured_on == bases[row.dataset].measured_on:
+            scores.setdefault(row.variant, []).append(row.score)
+    return {name: values for name, values in scores.items() if len(values) == n_datasets}
+
+
+def _rank_condition(
+    comparison: Comparison, base: ExperimentRow, scores: dict[str, list[float]]
+) -> ConditionRanks:
+    # These are (data sets, variants) with the base first, and higher is better.
+    merits = SCORES[comparison.score].sign * np.array(list(scores.values())).T
+    mean_ranks = ranks.mean_ranks(merits).tolist()
+    variants = []
+    for column, name in enumerate(scores):
+        test = ranks.run_signed_rank_test(merits[:, column], merits[:, 0])
+        ranked = RankedVariant(
+            variant=name,
+            mean_rank=mean_ranks[column],
+            wins=test.wins,
+            ties=test.ties,
+            losses=test.losses,
+            p=None if name == BASE else test.p,
+            p_holm=None,
+            signed_rank=test.signed_rank,
         )
-    return Contest(
-        comparison.condition(rows[0]),
-        values,
-        ranked_rows,
-        ranks.friedman(merits) if len(names) > 2 else None,
-        ranks.critical_difference(*merits.shape) if len(names) > 1 else None,
+        variants.append(ranked)
+    return ConditionRanks(
+        name=comparison.name_condition(base),
+        values={key: base.values[key] for key in comparison.crossed},
+        variants=variants,
+        friedman=FriedmanTest(*ranks.friedman(merits)) if len(variants) > 2 else None,
+        critical_difference=ranks.critical_difference(*merits.shape) if len(variants) > 1 else None,
     )
 
 
-class Ranking:
-    """Holm's correction runs over the tests of all conditions."""
-
-    def __init__(self, comparison: Comparison) -> None:
-        self._comparison, self.datasets = comparison, len(comparison.distinct("dataset"))
-        conditions: dict[int, list[Json]] = {}
-        for row in comparison.rows if self.datasets > 1 else ():
-            conditions.setdefault(row["condition"], []).append(row)
-        contests = (_contest(comparison, rows, self.datasets) for rows in conditions.values())
-        self.contests = list(filter(None, contests))
-        self.rows = [row for contest in self.contests for row in contest.rows]
-        self.tested = [row for row in self.rows if row["p"] is not None]
-        for row, p in zip(self.tested, holm([row["p"] for row in self.tested]), strict=True):
-            row["p_holm"] = p
-
-    def verdict(self, row: Json) -> str:
-        if row["p_holm"] is None:
-            return ""
-        if row["p_holm"] >= LEVEL:
-            return "too few data sets" if self._too_few() else "not different"
-        return "better" if row["signed_rank"] > 0 else "worse"
-
-    def table(self) -> list[list[str]]:
-        """For people, with its header first."""
-        header = ["Variant", "Mean rank", "Wins", "Ties", "Losses", "p (Holm)", "Verdict"]
-        table = [[*self._comparison.crossed, *header]]
-        for contest in self.contests:
-            for row in contest.rows:
-                own = [""] * 4
-                if row["p_holm"] is not None:
-                    own = [
-                        *(str(row[key]) for key in ("wins", "ties", "losses")),
-                        p_value(row["p_holm"]),
-                    ]
-                place = [*map(value_text, contest.values.values()), row["variant"]]
-                table.append([*place, f"{row['mean_rank']:.2f}", *own, self.verdict(row)])
-        return table
-
-    def friedman(self) -> list[Json]:
-        return [
-            contest.values | dict(zip(("statistic", "p"), contest.friedman, strict=True))
-            for contest in self.contests
-            if contest.friedman
+def _correct_p_values(conditions: list[ConditionRanks]) -> list[ConditionRanks]:
+    """Return the conditions with Holm's correction over all their tests."""
+    p_values = [
+        ranked.p
+        for condition in conditions
+        for ranked in condition.variants
+        if ranked.p is not None
+    ]
+    adjusted = iter(holm(p_values))
+    corrected = []
+    for condition in conditions:
+        variants = [
+            ranked if ranked.p is None else replace(ranked, p_holm=next(adjusted))
+            for ranked in condition.variants
         ]
-
-    def _conditions(self, names: list[str]) -> str:
-        if len(names) == len(self.contests) > 1:
-            return "every condition"
-        return " and ".join(names) if len(names) < 3 else f"{len(names):,} conditions"
-
-    def _leaders(self) -> str:
-        places: dict[str, list[str]] = {}
-        for contest in self.contests:
-            names = ["the base" if name == BASE else name for name in contest.leaders]
-            who = f"{format_list(names, 3, 100)} {'share' if names[1:] else 'has'}"
-            places.setdefault(who, []).append(contest.name)
-        if len(places) > 4:
-            return "which variant ranks best changes with the condition"
-        if len(places) == 1:
-            return f"{next(iter(places))} the best mean rank" + " under every condition" * (
-                len(self.contests) > 1
-            )
-        return "; ".join(
-            f"{who} {'it' if number else 'the best mean rank'} under {self._conditions(conditions)}"
-            for number, (who, conditions) in enumerate(places.items())
-        )
-
-    def _too_few(self) -> str:
-        alone, needed = ranks.fewest_datasets(1), ranks.fewest_datasets(len(self.tested))
-        if self.datasets >= needed:
-            return ""
-        corrected = f", or under {needed} after Holm's correction for {len(self.tested):,} tests"
-        return (
-            f"Wilcoxon's test cannot reach {LEVEL} with under {alone} data sets"
-            f"{corrected * (needed > alone)}, so it shows no difference here."
-        )
-
-    def answer(self) -> str:
-        """It needs some `tested` rows."""
-        differing: dict[str, list[str]] = {}
-        for contest in self.contests:
-            for row in contest.rows:
-                if (verdict := self.verdict(row)) in ("better", "worse"):
-                    differing.setdefault(f"{row['variant']} is {verdict}", []).append(contest.name)
-        if differing:
-            said = [
-                text + f" under {self._conditions(names)}" * bool(names[0])
-                for text, names in differing.items()
-            ]
-            more = f"; and {len(said) - 6:,} more differ" * (len(said) > 6)
-            tested = f"Against the base, by Wilcoxon's test, {'; '.join(said[:6])}{more}."
-        else:
-            tested = self._too_few() or "By Wilcoxon's test, no variant differs from the base."
-        return f"Over {format_count(self.datasets, 'data set')}, {self._leaders()}. {tested}"
+        corrected.append(replace(condition, variants=variants))
+    return corrected

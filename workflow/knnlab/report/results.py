@@ -1,247 +1,376 @@
-"""An experiment's artifacts, loaded when the report first asks for them."""
+"""An experiment's artifacts, each loaded when the report first asks for it."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from knnlab.arrays.types import Floats, Ints
 from knnlab.constants import is_uneven
-from knnlab.diagnostics.suspect_labels import SuspectLabels as Suspects
-from knnlab.evaluation.curves import Curve
+from knnlab.diagnostics.describe import FeatureSummary
+from knnlab.diagnostics.finding import Finding
+from knnlab.diagnostics.suspect_labels import SuspectLabels
 from knnlab.evaluation.split_predictions import SplitPredictions
-from knnlab.features.dataset import Features, Grouping, RowMetadata
-from knnlab.methods.candidates import (
-    MODEL_KEYS,
-    Candidate,
-    DistanceSpec,
-    SelectedModel,
-    group_by_distance,
-)
+from knnlab.features.dataset import RowMetadata
+from knnlab.methods.candidates import MODEL_KEYS, Candidate, DistanceSpec, SelectedModel
 from knnlab.methods.scores import SCORES
-from knnlab.model_selection.candidate_scores import CVScores as Sweep
+from knnlab.model_selection.candidate_scores import CVScores
+from knnlab.model_selection.data import LabelledData
 from knnlab.model_selection.fitted_model import FittedModel, assemble_model
 from knnlab.model_selection.preprocessing import FittedPreprocessing, KeptRows
 from knnlab.model_selection.split_maps import SplitMaps
-from knnlab.model_selection.splits import Split
-from knnlab.pipeline.steps.features import load_features
-from knnlab.pipeline.steps.labelled_data import load_data, load_splits
-from knnlab.pipeline.steps.loading import load_preprocessing, load_selection
-from knnlab.preprocess.preprocessor import Preprocessor
+from knnlab.model_selection.splits import Splits
+from knnlab.model_selection.stored_splits import StoredSplits
+from knnlab.preprocess.scaling import Scaler
+from knnlab.records.codec import decode_record
+from knnlab.records.evaluation import ClassificationScores, ScoreEstimate
+from knnlab.records.reading import IngestResult, IngestSettings
 from knnlab.records.report import ExperimentReportSettings
-from knnlab.records.tuning import SelectSettings
-from knnlab.report.comparison import Comparison, read_rows
+from knnlab.records.splitting import SplitSettings
+from knnlab.records.testing import PredictResult
+from knnlab.records.tuning import (
+    SELECTION_FILE,
+    MeanScore,
+    SearchResult,
+    Selection,
+    SelectResult,
+    SelectSettings,
+)
+from knnlab.report.comparison import Comparison, load_rival_comparison
 from knnlab.schema.columns import Schema
 from knnlab.store import arrays
-from knnlab.store.files import Json
-from knnlab.store.records import read_settings
-from knnlab.store.task import Task
+from knnlab.store.artifact import Artifact
+from knnlab.store.records import load_record, read_result, read_settings
+from knnlab.targets.target import Target
+
+LoadPreprocessing = Callable[
+    [LabelledData, Splits, DistanceSpec, dict[str, Artifact]], FittedPreprocessing
+]
+
+
+@dataclass(frozen=True)
+class DataDescription:
+    """The content of the `description.json` that `ingest` saves."""
+
+    features: list[FeatureSummary]
+    findings: list[Finding]
+
+
+@dataclass(frozen=True)
+class RemovedRows:
+    """The training rows that editing removed.
+
+    `rows` has an array for each split. `labels` has their labels as their splits had them, end to
+    end, and `class_sizes` counts those by the class's name.
+    """
+
+    rows: list[Ints]
+    labels: Ints
+    class_sizes: dict[str, int]
+
+
+@dataclass(frozen=True)
+class FeatureImportance:
+    """Each feature's share of the variance after a transform: its mean and range over the folds."""
+
+    mean: Floats
+    low: Floats
+    high: Floats
 
 
 class Results:
-    """`choice` is the kept model's, and `choices` are the splits'."""
+    """All that one experiment's steps stored.
 
-    def __init__(self, settings: ExperimentReportSettings, task: Task) -> None:
-        self.task, self.settings, self.inputs = task, settings, task.inputs
-        ingest = self.inputs["ingest"]
+    Parameters
+    ----------
+    settings
+        What the artifacts do not hold, such as the experiment's name.
+    inputs
+        The artifacts, by the roles that `pipeline.plan.experiment.Experiment` gives them.
+    target
+        The kind of label, which says which sections the report has.
+    load_data, load_preprocessing
+        The steps' functions that load the features, and the fitted stages of one distance. Most
+        reports never call them.
+    """
+
+    def __init__(
+        self,
+        settings: ExperimentReportSettings,
+        inputs: dict[str, Artifact],
+        target: Target,
+        load_data: Callable[[Artifact], LabelledData],
+        load_preprocessing: LoadPreprocessing,
+    ) -> None:
+        self.settings = settings
+        self.inputs = inputs
+        self.target = target
+        self._load_data = load_data
+        self._load_preprocessing = load_preprocessing
+
+        ingest = inputs["ingest"]
         self.schema = Schema.from_json(ingest.json("schema.json"))
         self.classes = self.schema.classes
-        self.description: Json = ingest.json("description.json")
+        self.description = load_record(ingest, "description.json", DataDescription)
         self.rows = arrays.load(ingest, RowMetadata)
-        self.grouping: Grouping | None = ingest.facts["group"] and Grouping(**ingest.facts["group"])
-        self.splits = load_splits(self.inputs["split"])
-        self.parts = list(self.splits)
-        select = read_settings(self.inputs["select"], SelectSettings)
-        self.criteria, self.grid = select.selection, select.grid
-        self.score = self.criteria.score
-        self.score_words = SCORES[self.score].describe(self.positive_name)
-        self.by_words = SCORES[self.criteria.by].describe(self.positive_name)
+        self.grouping = read_result(ingest, IngestResult).group
+
+        self.split_settings = read_settings(inputs["split"], SplitSettings)
+        self._all_splits = arrays.load(inputs["split"], StoredSplits).to_splits()
+        self.splits = list(self._all_splits)
+
+        select_settings = read_settings(inputs["select"], SelectSettings)
+        self.grid = select_settings.grid
         self.candidates = self.grid.list_candidates()
-        self.spaces = group_by_distance(self.candidates)
-        self.selection: Json = self.inputs["select"].json("selection.json")
-        self.selection["cv"] = self.selection["cv_scores"]
-        selection = load_selection(self.inputs["select"])
-        self.choice, self.choices = selection.final, selection.of_splits
-        self.selected = self.choice.first
-        self.cv: Json | None = self.selection["cv"] and self.selection["cv"][self.criteria.by]
-        self.test: Json | None = (
-            self.inputs["evaluate"].json("test.json") if "evaluate" in self.inputs else None
-        )
+        self.selection_settings = select_settings.selection
+        self.selection = load_record(inputs["select"], SELECTION_FILE, Selection)
+        self.final_model = self.selection.final
+        self.split_models = self.selection.of_splits
+
+        # The summary publishes the test scores as they were saved.
+        self.test_json = inputs["evaluate"].json("test.json") if "evaluate" in inputs else None
+        self.test: ClassificationScores | None = decode_record(ClassificationScores, self.test_json)
+
+    # The data and its splits
+
+    @cached_property
+    def ingest_settings(self) -> IngestSettings:
+        """The settings with which the data was read or generated."""
+        return read_settings(self.inputs["ingest"], IngestSettings)
+
+    @cached_property
+    def data(self) -> LabelledData:
+        """The features and labels."""
+        return self._load_data(self.inputs["ingest"])
+
+    @cached_property
+    def identifiers(self) -> dict[str, list[str]]:
+        """The cells of each column that identifies the rows, by the column's name."""
+        identifiers: dict[str, list[str]] = self.inputs["ingest"].json("identifiers.json")
+        return identifiers
 
     @property
-    def study(self) -> Json:
-        """What only the base's report is told: the config, the data's digests and the variants."""
-        study: Json = self.task.settings | self.task.settings["study"]
-        return study
+    def is_text(self) -> bool:
+        """Whether the rows are documents."""
+        return self.schema.kind == "text"
 
     @cached_property
     def class_sizes(self) -> Ints:
-        """Among the rows of `data.path`."""
+        """The number of rows of each class in `data.path`."""
         return np.bincount(self.rows.labels[~self.rows.from_test_file], minlength=len(self.classes))
 
     @property
-    def is_uneven(self) -> bool:
+    def n_rows(self) -> int:
+        """The number of labelled rows in `data.path`."""
+        return int(self.class_sizes.sum())
+
+    @property
+    def is_imbalanced(self) -> bool:
+        """Whether the classes' sizes differ so much that accuracy misleads."""
         return is_uneven(self.class_sizes.tolist())
 
     @property
-    def judged(self) -> Json:
-        """The test score that gives the verdict. Accuracy cannot, for uneven classes."""
-        assert self.test
-        suits = not (self.is_uneven and self.score == "accuracy")
-        return dict(self.test["score" if suits else "balanced"])
-
-    @property
     def positive(self) -> int | None:
-        return self.criteria.options.positive
+        """The position of the positive class, or None unless there are two classes."""
+        return self.selection_settings.options.positive
 
     @property
     def positive_name(self) -> str | None:
         """The label of the positive class, or None unless there are two classes."""
         return None if self.positive is None else self.classes[self.positive]
 
-    @cached_property
-    def features(self) -> Features:
-        return load_features(self.inputs["ingest"])
+    @property
+    def has_several_splits(self) -> bool:
+        """Whether there is more than one train/test split."""
+        return len(self.splits) > 1
+
+    @property
+    def n_training_rows(self) -> int:
+        """The number of training rows, summed over the splits."""
+        return int(self._all_splits.train_sizes.sum())
+
+    @property
+    def label_noise(self) -> float:
+        """The share of each split's training rows that were given a wrong label."""
+        subsampling = self.split_settings.subsampling
+        return subsampling.label_noise if subsampling else 0
+
+    # Model selection
+
+    @property
+    def score_name(self) -> str:
+        """The value of `select.score`, which is the score that is reported."""
+        return self.selection_settings.score
+
+    def describe_score(self, name: str) -> str:
+        """Return a score's name in words, with the positive class if the score depends on it."""
+        return SCORES[name].describe(self.positive_name)
+
+    def get_cv_score(self, name: str) -> MeanScore | None:
+        """Return one of the final model's CV scores, or None without cross-validation."""
+        return self.selection.cv_scores[name] if self.selection.cv_scores else None
+
+    @property
+    def cv(self) -> MeanScore | None:
+        """The final model's CV score in `select.by`, or None without cross-validation."""
+        return self.get_cv_score(self.selection_settings.by)
 
     @cached_property
-    def outcomes(self) -> SplitPredictions:
-        return arrays.load(self.inputs["predict"], SplitPredictions)
+    def cv_splits(self) -> Splits:
+        """The CV folds of all the train/test splits."""
+        return arrays.load(self.inputs["folds"], StoredSplits).to_splits()
 
     @cached_property
-    def identifiers(self) -> dict[str, list[str]]:
-        identifiers: dict[str, list[str]] = self.inputs["ingest"].json("identifiers.json")
-        return identifiers
+    def candidate_scores(self) -> CVScores:
+        """The CV scores in `select.by`, as (splits, candidates)."""
+        return arrays.load(self.inputs["select"], CVScores)
 
     @cached_property
-    def usable(self) -> list[int]:
-        """The numbers of the candidates that editing left enough rows for."""
-        return sorted(set(range(len(self.candidates))) - set(self.selection["dropped"]))
+    def usable_candidates(self) -> list[int]:
+        """The positions of the candidates that editing left enough rows for."""
+        return sorted(set(range(len(self.candidates))) - set(self.selection.dropped))
 
     @cached_property
-    def sweep(self) -> tuple[Floats, Floats]:
-        """The mean and standard error of `select.by`, each (outer parts, candidates).
-
-        Both are NaN where a candidate is out.
-        """
-        sweep = arrays.load(self.inputs["select"], Sweep)
-        return sweep.mean, np.where(np.isnan(sweep.mean), np.nan, sweep.se)
-
-    @cached_property
-    def out_of_fold(self) -> Curve:
-        """The kept model's choice, on the out-of-fold rows of every split and repeat."""
-        return arrays.load(self.inputs["select"], Curve)
-
-    @cached_property
-    def suspects(self) -> Suspects:
-        return arrays.load(self.inputs["select"], Suspects)
-
-    @cached_property
-    def tried(self) -> dict[str, list[object]]:
+    def tried(self) -> dict[str, list[Any]]:
         """The values of each `model` key that some candidate has."""
         return {key: self.grid.list_values(key) for key in MODEL_KEYS}
 
-    @property
-    def tuned(self) -> list[str]:
-        """The `model` keys with several values. One that follows from another does not count."""
-        keys = [key for key in MODEL_KEYS if self.tried[key][1:]]
-        follows = {
-            "temperature": len(self.grid.votes) == len(self.tried["weights"]),
-            "dimensions": len({(s.transform, s.dimensions) for s in self.spaces})
-            == len(self.tried["transform"]),
-        }
-        return [key for key in keys if not follows.get(key)]
+    @cached_property
+    def tuned_keys(self) -> list[str]:
+        """The `model` keys with several values, except any whose value follows from another's."""
+        keys = [key for key in MODEL_KEYS if len(self.tried[key]) > 1]
+        implied = set()
+        if len(self.grid.votes) == len(self.tried["weights"]):
+            implied.add("temperature")
+        transforms = {(distance.transform, distance.dimensions) for distance in self.grid.distances}
+        if len(transforms) == len(self.tried["transform"]):
+            implied.add("dimensions")
+        return [key for key in keys if key not in implied]
 
     @property
-    def picks(self) -> list[Candidate]:
-        """Those of the kept model and of every split."""
-        return [pick for choice in (self.choice, *self.choices) for pick in choice.members]
+    def n_splits_like_final_model(self) -> int:
+        """The number of splits that selected the final model's ensemble members."""
+        return sum(model.weights == self.final_model.weights for model in self.split_models)
+
+    @property
+    def is_one_model(self) -> bool:
+        """Whether every split selected the final model's ensemble members."""
+        return self.n_splits_like_final_model == len(self.split_models)
 
     @cached_property
-    def comparison(self) -> Comparison | None:
-        compare = self.inputs.get("compare")
-        return Comparison.of([(self.task.settings, compare)]) if compare else None
+    def suspects(self) -> SuspectLabels:
+        """The training rows whose out-of-fold neighbours disagree with their labels."""
+        return arrays.load(self.inputs["select"], SuspectLabels)
+
+    # The fitted preprocessing
+
+    def _get_stage(self, role: str, distance: DistanceSpec) -> Artifact | None:
+        return self.inputs.get(f"{role}/{self.grid.distances.index(distance)}")
+
+    def load_preprocessing(self, distance: DistanceSpec) -> FittedPreprocessing:
+        """Load what the train/test splits fitted under one distance."""
+        stages = {}
+        for role in ("normalize", "transform", "edit"):
+            artifact = self._get_stage(role, distance)
+            if artifact:
+                stages[role] = artifact
+        return self._load_preprocessing(self.data, self._all_splits, distance, stages)
+
+    def assemble_first_split_model(self, selected: SelectedModel) -> FittedModel:
+        """Put that model together from the first split's training rows and stored preprocessing."""
+        model, _ = assemble_model(
+            self.data, self.splits[0], selected, self.positive, self.load_preprocessing
+        )
+        return model
+
+    def load_term_weights(self, distance: DistanceSpec) -> Floats:
+        """Load the first split's inverse document frequencies, which are 0 for unknown terms."""
+        normalize = self._get_stage("normalize", distance)
+        assert normalize
+        return arrays.load(normalize, Scaler).take(0).scale
 
     @cached_property
-    def rivals(self) -> Comparison | None:
-        """The kNN as the base, and each rival."""
-        if "rivals" not in self.inputs:
+    def n_terms(self) -> int:
+        """The number of terms that the first split's model knows."""
+        return int(np.count_nonzero(self.load_term_weights(self.split_models[0].first.distance)))
+
+    @cached_property
+    def removed(self) -> RemovedRows | None:
+        """The rows that each split's first ensemble member edited out, or None if no model edits."""
+        models = [self.final_model, *self.split_models]
+        if all(model.first.distance.editing == "none" for model in models):
             return None
-        more: Json = {"dataset": "", "condition": 0, "changed": [], "values": {}}
-        rows = [row | more for row in read_rows(self.inputs["rivals"])]
-        return Comparison(self.score, [], rows)
+        rows = []
+        labels = []
+        for split, model in zip(self.splits, self.split_models, strict=True):
+            edit = self._get_stage("edit", model.first.distance)
+            kept = arrays.load(edit, KeptRows).get_rows(split) if edit else split.train
+            removed = np.setdiff1d(split.train, kept)
+            rows.append(removed)
+            labels.append(split.get_labels(self.rows.labels)[removed])
+        all_labels = np.concatenate(labels)
+        sizes = np.bincount(all_labels, minlength=len(self.classes)).tolist()
+        return RemovedRows(rows, all_labels, dict(zip(self.classes, sizes, strict=True)))
 
     @property
-    def handicaps(self) -> Json:
-        """`split.train_size` and `split.label_noise`, if either is at work."""
-        return dict(self.inputs["split"].settings["subsampling"] or {})
-
-    def _role(self, name: str, space: DistanceSpec) -> str:
-        return f"{name}/{list(self.spaces).index(space)}"
-
-    def _kept(self, part: Split, space: DistanceSpec) -> Ints:
-        edit = self.inputs.get(self._role("edit", space))
-        return arrays.load(edit, KeptRows).get_rows(part) if edit else part.train
+    def learnt_distance(self) -> DistanceSpec | None:
+        """The distance of the first of the final model's members that has a transform."""
+        distances = (member.distance for member in self.final_model.members)
+        return next((distance for distance in distances if distance.transform != "none"), None)
 
     @cached_property
-    def removed(self) -> list[Ints] | None:
-        """Each split's training rows that its first pick's editing removed; None if none edits."""
-        if all(choice.first.distance.editing == "none" for choice in (self.choice, *self.choices)):
-            return None
-        pairs = zip(self.parts, self.choices, strict=True)
-        return [
-            np.setdiff1d(part.train, self._kept(part, own.first.distance)) for part, own in pairs
-        ]
+    def importance(self) -> FeatureImportance:
+        """How much the `learnt_distance` relies on each feature."""
+        distance = self.learnt_distance
+        assert distance
+        transform = self._get_stage("cv_transform", distance)
+        assert transform
+        maps = arrays.load(transform, SplitMaps)
+        shares = maps.importance[:, maps.locate(distance.dimensions)]
+        return FeatureImportance(shares.mean(axis=0), shares.min(axis=0), shares.max(axis=0))
+
+    # Testing
 
     @cached_property
-    def removed_labels(self) -> Ints:
-        """Those rows' labels as their splits had them, split after split."""
-        pairs = zip(self.parts, self.removed or (), strict=True)
-        return np.concatenate([part.get_labels(self.rows.labels)[rows] for part, rows in pairs])
+    def predictions(self) -> SplitPredictions:
+        """The predictions for the test rows of all splits."""
+        return arrays.load(self.inputs["predict"], SplitPredictions)
 
     @cached_property
-    def removed_sizes(self) -> dict[str, int]:
-        """How many rows of each class were removed, summed over the splits."""
-        sizes = np.bincount(self.removed_labels, minlength=len(self.classes))
-        return dict(zip(self.classes, sizes.tolist(), strict=True))
-
-    @cached_property
-    def first_terms(self) -> Ints:
-        """The columns of the terms that the first split's choice knows."""
-        return np.flatnonzero(self.first_preprocessor(self.choices[0].first.distance).scaler.scale)
-
-    def first_preprocessor(self, space: DistanceSpec) -> Preprocessor:
-        """What the first split learnt in that space."""
-        return self._preprocessing(space).get_preprocessor(self.parts[0])
-
-    def _preprocessing(self, space: DistanceSpec) -> FittedPreprocessing:
-        roles = {step: self._role(step, space) for step in ("normalize", "transform", "edit")}
-        stages = {step: self.inputs[role] for step, role in roles.items() if role in self.inputs}
-        return load_preprocessing(load_data(self.inputs["ingest"]), self.splits, space, stages)
-
-    def first_classifier(self, choice: SelectedModel) -> FittedModel:
-        """That choice, fitted to the first split's training rows."""
-        data = load_data(self.inputs["ingest"])
-        return assemble_model(data, self.parts[0], choice, self.positive, self._preprocessing)[0]
+    def predict_result(self) -> PredictResult:
+        """The most confident mistakes, and the number of documents without a known term."""
+        return read_result(self.inputs["predict"], PredictResult)
 
     @property
-    def learnt(self) -> Candidate | None:
-        """The kept model's first pick that has a transform."""
-        return next(
-            (pick for pick in self.choice.members if pick.distance.transform != "none"), None
+    def verdict_score(self) -> ScoreEstimate:
+        """The test score that gives the verdict. For imbalanced classes it is never the accuracy."""
+        assert self.test
+        if self.is_imbalanced and self.score_name == "accuracy":
+            return self.test.balanced
+        return self.test.score
+
+    @property
+    def is_about_positives(self) -> bool:
+        """Whether there are two classes, and finding one of them is what the user is after."""
+        return self.positive is not None and (
+            self.settings.user_named_positive
+            or self.selection_settings.cutoff is not None
+            or SCORES[self.score_name].of != "classes"
+            or self.is_imbalanced
         )
 
     @cached_property
-    def importance(self) -> Floats:
-        """(3, features): in the `learnt` space, the mean, least and most over the folds."""
-        assert self.learnt
-        maps = arrays.load(self.inputs[self._role("cv_transform", self.learnt.distance)], SplitMaps)
-        shares = maps.importance[:, maps.locate(self.learnt.distance.dimensions)]
-        return np.array([shares.mean(axis=0), shares.min(axis=0), shares.max(axis=0)])
+    def rivals(self) -> Comparison | None:
+        """The comparison of each rival with the kNN, which is its first row."""
+        return load_rival_comparison(self.inputs["rivals"]) if "rivals" in self.inputs else None
 
     @property
     def prediction_seconds(self) -> float:
-        """Of searching for the test rows' neighbours and voting."""
-        searches = [
-            self.inputs[f"neighbours/{i}"] for i in self.inputs["select"].facts["distances"]
-        ]
-        searching = sum(item.manifest["seconds"] + item.facts["shard_seconds"] for item in searches)
-        return float(searching + self.inputs["predict"].manifest["seconds"])
+        """The time that finding the test rows' neighbours and voting took."""
+        seconds = float(self.inputs["predict"].manifest["seconds"])
+        for number in read_result(self.inputs["select"], SelectResult).distances:
+            search = self.inputs[f"neighbours/{number}"]
+            seconds += search.manifest["seconds"] + read_result(search, SearchResult).shard_seconds
+        return seconds

@@ -2,62 +2,114 @@
 
 from knnlab.diagnostics.finding import Finding
 from knnlab.methods.candidates import SelectedModel
-from knnlab.report import wording
+from knnlab.records.codec import encode_record
+from knnlab.report.comparison import Comparison
+from knnlab.report.records import DatasetSummary
 from knnlab.report.results import Results
 from knnlab.store.files import FORMAT, Json
 
-_OF_RIVALS = ("score", "difference", "low", "high", "p_holm")
 
-
-def _choice(own: SelectedModel) -> Json:
-    return {
-        "selected": own.first.to_keys(),
-        "blend": [m.to_keys() for m in own.members],
-        "cutoff": own.cutoff,
-    }
-
-
-def summary(results: Results, findings: list[Finding]) -> Json:
-    schema, splits = results.schema, len(results.parts)
-    accuracies = results.outcomes.scores("accuracy").tolist() if results.test else [None] * splits
-    editing = None
-    if results.removed is not None:
-        editing = {
-            "training_rows": sum(len(part.train) for part in results.parts),
-            "removed": results.removed_sizes,
-        }
+def build_summary(
+    results: Results, run_key: str, notes: list[str], findings: list[Finding]
+) -> Json:
+    """Return the content of an experiment's summary. `run_key` is the key of its report's task."""
     return {
         "format": FORMAT,
         "name": results.settings.name,
-        "run": results.task.key,
-        "data": {
-            "rows": int(results.class_sizes.sum()),
-            "label": schema.label,
-            "features": schema.names,
-            "kind": schema.kind,
-            "terms": len(results.first_terms) if schema.cuts else None,
-            "left_out": schema.left_out,
-            "classes": schema.classes,
-            "training_classes": results.criteria.options.training_classes,
-            "positive": results.positive_name,
-            "group": results.grouping and vars(results.grouping),
-            "resolved": results.inputs["ingest"].json("resolved_data.json"),
-        },
-        "tried": {key: getattr(results.settings, key) for key in ("model", "select")},
-        **_choice(results.choice),
-        "cv": results.cv
-        and {"score": results.criteria.by, **results.cv, "scores": results.selection["cv"]},
-        "test": results.test,
-        "rivals": results.rivals
-        and {
-            row["variant"]: {key: row.get(key) for key in _OF_RIVALS}
-            for row in results.rivals.rows[1:]
-        },
-        "splits": [
-            _choice(own) | {"accuracy": accuracy}
-            for own, accuracy in zip(results.choices, accuracies, strict=True)
-        ],
-        "editing": editing,
-        "notes": wording.notes(results),
-        "findings": [vars(finding) for finding in findings],
+        "run": run_key,
+        "data": _summarize_data(results),
+        "tried": {"model": results.settings.model, "select": results.settings.select},
+        **_summarize_model(results.final_model),
+        "cv": _summarize_cv(results),
+        "test": results.test_json,
+        "rivals": _summarize_rivals(results.rivals) if results.rivals else None,
+        "splits": _summarize_splits(results),
+        "editing": _summarize_editing(results),
+        "notes": notes,
+        "findings": [finding.to_published() for finding in findings],
     }
+
+
+def summarize_for_overview(results: Results) -> DatasetSummary:
+    """Return what the report over several data sets shows of this one."""
+    cv_score = results.get_cv_score(results.score_name)
+    score = cv_score.mean if cv_score else None
+    interval = None
+    if results.test:
+        score = results.test.score.value
+        interval = results.test.score.interval
+    return DatasetSummary(
+        rows=results.n_rows,
+        features=len(results.schema.features),
+        classes=len(results.classes),
+        selected=results.final_model.first.to_keys(),
+        score_name=results.score_name,
+        score=score,
+        interval=interval,
+        measured_on="test" if results.test else "cv",
+    )
+
+
+def _summarize_data(results: Results) -> Json:
+    schema = results.schema
+    return {
+        "rows": results.n_rows,
+        "label": schema.label,
+        "features": schema.names,
+        "kind": schema.kind,
+        "terms": results.n_terms if results.is_text else None,
+        "left_out": schema.left_out,
+        "classes": schema.classes,
+        "training_classes": results.selection_settings.options.training_classes,
+        "positive": results.positive_name,
+        "group": encode_record(results.grouping),
+        "resolved": results.inputs["ingest"].json("resolved_data.json"),
+    }
+
+
+def _summarize_model(model: SelectedModel) -> Json:
+    return {
+        "selected": model.first.to_keys(),
+        "blend": [member.to_keys() for member in model.members],
+        "cutoff": model.cutoff,
+    }
+
+
+def _summarize_cv(results: Results) -> Json | None:
+    if results.cv is None:
+        return None
+    return {
+        "score": results.selection_settings.by,
+        "mean": results.cv.mean,
+        "se": results.cv.se,
+        "scores": encode_record(results.selection.cv_scores),
+    }
+
+
+def _summarize_rivals(rivals: Comparison) -> Json:
+    return {
+        row.variant: {
+            "score": row.score,
+            "difference": row.difference,
+            "low": row.low,
+            "high": row.high,
+            "p_holm": row.p_holm,
+        }
+        for row in rivals.rows[1:]
+    }
+
+
+def _summarize_splits(results: Results) -> list[Json]:
+    accuracies = [None] * len(results.splits)
+    if results.test:
+        accuracies = results.predictions.scores("accuracy").tolist()
+    return [
+        _summarize_model(model) | {"accuracy": accuracy}
+        for model, accuracy in zip(results.split_models, accuracies, strict=True)
+    ]
+
+
+def _summarize_editing(results: Results) -> Json | None:
+    if results.removed is None:
+        return None
+    return {"training_rows": results.n_training_rows, "removed": results.removed.class_sizes}

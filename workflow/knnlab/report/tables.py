@@ -1,186 +1,233 @@
-"""The tables' files."""
+"""The CSV files of one experiment."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from knnlab.arrays.types import Ints, Numbers
+from knnlab.evaluation.curves import Curve
 from knnlab.evaluation.scoring import score_tables
 from knnlab.methods.candidates import MODEL_KEYS
 from knnlab.methods.selection import ScoringOptions
 from knnlab.model_selection.nested import FoldScores
-from knnlab.model_selection.stored_splits import StoredSplits as Folds
-from knnlab.report import latex
-from knnlab.report.comparison import Comparison
-from knnlab.report.csv_text import Columns, cells, coded, numbers, render
-from knnlab.report.predictions import new_predictions, predictions, with_identifiers
-from knnlab.report.results import Results
+from knnlab.report.csv_text import Columns, format_cells, format_codes, format_numbers, render
+from knnlab.report.predictions import (
+    Identifiers,
+    insert_identifiers,
+    render_new_predictions,
+    render_predictions,
+)
+from knnlab.report.results import RemovedRows, Results
 from knnlab.store import arrays
 from knnlab.targets.target import Votes
 
 _MOST_CUTOFFS = 10_000
+_ROLES = ["unused", "train", "test"]
 
 
-def _place(results: Results, rows: list[Ints]) -> Columns:
-    """`split` and `row`, for some rows of each split."""
-    split = np.repeat(np.arange(len(rows)) + 1, [len(some) for some in rows])
-    return {"split": numbers(split), "row": numbers(results.rows.numbers[np.concatenate(rows)])}
+def write_tables(results: Results, out: Path) -> None:
+    """Write every table that the experiment has."""
 
+    def write(name: str, columns: Columns) -> None:
+        (out / name).write_bytes(render(columns))
 
-def _cv(results: Results) -> Columns:
-    usable, splits = results.usable, len(results.parts)
-    mean, se = results.sweep
-    return {
-        "split": numbers(np.repeat(np.arange(splits) + 1, len(usable))),
-        **{
-            key: cells(results.candidates[i].to_keys()[key] for i in usable) * splits
-            for key in MODEL_KEYS
-        },
-        "mean": numbers(mean[:, usable].ravel()),
-        "se": numbers(se[:, usable].ravel()),
-    }
-
-
-def _cv_folds(results: Results) -> Columns:
-    inner = arrays.load(results.inputs["folds"], Folds).to_splits()
-    split, repeat = np.divmod(inner.repeat_of_split, len(inner.repeats) // len(results.parts))
-    return {
-        "split": numbers(split + 1),
-        "repeat": numbers(repeat + 1),
-        "fold": numbers(np.concatenate([np.arange(len(draw)) + 1 for draw in inner.repeats])),
-        "rows": numbers(np.concatenate([draw.test_sizes for draw in inner.repeats])),
-        "score": numbers(arrays.load(results.inputs["select"], FoldScores).scores),
-    }
-
-
-def _splits(results: Results) -> Columns:
-    count, splits = len(results.rows.labels), len(results.parts)
-    roles = np.zeros((splits, count), dtype=np.int8)
-    for part in results.parts:
-        roles[part.number, part.train], roles[part.number, part.test] = 1, 2
-    folds: Ints = np.zeros((splits, 1, count), dtype=np.int32)
-    if "folds" in results.inputs:
-        folds = arrays.load(results.inputs["folds"], Folds).folds.reshape(splits, -1, count).clip(0)
-    columns = _place(results, [np.arange(count)] * splits) | {
-        "role": coded(roles.ravel(), ["unused", "train", "test"])
-    }
-    for repeat in range(folds.shape[1]):
-        name = f"fold_{repeat + 1}" if repeat else "fold"
-        columns[name] = coded(folds[:, repeat].ravel(), [None, *range(1, folds.max() + 1)])
-    if results.handicaps.get("label_noise"):
-        true = results.rows.labels
-        flips = [
-            np.where(part.get_labels(true) == true, -1, part.get_labels(true))
-            for part in results.parts
-        ]
-        columns["flipped_to"] = coded(np.concatenate(flips), [*results.classes, None])
-    return columns
-
-
-def _identifiers(results: Results, rows: Ints) -> dict[str, list[str]]:
-    listed = rows.tolist()
-    return {name: [texts[row] for row in listed] for name, texts in results.identifiers.items()}
-
-
-def _whose(results: Results, places: Ints) -> tuple[Columns, dict[str, list[str]]]:
-    """The split and row of the outcomes at those places, and their identifiers."""
-    own, rows = results.outcomes, results.outcomes.row[places]
-    place = {"split": numbers(own.split[places] + 1), "row": numbers(results.rows.numbers[rows])}
-    return place, _identifiers(results, rows)
-
-
-def _predictions(results: Results) -> Iterator[bytes]:
-    own = results.outcomes
-    votes = Votes(own.probabilities, own.y_pred, own.tied)
-    return predictions(
-        *_whose(results, np.arange(len(own.row))), votes, results.classes, own.y_true
-    )
-
-
-def _mistakes(results: Results) -> Columns:
-    own, wrong = results.outcomes, results.outcomes.mistakes
-    answers = {
-        name: coded(y[wrong], results.classes)
-        for name, y in (("actual", own.y_true), ("predicted", own.y_pred))
-    }
-    answers["probability"] = numbers(own.confidence[wrong])
-    return with_identifiers(*_whose(results, wrong), answers)
-
-
-def _suspects(results: Results) -> Columns:
-    own = results.suspects
-    about = {name: coded(vars(own)[name], results.classes) for name in ("label", "suggested")}
-    place, about["share"] = {"row": numbers(results.rows.numbers[own.row])}, numbers(own.share)
-    return with_identifiers(place, _identifiers(results, own.row), about)
-
-
-def _importance(results: Results) -> Columns:
-    order = np.argsort(-results.importance[0], kind="stable")
-    figures = zip(("importance", "low", "high"), results.importance[:, order], strict=True)
-    return {"feature": coded(order, results.schema.column_names)} | {
-        name: numbers(own) for name, own in figures
-    }
-
-
-def _cutoffs(results: Results) -> Columns:
-    """Of very many, an even spread of the positives' and of all, with the kept model's."""
-    curve = results.out_of_fold
-    shown, (tp, fn, fp, tn) = np.arange(len(curve.levels)), curve.table.astype(np.int64)
-    if len(shown) > 2 * _MOST_CUTOFFS:
-        chosen = np.flatnonzero(curve.cutoffs == results.choice.cutoff)
-        spreads = (
-            own[:: -(-len(own) // _MOST_CUTOFFS)]
-            for own in (shown, np.flatnonzero(curve.hits))
-            if len(own)
-        )
-        shown = np.unique(np.concatenate([*spreads, chosen, shown[-1:]]))
-    columns: dict[str, Numbers] = {
-        "cutoff": curve.cutoffs,
-        "flagged": tp + fp,
-        **{
-            "true_positives": tp,
-            "false_positives": fp,
-            "false_negatives": fn,
-            "true_negatives": tn,
-        },
-        **{
-            name: score_tables(name, curve.table, ScoringOptions())
-            for name in ("sensitivity", "specificity", "precision")
-        },
-        "lift": curve.precision / (curve.precision[-1] or 1),
-    }
-    return {name: numbers(own[shown]) for name, own in columns.items()}
-
-
-def write_comparison(comparison: Comparison, out: Path) -> None:
-    (out / "ablation.csv").write_bytes(render(comparison.columns()))
-    (out / "ablation.tex").write_bytes(latex.render(comparison))
-
-
-def write_all(results: Results, out: Path) -> None:
-    def write(name: str, table: Columns | Iterator[bytes]) -> None:
+    def write_pieces(name: str, pieces: Iterator[bytes]) -> None:
         with (out / name).open("wb") as file:
-            file.writelines([render(table)] if isinstance(table, dict) else table)
+            file.writelines(pieces)
 
-    write("splits.csv", _splits(results))
+    sections = results.target.report_sections
+    write("splits.csv", _tabulate_splits(results))
     if results.cv:
-        write("cv.csv", _cv(results))
-        write("cv_folds.csv", _cv_folds(results))
-        write("suspects.csv", _suspects(results))
-    if results.cv and results.positive is not None:
-        write("cutoffs.csv", _cutoffs(results))
-    if results.learnt:
-        write("importance.csv", _importance(results))
+        write("cv.csv", _tabulate_candidates(results))
+        write("cv_folds.csv", _tabulate_folds(results))
+    if results.cv and "suspects" in sections:
+        write("suspects.csv", _tabulate_suspects(results))
+    if results.cv and "positives" in sections and results.positive is not None:
+        write("cutoffs.csv", _tabulate_cutoffs(results))
+    if results.learnt_distance:
+        write("importance.csv", _tabulate_importance(results))
     if results.test:
-        write("predictions.csv", _predictions(results))
-        write("mistakes.csv", _mistakes(results))
-    if (removed := results.removed) is not None:
-        labels = results.removed_labels
-        write("removed.csv", _place(results, removed) | {"class": coded(labels, results.classes)})
+        write_pieces("predictions.csv", _render_test_predictions(results))
+    if results.test and "mistakes" in sections:
+        write("mistakes.csv", _tabulate_mistakes(results))
+    if results.removed:
+        write("removed.csv", _tabulate_removed(results, results.removed))
     if "apply" in results.inputs:
         votes = arrays.load(results.inputs["apply"], Votes)
         identifiers = results.inputs["new_rows"].json("identifiers.json")
-        write("new_predictions.csv", new_predictions(votes, results.classes, identifiers))
-    if results.comparison:
-        write_comparison(results.comparison, out)
+        pieces = render_new_predictions(votes, results.classes, identifiers)
+        write_pieces("new_predictions.csv", pieces)
+
+
+def _number_rows(results: Results, splits: Ints, rows: Ints) -> Columns:
+    """Return the columns `split` and `row`, which both count from 1."""
+    return {"split": format_numbers(splits + 1), "row": format_numbers(results.rows.numbers[rows])}
+
+
+def _number_rows_of_splits(results: Results, rows_of_splits: list[Ints]) -> Columns:
+    """Return the columns `split` and `row`, given some rows of each split."""
+    splits = np.repeat(np.arange(len(rows_of_splits)), [len(rows) for rows in rows_of_splits])
+    return _number_rows(results, splits, np.concatenate(rows_of_splits))
+
+
+def _take_identifiers(results: Results, rows: Ints) -> Identifiers:
+    row_list = rows.tolist()
+    return {name: [cells[row] for row in row_list] for name, cells in results.identifiers.items()}
+
+
+def _tabulate_splits(results: Results) -> Columns:
+    """Return each row's role and CV folds in each train/test split."""
+    y = results.rows.labels
+    n_splits = len(results.splits)
+    columns = _number_rows_of_splits(results, [np.arange(len(y))] * n_splits)
+    roles = np.full((n_splits, len(y)), _ROLES.index("unused"), dtype=np.int8)
+    for split in results.splits:
+        roles[split.number, split.train] = _ROLES.index("train")
+        roles[split.number, split.test] = _ROLES.index("test")
+    columns["role"] = format_codes(roles.ravel(), _ROLES)
+
+    folds = _find_validation_folds(results)
+    fold_names = [None, *range(1, folds.max() + 1)]
+    for repeat in range(folds.shape[1]):
+        name = f"fold_{repeat + 1}" if repeat else "fold"
+        columns[name] = format_codes(folds[:, repeat].ravel(), fold_names)
+
+    if results.label_noise:
+        noisy_y = np.array([split.get_labels(y) for split in results.splits])
+        codes = np.where(noisy_y == y, len(results.classes), noisy_y)
+        columns["flipped_to"] = format_codes(codes.ravel(), [*results.classes, None])
+    return columns
+
+
+def _find_validation_folds(results: Results) -> Ints:
+    """Return the fold, from 1, that validates each row, or 0, as (splits, CV repeats, rows)."""
+    n_rows = len(results.rows.labels)
+    n_splits = len(results.splits)
+    if not results.cv:
+        return np.zeros((n_splits, 1, n_rows), dtype=np.int32)
+    repeats = results.cv_splits.repeats
+    folds = np.zeros((len(repeats), n_rows), dtype=np.int32)
+    for number, repeat in enumerate(repeats):
+        folds[number, repeat.test_rows] = repeat.fold_of_row + 1
+    return folds.reshape(n_splits, -1, n_rows)
+
+
+def _tabulate_candidates(results: Results) -> Columns:
+    """Return each candidate's CV score in each train/test split."""
+    usable = results.usable_candidates
+    n_splits = len(results.splits)
+    candidates = [results.candidates[position].to_keys() for position in usable]
+    columns = {"split": format_numbers(np.repeat(np.arange(n_splits) + 1, len(usable)))}
+    for key in MODEL_KEYS:
+        columns[key] = format_cells(candidate[key] for candidate in candidates) * n_splits
+    columns["mean"] = format_numbers(results.candidate_scores.mean[:, usable].ravel())
+    columns["se"] = format_numbers(results.candidate_scores.se[:, usable].ravel())
+    return columns
+
+
+def _tabulate_folds(results: Results) -> Columns:
+    """Return the score in each CV fold of the model that its train/test split selected."""
+    repeats = results.cv_splits.repeats
+    repeats_per_split = len(repeats) // len(results.splits)
+    split_of_fold, repeat_of_fold = np.divmod(results.cv_splits.repeat_of_split, repeats_per_split)
+    return {
+        "split": format_numbers(split_of_fold + 1),
+        "repeat": format_numbers(repeat_of_fold + 1),
+        "fold": format_numbers(np.concatenate([np.arange(len(repeat)) + 1 for repeat in repeats])),
+        "rows": format_numbers(np.concatenate([repeat.test_sizes for repeat in repeats])),
+        "score": format_numbers(arrays.load(results.inputs["select"], FoldScores).scores),
+    }
+
+
+def _render_test_predictions(results: Results) -> Iterator[bytes]:
+    predictions = results.predictions
+    return render_predictions(
+        _number_rows(results, predictions.split, predictions.row),
+        _take_identifiers(results, predictions.row),
+        Votes(predictions.probabilities, predictions.y_pred, predictions.tied),
+        results.classes,
+        predictions.y_true,
+    )
+
+
+def _tabulate_mistakes(results: Results) -> Columns:
+    predictions = results.predictions
+    mistakes = predictions.mistakes
+    rows = predictions.row[mistakes]
+    return insert_identifiers(
+        _number_rows(results, predictions.split[mistakes], rows),
+        _take_identifiers(results, rows),
+        {
+            "actual": format_codes(predictions.y_true[mistakes], results.classes),
+            "predicted": format_codes(predictions.y_pred[mistakes], results.classes),
+            "probability": format_numbers(predictions.confidence[mistakes]),
+        },
+    )
+
+
+def _tabulate_suspects(results: Results) -> Columns:
+    suspects = results.suspects
+    return insert_identifiers(
+        {"row": format_numbers(results.rows.numbers[suspects.row])},
+        _take_identifiers(results, suspects.row),
+        {
+            "label": format_codes(suspects.label, results.classes),
+            "suggested": format_codes(suspects.suggested, results.classes),
+            "share": format_numbers(suspects.share),
+        },
+    )
+
+
+def _tabulate_removed(results: Results, removed: RemovedRows) -> Columns:
+    columns = _number_rows_of_splits(results, removed.rows)
+    columns["class"] = format_codes(removed.labels, results.classes)
+    return columns
+
+
+def _tabulate_importance(results: Results) -> Columns:
+    importance = results.importance
+    order = np.argsort(-importance.mean, kind="stable")
+    return {
+        "feature": format_codes(order, results.schema.column_names),
+        "importance": format_numbers(importance.mean[order]),
+        "low": format_numbers(importance.low[order]),
+        "high": format_numbers(importance.high[order]),
+    }
+
+
+def _tabulate_cutoffs(results: Results) -> Columns:
+    """Return the final model's counts and rates at each cut-off, from its out-of-fold rows."""
+    curve = arrays.load(results.inputs["select"], Curve)
+    true_positives, false_negatives, false_positives, true_negatives = curve.table.astype(np.int64)
+    values: dict[str, Numbers] = {
+        "cutoff": curve.cutoffs,
+        "flagged": true_positives + false_positives,
+        "true_positives": true_positives,
+        "false_positives": false_positives,
+        "false_negatives": false_negatives,
+        "true_negatives": true_negatives,
+    }
+    for name in ("sensitivity", "specificity", "precision"):
+        values[name] = score_tables(name, curve.table, ScoringOptions())
+    base_rate = curve.precision[-1]
+    values["lift"] = curve.precision / (base_rate or 1)
+    shown = _select_cutoffs(curve, results.final_model.cutoff)
+    return {name: format_numbers(column[shown]) for name, column in values.items()}
+
+
+def _select_cutoffs(curve: Curve, final_cutoff: float | None) -> Ints:
+    """Return the positions of the cut-offs to list.
+
+    Of very many, these are an even spread of all of them and of those at a positive row, with the
+    final model's and the last.
+    """
+    positions = np.arange(len(curve.cutoffs))
+    if len(positions) <= 2 * _MOST_CUTOFFS:
+        return positions
+    selected = [np.flatnonzero(curve.cutoffs == final_cutoff), positions[-1:]]
+    for candidates in (positions, np.flatnonzero(curve.hits)):
+        step = max(1, math.ceil(len(candidates) / _MOST_CUTOFFS))
+        selected.append(candidates[::step])
+    return np.unique(np.concatenate(selected))

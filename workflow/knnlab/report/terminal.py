@@ -1,165 +1,176 @@
 """`summary.txt`, with which a run ends in the terminal: one screen, with the answer last."""
 
-import textwrap
-
 from knnlab.diagnostics.finding import Finding
-from knnlab.methods.scores import SCORES
-from knnlab.report import headline, wording
-from knnlab.report.comparison import Comparison, span
-from knnlab.report.excerpts import class_rows
+from knnlab.records.evaluation import ClassificationScores
+from knnlab.report.class_scores import format_class_scores, select_weakest_classes
+from knnlab.report.comparison import Comparison
+from knnlab.report.comparison_text import describe_compared_score, tabulate_comparison
+from knnlab.report.descriptions import describe_features, describe_final_model, describe_tested_rows
+from knnlab.report.formatting import format_interval
 from knnlab.report.results import Results
-from knnlab.store.files import Json
+from knnlab.report.sentences import fill
+from knnlab.report.terminal_layout import (
+    LINES_ABOVE_TABLE_ROWS,
+    SCREEN_LINES,
+    lay_out_ending,
+    lay_out_table,
+    wrap_item,
+)
 from knnlab.text.phrases import format_count, format_list, shorten, shorten_distinctly
 from knnlab.text.tables import format_table
 
-SCREEN = 30  # Lines.
-_MATRIX_CLASSES, _WIDTH, _LEAST_TABLE = 6, 100, 12
-_TIE = "\0"  # Keeps an option on one line, so that it can be pasted.
+_MOST_CLASSES_IN_MATRIX = 6
+_N_WEAKEST_CLASSES = 4
+_LINES_RESERVED_FOR_ABLATION = 12
+_LINES_FOR_OMITTED_REMARKS = 2
 
 
-def item(heading: str, text: str) -> list[str]:
-    lines = textwrap.wrap(
-        text.replace("--set ", f"--set{_TIE}"),
-        _WIDTH,
-        initial_indent=f"{heading:<10}",
-        subsequent_indent=" " * 10,
-        break_on_hyphens=False,
-        break_long_words=False,
+def render_terminal_summary(
+    results: Results,
+    ablation: Comparison | None,
+    findings: list[Finding],
+    notes: list[str],
+    answer: str,
+    folder: str,
+) -> str:
+    """Return the text. The findings, notes and tables share the lines that the rest leaves."""
+    data = _lay_out_data(results)
+    scores = ["", *_lay_out_scores(results)]
+    ending = lay_out_ending(folder, answer)
+    n_free = SCREEN_LINES - len(data) - len(scores) - len(ending)
+
+    n_reserved = 0
+    if ablation:
+        n_reserved = min(_LINES_RESERVED_FOR_ABLATION, len(ablation.rows) + LINES_ABOVE_TABLE_ROWS)
+    remarks = _lay_out_remarks(findings, notes, n_free - n_reserved)
+    n_free -= len(remarks)
+
+    tables = []
+    if ablation:
+        title = fill("Ablation ({score})", score=describe_compared_score(ablation))
+        tables = lay_out_table(title, tabulate_comparison(ablation), n_free)
+    if results.test and "confusion" in results.target.report_sections:
+        classes = _lay_out_classes(results.classes, results.test)
+        if len(classes) + len(tables) <= n_free:
+            tables = classes + tables
+    return "\n".join([*data, *remarks, *scores, *tables, *ending, ""])
+
+
+def _lay_out_data(results: Results) -> list[str]:
+    schema = results.schema
+    rows = format_count(results.n_rows, "row")
+    n_in_test_file = int(results.rows.from_test_file.sum())
+    if n_in_test_file:
+        rows = fill("{rows}, and {n:,} in the test file", rows=rows, n=n_in_test_file)
+    label = fill(
+        "{label}, {classes}: {names}",
+        label=shorten(schema.label),
+        classes=format_count(len(schema.classes), "class"),
+        names=format_list(shorten_distinctly(schema.classes, 24), 8),
     )
-    return [line.replace(_TIE, " ") for line in lines]
+    features = describe_features(results)
+    if features is None:
+        names = [
+            feature.name if feature.kind == "number" else f"{feature.name} ({feature.kind})"
+            for feature in schema.features
+        ]
+        features = f"{len(names):,}: {format_list(names, 8, 30)}"
+    return [*wrap_item("Data", rows), *wrap_item("Label", label), *wrap_item("Features", features)]
 
 
-def text_columns(header: list[str]) -> list[int]:
-    """Those that hold names or words, which are set flush left."""
-    words = ("Data set", "Variant", "Model", "Verdict", "Findings", "Class")
-    return [i for i, name in enumerate(header) if name in words or "." in name]
-
-
-def table(title: str, rows: list[list[str]], room: int) -> list[str]:
-    """In that many lines. The first row is the header, and those with a verdict are kept first."""
-    header, body = (
-        [name if "." in name else name[0].lower() + name[1:] for name in rows[0]],
-        rows[1:],
-    )
-    if len(body) > (most := max(2, room - 3)):
-        telling = sorted(
-            range(len(body)), key=lambda i: not body[i][-1].startswith(("better", "worse"))
+def _lay_out_scores(results: Results) -> list[str]:
+    first_line, *other_lines = describe_final_model(results)
+    lines = wrap_item("Selected", first_line)
+    for line in other_lines:
+        lines += wrap_item("", line)
+    if results.cv:
+        cv_score = fill(
+            "{score} {mean:.4f} (standard error {se:.4f})",
+            score=results.describe_score(results.selection_settings.by),
+            mean=results.cv.mean,
+            se=results.cv.se,
         )
-        title, body = (
-            f"{title}: {most} of {len(body):,} rows",
-            [body[i] for i in sorted(telling[:most])],
+        lines += wrap_item("CV", cv_score)
+    if results.test:
+        lines += wrap_item("Test", _describe_test_score(results, results.test))
+        lines += wrap_item("", _describe_other_scores(results, results.test))
+        template = "prediction of the test rows took {seconds:.3f} s"
+        lines += wrap_item("Time", fill(template, seconds=results.prediction_seconds))
+    return lines
+
+
+def _describe_test_score(results: Results, test: ClassificationScores) -> str:
+    estimate = test.score
+    if estimate.value is None:
+        template = "{score} undefined"
+    elif estimate.interval is None:
+        template = "{score} {value:.4f} (no interval; baseline {baseline:.4f})"
+    else:
+        template = "{score} {value:.4f} (95% interval {interval}; baseline {baseline:.4f})"
+    return fill(
+        template,
+        score=results.describe_score(estimate.name),
+        value=estimate.value,
+        interval=format_interval(estimate.interval),
+        baseline=estimate.baseline,
+    )
+
+
+def _describe_other_scores(results: Results, test: ClassificationScores) -> str:
+    values = {
+        "accuracy": test.accuracy,
+        "balanced_accuracy": test.balanced_accuracy,
+        "macro_f1": test.macro_f1,
+        "roc_auc": test.roc_auc,
+        "average_precision": test.average_precision,
+    }
+    scores = [
+        f"{results.describe_score(name)} {value:.4f}"
+        for name, value in values.items()
+        if name != results.score_name and value is not None
+    ]
+    if test.top_5_accuracy is not None:
+        scores.append(fill("top-5 accuracy {value:.4f}", value=test.top_5_accuracy))
+    return fill(
+        "{n_correct:,} right of {rows}; {scores}",
+        n_correct=test.correct,
+        rows=describe_tested_rows(results),
+        scores=", ".join(scores),
+    )
+
+
+def _lay_out_classes(classes: list[str], test: ClassificationScores) -> list[str]:
+    """Return the confusion matrix with each class's scores, or of many classes the weakest."""
+    if len(classes) > _MOST_CLASSES_IN_MATRIX:
+        weakest = select_weakest_classes(test, _N_WEAKEST_CLASSES)
+        pairs = zip(shorten_distinctly(list(weakest), 20), weakest.values(), strict=True)
+        return wrap_item(
+            "Lowest F1", ", ".join(f"{name} {scores.f1:.4f}" for name, scores in pairs)
         )
-    columns = (
-        column if column[0] == "verdict" else shorten_distinctly(column, 44)
-        for column in zip(header, *body, strict=True)
-    )
-    return [
-        "",
-        title,
-        *format_table(list(zip(*columns, strict=True)), text_columns(rows[0])).split("\n"),
-    ]
+    names = shorten_distinctly(classes, max(10, 54 // len(classes)))
+    rows = [["actual \\ predicted", *names, "precision", "recall", "F1"]]
+    for name, counts, scores in zip(names, test.confusion, test.per_class.values(), strict=True):
+        rows.append([name, *map(str, counts), *format_class_scores(scores)])
+    return ["", fill("Confusion matrix, and each class's scores"), *format_table(rows).split("\n")]
 
 
-def ending(folder: str, answer: str) -> list[str]:
-    return ["", f"{'Files':<10}{folder} (start with report.html)", *item("Answer", answer)]
+def _lay_out_remarks(findings: list[Finding], notes: list[str], n_lines: int) -> list[str]:
+    """Return the findings and notes in full while there is room, and then only name the rest."""
+    items = [wrap_item("Finding", f"[{finding.code}] {finding.message}") for finding in findings]
+    items += [wrap_item("Note", note) for note in notes]
+    if not items:
+        return []
+    all_lines = ["", *(line for item in items for line in item)]
+    if len(all_lines) <= n_lines:
+        return all_lines
 
-
-def _data(results: Results) -> list[str]:
-    schema, apart = results.schema, int(results.rows.from_test_file.sum())
-    rows = format_count(
-        results.class_sizes.sum(), "row"
-    ) + f", and {apart:,} in the test file" * bool(apart)
-    features = [f.name + f" ({f.kind})" * (f.kind != "number") for f in schema.features[:8]]
-    listed = format_list(features, 8, 30) + f" and {len(schema.features) - 8:,} more" * bool(
-        schema.features[8:]
-    )
-    classes = format_list(shorten_distinctly(schema.classes, 24), 8)
-    return [
-        *item("Data", rows),
-        *item(
-            "Label",
-            f"{shorten(schema.label)}, {format_count(len(schema.classes), 'class')}: {classes}",
-        ),
-        *item("Features", wording.features(results) or f"{len(schema.features):,}: {listed}"),
-    ]
-
-
-def _scores(results: Results) -> list[str]:
-    lines = [
-        line
-        for i, own in enumerate(wording.choice(results))
-        for line in item("Choice" * (i == 0), own)
-    ]
-    if cv := results.cv:
-        lines += item("CV", f"{results.by_words} {cv['mean']:.4f} (standard error {cv['se']:.4f})")
-    if not (test := results.test):
-        return lines
-    score, value = test["score"], "undefined"
-    if score["value"] is not None:
-        spread = f"95% interval {span(score['interval'])}" if score["interval"] else "no interval"
-        value = f"{score['value']:.4f} ({spread}; baseline {score['baseline']:.4f})"
-    names = {key: spec.describe(results.positive_name) for key, spec in SCORES.items()}
-    names["top_5_accuracy"] = "top-5 accuracy"
-    others = (
-        f"{names[key]} {test[key]:.4f}"
-        for key in names
-        if key != results.score and test.get(key) is not None
-    )
-    return [
-        *lines,
-        *item("Test", f"{results.score_words} {value}"),
-        *item(
-            "", f"{test['correct']:,} right of {headline.tested_rows(results)}; {', '.join(others)}"
-        ),
-        *item("Time", f"prediction of the test rows took {results.prediction_seconds:.3f} s"),
-    ]
-
-
-def _classes(results: Results, test: Json) -> list[str]:
-    """The confusion matrix with each class's scores, or of many classes the weakest."""
-    if len(results.classes) > _MATRIX_CLASSES:
-        rows = class_rows(results, 4)
-        names = shorten_distinctly([row[0] for row in rows], 20)
-        return item(
-            "Lowest F1", ", ".join(f"{n} {row[3]}" for n, row in zip(names, rows, strict=True))
-        )
-    names = shorten_distinctly(results.classes, max(10, 54 // len(results.classes)))
-    scores = class_rows(results, _MATRIX_CLASSES)
-    rows = [
-        [name, *map(str, counts), *own[1:4]]
-        for name, counts, own in zip(names, test["confusion"], scores, strict=True)
-    ]
-    return [
-        "",
-        "Confusion matrix, and each class's scores",
-        *format_table([["actual \\ predicted", *names, "precision", "recall", "F1"], *rows]).split(
-            "\n"
-        ),
-    ]
-
-
-def _remarks(findings: list[Finding], notes: list[str], room: int) -> list[str]:
-    """In full while there is room, and then by their codes."""
-    each = [item("Finding", f"[{own.code}] {own.message}") for own in findings]
-    each += [item("Note", note) for note in notes]
-    shown = len(each)
-    while shown and sum(map(len, each[:shown])) > room - 1 - 2 * (shown < len(each)):
-        shown -= 1
-    rest = [f"[{own.code}]" for own in findings[shown:]]
-    rest += [format_count(left, "note")] if (left := len(each) - max(shown, len(findings))) else []
-    lines = [line for own in each[:shown] for line in own]
-    lines += item("Also", f"{', '.join(rest)}: see the report") if rest else []
-    return ["", *lines] if lines else []
-
-
-def text(results: Results, findings: list[Finding], comparison: Comparison | None) -> str:
-    data, scores = _data(results), _scores(results)
-    last = ending(results.study["folder"], headline.answer(results))
-    room = SCREEN - len(data) - len(scores) - len(last) - 1
-    reserved = min(_LEAST_TABLE, len(comparison.rows) + 3) if comparison else 0
-    remarks = _remarks(findings, wording.notes(results), room - reserved)
-    room -= len(remarks)
-    tables = table(f"Ablation ({comparison.words})", comparison.table(), room) if comparison else []
-    classes = _classes(results, results.test) if results.test else []
-    tables = classes * (len(classes) + len(tables) <= room) + tables
-    return "\n".join([*data, *remarks, "", *scores, *tables, *last, ""])
+    lines = [""]
+    n_shown = 0
+    while len(lines) + len(items[n_shown]) <= n_lines - _LINES_FOR_OMITTED_REMARKS:
+        lines += items[n_shown]
+        n_shown += 1
+    omitted = [f"[{finding.code}]" for finding in findings[n_shown:]]
+    n_omitted_notes = min(len(notes), len(items) - n_shown)
+    if n_omitted_notes:
+        omitted.append(format_count(n_omitted_notes, "note"))
+    return lines + wrap_item("Also", fill("{omitted}: see the report", omitted=", ".join(omitted)))

@@ -26,7 +26,16 @@ class ClassTarget(Target):
 
     classes: list[str]
 
-    report_sections = frozenset({"confusion", "positives", "mistakes", "suspects"})
+    report_sections = (
+        "confusion",
+        "positives",
+        "curve",
+        "learnt",
+        "mistakes",
+        "suspects",
+        "scatter",
+        "data",
+    )
 
     def get_strata(self, y: Ints) -> Ints:
         """Return the classes themselves."""

@@ -58,8 +58,9 @@ class UnmetConstraint:
 class Target(ABC):
     """A kind of label, such as classes. Splitting, searching and selecting work through it alone."""
 
-    # The sections of the report that only this kind of label has.
-    report_sections: frozenset[str]
+    # The sections that the report has for this kind of label, in order. Each is a template
+    # `section_<name>.html`, and the tables and figures of any other section are not made.
+    report_sections: tuple[str, ...]
 
     @abstractmethod
     def get_strata(self, y: Numbers) -> Ints:

@@ -2,45 +2,45 @@
 
 from pathlib import Path
 
+from knnlab.pipeline.steps.labelled_data import load_data, load_target
+from knnlab.pipeline.steps.loading import load_preprocessing
 from knnlab.records.report import BaseReportSettings, ExperimentReportSettings, OverviewSettings
-from knnlab.report import tables
-from knnlab.report.findings import all_findings, of_variants
+from knnlab.report.findings import list_findings
+from knnlab.report.notes import list_notes
+from knnlab.report.records import BaseReportResult, VariantReportResult
 from knnlab.report.results import Results
-from knnlab.report.summary import summary
+from knnlab.report.summary import build_summary
+from knnlab.report.tables import write_tables
 from knnlab.store.files import to_json
 from knnlab.store.task import Task
 
 
-def report_variant(settings: ExperimentReportSettings, task: Task, out: Path) -> None:
+def report_variant(
+    settings: ExperimentReportSettings, task: Task, out: Path
+) -> VariantReportResult:
     """Write an experiment's summary and tables."""
-    results = Results(settings, task)
-    tables.write_all(results, out)
-    (out / "summary.json").write_bytes(to_json(summary(results, all_findings(results))))
+    results = _load_results(settings, task)
+    findings = list_findings(results)
+    write_tables(results, out)
+    summary = build_summary(results, task.key, list_notes(results), findings)
+    (out / "summary.json").write_bytes(to_json(summary))
+    return VariantReportResult(findings)
 
 
-def report_base(settings: BaseReportSettings, task: Task, out: Path) -> None:
+def report_base(settings: BaseReportSettings, task: Task, out: Path) -> BaseReportResult:
     """Write the summary and tables, and also the figures, the page and the provenance."""
-    from knnlab.report import figures, page, provenance, terminal
+    from knnlab.report.base_report import write_base_report  # It imports Matplotlib, which is slow.
 
-    results = Results(settings.experiment, task)
-    findings = all_findings(results)
-    tables.write_all(results, out)
-    theirs = {name: list(map(vars, own)) for name, own in of_variants(results, findings).items()}
-    comparison = results.comparison and results.comparison.with_findings([(task.settings, theirs)])
-    findings = findings + figures.draw_all(results, out)
-    record = provenance.record(results)
-    (out / "provenance.json").write_bytes(to_json(record))
-    (out / "config.yaml").write_bytes(settings.study.config_yaml.encode())
-    (out / "summary.txt").write_bytes(terminal.text(results, findings, comparison).encode())
-    (out / "report.html").write_bytes(
-        page.of_experiment(results, findings, comparison, record, out).encode()
-    )
-    content = summary(results, findings) | ({"variant_findings": theirs} if comparison else {})
-    (out / "summary.json").write_bytes(to_json(content))
+    return write_base_report(_load_results(settings.experiment, task), settings, task, out)
 
 
 def report_overview(settings: OverviewSettings, task: Task, out: Path) -> None:
     """Write the report over several data sets."""
-    from knnlab.report import overview
+    from knnlab.report.overview import write_overview  # It imports SciPy's statistics too.
 
-    overview.write_all(task, out)
+    write_overview(settings, task, out)
+
+
+def _load_results(settings: ExperimentReportSettings, task: Task) -> Results:
+    target = load_target(task.inputs["ingest"])
+    return Results(settings, task.inputs, target, load_data, load_preprocessing)

@@ -1,8 +1,7 @@
-"""The figures. Each module draws one."""
+"""Which figures a report has. Each module of this package draws one, or a few that are alike."""
 
-import multiprocessing
-import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,123 +10,100 @@ from matplotlib.figure import Figure
 
 from knnlab.diagnostics.finding import Finding
 from knnlab.report.comparison import Comparison
-from knnlab.report.figures import (
-    ablation,
-    confusion,
-    curve,
-    curves,
-    learnt,
-    lesson,
-    scatter,
-    style,
-    two_classes,
-)
+from knnlab.report.figures import learnt, regions, two_classes
+from knnlab.report.figures.ablation import draw_ablation
+from knnlab.report.figures.ablation_curves import collect_curves, draw_curves
+from knnlab.report.figures.confusion import draw_confusion
+from knnlab.report.figures.cv_curve import draw_cv_curve
+from knnlab.report.figures.error_curves import draw_error_curves
+from knnlab.report.figures.saving import Drawings, save_figures
+from knnlab.report.figures.scatter import draw_scatter
 from knnlab.report.results import Results
-from knnlab.store.files import Json
 
 if TYPE_CHECKING:
     from knnlab.report.ranking import Ranking
 
+_MOST_AXES = 3
 
-# Without these, equal runs would give other bytes.
-_METADATA: dict[str, dict[str, None]] = {
-    "png": {"Software": None},
-    "svg": {"Date": None, "Creator": None},
-    "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
+
+@dataclass(frozen=True)
+class _FigureSpec:
+    """A figure of the page's `section`, which is drawn for the results that it `applies` to."""
+
+    section: str
+    applies: Callable[[Results], bool]
+    draw: Callable[[Results], Figure]
+
+
+def _has_cv(results: Results) -> bool:
+    return results.cv is not None
+
+
+def _has_test_rows(results: Results) -> bool:
+    return results.test is not None
+
+
+def _has_roc_curve(results: Results) -> bool:
+    return results.test is not None and results.test.roc_auc is not None
+
+
+def _compares_transforms(results: Results) -> bool:
+    has_transform = results.tried["transform"] != ["none"]
+    return _has_cv(results) and has_transform and len(results.grid.distances) > 1
+
+
+def _has_learnt_distance(results: Results) -> bool:
+    return results.learnt_distance is not None
+
+
+# By the name of the file.
+_FIGURES = {
+    "accuracy_curve": _FigureSpec("curve", _has_cv, draw_cv_curve),
+    "errors": _FigureSpec("curve", _has_cv, draw_error_curves),
+    "regions": _FigureSpec("scatter", regions.has_two_numeric_features, regions.draw_regions),
+    "spaces": _FigureSpec("learnt", _compares_transforms, learnt.draw_distances),
+    "importance": _FigureSpec("learnt", _has_learnt_distance, learnt.draw_importance),
+    "confusion": _FigureSpec("confusion", _has_test_rows, draw_confusion),
+    "roc": _FigureSpec("positives", _has_roc_curve, two_classes.draw_roc),
+    "precision_recall": _FigureSpec("positives", _has_roc_curve, two_classes.draw_precision_recall),
+    "lift": _FigureSpec("positives", _has_roc_curve, two_classes.draw_lift),
+    "calibration": _FigureSpec("positives", _has_roc_curve, two_classes.draw_calibration),
+    "scatter": _FigureSpec("scatter", lambda results: True, draw_scatter),
 }
 
 
-def _side_by_side(work: Callable[[list[str]], None], names: list[str], threads: int) -> None:
-    """In forks, as Matplotlib holds Python's lock. What a fork fails at is done again here."""
-    count = min(threads, len(names)) if sys.platform == "linux" else 1
-    forks = [
-        multiprocessing.get_context("fork").Process(target=work, args=(names[i::count],))
-        for i in range(1, count)
-    ]
-    for fork in forks:
-        fork.start()
-    work(names[:: count or 1])
-    for i, fork in enumerate(forks, 1):
-        fork.join()
-        if fork.exitcode:
-            work(names[i::count])
-
-
-def _save(
-    drawings: dict[str, Callable[[], Figure]],
-    texts: list[str],
-    out: Path,
-    study: Json,
-    threads: int = 1,
+def draw_experiment_figures(
+    results: Results, ablation: Comparison | None, out: Path, formats: list[str], threads: int
 ) -> list[Finding]:
-    """Returns a finding if some of the user's `texts` have no font. The page needs the PNG."""
-
-    def save(names: list[str]) -> None:
-        for name in names:
-            figure = drawings[name]()
-            for kind in dict.fromkeys(["png", *study["config"]["report"]["figures"]]):
-                figure.savefig(out / f"{name}.{kind}", metadata=_METADATA[kind])
-
-    fonts, missing = style.fonts_for(texts)
-    with style.paper(fonts):
-        _side_by_side(save, list(drawings), threads)
-    if not missing:
-        return []
-    return [
-        Finding(
-            "missing_font",
-            f"No installed font has the characters {' '.join(missing[:8])}, so the figures show"
-            " boxes for them; install one, such as Noto Sans CJK, delete results/store/report and"
-            " the figures, and run again.",
-        )
-    ]
-
-
-def draw_all(results: Results, out: Path) -> list[Finding]:
-    has_ranking = results.test and results.test.get("roc_auc") is not None
-    is_learnt = results.cv and len(results.spaces) > 1 and results.tried["transform"] != ["none"]
-    wanted = {
-        "accuracy_curve": results.cv and curve.draw,
-        "errors": results.cv and lesson.errors,
-        "regions": lesson.has_regions(results) and lesson.regions,
-        "spaces": is_learnt and learnt.spaces,
-        "importance": results.learnt and learnt.importance,
-        "confusion": results.test and confusion.draw,
-        **{
-            draw.__name__: has_ranking and draw
-            for draw in (
-                two_classes.roc,
-                two_classes.precision_recall,
-                two_classes.lift,
-                two_classes.calibration,
-            )
-        },
-        "scatter": scatter.draw,
-    }
-    drawings: dict[str, Callable[[], Figure]] = {
-        name: partial(draw, results) for name, draw in wanted.items() if callable(draw)
+    """Save one data set's figures, and return a finding if some of their text has no font."""
+    drawings: Drawings = {
+        name: partial(spec.draw, results)
+        for name, spec in _FIGURES.items()
+        if spec.section in results.target.report_sections and spec.applies(results)
     }
     schema = results.schema
-    texts = [schema.label, *schema.classes, *schema.names[:3]]
-    names = schema.column_names if results.learnt else []
-    texts += [names[i] for i in learnt.top_features(results)] if results.learnt else []
-    if comparison := results.comparison:
-        texts += map(comparison.name, comparison.rows)
-        drawings["ablation"] = partial(ablation.draw, comparison)
-        if curves.panels(comparison):
-            drawings["curves"] = partial(curves.draw, comparison)
-    return _save(drawings, texts, out, results.study, results.task.threads)
+    user_texts = [schema.label, *schema.classes, *schema.names[:_MOST_AXES]]
+    if "importance" in drawings:
+        names = schema.column_names
+        user_texts += [names[feature] for feature in learnt.select_top_features(results)]
+    if ablation:
+        user_texts += map(ablation.name_experiment, ablation.rows)
+        drawings["ablation"] = partial(draw_ablation, ablation)
+        if collect_curves(ablation):
+            drawings["curves"] = partial(draw_curves, ablation)
+    return save_figures(drawings, user_texts, out, formats, threads)
 
 
-def draw_overview(
-    comparison: Comparison, ranking: "Ranking", out: Path, study: Json
+def draw_overview_figures(
+    comparison: Comparison, ranking: "Ranking", out: Path, formats: list[str]
 ) -> list[Finding]:
-    from knnlab.report.figures import ranks  # It loads SciPy's statistics, which is slow.
+    """Save the figures over several data sets, and return a finding if some text has no font."""
+    from knnlab.report.figures.ranks import draw_ranks  # SciPy's statistics are slow to import.
 
-    drawings: dict[str, Callable[[], Figure]] = {}
-    if curves.panels(comparison):
-        drawings["curves"] = partial(curves.draw, comparison)
+    drawings: Drawings = {}
+    if collect_curves(comparison):
+        drawings["curves"] = partial(draw_curves, comparison)
     if ranking.tested:
-        drawings["ranks"] = partial(ranks.draw, ranking)
-    texts = [*comparison.distinct("dataset"), *map(comparison.name, comparison.rows)]
-    return _save(drawings, texts, out, study)
+        drawings["ranks"] = partial(draw_ranks, ranking)
+    user_texts = [*comparison.datasets, *map(comparison.name_experiment, comparison.rows)]
+    return save_figures(drawings, user_texts, out, formats)

@@ -4,53 +4,57 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from knnlab.evaluation.predictions import ratio
-from knnlab.report.excerpts import most_confused
-from knnlab.report.figures.style import INK, WIDE, WIDTH, canvas
+from knnlab.report.class_scores import select_most_confused
+from knnlab.report.figures import style
 from knnlab.report.results import Results
+from knnlab.report.sentences import fill
 from knnlab.text.phrases import shorten_distinctly
 
-_CHARACTER, _SMALLEST = 0.075, 7  # Inches at 9 points, and points.
+_SMALLEST_FONT = 7  # In points.
+_LARGEST_FONT = 11
+_MOST_CLASSES = 30
+_MOST_CLASSES_WITH_ZEROS = 6
+_DARK_SHARE = 0.55  # A cell with a larger share needs white text.
 
 
-def draw(results: Results) -> Figure:
-    """As many classes as leave the numbers legible."""
+def draw_confusion(results: Results) -> Figure:
+    """Draw the matrix of as many classes as leave its numbers legible."""
     assert results.test
-    everyone, digits = (
-        shorten_distinctly(results.classes, 20),
-        len(str(np.max(results.test["confusion"]))),
-    )
-    margin, cell = (
-        0.45 + _CHARACTER * max(map(len, everyone)),
-        0.0093 * _SMALLEST * max(2, digits) + 0.02,
-    )
-    shown = most_confused(results, min(30, int((WIDE - margin) / cell)))
-    rows = np.array([results.test["confusion"][i] for i in shown])
-    counts, shares = rows[:, shown], ratio(rows, rows.sum(axis=1, keepdims=True))[:, shown]
-    names = [everyone[i] for i in shown]
-    side = min(WIDE - margin, max(0.5 * WIDTH, 0.42 * len(shown)))
-    upright = len(shown) * max(map(len, names)) * _CHARACTER <= 0.9 * side
-    figure, axes = canvas(side + margin + 0.1, side + (0.7 if upright else 0.4 + 0.7 * margin))
+    confusion = results.test.confusion
+    n_classes = len(results.classes)
+    all_names = shorten_distinctly(results.classes, 20)
+    n_digits = max(2, len(str(max(map(max, confusion)))))
+
+    # These sizes are in inches.
+    margin = 0.45 + style.CHARACTER_WIDTH * max(map(len, all_names))
+    largest_side = style.TWO_COLUMNS - margin
+    smallest_cell = 0.0093 * _SMALLEST_FONT * n_digits + 0.02
+    most_classes = min(_MOST_CLASSES, int(largest_side / smallest_cell))
+    shown = select_most_confused(results.predictions, n_classes, most_classes)
+    names = [all_names[label] for label in shown]
+    side = min(largest_side, max(0.5 * style.ONE_COLUMN, 0.42 * len(shown)))
+    do_names_fit = len(shown) * max(map(len, names)) * style.CHARACTER_WIDTH <= 0.9 * side
+    bottom_margin = 0.7 if do_names_fit else 0.4 + 0.7 * margin
+    figure, axes = style.make_figure(side + margin + 0.1, side + bottom_margin)
+
+    rows = np.array([confusion[label] for label in shown])
+    shares = ratio(rows, rows.sum(axis=1, keepdims=True))[:, shown]
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    size = float(np.clip(side / len(shown) / (0.0105 * max(2, digits)), _SMALLEST, 11))
-    for (row, column), number in np.ndenumerate(counts):
-        if number or len(shown) <= 6:
-            colour = "white" if shares[row, column] > 0.55 else INK
-            axes.text(
-                column,
-                row,
-                str(number),
-                ha="center",
-                va="center",
-                color=colour,
-                size=size,
-                in_layout=False,
-            )
-    slant = {} if upright else {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    fitting_font = side / len(shown) / (0.0105 * n_digits)
+    font_size = float(np.clip(fitting_font, _SMALLEST_FONT, _LARGEST_FONT))
+    text_style = {"ha": "center", "va": "center", "size": font_size, "in_layout": False}
+    for (row, column), count in np.ndenumerate(rows[:, shown]):
+        if count or len(shown) <= _MOST_CLASSES_WITH_ZEROS:
+            colour = "white" if shares[row, column] > _DARK_SHARE else style.INK
+            axes.text(column, row, str(count), color=colour, **text_style)
+
+    slant = {} if do_names_fit else {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(range(len(shown)), names, size=9, **slant)
     axes.set_yticks(range(len(shown)), names, size=9)
     axes.tick_params(length=0)
     axes.spines[:].set(visible=True, color="#D5DBE1")
-    axes.set(xlabel="Predicted class", ylabel="Actual class")
-    if len(shown) < len(results.classes):
-        axes.set_title(f"The {len(shown)} most confused of {len(results.classes):,} classes")
+    axes.set(xlabel=fill("Predicted class"), ylabel=fill("Actual class"))
+    if len(shown) < n_classes:
+        template = "The {n_shown} most confused of {n:,} classes"
+        axes.set_title(fill(template, n_shown=len(shown), n=n_classes))
     return figure

@@ -1,83 +1,111 @@
-"""What learning the distance gave: each space's score, and the features that one relies on."""
+"""What learning the distance gave: each distance's score, and the features that one relies on."""
+
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from knnlab.methods.candidates import DistanceSpec, group_by_distance
 from knnlab.methods.scores import SCORES
-from knnlab.report.comparison import value_text
-from knnlab.report.figures.style import COLOURS, DARK_GREY, INK, WIDTH, canvas
+from knnlab.report.figures import style
+from knnlab.report.formatting import format_value
 from knnlab.report.results import Results
+from knnlab.report.sentences import fill
 from knnlab.text.phrases import shorten_distinctly
 
-_MOST_SPACES, _MOST_FEATURES = 25, 20
+_MOST_DISTANCES = 25
+_MOST_FEATURES = 20
+_WIDTH = style.ONE_COLUMN + 0.4
 
 
-def top_features(results: Results) -> list[int]:
-    order = np.argsort(-results.importance[0], kind="stable")[:_MOST_FEATURES]
-    return [int(i) for i in order if results.importance[2, i] > 0] or [0]
+def draw_distances(results: Results) -> Figure:
+    """Draw the CV score of each distance's best candidate, with the best distance at the top."""
+    assert results.cv
+    score_name = results.selection_settings.by
+    scores = results.candidate_scores.average()
+    merits = np.nan_to_num(SCORES[score_name].sign * scores.mean, nan=-np.inf)
+    best_positions = [
+        max(positions, key=merits.__getitem__)
+        for positions in group_by_distance(results.candidates).values()
+    ]
+    shown = sorted(best_positions, key=lambda position: -merits[position])[:_MOST_DISTANCES]
+    weights = {member.distance: weight for member, weight in results.final_model.weights.items()}
 
-
-def spaces(results: Results) -> Figure:
-    (mean, se), score = (own.mean(axis=0) for own in results.sweep), SCORES[results.criteria.by]
-    merit = np.nan_to_num(score.sign * mean, nan=-np.inf)
-    bests = [max(numbers, key=merit.__getitem__) for numbers in results.spaces.values()]
-    shown = sorted(bests, key=lambda number: -merit[number])[:_MOST_SPACES]
-    figure, axes = canvas(WIDTH + 0.4, 1.6 + 0.28 * len(shown))
-    shares, names, handles = (
-        {pick.distance: own for pick, own in results.choice.weights.items()},
-        [],
-        {},
-    )
-    for place, number in enumerate(shown):
-        own = results.candidates[number]
-        details = [value_text(own.distance.dimensions)] * (own.distance.dimensions is not None)
-        details += [
-            str(own.to_keys()[key])
-            for key in ("scaling", "metric", "editing")
-            if key in results.tuned
-        ]
-        names.append(", ".join([own.distance.transform.replace("none", "no transform"), *details]))
-        is_chosen = own.distance in shares
-        names[-1] += f" ({shares[own.distance]:.0%})" if is_chosen and len(shares) > 1 else ""
-        look = (
-            {"fmt": "o", "color": COLOURS[0]}
-            if is_chosen
-            else {"fmt": "s", "color": DARK_GREY, "mfc": "white"}
+    figure, axes = style.make_figure(_WIDTH, 1.6 + 0.28 * len(shown))
+    names = []
+    handles = {}
+    for y, position in enumerate(shown):
+        distance = results.candidates[position].distance
+        name = _name_distance(distance, results.tuned_keys)
+        marker_style: dict[str, Any]
+        if distance in weights:
+            label = fill("in the final model")
+            marker_style = {"fmt": "o", "color": style.BLUE}
+            if len(weights) > 1:
+                name = f"{name} ({weights[distance]:.0%})"
+        else:
+            label = fill("not selected")
+            marker_style = {"fmt": "s", "color": style.DARK_GREY, "mfc": "white"}
+        names.append(name)
+        handles[label] = axes.errorbar(
+            scores.mean[position], y, xerr=scores.se[position], ms=5, **marker_style
         )
-        label = "in the kept model" if is_chosen else "not chosen"
-        handles[label] = axes.errorbar(mean[number], place, xerr=se[number], ms=5, **look)
-    if len(shares) > 1 and results.cv:
-        handles["the blend"] = axes.axvline(results.cv["mean"], color=INK, lw=1, ls="--")
-    axes.set_yticks(range(len(shown)), names, size=9)
-    axes.set_ylim(len(shown) - 0.4, -0.6)
-    better = "higher" if score.greater_is_better else "lower"
-    axes.set_xlabel(f"CV {results.by_words}\n({better} is better)")
+    if len(weights) > 1:
+        handles[fill("the blend")] = axes.axvline(results.cv.mean, color=style.INK, lw=1, ls="--")
+
+    style.label_rows(axes, names, size=9)
+    if SCORES[score_name].greater_is_better:
+        template = "CV {score}\n(higher is better)"
+    else:
+        template = "CV {score}\n(lower is better)"
+    axes.set_xlabel(fill(template, score=results.describe_score(score_name)))
     axes.locator_params(axis="x", nbins=3)
     axes.grid(axis="x")
-    if len(shown) < len(bests):
-        axes.set_title(f"The best {len(shown)} of {len(bests):,}")
+    if len(shown) < len(best_positions):
+        template = "The best {n_shown} of {n:,}"
+        axes.set_title(fill(template, n_shown=len(shown), n=len(best_positions)))
     figure.legend(
-        list(handles.values()), list(handles), loc="outside lower center", ncols=3, columnspacing=1
+        list(handles.values()), list(handles), loc=style.BELOW_AXES, ncols=3, columnspacing=1
     )
     return figure
 
 
-def importance(results: Results) -> Figure:
-    shown, names = top_features(results), results.schema.column_names
-    (mean, low, high), places = results.importance[:, shown], range(len(shown))
-    figure, axes = canvas(WIDTH + 0.4, 1.2 + 0.24 * len(shown))
-    axes.barh(places, mean, color=COLOURS[5], height=0.7)
-    axes.hlines(places, low, high, color=INK, lw=1.2)
-    axes.set_yticks(places, shorten_distinctly([names[i] for i in shown], 32))
-    axes.set_ylim(len(shown) - 0.4, -0.6)
+def _name_distance(distance: DistanceSpec, tuned_keys: list[str]) -> str:
+    names = [fill("no transform") if distance.transform == "none" else distance.transform]
+    if distance.dimensions is not None:
+        names.append(format_value(distance.dimensions))
+    names += [
+        getattr(distance, key) for key in ("scaling", "metric", "editing") if key in tuned_keys
+    ]
+    return ", ".join(names)
+
+
+def select_top_features(results: Results) -> list[int]:
+    """Return the features that the learnt distance relies on most. There is at least one."""
+    importance = results.importance
+    top = np.argsort(-importance.mean, kind="stable")[:_MOST_FEATURES]
+    return [int(feature) for feature in top if importance.high[feature] > 0] or [0]
+
+
+def draw_importance(results: Results) -> Figure:
+    """Draw the top features' importance, with its range over the folds."""
+    shown = select_top_features(results)
+    importance = results.importance
+    names = results.schema.column_names
+    figure, axes = style.make_figure(_WIDTH, 1.2 + 0.24 * len(shown))
+    ys = range(len(shown))
+    axes.barh(ys, importance.mean[shown], color=style.SKY_BLUE, height=0.7)
+    axes.hlines(ys, importance.low[shown], importance.high[shown], color=style.INK, lw=1.2)
+    style.label_rows(axes, shorten_distinctly([names[feature] for feature in shown], 32))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.locator_params(axis="x", nbins=5)
-    axes.set_xlabel("Share of the variance")
+    axes.set_xlabel(fill("Share of the variance"))
     axes.grid(axis="x")
     if len(shown) < len(names):
-        axes.set_title(
-            f"The first {len(shown)} of {len(names):,} "
-            f"{'terms' if results.schema.cuts else 'features'}"
-        )
+        if results.is_text:
+            template = "The first {n_shown} of {n:,} terms"
+        else:
+            template = "The first {n_shown} of {n:,} features"
+        axes.set_title(fill(template, n_shown=len(shown), n=len(names)))
     return figure

@@ -2,79 +2,43 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
 import numpy as np
-from matplotlib import font_manager
 from matplotlib.figure import Figure
-from matplotlib.ft2font import FT2Font
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from knnlab.arrays.types import Floats, Ints
-from knnlab.text.phrases import make_printable
+from knnlab.report.sentences import fill
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart, and three of Paul Tol's.
+# Okabe and Ito's colours, which colour-blind readers can tell apart, and then some of Paul Tol's.
 COLOURS = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#CC79A7",
-    "#D55E00",
-    "#56B4E9",
-    "#332288",
-    "#999933",
-    "#882255",
-    "#44AA99",
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9"),
+    *("#332288", "#999933", "#882255", "#44AA99"),
 )
+BLUE, ORANGE, GREEN, PINK, RED, SKY_BLUE = COLOURS[:6]
+GREY = "#B4BAC1"
+DARK_GREY = "#6B7683"
+INK = "#1C2530"
 MARKERS = "os^DvP<X>*"
 DASHES = ("-", "--", "-.", ":")
-GREY, DARK_GREY, INK = "#B4BAC1", "#6B7683", "#1C2530"
-# In inches. At one column's width, the text of a figure of WIDTH is still 7 points or so.
-WIDTH, WIDE, DPI = 4.6, 7.0, 200
-_DEFAULT_FONT = "DejaVu Sans"  # Comes with matplotlib.
-_GOOD_FONTS = ("notosanscjk-regular", "msyh.", "pingfang", "notosans", "wqy")
-
-
-def fonts_for(texts: list[str]) -> tuple[list[str], list[str]]:
-    """Font families that cover the texts, and the characters that none does."""
-    needed = {
-        ord(c)
-        for text in texts
-        for c in make_printable(text)
-        if not c.isascii() and c.isprintable()
-    }
-    families = [_DEFAULT_FONT]
-    if needed:
-        needed -= FT2Font(font_manager.findfont(_DEFAULT_FONT)).get_charmap().keys()
-
-    def preference(path: str) -> tuple[list[bool], bool, str]:
-        return (
-            [name not in path.lower() for name in _GOOD_FONTS],
-            "regular" not in path.lower(),
-            path,
-        )
-
-    # The system is asked, as matplotlib's own list lacks fonts installed since it was made.
-    for path in sorted(font_manager.findSystemFonts(), key=preference) if needed else []:
-        with suppress(RuntimeError, OSError):
-            font = FT2Font(path)
-            if font.scalable and (covered := needed & font.get_charmap().keys()):
-                font_manager.fontManager.addfont(path)
-                families.append(font.family_name)
-                needed -= covered
-        if not needed:
-            break
-    return families, sorted(map(chr, needed))
+# In inches. At the width of a paper's column, the text of such a figure is still about 7 points.
+ONE_COLUMN = 4.6
+TWO_COLUMNS = 7.0
+CHARACTER_WIDTH = 0.075  # In inches, at 9 points.
+DPI = 200
+BELOW_AXES: Any = "outside lower center"  # Where a legend goes.
 
 
 @contextmanager
-def paper(fonts: list[str]) -> Iterator[None]:
+def use_style(font_families: list[str]) -> Iterator[None]:
+    """Set Matplotlib's parameters for the figures that are drawn and saved within the block."""
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()  # A user's matplotlibrc is in no key, so it must change no figure.
-        matplotlib.rc("font", family=fonts, size=10)
+        matplotlib.rc("font", family=font_families, size=10)
         matplotlib.rc("text", parse_math=False)
         matplotlib.rc("figure", dpi=DPI)
         matplotlib.rc("axes", titlesize=10.5, titlelocation="left", axisbelow=True)
@@ -83,26 +47,35 @@ def paper(fonts: list[str]) -> Iterator[None]:
         matplotlib.rc("legend", frameon=False, fontsize=9)
         matplotlib.rc("svg", fonttype="none", hashsalt="knnlab")
         # Type 42 is TrueType, which a further font, such as one for Chinese, need not be.
-        matplotlib.rc("pdf", fonttype=3 if fonts[1:] else 42)
+        matplotlib.rc("pdf", fonttype=3 if len(font_families) > 1 else 42)
         warnings.filterwarnings("ignore", "Glyph .* missing")  # One finding says so instead.
         yield
 
 
-def canvas(
-    width: float = WIDTH, height: float = 3.6, projection: str | None = None
+def make_figure(
+    width: float = ONE_COLUMN, height: float = 3.6, projection: str | None = None
 ) -> tuple[Figure, Any]:
-    """A figure and its axes, whose type depends on the projection."""
+    """Return a figure and its axes, whose type depends on the projection."""
     figure = Figure(figsize=(width, height), layout="constrained")
     return figure, figure.add_subplot(projection=projection)
 
 
-def columns_for(labels: Sequence[str], width: float = WIDTH) -> int:
-    """How many columns of a legend fit across a figure."""
-    return max(1, min(len(labels), int(width / (0.55 + 0.07 * max(map(len, labels))))))
+def count_legend_columns(labels: Sequence[str], width: float = ONE_COLUMN) -> int:
+    """Return how many columns of a legend fit across a figure of that width."""
+    entry_width = 0.55 + 0.07 * max(map(len, labels))
+    return max(1, min(len(labels), int(width / entry_width)))
 
 
-def k_axis(axes: Any, ks: list[int]) -> None:
-    if len(ks) > 2 and ks[-1] > 4 * ks[(len(ks) - 1) // 2]:
+def label_rows(axes: Any, names: list[str], **text_style: Any) -> None:
+    """Name the rows of a chart whose row i is drawn at y = i, with the first at the top."""
+    axes.set_yticks(range(len(names)), names, **text_style)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+
+
+def format_k_axis(axes: Any, ks: list[int]) -> None:
+    """Make the x axis that of the increasing `ks`, on a log scale if they grow geometrically."""
+    median_k = ks[(len(ks) - 1) // 2]
+    if len(ks) > 2 and ks[-1] > 4 * median_k:
         axes.set_xscale("log")
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
         axes.xaxis.set_major_formatter("{x:g}")
@@ -111,25 +84,27 @@ def k_axis(axes: Any, ks: list[int]) -> None:
         axes.set_xticks(ks)
     else:
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    axes.set_xlabel("Number of neighbours, k")
+    axes.set_xlabel(fill("Number of neighbours, k"))
 
 
-def colour_of(label: int) -> str:
-    """With its marker, it tells 100 classes apart; the first ten by the marker alone."""
+def get_class_colour(label: int) -> str:
+    """Return a class's colour. With the markers, the colours tell 100 classes apart."""
     return COLOURS[(label + label // len(MARKERS)) % len(COLOURS)]
 
 
-def by_class(axes: Any, points: Floats, labels: Ints, **look: Any) -> None:
-    colours, shapes = np.array(list(map(colour_of, labels.tolist()))), labels % len(MARKERS)
-    for shape in np.unique(shapes):
-        axes.scatter(
-            *points[shapes == shape].T, c=colours[shapes == shape], marker=MARKERS[shape], **look
-        )
+def scatter_by_class(axes: Any, points: Floats, labels: Ints, **marker_style: Any) -> None:
+    """Draw the points (rows, axes), each with its class's colour and marker."""
+    colours = np.array([get_class_colour(label) for label in labels.tolist()])
+    markers = labels % len(MARKERS)
+    for marker in np.unique(markers):
+        rows = markers == marker
+        axes.scatter(*points[rows].T, c=colours[rows], marker=MARKERS[marker], **marker_style)
 
 
-def class_marks(classes: int) -> list[Line2D]:
-    """For a legend."""
-    return [
-        Line2D([], [], ls="", marker=MARKERS[i % len(MARKERS)], color=colour_of(i), ms=5.5)
-        for i in range(classes)
-    ]
+def make_class_handles(n_classes: int) -> list[Line2D]:
+    """Return each class's symbol for a legend."""
+    handles = []
+    for label in range(n_classes):
+        marker = MARKERS[label % len(MARKERS)]
+        handles.append(Line2D([], [], ls="", marker=marker, color=get_class_colour(label), ms=5.5))
+    return handles

@@ -1,6 +1,6 @@
-"""How well the positive class's probability ranks the test rows, and how true it is.
+"""How well the positive class's probability ranks the test rows, and how well it is calibrated.
 
-Each curve pools the test rows of all splits, and its legend gives that curve's own figure.
+Each curve pools the test rows of all splits, and its legend gives the score of that pooled curve.
 """
 
 from typing import Any
@@ -9,106 +9,137 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from knnlab.arrays.types import Floats
 from knnlab.evaluation.curves import Curve, build_curve
-from knnlab.evaluation.scoring import score, tally
-from knnlab.report.figures.style import COLOURS, GREY, INK, canvas
+from knnlab.evaluation.scoring import score
+from knnlab.report.class_scores import PositiveCounts, count_positives
+from knnlab.report.figures import style
 from knnlab.report.results import Results
+from knnlab.report.sentences import fill
 from knnlab.text.phrases import shorten
 
-_BINS = 10
+_N_CALIBRATION_BINS = 10
+_RARE_SHARE = 0.05
 
 
-def _curve(results: Results) -> Curve:
-    own = results.outcomes
-    return build_curve(own.y_true == results.positive, own.probabilities[:, results.positive or 0])[0]
-
-
-def _name(results: Results) -> str:
-    return f"“{shorten(results.classes[results.positive or 0], 22)}”"
-
-
-def _counts(results: Results) -> tuple[int, int, int, int]:
-    """The positives that were found, all positives, the flagged rows, and all rows."""
-    own = results.outcomes
-    found, present, flagged = tally(own.y_true, own.y_pred, 2)[:, results.positive or 0].tolist()
-    return found, present, flagged, len(own.row)
-
-
-def _finished(
-    results: Results, figure: Figure, axes: Any, point: tuple[float, float] | None
-) -> Figure:
-    """With the `point` at which the model works."""
-    cutoffs = {own.cutoff for own in results.choices}
-    label = "as the vote decides" if cutoffs == {None} else "at the splits' cut-offs"
-    if len(cutoffs) == 1 and (cutoff := cutoffs.pop()) is not None:
-        label = f"at the cut-off, {cutoff:.3g}"
-    if point:
-        axes.plot(*point, "o", color=INK, label=label, clip_on=False)
-    if len(results.parts) > 1:
-        axes.set_title(f"The {len(results.parts)} splits pooled")
-    axes.grid()
-    figure.legend(loc="outside lower center", ncols=2, columnspacing=1)
+def draw_roc(results: Results) -> Figure:
+    """Draw the sensitivity against the false positive rate."""
+    curve, counts, name = _summarize_positives(results)
+    figure, axes = style.make_figure()
+    label = fill("AUC {value:.3f}", value=curve.roc_auc)
+    x = np.r_[0, curve.false_positive_rate]
+    axes.plot(x, np.r_[0, curve.recall], color=style.BLUE, label=label)
+    axes.plot([0, 1], [0, 1], color=style.GREY, ls="--", label=fill("chance"))
+    axes.set(xlim=(0, 1), ylim=(0, 1.02))
+    axes.set_xlabel(fill("False positive rate (1 − specificity)"))
+    axes.set_ylabel(fill("Sensitivity for “{name}”", name=name))
+    _mark_operating_point(axes, results, counts.false_positive_rate, counts.recall)
+    _finish(figure, axes, results)
     return figure
 
 
-def roc(results: Results) -> Figure:
-    (figure, axes), curve = canvas(), _curve(results)
-    found, present, flagged, rows = _counts(results)
-    label = f"AUC {curve.roc_auc:.3f}"
-    axes.plot(np.r_[0, curve.false_positive_rate], np.r_[0, curve.recall], color=COLOURS[0], label=label)
-    axes.plot([0, 1], [0, 1], color=GREY, ls="--", label="chance")
-    axes.set(xlim=(0, 1), ylim=(0, 1.02), xlabel="False alarm rate (1 − specificity)")
-    axes.set_ylabel(f"Sensitivity for {_name(results)}")
-    return _finished(results, figure, axes, ((flagged - found) / (rows - present), found / present))
+def draw_precision_recall(results: Results) -> Figure:
+    """Draw the precision against the recall."""
+    curve, counts, name = _summarize_positives(results)
+    figure, axes = style.make_figure()
+    precision = curve.precision
+    label = fill("average precision {value:.3f}", value=curve.average_precision)
+    axes.step(np.r_[0, curve.recall], np.r_[precision[0], precision], color=style.BLUE, label=label)
+    base_rate = precision[-1]
+    label = fill("chance {value:.3f}", value=base_rate)
+    axes.axhline(base_rate, color=style.GREY, ls="--", label=label)
+    axes.set(xlim=(0, 1), ylim=(0, 1.02))
+    axes.set(xlabel=fill("Recall of “{name}”", name=name), ylabel=fill("Precision"))
+    if counts.n_predicted_positive:
+        _mark_operating_point(axes, results, counts.recall, counts.precision)
+    _finish(figure, axes, results)
+    return figure
 
 
-def precision_recall(results: Results) -> Figure:
-    (figure, axes), curve = canvas(), _curve(results)
-    (found, present, flagged, _), precision = _counts(results), curve.precision
-    label = f"average precision {curve.average_precision:.3f}"
-    axes.step(np.r_[0, curve.recall], np.r_[precision[0], precision], color=COLOURS[0], label=label)
-    axes.axhline(precision[-1], color=GREY, ls="--", label=f"chance {precision[-1]:.3f}")
-    axes.set(xlim=(0, 1), ylim=(0, 1.02), xlabel=f"Recall of {_name(results)}", ylabel="Precision")
-    return _finished(results, figure, axes, (found / present, found / flagged) if flagged else None)
-
-
-def lift(results: Results) -> Figure:
-    """Within a tie the rows come in no order, so there the positives found rise evenly."""
-    (figure, axes), curve = canvas(), _curve(results)
-    found, present, flagged, rows = _counts(results)
-    ends = (curve.table[0] + curve.table[2]) / rows
-    start = min(max(ends[0], 1e-4), 0.05)
-    shares = np.union1d(np.geomspace(start, 1, 300), ends[ends >= start])
-    gains = np.interp(shares, np.r_[0, ends], np.r_[0, curve.recall]) / shares
-    axes.plot(shares, gains, color=COLOURS[0], label="most probable first")
-    axes.axhline(1, color=GREY, ls="--", label="chance")
-    axes.set_xscale("log" if present < 0.05 * rows else "linear")
+def draw_lift(results: Results) -> Figure:
+    """Draw the lift against the share of the rows that are predicted positive."""
+    curve, counts, name = _summarize_positives(results)
+    figure, axes = style.make_figure()
+    true_positives, _, false_positives, _ = curve.table
+    shares_at_cutoffs = (true_positives + false_positives) / counts.n_rows
+    start = min(max(shares_at_cutoffs[0], 1e-4), 0.05)
+    shares = np.union1d(np.geomspace(start, 1, 300), shares_at_cutoffs[shares_at_cutoffs >= start])
+    # Rows with one probability come in no order, so between two cut-offs the recall rises evenly.
+    recall = np.interp(shares, np.r_[0, shares_at_cutoffs], np.r_[0, curve.recall])
+    axes.plot(shares, recall / shares, color=style.BLUE, label=fill("most probable first"))
+    axes.axhline(1, color=style.GREY, ls="--", label=fill("chance"))
+    axes.set_xscale("log" if counts.n_positives < _RARE_SHARE * counts.n_rows else "linear")
     axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
-    axes.set(xlabel="Share of the rows that are flagged", ylabel=f"Lift for {_name(results)}")
+    axes.set_xlabel(fill("Share of the rows predicted positive"))
+    axes.set_ylabel(fill("Lift for “{name}”", name=name))
     axes.set_ylim(bottom=0)
-    point = (flagged / rows, found * rows / flagged / present) if flagged else None
-    return _finished(results, figure, axes, point)
+    if counts.n_predicted_positive:
+        _mark_operating_point(axes, results, counts.predicted_share, counts.lift)
+    _finish(figure, axes, results)
+    return figure
 
 
-def calibration(results: Results) -> Figure:
-    """Each bin holds about as much probability, so that rare events fill several."""
-    (figure, axes), curve = canvas(), _curve(results)
-    rows = (curve.hits + curve.misses).astype(float)
-    weight = rows / rows.sum() + rows * curve.levels / ((rows @ curve.levels) or 1)
-    bins = np.unique(
-        ((np.cumsum(weight) - weight / 2) * _BINS / 2).astype(int), return_inverse=True
-    )[1]
-    x, y = (
-        np.bincount(bins, own) / np.bincount(bins, rows)
-        for own in (rows * curve.levels, curve.hits)
-    )
-    label = f"Brier score {score('brier', results.outcomes.predictions):.4f}"
-    axes.plot(x, y, "o-", color=COLOURS[0], ms=4, label=label, clip_on=False)
-    top = min(1, 1.1 * max(x.max(), y.max()))
-    axes.plot([0, top], [0, top], color=GREY, ls="--", label="perfect")
-    if (cutoff := results.choice.cutoff) is not None:
-        axes.axvline(cutoff, color=INK, lw=1, ls=":", label=f"kept cut-off, {cutoff:.3g}")
-    axes.set(xlabel=f"Probability of {_name(results)}", ylabel="Share that really are")
+def draw_calibration(results: Results) -> Figure:
+    """Draw the share of positives against the predicted probability."""
+    curve, _, name = _summarize_positives(results)
+    figure, axes = style.make_figure()
+    predicted, observed = _bin_probabilities(curve)
+    label = fill("Brier score {value:.4f}", value=score("brier", results.predictions.predictions))
+    axes.plot(predicted, observed, "o-", color=style.BLUE, ms=4, label=label, clip_on=False)
+    top = min(1, 1.1 * max(predicted.max(), observed.max()))
+    axes.plot([0, top], [0, top], color=style.GREY, ls="--", label=fill("perfect"))
+    cutoff = results.final_model.cutoff
+    if cutoff is not None:
+        label = fill("final cut-off, {cutoff:.3g}", cutoff=cutoff)
+        axes.axvline(cutoff, color=style.INK, lw=1, ls=":", label=label)
+    axes.set_xlabel(fill("Probability of “{name}”", name=name))
+    axes.set_ylabel(fill("Share that really are"))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return _finished(results, figure, axes, None)
+    _finish(figure, axes, results)
+    return figure
+
+
+def _summarize_positives(results: Results) -> tuple[Curve, PositiveCounts, str]:
+    """Return the positive class's curve, its counts as the model predicts, and its short name."""
+    positive = results.positive
+    assert positive is not None
+    predictions = results.predictions
+    curve, _ = build_curve(predictions.y_true == positive, predictions.probabilities[:, positive])
+    return curve, count_positives(predictions, positive), shorten(results.classes[positive], 22)
+
+
+def _bin_probabilities(curve: Curve) -> tuple[Floats, Floats]:
+    """Return each bin's mean probability, and its share of positives.
+
+    Half of a bin's size is its share of the rows, and half its share of the summed probability, so
+    that rare positives fill several bins.
+    """
+    n_rows = (curve.hits + curve.misses).astype(float)
+    expected_positives = n_rows * curve.levels
+    sizes = (n_rows / n_rows.sum() + expected_positives / (expected_positives.sum() or 1)) / 2
+    midpoints = np.cumsum(sizes) - sizes / 2
+    _, bins = np.unique((midpoints * _N_CALIBRATION_BINS).astype(int), return_inverse=True)
+    rows_in_bin = np.bincount(bins, n_rows)
+    predicted = np.bincount(bins, expected_positives) / rows_in_bin
+    observed = np.bincount(bins, curve.hits) / rows_in_bin
+    return predicted, observed
+
+
+def _mark_operating_point(axes: Any, results: Results, x: float, y: float) -> None:
+    """Mark the point that the model's own predictions give."""
+    cutoffs = {model.cutoff for model in results.split_models}
+    if cutoffs == {None}:
+        label = fill("as the vote decides")
+    elif len(cutoffs) == 1:
+        label = fill("at the cut-off, {cutoff:.3g}", cutoff=cutoffs.pop())
+    else:
+        label = fill("at the splits' cut-offs")
+    axes.plot(x, y, "o", color=style.INK, label=label, clip_on=False)
+
+
+def _finish(figure: Figure, axes: Any, results: Results) -> None:
+    if results.has_several_splits:
+        axes.set_title(fill("The {n} splits pooled", n=len(results.splits)))
+    axes.grid()
+    figure.legend(loc=style.BELOW_AXES, ncols=2, columnspacing=1)

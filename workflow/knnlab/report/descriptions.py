@@ -1,0 +1,137 @@
+"""Descriptions of the data and of the selected model, which the terminal and the page share."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from knnlab.constants import TOLERANCE
+from knnlab.methods.candidates import MODEL_KEYS, Candidate
+from knnlab.methods.scores import SCORES
+from knnlab.report.formatting import format_value
+from knnlab.report.results import Results
+from knnlab.report.sentences import fill
+from knnlab.text.phrases import format_count, format_list, shorten
+
+_DEFAULTS = Candidate(k=1).to_keys()
+_ALWAYS_SHOWN = ("k", "weights", "scaling", "metric")
+_SHOWN_ONLY_IF_SET = ("dimensions", "temperature", "terms")
+
+
+def get_shown_settings(candidate: Candidate, keys: Iterable[str]) -> dict[str, str]:
+    """Return a candidate's values of those keys as text, without any that it has no use for."""
+    values = candidate.to_keys()
+    return {
+        key: format_value(values[key])
+        for key in keys
+        if key not in _SHOWN_ONLY_IF_SET or values[key] != _DEFAULTS[key]
+    }
+
+
+def describe_final_model(results: Results) -> list[str]:
+    """Return a line for each ensemble member, and one for any cut-off.
+
+    A member has its main settings, and any other that was tuned or is not the default.
+    """
+    model = results.final_model
+    lines = []
+    for member, weight in model.weights.items():
+        values = member.to_keys()
+        keys = [
+            key
+            for key in MODEL_KEYS
+            if key in _ALWAYS_SHOWN or key in results.tuned_keys or values[key] != _DEFAULTS[key]
+        ]
+        shown = get_shown_settings(member, keys)
+        line = ", ".join(f"{key} = {value}" for key, value in shown.items())
+        if len(model.weights) > 1:
+            line = fill("{weight:.0%} of the vote: {settings}", weight=weight, settings=line)
+        lines.append(line)
+    if model.cutoff is not None and results.positive_name is not None:
+        template = "a row is “{name}” from a probability of {cutoff:.4g}"
+        lines.append(fill(template, name=shorten(results.positive_name), cutoff=model.cutoff))
+    return lines
+
+
+def describe_tested_rows(results: Results) -> str:
+    """Return a phrase that counts the test rows, or over several splits the test predictions."""
+    n_predictions = len(results.predictions.row)
+    if not results.has_several_splits:
+        return format_count(n_predictions, "test row")
+    return fill(
+        "{predictions} in {n_splits} splits",
+        predictions=format_count(n_predictions, "test prediction"),
+        n_splits=len(results.splits),
+    )
+
+
+def describe_features(results: Results) -> str | None:
+    """Return a phrase for documents, images or sparse rows, and None for a table's own columns."""
+    schema = results.schema
+    if results.is_text:
+        if results.has_several_splits:
+            template = "the text of {columns}, with {terms} in the training rows of the first split"
+        else:
+            template = "the text of {columns}, with {terms} in the training rows"
+        terms = format_count(results.n_terms, "term")
+        return fill(template, columns=format_list(schema.names), terms=terms)
+    if schema.picture:
+        if schema.picture.channels > 1:
+            template = "images of {width} x {height} pixels, in colour"
+        else:
+            template = "images of {width} x {height} pixels, in grey"
+        return fill(template, width=schema.picture.width, height=schema.picture.height)
+    if schema.is_sparse:
+        return fill("{n:,}, held sparse", n=len(schema.features))
+    return None
+
+
+def explain_selection(results: Results) -> str:
+    """Return how the first ensemble member stands among the candidates in cross-validation."""
+    assert results.cv
+    selected = results.final_model.first
+    mean = results.candidate_scores.mean.mean(axis=0)
+    value = mean[results.candidates.index(selected)]
+    score = results.describe_score(results.selection_settings.by)
+    if len(results.usable_candidates) == 1:
+        template = "The settings were fixed. In cross-validation their {score} is {value:.4f}."
+        return fill(template, score=score, value=value)
+
+    if results.has_several_splits:
+        template = "With k = {k}, the {score} in cross-validation is {value:.4f}, averaged over the splits."
+    else:
+        template = "With k = {k}, the {score} in cross-validation is {value:.4f}."
+    sentences = [
+        fill(template, k=selected.k, score=score, value=value),
+        _compare_with_best(results),
+    ]
+    if len(results.final_model.weights) > 1:
+        sentences.append(fill("The blend reaches {value:.4f}.", value=results.cv.mean))
+    return " ".join(sentences)
+
+
+def _compare_with_best(results: Results) -> str:
+    selected = results.final_model.first
+    mean = results.candidate_scores.mean.mean(axis=0)
+    best_value = mean[np.nanargmax(SCORES[results.selection_settings.by].sign * mean)]
+    is_best = np.isclose(mean, best_value, rtol=TOLERANCE, atol=0)
+    best = [results.candidates[position] for position in np.flatnonzero(is_best)]
+    if selected not in best:
+        return fill(
+            "The best is {value:.4f}, with k = {k}; the rule one_se takes the largest k within one "
+            "standard error of it.",
+            value=best_value,
+            k=best[0].k,
+        )
+
+    tied_ks = sorted({candidate.k for candidate in best} - {selected.k})
+    if tied_ks and selected.k < tied_ks[0]:
+        template = "That is the best, tied with k = {ks}. The smallest is taken."
+    elif tied_ks:
+        template = (
+            "That is the best, tied with k = {ks}. The largest within one standard error is taken."
+        )
+    elif len(best) > 1:
+        template = "That is the best of {n:,} candidates, tied with other settings at this k."
+    else:
+        template = "That is the best of {n:,} candidates."
+    return fill(template, ks=format_list(tied_ks), n=len(results.usable_candidates))

@@ -1,0 +1,46 @@
+"""Finding installed fonts for the characters in users' names and labels."""
+
+from contextlib import suppress
+
+from matplotlib import font_manager
+from matplotlib.ft2font import FT2Font
+
+from knnlab.text.phrases import make_printable
+
+_DEFAULT_FAMILY = "DejaVu Sans"  # It comes with Matplotlib.
+_PREFERRED_FILE_NAMES = ("notosanscjk-regular", "msyh.", "pingfang", "notosans", "wqy")
+
+
+def find_fonts(texts: list[str]) -> tuple[list[str], list[str]]:
+    """Return font families that cover the texts, and the characters that no font does."""
+    families = [_DEFAULT_FAMILY]
+    missing = {
+        ord(character)
+        for text in texts
+        for character in make_printable(text)
+        if not character.isascii() and character.isprintable()
+    }
+    if missing:
+        missing -= FT2Font(font_manager.findfont(_DEFAULT_FAMILY)).get_charmap().keys()
+    if not missing:
+        return families, []
+
+    # The system is asked, as Matplotlib's own list lacks the fonts installed since it was made.
+    for path in sorted(font_manager.findSystemFonts(), key=_rank_font_file):
+        with suppress(RuntimeError, OSError):
+            font = FT2Font(path)
+            covered = missing & font.get_charmap().keys() if font.scalable else set()
+            if covered:
+                font_manager.fontManager.addfont(path)
+                families.append(font.family_name)
+                missing -= covered
+        if not missing:
+            break
+    return families, sorted(map(chr, missing))
+
+
+def _rank_font_file(path: str) -> tuple[list[bool], bool, str]:
+    """Return a key that sorts the preferred fonts first, and then the regular weights."""
+    name = path.lower()
+    lacks_preferred_names = [preferred not in name for preferred in _PREFERRED_FILE_NAMES]
+    return lacks_preferred_names, "regular" not in name, path

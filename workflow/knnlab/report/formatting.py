@@ -1,0 +1,49 @@
+"""Scores, intervals and config values as text."""
+
+from collections.abc import Iterable, Sequence
+
+from knnlab.methods.scores import SCORES
+from knnlab.report.sentences import fill
+from knnlab.store.files import Json
+
+SMALLEST_SHOWN_P = 0.0001
+_ROUNDS_TO_100_PERCENT = 0.9995
+
+
+def format_score(name: str, value: float) -> str:
+    """Return a rate as a percentage, and any other score as a number."""
+    if SCORES[name].rates is None:
+        return f"{value:.3f}"
+    return f"{value:.2%}" if _ROUNDS_TO_100_PERCENT <= value < 1 else f"{value:.1%}"
+
+
+def format_table_score(value: float | None, measured_on: str) -> str:
+    """Return a score for a table's cell, marked if it was `measured_on` "cv" and not "test"."""
+    if value is None:
+        return ""
+    return fill("{value:.4f} (CV)", value=value) if measured_on == "cv" else f"{value:.4f}"
+
+
+def format_interval(interval: Sequence[float] | None, number_format: str = ".4f") -> str:
+    """Return an interval by its two ends, or "" if there is none."""
+    if interval is None:
+        return ""
+    low, high = interval
+    return fill("{low} to {high}", low=format(low, number_format), high=format(high, number_format))
+
+
+def format_p_value(p: float) -> str:
+    """Return a p-value to four places."""
+    return f"<{SMALLEST_SHOWN_P}" if p < SMALLEST_SHOWN_P else f"{p:.4f}"
+
+
+def format_value(value: object) -> str:
+    """Return the value of a config key."""
+    if value is None:
+        return "none"
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def format_assignments(values: Json, keys: Iterable[str]) -> str:
+    """Return those keys with their values, as in "model.k=3, split.seed=1"."""
+    return ", ".join(f"{key}={format_value(values[key])}" for key in keys)

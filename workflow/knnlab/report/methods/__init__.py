@@ -1,0 +1,23 @@
+"""A methods paragraph that can be pasted into a paper. It says what the run did."""
+
+from knnlab.report.comparison import Comparison
+from knnlab.report.methods import comparisons, design, model, scoring, tuning
+from knnlab.report.results import Results
+
+
+def compose_methods(results: Results, ablation: Comparison | None) -> str:
+    """Return the paragraph for one data set."""
+    sentences = [
+        *design.describe_data(results),
+        design.describe_splits(results),
+        *design.describe_grouping(results),
+        *design.describe_subsampling(results),
+        *tuning.describe_tuning(results),
+        *model.describe_model(results),
+        *tuning.describe_cutoff(results),
+        *scoring.describe_score(results),
+        *comparisons.describe_rivals(results),
+    ]
+    if ablation:
+        sentences += comparisons.describe_ablation(ablation)
+    return " ".join(sentences)

@@ -1,0 +1,173 @@
+"""The sentences on the data, and on how it was split."""
+
+from knnlab import __version__
+from knnlab.report.descriptions import describe_features
+from knnlab.report.results import Results
+from knnlab.report.sentences import fill, fill_plural
+from knnlab.schema.columns import Schema
+from knnlab.text.phrases import format_count, format_list, shorten
+
+# By `split.method`, and by whether it was repeated.
+_SPLIT_SENTENCES = {
+    ("test_path", False): "A separate set of {rows} was the test set.",
+    ("stratified", False): (
+        "A stratified random sample of {rows} ({share:.0%}) was held out for testing (seed {seed})."
+    ),
+    ("stratified", True): (
+        "A stratified random sample of {rows} ({share:.0%}) was held out for testing, {n_repeats} "
+        "times (seed {seed})."
+    ),
+    ("kfold", False): (
+        "Performance was estimated by an outer stratified {n_folds}-fold cross-validation "
+        "(seed {seed})."
+    ),
+    ("kfold", True): (
+        "Performance was estimated by an outer stratified {n_folds}-fold cross-validation, "
+        "{n_repeats} times (seed {seed})."
+    ),
+    ("first", False): "The first {rows} ({share:.0%}) made the test set.",
+    ("last", False): "The last {rows} ({share:.0%}) made the test set.",
+    ("none", False): "No rows were held out for testing.",
+}
+
+
+def describe_data(results: Results) -> list[str]:
+    """Return what was predicted from what, how any data was generated, and what was left out."""
+    schema = results.schema
+    if results.is_text or schema.picture:
+        template = (
+            "We predicted “{label}” ({classes}) from {features}, in {rows} by exact k-nearest "
+            "neighbours, using knnlab {version}."
+        )
+    else:
+        template = (
+            "We predicted “{label}” ({classes}) from {features} in {rows} by exact k-nearest "
+            "neighbours, using knnlab {version}."
+        )
+    task = fill(
+        template,
+        label=shorten(schema.label),
+        classes=format_count(len(schema.classes), "class"),
+        features=_name_features(results),
+        rows=format_count(results.n_rows, "row"),
+        version=__version__,
+    )
+    return [task, *_describe_generator(results), *_describe_unused_columns(schema)]
+
+
+def _name_features(results: Results) -> str | None:
+    if results.is_text:
+        return fill("the text of {columns}", columns=format_list(results.schema.names))
+    if results.schema.picture:
+        return describe_features(results)
+    return format_count(len(results.schema.features), "feature")
+
+
+def _describe_generator(results: Results) -> list[str]:
+    keys = results.ingest_settings.sources.generate
+    if keys is None:
+        return []
+    if keys["label_noise"]:
+        template = (
+            "The data was generated: a Gaussian cluster for each class, with a standard deviation "
+            "of {noise:g}, and {percent:g}% of the labels changed at random (seed {seed})."
+        )
+    else:
+        template = (
+            "The data was generated: a Gaussian cluster for each class, with a standard deviation "
+            "of {noise:g} (seed {seed})."
+        )
+    return [
+        fill(template, noise=keys["noise"], percent=100 * keys["label_noise"], seed=keys["seed"])
+    ]
+
+
+def _describe_unused_columns(schema: Schema) -> list[str]:
+    used = {*schema.names, *schema.label_columns, schema.group}
+    if schema.labels_apart and schema.kind != "table":
+        used.add("file")  # The reader of a folder adds this column, and the user never saw it.
+    unused = [
+        f"{name} ({schema.left_out[name]})" if name in schema.left_out else name
+        for name in schema.columns
+        if name not in used
+    ]
+    if not unused:
+        return []
+    sentence = fill_plural(
+        "We left out the column {columns}.",
+        "We left out the columns {columns}.",
+        len(unused),
+        columns=format_list(unused, 12, 80),
+    )
+    return [sentence]
+
+
+def _format_row_range(sizes: list[int]) -> str:
+    """Return a phrase such as "30 rows" or "29 to 30 rows"."""
+    most = format_count(max(sizes), "row")
+    if min(sizes) == max(sizes):
+        return most
+    return fill("{fewest:,} to {most}", fewest=min(sizes), most=most)
+
+
+def describe_splits(results: Results) -> str:
+    """Return how the test rows were chosen."""
+    settings = results.split_settings
+    test_sizes = [len(split.test) for split in results.splits]
+    return fill(
+        _SPLIT_SENTENCES[settings.method, settings.repeats > 1],
+        rows=_format_row_range(test_sizes),
+        share=sum(test_sizes) / len(test_sizes) / len(results.rows.labels),
+        n_folds=settings.folds,
+        n_repeats=settings.repeats,
+        seed=settings.seed,
+    )
+
+
+def describe_grouping(results: Results) -> list[str]:
+    """Return which rows were kept together, and where."""
+    grouping = results.grouping
+    if grouping is None:
+        return []
+    method = results.split_settings.method
+    # Detected groups do not change a test set that the user fixed.
+    is_split_grouped = method in ("stratified", "kfold") or (
+        method in ("first", "last") and not grouping.automatic
+    )
+    if is_split_grouped and results.cv:
+        template = (
+            "Rows with {shared} were kept on one side of every split and cross-validation fold."
+        )
+    elif is_split_grouped:
+        template = "Rows with {shared} were kept on one side of every split."
+    elif results.cv:
+        template = "Rows with {shared} were kept on one side of every cross-validation fold."
+    else:
+        return []
+    if grouping.column:
+        shared = fill("the same {column}", column=shorten(grouping.column))
+    else:
+        shared = fill("identical features")
+    return [fill(template, shared=shared)]
+
+
+def describe_subsampling(results: Results) -> list[str]:
+    """Return what `split.train_size` and `split.label_noise` did to the training rows."""
+    subsampling = results.split_settings.subsampling
+    if subsampling is None:
+        return []
+    sentences = []
+    if subsampling.train_size not in (None, 1):
+        rows = _format_row_range([len(split.train) for split in results.splits])
+        sentences.append(
+            fill("Each split was trained on a stratified random sample of {rows}.", rows=rows)
+        )
+    if subsampling.label_noise:
+        sentences.append(
+            fill(
+                "A random {percent:g}% of each split's training rows were given another class's "
+                "label; test labels were left true.",
+                percent=100 * subsampling.label_noise,
+            )
+        )
+    return sentences

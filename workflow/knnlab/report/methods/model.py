@@ -1,0 +1,145 @@
+"""The sentences on the final model and its preprocessing."""
+
+from knnlab.features.terms import has_unspaced
+from knnlab.methods.candidates import Candidate, DistanceSpec
+from knnlab.methods.editings import EDITINGS
+from knnlab.methods.metrics import METRICS
+from knnlab.methods.scalings import SCALINGS
+from knnlab.methods.transforms import TRANSFORMS
+from knnlab.methods.weightings import WEIGHTINGS
+from knnlab.report.results import Results
+from knnlab.report.sentences import fill, join_with_or
+from knnlab.text.phrases import format_count
+
+_TERM_NAMES = {
+    "words": "words",
+    "word_pairs": "words and pairs of words",
+    "characters": "runs of characters",
+}
+# By `model.distance_ties` and `model.vote_ties`. An ensemble or a cut-off does not use the latter.
+_TIE_SENTENCES = {
+    ("share", None): "Rows tied at the k-th distance shared the remaining votes.",
+    ("share", "nearest"): (
+        "Rows tied at the k-th distance shared the remaining votes, and a tied vote went to the "
+        "class with the nearest neighbour."
+    ),
+    ("share", "smallest"): (
+        "Rows tied at the k-th distance shared the remaining votes, and a tied vote went to the "
+        "first label."
+    ),
+    ("first", None): "Rows tied at the k-th distance were taken in file order.",
+    ("first", "nearest"): (
+        "Rows tied at the k-th distance were taken in file order, and a tied vote went to the "
+        "class with the nearest neighbour."
+    ),
+    ("first", "smallest"): (
+        "Rows tied at the k-th distance were taken in file order, and a tied vote went to the "
+        "first label."
+    ),
+}
+
+
+def describe_model(results: Results) -> list[str]:
+    """Return the final model's settings, how it broke ties, and how it prepared the features."""
+    model = results.final_model
+    is_ensemble = len(model.weights) > 1
+    if is_ensemble:
+        members = [
+            f"{weight:.0%} {_describe_member(member)}" for member, weight in model.weights.items()
+        ]
+        template = "The final model averaged {n} votes: {members}."
+        settings = fill(template, n=len(members), members="; ".join(members))
+    else:
+        settings = fill("The final model used {settings}.", settings=_describe_member(model.first))
+    vote = model.first.vote
+    vote_ties = None if is_ensemble or model.cutoff is not None else vote.vote_ties
+    ties = fill(_TIE_SENTENCES[vote.distance_ties, vote_ties])
+    return [settings, ties, *_describe_preprocessing(results)]
+
+
+def _describe_member(member: Candidate) -> str:
+    """Return an ensemble member's settings, as a list of phrases."""
+    distance = member.distance
+    vote = member.vote
+    phrases = [
+        fill(
+            "k = {k}, the {metric} distance and {votes}",
+            k=member.k,
+            metric=METRICS[distance.metric].description,
+            votes=fill(WEIGHTINGS[vote.weights].description, temperature=f"{vote.temperature:g}"),
+        )
+    ]
+    if distance.transform != "none":
+        phrases.append(_describe_transform(distance))
+    if distance.editing != "none":
+        rule = fill(EDITINGS[distance.editing].description, k=distance.editing_k)
+        phrases.append(fill("on training rows edited by {rule}", rule=rule))
+    if vote.priors == "uniform":
+        phrases.append(fill("with each class's votes divided by its number of training rows"))
+    if vote.max_distance is not None:
+        template = "with no vote beyond a distance of {limit:g} but the nearest's"
+        phrases.append(fill(template, limit=vote.max_distance))
+    return ", ".join(phrases)
+
+
+def _describe_transform(distance: DistanceSpec) -> str:
+    if distance.terms and distance.transform == "pca":
+        transform = fill("latent semantic analysis")
+    else:
+        transform = TRANSFORMS[distance.transform].description
+    if distance.dimensions is None:
+        return fill("after {transform}", transform=transform)
+    if isinstance(distance.dimensions, float):
+        template = "after {transform} ({share:.0%} of the variance)"
+        return fill(template, transform=transform, share=distance.dimensions)
+    dimensions = format_count(distance.dimensions, "dimension")
+    return fill("after {transform} ({dimensions})", transform=transform, dimensions=dimensions)
+
+
+def _describe_preprocessing(results: Results) -> list[str]:
+    distances = [member.distance for member in results.final_model.members]
+    types = results.schema.column_types
+    sentences = []
+    if results.is_text:
+        sentences.append(_describe_terms(distances, results.schema.terms))
+    elif types.is_numeric.any():
+        scalings = dict.fromkeys(SCALINGS[distance.scaling].description for distance in distances)
+        if results.schema.picture:
+            template = "Pixels were {scaled}."
+        else:
+            template = "Numeric features were {scaled}."
+        sentences.append(fill(template, scaled=join_with_or(list(scalings))))
+
+    features = results.description.features
+    if any(feature.missing for feature in features if feature.kind != "category"):
+        sentences.append(fill("Missing numbers were replaced by the training rows' median."))
+    if types.is_categorical.any():
+        if results.learnt_distance:
+            template = "Each value of a category, missing included, became a column of its own."
+        else:
+            template = "Categories were compared as equal or different, with missing as a category."
+        sentences.append(fill(template))
+
+    is_fitted = any(
+        distance.normalization != "none" or distance.transform != "none" for distance in distances
+    )
+    if is_fitted and (results.cv or results.test):
+        sentences.append(
+            fill("All preprocessing was learnt from the training rows of each split and fold only.")
+        )
+    return sentences
+
+
+def _describe_terms(distances: list[DistanceSpec], vocabulary: list[str]) -> str:
+    if has_unspaced("".join(vocabulary)):
+        template = (
+            "Documents were cut into {terms} (Chinese and Japanese into characters and short runs "
+            "of them), weighted by TF-IDF with logarithmic counts, and given unit length."
+        )
+    else:
+        template = (
+            "Documents were cut into {terms}, weighted by TF-IDF with logarithmic counts, and "
+            "given unit length."
+        )
+    names = dict.fromkeys(_TERM_NAMES[distance.normalization] for distance in distances)
+    return fill(template, terms=join_with_or(list(names)))

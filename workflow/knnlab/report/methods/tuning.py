@@ -1,0 +1,138 @@
+"""The sentences on how the model and its cut-off were selected."""
+
+from typing import Any
+
+from knnlab.methods.scores import SCORES
+from knnlab.methods.selection import CutoffRule, ScoringOptions
+from knnlab.methods.selection_rules import SELECTION_RULES
+from knnlab.report.formatting import format_value
+from knnlab.report.results import Results
+from knnlab.report.sentences import fill, fill_plural
+from knnlab.text.phrases import format_list, shorten
+
+_LONGEST_LISTED_RUN = 4
+_MEANS_OVER_ROWS = ("brier", "log_loss")
+
+
+def describe_tuning(results: Results) -> list[str]:
+    """Return which candidates were tried, and how cross-validation selected among them."""
+    if not results.cv:
+        return [fill("The settings were fixed in advance.")]
+    if not results.tuned_keys:
+        template = "The settings were fixed in advance, and scored by {procedure}."
+        return [fill(template, procedure=_name_procedure(results))]
+
+    sentences = [_describe_search(results)]
+    n_members = results.selection_settings.blend
+    if n_members > 1 and len(results.grid.distances) > 1:
+        sentences.append(
+            fill_plural(
+                "To it {n} further ensemble member was added, from each distance's best candidate, "
+                "so that their mean out-of-fold probabilities scored best.",
+                "To it {n:,} further ensemble members were added one at a time, from each "
+                "distance's best candidate, so that their mean out-of-fold probabilities scored "
+                "best.",
+                n_members - 1,
+            )
+        )
+    if results.has_several_splits:
+        sentences.append(
+            fill("Each split was tuned on its own, and the final model on their mean scores.")
+        )
+    return sentences
+
+
+def _name_procedure(results: Results) -> str:
+    settings = results.settings
+    if settings.cv_folds != "loo":
+        scheme = fill("stratified {n_folds}-fold cross-validation", n_folds=settings.cv_folds)
+    elif results.grouping:
+        scheme = fill("leave-one-group-out cross-validation")
+    else:
+        scheme = fill("leave-one-out cross-validation")
+    return fill_plural(
+        "{scheme} on the training rows",
+        "{scheme}, repeated {n} times, on the training rows",
+        settings.cv_repeats,
+        scheme=scheme,
+    )
+
+
+def _describe_search(results: Results) -> str:
+    selection = results.selection_settings
+    score = results.describe_score(selection.by)
+    if selection.options.equal_classes and selection.by in _MEANS_OVER_ROWS:
+        score = fill("{score} (classes weighted equally)", score=score)
+    extreme = fill("highest") if SCORES[selection.by].greater_is_better else fill("lowest")
+    if selection.rule == "best" and "k" in results.tuned_keys:
+        template = (
+            "Among {n:,} candidates ({grid}), that with the {criterion} {score} in {procedure} was "
+            "chosen, and of equals the smallest k."
+        )
+    else:
+        template = (
+            "Among {n:,} candidates ({grid}), that with the {criterion} {score} in {procedure} was "
+            "chosen."
+        )
+    grid = [f"{key}: {_format_values(key, results.tried[key])}" for key in results.tuned_keys]
+    return fill(
+        template,
+        n=len(results.usable_candidates),
+        grid="; ".join(grid),
+        criterion=SELECTION_RULES[selection.rule].description.format(extreme),
+        score=score,
+        procedure=_name_procedure(results),
+    )
+
+
+def _format_values(key: str, values: list[Any]) -> str:
+    """List the values that were tried of a key. A long run in equal steps is given by its ends."""
+    if key == "dimensions":
+        values = [fill("all") if value is None else value for value in values]
+    if len(values) > _LONGEST_LISTED_RUN and all(isinstance(value, int) for value in values):
+        step = values[1] - values[0]
+        if step > 0 and values == list(range(values[0], values[-1] + 1, step)):
+            template = "{first} to {last} in steps of {step}"
+            return fill(template, first=values[0], last=values[-1], step=step)
+    return format_list(map(format_value, values), 30)
+
+
+def describe_cutoff(results: Results) -> list[str]:
+    """Return the probability from which a row was predicted positive, and how it was set."""
+    rule = results.selection_settings.cutoff
+    if rule is None or results.positive_name is None:
+        return []
+    name = shorten(results.positive_name)
+    if rule.fixed is not None:
+        template = "A row was called “{name}” from a probability of {cutoff:g}."
+        return [fill(template, name=name, cutoff=rule.fixed)]
+    if results.has_several_splits:
+        template = (
+            "A row was called “{name}” from a probability of {cutoff:.4g}, the cut-off with {goal} "
+            "out of fold; each split learnt its own."
+        )
+    else:
+        template = (
+            "A row was called “{name}” from a probability of {cutoff:.4g}, the cut-off with {goal} "
+            "out of fold."
+        )
+    goal = _name_goal(rule, results.selection_settings.options)
+    return [fill(template, name=name, cutoff=results.final_model.cutoff, goal=goal)]
+
+
+def _name_goal(rule: CutoffRule, options: ScoringOptions) -> str:
+    score = SCORES[rule.score].description
+    if rule.constrained_rate:
+        return fill(
+            "the best {score} at a {rate} of at least {minimum:g}",
+            score=score,
+            rate=SCORES[rule.constrained_rate].description,
+            minimum=rule.minimum,
+        )
+    if rule.score == "cost":
+        return fill(
+            "the least cost ({false_negative:g} for a miss, {false_positive:g} for a false alarm)",
+            false_negative=options.false_negative,
+            false_positive=options.false_positive,
+        )
+    return fill("the best {score}", score=score)

@@ -1,0 +1,138 @@
+"""The notes, which say what the chosen design means for the numbers."""
+
+from knnlab.report.comparison import Comparison
+from knnlab.report.comparison_text import list_pairing_notes
+from knnlab.report.results import Results
+from knnlab.report.sentences import fill, fill_plural, join_with_and
+from knnlab.text.phrases import format_count, format_list, format_option, shorten
+
+
+def list_notes(results: Results, ablation: Comparison | None = None) -> list[str]:
+    """Return all of an experiment's notes."""
+    notes = _note_subsampling(results, ablation) + _note_ineffective_keys(results)
+    if ablation:
+        notes += list_pairing_notes(ablation)
+    return notes + _note_optimistic_score(results) + _note_models(results) + _note_editing(results)
+
+
+def _note_subsampling(results: Results, ablation: Comparison | None) -> list[str]:
+    """Say what `split.label_noise` and `split.train_size` leave untouched."""
+    varied_keys = ablation.keys if ablation else []
+    subsampling = results.split_settings.subsampling
+    keys = []
+    if results.label_noise or "split.label_noise" in varied_keys:
+        keys.append("split.label_noise")
+    if (subsampling and subsampling.train_size) or "split.train_size" in varied_keys:
+        keys.append("split.train_size")
+    if not keys:
+        return []
+    notes = [
+        fill_plural(
+            "{keys} changes only the splits' training rows. The final model is fitted on all "
+            "{rows}, with their true labels.",
+            "{keys} change only the splits' training rows. The final model is fitted on all "
+            "{rows}, with their true labels.",
+            len(keys),
+            keys=join_with_and(keys),
+            rows=format_count(results.n_rows, "row"),
+        )
+    ]
+    if results.label_noise and results.cv:
+        notes.append(
+            fill("Cross-validation knows only the flipped labels, so its scores are against those.")
+        )
+    return notes
+
+
+def _note_ineffective_keys(results: Results) -> list[str]:
+    """Name the keys that overruled the preset, and those that did nothing."""
+    settings = results.settings
+    notes = []
+    if settings.overruled:
+        notes.append(
+            fill_plural(
+                "The config's own {keys} won over the preset auto. Remove that key to use all of "
+                "the preset.",
+                "The config's own {keys} won over the preset auto. Remove those keys to use all of "
+                "the preset.",
+                len(settings.overruled),
+                keys=format_list(settings.overruled, 12),
+            )
+        )
+    if settings.model["dimensions"] and results.tried["transform"] == ["none"]:
+        notes.append(fill("model.dimensions did nothing, since there is no model.transform."))
+    if not set(settings.model["temperature"]) <= set(results.tried["temperature"]):
+        notes.append(fill("model.temperature did nothing, since model.weights has no softmax."))
+    if results.selection_settings.blend > 1 and len(results.grid.distances) == 1:
+        notes.append(fill("select.blend did nothing, since only one distance was tried."))
+    if settings.rivals and not results.test:
+        notes.append(
+            fill("The rivals were not fitted, since there are no test rows to compare them on.")
+        )
+    return notes
+
+
+def _note_optimistic_score(results: Results) -> list[str]:
+    if results.test or not results.cv:
+        return []
+    n_candidates = len(results.usable_candidates)
+    if n_candidates > 1:
+        template = (
+            "The CV score is optimistic: the same rows chose among {n:,} candidates, and no test "
+            "set checked it. {option} gives an honest estimate."
+        )
+    elif results.selection_settings.cutoff:
+        template = (
+            "The CV score is optimistic: the same rows chose the cut-off, and no test set checked "
+            "it. {option} gives an honest estimate."
+        )
+    else:
+        return []
+    return [fill(template, n=n_candidates, option=format_option("split.method", "kfold"))]
+
+
+def _note_models(results: Results) -> list[str]:
+    notes = []
+    models = [results.final_model, *results.split_models]
+    if any(member.vote.priors == "uniform" for model in models for member in model.members):
+        notes.append(
+            fill(
+                "With priors: uniform, the probabilities treat all classes as equally common. They "
+                "are not real-world rates."
+            )
+        )
+    if not results.is_one_model:
+        notes.append(
+            fill(
+                "Each split chose its own settings ({n_alike} of {n_splits} chose the final "
+                "model's), so the test score is that of the whole procedure.",
+                n_alike=results.n_splits_like_final_model,
+                n_splits=len(results.split_models),
+            )
+        )
+    return notes
+
+
+def _note_editing(results: Results) -> list[str]:
+    if results.removed is None:
+        return []
+    if results.has_several_splits:
+        template = (
+            "Editing removed {n_removed:,} of {n_rows:,} training rows over all splits "
+            "({by_class}). removed.csv lists them."
+        )
+    else:
+        template = (
+            "Editing removed {n_removed:,} of {n_rows:,} training rows ({by_class}). removed.csv "
+            "lists them."
+        )
+    sizes = results.removed.class_sizes
+    note = fill(
+        template,
+        n_removed=len(results.removed.labels),
+        n_rows=results.n_training_rows,
+        by_class=format_list(
+            (f"{shorten(name, 30)}: {size:,}" for name, size in sizes.items()), 12
+        ),
+    )
+    return [note]

@@ -1,0 +1,166 @@
+"""The ranks over several data sets in words: their table, and the answer that they give."""
+
+from knnlab.constants import BASE, LEVEL
+from knnlab.evaluation.ranks import fewest_datasets
+from knnlab.report.comparison import SIGNIFICANT_VERDICTS, Verdict
+from knnlab.report.formatting import SMALLEST_SHOWN_P, format_p_value, format_value
+from knnlab.report.ranking import Ranking
+from knnlab.report.sentences import fill, fill_plural, join_with_and
+from knnlab.report.text_table import (
+    P_VALUE_COLUMN,
+    VARIANT_COLUMN,
+    VERDICT_COLUMN,
+    Column,
+    TextTable,
+)
+from knnlab.text.phrases import format_count, format_list
+
+_MOST_NAMED_CONDITIONS = 2
+_MOST_SETS_OF_LEADERS = 4
+_MOST_DIFFERENCES = 6
+# By the verdict, and by whether there are conditions.
+_DIFFERENCE_CLAUSES = {
+    (Verdict.BETTER, False): "{variant} is better",
+    (Verdict.WORSE, False): "{variant} is worse",
+    (Verdict.BETTER, True): "{variant} is better under {conditions}",
+    (Verdict.WORSE, True): "{variant} is worse under {conditions}",
+}
+
+
+def tabulate_ranking(ranking: Ranking) -> TextTable:
+    """Return each variant's mean rank, and its test against the base."""
+    columns = [Column(key, is_text=True) for key in ranking.conditions[0].values]
+    columns += [VARIANT_COLUMN, *map(Column, ("Mean rank", "Wins", "Ties", "Losses"))]
+    columns += [P_VALUE_COLUMN, VERDICT_COLUMN]
+    rows: list[list[str]] = []
+    significant_rows = set()
+    for condition in ranking.conditions:
+        for ranked in condition.variants:
+            cells = [format_value(value) for value in condition.values.values()]
+            cells += [ranked.variant, f"{ranked.mean_rank:.2f}"]
+            verdict = ranking.judge(ranked)
+            if verdict and ranked.p_holm is not None:
+                cells += map(str, (ranked.wins, ranked.ties, ranked.losses))
+                cells += [format_p_value(ranked.p_holm), verdict.value]
+            if verdict in SIGNIFICANT_VERDICTS:
+                significant_rows.add(len(rows))
+            rows.append(cells + [""] * (len(columns) - len(cells)))
+    return TextTable(columns, rows, significant_rows)
+
+
+def describe_friedman_tests(ranking: Ranking) -> list[str]:
+    """Return a line for each condition that has Friedman's test."""
+    lines = []
+    for condition in ranking.conditions:
+        test = condition.friedman
+        if test is None:
+            continue
+        line = fill(
+            "χ² = {statistic:.2f} with {degrees} degrees of freedom, {p_value}",
+            statistic=test.statistic,
+            degrees=len(condition.variants) - 1,
+            p_value=f"p < {SMALLEST_SHOWN_P}" if test.p < SMALLEST_SHOWN_P else f"p = {test.p:.4f}",
+        )
+        lines.append(f"{condition.name}: {line}" if condition.name else line)
+    return lines
+
+
+def summarize_ranking(ranking: Ranking) -> str:
+    """Return which variants rank best, and which differ from the base. Some must be tested."""
+    return f"{_describe_leaders(ranking)} {_describe_differences(ranking)}"
+
+
+def _name_conditions(ranking: Ranking, names: list[str]) -> str:
+    if len(names) == len(ranking.conditions) > 1:
+        return fill("every condition")
+    if len(names) <= _MOST_NAMED_CONDITIONS:
+        return join_with_and(names)
+    return format_count(len(names), "condition")
+
+
+def _describe_leaders(ranking: Ranking) -> str:
+    conditions_by_leaders: dict[tuple[str, ...], list[str]] = {}
+    for condition in ranking.conditions:
+        conditions_by_leaders.setdefault(tuple(condition.leaders), []).append(condition.name)
+    datasets = format_count(ranking.n_datasets, "data set")
+    if len(conditions_by_leaders) > _MOST_SETS_OF_LEADERS:
+        return fill(
+            "Over {datasets}, which variant ranks best changes with the condition.",
+            datasets=datasets,
+        )
+
+    clauses: list[str] = []
+    for leaders, condition_names in conditions_by_leaders.items():
+        if len(ranking.conditions) == 1:
+            singular = "{variants} has the best mean rank"
+            plural = "{variants} share the best mean rank"
+        elif not clauses:
+            singular = "{variants} has the best mean rank under {conditions}"
+            plural = "{variants} share the best mean rank under {conditions}"
+        else:
+            singular = "{variants} has it under {conditions}"
+            plural = "{variants} share it under {conditions}"
+        names = [fill("the base") if name == BASE else name for name in leaders]
+        clause = fill_plural(
+            singular,
+            plural,
+            len(leaders),
+            variants=format_list(names, 3, 100),
+            conditions=_name_conditions(ranking, condition_names),
+        )
+        clauses.append(clause)
+    return fill("Over {datasets}, {clauses}.", datasets=datasets, clauses="; ".join(clauses))
+
+
+def _describe_differences(ranking: Ranking) -> str:
+    conditions_by_result: dict[tuple[str, Verdict], list[str]] = {}
+    for condition in ranking.conditions:
+        for ranked in condition.variants:
+            verdict = ranking.judge(ranked)
+            if verdict and verdict in SIGNIFICANT_VERDICTS:
+                conditions_by_result.setdefault((ranked.variant, verdict), []).append(
+                    condition.name
+                )
+    if not conditions_by_result:
+        return _describe_no_difference(ranking)
+
+    has_conditions = bool(ranking.conditions[0].values)
+    clauses = [
+        fill(
+            _DIFFERENCE_CLAUSES[verdict, has_conditions],
+            variant=variant,
+            conditions=_name_conditions(ranking, condition_names),
+        )
+        for (variant, verdict), condition_names in conditions_by_result.items()
+    ]
+    n_more = len(clauses) - _MOST_DIFFERENCES
+    if n_more > 0:
+        template = "Against the base, by Wilcoxon's test, {clauses}; and {n_more:,} more differ."
+    else:
+        template = "Against the base, by Wilcoxon's test, {clauses}."
+    return fill(template, clauses="; ".join(clauses[:_MOST_DIFFERENCES]), n_more=n_more)
+
+
+def _describe_no_difference(ranking: Ranking) -> str:
+    n_needed = ranking.n_datasets_needed
+    n_needed_for_one_test = fewest_datasets(1)
+    if ranking.n_datasets >= n_needed:
+        template = "By Wilcoxon's test, no variant differs from the base."
+    elif n_needed > n_needed_for_one_test:
+        template = (
+            "Wilcoxon's test cannot reach {level} with under {n_for_one} data sets, or under "
+            "{n_needed} after Holm's correction for {n_tests:,} tests, so it shows no difference "
+            "here."
+        )
+    else:
+        template = (
+            "Wilcoxon's test cannot reach {level} with under {n_for_one} data sets, so it shows no "
+            "difference here."
+        )
+    return fill(
+        template,
+        level=LEVEL,
+        n_for_one=n_needed_for_one_test,
+        n_needed=n_needed,
+        n_tests=len(ranking.tested),
+    )
