@@ -96,14 +96,13 @@ def test_a_method_added_in_one_file_runs_in_the_workflow_and_the_estimator(
         rows = MaxAbsScaler().fit(rows[train]).transform(rows)
     peer = KNeighborsClassifier(k, **peer_parameters).fit(rows[train], labels[train])
     expected = peer.predict_proba(rows[test])
-    vote_shares = predictions[[f"vote_{label}" for label in peer.classes_]]
-    np.testing.assert_allclose(vote_shares, expected, atol=1e-6)
+    np.testing.assert_allclose(predictions.filter(like="p_"), expected, atol=1e-9)
     assert words in Path("results/t/report.html").read_text(encoding="utf-8")
 
     arguments = json.dumps([train.tolist(), test.tolist(), model | {"k": k}])
     command = [sys.executable, "-c", PREDICT_WITH_ESTIMATOR, arguments]
     probabilities = json.loads(Run(command, env=add_to_path(home / "workflow")).stdout)
-    assert np.array_equal(np.argmax(probabilities, axis=1), np.argmax(vote_shares.values, axis=1))
+    np.testing.assert_allclose(probabilities, expected, atol=1e-9)
 
 
 def test_the_workflow_takes_any_lists_of_training_and_validation_rows(monkeypatch):
