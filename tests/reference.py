@@ -24,12 +24,14 @@ def distance(a, b, metric):
 def ranked(train, query, metric):
     """(the tie's distance, row, the row's own distance) for every training row, in order."""
     rows, query = np.asarray(train, float).tolist(), np.asarray(query, float).tolist()
-    found, smallest = [], None
-    for own, row in sorted((distance(point, query, metric), row) for row, point in enumerate(rows)):
-        if smallest is None or own > smallest * (1 + 1e-9):
-            smallest = own
-        found.append((smallest, row, own))
-    return sorted(found)
+    neighbours, smallest = [], None
+    for exact, row in sorted(
+        (distance(point, query, metric), row) for row, point in enumerate(rows)
+    ):
+        if smallest is None or exact > smallest * (1 + 1e-9):
+            smallest = exact
+        neighbours.append((smallest, row, exact))
+    return sorted(neighbours)
 
 
 def vote(
@@ -48,16 +50,18 @@ def vote(
     """(probabilities by class, the winner, whether it was tied)."""
     order = [(level, row) for level, row, _ in ranked(train, query, metric)]
     last = order[k - 1][0]
-    nearer, rivals = [v for v in order if v[0] < last], [v for v in order if v[0] == last]
+    nearer, at_last = [v for v in order if v[0] < last], [v for v in order if v[0] == last]
     seats = k - len(nearer)
-    tied = len(rivals) > seats and len({labels[row] for _, row in rivals}) > 1
-    voters = [(d, row, 1) for d, row in nearer]
+    tied = len(at_last) > seats and len({labels[row] for _, row in at_last}) > 1
+    neighbours = [(d, row, 1) for d, row in nearer]
     if distance_ties == "share":
-        voters += [(d, row, seats / len(rivals)) for d, row in rivals]
+        neighbours += [(d, row, seats / len(at_last)) for d, row in at_last]
     else:
-        voters += [(d, row, 1) for d, row in rivals[:seats]]
+        neighbours += [(d, row, 1) for d, row in at_last[:seats]]
     if max_distance is not None:
-        voters = [v for v in voters if v[0] <= max_distance * (1 + 1e-9) or v[0] == order[0][0]]
+        neighbours = [
+            v for v in neighbours if v[0] <= max_distance * (1 + 1e-9) or v[0] == order[0][0]
+        ]
     first, edge = order[0][0], order[k][0] if k < len(order) else order[0][0]
     weigh = {
         "uniform": lambda d: 1,
@@ -66,9 +70,9 @@ def vote(
         "triangular": lambda d: edge - d if edge > first else 1,
         "softmax": lambda d: math.exp(-d / temperature),
     }[weights]
-    voters = [voter for voter in voters if weigh(voter[0])]
+    neighbours = [neighbour for neighbour in neighbours if weigh(neighbour[0])]
     sizes, scores, nearest = Counter(labels), defaultdict(float), {}
-    for d, row, share in voters:
+    for d, row, share in neighbours:
         scores[labels[row]] += share * weigh(d) / (sizes[labels[row]] if priors == "uniform" else 1)
         nearest.setdefault(labels[row], d)
     best = [c for c in scores if scores[c] >= max(scores.values()) * (1 - 1e-9)]
@@ -98,8 +102,8 @@ def scaled(train, others, scaling):
     return train, others
 
 
-def _agrees(rows, labels, voters, row, k, metric):
-    shares, *_ = vote(rows[voters], [labels[i] for i in voters], rows[row], k, metric)
+def _agrees(rows, labels, neighbours, row, k, metric):
+    shares, *_ = vote(rows[neighbours], [labels[i] for i in neighbours], rows[row], k, metric)
     return shares.get(labels[row], 0) >= max(shares.values()) * (1 - 1e-9)
 
 
@@ -124,12 +128,12 @@ def repeated(rows, labels, k, metric):
 def multiedit(rows, labels, k, metric):
     random, kept, quiet = np.random.RandomState(0), list(range(len(rows))), 0
     while quiet < 5 and len(kept) >= 3:
-        dealt = [kept[i] for i in random.permutation(len(kept))]
+        shuffled = [kept[i] for i in random.permutation(len(kept))]
         wanted = [
             i
             for block in range(3)
-            for i in dealt[block::3]
-            if _agrees(rows, labels, dealt[(block + 1) % 3 :: 3], i, 1, metric)
+            for i in shuffled[block::3]
+            if _agrees(rows, labels, shuffled[(block + 1) % 3 :: 3], i, 1, metric)
         ]
         fewer = _sparing_classes(labels, kept, wanted)
         quiet, kept = quiet + 1 if fewer == kept else 0, fewer

@@ -43,7 +43,7 @@ def test_scikit_learns_checks(estimator, check):
 @pytest.mark.parametrize("cv", [KFold(4), ShuffleSplit(3, test_size=30, random_state=0)], ids=str)
 def test_tuning_equals_a_grid_search_that_scales_inside_each_fold(cv):
     rows, labels = blobs(120, classes=2, spread=3)
-    rows[0] *= 50  # It would spoil the scales of the part that holds it out, if it leaked.
+    rows[0] *= 50  # It would spoil the scales of the split that holds it out, if it leaked.
     ks = [1, 3, 7, 15]
     ours = KNNClassifier(ks, weights="uniform", cv=cv).fit(rows, labels)
     steps = make_pipeline(StandardScaler(), KNeighborsClassifier())
@@ -52,7 +52,7 @@ def test_tuning_equals_a_grid_search_that_scales_inside_each_fold(cv):
         theirs.cv_results_["mean_test_score"]
     )
     assert ours.cv_results_["rank_test_score"][ours.best_index_] == 1
-    assert [own["k"] for own in ours.cv_results_["params"]] == ks
+    assert [params["k"] for params in ours.cv_results_["params"]] == ks
     assert ours.best_score_ == pytest.approx(theirs.best_score_)
     new, peer = blobs(20, seed=1)[0], theirs.best_estimator_
     assert ours.predict_proba(new) == pytest.approx(peer.predict_proba(new))
@@ -92,10 +92,10 @@ def test_groups_reach_the_inner_folds_by_routing():
     assert KNNClassifier([1, 3]).fit(rows, labels).best_score_ > 0.95
     with sklearn.config_context(enable_metadata_routing=True):
         model = KNNClassifier([1, 3]).set_fit_request(groups=True)
-        found = cross_validate(
+        results = cross_validate(
             model, rows, labels, params={"groups": groups}, cv=GroupKFold(3), return_estimator=True
         )
-    assert max(own.best_score_ for own in found["estimator"]) < 0.75
+    assert max(fitted.best_score_ for fitted in results["estimator"]) < 0.75
 
 
 def test_it_works_with_scikit_learns_tools_and_leaves_no_trace():
@@ -166,6 +166,15 @@ def test_folds_may_be_boolean_masks():
     assert np.array_equal(by_mask["mean_test_score"], by_index["mean_test_score"])
 
 
+def test_folds_may_be_tuples_of_plain_integers():
+    rows, labels = blobs(spread=3)
+    folds = list(KFold(3).split(rows))
+    tuples = [(tuple(train.tolist()), tuple(test.tolist())) for train, test in folds]
+    by_tuple = KNNClassifier(cv=tuples).fit(rows, labels).cv_results_
+    by_array = KNNClassifier(cv=folds).fit(rows, labels).cv_results_
+    assert np.array_equal(by_tuple["mean_test_score"], by_array["mean_test_score"])
+
+
 @pytest.mark.parametrize("scoring", ["neg_log_loss", "neg_brier_score"])
 def test_a_negated_loss_has_the_sign_and_ranks_of_a_grid_search(scoring):
     rows, labels = blobs(120, classes=2, spread=3)
@@ -185,7 +194,7 @@ def test_a_negated_loss_has_the_sign_and_ranks_of_a_grid_search(scoring):
 def test_one_and_true_name_the_same_positive_class(dtype, positive, place):
     labels = np.array([0, 0, 1, 1], dtype=dtype)
     model = KNNClassifier(1, positive=positive).fit([[0], [1], [5], [6]], labels)
-    assert model.model_.classifier.positive == place
+    assert model.model_.fitted.positive == place
 
 
 def test_without_x_a_row_is_not_its_own_neighbour():

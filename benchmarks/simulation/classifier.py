@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from knnlab.arrays.types import Floats, Ints
+from knnlab.evaluation.cutoff import tune_cutoff
 from knnlab.evaluation.predictions import Predictions
 from knnlab.evaluation.scoring import score
 from knnlab.methods.selection import CutoffRule, ScoringOptions
@@ -63,11 +64,12 @@ class PlainKNN:
             neighbour_labels = _search_out_of_fold(features, labels, groups, max(self.ks))
             candidates = [self._predict(neighbour_labels[:, :k], labels) for k in self.ks]
             score_name = "accuracy" if self.cutoff is None else "roc_auc"
-            best = int(np.argmax([score(score_name, each, self.options) for each in candidates]))
+            scores = [score(score_name, candidate, self.options) for candidate in candidates]
+            best = int(np.argmax(scores))
             k = self.ks[best]
             if self.cutoff_rule:
-                # Where no cut-off meets a demanded sensitivity, every row is predicted positive.
-                cutoff = self.cutoff_rule.learn(candidates[best], self.options) or 0.0
+                # Where no cut-off reaches the minimum sensitivity, every row is predicted positive.
+                cutoff = tune_cutoff(candidates[best], self.cutoff_rule, self.options) or 0.0
         return FittedKNN(KDTree(features), labels, k, cutoff)
 
     def _predict(self, neighbour_labels: Ints, labels: Ints) -> Predictions:

@@ -14,11 +14,11 @@ from benchmarks.simulation.populations import (
     RealTable,
 )
 from benchmarks.simulation.study import Design, Scenario
-from knnlab.evaluation.summary import BINARY
+from knnlab.evaluation.summary import BINARY_SCORES
 from knnlab.methods.selection import CutoffRule
 
 _CLASS_SCORES = ("accuracy", "balanced_accuracy", "macro_f1")
-_ALL_SCORES = (*_CLASS_SCORES, *BINARY, "cost", "log_loss")
+_ALL_SCORES = (*_CLASS_SCORES, *BINARY_SCORES, "cost", "log_loss")
 
 POPULATIONS: dict[str, Population] = {
     "60": GaussianClasses(60),
@@ -55,7 +55,7 @@ CLASSIFIERS = {
     "tuned k and cut-off": PlainKNN((5, 15, 31), CutoffRule(score="balanced_accuracy")),
     "tuned k, least cost": PlainKNN((5, 15, 31), CutoffRule(score="cost")),
     "tuned k, sensitivity of 0.8": PlainKNN(
-        (15, 31), CutoffRule(score="specificity", demanded="sensitivity", least=0.8)
+        (15, 31), CutoffRule(score="specificity", constrained_rate="sensitivity", minimum=0.8)
     ),
 }
 DESIGNS = {

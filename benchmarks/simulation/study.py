@@ -15,11 +15,13 @@ from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.evaluation.training_variance import Tuning, resample_cutoff
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import ScoringOptions
-from knnlab.model_selection.splits import Folds
+from knnlab.model_selection.splits import Splits
 from knnlab.model_selection.splitters import make_test_splits
 from knnlab.model_selection.subsampling import subsample_and_flip
-from knnlab.model_selection.testing import outcomes_of
-from knnlab.targets.voting import Votes
+from knnlab.model_selection.testing import collect_predictions
+from knnlab.records.splitting import SplitSettings, Subsampling
+from knnlab.targets.classes import ClassTarget
+from knnlab.targets.target import Votes
 
 
 @dataclass(frozen=True)
@@ -32,16 +34,14 @@ class Design:
     train_size: float | None = None
     label_noise: float = 0
 
-    def split(self, labels: Ints, groups: Ints | None, seed: int) -> Folds:
+    def split(self, labels: Ints, groups: Ints | None, seed: int) -> Splits:
         """Make the train/test splits. There are 5 folds, or one for each group if that is fewer."""
         n_folds = 5 if groups is None else min(5, len(np.unique(groups)))
-        splits = make_test_splits(
-            labels, groups, self.method, self.test_ratio, n_folds, self.repeats, seed
-        )
+        settings = SplitSettings(self.method, self.test_ratio, n_folds, self.repeats, seed)
+        splits = make_test_splits(labels, groups, settings)
         if self.train_size or self.label_noise:
-            return subsample_and_flip(
-                splits, labels, groups, seed, self.train_size, self.label_noise
-            )
+            subsampling = Subsampling(seed, self.train_size, self.label_noise)
+            return subsample_and_flip(splits, labels, groups, subsampling)
         return splits
 
 
@@ -91,33 +91,39 @@ class Judgement:
 def simulate(scenario: Scenario, seed: int) -> Study:
     """Draw a study's rows, and fit and test a model on each split, for base and variant."""
     sample = scenario.population.draw(RandomState(seed))
-    labels, groups = sample.labels, sample.groups
+    labels = sample.labels
+    groups = sample.groups
+    target = ClassTarget([str(label) for label in range(labels.max() + 1)])
     splits = scenario.design.split(labels, groups, seed)
-    test_groups = None if groups is None else np.concatenate([groups[s.held] for s in splits])
-    rule, options = scenario.classifier.cutoff_rule, scenario.classifier.options
+    test_groups = None if groups is None else np.concatenate([groups[s.test] for s in splits])
+    rule = scenario.classifier.cutoff_rule
+    options = scenario.classifier.options
 
     def fit_and_test(features: Floats) -> tuple[list[FittedKNN], TestResult]:
-        models, votes = [], []
+        models = []
+        votes = []
         for split in splits:
             train_groups = None if groups is None else groups[split.train]
-            train_labels = split.labels(labels)[split.train]
+            train_labels = split.get_labels(labels)[split.train]
             model = scenario.classifier.fit(features[split.train], train_labels, train_groups)
-            y_pred, probabilities = model.predict(features[split.held])
+            y_pred, probabilities = model.predict(features[split.test])
             models.append(model)
             votes.append(Votes(probabilities, y_pred, np.zeros(len(y_pred), dtype=bool)))
-        predictions = outcomes_of(splits, labels, votes)
+        predictions = collect_predictions(splits, labels, target, votes)
         tuning = Tuning(
             has_candidates=len(scenario.classifier.ks) > 1,
             is_plain_vote=scenario.classifier.cutoff is None,
-            cutoff_tables=resample_cutoff(predictions, rule, test_groups, options)
-            if rule
-            else None,
         )
+        if rule:
+            cutoff_tables = resample_cutoff(predictions, rule, test_groups, options)
+            tuning = replace(tuning, cutoff_tables=cutoff_tables)
         return models, TestResult(predictions, tuning)
 
     models, base = fit_and_test(sample.base)
     _, variant = fit_and_test(sample.noisy if scenario.variant_is_worse else sample.equal)
-    fresh = _test_on_fresh_rows(models, base.outcomes, sample.fresh_features, sample.fresh_labels)
+    fresh = _test_on_fresh_rows(
+        models, base.predictions, sample.fresh_features, sample.fresh_labels
+    )
     true_scores = {name: fresh.mean(name, options) for name in scenario.scores}
     return Study(base, variant, test_groups, np.bincount(labels), true_scores)
 
@@ -137,8 +143,8 @@ def _test_on_fresh_rows(
         tested,
         split=np.repeat(np.arange(len(models)), [len(share) for share in rows]),
         row=np.concatenate(rows),
-        actual=labels[np.concatenate(rows)],
-        predicted=np.concatenate([y_pred for y_pred, _ in predictions]),
+        y_true=labels[np.concatenate(rows)],
+        y_pred=np.concatenate([y_pred for y_pred, _ in predictions]),
         probabilities=np.concatenate([probabilities for _, probabilities in predictions]),
         repeat=np.zeros(len(models), dtype=int),
     )
@@ -146,13 +152,15 @@ def _test_on_fresh_rows(
 
 def judge(study: Study, score: str, options: ScoringOptions) -> Judgement | None:
     """Check a score's interval and tests against the truth. Return None if knnlab gives none."""
-    base, variant, groups = study.base.outcomes, study.variant.outcomes, study.test_groups
+    base = study.base.predictions
+    variant = study.variant.predictions
+    groups = study.test_groups
     if any(
-        intervals.obstacle(each, score, groups, study.class_sizes, options)
-        for each in (base, variant)
+        intervals.find_obstacle(model, score, groups, study.class_sizes, options)
+        for model in (base, variant)
     ):
         return None
-    low, high = intervals.of_score(base, score, groups, options)
+    low, high = intervals.compute_interval(base, score, groups, options)
     tunings = (study.base.tuning, study.variant.tuning)
     test = significance.compare(base, variant, score, groups, options, tunings)
     direction = "better" if SCORES[score].sign * test.difference > 0 else "worse"

@@ -17,22 +17,22 @@ from knnlab.evaluation.trials import Trials
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import ScoringOptions
 
-ACTUAL = np.arange(100) % 2
+Y_TRUE = np.arange(100) % 2
 CLASS_SCORES = ("accuracy", "balanced_accuracy", "macro_f1")
 
 
-def outcomes(actual, predicted, splits=1, repeats=1):
+def make_predictions(y_true, y_pred, splits=1, repeats=1):
     """Each repeat tests every row once, in equal folds."""
-    rows, folds = len(actual) // repeats, splits // repeats
+    rows, folds = len(y_true) // repeats, splits // repeats
     train_rows = np.full(splits, rows - rows // folds or 7 * rows // 3)
     return SplitPredictions(
-        split=np.arange(len(actual)) * splits // len(actual),
-        row=np.arange(len(actual)) % rows,
-        actual=actual,
-        predicted=predicted,
+        split=np.arange(len(y_true)) * splits // len(y_true),
+        row=np.arange(len(y_true)) % rows,
+        y_true=y_true,
+        y_pred=y_pred,
         tied=None,
         probabilities=None,
-        commonest=np.zeros(splits, int),
+        baseline=np.zeros(splits, int),
         train_rows=train_rows,
         fitted_rows=train_rows,
         flipped_rows=np.zeros(splits, int),
@@ -41,43 +41,52 @@ def outcomes(actual, predicted, splits=1, repeats=1):
 
 
 def wrong_in(rows, **design):
-    return outcomes(ACTUAL, np.where(np.isin(np.arange(100), rows), 1 - ACTUAL, ACTUAL), **design)
+    return make_predictions(
+        Y_TRUE, np.where(np.isin(np.arange(100), rows), 1 - Y_TRUE, Y_TRUE), **design
+    )
 
 
 def test_wilsons_interval():
-    assert intervals.wilson(269 / 270, 270) == pytest.approx((0.979323, 0.999346), abs=1e-6)
-    assert (intervals.wilson(0, 9)[0], intervals.wilson(1, 9)[1]) == (0, 1)
+    assert intervals.compute_wilson_interval(269 / 270, 270) == pytest.approx(
+        (0.979323, 0.999346), abs=1e-6
+    )
+    assert (
+        intervals.compute_wilson_interval(0, 9)[0],
+        intervals.compute_wilson_interval(1, 9)[1],
+    ) == (0, 1)
 
 
 def test_the_interval_over_folds_counts_each_row_as_two_thirds_of_one():
-    all_right = intervals.of_score(wrong_in([], splits=5), "accuracy", None)
-    assert all_right == pytest.approx(intervals.wilson(1, 100 / 1.5))
+    all_right = intervals.compute_interval(wrong_in([], splits=5), "accuracy", None)
+    assert all_right == pytest.approx(intervals.compute_wilson_interval(1, 100 / 1.5))
 
 
 @pytest.mark.parametrize("name", CLASS_SCORES)
 def test_trials_give_the_score_and_the_variance_of_drawing_groups(name):
     random = np.random.RandomState(0)
-    groups, actual = np.repeat(np.arange(150), 4), random.choice(3, 600, p=[0.6, 0.3, 0.1])
-    predicted = np.where(
-        random.rand(600) < random.rand(150)[groups], actual, random.randint(3, size=600)
+    groups, y_true = np.repeat(np.arange(150), 4), random.choice(3, 600, p=[0.6, 0.3, 0.1])
+    y_pred = np.where(
+        random.rand(600) < random.rand(150)[groups], y_true, random.randint(3, size=600)
     )
-    trials = Trials.of(name, actual, predicted)
-    assert trials.terms(trials.rates).sum() == pytest.approx(
-        score(name, Predictions(actual, predicted))
+    trials = Trials.from_predictions(name, y_true, y_pred)
+    assert trials.compute_terms(trials.rates).sum() == pytest.approx(
+        score(name, Predictions(y_true, y_pred))
     )
-    draws = ((4 * random.randint(150, size=(150, 1)) + np.arange(4)).ravel() for _ in range(2000))
-    plain = np.std([score(name, Predictions(actual[rows], predicted[rows])) for rows in draws])
-    assert np.linalg.norm(trials.unit_residuals(groups)) == pytest.approx(plain, rel=0.06)
+    resamples = (
+        (4 * random.randint(150, size=(150, 1)) + np.arange(4)).ravel() for _ in range(2000)
+    )
+    plain = np.std([score(name, Predictions(y_true[rows], y_pred[rows])) for rows in resamples])
+    assert np.linalg.norm(trials.sum_residuals(groups)) == pytest.approx(plain, rel=0.06)
 
 
 def test_groups_whose_rows_are_all_alike_count_as_one_row_each():
-    found = intervals.of_score(wrong_in(range(20)), "accuracy", np.arange(100) // 5)
-    assert found == pytest.approx(intervals.wilson(0.8, 20), abs=0.006)
+    interval = intervals.compute_interval(wrong_in(range(20)), "accuracy", np.arange(100) // 5)
+    assert interval == pytest.approx(intervals.compute_wilson_interval(0.8, 20), abs=0.006)
 
 
 def test_a_score_over_classes_pools_a_repeats_folds():
-    actual = np.tile(np.arange(100) < 3, 2).astype(int)
-    never = outcomes(actual, 0 * actual, splits=20, repeats=2)
+    y_true = np.tile(np.arange(100) < 3, 2).astype(int)
+    never = make_predictions(y_true, 0 * y_true, splits=20, repeats=2)
     assert never.scores("balanced_accuracy").tolist() == [0.5, 0.5]
     assert never.scores("balanced_accuracy", baseline=True).tolist() == [0.5, 0.5]
 
@@ -87,20 +96,24 @@ def test_a_score_over_classes_pools_a_repeats_folds():
 @pytest.mark.parametrize("splits", [1, 5])
 @pytest.mark.parametrize("wrong", [[], range(100), range(0, 100, 2)], ids=["none", "all", "half"])
 def test_no_interval_has_zero_width(name, groups, splits, wrong):
-    own = wrong_in(wrong, splits=splits)
-    assert np.ptp(intervals.of_score(own, name, groups)) > 0.03
-    same = significance.compare(own, own, name, groups)
+    predictions = wrong_in(wrong, splits=splits)
+    assert np.ptp(intervals.compute_interval(predictions, name, groups)) > 0.03
+    same = significance.compare(predictions, predictions, name, groups)
     assert (same.p, same.low < -0.02, same.high > 0.02) == (1, True, True)
 
 
 def test_what_supports_no_interval():
-    own, sizes = wrong_in([]), np.array([99, 99])
-    assert "only 3 groups" in intervals.obstacle(own, "accuracy", np.arange(100) % 3, sizes)
-    assert intervals.obstacle(own, "accuracy", np.arange(100) % 4, sizes) is None
-    assert "lack 1" in intervals.obstacle(own, "macro_f1", None, np.array([99, 99, 9]))
-    assert intervals.obstacle(own, "accuracy", None, np.array([99, 99, 9])) is None
-    pairs = outcomes(np.arange(100) // 2, np.arange(100) // 2, splits=5)
-    assert intervals.obstacle(pairs, "accuracy", None, np.full(50, 2)) == intervals.TINY_CLASSES
+    predictions, sizes = wrong_in([]), np.array([99, 99])
+    assert "only 3 groups" in intervals.find_obstacle(
+        predictions, "accuracy", np.arange(100) % 3, sizes
+    )
+    assert intervals.find_obstacle(predictions, "accuracy", np.arange(100) % 4, sizes) is None
+    assert "lack 1" in intervals.find_obstacle(predictions, "macro_f1", None, np.array([99, 99, 9]))
+    assert intervals.find_obstacle(predictions, "accuracy", None, np.array([99, 99, 9])) is None
+    pairs = make_predictions(np.arange(100) // 2, np.arange(100) // 2, splits=5)
+    assert (
+        intervals.find_obstacle(pairs, "accuracy", None, np.full(50, 2)) == intervals.TINY_CLASSES
+    )
 
 
 def assert_p_agrees_with_interval(test):
@@ -110,9 +123,9 @@ def assert_p_agrees_with_interval(test):
 
 def test_folds_that_happen_to_agree_prove_no_more_than_their_rows():
     """Each of five folds has ten errors against eight or nine, so the folds barely vary."""
-    actual, place, fold = np.arange(500) % 2, np.arange(500) % 100, np.arange(500) // 100
-    base = outcomes(actual, actual ^ (place < 10), splits=5)
-    variant = outcomes(actual, actual ^ (place >= 91 + (fold == 0)), splits=5)
+    y_true, place, fold = np.arange(500) % 2, np.arange(500) % 100, np.arange(500) // 100
+    base = make_predictions(y_true, y_true ^ (place < 10), splits=5)
+    variant = make_predictions(y_true, y_true ^ (place >= 91 + (fold == 0)), splits=5)
     test = significance.compare(base, variant, "accuracy", None)
     assert (test.difference, test.p > 0.5) == (pytest.approx(6 / 500), True)
     assert_p_agrees_with_interval(test)
@@ -123,12 +136,12 @@ def test_p_is_under_the_level_exactly_when_the_interval_excludes_zero(name):
     random, is_significant = np.random.RandomState(0), []
     for splits, repeats in [(1, 1), (5, 1), (2, 2), (15, 3)] * 12:
         n_rows = random.choice([60, 200])
-        actual = np.tile(np.arange(n_rows) % 3 == 0, repeats).astype(int)
+        y_true = np.tile(np.arange(n_rows) % 3 == 0, repeats).astype(int)
         groups = None if random.rand() < 0.6 else np.tile(np.arange(n_rows) // 4, repeats)
         models = []
         for gap in random.uniform(0, 3, 2):
-            share = stats.norm.cdf(random.randn(len(actual)) + gap * (actual - 0.5))
-            model = outcomes(actual, (share > 0.5).astype(int), splits, repeats)
+            share = stats.norm.cdf(random.randn(len(y_true)) + gap * (y_true - 0.5))
+            model = make_predictions(y_true, (share > 0.5).astype(int), splits, repeats)
             models.append(replace(model, probabilities=np.c_[1 - share, share]))
         tunings = (Tuning(has_candidates=random.rand() < 0.5), Tuning())
         test = significance.compare(*models, name, groups, ScoringOptions(1, 5, 1), tunings)
@@ -158,10 +171,10 @@ def test_with_many_rows_mcnemars_interval_is_the_usual_one():
 
 def test_one_split_is_tested_by_mcnemar_or_over_its_groups():
     base, variant = wrong_in(range(2)), wrong_in(range(90, 100))
-    found = significance.compare(base, variant, "accuracy", None)
-    assert (found.test, found.difference) == ("mcnemar", pytest.approx(-0.08))
-    assert found.p == pytest.approx(0.038574, abs=1e-6)
-    assert found.low < -0.08 < found.high < 0
+    test = significance.compare(base, variant, "accuracy", None)
+    assert (test.test, test.difference) == ("mcnemar", pytest.approx(-0.08))
+    assert test.p == pytest.approx(0.038574, abs=1e-6)
+    assert test.low < -0.08 < test.high < 0
     assert significance.compare(base, variant, "macro_f1", None).test == "paired_t"
     grouped = significance.compare(base, variant, "accuracy", np.arange(100) // 10)
     assert (grouped.test, grouped.p > 0.4) == ("paired_t", True)  # The mistakes are one group's.
@@ -201,9 +214,9 @@ def test_intervals_cover_and_equal_variants_are_seldom_called_different(name, mo
     monkeypatch.setattr(populations, "FRESH_ROWS", 1500)
     rates = simulate_briefly(get_scenario(*name), 120)
     assert len(rates) >= 3
-    assert min(each.coverage for each in rates.values()) >= 0.9
-    assert max(each.called_different for each in rates.values()) <= 0.1
-    assert np.median([each.relative_width for each in rates.values()]) < 2.4
+    assert min(rate.coverage for rate in rates.values()) >= 0.9
+    assert max(rate.called_different for rate in rates.values()) <= 0.1
+    assert np.median([rate.relative_width for rate in rates.values()]) < 2.4
 
 
 def test_more_repeats_cost_no_power_and_widen_no_interval(monkeypatch):
@@ -225,10 +238,10 @@ def test_more_repeats_cost_no_power_and_widen_no_interval(monkeypatch):
 
 @pytest.mark.parametrize("rows", [400, 200_000])
 def test_the_aucs_interval_is_delongs(rows):
-    random, actual = np.random.RandomState(0), np.arange(rows) % 2
-    share = stats.norm.cdf(random.randn(rows) + actual).round(2)
-    own = replace(outcomes(actual, actual), probabilities=np.c_[1 - share, share])
-    positives, negatives = np.sort(share[actual == 1]), np.sort(share[actual == 0])
+    random, y_true = np.random.RandomState(0), np.arange(rows) % 2
+    share = stats.norm.cdf(random.randn(rows) + y_true).round(2)
+    predictions = replace(make_predictions(y_true, y_true), probabilities=np.c_[1 - share, share])
+    positives, negatives = np.sort(share[y_true == 1]), np.sort(share[y_true == 0])
 
     def places(these, among):
         return (
@@ -237,6 +250,6 @@ def test_the_aucs_interval_is_delongs(rows):
 
     v10, v01 = places(positives, negatives), places(negatives, positives)
     half = 1.959964 * np.sqrt(v10.var(ddof=1) / len(v10) + v01.var(ddof=1) / len(v01))
-    assert intervals.of_score(own, "roc_auc", None, ScoringOptions(1)) == pytest.approx(
-        (v10.mean() - half, v10.mean() + half)
-    )
+    assert intervals.compute_interval(
+        predictions, "roc_auc", None, ScoringOptions(1)
+    ) == pytest.approx((v10.mean() - half, v10.mean() + half))

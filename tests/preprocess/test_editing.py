@@ -4,15 +4,14 @@ from imblearn.under_sampling import EditedNearestNeighbours
 
 import reference
 from knnlab.backend.choice import Backend
+from knnlab.methods.editings import EDITINGS
 from knnlab.preprocess import editing
 
 
 def kept(method, rows, labels, k=3, metric="euclidean"):
     labels = np.unique(list(labels), return_inverse=True)[1]
     rows = np.array(rows, float).reshape(len(labels), -1)
-    return (
-        editing.EDITINGS[method].keep(editing.Sample(rows, labels, metric, k, Backend())).tolist()
-    )
+    return EDITINGS[method].edit(editing.EditingSet(rows, labels, metric, k, Backend())).tolist()
 
 
 def test_the_cases_of_the_method():
@@ -28,9 +27,9 @@ def test_no_class_is_emptied(method):
 
 
 @pytest.mark.parametrize("metric", reference.METRICS)
-@pytest.mark.parametrize("method", sorted(editing.EDITINGS.keys() - {"none"}))
+@pytest.mark.parametrize("method", sorted(EDITINGS.keys() - {"none"}))
 def test_editing_equals_the_reference_with_and_without_ties(method, metric, monkeypatch):
-    monkeypatch.setattr(editing, "_BLOCK", 16)
+    monkeypatch.setattr(editing, "_CONDENSE_BLOCK_ROWS", 16)
     for seed, digits in enumerate([0, 0, 8]):
         random = np.random.RandomState(seed)
         labels = random.randint(3, size=50)

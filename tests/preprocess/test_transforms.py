@@ -17,14 +17,15 @@ from knnlab import KNNClassifier
 from knnlab.config import dimensions
 from knnlab.config.presets import DataShape
 from knnlab.methods.transforms import TRANSFORMS
-from knnlab.model_selection.data import LabelledData
-from knnlab.model_selection.split_maps import fit_maps
-from knnlab.model_selection.split_scalers import fit_scalers
-from knnlab.model_selection.splits import Folds
+from knnlab.model_selection.split_maps import fit_split_maps
+from knnlab.model_selection.split_scalers import fit_split_scalers
+from knnlab.model_selection.splits import Splits
 from knnlab.preprocess import linear_map, sampling
 from knnlab.preprocess.linear_map import LinearMap, TrainingSet
-from knnlab.preprocess.nca import Loss, diagonal
-from knnlab.preprocess.transforms import learn
+from knnlab.preprocess.nca import Loss, fit_weights
+from knnlab.preprocess.transforms import learn_map
+from knnlab.records.splitting import ColumnUse
+from labelled import make_labelled_data
 
 LEARNT = [name for name in TRANSFORMS if name != "none"]
 
@@ -35,27 +36,27 @@ def coded(*shape, **more):
 
 
 def learnt(name, rows, labels, wanted=None, groups=None):
-    fitted, (axes,) = learn(name, TrainingSet(rows, labels, groups, rows.shape[1]), [wanted])
+    fitted, (axes,) = learn_map(name, TrainingSet(rows, labels, groups, rows.shape[1]), [wanted])
     return fitted.take_axes(axes)
 
 
 def slow_loss(points, labels, groups):
     chances = np.exp(-np.sqrt(cdist(points, points, "sqeuclidean") + 0.01))
     chances[groups[:, None] == groups] = 0
-    own = (chances * (labels[:, None] == labels)).sum(axis=1) / chances.sum(axis=1)
-    return -np.log(own + 0.01).sum()
+    of_same_class = (chances * (labels[:, None] == labels)).sum(axis=1) / chances.sum(axis=1)
+    return -np.log(of_same_class + 0.01).sum()
 
 
 @pytest.mark.parametrize("group_size", [1, 4])
-def test_the_kernel_equals_its_slow_twin(group_size):
+def test_the_kernel_equals_its_slow_reference(group_size):
     (rows, labels), groups = coded(150, 3, spread=3), np.arange(150) // group_size
-    loss = Loss(TrainingSet(rows, labels, groups, 3), LinearMap.of_columns(rows))
+    loss = Loss(TrainingSet(rows, labels, groups, 3), LinearMap.from_columns(rows))
     rows, matrix = loss.rows, np.random.RandomState(0).randn(3, 3)
     value, factor = loss(rows @ matrix)
     assert value == pytest.approx(slow_loss(rows @ matrix, labels, groups), rel=1e-11)
     steps = 1e-5 * np.eye(9).reshape(9, 3, 3)
     above, below = (
-        np.array([slow_loss(rows @ own, labels, groups) for own in moved])
+        np.array([slow_loss(rows @ nearby, labels, groups) for nearby in moved])
         for moved in (matrix + steps, matrix - steps)
     )
     gradient = (rows.T @ factor + factor.T @ rows) @ matrix
@@ -67,7 +68,7 @@ def test_the_diagonal_fit_ends_near_the_least_loss(seed):
     rows, labels = make_classification(
         400, 6, n_informative=4, n_classes=8, n_clusters_per_class=1, random_state=seed
     )
-    training, start = TrainingSet(rows, labels, None, 6), LinearMap.of_columns(rows)
+    training, start = TrainingSet(rows, labels, None, 6), LinearMap.from_columns(rows)
     loss = Loss(training, start)
 
     def penalised(logs):
@@ -75,7 +76,7 @@ def test_the_diagonal_fit_ends_near_the_least_loss(seed):
         return value + np.square(logs - logs.mean()).sum()
 
     least = minimize(penalised, np.zeros(6), method="SLSQP", bounds=[(-3, 3)] * 6).fun
-    assert penalised(np.log(diagonal(training, start) / loss.factor)) < 1.01 * least
+    assert penalised(np.log(fit_weights(training, start) / loss.factor)) < 1.01 * least
 
 
 @pytest.mark.parametrize("shape", [(80, 6), (20, 50)])
@@ -94,7 +95,7 @@ def test_top_features_lda_and_logistic_are_as_defined():
     np.testing.assert_allclose(
         pdist(learnt("logistic", rows, labels).apply(rows)), pdist(rows @ axes), rtol=1e-3
     )
-    means = np.array([rows[labels == own].mean(axis=0) for own in range(4)])
+    means = np.array([rows[labels == label].mean(axis=0) for label in range(4)])
     inverse = np.linalg.inv(ledoit_wolf(rows - means[labels])[0])
     mapped = learnt("lda", rows, labels).apply(means)
     assert mapped.shape == (4, 3)
@@ -104,8 +105,8 @@ def test_top_features_lda_and_logistic_are_as_defined():
 @pytest.mark.parametrize("name", ["nca_diagonal", "nca", "nca_piecewise"])
 def test_nca_finds_the_features_that_matter(name):
     rows = np.random.RandomState(0).randn(400, 8)
-    found = learnt(name, rows, (np.hypot(rows[:, 2], rows[:, 5]) > 1.2).astype(int))
-    assert found.importance(rows, np.arange(8), 8)[[2, 5]].sum() > 0.6
+    fitted = learnt(name, rows, (np.hypot(rows[:, 2], rows[:, 5]) > 1.2).astype(int))
+    assert fitted.measure_importance(rows, np.arange(8), 8)[[2, 5]].sum() > 0.6
 
 
 def test_with_groups_nca_does_not_learn_to_recognise_the_patient():
@@ -113,7 +114,7 @@ def test_with_groups_nca_does_not_learn_to_recognise_the_patient():
     labels, mark = patient % 2, random.randn(30, 3)[patient] + 0.01 * random.randn(300, 3)
     rows = np.column_stack([2 * labels + random.randn(300), mark])
     shares = (
-        learnt("nca_diagonal", rows, labels, groups=g).importance(rows, np.arange(4), 4)
+        learnt("nca_diagonal", rows, labels, groups=g).measure_importance(rows, np.arange(4), 4)
         for g in (None, patient)
     )
     assert next(shares)[0] < 0.5 < 0.7 < next(shares)[0]
@@ -123,20 +124,24 @@ def test_with_groups_nca_does_not_learn_to_recognise_the_patient():
 @pytest.mark.parametrize("shape", [(40, 5), (30, 150)])
 def test_a_transform_has_the_axes_that_the_plan_expects(name, shape):
     rows, labels = coded(*shape)
-    most = dimensions.most(name, DataShape(shape[1], shape[1], (1, 1, 1), shape[0]))
+    most = dimensions.count_most_axes(
+        name, DataShape(ColumnUse(shape[1], shape[1]), (1, 1, 1), shape[0])
+    )
     assert learnt(name, rows, labels).apply(rows).shape[1] == most
 
 
 @pytest.mark.parametrize("name", LEARNT)
 def test_neither_held_out_rows_nor_threads_change_a_map(name):
     rows, labels = coded(1300 if name == "nca" else 90, 4)
-    data = LabelledData(rows, np.zeros(4, int), labels, 3, np.arange(len(rows)))
-    held = np.arange(len(rows)) % 10 == 0
-    spoilt = replace(data, features=np.where(held[:, None], 9.0, rows), labels=labels * ~held)
-    parts = Folds(held.astype(int)[None])
+    data = make_labelled_data(rows, labels)
+    is_test = np.arange(len(rows)) % 10 == 0
+    spoilt = replace(data, features=np.where(is_test[:, None], 9.0, rows), y=labels * ~is_test)
+    splits = Splits.build([is_test.astype(int)])
     a, b = (
-        fit_maps(own, parts, fit_scalers(own, parts, "zscore"), name, [None], n)
-        for own, n in ((data, 1), (spoilt, 3))
+        fit_split_maps(
+            given, splits, fit_split_scalers(given, splits, "zscore"), name, [None], threads
+        )
+        for given, threads in ((data, 1), (spoilt, 3))
     )
     assert all(
         x.tobytes() == y.tobytes() for x, y in zip(vars(a).values(), vars(b).values(), strict=True)
@@ -147,19 +152,20 @@ def test_equal_rows_are_mapped_alike_in_any_batch():
     random = np.random.RandomState(0)
     terms, matrix = random.randn(9000, 61), random.randn(61, 59)
     assert np.array_equal(
-        linear_map._product(terms, matrix)[4321:4324], linear_map._product(terms[4321:4324], matrix)
+        linear_map._multiply_in_order(terms, matrix)[4321:4324],
+        linear_map._multiply_in_order(terms[4321:4324], matrix),
     )
 
 
 @pytest.mark.parametrize("sizes", [[99_900, 100], [6] * 2000, [900, 400]])
 def test_blocks_keep_rare_classes_together(sizes):
     labels = np.repeat(np.arange(len(sizes)), sizes)
-    blocks = sampling.blocks_of(labels)
+    blocks = sampling.make_blocks(labels)
     used = np.concatenate(blocks)
     assert len(set(used)) == len(used) <= 8000
     assert max(map(len, blocks)) < 1050
     assert (labels[used] == 1).sum() >= min(sizes[1], 4)
-    assert min(np.unique(labels[own], return_counts=True)[1].min() for own in blocks) >= 4
+    assert min(np.unique(labels[block], return_counts=True)[1].min() for block in blocks) >= 4
 
 
 @pytest.mark.parametrize(

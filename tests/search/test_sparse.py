@@ -7,9 +7,16 @@ import pytest
 from scipy import sparse
 
 import reference
-from knnlab import nearest
+from knnlab import KNNClassifier, KnnlabError, load_model, nearest
+from knnlab.arrays import sparse as sparse_rows
 from knnlab.arrays.sparse import to_sparse_rows
+from knnlab.io.readers import matrices
 from search.cases import list_totals, search
+
+
+@pytest.fixture(autouse=True)
+def small_tables_stay_sparse(monkeypatch):
+    monkeypatch.setattr(matrices, "FEWEST_SPARSE_CELLS", 0)
 
 
 def mostly_zeros(seed, kind="fractions", shape=(260, 30)):
@@ -51,3 +58,33 @@ def test_rows_that_share_nothing_with_a_query_cost_no_memory():
     assert (distances == 1).all()
     assert (rows == [0, 1, 2]).all()
     assert peak < 10**7  # All pairs would take 160 MB.
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"scaling": ["zscore", "minmax", "robust", "none"], "metric": list(reference.METRICS)},
+        {"editing": ["wilson", "condense", "multiedit"], "k": [1, 3]},
+        {"transform": ["pca", "nca_diagonal"], "dimensions": 4},
+        {"cv": "loo", "k": [1, 3]},
+    ],
+)
+def test_the_estimator_tunes_and_saves_as_on_dense_rows(settings):
+    rows = mostly_zeros(0, shape=(120, 12))
+    labels = (rows[:, -1] + rows[:, -2] > 0).astype(int)
+    dense = KNNClassifier(**settings).fit(rows[:90], labels[:90])
+    on_sparse = KNNClassifier(**settings).fit(sparse.csc_matrix(rows[:90]), labels[:90])
+    np.testing.assert_allclose(*(m.cv_results_["mean_test_score"] for m in (on_sparse, dense)))
+    on_sparse.save("m.npz")
+    assert sparse.issparse(load_model("m.npz").fitted.rows)
+    for model in (on_sparse, dense, load_model("m.npz")):
+        for queries in (rows[90:], sparse.csr_array(rows[90:])):
+            np.testing.assert_allclose(
+                model.predict_proba(queries), dense.predict_proba(rows[90:]), atol=1e-6
+            )
+
+
+def test_a_scaled_cosine_stops_past_the_limit(monkeypatch):
+    monkeypatch.setattr(sparse_rows, "MOST_DENSE_CELLS", 1000)
+    with pytest.raises(KnnlabError, match=r"over the limit of 1,000.*model.scaling: none"):
+        KNNClassifier(metric="cosine").fit(sparse.csr_array(mostly_zeros(0)), np.arange(260) % 2)

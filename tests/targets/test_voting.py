@@ -3,16 +3,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from knnlab.search.engine import search
 
 import reference
 from knnlab.backend.choice import Backend
-from knnlab.methods.candidates import Candidate, VoteSpec
-from knnlab.model_selection.data import LabelledData
-from knnlab.model_selection.fitted_model import fit
-from knnlab.model_selection.selection import SelectedModel
-from knnlab.targets import voting as voting
-from knnlab.targets.voting import TrainingLabels, tallied, vote
+from knnlab.methods.candidates import Candidate, SelectedModel, VoteSpec
+from knnlab.model_selection.fitted_model import fit_final_model
+from knnlab.search.index import find_neighbours
+from knnlab.search.neighbours import RowValues
+from knnlab.targets import voting
+from knnlab.targets.target import TrainingLabels
+from labelled import make_labelled_data
 
 RULES = [
     dict(
@@ -31,14 +31,9 @@ RULES = [
 
 
 def fitted(rows, labels, **settings):
-    rows, labels = np.array(rows, float).reshape(len(labels), -1), np.array(labels)
-    levels, duplicate_ids = np.zeros(rows.shape[1], int), np.arange(len(labels))
-    return fit(
-        LabelledData(rows, levels, labels, labels.max() + 1, duplicate_ids),
-        SelectedModel([Candidate(**settings)]),
-        None,
-        Backend(),
-    )[0]
+    data = make_labelled_data(np.array(rows, float).reshape(len(labels), -1), labels)
+    selected = SelectedModel([Candidate.from_keys(settings)])
+    return fit_final_model(data, selected, None, Backend())[0]
 
 
 @pytest.mark.parametrize(
@@ -79,11 +74,11 @@ def fitted(rows, labels, **settings):
     ],
 )
 def test_the_cases_of_the_method(x, letters, q, settings, shares, winner, tied):
-    votes = fitted(x, ["ABC".index(c) for c in letters], **settings).vote(
+    votes = fitted(x, ["ABC".index(c) for c in letters], **settings).predict(
         np.array([[q]], float), Backend()
     )
     assert votes.probabilities[0] == pytest.approx(np.array(shares) / sum(shares))
-    assert ("ABC"[votes.predicted[0]], votes.tied[0]) == (winner, tied)
+    assert ("ABC"[votes.y_pred[0]], votes.tied[0]) == (winner, tied)
 
 
 RULES += [
@@ -96,7 +91,7 @@ RULES += [
 @pytest.mark.parametrize(("seed", "rule"), list(enumerate(RULES)))
 @pytest.mark.parametrize("compiled", [False, True])
 def test_one_k_and_every_k_agree_with_the_reference_amid_ties(seed, rule, compiled, monkeypatch):
-    monkeypatch.setattr(voting, "_is_worth_compiling", lambda steps: compiled)
+    monkeypatch.setattr(voting, "_FEWEST_VOTES_TO_COMPILE", 0)
     random = np.random.RandomState(seed)
     rows, labels = (
         random.randint(4, size=(70, 2)).astype(float),
@@ -107,18 +102,20 @@ def test_one_k_and_every_k_agree_with_the_reference_amid_ties(seed, rule, compil
         rows[60:] + random.choice([0, 0.5], (10, 1)),
         [1, 2, 3, 6, 11, 12],
     )
-    found = search(
-        train, queries, 12 + (rule.get("weights") == "triangular"), "euclidean", labels
-    ).levelled()
-    training = TrainingLabels.single(labels, np.bincount(labels, minlength=4), len(queries))
-    for k, quickly in zip(
-        ks, tallied(found, training, VoteSpec(**rule), ks, False)[0], strict=True
-    ):
-        votes = vote(found, training, VoteSpec(**rule), k)
+    vote = VoteSpec(**rule)
+    backend = Backend(compiled=compiled)
+    depth = 13 if vote.weights == "triangular" else 12
+    one_hot = RowValues.one_hot(labels)
+    neighbours = find_neighbours(train, queries, depth, "euclidean", backend, one_hot).level_ties()
+    class_sizes = np.bincount(labels, minlength=4).astype(float)
+    training = TrainingLabels.for_one_split(labels, class_sizes, len(queries))
+    counts = voting.count_votes(neighbours, training, vote, ks, False, backend)
+    for k, winners in zip(ks, counts.winners, strict=True):
+        votes = voting.predict_classes(neighbours, training, vote, k, backend)
         for i, query in enumerate(queries):
             shares, winner, tied = reference.vote(train, labels.tolist(), query, k, **rule)
             assert votes.probabilities[i] == pytest.approx([shares.get(c, 0) for c in range(4)])
-            assert (votes.predicted[i], quickly[i], votes.tied[i]) == (winner, winner, tied)
+            assert (votes.y_pred[i], winners[i], votes.tied[i]) == (winner, winner, tied)
 
 
 @pytest.mark.parametrize("metric", reference.METRICS)
@@ -135,21 +132,21 @@ def test_row_order_column_order_and_class_names_change_no_prediction(scaling, me
             "weights": ["uniform", "inverse"][seed % 2],
         }
         order, columns, names = random.permutation(90), random.permutation(4), np.array([2, 0, 1])
-        before = fitted(rows, labels, **settings).vote(queries, Backend())
-        after = fitted(rows[order][:, columns], names[labels[order]], **settings).vote(
+        before = fitted(rows, labels, **settings).predict(queries, Backend())
+        after = fitted(rows[order][:, columns], names[labels[order]], **settings).predict(
             queries[:, columns], Backend()
         )
-        assert np.array_equal(names[before.predicted], after.predicted)
+        assert np.array_equal(names[before.y_pred], after.y_pred)
         assert np.array_equal(before.tied, after.tied)
 
 
-def test_voters_are_all_named_and_their_shares_make_the_probabilities():
+def test_neighbours_are_all_named_and_their_shares_make_the_probabilities():
     model = fitted([1] + [2] * 50 + [9], [0] + [1] * 30 + [0] * 21, k=3, priors="uniform")
     query = np.array([[0.0]])
-    (voters,) = model.voters(query, Backend())
-    assert [voter.row for voter in voters] == list(range(51))
-    shares = np.bincount([v.label for v in voters], [v.share for v in voters])
-    assert shares == pytest.approx(model.vote(query, Backend()).probabilities[0])
-    first = replace(model.members[0], candidate=Candidate(3, distance_ties="first"))
-    (first_three,) = replace(model, members=[first]).voters(query, Backend())
-    assert [voter.row for voter in first_three] == [0, 1, 2]
+    (neighbours,) = model.explain(query, Backend())
+    assert [neighbour.row for neighbour in neighbours] == list(range(51))
+    shares = np.bincount([v.label for v in neighbours], [v.share for v in neighbours])
+    assert shares == pytest.approx(model.predict(query, Backend()).probabilities[0])
+    first = replace(model.members[0], candidate=Candidate(3, vote=VoteSpec(distance_ties="first")))
+    (first_three,) = replace(model, members=[first]).explain(query, Backend())
+    assert [neighbour.row for neighbour in first_three] == [0, 1, 2]

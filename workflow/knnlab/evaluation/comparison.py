@@ -33,7 +33,7 @@ class TestResults:
 
     def find_obstacle(self, score: str) -> str | None:
         """Return why the test rows support no interval of that score, or None if they do."""
-        return intervals.obstacle(
+        return intervals.find_obstacle(
             self.predictions, score, self.groups, self.class_sizes, self.options
         )
 
@@ -116,7 +116,9 @@ def _score_and_test(
     row = replace(row, score=None if math.isnan(value) else value)
     obstacle = results.find_obstacle(score)
     if not obstacle:
-        low, high = intervals.of_score(results.predictions, score, results.groups, results.options)
+        low, high = intervals.compute_interval(
+            results.predictions, score, results.groups, results.options
+        )
         row = replace(row, score_low=low, score_high=high)
 
     if results is base:

@@ -39,7 +39,7 @@ class Curve:
         return np.asarray(self.table[0] / self.hits.sum())
 
     @property
-    def false_alarms(self) -> Floats:
+    def false_positive_rate(self) -> Floats:
         """The share of the negatives that are flagged."""
         return np.asarray(self.table[2] / self.misses.sum())
 
@@ -76,7 +76,7 @@ class Curve:
         )
 
 
-def ranked(positive: Bools, probability: Floats) -> tuple[Curve, Ints]:
+def build_curve(positive: Bools, probability: Floats) -> tuple[Curve, Ints]:
     """The curve, and each row's level on it."""
     levels, level = np.unique(-probability, return_inverse=True)
     hits, misses = (np.bincount(level[rows], None, len(levels)) for rows in (positive, ~positive))

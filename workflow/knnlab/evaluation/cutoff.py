@@ -4,9 +4,9 @@ import numpy as np
 
 from knnlab.arrays.types import Bools, Floats, Ints
 from knnlab.constants import TOLERANCE
-from knnlab.evaluation.curves import Curve, ranked
+from knnlab.evaluation.curves import Curve, build_curve
 from knnlab.evaluation.predictions import Predictions
-from knnlab.evaluation.scoring import of_tables
+from knnlab.evaluation.scoring import score_tables
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import CutoffRule, ScoringOptions
 
@@ -17,7 +17,7 @@ def rank_positives(predictions: Predictions, options: ScoringOptions) -> Curve:
     """Count the positive and negative rows at each probability of the positive class."""
     assert options.positive is not None
     is_positive = predictions.y_true == options.positive
-    curve, _ = ranked(is_positive, predictions.dense_probabilities[:, options.positive])
+    curve, _ = build_curve(is_positive, predictions.dense_probabilities[:, options.positive])
     return curve
 
 
@@ -44,10 +44,10 @@ def choose_cutoff(tables: Floats, rule: CutoffRule, options: ScoringOptions) -> 
     is_best = (true_positives + false_positives > 0) & (false_negatives + true_negatives > 0)
     criteria = [rule.score]
     if rule.constrained_rate:
-        is_best &= of_tables(rule.constrained_rate, tables, options) >= rule.minimum - TOLERANCE
+        is_best &= score_tables(rule.constrained_rate, tables, options) >= rule.minimum - TOLERANCE
         criteria.append(rule.constrained_rate)  # Of equal scores, the higher rate is better.
     for name in criteria:
-        merit = np.where(is_best, SCORES[name].sign * of_tables(name, tables, options), -np.inf)
+        merit = np.where(is_best, SCORES[name].sign * score_tables(name, tables, options), -np.inf)
         top = merit.max(axis=-1, keepdims=True)
         is_best &= merit >= top - np.abs(top) * TOLERANCE
     n_so_far = is_best.cumsum(axis=-1)
@@ -59,4 +59,4 @@ def find_best_rate(predictions: Predictions, rule: CutoffRule, options: ScoringO
     """Return the highest constrained rate of any cut-off that predicts both classes."""
     assert rule.constrained_rate
     tables = rank_positives(predictions, options).table[:, :-1]
-    return float(of_tables(rule.constrained_rate, tables, options).max(initial=0))
+    return float(score_tables(rule.constrained_rate, tables, options).max(initial=0))

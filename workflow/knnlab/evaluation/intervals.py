@@ -6,7 +6,7 @@ import numpy as np
 
 from knnlab.arrays.types import Floats, Ints
 from knnlab.evaluation.split_predictions import SplitPredictions
-from knnlab.evaluation.trials import Trials, effective_count
+from knnlab.evaluation.trials import Trials, compute_effective_count
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import ScoringOptions
 
@@ -19,11 +19,11 @@ _DELONG_HOLDS = ((75, 3), (30, 6))
 _MOST_UNTESTED = 0.1  # Of the classes, for a score that averages over them.
 
 
-def student(freedom: float) -> float:
+def compute_t_quantile(degrees_of_freedom: float) -> float:
     """The t distribution's 97.5th percentile."""
     from scipy.special import stdtrit
 
-    return float(stdtrit(max(1, freedom), 0.975))
+    return float(stdtrit(max(1, degrees_of_freedom), 0.975))
 
 
 def _wilson(shares: Floats, rows: Floats) -> tuple[Floats, Floats]:
@@ -33,12 +33,12 @@ def _wilson(shares: Floats, rows: Floats) -> tuple[Floats, Floats]:
     return np.where(shares == 0, 0.0, middle - half), np.where(shares == 1, 1.0, middle + half)
 
 
-def wilson(share: float, rows: int) -> Interval:
+def compute_wilson_interval(share: float, rows: int) -> Interval:
     low, high = _wilson(np.array([share]), np.array([rows], dtype=float))
     return float(low[0]), float(high[0])
 
 
-def numbered(values: Ints) -> Ints:
+def renumber(values: Ints) -> Ints:
     return np.unique(values, return_inverse=True)[1]
 
 
@@ -47,7 +47,7 @@ def _is_of_rare_class(score: str) -> bool:
     return score not in ("accuracy", "brier", "log_loss") and SCORES[score].rates is None
 
 
-def obstacle(
+def find_obstacle(
     predictions: SplitPredictions,
     score: str,
     groups: Ints | None,
@@ -64,7 +64,9 @@ def obstacle(
     if np.median(sizes[sizes > 0]) < min(splits // repeats, LEAST_CLASS_ROWS):
         return TINY_CLASSES
     if SCORES[score].of == "table" and SCORES[score].rates and options.positive is not None:
-        trials = Trials.of(score, predictions.y_true, predictions.y_pred, options.positive)
+        trials = Trials.from_predictions(
+            score, predictions.y_true, predictions.y_pred, options.positive
+        )
         return None if len(trials.hit) else "no test row counts for it"
     if _is_of_rare_class(score):
         units = predictions.row if groups is None else groups
@@ -88,21 +90,21 @@ def _design_effect(trials: Trials, rows: Ints, groups: Ints | None) -> float:
     """How many trials are worth one independent trial, with a margin for doubt about that."""
 
     def if_alike(units: Ints) -> float:
-        return float(np.square(trials.unit_weights(units)).sum() / np.square(trials.weights).sum())
+        return float(np.square(trials.sum_weights(units)).sum() / np.square(trials.weights).sum())
 
     units = rows if groups is None else groups
     least, most = if_alike(rows), if_alike(units)
-    apart = trials.unit_residuals(None)
-    together = np.square(trials.unit_residuals(units)).sum() / (np.square(apart).sum() or 1)
+    apart = trials.sum_residuals(None)
+    together = np.square(trials.sum_residuals(units)).sum() / (np.square(apart).sum() or 1)
     # Few mistakes give a poor estimate, so one more is counted, of the worst kind. For the F1 it
     # falls on two classes at once; among groups it is a whole group's.
-    mistakes = effective_count(apart) / least
+    mistakes = compute_effective_count(apart) / least
     worst = least * trials.classes_a_mistake_costs
     seen = max(float(together), (mistakes * max(float(together), least) + worst) / (mistakes + 1))
     if groups is None:
         return seen
     # Few groups give a rough estimate too (Korn and Graubard, 1998).
-    doubt = (student(effective_count(trials.unit_weights(units)) - 1) / Z) ** 2
+    doubt = (compute_t_quantile(compute_effective_count(trials.sum_weights(units)) - 1) / Z) ** 2
     unseen = most * trials.classes_a_mistake_costs
     return max(seen, (mistakes * min(most, seen * doubt) + unseen) / (mistakes + 1))
 
@@ -116,35 +118,41 @@ def _over_units(
     being tested adds to the error twice: it is misjudged by the neighbours that it misleads.
     That can at most double the variance; the factors below are what simulation calls for.
     """
-    trials = Trials.of(score, predictions.y_true, predictions.y_pred, options.positive)
-    rows = numbered(predictions.row)
-    effect = _design_effect(trials, rows, None if groups is None else numbered(groups))
-    effect *= 1 + predictions.reuse * (0.5 if groups is None else 0.75)
+    trials = Trials.from_predictions(
+        score, predictions.y_true, predictions.y_pred, options.positive
+    )
+    rows = renumber(predictions.row)
+    effect = _design_effect(trials, rows, None if groups is None else renumber(groups))
+    effect *= 1 + predictions.role_swap_share * (0.5 if groups is None else 0.75)
     below, above = (
-        float(np.linalg.norm(trials.terms(end) - trials.terms(trials.rates)))
+        float(np.linalg.norm(trials.compute_terms(end) - trials.compute_terms(trials.rates)))
         for end in _wilson(trials.rates, trials.counts / effect)
     )
     # Over many small classes the joined interval falls short of the usual one.
-    usual = Z * math.sqrt(effect * np.square(trials.unit_residuals(None)).sum())
+    usual = Z * math.sqrt(effect * np.square(trials.sum_residuals(None)).sum())
     usual *= len(trials.counts) > 2
     return max(below, usual), max(above, usual)
 
 
-def by_units(
+def estimate_unit_variance(
     predictions: SplitPredictions, influence: Floats, groups: Ints | None
 ) -> tuple[float, float, float]:
     """The variance over the rows or groups, its degrees of freedom, and the rows of a unit."""
-    rows = numbered(predictions.row)
-    units = rows if groups is None else numbered(groups)
+    rows = renumber(predictions.row)
+    units = rows if groups is None else renumber(groups)
     sizes = np.bincount(units) * (rows.max() + 1) / len(rows)
-    count = effective_count(np.sqrt(sizes)) if groups is None else effective_count(sizes)
+    count = (
+        compute_effective_count(np.sqrt(sizes))
+        if groups is None
+        else compute_effective_count(sizes)
+    )
     variance = float(np.square(np.bincount(units, influence)).sum())
     if groups is None:
         return variance, rows.max(), 1
     return variance * count / max(1, count - 1), count - 1, float(sizes.mean())
 
 
-def is_delongs(
+def uses_delong_interval(
     predictions: SplitPredictions, score: str, has_groups: bool, options: ScoringOptions
 ) -> bool:
     """Whether the interval is DeLong's as it is. With few rows or mistakes that is too short."""
@@ -159,18 +167,23 @@ def _from_influence(
 ) -> Interval:
     """As in Wilson's interval, the variance is taken to grow with each further mistake."""
     found = predictions.estimate(score, options)
-    variance, freedom, rows = by_units(predictions, found.influence, groups)
-    variance *= 1 + predictions.reuse * (0.5 if groups is None else 0.75)
-    if is_delongs(predictions, score, groups is not None, options):
+    variance, degrees_of_freedom, rows = estimate_unit_variance(
+        predictions, found.influence, groups
+    )
+    variance *= 1 + predictions.role_swap_share * (0.5 if groups is None else 0.75)
+    if uses_delong_interval(predictions, score, groups is not None, options):
         return found.value - Z * math.sqrt(variance), found.value + Z * math.sqrt(variance)
-    t, sway = student(freedom), found.sway * math.sqrt(rows)
-    pull = Z**2 * sway / 2
-    worse, better = pull + math.sqrt(t**2 * variance + pull**2), t * math.sqrt(variance + sway**2)
+    t, mistake_size = compute_t_quantile(degrees_of_freedom), found.mistake_size * math.sqrt(rows)
+    pull = Z**2 * mistake_size / 2
+    worse, better = (
+        pull + math.sqrt(t**2 * variance + pull**2),
+        t * math.sqrt(variance + mistake_size**2),
+    )
     below, above = (worse, better) if SCORES[score].greater_is_better else (better, worse)
     return found.value - below, found.value + above
 
 
-def of_score(
+def compute_interval(
     predictions: SplitPredictions,
     score: str,
     groups: Ints | None,
@@ -184,6 +197,6 @@ def of_score(
         return float(low), float(high)
     value = predictions.mean(score, options)
     if score == "accuracy" and groups is None and len(predictions.repeat) == 1:
-        return wilson(value, len(predictions.row))
+        return compute_wilson_interval(value, len(predictions.row))
     below, above = _over_units(predictions, score, groups, options)
     return max(0.0, value - below), min(1.0, value + above)

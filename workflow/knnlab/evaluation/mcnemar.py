@@ -34,8 +34,8 @@ def _find_lower_limit(n_losses: int, n_wins: int, n_rows: int) -> float:
     side that makes the difference lowest.
     """
     n_discordant = n_losses + n_wins
-    is_positive = n_wins > n_losses and compute_p_value(n_losses, n_wins) < LEVEL
-    if is_positive:
+    is_significant_win = n_wins > n_losses and compute_p_value(n_losses, n_wins) < LEVEL
+    if is_significant_win:
         alpha, beta = float(n_discordant), n_rows - n_discordant + 1.0
     else:
         alpha, beta = n_discordant + 1.0, max(n_rows - n_discordant, 1e-9)
@@ -43,7 +43,7 @@ def _find_lower_limit(n_losses: int, n_wins: int, n_rows: int) -> float:
         return -float(betaincinv(alpha, beta, 1 - LEVEL / 2))
 
     shares = betaincinv(alpha, beta, _QUANTILES)
-    low, high = (0.0, 1.0) if is_positive else (-1.0, 0.0)
+    low, high = (0.0, 1.0) if is_significant_win else (-1.0, 0.0)
     for _ in range(_BISECTIONS):
         difference = (low + high) / 2
         rates = np.clip((1 + difference / shares) / 2, 0, 1)

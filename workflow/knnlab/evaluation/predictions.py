@@ -41,12 +41,12 @@ def concatenate_predictions(pieces: list[Predictions]) -> Predictions:
 class Estimate:
     """A score, NaN where the rows do not define it, and each row's `influence` on it.
 
-    `sway` is how far one more mistake would move it.
+    `mistake_size` is how far one more mistake would move it.
     """
 
     value: float
     influence: Floats
-    sway: float
+    mistake_size: float
 
 
 def ratio(top: Numbers, bottom: Numbers) -> Floats:

@@ -13,7 +13,7 @@ import numpy as np
 from knnlab.arrays.types import Floats, Ints
 from knnlab.evaluation import intervals
 from knnlab.evaluation.split_predictions import SplitPredictions
-from knnlab.evaluation.trials import Trials, effective_count
+from knnlab.evaluation.trials import Trials, compute_effective_count
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import ScoringOptions
 
@@ -27,7 +27,7 @@ class RowVariance:
     """
 
     variance: float
-    freedom: float
+    degrees_of_freedom: float
     influence: Floats
     one_disagreement: float
 
@@ -50,16 +50,16 @@ def _estimate_for_mean_of_rates(
     base: SplitPredictions, variant: SplitPredictions, score: str, groups: Ints | None
 ) -> RowVariance:
     """Estimate it for accuracy, balanced accuracy or macro F1."""
-    rows = intervals.numbered(base.row)
-    units = rows if groups is None else intervals.numbered(groups)
-    base_trials = Trials.of(score, base.y_true, base.y_pred)
-    variant_trials = Trials.of(score, base.y_true, variant.y_pred)
+    rows = intervals.renumber(base.row)
+    units = rows if groups is None else intervals.renumber(groups)
+    base_trials = Trials.from_predictions(score, base.y_true, base.y_pred)
+    variant_trials = Trials.from_predictions(score, base.y_true, variant.y_pred)
 
     def sum_influence(by: Ints) -> Floats:
-        return variant_trials.unit_residuals(by) - base_trials.unit_residuals(by)
+        return variant_trials.sum_residuals(by) - base_trials.sum_residuals(by)
 
     def compute_typical_squared_weight(by: Ints) -> float:
-        squares = np.square((base_trials.unit_weights(by) + variant_trials.unit_weights(by)) / 2)
+        squares = np.square((base_trials.sum_weights(by) + variant_trials.sum_weights(by)) / 2)
         return float(np.square(squares).sum() / squares.sum())
 
     # The fewer disagreements were seen, the likelier it is that the next is a whole group's.
@@ -69,10 +69,14 @@ def _estimate_for_mean_of_rates(
     ) / (n_seen + 1)
     if base_trials.is_f1:  # A mistake lowers the F1 of two classes.
         one_disagreement *= (1 + base_trials.rates.min()) ** 2
-    n_units = rows.max() + 1 if groups is None else effective_count(base_trials.unit_weights(units))
+    n_units = (
+        rows.max() + 1
+        if groups is None
+        else compute_effective_count(base_trials.sum_weights(units))
+    )
     return RowVariance(
         variance=float(np.square(sum_influence(units)).sum()),
-        freedom=n_units - 1,
+        degrees_of_freedom=n_units - 1,
         influence=sum_influence(np.arange(len(rows))),
         one_disagreement=one_disagreement,
     )
@@ -89,12 +93,16 @@ def _estimate_from_influence(
     base_estimate = base.estimate(score, options)
     variant_estimate = variant.estimate(score, options)
     influence = variant_estimate.influence - base_estimate.influence
-    variance, freedom, rows_per_unit = intervals.by_units(base, influence, groups)
+    variance, degrees_of_freedom, rows_per_unit = intervals.estimate_unit_variance(
+        base, influence, groups
+    )
     rates = SCORES[score].rates
     if groups is not None and rates in ("positives", "negatives"):
         # Only the groups that hold a class say anything about its recall.
         in_class = (base.y_true == options.positive) == (rates == "positives")
-        freedom = max(1, min(freedom, len(np.unique(groups[in_class])) - 1))
-        variance *= 1 + 1 / freedom
-    one_mistake = max(base_estimate.sway, variant_estimate.sway)
-    return RowVariance(variance, freedom, influence, one_mistake**2 * math.sqrt(rows_per_unit))
+        degrees_of_freedom = max(1, min(degrees_of_freedom, len(np.unique(groups[in_class])) - 1))
+        variance *= 1 + 1 / degrees_of_freedom
+    one_mistake = max(base_estimate.mistake_size, variant_estimate.mistake_size)
+    return RowVariance(
+        variance, degrees_of_freedom, influence, one_mistake**2 * math.sqrt(rows_per_unit)
+    )

@@ -14,7 +14,7 @@ from collections.abc import Callable
 import numpy as np
 
 from knnlab.arrays.types import Floats, Numbers
-from knnlab.evaluation.curves import Curve, ranked
+from knnlab.evaluation.curves import Curve, build_curve
 from knnlab.evaluation.predictions import Estimate, Predictions, mean_of, ratio
 from knnlab.methods.selection import ScoringOptions
 
@@ -65,7 +65,7 @@ def _of_ranking(
     predictions: Predictions,
     options: ScoringOptions,
     measure: Callable[[Curve], tuple[float, Floats]],
-    sway: float,
+    mistake_size: float,
 ) -> Estimate:
     """Of the positive class, or the mean of each class against the rest."""
     sizes, influence = np.bincount(predictions.y_true), np.zeros(len(predictions.y_true))
@@ -74,12 +74,14 @@ def _of_ranking(
     classes, values = np.flatnonzero(sizes) if options.positive is None else [options.positive], []
     for own in classes:
         positive = predictions.y_true == own
-        curve, level = ranked(positive, predictions.dense_probabilities[:, own])
+        curve, level = build_curve(positive, predictions.dense_probabilities[:, own])
         value, pull = measure(curve)
         values.append(value)
         influence += pull[positive.astype(np.intp), level]
     fewest = int(sizes[sizes > 0].min())
-    return Estimate(float(np.mean(values)), influence / len(values), sway / fewest / len(values))
+    return Estimate(
+        float(np.mean(values)), influence / len(values), mistake_size / fewest / len(values)
+    )
 
 
 def roc_auc(predictions: Predictions, options: ScoringOptions) -> Estimate:
@@ -108,4 +110,4 @@ def log_loss(predictions: Predictions, options: ScoringOptions) -> Estimate:
         np.finfo(float).eps,
     )
     found = mean_of(-np.log(np.maximum(own, least)), predictions, options)
-    return Estimate(found.value, found.influence, found.sway * -math.log(least))
+    return Estimate(found.value, found.influence, found.mistake_size * -math.log(least))

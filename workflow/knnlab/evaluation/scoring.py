@@ -18,7 +18,7 @@ def tally(actual: Ints, predicted: Ints, size: int = 0) -> Ints:
     return np.array([np.bincount(labels, minlength=size) for labels in lists])
 
 
-def of_tables(name: str, table: Floats, options: ScoringOptions) -> Floats:
+def score_tables(name: str, table: Floats, options: ScoringOptions) -> Floats:
     """A score of two classes, for each column of a (4, ...) `Curve.table`."""
     tp, fn, fp, tn = table
     if SCORES[name].of == "table":
@@ -34,14 +34,17 @@ def _of_table(name: str, predictions: Predictions, options: ScoringOptions) -> E
     tp, having, flagged = tally(actual, predicted, 2).astype(float)
     table = np.array([tp, having - tp, flagged - tp, len(actual) - having - flagged + tp])
     counted = having + flagged > 0 if options.positive is None else np.arange(2) == options.positive
-    weights, values = counted / counted.sum(), of_tables(name, table, options)
+    weights, values = counted / counted.sum(), score_tables(name, table, options)
     steps = np.eye(4)[:, :, None]
     hit, missed, alarm, rest = (
-        (values - of_tables(name, np.maximum(table - step, 0), options)) * weights for step in steps
+        (values - score_tables(name, np.maximum(table - step, 0), options)) * weights
+        for step in steps
     )
     wrong = missed[actual] + alarm[predicted] - rest[predicted]
     influence = np.where(actual == predicted, hit[actual], wrong) - rest[actual] + rest.sum()
-    sways = [abs(of_tables(name, table + step, options) - values) * weights for step in steps[1:3]]
+    sways = [
+        abs(score_tables(name, table + step, options) - values) * weights for step in steps[1:3]
+    ]
     return Estimate(float(values @ weights), influence - influence.mean(), float(np.max(sways)))
 
 
@@ -65,7 +68,7 @@ def score(name: str, predictions: Predictions, options: ScoringOptions = Scoring
     return top / bottom
 
 
-def top_accuracy(predictions: Predictions, places: int) -> float:
+def compute_top_accuracy(predictions: Predictions, places: int) -> float:
     """How often the class is among the first `places`. Ties share theirs; no vote is a miss."""
     hits, step = [], 2000  # Few enough to make dense.
     for some in (
@@ -93,7 +96,7 @@ def _fold_tallies(folds: Ints, predictions: Predictions) -> tuple[Ints, Ints, In
     return fold, label, tally(pairs[: len(actual)], pairs[len(actual) :], len(cells))
 
 
-def fold_scores(
+def score_folds(
     name: str, folds: Ints, predictions: Predictions, options: ScoringOptions = ScoringOptions()
 ) -> Floats:
     """(folds,): the score in each. `folds` (rows,) rises from 0."""
@@ -107,7 +110,7 @@ def fold_scores(
     return ratio(np.bincount(folds, terms[0]), np.bincount(folds, terms[1]))
 
 
-def cross_validated(
+def score_pooled(
     names: list[str],
     folds: Ints,
     predictions: Predictions,

@@ -58,14 +58,14 @@ def compare(
     # A row that trains in one split and is tested in another counts twice: it is misjudged by the
     # neighbours that it misleads. Models that agree on these rows may disagree on others, so one
     # more disagreement is counted each way, after Bonett and Price.
-    test_variance = rows.variance * (1 + base.reuse) + 2 * rows.one_disagreement
+    test_variance = rows.variance * (1 + base.role_swap_share) + 2 * rows.one_disagreement
     training_variance = estimate_training_variance(
         base, variant, tunings, rows.influence, score, groups, options
     )
     variance = max(
         test_variance + training_variance, _estimate_repeat_variance(base, variant, score, options)
     )
-    return _run_t_test(difference, math.sqrt(variance) or _ROUNDING, rows.freedom, score)
+    return _run_t_test(difference, math.sqrt(variance) or _ROUNDING, rows.degrees_of_freedom, score)
 
 
 def _suits_mcnemar(model: SplitPredictions, tuning: Tuning) -> bool:
@@ -106,15 +106,17 @@ def _run_mcnemar_test(
     return Difference(difference, low, high, mcnemar.compute_p_value(n_losses, n_wins), "mcnemar")
 
 
-def _run_t_test(difference: float, standard_error: float, freedom: float, score: str) -> Difference:
-    half_width = intervals.student(freedom) * standard_error
+def _run_t_test(
+    difference: float, standard_error: float, degrees_of_freedom: float, score: str
+) -> Difference:
+    half_width = intervals.compute_t_quantile(degrees_of_freedom) * standard_error
     lowest_score, highest_score = SCORES[score].bounds
     largest_difference = highest_score - lowest_score
     return Difference(
         difference,
         low=max(-largest_difference, difference - half_width),
         high=min(largest_difference, difference + half_width),
-        p=2 * float(stdtr(max(1, freedom), -abs(difference) / standard_error)),
+        p=2 * float(stdtr(max(1, degrees_of_freedom), -abs(difference) / standard_error)),
         test="paired_t",
     )
 

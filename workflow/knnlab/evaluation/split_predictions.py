@@ -45,7 +45,7 @@ class SplitPredictions:
         return _spans(self.split)
 
     @property
-    def reuse(self) -> float:
+    def role_swap_share(self) -> float:
         """How far rows swap roles between splits, from 0 for one split to 1 for k folds.
 
         Of the times that one row trains while another is tested, it is the expected share that
@@ -99,15 +99,17 @@ class SplitPredictions:
         return float("nan" if np.isnan(scores).all() else np.nanmean(scores))
 
     def estimate(self, name: str, options: ScoringOptions) -> Estimate:
-        """That mean, for a score not `of` classes. The sway is a row's, in all its splits."""
+        """That mean, for a score not `of` classes. The mistake_size is a row's, in all its splits."""
         found = [
             estimate(name, self.predictions[span], options) for span in self._scored_apart(name)
         ]
         defined = [own for own in found if not np.isnan(own.value)]
         influence = np.concatenate([own.influence for own in found]) / len(defined)
         times = len(self.row) / len(np.unique(self.row))
-        sway = np.mean([own.sway for own in defined]) * times / len(defined)
-        return Estimate(float(np.mean([own.value for own in defined])), influence, float(sway))
+        mistake_size = np.mean([own.mistake_size for own in defined]) * times / len(defined)
+        return Estimate(
+            float(np.mean([own.value for own in defined])), influence, float(mistake_size)
+        )
 
     @property
     def mistakes(self) -> Ints:

@@ -8,11 +8,11 @@ import numpy as np
 from knnlab.arrays.types import Ints
 from knnlab.evaluation import intervals
 from knnlab.evaluation.predictions import ratio
-from knnlab.evaluation.scoring import tally, top_accuracy
+from knnlab.evaluation.scoring import compute_top_accuracy, tally
 from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.methods.selection import ScoringOptions
 
-BINARY = (
+BINARY_SCORES = (
     *("sensitivity", "specificity", "precision", "npv", "f1", "mcc"),
     *("roc_auc", "average_precision", "brier"),
 )
@@ -32,18 +32,18 @@ def evaluate(
 
     def judged(key: str) -> dict[str, Any]:
         value, baseline = (predictions.mean(key, options, side) for side in (False, True))
-        obstacle = intervals.obstacle(predictions, key, groups, sizes, options)
+        obstacle = intervals.find_obstacle(predictions, key, groups, sizes, options)
         return {
             "name": key,
             "value": None if math.isnan(value) else value,
             "interval": None
             if obstacle
-            else list(intervals.of_score(predictions, key, groups, options)),
+            else list(intervals.compute_interval(predictions, key, groups, options)),
             "baseline": None if math.isnan(baseline) else baseline,
             "no_interval": obstacle,
         }
 
-    binary = () if options.positive is None else BINARY + ("cost",) * has_costs
+    binary = () if options.positive is None else BINARY_SCORES + ("cost",) * has_costs
     scores = {key: judged(key) for key in {"accuracy", "balanced_accuracy", name, *binary}}
     correct, actual, predicted = tally(predictions.y_true, predictions.y_pred, len(classes))
     confusion = np.zeros((len(classes), len(classes)), dtype=np.int64)
@@ -74,7 +74,9 @@ def evaluate(
     }
     if len(classes) > _TOP:
         splits = (predictions.predictions[span] for span in predictions.spans)
-        test[f"top_{_TOP}_accuracy"] = float(np.mean([top_accuracy(own, _TOP) for own in splits]))
+        test[f"top_{_TOP}_accuracy"] = float(
+            np.mean([compute_top_accuracy(own, _TOP) for own in splits])
+        )
     if options.positive is not None:
         test |= {
             "positive_class": classes[options.positive],

@@ -13,7 +13,7 @@ import numpy as np
 from knnlab.arrays.types import Floats, Ints
 from knnlab.evaluation import intervals
 from knnlab.evaluation.cutoff import choose_cutoff, rank_positives
-from knnlab.evaluation.scoring import of_tables
+from knnlab.evaluation.scoring import score_tables
 from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.methods.candidates import SelectedModel
 from knnlab.methods.scores import SCORES
@@ -91,7 +91,9 @@ def estimate_training_variance(
         if not SCORES[score].needs_probabilities:
             from_rows += _estimate_class_bias_variance(model, class_gains, groups) / 2
             if tuning.cutoff_tables is not None:
-                from_rows += _CUTOFF_MARGIN * of_tables(score, tuning.cutoff_tables, options).var()
+                from_rows += (
+                    _CUTOFF_MARGIN * score_tables(score, tuning.cutoff_tables, options).var()
+                )
         # Flipped labels and a lucky choice differ from split to split, and so average out. What
         # comes from the rows does so only as far as the splits train on different rows.
         overlap = n_fitted / (model.train_rows.mean() + n_test_rows)
@@ -104,8 +106,8 @@ def _estimate_one_split_variance(
 ) -> float:
     """Estimate the variance that its test rows give the difference in a single split."""
     n_splits = len(base.repeat)
-    units = intervals.numbered(base.row if groups is None else groups)
-    unit_in_split = intervals.numbered(units * n_splits + base.split)
+    units = intervals.renumber(base.row if groups is None else groups)
+    unit_in_split = intervals.renumber(units * n_splits + base.split)
     return float(n_splits * np.square(np.bincount(unit_in_split, influence)).sum())
 
 

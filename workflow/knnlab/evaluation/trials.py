@@ -24,7 +24,9 @@ class Trials:
     is_f1: bool
 
     @classmethod
-    def of(cls, score: str, actual: Ints, predicted: Ints, positive: int | None = None) -> "Trials":
+    def from_predictions(
+        cls, score: str, actual: Ints, predicted: Ints, positive: int | None = None
+    ) -> "Trials":
         right, everyone, rates = actual == predicted, np.arange(len(actual)), SCORES[score].rates
         is_f1 = rates == "f1"
         if SCORES[score].of == "table" and positive is not None:
@@ -55,7 +57,7 @@ class Trials:
     def rates(self) -> Floats:
         return np.bincount(self.rate, self.hit) / self.counts
 
-    def terms(self, rates: Floats) -> Floats:
+    def compute_terms(self, rates: Floats) -> Floats:
         """What each rate adds to the score."""
         return (2 * rates / (1 + rates) if self.is_f1 else rates) / len(rates)
 
@@ -66,13 +68,13 @@ class Trials:
         weights: Floats = (slopes / len(self.counts) / self.counts)[self.rate]
         return weights
 
-    def unit_weights(self, units: Ints) -> Floats:
+    def sum_weights(self, units: Ints) -> Floats:
         """`units` (predictions,) numbers the rows or groups from 0."""
         return np.asarray(
             np.bincount(units[self.prediction], self.weights, units.max() + 1), dtype=np.float64
         )
 
-    def unit_residuals(self, units: Ints | None) -> Floats:
+    def sum_residuals(self, units: Ints | None) -> Floats:
         """Each unit's, or each trial's. Their squares add up to the variance.
 
         A unit pulls a rate towards itself, the more so the larger its share of the trials, and
@@ -89,7 +91,7 @@ class Trials:
         return np.asarray(np.bincount(own, enlarged, count), dtype=np.float64)
 
 
-def effective_count(sizes: Floats) -> float:
+def compute_effective_count(sizes: Floats) -> float:
     """How many equal terms a sum of the squares of `sizes` is worth (Satterthwaite)."""
     squares = np.square(sizes / (np.abs(sizes).max() or 1))
     return float(squares.sum() ** 2 / (np.square(squares).sum() or 1))

@@ -18,7 +18,7 @@ from knnlab.model_selection.split_scalers import SplitScalers
 from knnlab.model_selection.splits import Split, Splits
 from knnlab.preprocess.linear_map import LinearMap, Run, TrainingSet
 from knnlab.preprocess.preprocessor import encode_for_map
-from knnlab.preprocess.transforms import learn
+from knnlab.preprocess.transforms import learn_map
 from knnlab.preprocess.zeros import find_used_columns
 
 _MOST_CELLS_SIDE_BY_SIDE = 5 * 10**7  # Larger splits are fitted one at a time, to save memory.
@@ -126,7 +126,7 @@ def _fit_one_split(
     groups = None if data.groups is None else data.groups[split.train]
     labels = split.get_labels(data.y)[split.train]
     training = TrainingSet(rows, labels, groups, int(types.is_numeric.sum()), run)
-    linear_map, spans = learn(transform, training, dimensions)
+    linear_map, spans = learn_map(transform, training, dimensions)
 
     features = np.arange(len(types))
     feature_of_column = np.concatenate(
@@ -136,7 +136,7 @@ def _fit_one_split(
         linear_map,
         axes=[(span.start, span.stop) for span in spans],
         importance=[
-            linear_map.take_axes(span).importance(rows, feature_of_column, len(types))
+            linear_map.take_axes(span).measure_importance(rows, feature_of_column, len(types))
             for span in spans
         ],
         n_zero_columns=rows.shape[1] - len(find_used_columns(rows)),

@@ -53,7 +53,7 @@ def _compiled_multiply() -> Callable[[Floats, Floats, Floats], None]:
     return compile_kernel(_multiply)
 
 
-def _product(terms: Floats, matrix: Floats) -> Floats:
+def _multiply_in_order(terms: Floats, matrix: Floats) -> Floats:
     """Summed term after term. BLAS rounds a row by where it stands, and would part equal rows."""
     out = np.zeros((len(terms), matrix.shape[1]))
     if out.size * len(matrix) > 3 * 10**7:
@@ -79,7 +79,7 @@ class LinearMap:
     matrix: Floats
 
     @classmethod
-    def of_columns(cls, rows: Matrix, columns: Ints | None = None) -> "LinearMap":
+    def from_columns(cls, rows: Matrix, columns: Ints | None = None) -> "LinearMap":
         """Return the map onto those columns, or all. It centres them unless they are sparse."""
         if columns is None:
             columns = np.arange(rows.shape[1])
@@ -128,9 +128,11 @@ class LinearMap:
             terms = self.terms(rows)
             if not self.matrix.size:
                 return terms
-            return terms @ self.matrix if is_sparse(terms) else _product(terms, self.matrix)
+            return (
+                terms @ self.matrix if is_sparse(terms) else _multiply_in_order(terms, self.matrix)
+            )
 
-    def importance(self, rows: Floats, owners: Ints, features: int) -> Floats:
+    def measure_importance(self, rows: Floats, owners: Ints, features: int) -> Floats:
         """(features,): the variance that each alone gives the mapped rows, as shares.
 
         `owners` (columns,) says which feature each column is of.

@@ -7,7 +7,7 @@ from knnlab.arrays.duplicates import factorize
 from knnlab.arrays.types import Floats, Ints
 from knnlab.preprocess.linear_map import LinearMap, TrainingSet
 from knnlab.preprocess.nca_kernel import loss_and_pulls
-from knnlab.preprocess.sampling import blocks_of
+from knnlab.preprocess.sampling import make_blocks
 
 _EVALUATIONS, _CHUNK, _SPREAD = 30, 128, 3
 _LOG_WEIGHTS = (-5, 4)
@@ -18,7 +18,7 @@ class Loss:
 
     def __init__(self, training: TrainingSet, start: LinearMap) -> None:
         labels = factorize(training.labels)[1]
-        blocks, self._run = blocks_of(labels), training.run
+        blocks, self._run = make_blocks(labels), training.run
         used = np.concatenate(blocks)
         rows = start.quickly(training.rows[used])
         rows -= rows.mean(axis=0)
@@ -78,7 +78,7 @@ def full(training: TrainingSet, start: LinearMap) -> Floats:
     return np.asarray(loss.factor * found.x.reshape(size, size))
 
 
-def diagonal(training: TrainingSet, start: LinearMap) -> Floats:
+def fit_weights(training: TrainingSet, start: LinearMap) -> Floats:
     """A weight for each axis, times a free common one. Their squared logs are a penalty."""
     loss = Loss(training, start)
     size = loss.rows.shape[1]

@@ -10,7 +10,7 @@ _BLOCK, _MOST_BLOCKS = 1000, 8
 _RUN = 16  # Rows of a class that a block should have together, so that they can find each other.
 
 
-def by_class(labels: Ints, most: int) -> list[Ints]:
+def sample_by_class(labels: Ints, most: int) -> list[Ints]:
     """Each class's rows in a random order, about `most` in all. Rare classes keep the most."""
     order = np.random.RandomState(0).permutation(len(labels))
     sizes = np.bincount(labels)
@@ -26,11 +26,11 @@ def by_class(labels: Ints, most: int) -> list[Ints]:
     return [rows[:quota] for rows, quota in zip(members, quotas, strict=True)]
 
 
-def blocks_of(labels: Ints) -> list[Ints]:
+def make_blocks(labels: Ints) -> list[Ints]:
     """Up to 8 blocks of about 1,000 rows, each with its share of every large enough class."""
     if len(labels) <= _BLOCK:
         return [np.arange(len(labels))]
-    members = by_class(labels, _BLOCK * _MOST_BLOCKS)
+    members = sample_by_class(labels, _BLOCK * _MOST_BLOCKS)
     count = min(_MOST_BLOCKS, -(-len(labels) // _BLOCK))
     runs = [
         run

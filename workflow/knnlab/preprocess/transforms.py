@@ -14,7 +14,7 @@ from knnlab.limits import MOST_RAMPS, WIDE_TABLE_COLUMNS
 from knnlab.methods.candidates import Dimensions
 from knnlab.methods.transforms import TRANSFORMS
 from knnlab.preprocess.linear_map import LinearMap, TrainingSet, spread_out, variances
-from knnlab.preprocess.sampling import by_class
+from knnlab.preprocess.sampling import sample_by_class
 from knnlab.preprocess.zeros import find_used_columns, take_columns
 
 _NOISE = 1e-12  # An axis with less than this share of the largest variance is rounding.
@@ -83,21 +83,21 @@ def _narrowed(training: TrainingSet) -> LinearMap:
     return (
         fit_pca(training, WIDE_TABLE_COLUMNS)
         if training.rows.shape[1] > WIDE_TABLE_COLUMNS
-        else LinearMap.of_columns(training.rows)
+        else LinearMap.from_columns(training.rows)
     )
 
 
 def fit_identity(training: TrainingSet, most: int | None) -> LinearMap:
-    return LinearMap.of_columns(training.rows)
+    return LinearMap.from_columns(training.rows)
 
 
 def fit_pca(training: TrainingSet, most: int | None) -> LinearMap:
-    start = LinearMap.of_columns(training.rows)
+    start = LinearMap.from_columns(training.rows)
     return start.then(_principal_axes(start.terms(training.rows), most))
 
 
 def fit_top_features(training: TrainingSet, most: int | None) -> LinearMap:
-    return LinearMap.of_columns(training.rows, _by_anova(training.rows, training.labels)[:most])
+    return LinearMap.from_columns(training.rows, _by_anova(training.rows, training.labels)[:most])
 
 
 def fit_lda(training: TrainingSet, most: int | None) -> LinearMap:
@@ -116,22 +116,22 @@ def fit_logistic(training: TrainingSet, most: int | None) -> LinearMap:
     from sklearn.linear_model import LogisticRegression
 
     rows, labels = training.rows, factorize(training.labels)[1]
-    some = np.sort(np.concatenate(by_class(labels, _LOGISTIC_ROWS)))
-    start = LinearMap.of_columns(rows)
+    some = np.sort(np.concatenate(sample_by_class(labels, _LOGISTIC_ROWS)))
+    start = LinearMap.from_columns(rows)
     coefficients = LogisticRegression().fit(rows[some][:, start.columns], labels[some]).coef_
     return _in_order(start.then(coefficients.T), rows)
 
 
 def fit_nca_diagonal(training: TrainingSet, most: int | None) -> LinearMap:
-    from knnlab.preprocess.nca import diagonal
+    from knnlab.preprocess.nca import fit_weights
 
     is_wide = training.rows.shape[1] > WIDE_TABLE_COLUMNS
     start = (
         fit_top_features(training, WIDE_TABLE_COLUMNS)
         if is_wide
-        else LinearMap.of_columns(training.rows)
+        else LinearMap.from_columns(training.rows)
     )
-    found = replace(start, weights=diagonal(training, start))
+    found = replace(start, weights=fit_weights(training, start))
     return found.only(np.argsort(-variances(found.terms(spread_out(training.rows))), kind="stable"))
 
 
@@ -163,7 +163,7 @@ def fit_nca_piecewise(training: TrainingSet, most: int | None) -> LinearMap:
     )
 
 
-def learn(
+def learn_map(
     name: str, training: TrainingSet, dimensions: list[Dimensions]
 ) -> tuple[LinearMap, list[slice]]:
     """Fit a transform, and return its map and the axes that each of `dimensions` stands for.

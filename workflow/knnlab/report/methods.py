@@ -3,7 +3,7 @@
 from typing import Any
 
 from knnlab import __version__
-from knnlab.evaluation.intervals import is_delongs
+from knnlab.evaluation.intervals import uses_delong_interval
 from knnlab.features.terms import has_unspaced
 from knnlab.methods.candidates import Candidate
 from knnlab.methods.editings import EDITINGS
@@ -249,7 +249,7 @@ def _model(results: Results) -> list[str]:
 
 def _interval_method(results: Results) -> str:
     several, score = len(results.parts) > 1, SCORES[results.score]
-    if is_delongs(
+    if uses_delong_interval(
         results.outcomes, results.score, results.grouping is not None, results.criteria.options
     ):
         return "DeLong's"

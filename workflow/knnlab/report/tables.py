@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from knnlab.arrays.types import Ints, Numbers
-from knnlab.evaluation.scoring import of_tables
+from knnlab.evaluation.scoring import score_tables
 from knnlab.methods.candidates import MODEL_KEYS
 from knnlab.methods.selection import ScoringOptions
 from knnlab.model_selection.candidate_scores import FoldScores
@@ -143,7 +143,7 @@ def _cutoffs(results: Results) -> Columns:
             "true_negatives": tn,
         },
         **{
-            name: of_tables(name, curve.table, ScoringOptions())
+            name: score_tables(name, curve.table, ScoringOptions())
             for name in ("sensitivity", "specificity", "precision")
         },
         "lift": curve.precision / (curve.precision[-1] or 1),

@@ -99,13 +99,13 @@ class ClassTarget(Target):
         self, predictions: Predictions, fold_of_row: Ints, names: list[str], options: ScoringOptions
     ) -> Floats:
         """Return each score and its jackknife standard error over the folds."""
-        return scoring.cross_validated(names, fold_of_row, predictions, options)
+        return scoring.score_pooled(names, fold_of_row, predictions, options)
 
     def score_folds(
         self, predictions: Predictions, fold_of_row: Ints, name: str, options: ScoringOptions
     ) -> Floats:
         """Return one score in each fold."""
-        return scoring.fold_scores(name, fold_of_row, predictions, options)
+        return scoring.score_folds(name, fold_of_row, predictions, options)
 
     def evaluate(
         self,

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from knnlab.evaluation.curves import Curve, ranked
+from knnlab.evaluation.curves import Curve, build_curve
 from knnlab.evaluation.scoring import score, tally
 from knnlab.report.figures.style import COLOURS, GREY, INK, canvas
 from knnlab.report.results import Results
@@ -20,7 +20,7 @@ _BINS = 10
 
 def _curve(results: Results) -> Curve:
     own = results.outcomes
-    return ranked(own.actual == results.positive, own.probabilities[:, results.positive or 0])[0]
+    return build_curve(own.actual == results.positive, own.probabilities[:, results.positive or 0])[0]
 
 
 def _name(results: Results) -> str:
@@ -55,7 +55,7 @@ def roc(results: Results) -> Figure:
     (figure, axes), curve = canvas(), _curve(results)
     found, present, flagged, rows = _counts(results)
     label = f"AUC {curve.roc_auc:.3f}"
-    axes.plot(np.r_[0, curve.false_alarms], np.r_[0, curve.recall], color=COLOURS[0], label=label)
+    axes.plot(np.r_[0, curve.false_positive_rate], np.r_[0, curve.recall], color=COLOURS[0], label=label)
     axes.plot([0, 1], [0, 1], color=GREY, ls="--", label="chance")
     axes.set(xlim=(0, 1), ylim=(0, 1.02), xlabel="False alarm rate (1 − specificity)")
     axes.set_ylabel(f"Sensitivity for {_name(results)}")
