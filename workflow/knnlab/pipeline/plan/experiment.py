@@ -19,6 +19,7 @@ from knnlab.pipeline.plan import cost
 from knnlab.pipeline.plan.data_tasks import DataTasks
 from knnlab.pipeline.plan.graph import Graph, Inputs, number_inputs
 from knnlab.pipeline.plan.search_tasks import SearchTasks
+from knnlab.records.reading import ApplySettings, NewRowsResult, NewRowsSettings
 from knnlab.records.splitting import SplitSizes
 from knnlab.records.testing import (
     EvaluateSettings,
@@ -120,7 +121,7 @@ class Experiment:
         )
 
     def _plan_sweep(self, folds: Artifact, distance: DistanceSpec, search: Artifact) -> Artifact:
-        """Plan the scores of one distance's candidates, with only the settings that they depend on."""
+        """Plan the scores of one distance's candidates, with only the settings that they need."""
         selection = self.selection
         if selection.by in COUNTED_SCORES and not selection.cutoff:
             scores = COUNTED_SCORES
@@ -139,7 +140,7 @@ class Experiment:
         )
 
     def _plan_testing(self) -> None:
-        """Plan the test rows' searches under every distance. Only the selected ones will be made."""
+        """Plan the test rows' searches under every distance. Only the selected ones will run."""
         split = self.tasks.split
         select = self.results["select"]
         searches = self._searches.plan_searches(split)
@@ -171,7 +172,7 @@ class Experiment:
         return self.selection.options.for_testing()
 
     def plan_rival(self, name: str) -> Artifact:
-        """Plan a rival's predictions for the test rows. It is cross-validated only for a cut-off."""
+        """Plan a rival's test predictions. It is cross-validated only to tune a cut-off."""
         folds = self.tasks.folds
         cutoff = self.selection.cutoff
         inputs = {role: self.results[role] for role in ("ingest", "split", "select")}
@@ -221,9 +222,10 @@ class Experiment:
             return {}
         graph = self.tasks.graph
         paths: dict[str, str] = {}
-        settings = {
-            "predict.path": graph.describe_source(source, self.config.data, "predict.path", paths)
-        }
+        settings = NewRowsSettings(
+            graph.describe_source(source, self.config.data, "predict.path", paths),
+            refuses_likely_mistakes=not self.tasks.is_replay,
+        )
         memory_mb = cost.estimate_reading_mb(measure_size(Path(source.file)))
         memory_mb += self.tasks.get_workload().estimate_memory_mb()
         rows = self.tasks.add(
@@ -231,14 +233,16 @@ class Experiment:
             settings,
             {"ingest": self.tasks.ingest},
             rule="new_rows",
+            action="read",
             paths=paths,
             memory_mb=memory_mb,
         )
-        graph.await_result(rows, dict)
+        graph.await_result(rows, NewRowsResult)
         predictions = self.tasks.add(
             "apply",
-            {},
+            ApplySettings(),
             {"rows": rows, "fit": final_model},
+            action="predict",
             threads=self._searches.choose_all_pairs_threads(),
             memory_mb=memory_mb,
         )
