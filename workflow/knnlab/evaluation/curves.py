@@ -1,6 +1,7 @@
-"""How well a probability ranks the rows of one class, at every cut-off.
+"""The ROC and precision-recall curves: how well a probability ranks the rows of one class.
 
-An *influence* is what each row adds to a score's error. Their squares add up to its variance.
+A row's *influence* is what it adds to a score's error, so the squares of all the rows' influences
+add up to the score's variance.
 """
 
 from dataclasses import dataclass
@@ -13,9 +14,10 @@ from knnlab.arrays.types import Bools, Floats, Ints
 
 @dataclass(frozen=True)
 class Curve:
-    """The distinct probabilities, highest first, and the positives and negatives that have each.
+    """The numbers of positive and negative rows at each distinct probability.
 
-    Rows with one probability are never told apart.
+    `levels` holds the probabilities, highest first. `hits` counts the positive rows at each level,
+    and `misses` the negative ones. No cut-off separates two rows with the same probability.
     """
 
     levels: Floats
@@ -24,60 +26,91 @@ class Curve:
 
     @cached_property
     def table(self) -> Floats:
-        """(4, levels): true positives, false negatives, false positives and true negatives, if
-        the rows down to each level are flagged.
+        """The confusion tables (4, levels) if the rows down to each level are predicted positive.
+
+        The four are the true positives, false negatives, false positives and true negatives.
         """
-        hits, misses = np.cumsum(self.hits, dtype=float), np.cumsum(self.misses, dtype=float)
-        return np.array([hits, hits[-1] - hits, misses, misses[-1] - misses])
+        true_positives = np.cumsum(self.hits, dtype=float)
+        false_positives = np.cumsum(self.misses, dtype=float)
+        false_negatives = true_positives[-1] - true_positives
+        true_negatives = false_positives[-1] - false_positives
+        return np.array([true_positives, false_negatives, false_positives, true_negatives])
 
     @property
     def precision(self) -> Floats:
-        return np.asarray(self.table[0] / (self.table[0] + self.table[2]))
+        """The share of the predicted positives that are positive, at each level."""
+        true_positives, _, false_positives, _ = self.table
+        return np.asarray(true_positives / (true_positives + false_positives))
 
     @property
     def recall(self) -> Floats:
-        return np.asarray(self.table[0] / self.hits.sum())
+        """The share of the positive rows that are predicted positive, at each level."""
+        true_positives, _, _, _ = self.table
+        return np.asarray(true_positives / self.hits.sum())
 
     @property
     def false_positive_rate(self) -> Floats:
-        """The share of the negatives that are flagged."""
-        return np.asarray(self.table[2] / self.misses.sum())
+        """The share of the negative rows that are predicted positive, at each level."""
+        _, _, false_positives, _ = self.table
+        return np.asarray(false_positives / self.misses.sum())
 
     @property
     def cutoffs(self) -> Floats:
-        """Midway between each level and the next. The last is the lowest level itself."""
+        """The probability midway between each level and the next, or for the last its own."""
         return np.append((self.levels[:-1] + self.levels[1:]) / 2, self.levels[-1])
 
     @property
     def roc_auc(self) -> float:
-        """The chance that a positive row outranks a negative one; a tie counts half."""
-        return float(
-            self.misses @ (self.table[0] - self.hits / 2) / self.hits.sum() / self.misses.sum()
-        )
+        """The chance that a positive row outranks a negative one, with a tie counting half."""
+        return float(self.misses @ self._positives_above / self.hits.sum() / self.misses.sum())
 
     @property
     def average_precision(self) -> float:
+        """The mean of the precisions at the positive rows' levels."""
         return float(self.precision @ self.hits / self.hits.sum())
 
-    def auc_influence(self) -> Floats:
-        """(2, levels): of a negative row and of a positive one (DeLong and others, 1988)."""
-        counts = np.array([[self.misses.sum()], [self.hits.sum()]], dtype=float)
-        places = np.array([self.table[0] - self.hits / 2, self.table[3] + self.misses / 2])
-        return np.asarray(
-            (places / counts[::-1] - self.roc_auc) / np.sqrt(counts * (counts - 1).clip(1))
-        )
+    @property
+    def _positives_above(self) -> Floats:
+        """The number of positive rows above each level, and half of those at it."""
+        true_positives, _, _, _ = self.table
+        return np.asarray(true_positives - self.hits / 2)
 
-    def precision_influence(self) -> Floats:
-        """(2, levels): likewise for the average precision. A row sways every level below it."""
-        precision, shares = self.precision, self.hits / (self.table[0] + self.table[2])
-        harm, help_ = (np.cumsum((own * shares)[::-1])[::-1] for own in (precision, 1 - precision))
-        return np.asarray(
-            np.array([-harm, precision - self.average_precision + help_]) / self.hits.sum()
-        )
+    def compute_auc_influence(self) -> Floats:
+        """Return the influences (2, levels) on the ROC AUC of a negative row and a positive one.
+
+        They give the variance of DeLong and others (1988).
+        """
+        _, _, _, true_negatives = self.table
+        negatives_below = true_negatives + self.misses / 2
+        class_sizes = np.array([[self.misses.sum()], [self.hits.sum()]], dtype=float)
+        # A row's placement is the share of the other class that it is rightly ranked against.
+        placements = np.array([self._positives_above, negatives_below]) / class_sizes[::-1]
+        divisors = np.sqrt(class_sizes * (class_sizes - 1).clip(1))
+        return np.asarray((placements - self.roc_auc) / divisors)
+
+    def compute_precision_influence(self) -> Floats:
+        """Return the influences (2, levels) on average precision of a negative and a positive row.
+
+        A row changes the precision at its own level, and at every level below it.
+        """
+        true_positives, _, false_positives, _ = self.table
+        precision = self.precision
+        weights = self.hits / (true_positives + false_positives)
+        loss = _sum_from_end(precision * weights)
+        gain = _sum_from_end((1 - precision) * weights)
+        of_positive = precision - self.average_precision + gain
+        return np.asarray(np.array([-loss, of_positive]) / self.hits.sum())
 
 
-def build_curve(positive: Bools, probability: Floats) -> tuple[Curve, Ints]:
-    """The curve, and each row's level on it."""
-    levels, level = np.unique(-probability, return_inverse=True)
-    hits, misses = (np.bincount(level[rows], None, len(levels)) for rows in (positive, ~positive))
-    return Curve(0 - levels, hits, misses), level
+def _sum_from_end(values: Floats) -> Floats:
+    """Return the sum of each value and all those after it."""
+    return np.cumsum(values[::-1])[::-1]
+
+
+def build_curve(is_positive: Bools, probability: Floats) -> tuple[Curve, Ints]:
+    """Return the curve of some rows, and the position of each row's probability in its `levels`."""
+    negated_levels, level_of_row = np.unique(-probability, return_inverse=True)
+    levels = 0 - negated_levels  # Unlike a minus sign, this never gives -0.
+    n_positive = np.bincount(level_of_row[is_positive], minlength=len(levels))
+    n_negative = np.bincount(level_of_row[~is_positive], minlength=len(levels))
+    return Curve(levels, n_positive, n_negative), level_of_row

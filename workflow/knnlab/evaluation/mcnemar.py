@@ -24,21 +24,26 @@ def compute_interval(n_losses: int, n_wins: int, n_rows: int) -> tuple[float, fl
 
     It excludes 0 exactly when `compute_p_value` is under 0.05.
     """
-    return _find_lower_limit(n_losses, n_wins, n_rows), -_find_lower_limit(n_wins, n_losses, n_rows)
+    low = _find_lower_limit(n_losses, n_wins, n_rows)
+    high = -_find_lower_limit(n_wins, n_losses, n_rows)  # The same, with the models swapped.
+    return low, high
 
 
 def _find_lower_limit(n_losses: int, n_wins: int, n_rows: int) -> float:
     """Return the 2.5th percentile of the difference, with `share` and `rate` both uncertain.
 
     Each follows the beta distribution whose percentiles are its Clopper-Pearson limits, on the
-    side that makes the difference lowest.
+    side that makes the difference lowest: a small share if the variant wins significantly, and
+    otherwise a large one. The percentile is found by bisection.
     """
     n_discordant = n_losses + n_wins
     is_significant_win = n_wins > n_losses and compute_p_value(n_losses, n_wins) < LEVEL
     if is_significant_win:
-        alpha, beta = float(n_discordant), n_rows - n_discordant + 1.0
+        alpha = float(n_discordant)
+        beta = n_rows - n_discordant + 1.0
     else:
-        alpha, beta = n_discordant + 1.0, max(n_rows - n_discordant, 1e-9)
+        alpha = n_discordant + 1.0
+        beta = max(n_rows - n_discordant, 1e-9)  # It must be positive.
     if n_wins == 0:  # The rate's lower limit is then 0.
         return -float(betaincinv(alpha, beta, 1 - LEVEL / 2))
 

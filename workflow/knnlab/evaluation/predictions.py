@@ -1,4 +1,4 @@
-"""What a score is worked out from."""
+"""Some rows' predictions, and the estimate of a score that they give."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,37 +11,46 @@ from knnlab.methods.selection import ScoringOptions
 
 @dataclass(frozen=True)
 class Predictions:
-    """Some rows' classes, and if a score needs them their `probabilities` (rows, classes)."""
+    """Some rows' true and predicted classes, and if needed the `probabilities` (rows, classes)."""
 
     y_true: Ints
     y_pred: Ints
     probabilities: Matrix | None = None
 
     def __getitem__(self, rows: slice | Ints) -> "Predictions":
-        shares = None if self.probabilities is None else self.probabilities[rows]
-        return Predictions(self.y_true[rows], self.y_pred[rows], shares)
+        probabilities = None if self.probabilities is None else self.probabilities[rows]
+        return Predictions(self.y_true[rows], self.y_pred[rows], probabilities)
 
     @cached_property
     def dense_probabilities(self) -> Floats:
-        """The probabilities, dense."""
+        """The probabilities as a NumPy array, even if they are stored sparse."""
         assert self.probabilities is not None
         return to_dense(self.probabilities)
 
+    @property
+    def true_class_probability(self) -> Floats:
+        """The probability that each row was given for its true class."""
+        return self.dense_probabilities[np.arange(len(self.y_true)), self.y_true]
+
 
 def concatenate_predictions(pieces: list[Predictions]) -> Predictions:
+    """Join the predictions of several sets of rows, end to end."""
     if len(pieces) == 1:
         return pieces[0]
-    fields = ((own.y_true, own.y_pred, own.probabilities) for own in pieces)
-    actual, predicted, shares = zip(*fields, strict=True)
-    probabilities = None if shares[0] is None else np.concatenate(shares)
-    return Predictions(np.concatenate(actual), np.concatenate(predicted), probabilities)
+    y_true = np.concatenate([piece.y_true for piece in pieces])
+    y_pred = np.concatenate([piece.y_pred for piece in pieces])
+    if pieces[0].probabilities is None:
+        return Predictions(y_true, y_pred)
+    probabilities = np.concatenate([piece.dense_probabilities for piece in pieces])
+    return Predictions(y_true, y_pred, probabilities)
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A score, NaN where the rows do not define it, and each row's `influence` on it.
+    """A score's `value`, which is NaN if the rows do not define it, and what makes it uncertain.
 
-    `mistake_size` is how far one more mistake would move it.
+    `influence` (rows,) is what each row adds to the score's error, so its squares add up to the
+    variance. `mistake_size` is how far one more mistake would move the score.
     """
 
     value: float
@@ -49,18 +58,20 @@ class Estimate:
     mistake_size: float
 
 
-def ratio(top: Numbers, bottom: Numbers) -> Floats:
-    """0 where the denominator is."""
-    return np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom > 0)
+def ratio(numerator: Numbers, denominator: Numbers) -> Floats:
+    """Divide element by element, with 0 as the result wherever the denominator is not positive."""
+    zeros = np.zeros(np.shape(numerator))
+    return np.divide(numerator, denominator, out=zeros, where=denominator > 0)
 
 
-def mean_of(values: Floats, predictions: Predictions, options: ScoringOptions) -> Estimate:
-    """Of a value for each row, for which 1 is a plain mistake."""
+def estimate_mean_loss(losses: Floats, y_true: Ints, options: ScoringOptions) -> Estimate:
+    """Estimate the mean of a loss for each row, taking the loss of one mistake to be 1."""
     if not options.equal_classes:
-        mean = float(values.mean())
-        return Estimate(mean, (values - mean) / len(values), 1 / len(values))
-    sizes = np.bincount(predictions.y_true)
-    means, present = ratio(np.bincount(predictions.y_true, values), sizes), np.count_nonzero(sizes)
-    weights = 1 / (present * sizes[predictions.y_true])
-    influence = (values - means[predictions.y_true]) * weights
-    return Estimate(float(means.sum() / present), influence, float(weights.max()))
+        mean = float(losses.mean())
+        return Estimate(mean, (losses - mean) / len(losses), 1 / len(losses))
+    class_sizes = np.bincount(y_true)
+    class_means = ratio(np.bincount(y_true, losses), class_sizes)
+    n_classes = np.count_nonzero(class_sizes)
+    weights = 1 / (n_classes * class_sizes[y_true])
+    influence = (losses - class_means[y_true]) * weights
+    return Estimate(float(class_means.sum() / n_classes), influence, float(weights.max()))

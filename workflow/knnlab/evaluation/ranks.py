@@ -1,6 +1,6 @@
 """Comparing methods over several data sets, after Demšar (2006).
 
-`merits` is (data sets, methods), and higher is better.
+A *merit* is a score, negated if lower scores are better, so that a higher merit always wins.
 """
 
 import math
@@ -16,7 +16,10 @@ _DIGITS = 12  # Scores that differ beyond these are equal in exact arithmetic.
 
 
 def mean_ranks(merits: Floats) -> Floats:
-    """(methods,): 1 is best, and equals share their ranks."""
+    """Return each method's mean rank, given `merits` (data sets, methods).
+
+    The best method on a data set has rank 1, and tied methods share their ranks.
+    """
     return np.asarray(stats.rankdata(-merits.round(_DIGITS), axis=1).mean(axis=0))
 
 
@@ -49,7 +52,7 @@ def run_signed_rank_test(merits: Floats, base_merits: Floats) -> SignedRankTest:
 
 
 def friedman(merits: Floats) -> tuple[float, float]:
-    """The statistic and its p, for three methods or more."""
+    """Return Friedman's statistic and its p, given `merits` (data sets, three or more methods)."""
     merits = merits.round(_DIGITS)
     if (merits == merits[:, :1]).all():
         return 0.0, 1.0
@@ -57,12 +60,15 @@ def friedman(merits: Floats) -> tuple[float, float]:
     return float(result.statistic), float(result.pvalue)
 
 
-def critical_difference(datasets: int, methods: int) -> float:
-    """The least gap between two mean ranks that Nemenyi's test calls a difference."""
-    spread = float(stats.studentized_range.ppf(1 - LEVEL, methods, np.inf))
-    return spread * math.sqrt(methods * (methods + 1) / (12 * datasets))
+def critical_difference(n_datasets: int, n_methods: int) -> float:
+    """Return the least gap between two mean ranks that Nemenyi's test calls a difference."""
+    critical_range = float(stats.studentized_range.ppf(1 - LEVEL, n_methods, np.inf))
+    return critical_range * math.sqrt(n_methods * (n_methods + 1) / (12 * n_datasets))
 
 
-def fewest_datasets(tests: int) -> int:
-    """With fewer, even a win on each leaves Wilcoxon's p over the level after Holm's correction."""
-    return math.floor(math.log2(2 * tests / LEVEL)) + 1
+def fewest_datasets(n_tests: int) -> int:
+    """Return the fewest data sets on which one of `n_tests` signed-rank tests can be significant.
+
+    With fewer, even a win on every data set leaves p above the level after Holm's correction.
+    """
+    return math.floor(math.log2(2 * n_tests / LEVEL)) + 1

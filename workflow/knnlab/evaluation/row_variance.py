@@ -11,16 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from knnlab.arrays.types import Floats, Ints
-from knnlab.evaluation import intervals
+from knnlab.evaluation.intervals import estimate_unit_variance
 from knnlab.evaluation.split_predictions import SplitPredictions
-from knnlab.evaluation.trials import Trials, compute_effective_count
+from knnlab.evaluation.trials import Trials, compute_effective_count, renumber
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import ScoringOptions
 
 
 @dataclass(frozen=True)
 class RowVariance:
-    """The `variance` of a difference over the test units, and its degrees of `freedom`.
+    """The `variance` of a difference over the test units, with its degrees of freedom.
 
     `influence` has an entry for each prediction. `one_disagreement` is the variance that one more
     disagreement between the models would add.
@@ -49,31 +49,34 @@ def estimate_row_variance(
 def _estimate_for_mean_of_rates(
     base: SplitPredictions, variant: SplitPredictions, score: str, groups: Ints | None
 ) -> RowVariance:
-    """Estimate it for accuracy, balanced accuracy or macro F1."""
-    rows = intervals.renumber(base.row)
-    units = rows if groups is None else intervals.renumber(groups)
+    """Estimate the variance for accuracy, balanced accuracy or macro F1."""
+    rows = renumber(base.row)
+    units = rows if groups is None else renumber(groups)
     base_trials = Trials.from_predictions(score, base.y_true, base.y_pred)
     variant_trials = Trials.from_predictions(score, base.y_true, variant.y_pred)
 
-    def sum_influence(by: Ints) -> Floats:
-        return variant_trials.sum_residuals(by) - base_trials.sum_residuals(by)
+    def sum_influence(unit_of_prediction: Ints) -> Floats:
+        of_base = base_trials.sum_residuals(unit_of_prediction)
+        return variant_trials.sum_residuals(unit_of_prediction) - of_base
 
-    def compute_typical_squared_weight(by: Ints) -> float:
-        squares = np.square((base_trials.sum_weights(by) + variant_trials.sum_weights(by)) / 2)
+    def compute_typical_squared_weight(unit_of_prediction: Ints) -> float:
+        """Return the mean of the units' squared weights, each counted in proportion to itself."""
+        base_weights = base_trials.sum_weights(unit_of_prediction)
+        variant_weights = variant_trials.sum_weights(unit_of_prediction)
+        squares = np.square((base_weights + variant_weights) / 2)
         return float(np.square(squares).sum() / squares.sum())
 
     # The fewer disagreements were seen, the likelier it is that the next is a whole group's.
     n_seen = len(np.unique(rows[base.y_pred != variant.y_pred]))
-    one_disagreement = (
-        n_seen * compute_typical_squared_weight(rows) + compute_typical_squared_weight(units)
-    ) / (n_seen + 1)
+    of_row = compute_typical_squared_weight(rows)
+    of_unit = compute_typical_squared_weight(units)
+    one_disagreement = (n_seen * of_row + of_unit) / (n_seen + 1)
     if base_trials.is_f1:  # A mistake lowers the F1 of two classes.
         one_disagreement *= (1 + base_trials.rates.min()) ** 2
-    n_units = (
-        rows.max() + 1
-        if groups is None
-        else compute_effective_count(base_trials.sum_weights(units))
-    )
+    if groups is None:
+        n_units = float(rows.max() + 1)
+    else:
+        n_units = compute_effective_count(base_trials.sum_weights(units))
     return RowVariance(
         variance=float(np.square(sum_influence(units)).sum()),
         degrees_of_freedom=n_units - 1,
@@ -89,20 +92,21 @@ def _estimate_from_influence(
     groups: Ints | None,
     options: ScoringOptions,
 ) -> RowVariance:
-    """Estimate it for any other score. For the AUC on one split, this is DeLong's variance."""
+    """Estimate the variance for any other score. For one split's AUC, it is DeLong's."""
     base_estimate = base.estimate(score, options)
     variant_estimate = variant.estimate(score, options)
     influence = variant_estimate.influence - base_estimate.influence
-    variance, degrees_of_freedom, rows_per_unit = intervals.estimate_unit_variance(
-        base, influence, groups
-    )
+    over_units = estimate_unit_variance(base, influence, groups)
+    variance = over_units.variance
+    degrees_of_freedom = over_units.degrees_of_freedom
     rates = SCORES[score].rates
     if groups is not None and rates in ("positives", "negatives"):
         # Only the groups that hold a class say anything about its recall.
-        in_class = (base.y_true == options.positive) == (rates == "positives")
-        degrees_of_freedom = max(1, min(degrees_of_freedom, len(np.unique(groups[in_class])) - 1))
+        is_positive = base.y_true == options.positive
+        is_in_class = is_positive if rates == "positives" else ~is_positive
+        n_groups = len(np.unique(groups[is_in_class]))
+        degrees_of_freedom = max(1, min(degrees_of_freedom, n_groups - 1))
         variance *= 1 + 1 / degrees_of_freedom
-    one_mistake = max(base_estimate.mistake_size, variant_estimate.mistake_size)
-    return RowVariance(
-        variance, degrees_of_freedom, influence, one_mistake**2 * math.sqrt(rows_per_unit)
-    )
+    mistake_size = max(base_estimate.mistake_size, variant_estimate.mistake_size)
+    one_disagreement = mistake_size**2 * math.sqrt(over_units.rows_per_unit)
+    return RowVariance(variance, degrees_of_freedom, influence, one_disagreement)

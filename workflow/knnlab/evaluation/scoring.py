@@ -1,6 +1,7 @@
-"""Working out any score: of some rows, of each fold, and with its error over the folds."""
+"""Computing any named score: of some rows, of each fold, or pooled with its standard error."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,132 +11,194 @@ from knnlab.evaluation.scores import Terms
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import ScoringOptions
 
-
-def tally(actual: Ints, predicted: Ints, size: int = 0) -> Ints:
-    """(3, classes): each class's correct, actual and predicted rows."""
-    size = max(size, int(actual.max()) + 1, int(predicted.max()) + 1)
-    lists = (actual[actual == predicted], actual, predicted)
-    return np.array([np.bincount(labels, minlength=size) for labels in lists])
+_DENSE_ROWS_AT_ONCE = 2000
 
 
-def score_tables(name: str, table: Floats, options: ScoringOptions) -> Floats:
-    """A score of two classes, for each column of a (4, ...) `Curve.table`."""
-    tp, fn, fp, tn = table
-    if SCORES[name].of == "table":
-        return np.asarray(SCORES[name].function(tp, fn, fp, tn, options))
-    counts = np.array([[tp, tn], [tp + fn, tn + fp], [tp + fp, tn + fn]])
-    top, bottom = SCORES[name].function(*counts)
-    return ratio(top.sum(axis=0), bottom.sum(axis=0))
+def tally(y_true: Ints, y_pred: Ints, n_classes: int = 0) -> Ints:
+    """Count each class's correct, true and predicted rows, as (3, classes).
+
+    The result has at least `n_classes` columns.
+    """
+    n_classes = max(n_classes, int(y_true.max()) + 1, int(y_pred.max()) + 1)
+    correct = y_true[y_true == y_pred]
+    return np.array([np.bincount(y, minlength=n_classes) for y in (correct, y_true, y_pred)])
 
 
-def _of_table(name: str, predictions: Predictions, options: ScoringOptions) -> Estimate:
-    """A row's influence is how the score changes without it."""
-    actual, predicted = predictions.y_true, predictions.y_pred
-    tp, having, flagged = tally(actual, predicted, 2).astype(float)
-    table = np.array([tp, having - tp, flagged - tp, len(actual) - having - flagged + tp])
-    counted = having + flagged > 0 if options.positive is None else np.arange(2) == options.positive
-    weights, values = counted / counted.sum(), score_tables(name, table, options)
-    steps = np.eye(4)[:, :, None]
-    hit, missed, alarm, rest = (
-        (values - score_tables(name, np.maximum(table - step, 0), options)) * weights
-        for step in steps
-    )
-    wrong = missed[actual] + alarm[predicted] - rest[predicted]
-    influence = np.where(actual == predicted, hit[actual], wrong) - rest[actual] + rest.sum()
-    sways = [
-        abs(score_tables(name, table + step, options) - values) * weights for step in steps[1:3]
-    ]
-    return Estimate(float(values @ weights), influence - influence.mean(), float(np.max(sways)))
-
-
-def estimate(name: str, predictions: Predictions, options: ScoringOptions) -> Estimate:
-    """Of a score that is not `of` classes."""
-    if SCORES[name].of == "table":
-        return _of_table(name, predictions, options)
-    found: Estimate = SCORES[name].function(predictions, options)
-    return found
-
-
-def _sums(terms: Terms) -> tuple[float, float]:
-    # Exact sums, so that neither the classes' order nor an absent class changes a digit.
-    return math.fsum(terms[0].tolist()), math.fsum(terms[1].tolist())
+def list_spans(numbers: Ints) -> list[slice]:
+    """Return the slice that each value from 0 to the largest takes up in the sorted `numbers`."""
+    starts = np.searchsorted(numbers, np.arange(numbers[-1] + 2)).tolist()
+    return list(map(slice, starts[:-1], starts[1:]))
 
 
 def score(name: str, predictions: Predictions, options: ScoringOptions = ScoringOptions()) -> float:
+    """Return a score of the predictions, or NaN if their rows do not define it."""
     if SCORES[name].of != "classes":
-        return estimate(name, predictions, options).value
-    top, bottom = _sums(SCORES[name].function(*tally(predictions.y_true, predictions.y_pred)))
-    return top / bottom
+        return estimate_score(name, predictions, options).value
+    counts = tally(predictions.y_true, predictions.y_pred)
+    numerator, denominator = _sum_terms(SCORES[name].function(*counts))
+    return numerator / denominator
 
 
-def compute_top_accuracy(predictions: Predictions, places: int) -> float:
-    """How often the class is among the first `places`. Ties share theirs; no vote is a miss."""
-    hits, step = [], 2000  # Few enough to make dense.
-    for some in (
-        predictions[start : start + step] for start in range(0, len(predictions.y_true), step)
-    ):
-        own = some.dense_probabilities[np.arange(len(some.y_true)), some.y_true, None]
-        ahead, level = (
-            (some.dense_probabilities > own).sum(axis=1),
-            (some.dense_probabilities == own).sum(axis=1),
-        )
-        hits.append(np.clip((places - ahead) / level, 0, 1) * (own[:, 0] > 0))
-    return float(np.concatenate(hits).mean())
+def _sum_terms(terms: Terms) -> tuple[float, float]:
+    """Sum exactly, so that neither the classes' order nor an absent class changes a digit."""
+    numerators, denominators = terms
+    return math.fsum(numerators.tolist()), math.fsum(denominators.tolist())
 
 
-def _fold_tallies(folds: Ints, predictions: Predictions) -> tuple[Ints, Ints, Ints]:
-    """For the pairs of a fold and a class that occur: the fold, the class, and the `tally`."""
-    actual, predicted = predictions.y_true, predictions.y_pred
-    classes, count = int(max(actual.max(), predicted.max())) + 1, int(folds.max()) + 1
-    pairs = np.concatenate([folds.astype(np.int64) * classes + own for own in (actual, predicted)])
-    if count * classes <= len(pairs):
-        cells = np.arange(count * classes)
+def score_tables(name: str, tables: Floats, options: ScoringOptions) -> Floats:
+    """Return a score of each of some two-class confusion `tables` (4, ...).
+
+    The four are the true positives, false negatives, false positives and true negatives.
+    """
+    tp, fn, fp, tn = tables
+    if SCORES[name].of == "table":
+        return np.asarray(SCORES[name].function(tp, fn, fp, tn, options))
+    counts = np.array([[tp, tn], [tp + fn, tn + fp], [tp + fp, tn + fn]])  # As `tally` has them.
+    numerators, denominators = SCORES[name].function(*counts)
+    return ratio(numerators.sum(axis=0), denominators.sum(axis=0))
+
+
+def estimate_score(name: str, predictions: Predictions, options: ScoringOptions) -> Estimate:
+    """Return a score with each row's influence on it. The score must not be `of` "classes"."""
+    if SCORES[name].of == "table":
+        return _estimate_table_score(name, predictions, options)
+    estimate: Estimate = SCORES[name].function(predictions, options)
+    return estimate
+
+
+def _estimate_table_score(name: str, predictions: Predictions, options: ScoringOptions) -> Estimate:
+    """Estimate a score of the positive class's confusion table, or its mean over the classes.
+
+    A row's influence is how much the score would fall without that row.
+    """
+    y_true = predictions.y_true
+    y_pred = predictions.y_pred
+    tp, n_true, n_predicted = tally(y_true, y_pred, n_classes=2).astype(float)
+    tn = len(y_true) - n_true - n_predicted + tp
+    tables = np.array([tp, n_true - tp, n_predicted - tp, tn])  # Each class against the rest.
+    if options.positive is None:
+        is_averaged = n_true + n_predicted > 0
     else:
-        cells, pairs = np.unique(pairs, return_inverse=True)
-    fold, label = np.divmod(cells, classes)
-    return fold, label, tally(pairs[: len(actual)], pairs[len(actual) :], len(cells))
+        is_averaged = np.arange(2) == options.positive
+    class_weights = is_averaged / is_averaged.sum()
+    class_scores = score_tables(name, tables, options)
+
+    def measure_fall(change: Floats) -> Floats:
+        """Return how much each class's term of the score falls if its table changes so."""
+        changed_scores = score_tables(name, np.maximum(tables + change, 0), options)
+        return np.asarray((class_scores - changed_scores) * class_weights)
+
+    one_tp, one_fn, one_fp, one_tn = np.eye(4)[:, :, None]
+    as_tp = measure_fall(-one_tp)
+    as_fn = measure_fall(-one_fn)
+    as_fp = measure_fall(-one_fp)
+    as_tn = measure_fall(-one_tn)
+    # A row is a true negative of every class but its true class and its predicted class.
+    if_wrong = as_fn[y_true] + as_fp[y_pred] - as_tn[y_pred]
+    influence = np.where(y_true == y_pred, as_tp[y_true], if_wrong) - as_tn[y_true] + as_tn.sum()
+    mistake_size = float(np.abs([measure_fall(one_fn), measure_fall(one_fp)]).max())
+    return Estimate(float(class_scores @ class_weights), influence - influence.mean(), mistake_size)
+
+
+def compute_top_accuracy(predictions: Predictions, n_places: int) -> float:
+    """Return the share of rows whose true class is among the `n_places` most probable.
+
+    Tied classes share their places, and a class with no vote never has one.
+    """
+    credits = []
+    for start in range(0, len(predictions.y_true), _DENSE_ROWS_AT_ONCE):
+        chunk = predictions[start : start + _DENSE_ROWS_AT_ONCE]
+        of_true_class = chunk.true_class_probability
+        n_ahead = (chunk.dense_probabilities > of_true_class[:, None]).sum(axis=1)
+        n_tied = (chunk.dense_probabilities == of_true_class[:, None]).sum(axis=1)
+        credit = np.clip((n_places - n_ahead) / n_tied, 0, 1)
+        credits.append(np.where(of_true_class > 0, credit, 0))
+    return float(np.concatenate(credits).mean())
+
+
+@dataclass(frozen=True)
+class _FoldCounts:
+    """The `tally` (3, cells) of each cell, which is a pair of a `fold` and a class's `label`."""
+
+    fold: Ints
+    label: Ints
+    counts: Ints
+
+
+def _tally_folds(fold_of_row: Ints, predictions: Predictions) -> _FoldCounts:
+    """Count each class's rows in each fold. If the cells are many, the empty ones are left out."""
+    n_rows = len(fold_of_row)
+    n_classes = int(max(predictions.y_true.max(), predictions.y_pred.max())) + 1
+    n_cells = (int(fold_of_row.max()) + 1) * n_classes
+    first_cell = fold_of_row.astype(np.int64) * n_classes
+    positions = np.concatenate([first_cell + predictions.y_true, first_cell + predictions.y_pred])
+    if n_cells <= len(positions):
+        cells = np.arange(n_cells)
+    else:
+        cells, positions = np.unique(positions, return_inverse=True)
+    fold, label = np.divmod(cells, n_classes)
+    return _FoldCounts(fold, label, tally(positions[:n_rows], positions[n_rows:], len(cells)))
 
 
 def score_folds(
-    name: str, folds: Ints, predictions: Predictions, options: ScoringOptions = ScoringOptions()
+    name: str,
+    fold_of_row: Ints,
+    predictions: Predictions,
+    options: ScoringOptions = ScoringOptions(),
 ) -> Floats:
-    """(folds,): the score in each. `folds` (rows,) rises from 0."""
+    """Return a score in each fold. `fold_of_row` is sorted, and counts from 0."""
     if SCORES[name].of != "classes":
-        starts = np.searchsorted(folds, np.arange(folds[-1] + 2))
-        return np.array(
-            [score(name, predictions[s], options) for s in map(slice, starts, starts[1:])]
-        )
-    folds, _, counts = _fold_tallies(folds, predictions)
-    terms = SCORES[name].function(*counts)
-    return ratio(np.bincount(folds, terms[0]), np.bincount(folds, terms[1]))
+        spans = list_spans(fold_of_row)
+        return np.array([score(name, predictions[span], options) for span in spans])
+    cells = _tally_folds(fold_of_row, predictions)
+    numerators, denominators = SCORES[name].function(*cells.counts)
+    return ratio(np.bincount(cells.fold, numerators), np.bincount(cells.fold, denominators))
 
 
 def score_pooled(
     names: list[str],
-    folds: Ints,
+    fold_of_row: Ints,
     predictions: Predictions,
     options: ScoringOptions = ScoringOptions(),
 ) -> Floats:
-    """(scores, 2): each score of the pooled predictions, and its jackknife error over folds.
+    """Return each score of all the predictions, and its standard error, as (scores, 2).
 
-    Where the rows are all of one class, and so have no ranking, that is 0.
+    The error is the jackknife's, which leaves out one fold at a time. A score that the rows do not
+    define, such as the ROC AUC of a single class, is given as 0.
     """
     results = np.empty((len(names), 2))
     if any(SCORES[name].of == "classes" for name in names):
         totals = tally(predictions.y_true, predictions.y_pred)
-        fold, label, own = _fold_tallies(folds, predictions)
-    for row, name in enumerate(names):
+        cells = _tally_folds(fold_of_row, predictions)
+    for position, name in enumerate(names):
         if SCORES[name].of == "classes":
-            function, before = SCORES[name].function, totals[:, label]
-            pairs = zip(function(*before), function(*(before - own)), strict=True)
-            sums, losses = _sums(function(*totals)), [np.bincount(fold, a - b) for a, b in pairs]
-            value, without = sums[0] / sums[1], ratio(sums[0] - losses[0], sums[1] - losses[1])
+            value, replicates = _jackknife_counts(name, totals, cells)
         else:
-            found, others = (
-                estimate(name, predictions, options),
-                1 - np.bincount(folds) / len(folds),
-            )
-            value, without = found.value, ratio(np.bincount(folds, found.influence), others)
-        error = math.sqrt((len(without) - 1) * np.var(without - without[0]))
-        results[row] = 0 if math.isnan(value) else value, error
+            value, replicates = _jackknife_influence(name, fold_of_row, predictions, options)
+        # Shifting the replicates makes the variance exactly 0 if they are all equal.
+        standard_error = math.sqrt((len(replicates) - 1) * np.var(replicates - replicates[0]))
+        results[position] = (0 if math.isnan(value) else value, standard_error)
     return results
+
+
+def _jackknife_counts(name: str, totals: Ints, cells: _FoldCounts) -> tuple[float, Floats]:
+    """Return a score of the `totals` (3, classes), and its value without each fold."""
+    compute_terms = SCORES[name].function
+    numerator, denominator = _sum_terms(compute_terms(*totals))
+    class_totals = totals[:, cells.label]
+    numerators, denominators = compute_terms(*class_totals)
+    numerators_without, denominators_without = compute_terms(*(class_totals - cells.counts))
+    without_fold = ratio(
+        numerator - np.bincount(cells.fold, numerators - numerators_without),
+        denominator - np.bincount(cells.fold, denominators - denominators_without),
+    )
+    return numerator / denominator, without_fold
+
+
+def _jackknife_influence(
+    name: str, fold_of_row: Ints, predictions: Predictions, options: ScoringOptions
+) -> tuple[float, Floats]:
+    """Return a score, and to first order how much it falls without each fold."""
+    estimate = estimate_score(name, predictions, options)
+    share_left = 1 - np.bincount(fold_of_row) / len(fold_of_row)
+    return estimate.value, ratio(np.bincount(fold_of_row, estimate.influence), share_left)

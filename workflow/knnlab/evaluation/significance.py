@@ -18,12 +18,15 @@ from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import ScoringOptions
 
 _ROUNDING = 1e-12  # Scores that differ by less are equal in exact arithmetic.
-_MOST_TEST_TO_TRAIN = 2 / 3  # For McNemar's test.
+_MOST_TEST_TO_TRAIN = 2 / 3  # The most test rows for each training row that McNemar's test allows.
 
 
 @dataclass(frozen=True)
 class Difference:
-    """The variant's score minus the base's, with its 95% interval and two-sided p."""
+    """The variant's score minus the base's, with its 95% interval and two-sided p.
+
+    `test` names the test that was used: "mcnemar" or "paired_t".
+    """
 
     difference: float
     low: float
@@ -47,31 +50,29 @@ def compare(
     difference = variant.mean(score, options) - base.mean(score, options)
     if abs(difference) < _ROUNDING:
         difference = 0.0
-    if (
-        score == "accuracy"
-        and groups is None
-        and all(map(_suits_mcnemar, (base, variant), tunings))
-    ):
+    base_tuning, variant_tuning = tunings
+    models_suit = _suits_mcnemar(base, base_tuning) and _suits_mcnemar(variant, variant_tuning)
+    if score == "accuracy" and groups is None and models_suit:
         return _run_mcnemar_test(base, variant, difference)
 
-    rows = estimate_row_variance(base, variant, score, groups, options)
+    over_rows = estimate_row_variance(base, variant, score, groups, options)
     # A row that trains in one split and is tested in another counts twice: it is misjudged by the
     # neighbours that it misleads. Models that agree on these rows may disagree on others, so one
     # more disagreement is counted each way, after Bonett and Price.
-    test_variance = rows.variance * (1 + base.role_swap_share) + 2 * rows.one_disagreement
+    test_variance = over_rows.variance * (1 + base.role_swap_share) + 2 * over_rows.one_disagreement
     training_variance = estimate_training_variance(
-        base, variant, tunings, rows.influence, score, groups, options
+        base, variant, tunings, over_rows.influence, score, groups, options
     )
-    variance = max(
-        test_variance + training_variance, _estimate_repeat_variance(base, variant, score, options)
-    )
-    return _run_t_test(difference, math.sqrt(variance) or _ROUNDING, rows.degrees_of_freedom, score)
+    least_variance = _estimate_repeat_variance(base, variant, score, options)
+    variance = max(test_variance + training_variance, least_variance)
+    standard_error = math.sqrt(variance) or _ROUNDING
+    return _run_t_test(difference, standard_error, over_rows.degrees_of_freedom, score)
 
 
 def _suits_mcnemar(model: SplitPredictions, tuning: Tuning) -> bool:
     """Return whether the training rows' variance, which McNemar's test ignores, is small."""
     return (
-        len(model.repeat) == 1
+        model.n_splits == 1
         and len(model.row) <= _MOST_TEST_TO_TRAIN * model.fitted_rows[0]
         and not model.flipped_rows.any()
         and tuning.is_plain_vote
@@ -85,10 +86,8 @@ def _estimate_repeat_variance(
 
     They are not, so this is a lower bound, which guards against models that vary unusually much.
     """
-    n_repeats = int(base.repeat[-1]) + 1
-    differences = (variant.scores(score, options) - base.scores(score, options)).reshape(
-        n_repeats, -1
-    )
+    differences = variant.scores(score, options) - base.scores(score, options)
+    differences = differences.reshape(base.n_repeats, -1)
     differences = differences[~np.isnan(differences).all(axis=1)]
     if len(differences) < 2:
         return 0.0
@@ -121,9 +120,10 @@ def _run_t_test(
     )
 
 
-def holm(p: list[float]) -> list[float]:
-    """Adjust p-values so that the chance of any false finding stays at the level (Holm, 1979)."""
-    order = np.argsort(p, kind="stable")
-    adjusted = np.empty(len(p))
-    adjusted[order] = np.maximum.accumulate(np.array(p)[order] * np.arange(len(p), 0, -1))
+def holm(p_values: list[float]) -> list[float]:
+    """Adjust p-values so that the chance of any false positive stays at the level (Holm, 1979)."""
+    order = np.argsort(p_values, kind="stable")
+    n_tests_left = np.arange(len(p_values), 0, -1)
+    adjusted = np.empty(len(p_values))
+    adjusted[order] = np.maximum.accumulate(np.array(p_values)[order] * n_tests_left)
     return [min(1.0, value) for value in adjusted.tolist()]

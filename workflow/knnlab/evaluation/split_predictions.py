@@ -1,29 +1,38 @@
-"""What a model answered on the test rows of all splits."""
+"""A model's predictions for the test rows of all the train/test splits, and their scores."""
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from knnlab.arrays.types import Bools, Floats, Ints, Matrix
 from knnlab.evaluation.predictions import Estimate, Predictions
-from knnlab.evaluation.scoring import estimate, score
+from knnlab.evaluation.scoring import estimate_score, list_spans, score
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import ScoringOptions
 
 
-def _spans(numbers: Ints) -> list[slice]:
-    starts = np.searchsorted(numbers, np.arange(numbers[-1] + 2)).tolist()
-    return list(map(slice, starts[:-1], starts[1:]))
-
-
 @dataclass(frozen=True)
 class SplitPredictions:
-    """One entry for each test row of each split, split after split.
+    """One prediction for each test row of each split, split after split.
 
-    `row` indexes the data set. The last five fields have one entry for each split: the most
-    frequent class of its training rows, their number before and after `split.train_size` took a
-    sample of them, how many were given a wrong label, and the repeat that the split belongs to.
+    Attributes
+    ----------
+    split, row : (predictions,)
+        The number of the split, and the position of the row in the data set.
+    y_true, y_pred, tied : (predictions,)
+        The true class, the predicted class, and whether a tie was involved.
+    probabilities : (predictions, classes)
+        Each class's share of the vote.
+    baseline : (splits,)
+        The most frequent class of the split's training rows.
+    train_rows, fitted_rows : (splits,)
+        The number of training rows before and after `split.train_size` took a sample of them.
+    flipped_rows : (splits,)
+        The number of training rows to which `split.label_noise` gave a wrong label.
+    repeat : (splits,)
+        The repeat that the split belongs to.
     """
 
     FILE_STEM: ClassVar[str] = "predictions"
@@ -41,89 +50,114 @@ class SplitPredictions:
     repeat: Ints
 
     @property
-    def spans(self) -> list[slice]:
-        return _spans(self.split)
+    def n_splits(self) -> int:
+        """The number of splits, in all the repeats together."""
+        return len(self.repeat)
 
     @property
-    def role_swap_share(self) -> float:
-        """How far rows swap roles between splits, from 0 for one split to 1 for k folds.
+    def n_repeats(self) -> int:
+        """The number of repeats, each of which is one split or one set of folds."""
+        return int(self.repeat[-1]) + 1
 
-        Of the times that one row trains while another is tested, it is the expected share that
-        are matched by a split in which the second trains while the first is tested.
-        """
-        n_splits = len(self.repeat)
-        if n_splits > self.repeat[-1] + 1:
-            return 1.0
-        test_share = len(self.row) / (len(self.row) + int(self.train_rows.sum()))
-        expected_swaps = (n_splits - 1) * test_share * (1 - test_share)
-        return expected_swaps / (1 + expected_swaps)
-
-    def pairs_with(self, other: "SplitPredictions") -> bool:
-        """Whether each split has the same test rows and labels."""
-        keys = ("split", "row", "y_true")
-        return all(np.array_equal(getattr(self, key), getattr(other, key)) for key in keys)
+    @property
+    def spans(self) -> list[slice]:
+        """The positions of each split's predictions."""
+        return list_spans(self.split)
 
     @property
     def predictions(self) -> Predictions:
+        """The predictions of all the splits, pooled."""
         return Predictions(self.y_true, self.y_pred, self.probabilities)
 
-    def _scored_apart(self, name: str) -> list[slice]:
-        """A fold may lack a rare class, so scores of each class's counts pool a repeat's folds.
+    @property
+    def role_swap_share(self) -> float:
+        """The share of rows that swap roles between splits, from 0 for one split to 1 for k folds.
 
-        Accuracy is each split's. So are scores of probabilities, which differ from model to model.
+        Of the times that one row trains while another is tested, it is the expected share that
+        are matched by a split in which the second trains while the first is tested. Two such rows
+        that mislead each other make errors that are correlated across the splits, which is the
+        covariance between folds of Bengio and Grandvalet (2004). That has no unbiased estimator,
+        so the intervals and tests raise their variances in proportion to this share instead.
         """
-        is_pooled = name != "accuracy" and not SCORES[name].needs_probabilities
-        return _spans(self.repeat[self.split]) if is_pooled else self.spans
+        if self.n_splits > self.n_repeats:
+            return 1.0
+        test_share = len(self.row) / (len(self.row) + int(self.train_rows.sum()))
+        expected_swaps = (self.n_splits - 1) * test_share * (1 - test_share)
+        return expected_swaps / (1 + expected_swaps)
+
+    @property
+    def confidence(self) -> Floats:
+        """The probability of each prediction's predicted class."""
+        return np.asarray(self.probabilities[np.arange(len(self.row)), self.y_pred])
+
+    @property
+    def mistakes(self) -> Ints:
+        """The positions of the wrong predictions, the most confident first."""
+        wrong = np.flatnonzero(self.y_pred != self.y_true)
+        return wrong[np.argsort(-self.confidence[wrong], kind="stable")]
+
+    def confident_mistakes(self, most: int) -> list[int]:
+        """Return the positions of up to `most` of the most confident mistakes, one for a row."""
+        mistakes = self.mistakes
+        _, first_of_row = np.unique(self.row[mistakes], return_index=True)
+        return [int(position) for position in mistakes[np.sort(first_of_row)[:most]]]
+
+    def pairs_with(self, other: "SplitPredictions") -> bool:
+        """Return whether each split has the same test rows and labels in both."""
+        return (
+            np.array_equal(self.split, other.split)
+            and np.array_equal(self.row, other.row)
+            and np.array_equal(self.y_true, other.y_true)
+        )
 
     def scores(
         self, name: str, options: ScoringOptions = ScoringOptions(), baseline: bool = False
     ) -> Floats:
-        """The model's scores, or those of always answering the commonest class."""
-        predictions = self.predictions
-        if baseline:
-            predictions = Predictions(self.y_true, self.baseline[self.split])
-        if baseline and SCORES[name].needs_probabilities:  # With the classes' shares for odds.
-            shares = np.bincount(self.y_true, None, self.probabilities.shape[1]) / len(self.y_true)
-            predictions = replace(
-                predictions, probabilities=np.broadcast_to(shares, self.probabilities.shape)
-            )
-        return np.array(
-            [score(name, predictions[span], options) for span in self._scored_apart(name)]
-        )
+        """Return a score in each split, or in each repeat if the score pools a repeat's folds.
+
+        With `baseline`, the score is that of always predicting the most frequent class.
+        """
+        predictions = self._predict_baseline(name) if baseline else self.predictions
+        spans = self._list_scored_spans(name)
+        return np.array([score(name, predictions[span], options) for span in spans])
 
     def mean(
         self, name: str, options: ScoringOptions = ScoringOptions(), baseline: bool = False
     ) -> float:
-        """Over the splits that define the score, or NaN if none does."""
+        """Return the mean of those of the `scores` that are defined, or NaN if none is."""
         scores = self.scores(name, options, baseline)
-        return float("nan" if np.isnan(scores).all() else np.nanmean(scores))
+        return math.nan if np.isnan(scores).all() else float(np.nanmean(scores))
 
     def estimate(self, name: str, options: ScoringOptions) -> Estimate:
-        """That mean, for a score not `of` classes. The mistake_size is a row's, in all its splits."""
-        found = [
-            estimate(name, self.predictions[span], options) for span in self._scored_apart(name)
-        ]
-        defined = [own for own in found if not np.isnan(own.value)]
-        influence = np.concatenate([own.influence for own in found]) / len(defined)
-        times = len(self.row) / len(np.unique(self.row))
-        mistake_size = np.mean([own.mistake_size for own in defined]) * times / len(defined)
-        return Estimate(
-            float(np.mean([own.value for own in defined])), influence, float(mistake_size)
-        )
+        """Return the `mean` with each prediction's influence. The score must not be `of` "classes".
 
-    @property
-    def mistakes(self) -> Ints:
-        """The entries with wrong predictions, the surest first."""
-        wrong = np.flatnonzero(self.y_pred != self.y_true)
-        return wrong[np.argsort(-self.confidence[wrong], kind="stable")]
+        The size of a mistake is that of one row's being wrong in every split that tests it.
+        """
+        spans = self._list_scored_spans(name)
+        estimates = [estimate_score(name, self.predictions[span], options) for span in spans]
+        defined = [estimate for estimate in estimates if not np.isnan(estimate.value)]
+        value = np.mean([estimate.value for estimate in defined])
+        influence = np.concatenate([estimate.influence for estimate in estimates]) / len(defined)
+        times_tested = len(self.row) / len(np.unique(self.row))
+        size_in_one_span = np.mean([estimate.mistake_size for estimate in defined])
+        mistake_size = size_in_one_span * times_tested / len(defined)
+        return Estimate(float(value), influence, float(mistake_size))
 
-    @property
-    def confidence(self) -> Floats:
-        """The probability of each entry's predicted class."""
-        return np.asarray(self.probabilities[np.arange(len(self.row)), self.y_pred])
+    def _list_scored_spans(self, name: str) -> list[slice]:
+        """Return the positions of each set of predictions that gets a score of its own.
 
-    def confident_mistakes(self, most: int) -> list[int]:
-        """The first of them, one for each row."""
-        wrong = self.mistakes
-        first = np.sort(np.unique(self.row[wrong], return_index=True)[1])
-        return [int(place) for place in wrong[first[:most]]]
+        A fold may lack a rare class, so scores of each class's counts pool a repeat's folds.
+        Accuracy needs no pooling, and the probabilities of different models do not allow it.
+        """
+        if name == "accuracy" or SCORES[name].needs_probabilities:
+            return self.spans
+        return list_spans(self.repeat[self.split])
+
+    def _predict_baseline(self, name: str) -> Predictions:
+        """Predict the most frequent class, with the test rows' class shares as probabilities."""
+        y_pred = self.baseline[self.split]
+        if not SCORES[name].needs_probabilities:
+            return Predictions(self.y_true, y_pred)
+        shape = self.probabilities.shape
+        class_shares = np.bincount(self.y_true, minlength=shape[1]) / len(self.y_true)
+        return Predictions(self.y_true, y_pred, np.broadcast_to(class_shares, shape))

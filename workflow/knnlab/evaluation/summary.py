@@ -1,4 +1,4 @@
-"""The `test` section of a summary."""
+"""The `test` section of a summary: the scores with their intervals, and the confusion matrix."""
 
 import math
 from typing import Any
@@ -12,51 +12,46 @@ from knnlab.evaluation.scoring import compute_top_accuracy, tally
 from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.methods.selection import ScoringOptions
 
+# The scores that are always reported for two classes.
 BINARY_SCORES = (
-    *("sensitivity", "specificity", "precision", "npv", "f1", "mcc"),
-    *("roc_auc", "average_precision", "brier"),
+    "sensitivity",
+    "specificity",
+    "precision",
+    "npv",
+    "f1",
+    "mcc",
+    "roc_auc",
+    "average_precision",
+    "brier",
 )
-_TOP = 5
+_N_TOP_PLACES = 5
 
 
 def evaluate(
     predictions: SplitPredictions,
     classes: list[str],
-    sizes: Ints,
-    name: str,
+    class_sizes: Ints,
+    main_score: str,
     groups: Ints | None,
     options: ScoringOptions = ScoringOptions(),
     has_costs: bool = False,
 ) -> dict[str, Any]:
-    """`sizes` (classes,) counts all labelled rows. `name` is the score that judges the model."""
+    """Return the `test` section of a summary, whose verdict is given in `main_score`.
 
-    def judged(key: str) -> dict[str, Any]:
-        value, baseline = (predictions.mean(key, options, side) for side in (False, True))
-        obstacle = intervals.find_obstacle(predictions, key, groups, sizes, options)
-        return {
-            "name": key,
-            "value": None if math.isnan(value) else value,
-            "interval": None
-            if obstacle
-            else list(intervals.compute_interval(predictions, key, groups, options)),
-            "baseline": None if math.isnan(baseline) else baseline,
-            "no_interval": obstacle,
-        }
-
-    binary = () if options.positive is None else BINARY_SCORES + ("cost",) * has_costs
-    scores = {key: judged(key) for key in {"accuracy", "balanced_accuracy", name, *binary}}
-    correct, actual, predicted = tally(predictions.y_true, predictions.y_pred, len(classes))
+    `class_sizes` counts all the labelled rows, and `groups` has an entry for each prediction.
+    """
+    binary_scores: list[str] = []
+    if options.positive is not None:
+        binary_scores = [*BINARY_SCORES, "cost"] if has_costs else [*BINARY_SCORES]
+    scores = {
+        name: _describe_score(predictions, name, groups, class_sizes, options)
+        for name in {"accuracy", "balanced_accuracy", main_score, *binary_scores}
+    }
     confusion = np.zeros((len(classes), len(classes)), dtype=np.int64)
     np.add.at(confusion, (predictions.y_true, predictions.y_pred), 1)
-    columns = {
-        "precision": ratio(correct, predicted).tolist(),
-        "recall": ratio(correct, actual).tolist(),
-        "f1": ratio(2 * correct, actual + predicted).tolist(),
-        "support": actual.tolist(),
-    }
-    test: dict[str, Any] = {
+    section: dict[str, Any] = {
         "rows": len(predictions.row),
-        "correct": int(correct.sum()),
+        "correct": int(confusion.trace()),
         "accuracy": scores["accuracy"]["value"],
         "interval": scores["accuracy"]["interval"],
         "error_rate": 1 - scores["accuracy"]["value"],
@@ -65,25 +60,60 @@ def evaluate(
         "baseline_accuracy": scores["accuracy"]["baseline"],
         "tied": int(predictions.tied.sum()),
         "confusion": confusion.tolist(),
-        "score": scores[name],
+        "score": scores[main_score],
         "balanced": scores["balanced_accuracy"],
-        "per_class": {
-            label: {key: column[i] for key, column in columns.items()}
-            for i, label in enumerate(classes)
-        },
+        "per_class": _describe_classes(predictions, classes),
     }
-    if len(classes) > _TOP:
-        splits = (predictions.predictions[span] for span in predictions.spans)
-        test[f"top_{_TOP}_accuracy"] = float(
-            np.mean([compute_top_accuracy(own, _TOP) for own in splits])
-        )
+    if len(classes) > _N_TOP_PLACES:
+        top_accuracies = [
+            compute_top_accuracy(predictions.predictions[span], _N_TOP_PLACES)
+            for span in predictions.spans
+        ]
+        section[f"top_{_N_TOP_PLACES}_accuracy"] = float(np.mean(top_accuracies))
     if options.positive is not None:
-        test |= {
-            "positive_class": classes[options.positive],
-            **{key: scores[key]["value"] for key in ("roc_auc", "average_precision")},
-            "binary": {
-                key: {field: scores[key][field] for field in ("value", "interval")}
-                for key in binary
-            },
+        section["positive_class"] = classes[options.positive]
+        section["roc_auc"] = scores["roc_auc"]["value"]
+        section["average_precision"] = scores["average_precision"]["value"]
+        section["binary"] = {
+            name: {"value": scores[name]["value"], "interval": scores[name]["interval"]}
+            for name in binary_scores
         }
-    return test
+    return section
+
+
+def _describe_score(
+    predictions: SplitPredictions,
+    name: str,
+    groups: Ints | None,
+    class_sizes: Ints,
+    options: ScoringOptions,
+) -> dict[str, Any]:
+    """Return a score, the baseline's, and its interval or the reason why it has none."""
+    value = predictions.mean(name, options)
+    baseline = predictions.mean(name, options, baseline=True)
+    obstacle = intervals.find_obstacle(predictions, name, groups, class_sizes, options)
+    interval = None
+    if not obstacle:
+        interval = list(intervals.compute_interval(predictions, name, groups, options))
+    return {
+        "name": name,
+        "value": None if math.isnan(value) else value,
+        "interval": interval,
+        "baseline": None if math.isnan(baseline) else baseline,
+        "no_interval": obstacle,
+    }
+
+
+def _describe_classes(predictions: SplitPredictions, classes: list[str]) -> dict[str, Any]:
+    """Return each class's precision, recall, F1 and number of predictions, over all the splits."""
+    n_correct, n_true, n_predicted = tally(predictions.y_true, predictions.y_pred, len(classes))
+    columns = {
+        "precision": ratio(n_correct, n_predicted).tolist(),
+        "recall": ratio(n_correct, n_true).tolist(),
+        "f1": ratio(2 * n_correct, n_true + n_predicted).tolist(),
+        "support": n_true.tolist(),
+    }
+    return {
+        name: {key: column[label] for key, column in columns.items()}
+        for label, name in enumerate(classes)
+    }

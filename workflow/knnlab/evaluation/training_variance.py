@@ -11,30 +11,44 @@ from dataclasses import dataclass
 import numpy as np
 
 from knnlab.arrays.types import Floats, Ints
-from knnlab.evaluation import intervals
 from knnlab.evaluation.cutoff import choose_cutoff, rank_positives
 from knnlab.evaluation.scoring import score_tables
 from knnlab.evaluation.split_predictions import SplitPredictions
+from knnlab.evaluation.trials import renumber
 from knnlab.methods.candidates import SelectedModel
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import CutoffRule, ScoringOptions, SelectionSettings
 
-_TRAINING_ROW_VARIANCE = 0.3  # What a training row adds to the variance, against a test row.
-_SELECTION_VARIANCE = 0.3  # What it adds besides, if it helps to choose among candidates.
-_CLASS_BIAS_VARIANCE = 1.8  # The relative variance of a class's disputed rows, times its size.
-_CUTOFF_MARGIN = 1.3  # The bootstrap understates how much a cut-off varies.
+# The variance that one training row adds to a difference, as a share of what one test row adds.
+_TRAINING_ROW_VARIANCE = 0.3
+# What a training row adds beyond that, in the same units, if it also helps to choose a candidate.
+_SELECTION_VARIANCE = 0.3
+# A model happens to predict a class more or less often than it would with other training rows. The
+# relative variance of the rows that the class wins so is this, over its number of training rows.
+_CLASS_BIAS_VARIANCE = 1.8
+# The factor on the bootstrap's estimate of the variance from a learnt cut-off, which is too low.
+_CUTOFF_VARIANCE_FACTOR = 1.3
+# The floor of `_measure_label_signal`, which is divided by, and would reach 0 with random labels.
 _WEAKEST_SIGNAL = 0.25
+# The number of bootstrap samples from which a cut-off is learnt again.
 _N_RESAMPLES = 100
-_MOST_CUTOFFS = 200  # For each class. Finer steps change no variance.
+# The bootstrap tries cut-offs at so many quantiles of each class. More would change no variance.
+_MOST_CUTOFFS = 200
 
 
 @dataclass(frozen=True)
 class Tuning:
-    """What a model's predictions do not show of how it was trained.
+    """How a model was tuned. Each choice that was learnt from the training rows adds variance.
 
-    `has_candidates` says whether cross-validation chose among several. `is_plain_vote` is false if
-    a cut-off or uniform priors decide the class. If the cut-off was learnt, `cutoff_tables` is the
-    result of `resample_cutoff`.
+    Attributes
+    ----------
+    has_candidates
+        Whether cross-validation chose among several candidates.
+    is_plain_vote
+        Whether the largest vote decides the class, with no cut-off and no uniform priors.
+    cutoff_tables
+        If the cut-off was learnt, the test rows' confusion tables (4, resamples) at cut-offs that
+        might have been learnt instead, as `resample_cutoff` returns them.
     """
 
     has_candidates: bool = False
@@ -55,7 +69,11 @@ def describe_tuning(
     if rule and rule.is_tuned:
         cutoff_tables = resample_cutoff(predictions, rule, groups, selection.options)
     priors = {member.vote.priors for model in models for member in model.members}
-    return Tuning(n_candidates > 1, rule is None and priors == {"data"}, cutoff_tables)
+    return Tuning(
+        has_candidates=n_candidates > 1,
+        is_plain_vote=rule is None and priors == {"data"},
+        cutoff_tables=cutoff_tables,
+    )
 
 
 def estimate_training_variance(
@@ -72,32 +90,35 @@ def estimate_training_variance(
     `tunings` are the base's and the variant's, and `influence` is each prediction's influence on
     the difference.
     """
-    n_splits = len(base.repeat)
+    n_splits = base.n_splits
     n_test_rows = len(base.row) / n_splits
-    # Each of the two models is taken to cause half of their disagreements.
+    # This is the variance from a single test row. Each model is taken to cause half of it.
     row_variance = _estimate_one_split_variance(base, influence, groups) * n_test_rows / 2
     class_gains = _sum_class_gains(base, variant, influence)
 
     total = 0.0
     for model, tuning in zip((base, variant), tunings, strict=True):
         n_fitted = model.fitted_rows.mean()
-        # As in Nadeau and Bengio's correction, a training row is taken to add a variance that is
-        # proportional to a test row's.
-        from_rows = _TRAINING_ROW_VARIANCE * row_variance / n_fitted
+        # `shared_variance` comes from which rows were trained on, so splits that train on the same
+        # rows share it. As in Nadeau and Bengio's correction, a training row is taken to add a
+        # variance that is proportional to a test row's.
+        shared_variance = _TRAINING_ROW_VARIANCE * row_variance / n_fitted
+        # `per_split_variance` comes from flipped labels and from a lucky choice of candidate, which
+        # are drawn afresh in each split.
         signal = _measure_label_signal(model)
-        from_chance = from_rows * (1 / signal - 1)
+        per_split_variance = shared_variance * (1 / signal - 1)
         if tuning.has_candidates:
-            from_chance += _SELECTION_VARIANCE * row_variance / n_fitted / signal**2
+            per_split_variance += _SELECTION_VARIANCE * row_variance / n_fitted / signal**2
         if not SCORES[score].needs_probabilities:
-            from_rows += _estimate_class_bias_variance(model, class_gains, groups) / 2
+            shared_variance += _estimate_class_bias_variance(model, class_gains, groups) / 2
             if tuning.cutoff_tables is not None:
-                from_rows += (
-                    _CUTOFF_MARGIN * score_tables(score, tuning.cutoff_tables, options).var()
-                )
-        # Flipped labels and a lucky choice differ from split to split, and so average out. What
-        # comes from the rows does so only as far as the splits train on different rows.
+                resampled_scores = score_tables(score, tuning.cutoff_tables, options)
+                shared_variance += _CUTOFF_VARIANCE_FACTOR * resampled_scores.var()
+        # Averaging over the splits divides `per_split_variance` by their number. It does that to
+        # `shared_variance` only for the share of training rows in which two splits differ.
         overlap = n_fitted / (model.train_rows.mean() + n_test_rows)
-        total += from_chance / n_splits + from_rows * (overlap + (1 - overlap) / n_splits)
+        share_remaining = overlap + (1 - overlap) / n_splits
+        total += per_split_variance / n_splits + shared_variance * share_remaining
     return float(total)
 
 
@@ -105,9 +126,9 @@ def _estimate_one_split_variance(
     base: SplitPredictions, influence: Floats, groups: Ints | None
 ) -> float:
     """Estimate the variance that its test rows give the difference in a single split."""
-    n_splits = len(base.repeat)
-    units = intervals.renumber(base.row if groups is None else groups)
-    unit_in_split = intervals.renumber(units * n_splits + base.split)
+    n_splits = base.n_splits
+    units = renumber(base.row if groups is None else groups)
+    unit_in_split = renumber(units * n_splits + base.split)
     return float(n_splits * np.square(np.bincount(unit_in_split, influence)).sum())
 
 
@@ -161,8 +182,11 @@ def resample_cutoff(
     """
     tables = rank_positives(predictions.predictions, options).table
     true_positives, _, false_positives, _ = tables
-    steps = np.linspace(0, 1, _MOST_CUTOFFS)
-    kept = [np.searchsorted(n, steps * n[-1]) for n in (true_positives, false_positives)]
+    quantiles = np.linspace(0, 1, _MOST_CUTOFFS)
+    kept = [
+        np.searchsorted(counts, quantiles * counts[-1])
+        for counts in (true_positives, false_positives)
+    ]
     tables = tables[:, np.unique(np.concatenate(kept))]
 
     n_rows = min(predictions.fitted_rows.mean(), len(np.unique(predictions.row)))
@@ -177,6 +201,8 @@ def resample_cutoff(
         above = random.multinomial(n_drawn, chances, _N_RESAMPLES).cumsum(axis=1, dtype=float)
         return above, n_drawn - above
 
-    resampled = np.array([*resample_class(tables[0]), *resample_class(tables[2])])
+    true_positives, _, false_positives, _ = tables
+    resampled = np.array([*resample_class(true_positives), *resample_class(false_positives)])
     positions, is_allowed = choose_cutoff(resampled, rule, options)
+    # Where no cut-off is allowed, the last is taken, which predicts every row positive.
     return np.asarray(tables[:, np.where(is_allowed, positions, -1)])

@@ -8,7 +8,15 @@ from typing import Any, Literal
 from knnlab.methods.deferred import defer
 from knnlab.text.phrases import shorten
 
-Rates = Literal["all rows", "recall", "f1", "positives", "negatives", "flagged", "cleared"]
+Rates = Literal[
+    "all rows",
+    "recall",
+    "f1",
+    "positives",
+    "negatives",
+    "predicted positives",
+    "predicted negatives",
+]
 
 
 @dataclass(frozen=True)
@@ -78,10 +86,10 @@ SCORES = {
         "specificity", defer("knnlab.evaluation.scores", "specificity"), "negatives"
     ),
     "precision": _make_binary_rate(
-        "precision", defer("knnlab.evaluation.scores", "precision"), "flagged"
+        "precision", defer("knnlab.evaluation.scores", "precision"), "predicted positives"
     ),
     "npv": _make_binary_rate(
-        "negative predictive value", defer("knnlab.evaluation.scores", "npv"), "cleared"
+        "negative predictive value", defer("knnlab.evaluation.scores", "npv"), "predicted negatives"
     ),
     "f1": Score(
         "F1", defer("knnlab.evaluation.scores", "f1"), "table", depends_on_positive=True, rates="f1"
