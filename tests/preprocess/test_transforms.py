@@ -76,7 +76,7 @@ def test_the_diagonal_fit_ends_near_the_least_loss(seed):
         return value + np.square(logs - logs.mean()).sum()
 
     least = minimize(penalised, np.zeros(6), method="SLSQP", bounds=[(-3, 3)] * 6).fun
-    assert penalised(np.log(fit_weights(training, start) / loss.factor)) < 1.01 * least
+    assert penalised(np.log(fit_weights(training, start) / loss.scale)) < 1.01 * least
 
 
 @pytest.mark.parametrize("shape", [(80, 6), (20, 50)])

@@ -39,25 +39,32 @@ def factorize_rows(rows: Numbers) -> tuple[Ints, Ints]:
     for start in range(0, len(rows), step):
         hashes[start : start + step] = _hash_rows(rows[start : start + step])
     first_positions, numbers = factorize(hashes)
+    if _are_equal_to(rows, first_positions[numbers], step):
+        return first_positions, numbers
+    bits = _to_bits(rows)
+    whole_row_type = np.dtype((np.void, bits[0].nbytes))
+    return factorize(bits.view(whole_row_type).ravel())
 
-    first_with_same_hash = first_positions[numbers]
-    repeats = np.flatnonzero(first_with_same_hash != np.arange(len(rows)))
-    for start in range(0, len(repeats), step):
-        chunk = repeats[start : start + step]
-        if not np.array_equal(_to_bits(rows[chunk]), _to_bits(rows[first_with_same_hash[chunk]])):
-            bits = _to_bits(rows)
-            return factorize(bits.view(f"V{bits[0].nbytes}").ravel())
-    return first_positions, numbers
+
+def _are_equal_to(rows: Numbers, originals: Ints, step: int) -> bool:
+    """Return whether every row i equals the row `originals[i]`, comparing `step` rows at a time."""
+    duplicates = np.flatnonzero(originals != np.arange(len(rows)))
+    for start in range(0, len(duplicates), step):
+        chunk = duplicates[start : start + step]
+        if not np.array_equal(_to_bits(rows[chunk]), _to_bits(rows[originals[chunk]])):
+            return False
+    return True
 
 
 def _to_bits(rows: Numbers) -> Numbers:
     """Return the bits of the rows as float64, made equal for equal values."""
     values = np.add(rows, 0.0, dtype=np.float64, order="C")  # Adding 0 turns -0 into 0.
-    values[np.isnan(values)] = np.nan  # There are many NaNs, and this is one of them.
+    values[np.isnan(values)] = np.nan  # NaN has many bit patterns, so all are given one.
     return values.view(np.uint64)
 
 
 def _hash_rows(rows: Numbers) -> Numbers:
+    """Return a 64-bit hash of each row: the sum of its bits times random odd numbers."""
     bits = _to_bits(rows)
     bits ^= bits >> np.uint64(32)  # Round numbers differ only in their high bits.
     hashes: Numbers = bits @ _draw_odd_multipliers(rows.shape[1])

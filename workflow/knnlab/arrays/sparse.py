@@ -1,4 +1,4 @@
-"""Rows that are mostly zeros. SciPy is slow to load, so import this only on meeting such rows."""
+"""Operations on sparse rows. SciPy is slow to load, so import this only on meeting such rows."""
 
 from itertools import pairwise
 from typing import Any
@@ -36,7 +36,8 @@ def to_sparse_rows(matrix: Any) -> Any:
 def replace_values(rows: Any, values: Floats) -> Any:
     """Return `SparseRows` that hold `values` in the places of the stored values of `rows`."""
     replaced = SparseRows((values, rows.indices, rows.indptr), shape=rows.shape)
-    return replaced if values.all() else to_sparse_rows(replaced)
+    has_zeros = not values.all()
+    return to_sparse_rows(replaced) if has_zeros else replaced
 
 
 def stack(pieces: list[Any], side_by_side: bool = False) -> Any:
@@ -52,13 +53,16 @@ def find_row_of_entries(rows: Any) -> Ints:
 
 def normalize_rows(rows: Any) -> Any:
     """Return `SparseRows` scaled to a Euclidean length of 1. Rows of zeros stay as they are."""
-    all_counts = np.diff(rows.indptr)
-    starts = rows.indptr[:-1][all_counts > 0]
-    counts = all_counts[all_counts > 0]
+    n_entries = np.diff(rows.indptr)
+    has_entries = n_entries > 0
+    starts = rows.indptr[:-1][has_entries]
+    counts = n_entries[has_entries]
     values = rows.data
     with np.errstate(over="ignore"):
         squares = np.add.reduceat(np.square(values), starts)
-    if not ((squares > SAFE_SQUARES[0]) & (squares < SAFE_SQUARES[1])).all():
+    lowest_safe, highest_safe = SAFE_SQUARES
+    if not ((squares > lowest_safe) & (squares < highest_safe)).all():
+        # The squares overflow or underflow, so each row is first divided by its largest value.
         largest = np.maximum.reduceat(np.abs(values), starts)
         values = values / np.repeat(largest, counts)
         squares = np.add.reduceat(np.square(values), starts)

@@ -1,4 +1,4 @@
-"""Keeping BLAS to one thread, with `with ONE_BLAS_THREAD:`.
+"""Limiting BLAS to one thread inside the context manager `ONE_BLAS_THREAD`.
 
 Its threads would compete with ours, and the last digits of its sums would depend on their number.
 """

@@ -18,7 +18,7 @@ class Backend:
 
 
 class BackendChooser:
-    """Chooses NumPy until the time spent in it would have paid for loading numba."""
+    """A running total of work, by which NumPy is chosen until loading numba would have paid."""
 
     def __init__(self) -> None:
         self._numpy_seconds = 0.0

@@ -11,7 +11,8 @@ import numba
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
-# The first call of any kernel would take this slow step. Taken at import, forks share it.
+# The first call of any kernel would take this slow step. Taking it at import lets every fork of
+# this process share it.
 cpu_target.target_context.refresh()
 
 F = TypeVar("F", bound=Callable[..., object])

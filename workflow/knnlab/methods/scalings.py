@@ -11,7 +11,7 @@ from knnlab.methods.deferred import defer
 class Scaling:
     """A way to scale numbers.
 
-    `fit` takes the `preprocess.column_statistics` of the training rows, and returns each column's
+    `fit` takes the `ColumnStatistics` of the training rows, and returns each column's
     centre and scale. As it sees nothing but those statistics, it serves leave-one-out too.
     """
 

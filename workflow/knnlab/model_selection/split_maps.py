@@ -16,7 +16,7 @@ from knnlab.methods.candidates import Dimensions
 from knnlab.model_selection.data import LabelledData
 from knnlab.model_selection.split_scalers import SplitScalers
 from knnlab.model_selection.splits import Split, Splits
-from knnlab.preprocess.linear_map import LinearMap, Run, TrainingSet
+from knnlab.preprocess.linear_map import LinearMap, ParallelMap, TrainingSet
 from knnlab.preprocess.preprocessor import encode_for_map
 from knnlab.preprocess.transforms import learn_map
 from knnlab.preprocess.zeros import find_used_columns
@@ -89,27 +89,30 @@ def fit_split_maps(
     import scipy.linalg  # noqa: F401 (it has a BLAS of its own, which the limit must find loaded)
 
     dimensions = list(dict.fromkeys(dimensions))
-    fit = partial(_fit_one_split, data, scalers, transform, dimensions)
+    fit_split = partial(_fit_one_split, data, scalers, transform, dimensions)
     all_splits = list(splits)
     n_cells = data.features.size if data.types.is_text else len(data) * data.types.n_encoded
     # Splits run side by side while there is one for every thread. The rest each use all threads.
-    n_side_by_side = (
-        0 if n_cells > _MOST_CELLS_SIDE_BY_SIDE else len(all_splits) // threads * threads
-    )
+    n_side_by_side = len(all_splits) - len(all_splits) % threads
+    if n_cells > _MOST_CELLS_SIDE_BY_SIDE:
+        n_side_by_side = 0
     with ONE_BLAS_THREAD, ThreadPoolExecutor(threads) as pool, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="sklearn")  # A fit that stops early still serves.
-        fits = list(pool.map(partial(fit, run=map), all_splits[:n_side_by_side]))
-        fits += [fit(split, pool.map) for split in all_splits[n_side_by_side:]]
-    maps = [each.linear_map for each in fits]
+        fits = list(pool.map(partial(fit_split, parallel_map=map), all_splits[:n_side_by_side]))
+        fits += [fit_split(split, pool.map) for split in all_splits[n_side_by_side:]]
+    maps = [fit.linear_map for fit in fits]
     return SplitMaps(
-        **{name: _stack_padded([vars(each)[name] for each in maps]) for name in vars(maps[0])},
-        shapes=np.array([each.matrix.shape for each in maps]),
+        **{
+            name: _stack_padded([vars(linear_map)[name] for linear_map in maps])
+            for name in vars(maps[0])
+        },
+        shapes=np.array([fit.linear_map.matrix.shape for fit in fits]),
         dimensions=np.array(
             [math.nan if size is None else size for size in dimensions], dtype=float
         ),
-        axes=np.array([each.axes for each in fits]),
-        importance=np.array([each.importance for each in fits]),
-        zero_columns=np.array([each.n_zero_columns for each in fits]),
+        axes=np.array([fit.axes for fit in fits]),
+        importance=np.array([fit.importance for fit in fits]),
+        zero_columns=np.array([fit.n_zero_columns for fit in fits]),
     )
 
 
@@ -119,13 +122,13 @@ def _fit_one_split(
     transform: str,
     dimensions: list[Dimensions],
     split: Split,
-    run: Run,
+    parallel_map: ParallelMap,
 ) -> _Fit:
     types = data.types
     rows = encode_for_map(data.take_features(split.train), types, scalers.get_scaler(split))
     groups = None if data.groups is None else data.groups[split.train]
     labels = split.get_labels(data.y)[split.train]
-    training = TrainingSet(rows, labels, groups, int(types.is_numeric.sum()), run)
+    training = TrainingSet(rows, labels, groups, int(types.is_numeric.sum()), parallel_map)
     linear_map, spans = learn_map(transform, training, dimensions)
 
     features = np.arange(len(types))

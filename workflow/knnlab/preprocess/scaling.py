@@ -1,5 +1,6 @@
 """Fitting and applying a scaler: the fill value, centre and scale of each numeric feature."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ from knnlab.arrays.column_types import ColumnTypes
 from knnlab.arrays.types import Floats, Ints, Matrix, Numbers, is_sparse
 from knnlab.backend.threads import run_on_threads
 from knnlab.methods.scalings import SCALINGS
-from knnlab.preprocess.column_statistics import AllButOne, AllRows, Statistics
+from knnlab.preprocess.column_statistics import ColumnStatistics, DenseColumns, LeaveOneOutColumns
 
 _CELLS_IN_CACHE = 2**17
 _FEWEST_COLUMNS_IN_STRIP = 64  # With fewer, most of each cache line that is read would be wasted.
@@ -38,23 +39,23 @@ class Scaler:
         return Scaler(self.fill[index], self.centre[index], self.scale[index])
 
 
-def fit_zscore(columns: Statistics) -> tuple[Floats, Floats]:
+def fit_zscore(columns: ColumnStatistics) -> tuple[Floats, Floats]:
     """Return each column's mean and standard deviation."""
     return columns.mean(), columns.deviation()
 
 
-def fit_minmax(columns: Statistics) -> tuple[Floats, Floats]:
+def fit_minmax(columns: ColumnStatistics) -> tuple[Floats, Floats]:
     """Return each column's minimum and range."""
     return columns.low, columns.high - columns.low
 
 
-def fit_robust(columns: Statistics) -> tuple[Floats, Floats]:
+def fit_robust(columns: ColumnStatistics) -> tuple[Floats, Floats]:
     """Return each column's median, and its interquartile range or, if that is 0, its deviation."""
     lower, median, upper = columns.quantiles([0.25, 0.5, 0.75])
     return median, np.where(upper > lower, upper - lower, columns.deviation())
 
 
-def fit_identity(columns: Statistics) -> tuple[Floats, Floats]:
+def fit_identity(columns: ColumnStatistics) -> tuple[Floats, Floats]:
     """Return a centre of 0 and a scale of 1 for each column."""
     return np.zeros_like(columns.low), np.ones_like(columns.low)
 
@@ -82,7 +83,7 @@ def fit_scaler(
         for positions, columns in _iter_column_blocks(features, strip):
             if with_fill:
                 scaler.fill[positions] = _fill_with_medians(columns)
-            centre, scale = _fit_centre_and_scale(AllRows(columns), scaling)
+            centre, scale = _fit_centre_and_scale(DenseColumns(columns), scaling)
             scaler.centre[positions] = centre
             scaler.scale[positions] = scale
 
@@ -102,14 +103,14 @@ def fit_leave_one_out_scalers(
     for strip in _split_into_strips(types, len(features)):
         for positions, columns in _iter_column_blocks(features, strip):
             centre, scale = _fit_centre_and_scale(
-                AllButOne(columns, left_out, n_duplicates), scaling
+                LeaveOneOutColumns(columns, left_out, n_duplicates), scaling
             )
             scalers.centre.T[positions] = centre
             scalers.scale.T[positions] = scale
     return scalers
 
 
-def _fit_centre_and_scale(columns: Statistics, scaling: str) -> tuple[Floats, Floats]:
+def _fit_centre_and_scale(columns: ColumnStatistics, scaling: str) -> tuple[Floats, Floats]:
     """Apply a scaling's rule. A constant column is centred exactly, and divided by 1."""
     centre, scale = SCALINGS[scaling].fit(columns)
     is_constant = (columns.low == columns.high) & (scaling != "none")
@@ -125,7 +126,7 @@ def _fit_sparse(features: Matrix, types: ColumnTypes, scaling: str) -> Scaler:
         return Scaler(zeros, zeros, sparse_scaling.fit_term_weights(features, types, scaling))
     if scaling == "none":
         return Scaler.make_identity(len(types))
-    centre, scale = _fit_centre_and_scale(sparse_scaling.SparseColumns(features), scaling)  # type: ignore[arg-type]
+    centre, scale = _fit_centre_and_scale(sparse_scaling.SparseColumns(features), scaling)
     return Scaler(zeros, centre * types.is_numeric, np.where(types.is_numeric, scale, 1))
 
 
@@ -147,7 +148,7 @@ def _split_into_strips(types: ColumnTypes, n_rows: int) -> list[Ints]:
     """Divide the numeric columns into strips, each a whole number of blocks, to be read at once."""
     numeric = np.flatnonzero(types.is_numeric)
     block_width = max(1, _CELLS_IN_CACHE // n_rows)
-    strip_width = block_width * -(-_FEWEST_COLUMNS_IN_STRIP // block_width)
+    strip_width = block_width * math.ceil(_FEWEST_COLUMNS_IN_STRIP / block_width)
     return np.split(numeric, range(strip_width, len(numeric), strip_width))
 
 

@@ -1,63 +1,74 @@
 """Scaling that keeps sparse rows sparse, and the TF-IDF weights of documents."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from knnlab.arrays import sparse
 from knnlab.arrays.column_types import TERM_KINDS, ColumnTypes
 from knnlab.arrays.types import Floats, Ints, Matrix, Numbers
+from knnlab.preprocess.column_statistics import interpolate_rank
 
 
 class SparseColumns:
-    """The statistics of `column_statistics.AllRows`, with the zeros counted and never stored."""
+    """The `ColumnStatistics` of sparse `rows`, whose zeros are counted but never stored."""
 
-    def __init__(self, rows: Any) -> None:
-        self._rows, (self._count, self._width) = rows, rows.shape
-        self._stored = np.bincount(rows.indices, minlength=self._width)
-
-    @cached_property
-    def _sorted(self) -> Floats:
-        order = np.lexsort((self._rows.data, self._rows.indices))
-        return np.asarray(np.append(self._rows.data[order], 0))
-
-    def _in_place(self, place: int) -> Floats:
-        """Each column's value of that rank. Its zeros lie between its negatives and positives."""
-        negatives = np.bincount(self._rows.indices[self._rows.data < 0], minlength=self._width)
-        zeros, starts = self._count - self._stored, np.cumsum(self._stored) - self._stored
-        is_zero = (place >= negatives) & (place < negatives + zeros)
-        places = np.where(is_zero, -1, starts + place - zeros * (place >= negatives))
-        return np.asarray(self._sorted[places])
+    def __init__(self, rows: Matrix) -> None:
+        self._rows = rows
+        self._n_rows, self._n_columns = rows.shape
+        self._n_stored = np.bincount(rows.indices, minlength=self._n_columns)
+        self._n_zeros = self._n_rows - self._n_stored
 
     @cached_property
     def low(self) -> Floats:
+        """The minimum of each column."""
         return np.asarray(self._rows.min(axis=0).toarray().ravel())
 
     @cached_property
     def high(self) -> Floats:
+        """The maximum of each column."""
         return np.asarray(self._rows.max(axis=0).toarray().ravel())
 
     def mean(self) -> Floats:
-        return np.asarray(
-            np.bincount(self._rows.indices, self._rows.data, self._width) / self._count
-        )
+        """Return the mean of each column."""
+        return self._sum_by_column(self._rows.data) / self._n_rows
 
     def deviation(self) -> Floats:
-        span, column, mean = self.high - self.low, self._rows.indices, self.mean()
-        unit = np.where(span > 0, span, 1)
-        stored = np.bincount(
-            column, np.square((self._rows.data - mean[column]) / unit[column]), self._width
-        )
-        zeros = (self._count - self._stored) * np.square(mean / unit * (span > 0))
-        return np.asarray(np.sqrt((stored + zeros) / self._count) * span)
+        """Return the standard deviation of each column."""
+        mean = self.mean()
+        span = self.high - self.low
+        unit = np.where(span > 0, span, 1)  # In units of the range, no square overflows.
+        columns = self._rows.indices
+        stored_residuals = (self._rows.data - mean[columns]) / unit[columns]
+        zero_residuals = np.where(span > 0, -mean / unit, 0)
+        squares = self._sum_by_column(np.square(stored_residuals))
+        squares += self._n_zeros * np.square(zero_residuals)
+        return np.asarray(np.sqrt(squares / self._n_rows) * span)
 
     def quantiles(self, shares: list[float]) -> list[Floats]:
-        found = []
-        for place in np.multiply(shares, self._count - 1):
-            below, above = self._in_place(int(place)), self._in_place(int(np.ceil(place)))
-            found.append(below + (above - below) * (place % 1))
-        return found
+        """Return each column's quantile at each of these shares."""
+        ranks = np.multiply(shares, self._n_rows - 1)
+        return [interpolate_rank(self._take_rank, rank) for rank in ranks]
+
+    def _sum_by_column(self, values: Floats) -> Floats:
+        """Sum each column's share of `values`, which has an element for each stored entry."""
+        sums = np.bincount(self._rows.indices, values, minlength=self._n_columns)
+        return np.asarray(sums, dtype=np.float64)
+
+    @cached_property
+    def _sorted_values(self) -> Floats:
+        """The stored values, sorted within each column, end to end, and then a single 0."""
+        order = np.lexsort((self._rows.data, self._rows.indices))
+        return np.asarray(np.append(self._rows.data[order], 0))
+
+    def _take_rank(self, rank: Ints) -> Floats:
+        """Return each column's value of one rank. Its zeros lie between negatives and positives."""
+        n_negative = np.bincount(self._rows.indices[self._rows.data < 0], minlength=self._n_columns)
+        is_negative = rank < n_negative
+        is_zero = ~is_negative & (rank < n_negative + self._n_zeros)
+        column_starts = np.cumsum(self._n_stored) - self._n_stored
+        positions = column_starts + np.where(is_negative, rank, rank - self._n_zeros)
+        return np.asarray(self._sorted_values[np.where(is_zero, -1, positions)])
 
 
 def encode_uncentred(rows: Matrix, types: ColumnTypes, scale: Floats, one_hot: float) -> Matrix:

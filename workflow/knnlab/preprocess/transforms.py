@@ -1,10 +1,13 @@
-"""Learnt distances. Each takes a `Training` and the most axes that are wanted, and gives a `Map`.
+"""The transforms that `methods.transforms` lists, each of which learns a distance.
 
-`config/dimensions.py` says how many axes each can have. Slow imports wait until they are needed.
+Each `fit_` function takes the training rows and the most axes that are wanted, or None for all, and
+returns a linear map. The map may have more axes, of which `learn_map` keeps the first. Libraries
+that are slow to import wait until they are needed.
 """
 
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,154 +16,15 @@ from knnlab.arrays.types import Floats, Ints, Matrix, is_sparse
 from knnlab.limits import MOST_RAMPS, WIDE_TABLE_COLUMNS
 from knnlab.methods.candidates import Dimensions
 from knnlab.methods.transforms import TRANSFORMS
-from knnlab.preprocess.linear_map import LinearMap, TrainingSet, spread_out, variances
-from knnlab.preprocess.sampling import sample_by_class
+from knnlab.preprocess.linear_map import LinearMap, TrainingSet, compute_variances
+from knnlab.preprocess.principal_axes import find_principal_axes, fix_signs, uses_randomized_svd
+from knnlab.preprocess.sampling import sample_by_class, take_evenly
 from knnlab.preprocess.zeros import find_used_columns, take_columns
 
-_NOISE = 1e-12  # An axis with less than this share of the largest variance is rounding.
-_MOST_EXACT = 2_500  # With more rows and columns than this, principal axes are found at random.
-_LOGISTIC_ROWS = 20_000
-
-
-def _uses_randomized_svd(rows: Matrix, n_axes: Dimensions) -> bool:
-    """Return whether that many principal axes are approximated, since all would take too long."""
-    if not isinstance(n_axes, int):
-        return False
-    return bool(
-        min(rows.shape) > (3 * n_axes if is_sparse(rows) else max(_MOST_EXACT, 10 * n_axes))
-    )
-
-
-def _principal_axes(centred: Matrix, most: int | None) -> Floats:
-    """(columns, axes), by falling variance. Each axis's largest entry is positive."""
-    rows, columns = centred.shape
-    if _uses_randomized_svd(centred, most):
-        from sklearn.utils.extmath import randomized_svd
-
-        _, lengths, found = randomized_svd(centred, most, random_state=0)
-        spreads, axes = np.square(lengths), found.T
-    else:
-        if is_sparse(centred):
-            from knnlab.arrays.sparse import densify
-
-            centred = densify(centred, "Give model.dimensions as a number, such as 100.")
-        spreads, axes = np.linalg.eigh(
-            centred.T @ centred if columns <= rows else centred @ centred.T
-        )
-        spreads, axes = spreads[::-1][:most], axes[:, ::-1][:, :most]
-        axes = axes if columns <= rows else centred.T @ axes
-    axes = axes[:, : max(1, int((spreads > _NOISE * spreads[0]).sum()))]
-    signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
-    lengths = np.linalg.norm(axes, axis=0)
-    return np.asarray(axes * signs / np.where(lengths > 0, lengths, 1))
-
-
-def _in_order(own: LinearMap, rows: Floats) -> LinearMap:
-    """Turned so that the axes fall in variance, which changes no Euclidean distance."""
-    spreads, turn = np.linalg.eigh(
-        np.atleast_2d(np.cov(own.quickly(spread_out(rows)).T, bias=True))
-    )
-    matrix = own.then(turn[:, np.argsort(-spreads, kind="stable")]).matrix
-    signs = np.sign(matrix[np.abs(matrix).argmax(axis=0), np.arange(matrix.shape[1])])
-    return replace(own, matrix=matrix * signs)
-
-
-def _by_anova(rows: Matrix, labels: Ints) -> Ints:
-    """The columns by falling F. One that is constant comes last."""
-    from scipy.sparse import csr_array
-
-    sizes, count = np.bincount(labels), len(labels)
-    rows = rows if is_sparse(rows) else rows - rows[0]  # A constant column is then exactly 0.
-    sums = csr_array((np.ones(count), (labels, np.arange(count)))) @ rows
-    between = (1 / np.maximum(sizes, 1)) @ sums**2 / count - np.square(rows.mean(axis=0))
-    varies = (total := variances(rows)) > 0
-    shares = np.divide(between, total, out=np.full(len(total), -1.0), where=varies)
-    return np.argsort(-shares.round(12), kind="stable")
-
-
-def _narrowed(training: TrainingSet) -> LinearMap:
-    """The columns, or of a wide table the first principal components."""
-    return (
-        fit_pca(training, WIDE_TABLE_COLUMNS)
-        if training.rows.shape[1] > WIDE_TABLE_COLUMNS
-        else LinearMap.from_columns(training.rows)
-    )
-
-
-def fit_identity(training: TrainingSet, most: int | None) -> LinearMap:
-    return LinearMap.from_columns(training.rows)
-
-
-def fit_pca(training: TrainingSet, most: int | None) -> LinearMap:
-    start = LinearMap.from_columns(training.rows)
-    return start.then(_principal_axes(start.terms(training.rows), most))
-
-
-def fit_top_features(training: TrainingSet, most: int | None) -> LinearMap:
-    return LinearMap.from_columns(training.rows, _by_anova(training.rows, training.labels)[:most])
-
-
-def fit_lda(training: TrainingSet, most: int | None) -> LinearMap:
-    from sklearn.covariance import ledoit_wolf
-
-    start, labels = _narrowed(training), factorize(training.labels)[1]
-    rows, sizes = start.quickly(training.rows), np.bincount(labels)
-    means = np.column_stack([np.bincount(labels, column) for column in rows.T]) / sizes[:, None]
-    spreads, axes = np.linalg.eigh(ledoit_wolf(rows - means[labels], assume_centered=True)[0])
-    whiten = axes / np.sqrt(np.maximum(spreads, 1e-9 * rows.var(axis=0).sum()))
-    between = (means - rows.mean(axis=0)) @ whiten * np.sqrt(sizes)[:, None]
-    return start.then(whiten @ _principal_axes(between, len(sizes) - 1))
-
-
-def fit_logistic(training: TrainingSet, most: int | None) -> LinearMap:
-    from sklearn.linear_model import LogisticRegression
-
-    rows, labels = training.rows, factorize(training.labels)[1]
-    some = np.sort(np.concatenate(sample_by_class(labels, _LOGISTIC_ROWS)))
-    start = LinearMap.from_columns(rows)
-    coefficients = LogisticRegression().fit(rows[some][:, start.columns], labels[some]).coef_
-    return _in_order(start.then(coefficients.T), rows)
-
-
-def fit_nca_diagonal(training: TrainingSet, most: int | None) -> LinearMap:
-    from knnlab.preprocess.nca import fit_weights
-
-    is_wide = training.rows.shape[1] > WIDE_TABLE_COLUMNS
-    start = (
-        fit_top_features(training, WIDE_TABLE_COLUMNS)
-        if is_wide
-        else LinearMap.from_columns(training.rows)
-    )
-    found = replace(start, weights=fit_weights(training, start))
-    return found.only(np.argsort(-variances(found.terms(spread_out(training.rows))), kind="stable"))
-
-
-def _refined(training: TrainingSet, start: LinearMap) -> LinearMap:
-    from knnlab.preprocess.nca import full
-
-    return _in_order(start.then(full(training, start)), training.rows)
-
-
-def fit_nca(training: TrainingSet, most: int | None) -> LinearMap:
-    return _refined(training, _narrowed(training))
-
-
-def fit_nca_piecewise(training: TrainingSet, most: int | None) -> LinearMap:
-    rows, terms = training.rows, list[tuple[int, float, float, float]]()
-    is_wide = rows.shape[1] + 3 * training.numbers > MOST_RAMPS
-    for column in _by_anova(rows, training.labels).tolist() if is_wide else range(rows.shape[1]):
-        own = [(column, -np.inf, np.inf, 1.0)]
-        if column < training.numbers:
-            cuts = np.unique(np.quantile(rows[:, column], [0, 0.25, 0.5, 0.75, 1]))
-            own = [(column, a, b, 1 / (b - a)) for a, b in pairwise(cuts)]
-        if len(terms) + len(own) > MOST_RAMPS:
-            break
-        terms += own
-    columns, low, high, weights = map(np.array, zip(*terms, strict=True))
-    centre = np.clip(spread_out(rows)[:, columns], low, high).mean(axis=0)
-    return _refined(
-        training, LinearMap(columns, low, high, centre, weights, np.empty((len(terms), 0)))
-    )
+_MOST_LOGISTIC_ROWS = 20_000
+_LEAST_WITHIN_CLASS_VARIANCE = 1e-9  # As a share of the total, so that LDA never divides by 0.
+_QUARTILES = [0, 0.25, 0.5, 0.75, 1]
+_DIGITS = 12  # Shares of variance that differ beyond these are equal in exact arithmetic.
 
 
 def learn_map(
@@ -171,35 +35,198 @@ def learn_map(
     Those axes are the same whichever other dimensions are listed. Columns that are zero in all
     the training rows take no part.
     """
-    used = find_used_columns(training.rows)
-    rows = take_columns(training.rows, used)
-    training = replace(training, rows=rows, numbers=int((used < training.numbers).sum()))
-    is_constant = not variances(rows).any() if is_sparse(rows) else (rows == rows[0]).all()
-    has_one_class = (training.labels == training.labels[0]).all()
-    if is_constant or (has_one_class and name != "pca"):
+    used_columns = find_used_columns(training.rows)
+    rows = take_columns(training.rows, used_columns)
+    n_numeric = int((used_columns < training.n_numeric).sum())
+    training = replace(training, rows=rows, n_numeric=n_numeric)
+    if _has_nothing_to_learn(name, training):
         name = "none"
 
-    # The randomized SVD's first axes depend on how many it is asked for, so such a number has a
-    # fit of its own. All other dimensions take the first axes of one shared fit.
-    apart = [size for size in dimensions if name == "pca" and _uses_randomized_svd(rows, size)]
-    shared = [size for size in dimensions if size not in apart]
-    fits, axes_of = list[LinearMap](), dict[Dimensions, slice]()
-    for sizes in filter(None, [shared, *([size] for size in apart)]):
+    maps = []
+    axes_of_size: dict[Dimensions, slice] = {}
+    first_axis = 0
+    for sizes in _group_by_fit(name, rows, dimensions):
         whole_numbers = [size for size in sizes if isinstance(size, int)]
-        fit = TRANSFORMS[name].fit(training, max(whole_numbers) if whole_numbers == sizes else None)
-        counts = {size: _count_axes(fit, rows, size) for size in sizes}
-        start = sum(earlier.n_axes for earlier in fits)
-        axes_of |= {size: slice(start, start + count) for size, count in counts.items()}
-        fits.append(fit.take_axes(slice(max(counts.values()))))
+        most_axes = max(whole_numbers) if whole_numbers == sizes else None
+        linear_map = TRANSFORMS[name].fit(training, most_axes)
+        counts = [_count_axes(linear_map, rows, size) for size in sizes]
+        for size, n_axes in zip(sizes, counts, strict=True):
+            axes_of_size[size] = slice(first_axis, first_axis + n_axes)
+        maps.append(linear_map.take_axes(slice(max(counts))))
+        first_axis += max(counts)
 
-    matrix = np.hstack([fit.matrix for fit in fits])
-    joined = replace(fits[0], columns=used[fits[0].columns], matrix=matrix)
-    return joined, [axes_of[size] for size in dimensions]
+    matrix = np.hstack([linear_map.matrix for linear_map in maps])
+    joined = replace(maps[0], columns=used_columns[maps[0].columns], matrix=matrix)
+    return joined, [axes_of_size[size] for size in dimensions]
 
 
-def _count_axes(fit: LinearMap, rows: Matrix, size: Dimensions) -> int:
+def _has_nothing_to_learn(name: str, training: TrainingSet) -> bool:
+    """Return whether all rows are equal, or are of one class while the transform needs two."""
+    rows = training.rows
+    is_constant = not compute_variances(rows).any() if is_sparse(rows) else (rows == rows[0]).all()
+    has_one_class = (training.labels == training.labels[0]).all()
+    return bool(is_constant or (has_one_class and name != "pca"))
+
+
+def _group_by_fit(name: str, rows: Matrix, dimensions: list[Dimensions]) -> list[list[Dimensions]]:
+    """Group the dimensions that can take the first axes of one shared fit.
+
+    The randomized SVD's first axes depend on how many it is asked for, so it shares no fit.
+    """
+    separate = [size for size in dimensions if name == "pca" and uses_randomized_svd(rows, size)]
+    shared = [size for size in dimensions if size not in separate]
+    groups = [[size] for size in separate]
+    return [shared, *groups] if shared else groups
+
+
+def _count_axes(linear_map: LinearMap, rows: Matrix, size: Dimensions) -> int:
     """Return how many of a map's axes are meant by a number, a share of the variance, or None."""
     if isinstance(size, float):
-        explained = np.cumsum(fit.quickly(rows).var(axis=0))
+        explained = np.cumsum(linear_map.apply_quickly(rows).var(axis=0))
         size = int(np.searchsorted(explained, size * explained[-1], "right")) + 1
-    return min(fit.n_axes, size or fit.n_axes)
+    return min(linear_map.n_axes, size or linear_map.n_axes)
+
+
+def fit_identity(training: TrainingSet, most_axes: int | None) -> LinearMap:
+    """Keep every column, which changes no distance."""
+    return LinearMap.from_columns(training.rows)
+
+
+def fit_pca(training: TrainingSet, most_axes: int | None) -> LinearMap:
+    """Project onto the principal components. Sparse rows are not centred first."""
+    centring = LinearMap.from_columns(training.rows)
+    return centring.compose(find_principal_axes(centring.compute_terms(training.rows), most_axes))
+
+
+def fit_top_features(training: TrainingSet, most_axes: int | None) -> LinearMap:
+    """Keep the columns with the highest ANOVA F."""
+    columns = _rank_by_anova(training.rows, training.labels)[:most_axes]
+    return LinearMap.from_columns(training.rows, columns)
+
+
+def fit_lda(training: TrainingSet, most_axes: int | None) -> LinearMap:
+    """Project onto the linear discriminants, with the within-class covariance shrunk."""
+    from sklearn.covariance import ledoit_wolf
+
+    initial = _reduce_if_wide(training)
+    rows = initial.apply_quickly(training.rows)
+    _, labels = factorize(training.labels)
+    class_sizes = np.bincount(labels)
+    class_sums = np.column_stack([np.bincount(labels, column) for column in rows.T])
+    class_means = class_sums / class_sizes[:, None]
+
+    covariance, _ = ledoit_wolf(rows - class_means[labels], assume_centered=True)
+    variances, axes = np.linalg.eigh(covariance)
+    least_variance = _LEAST_WITHIN_CLASS_VARIANCE * rows.var(axis=0).sum()
+    whitening = axes / np.sqrt(np.maximum(variances, least_variance))
+    # Once the classes are round, the discriminants are the principal axes of their means.
+    whitened_means = (class_means - rows.mean(axis=0)) @ whitening
+    weighted_means = whitened_means * np.sqrt(class_sizes)[:, None]
+    return initial.compose(whitening @ find_principal_axes(weighted_means, len(class_sizes) - 1))
+
+
+def fit_logistic(training: TrainingSet, most_axes: int | None) -> LinearMap:
+    """Project onto the coefficients of a logistic regression."""
+    from sklearn.linear_model import LogisticRegression
+
+    rows = training.rows
+    _, labels = factorize(training.labels)
+    sample = np.sort(np.concatenate(sample_by_class(labels, _MOST_LOGISTIC_ROWS)))
+    centring = LinearMap.from_columns(rows)
+    regression = LogisticRegression().fit(rows[sample][:, centring.columns], labels[sample])
+    return _rotate_to_principal_axes(centring.compose(regression.coef_.T), rows)
+
+
+def fit_nca_diagonal(training: TrainingSet, most_axes: int | None) -> LinearMap:
+    """Weight each column by NCA. Of a wide table, only the top features are kept."""
+    from knnlab.preprocess.nca import fit_weights
+
+    if training.rows.shape[1] > WIDE_TABLE_COLUMNS:
+        initial = fit_top_features(training, WIDE_TABLE_COLUMNS)
+    else:
+        initial = LinearMap.from_columns(training.rows)
+    weighted = replace(initial, weights=fit_weights(training, initial))
+    variances = compute_variances(weighted.compute_terms(take_evenly(training.rows)))
+    return weighted.take_terms(np.argsort(-variances, kind="stable"))
+
+
+def fit_nca(training: TrainingSet, most_axes: int | None) -> LinearMap:
+    """Learn a full matrix by neighbourhood components analysis."""
+    return _refine_by_nca(training, _reduce_if_wide(training))
+
+
+class _Term(NamedTuple):
+    """One term of a `LinearMap`, before its centre is known."""
+
+    column: int
+    low: float
+    high: float
+    weight: float
+
+
+def fit_nca_piecewise(training: TrainingSet, most_axes: int | None) -> LinearMap:
+    """Cut each number into ramps between its quartiles, and learn a matrix of those by NCA.
+
+    If that would give too many terms, the columns with the highest ANOVA F are taken.
+    """
+    rows = training.rows
+    has_too_many = rows.shape[1] + 3 * training.n_numeric > MOST_RAMPS
+    order = _rank_by_anova(rows, training.labels) if has_too_many else np.arange(rows.shape[1])
+    terms: list[_Term] = []
+    for column in order.tolist():
+        of_column = _make_ramps(training, column)
+        if len(terms) + len(of_column) > MOST_RAMPS:
+            break
+        terms += of_column
+    columns, low, high, weights = map(np.array, zip(*terms, strict=True))
+    centre = np.clip(take_evenly(rows)[:, columns], low, high).mean(axis=0)
+    ramps = LinearMap(columns, low, high, centre, weights, matrix=np.empty((len(terms), 0)))
+    return _refine_by_nca(training, ramps)
+
+
+def _make_ramps(training: TrainingSet, column: int) -> list[_Term]:
+    """Return terms that each rise by 1 from one quartile to the next. A category stays whole."""
+    if column >= training.n_numeric:
+        return [_Term(column, -np.inf, np.inf, weight=1.0)]
+    quartiles = np.unique(np.quantile(training.rows[:, column], _QUARTILES))
+    return [_Term(column, low, high, weight=1 / (high - low)) for low, high in pairwise(quartiles)]
+
+
+def _refine_by_nca(training: TrainingSet, initial: LinearMap) -> LinearMap:
+    from knnlab.preprocess.nca import fit_matrix
+
+    return _rotate_to_principal_axes(initial.compose(fit_matrix(training, initial)), training.rows)
+
+
+def _reduce_if_wide(training: TrainingSet) -> LinearMap:
+    """Return the map onto all the columns, or for a wide table its first principal components."""
+    if training.rows.shape[1] > WIDE_TABLE_COLUMNS:
+        return fit_pca(training, WIDE_TABLE_COLUMNS)
+    return LinearMap.from_columns(training.rows)
+
+
+def _rotate_to_principal_axes(linear_map: LinearMap, rows: Floats) -> LinearMap:
+    """Rotate a map so that its axes fall in variance, which changes no Euclidean distance."""
+    points = linear_map.apply_quickly(take_evenly(rows))
+    variances, rotation = np.linalg.eigh(np.atleast_2d(np.cov(points.T, bias=True)))
+    rotated = linear_map.compose(rotation[:, np.argsort(-variances, kind="stable")])
+    return replace(rotated, matrix=fix_signs(rotated.matrix))
+
+
+def _rank_by_anova(rows: Matrix, labels: Ints) -> Ints:
+    """Return the columns by falling ANOVA F, with the constant ones last.
+
+    F rises with the share of a column's variance that lies between the classes, which is used here.
+    """
+    from scipy.sparse import csr_array
+
+    n_rows = len(labels)
+    if not is_sparse(rows):
+        rows = rows - rows[0]  # A constant column is then exactly 0.
+    membership = csr_array((np.ones(n_rows), (labels, np.arange(n_rows))))  # (classes, rows)
+    class_sums = membership @ rows
+    inverse_sizes = 1 / np.maximum(np.bincount(labels), 1)
+    between_classes = inverse_sizes @ class_sums**2 / n_rows - np.square(rows.mean(axis=0))
+    total = compute_variances(rows)
+    shares = np.divide(between_classes, total, out=np.full(len(total), -1.0), where=total > 0)
+    return np.argsort(-shares.round(_DIGITS), kind="stable")

@@ -1,7 +1,7 @@
-"""Where the training rows are zero.
+"""Finding the columns that the training rows use, which are those that are not all zero.
 
 The columns are laid out before any split. So a category, a term or a LIBSVM index that occurs only
-in held-out rows leaves the training rows a column of zeros, which must not affect what is learnt.
+in test rows leaves the training rows a column of zeros, which must not affect what is learnt.
 """
 
 import numpy as np
@@ -39,7 +39,7 @@ def take_columns(rows: Matrix, columns: Ints) -> Matrix:
 
 
 def measure_column_use(features: Matrix, types: ColumnTypes, is_training: Bools) -> ColumnUse:
-    """Count the columns that the training rows use."""
+    """Count the columns that the training rows use, and say whether they are mostly zero."""
     train = np.flatnonzero(is_training)
     step = len(train) if is_sparse(features) else max(1, _CELLS_AT_ONCE // len(types))
     n_nonzero = np.zeros(len(types), dtype=np.int64)
@@ -50,14 +50,14 @@ def measure_column_use(features: Matrix, types: ColumnTypes, is_training: Bools)
         if rows.dtype == np.float64:
             has_huge_values |= bool((abs(rows) > _LARGEST_UNSCALED).sum())
 
-    numeric = types.is_numeric & (n_nonzero > 0)
-    n_numeric = int(numeric.sum())
+    is_used_number = types.is_numeric & (n_nonzero > 0)
+    n_numeric = int(is_used_number.sum())
     n_terms = np.count_nonzero(n_nonzero) if types.is_text else 0
     n_categories = sum(
         len(np.unique(to_dense(features[:, [column]])[train]))
         for column in np.flatnonzero(types.is_categorical)
     )
-    is_over_half_zero = 2 * int(n_nonzero[numeric].sum()) < n_numeric * len(train)
+    is_over_half_zero = 2 * int(n_nonzero[is_used_number].sum()) < n_numeric * len(train)
     return ColumnUse(
         n_numeric,
         n_columns=max(1, int(n_numeric + n_terms + n_categories)),
