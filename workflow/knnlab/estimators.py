@@ -109,8 +109,8 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Exact k-nearest neighbours, which scales inside each fold and tunes itself.
 
     The parameters from `k` to `transform_metric` are the config's `model` keys, and None stands for
-    a key's default. Each takes one value or a list. Cross-validation selects among all combinations,
-    with one search in each fold for all the values of k and all the voting rules.
+    a key's default. Each takes one value or a list. Cross-validation selects among all the
+    combinations, with one search in each fold for all the values of k and all the voting rules.
 
     Parameters
     ----------
@@ -262,11 +262,14 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _make_config(self) -> Config:
         """Return the parameters as a config, which checks them."""
         seed = self.random_state
-        if seed is None or isinstance(seed, np.random.RandomState):
-            seed = int((seed or np.random).randint(2**31))
+        if seed is None:
+            seed = int(np.random.randint(2**31))
+        elif isinstance(seed, np.random.RandomState):
+            seed = int(seed.randint(2**31))
         parameters = self.get_params()
-        score = str(self.scoring) if self.scoring else None
-        score = _SCORE_OF_SKLEARN_NAME.get(score or "", score)
+        score = None
+        if self.scoring:
+            score = _SCORE_OF_SKLEARN_NAME.get(str(self.scoring), str(self.scoring))
         select = {key: parameters[key] for key in ("rule", "blend", "cutoff", "costs")}
         positive = None if self.positive is None else _format_label(plain(self.positive))
         cv = {"seed": seed} if self._has_splitter() else {"folds": self.cv, "seed": seed}
@@ -320,9 +323,9 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         n_units = len(data) if data.groups is None else len(np.unique(data.groups))
         if n_units < 2 or folds == "none":
             return None
-        settings = FoldSettings(
-            folds if folds == "loo" else min(folds, n_units), seed=config.cv.seed
-        )
+        if isinstance(folds, int):
+            folds = min(folds, n_units)
+        settings = FoldSettings(folds, seed=config.cv.seed)
         all_rows = Splits.train_on_all(len(data))
         return make_cv_splits(all_rows, data.y, data.target.get_strata, data.groups, settings)
 
@@ -368,7 +371,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         params = [candidate.to_keys() for candidate in result.candidates]
         self.cv_results_ = {
             "params": params,
-            **{f"param_{key}": np.array([each[key] for each in params]) for key in MODEL_KEYS},
+            **{f"param_{key}": np.array([keys[key] for keys in params]) for key in MODEL_KEYS},
             "mean_test_score": mean_scores,
             "se_test_score": result.scores.se,
             "rank_test_score": rankdata(-merit, "min").astype(np.int32),
@@ -499,9 +502,11 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if n_neighbors is None:
             n_neighbors = fitted.selected.first.k
         n_dropped = 1 if X is None else 0
-        most = len(fitted.members[0].kept) - n_dropped
-        if not isinstance(n_neighbors, Integral) or not 1 <= n_neighbors <= most:
-            raise KnnlabError(f"n_neighbors is {n_neighbors!r}, but must be from 1 to {most}.")
+        n_available = len(fitted.members[0].kept) - n_dropped
+        if not isinstance(n_neighbors, Integral) or not 1 <= n_neighbors <= n_available:
+            raise KnnlabError(
+                f"n_neighbors is {n_neighbors!r}, but must be from 1 to {n_available}."
+            )
         backend = workload.choose_backend_for_queries(fitted, queries, self._count_threads())
         neighbours = fitted.find_neighbours(queries, int(n_neighbors) + n_dropped, backend)
         distances = neighbours.distances

@@ -156,8 +156,8 @@ class SavedModel:
     def widen_for(self, rows: Matrix) -> "SavedModel":
         """Return a model that can search for `rows`, which may have more columns than it has.
 
-        The further columns are LIBSVM indices that no training row uses (see `features.indices`), so
-        the training rows get a column of zeros for each.
+        The further columns are LIBSVM indices that no training row uses (see `features.indices`),
+        so the training rows get a column of zeros for each.
         """
         n_rows, n_features = self.fitted.rows.shape
         n_added = rows.shape[1] - n_features

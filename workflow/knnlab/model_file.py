@@ -23,8 +23,8 @@ from knnlab.targets.classes import ClassTarget
 from knnlab.text.phrases import format_list
 
 MODEL_FILE = "model.npz"
-# What a model may use beyond format 1, and how to tell whether it does. A reader that met an unknown
-# part and went on would predict wrongly, so each addition gets a name here.
+# What a model may use beyond format 1, and how to tell whether it does. A reader that met an
+# unknown part and went on would predict wrongly, so each addition gets a name here.
 PARTS: dict[str, Callable[[SavedModel], object]] = {
     "decimal_marks": lambda model: model.schema.decimal_marks,
     "one_hot_label": lambda model: model.schema.one_hot,
@@ -33,7 +33,9 @@ PARTS: dict[str, Callable[[SavedModel], object]] = {
     "unused_indices": lambda model: model.schema.index_range is not None,
     "text": lambda model: model.schema.cuts,
     "picture": lambda model: model.schema.picture,
-    "transform": lambda model: any(each.preprocessor.linear_map for each in model.fitted.members),
+    "transform": lambda model: any(
+        member.preprocessor.linear_map for member in model.fitted.members
+    ),
     "blend": lambda model: len(model.fitted.members) > 1,
     "cutoff": lambda model: model.cutoff is not None,
 }
@@ -45,7 +47,7 @@ def load_model(path: str | os.PathLike[str]) -> SavedModel:
     Parameters
     ----------
     path : str or path
-        A `model.npz`, as a run or `KNNClassifier.save` writes it, or the results folder that has one.
+        A `model.npz`, as a run or `KNNClassifier.save` writes it, or a results folder with one.
 
     Returns
     -------
@@ -126,9 +128,8 @@ def _build_model(arrays: Mapping[str, Any], source: object) -> SavedModel:
             "knnlab to open it."
         )
     schema = Schema.from_json(about["schema"])
-    choice = about.get(
-        "choice", {"picks": [about["settings"]], "cutoff": None}
-    )  # Format 1 has none.
+    # Format 1 has no `choice`, since its model is always one candidate without a cut-off.
+    choice = about.get("choice", {"picks": [about["settings"]], "cutoff": None})
     selected = SelectedModel(list(map(Candidate.from_keys, choice["picks"])), choice["cutoff"])
     members = [
         _read_member(arrays, _get_suffix(number), candidate, schema)

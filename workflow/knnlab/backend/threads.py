@@ -18,7 +18,7 @@ def count_cores() -> int:
 
 
 def run_on_threads(items: Sequence[T], function: Callable[[T], None], threads: int) -> None:
-    """Call `function` on each item. To repay the threads, a call should take about a millisecond."""
+    """Call `function` on each item. Threads pay only if a call takes about a millisecond."""
     if threads == 1 or len(items) < _FEWEST_ITEMS_TO_SHARE:
         for item in items:
             function(item)

@@ -5,7 +5,7 @@ from knnlab.model_selection.splits import Splits
 
 
 def count_rows_without_terms(splits: Splits, scalers: list[SplitScalers]) -> int:
-    """Count the rows that have no known term in some split, given the scalers that each selected."""
+    """Count the rows with no known term in some split, given each split's selected scalers."""
     rows: set[int] = set()
     for split, selected in zip(splits, scalers, strict=True):
         term_weights = selected.get_scaler(split).scale  # These are 0 for the unknown terms.

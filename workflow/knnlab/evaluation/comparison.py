@@ -19,7 +19,7 @@ from knnlab.records.testing import ComparisonRow
 
 @dataclass(frozen=True)
 class TestResults:
-    """One experiment's `predictions`, with rows numbered as in their file, and all that testing needs.
+    """One experiment's `predictions`, with rows numbered as in their file, ready for testing.
 
     `class_keys` are equal for labels that two files merely spell differently, such as 1 and 1.0.
     """
@@ -41,7 +41,7 @@ class TestResults:
 def compare_experiments(
     experiments: Iterable[tuple[ComparisonRow, TestResults | None]], score: str
 ) -> list[ComparisonRow]:
-    """Complete each experiment's row with its score, and its test against the latest base before it.
+    """Add to each experiment's row its score, and its test against the latest base before it.
 
     An experiment without test results keeps its row as it is. Holm's correction runs over the
     variants, and separately over the rivals.

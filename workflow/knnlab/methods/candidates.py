@@ -1,7 +1,7 @@
 """The `model` keys, and the candidates that cross-validation chooses among.
 
-To add a key, give `DistanceSpec` or `VoteSpec` a field, and `KNNClassifier` a parameter. The config,
-the grid, the cache keys, the results and the saved model all follow from the field.
+To add a key, give `DistanceSpec` or `VoteSpec` a field, and `KNNClassifier` a parameter. The
+config, the grid, the cache keys, the results and the saved model all follow from the field.
 """
 
 from collections.abc import Iterable
@@ -140,7 +140,8 @@ class CandidateGrid:
         """Return the distinct values that the candidates have for a `model` key."""
         if key == "k":
             return self.ks
-        specs = self.distances if key in DISTANCE_KEYS else [v for same in self.votes for v in same]
+        all_votes = [vote for votes_of_weighting in self.votes for vote in votes_of_weighting]
+        specs = self.distances if key in DISTANCE_KEYS else all_votes
         return list(dict.fromkeys(getattr(spec, key) for spec in specs))
 
     def count_neighbours_needed(self) -> int:
@@ -180,4 +181,5 @@ class SelectedModel:
 
 def list_dimensions(distances: list[DistanceSpec], transform: str) -> list[Dimensions]:
     """Return the values of `model.dimensions` that one transform has among these distances."""
-    return list(dict.fromkeys(each.dimensions for each in distances if each.transform == transform))
+    values = [distance.dimensions for distance in distances if distance.transform == transform]
+    return list(dict.fromkeys(values))

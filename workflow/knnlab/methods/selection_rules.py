@@ -10,7 +10,7 @@ from knnlab.methods.deferred import defer
 class SelectionRule:
     """A rule for choosing a candidate.
 
-    `choose` takes the candidates, their mean scores and the standard errors, and returns a position.
+    `choose` takes the candidates, their mean scores and standard errors, and returns a position.
     A higher mean is better, and a candidate whose mean is NaN cannot be chosen. The description
     completes "that with the ... accuracy", with {} standing for "highest" or "lowest".
     """

@@ -47,7 +47,7 @@ class CVScores:
         self.best_rate[index] = scores.best_rate
 
     def average(self) -> "CVScores":
-        """Average over the first axis. If a constraint is missed, report the lowest rate reached."""
+        """Average over the first axis. Of a missed constraint, report the lowest rate reached."""
         return CVScores(
             self.mean.mean(axis=0), self.se.mean(axis=0), np.fmin.reduce(self.best_rate)
         )
@@ -64,7 +64,9 @@ def predict_repeat(
     """Yield one CV repeat's out-of-fold predictions for each of the increasing `ks`."""
     of_repeat, training = neighbours.take_repeat(repeat)
     y_true = training.y[repeat.test_rows]
-    bytes_per_row = 3 + (8 * training.totals.shape[1] if with_probabilities else 0)
+    bytes_per_row = 3  # For the predicted class, and whether the vote was tied.
+    if with_probabilities:
+        bytes_per_row += 8 * training.totals.shape[1]
     step = max(1, _MOST_BYTES_OF_PREDICTIONS // (len(y_true) * bytes_per_row))
     for start in range(0, len(ks), step):
         yield from neighbours.target.predict_for_each_k(
@@ -89,7 +91,7 @@ def score_repeat(
     names: list[str],
     selection: SelectionSettings,
 ) -> CVScores:
-    """Give one CV repeat's predictions each named score, tuning a cut-off on them if one is needed."""
+    """Score one CV repeat's predictions, tuning a cut-off on them if one is needed."""
     scores = CVScores.make_empty(len(names))
     if selection.cutoff and selection.scores_at_cutoff:
         cutoff = target.tune_cutoff(predictions, selection.cutoff, selection.options)

@@ -76,11 +76,9 @@ class FittedModel:
         points = member.preprocessor.transform(queries, backend.threads)
         depth = min(depth, len(member.kept))
         neighbours = self._get_index(member_number, backend.threads).search(points, depth, backend)
-        return (
-            neighbours
-            if len(member.kept) == len(self.y)
-            else neighbours.reindex(member.kept, depth)
-        )
+        if len(member.kept) == len(self.y):
+            return neighbours
+        return neighbours.reindex(member.kept, depth)
 
     def explain(self, queries: Matrix, backend: Backend) -> Iterator[list[VoteShare]]:
         """Yield each query's neighbours with their shares of the vote. Every tied row is listed."""
@@ -145,15 +143,15 @@ def assemble_model(
     Return it with the numbers of its rows, which are those that some member's editing kept.
     """
     fitted = {member: get_preprocessing(member.distance) for member in selected.weights}
-    kept = {member: each.get_training_rows(split) for member, each in fitted.items()}
+    kept = {member: fitted[member].get_training_rows(split) for member in fitted}
     is_used = np.zeros(len(data), dtype=bool)
     for rows in kept.values():
         is_used[rows] = True
     used = np.flatnonzero(is_used)
     position_of_row = np.cumsum(is_used) - 1
     members = [
-        FittedMember(member, each.get_preprocessor(split), position_of_row[kept[member]])
-        for member, each in fitted.items()
+        FittedMember(member, preprocessing.get_preprocessor(split), position_of_row[kept[member]])
+        for member, preprocessing in fitted.items()
     ]
     y = split.get_labels(data.y)[used]
     return FittedModel(data.take_features(used), y, data.target, selected, members, positive), used

@@ -19,7 +19,10 @@ _GroupContent = list[tuple[int, int]]
 
 
 def round_share(n_rows: int, share: float) -> int:
-    """Return a share of some rows. It counts as written, 0.35 and not its float; halves round up."""
+    """Return a share of some rows, with halves rounded up.
+
+    The share counts as the decimal that was written, such as 0.35, and not as the nearest float.
+    """
     return math.floor(n_rows * Fraction(repr(share)) + Fraction(1, 2))
 
 
@@ -70,7 +73,7 @@ def leave_one_out(n_rows: int, groups: Ints | None) -> Ints:
 
 
 def _list_members(strata: Ints) -> list[Ints]:
-    """Return the rows of each stratum, in order of first appearance, so that names do not matter."""
+    """Return each stratum's rows, in order of first appearance, so that names do not matter."""
     _, codes = factorize(strata)
     return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
 

@@ -80,7 +80,7 @@ def measure_kept_share(
 def select_without_cv(
     candidates: list[Candidate], scores: CVScores, selection: SelectionSettings
 ) -> Selection:
-    """Select the only candidate for every split, unless `scores` (splits, candidates) rule it out."""
+    """Give every split the only candidate, unless `scores` (splits, candidates) rule it out."""
     model = select_without_predictions(candidates, scores.average(), selection)
     return Selection(model, [model] * len(scores.mean), cv_scores=None, dropped=[])
 
@@ -112,7 +112,7 @@ def select_nested(
     of_splits = validated[:n_splits]
     final = validated[-1]
 
-    predictions_of_repeats = [each for split in of_splits for each in split.predictions]
+    predictions_of_repeats = [of_repeat for split in of_splits for of_repeat in split.predictions]
     fold_scores = [
         target.score_folds(predictions, repeat.fold_of_row, selection.by, selection.options)
         for repeat, predictions in zip(cv_splits.repeats, predictions_of_repeats, strict=True)

@@ -42,7 +42,7 @@ class KeptRows:
 
 @dataclass(frozen=True)
 class TrainingTotals:
-    """For each split, the number of rows that can be neighbours, and the sum of their encoded labels.
+    """Each split's number of rows that can be neighbours, and the sum of their encoded labels.
 
     `totals` is (splits, columns), as `Target.encode` has them.
     """
@@ -100,7 +100,7 @@ class FittedPreprocessing:
 def sum_training_labels(
     encode: Callable[[Numbers], RowValues], y: Numbers, splits: Splits, kept: KeptRows | None
 ) -> TrainingTotals:
-    """Count each split's training rows after any editing, and sum their labels as `encode` gives them."""
+    """Count each split's training rows after any editing, and sum their encoded labels."""
     totals = []
     for repeat in splits.repeats:
         values = encode(repeat.get_labels(y))

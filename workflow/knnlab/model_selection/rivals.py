@@ -26,7 +26,7 @@ from knnlab.targets.voting import round_probabilities
 
 @dataclass(frozen=True)
 class RivalProbabilities:
-    """A rival's `probabilities` for all the splits' test rows, and `class_sizes` (splits, classes)."""
+    """A rival's `probabilities` for all the test rows, and the `class_sizes` (splits, classes)."""
 
     FILE_STEM: ClassVar[str] = "probabilities"
 

@@ -66,14 +66,16 @@ def select_models(
     predictions have probabilities even if the selection needs none.
     """
     with_probabilities = with_probabilities or selection.needs_probabilities or selection.blend > 1
-    shortlists = [_shortlist(candidates, each.scores, selection) for each in scored]
+    shortlists = [_shortlist(candidates, repeat_set.scores, selection) for repeat_set in scored]
 
     # A repeat is identified by the number of its first split.
     wanted: dict[DistanceSpec, dict[tuple[Candidate, int], Repeat]] = {}
-    for each, shortlist in zip(scored, shortlists, strict=True):
+    for repeat_set, shortlist in zip(scored, shortlists, strict=True):
         for candidate in shortlist:
             of_distance = wanted.setdefault(candidate.distance, {})
-            of_distance |= {(candidate, repeat.first_split): repeat for repeat in each.repeats}
+            of_distance |= {
+                (candidate, repeat.first_split): repeat for repeat in repeat_set.repeats
+            }
     predictions: dict[tuple[Candidate, int], Predictions] = {}
     for distance, repeats in wanted.items():
         neighbours = get_neighbours(distance)
@@ -84,12 +86,12 @@ def select_models(
         del neighbours  # They can be large, and the next are about to be loaded.
 
     validated = []
-    for each, shortlist in zip(scored, shortlists, strict=True):
+    for repeat_set, shortlist in zip(scored, shortlists, strict=True):
         of_shortlist = {
-            candidate: [predictions[candidate, repeat.first_split] for repeat in each.repeats]
+            candidate: [predictions[candidate, repeat.first_split] for repeat in repeat_set.repeats]
             for candidate in shortlist
         }
-        members = _select_members(of_shortlist, each.repeats, selection, target)
+        members = _select_members(of_shortlist, repeat_set.repeats, selection, target)
         validated.append(_tune_cutoff(members, of_shortlist, selection, target))
     return validated
 
@@ -186,7 +188,7 @@ def _tune_cutoff(
 def _make_unmet_error(rule: CutoffRule, best_rate: float) -> KnnlabError:
     rounded_down = math.floor(best_rate * 1000) / 1000
     return KnnlabError(
-        f"select.cutoff demands a {rule.constrained_rate} of {rule.minimum:g}, but unless every row "
-        f"or none is predicted positive, the out-of-fold rows allow {rounded_down:g}. Lower the "
-        "minimum. A larger k in model.k gives finer probabilities, and may help."
+        f"select.cutoff demands a {rule.constrained_rate} of {rule.minimum:g}, but unless every "
+        f"row or none is predicted positive, the out-of-fold rows allow {rounded_down:g}. Lower "
+        "the minimum. A larger k in model.k gives finer probabilities, and may help."
     )

@@ -30,8 +30,9 @@ class SplitMaps:
 
     The first six fields are the maps' own, stacked along a new first axis and padded with zeros.
     `shapes` (splits, 2) has each matrix's true shape. `dimensions` lists the values, with NaN for
-    all. `axes` (splits, dimensions, 2) has the start and stop of each value's axes, and `importance`
-    is (splits, dimensions, features). `zero_columns` (splits,) counts the columns that took no part.
+    all. `axes` (splits, dimensions, 2) has the start and stop of each value's axes, and
+    `importance` is (splits, dimensions, features). `zero_columns` (splits,) counts the columns that
+    took no part.
     """
 
     FILE_STEM: ClassVar[str] = "maps"
@@ -100,12 +101,10 @@ def fit_split_maps(
         warnings.filterwarnings("ignore", module="sklearn")  # A fit that stops early still serves.
         fits = list(pool.map(partial(fit_split, parallel_map=map), all_splits[:n_side_by_side]))
         fits += [fit_split(split, pool.map) for split in all_splits[n_side_by_side:]]
-    maps = [fit.linear_map for fit in fits]
+    maps = [vars(fit.linear_map) for fit in fits]
+    stacked = {name: _stack_padded([arrays[name] for arrays in maps]) for name in maps[0]}
     return SplitMaps(
-        **{
-            name: _stack_padded([vars(linear_map)[name] for linear_map in maps])
-            for name in vars(maps[0])
-        },
+        **stacked,
         shapes=np.array([fit.linear_map.matrix.shape for fit in fits]),
         dimensions=np.array(
             [math.nan if size is None else size for size in dimensions], dtype=float

@@ -68,7 +68,7 @@ def fit_split_scalers(
 
 
 def _fit_leave_one_out(data: LabelledData, repeat: Repeat, scaling: str) -> Scaler | None:
-    """Fit all the scalers of a leave-one-out repeat at once, or return None if that is impossible."""
+    """Fit all the scalers of a leave-one-out repeat at once, or return None if impossible."""
     if not (isinstance(repeat, FoldRepeat) and repeat.leaves_one_out(data.duplicate_ids)):
         return None
     features = data.take_features(repeat.used_rows)

@@ -20,7 +20,7 @@ from knnlab.targets.target import Target, TrainingLabels
 
 @dataclass(frozen=True)
 class SplitNeighbours:
-    """The `neighbours` of all the splits' test rows under one distance, with the true labels `y`."""
+    """The `neighbours` of all the splits' test rows under one distance, and the true labels."""
 
     neighbours: Neighbours
     training: TrainingTotals
@@ -109,7 +109,7 @@ class SplitSearch:
             yield neighbours.reindex(train, self.depth)
 
     def _can_search_once(self, repeat: FoldRepeat) -> bool:
-        """Return whether a repeat is leave-one-out, with splits that differ only in their scales."""
+        """Return whether a repeat is leave-one-out, and its splits differ only in scales."""
         data = self.fitted.data
         distance = self.fitted.distance
         metric = METRICS[distance.metric]

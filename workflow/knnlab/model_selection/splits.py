@@ -191,7 +191,10 @@ class FoldRepeat(Repeat):
 
     def mark_training_rows(self, is_training: Bools) -> None:
         """Set the entries of a mask for the rows that some split trains on."""
-        is_training |= self.folds != UNUSED if len(self) > 1 else self.folds == ALWAYS_TRAINING
+        if len(self) > 1:  # A row of one fold trains in the others.
+            is_training |= self.folds != UNUSED
+        else:
+            is_training |= self.folds == ALWAYS_TRAINING
 
     def leaves_one_out(self, duplicate_ids: Ints) -> bool:
         """Return whether every row is tested, in a fold that holds only duplicates of it."""

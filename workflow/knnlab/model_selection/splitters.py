@@ -13,7 +13,10 @@ from knnlab.records.splitting import FoldSettings, SplitSettings
 
 
 def make_test_splits(strata: Ints, groups: Ints | None, settings: SplitSettings) -> Splits:
-    """Make the train/test splits. Each repeat has its own random stream, so more keep the earlier."""
+    """Make the train/test splits.
+
+    Each repeat has its own random stream, so adding repeats does not change the earlier ones.
+    """
     n_rows = len(strata)
     streams = [RandomState([settings.seed, repeat]) for repeat in range(settings.repeats)]
     match settings.method:
@@ -21,10 +24,12 @@ def make_test_splits(strata: Ints, groups: Ints | None, settings: SplitSettings)
             return Splits.train_on_all(n_rows)
         case "kfold":
             _require_enough_units(n_rows, groups, settings.folds, "split.folds")
-            repeats = [folds.assign_folds(strata, groups, settings.folds, each) for each in streams]
+            repeats = [
+                folds.assign_folds(strata, groups, settings.folds, random) for random in streams
+            ]
         case "stratified":
             ratio = settings.test_ratio
-            repeats = [folds.draw_test_set(strata, groups, ratio, each) for each in streams]
+            repeats = [folds.draw_test_set(strata, groups, ratio, random) for random in streams]
         case "first":
             repeats = [folds.take_first_rows(n_rows, groups, settings.test_ratio)]
         case _:  # "last"

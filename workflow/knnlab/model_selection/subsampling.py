@@ -71,7 +71,7 @@ def draw_sample(strata: Ints, groups: Ints | None, n_rows: int, random: RandomSt
 
 
 def flip_labels(labels: Ints, train: Ints, share: float, random: RandomState) -> Ints:
-    """Return all the labels, with that share of the training rows moved to another training class."""
+    """Return all the labels, with a share of the training rows given another training class."""
     classes, class_of_row = np.unique(labels[train], return_inverse=True)
     priority, choice_of_class = random.random_sample((2, len(labels)))[:, train]
     flipped = np.argsort(priority, kind="stable")[: round_share(len(train), share)]
@@ -86,7 +86,7 @@ def _count_wanted_rows(train_size: float, n_rows: int) -> int:
         return max(1, round_share(n_rows, train_size))
     if train_size > n_rows:
         raise KnnlabError(
-            f"split.train_size cannot be {train_size:,}: a split has only {n_rows:,} training rows. "
-            "Lower it, or give a share such as 0.5."
+            f"split.train_size cannot be {train_size:,}: a split has only {n_rows:,} training "
+            "rows. Lower it, or give a share such as 0.5."
         )
     return int(train_size)

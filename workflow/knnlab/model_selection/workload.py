@@ -1,4 +1,4 @@
-"""Choosing the back end for searching and voting, from estimates of the time that NumPy would take."""
+"""Choosing the back end for searching and voting, by the time that NumPy would take."""
 
 from knnlab.arrays.types import Matrix
 from knnlab.backend.choice import Backend, choose_backend

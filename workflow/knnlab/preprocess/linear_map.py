@@ -82,7 +82,7 @@ class LinearMap:
         return self.take_terms(axes)
 
     def compose(self, matrix: Floats) -> "LinearMap":
-        """Return the map that applies this one, and then multiplies by `matrix` (axes, new axes)."""
+        """Return this map followed by a multiplication by `matrix` (axes, new axes)."""
         return replace(self, matrix=self.matrix @ matrix if self.has_matrix else matrix)
 
     def compute_terms(self, rows: Matrix) -> Matrix:
@@ -125,7 +125,7 @@ class LinearMap:
         of_terms = compute_variances(terms) * squared_lengths
         variances = np.bincount(feature_of_term, of_terms, minlength=n_features)
         if self.has_matrix:
-            # A feature's terms are correlated, so their variances do not add up once they are mixed.
+            # A feature's terms are correlated, so once mixed their variances do not add up.
             for feature in np.flatnonzero(np.bincount(feature_of_term) > 1):
                 is_its_term = feature_of_term == feature
                 mapped = terms[:, is_its_term] @ self.matrix[is_its_term]

@@ -35,7 +35,7 @@ class Scaler:
         return cls(np.zeros(shape), np.zeros(shape), np.ones(shape))
 
     def take(self, index: int | Numbers | None) -> "Scaler":
-        """Index each array: by a split's number, by a mask of features, or by None for a new axis."""
+        """Index each array by a split's number, a mask of features, or None for a new axis."""
         return Scaler(self.fill[index], self.centre[index], self.scale[index])
 
 
@@ -127,7 +127,9 @@ def _fit_sparse(features: Matrix, types: ColumnTypes, scaling: str) -> Scaler:
     if scaling == "none":
         return Scaler.make_identity(len(types))
     centre, scale = _fit_centre_and_scale(sparse_scaling.SparseColumns(features), scaling)
-    return Scaler(zeros, centre * types.is_numeric, np.where(types.is_numeric, scale, 1))
+    return Scaler(
+        zeros, np.where(types.is_numeric, centre, 0), np.where(types.is_numeric, scale, 1)
+    )
 
 
 def _fill_with_medians(columns: Floats) -> Floats:
@@ -153,7 +155,7 @@ def _split_into_strips(types: ColumnTypes, n_rows: int) -> list[Ints]:
 
 
 def _iter_column_blocks(features: Numbers, strip: Ints) -> Iterator[tuple[Ints, Floats]]:
-    """Yield a few of a strip's columns at a time: their positions, and their values (columns, rows).
+    """Yield the positions and values (columns, rows) of a strip's columns, a few at a time.
 
     Each column is contiguous, so its sums do not depend on which columns stand beside it.
     """

@@ -32,7 +32,7 @@ class TrainingLabels:
 
     @classmethod
     def for_one_split(cls, y: Numbers, totals: Floats, n_queries: int) -> "TrainingLabels":
-        """Return the labels for queries that all belong to a split with these `totals` (columns,)."""
+        """Return the labels for queries that are all in a split with these `totals` (columns,)."""
         return cls(y, totals[None], np.zeros(n_queries, dtype=np.int64))
 
 
@@ -50,13 +50,13 @@ class Votes:
 
 @dataclass(frozen=True)
 class UnmetConstraint:
-    """The result of tuning a cut-off whose constraint cannot be met, with the best rate that can."""
+    """The result if no cut-off meets a constraint, with the best rate that one reaches."""
 
     best_rate: float
 
 
 class Target(ABC):
-    """A kind of label, such as classes. Splitting, searching and selecting work through it alone."""
+    """A kind of label, such as classes. Splitting, searching and selecting go through it."""
 
     # The sections of the report that only this kind of label has.
     report_sections: frozenset[str]
@@ -143,5 +143,5 @@ class Target(ABC):
     ) -> dict[str, Any]:
         """Return the `test` section of a summary.
 
-        `y` has the labels of all the rows of `data.path`, and `groups` an entry for each prediction.
+        `y` has the labels of all the rows of `data.path`. `groups` is (predictions,).
         """

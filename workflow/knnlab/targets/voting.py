@@ -25,7 +25,7 @@ _FEWEST_VOTES_TO_COMPILE = 500  # Fewer are counted by Python before a kernel co
 _MOST_CLASSES_ALWAYS_DENSE = 32
 _MOST_DENSE_PROBABILITIES = 2**21
 _NEIGHBOURS_AT_ONCE = 2**17  # This must not exceed the search's NEIGHBOURS_IN_MEMORY.
-_SMALLEST_ROUNDED = 1e-9
+_SMALLEST_ROUNDED = 1e-9  # Smaller probabilities keep all their digits.
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def _count_steps_per_query(vote: VoteSpec, ks: list[int]) -> int:
 
 
 def _plan_passes(vote: VoteSpec, ks: list[int]) -> list[slice]:
-    """Return the positions in `ks` that each pass serves. Weights that depend on k need one each."""
+    """Return the positions in `ks` that each pass serves: all, unless the weights depend on k."""
     if WEIGHTINGS[vote.weights].uses_next_distance:
         return [slice(position, position + 1) for position in range(len(ks))]
     return [slice(None)]
@@ -65,7 +65,7 @@ def _compile_kernel() -> Callable[..., None]:
 
 
 def round_probabilities(probabilities: Floats) -> Floats:
-    """Round probabilities so that those equal in exact arithmetic are equal. None becomes 0."""
+    """Round probabilities so that those equal in exact arithmetic are equal, but never to 0."""
     return np.where(probabilities < _SMALLEST_ROUNDED, probabilities, probabilities.round(14))
 
 
@@ -85,7 +85,7 @@ def count_votes(
     kernel = _compile_kernel() if is_compiled else vote_kernel.count_votes
 
     def for_kernel(array: Numbers) -> Any:
-        """Return an array as it is for numba, and as lists for Python, which indexes those faster."""
+        """Return an array for numba, or lists for Python, which indexes those faster."""
         return np.ascontiguousarray(array) if is_compiled else array.tolist()
 
     class_sizes = for_kernel(training.totals)

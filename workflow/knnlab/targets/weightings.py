@@ -12,7 +12,7 @@ from knnlab.methods.weightings import WEIGHTINGS
 
 
 def compute_weights(distances: Floats, vote: VoteSpec, k: int) -> Floats:
-    """Return the weights (queries, k) of the first k neighbours, given distances (queries, depth)."""
+    """Return the first k neighbours' weights (queries, k), given distances (queries, depth)."""
     weighting = WEIGHTINGS[vote.weights]
     nearest = distances[:, :k]
     if weighting.uses_next_distance:
