@@ -24,10 +24,12 @@ from helpers import (
     write_table,
 )
 from knnlab import KnnlabError, load_study
-from knnlab.archive.agreement import differences
-from knnlab.archive.contents import opened
+from knnlab.archive.agreement import ChangedPredictions, compare_file, compare_predictions
+from knnlab.archive.comparison import Comparison
+from knnlab.archive.contents import open_archive
 from knnlab.archive.rerun import rerun
 from knnlab.archive.write import write_archive
+from knnlab.cli.archives import state_verdict
 from knnlab.store.files import seal
 
 
@@ -36,7 +38,7 @@ def members(path):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-def repacked(contents, reseal=False, **index):
+def repack(contents, reseal=False, **index):
     """With `reseal`, as a stranger who knows the format would make it."""
     if reseal:
         old = json.loads(contents.pop("archive.json"))
@@ -50,7 +52,7 @@ def repacked(contents, reseal=False, **index):
 
 
 def verify(path, **options):
-    with opened(path) as archive:
+    with open_archive(path) as archive:
         archive.check()
         return options and rerun(archive, None, 2, **options)
 
@@ -156,7 +158,9 @@ def test_an_archive_without_data_has_no_statistic_or_finding_that_gives_a_cell_a
     assert "Yeovil" in str(study.summary["findings"])
     path = write_archive("t", with_data=False).path
     text = b"".join(
-        own for name, own in members(path).items() if name.endswith(("html", "txt", "summary.json"))
+        content
+        for name, content in members(path).items()
+        if name.endswith(("html", "txt", "summary.json"))
     )
     text = re.sub(rb"base64,[^\"]*|[0-9a-f]{16,}", b"", text)
     assert not re.findall(rb"Yeovil|(?<![.\d])735[12]\d", text)
@@ -187,14 +191,14 @@ def test_snakemake_archive_gives_the_same_bytes_every_time():
 
 
 def test_one_changed_byte_in_any_member_is_caught_and_named(small):
-    verify(repacked(small))
+    verify(repack(small))
     for name, content in small.items():
         for place in (0, len(content) // 2, len(content) - 1):
             changed = content[:place] + bytes([content[place] ^ 1]) + content[place + 1 :]
             with pytest.raises(KnnlabError, match=name):
-                verify(repacked(small | {name: changed}))
+                verify(repack(small | {name: changed}))
     with pytest.raises(KnnlabError, match=r"missing: data/t.csv; not listed: extra.py"):
-        verify(repacked({k: v for k, v in small.items() if k != "data/t.csv"} | {"extra.py": b""}))
+        verify(repack({k: v for k, v in small.items() if k != "data/t.csv"} | {"extra.py": b""}))
 
 
 def test_changed_data_or_results_are_not_archived(small):
@@ -221,7 +225,7 @@ def test_a_rerun_that_differs_says_where_and_which_versions_changed(small):
     with pytest.raises(
         KnnlabError, match=r"summary.json, test.correct: archived .*\n.*numpy 1.0 -> "
     ):
-        verify(repacked(small, reseal=True), max_gb=None)
+        verify(repack(small, reseal=True), max_gb=None)
 
 
 def test_agreement_ignores_wording_rounding_and_additions_only():
@@ -239,26 +243,43 @@ def test_agreement_ignores_wording_rounding_and_additions_only():
         "cv": {"mean": 0.5 + 1e-11, "more": 1},
     }
 
-    def of(summary):
+    def count_mismatches(summary):
         return len(
-            differences("summary.json", json.dumps(old).encode(), json.dumps(summary).encode())
+            compare_file("summary.json", json.dumps(old).encode(), json.dumps(summary).encode())
         )
 
     assert [
-        of(new),
-        of(new | {"n": 10**12 + 1}),
-        of(new | {"cv": {"mean": 0.5 + 1e-8}}),
-        of(new | {"cv": None}),
+        count_mismatches(new),
+        count_mismatches(new | {"n": 10**12 + 1}),
+        count_mismatches(new | {"cv": {"mean": 0.5 + 1e-8}}),
+        count_mismatches(new | {"cv": None}),
     ] == [0, 1, 1, 1]
     table = b"row,predicted,p_1\n1,1,0.5\n"
-    assert differences("p.csv", table, b"row,new,predicted,p_1\n1,x,1,0.50000000001\n") == []
+    assert compare_file("p.csv", table, b"row,new,predicted,p_1\n1,x,1,0.50000000001\n") == []
     for other in (
         b"row,predicted,p_1\n1,1.0,0.5\n",
         b"row,predicted,p_1\n1,1,0.5001\n",
         b"row,predicted\n1,1\n",
         table + b"2,1,1\n",
     ):
-        assert len(differences("p.csv", table, other)) == 1
+        assert len(compare_file("p.csv", table, other)) == 1
+
+
+def test_the_verdict_counts_the_predictions_that_a_corrected_fit_changed():
+    old = b"row,predicted\n1,a\n2,a\n3,b\n"
+    tables = [
+        compare_predictions("predictions.csv", old, old.replace(b"2,a", b"2,b")),
+        compare_predictions("new_predictions.csv", old, b""),
+    ]
+    assert tables[0] == ChangedPredictions("predictions.csv", 1, 3)
+    explained = {"A correction": []}
+    assert state_verdict(Comparison(["cv.csv"], [], explained, tables)) == (
+        "The results that depend on the corrected fit are not confirmed: it changes 4 of the 6 "
+        "predictions in predictions.csv, new_predictions.csv."
+    )
+    assert state_verdict(Comparison(["cv.csv"], [], explained, [])) == (
+        "OK: the results are the same in cv.csv, but for those differences."
+    )
 
 
 @pytest.mark.parametrize(
@@ -266,7 +287,7 @@ def test_agreement_ignores_wording_rounding_and_additions_only():
 )
 def test_members_that_lead_outside_are_refused(small, name):
     with pytest.raises(KnnlabError, match="refused"):
-        verify(repacked(small | {name: b"x"}, reseal=True))
+        verify(repack(small | {name: b"x"}, reseal=True))
 
 
 @pytest.mark.parametrize(
@@ -280,16 +301,16 @@ def test_members_that_lead_outside_are_refused(small, name):
 def test_a_config_cannot_name_a_file_outside_the_archive(small, config):
     small["config.yaml"] = config.replace("PATH", str(Path("t.csv").resolve())).encode()
     with pytest.raises(KnnlabError, match="not one of its data files"):
-        verify(repacked(small, reseal=True), max_gb=None)
+        verify(repack(small, reseal=True), max_gb=None)
 
 
 def test_code_in_an_archive_is_never_unpacked(small):
     code = f"open({str(Path('ran').resolve())!r}, 'w')".encode()
     small |= {"Snakefile": code, "numpy.py": code, "profiles/default/config.yaml": b"{"}
-    assert "summary.json" in verify(repacked(small, reseal=True), max_gb=None).compared
+    assert "summary.json" in verify(repack(small, reseal=True), max_gb=None).compared
     assert not Path("ran").exists()
     with pytest.raises(KnnlabError, match="refused"):
-        verify(repacked(small, reseal=True, data={"Snakefile": "0"}))
+        verify(repack(small, reseal=True, data={"Snakefile": "0"}))
 
 
 @pytest.mark.parametrize("part", ["data", "config"])
@@ -300,4 +321,4 @@ def test_an_archive_cannot_fill_the_disk(small, part):
         changed = members(write_archive("demo").path)
         changed["config.yaml"] = b"generate: {per_class: 900000}"
     with pytest.raises(KnnlabError, match=r"needs over 0\.01 GB"):
-        verify(repacked(changed, reseal=True), max_gb=0.01)
+        verify(repack(changed, reseal=True), max_gb=0.01)

@@ -127,7 +127,8 @@ def test_the_flag_and_its_archive_on_any_cores_and_another_processor():
 @pytest.mark.parametrize(("changed", "is_confirmed"), [(2, True), (3, False)])
 def test_after_a_transform_one_prediction_in_a_hundred_may_drift(changed, is_confirmed):
     old = b"row,predicted\n" + b"1,a\n" * 200
-    assert agreement.within_drift(old, old.replace(b"1,a", b"1,b", changed)) == is_confirmed
+    table = agreement.compare_predictions("p.csv", old, old.replace(b"1,a", b"1,b", changed))
+    assert table.is_within_drift == is_confirmed
 
 
 @pytest.mark.parametrize("priors", ["data", "uniform"])

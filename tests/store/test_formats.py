@@ -4,7 +4,6 @@ import json
 import shutil
 import zipfile
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ import pytest
 from helpers import ROOT, knnlab
 from knnlab import KnnlabError, load_model, load_study
 from knnlab.archive.agreement import Mismatch
-from knnlab.archive.corrections import is_corrected_statistic
+from knnlab.archive.corrections import explain_corrected_statistic
 from knnlab.store.files import seal, unseal
 
 FIXTURES = ROOT / "tests/fixtures/format-1"
@@ -87,11 +86,13 @@ OLD_DEFAULTS = FIXTURES.with_name("format-2-old-defaults") / "seeds.zip"
 def test_an_archive_reruns_with_the_defaults_that_it_had_and_reports_corrections():
     """Its positive class is 0, it has costs, and it standardized rows that are mostly zeros."""
     output = knnlab("verify", OLD_DEFAULTS, "--rerun").stdout
-    fits, statistics = output.split("These are worked out otherwise today")
-    assert "has been corrected since" in fits
+    fits, statistics = output.split("Since knnlab 0.3.0, a score's interval")
+    assert "learnt distance ignores columns that are zero in all training rows" in fits
     assert "variants/lda/predictions.csv, row 16, column predicted" in fits
     assert "ablation.csv, row 2, column p: archived 0.59" in statistics
-    assert "results are the same" in statistics
+    assert "the same" not in output
+    assert "OK" not in output.splitlines()[-1]
+    assert "are not confirmed: it changes XX of the XX predictions" in output.splitlines()[-1]
     assert "\n  cv.csv" not in output
     assert "\n  predictions.csv" not in output
 
@@ -111,8 +112,20 @@ def test_an_archive_reruns_with_the_defaults_that_it_had_and_reports_corrections
     ],
 )
 def test_only_what_a_later_release_corrected_is_excused(release, file, place, is_excused):
-    archive = SimpleNamespace(release=release)
-    assert is_corrected_statistic(archive, Mismatch(file, place, "")) == is_excused
+    explanation = explain_corrected_statistic(release, Mismatch(file, place, ""))
+    assert (explanation is not None) == is_excused
+
+
+@pytest.mark.parametrize(
+    ("place", "change"),
+    [
+        ("test.macro_f1", "come from each repeat's pooled predictions"),
+        ("the identifier name", "serial numbers and free text are recognised"),
+        ("test.interval[0]", "interval does not widen when there are few splits"),
+    ],
+)
+def test_each_correction_says_what_it_changed(place, change):
+    assert change in explain_corrected_statistic((0, 1), Mismatch("summary.json", place, ""))
 
 
 def test_a_model_with_an_unknown_part_asks_for_an_upgrade():

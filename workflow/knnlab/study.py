@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from knnlab.archive.contents import PUBLISHED, opened
+from knnlab.archive.contents import PUBLISHED, open_archive
 from knnlab.errors import KnnlabError
 from knnlab.report.csv_text import unguarded
 from knnlab.store.files import check_format
@@ -262,5 +262,5 @@ def load_study(path: str | os.PathLike[str]) -> Study:
     if location.is_dir():
         file_names = {file.relative_to(location).as_posix() for file in location.rglob("*")}
         return _read_study(location, file_names, lambda name: (location / name).read_bytes())
-    with opened(location) as archive:
+    with open_archive(location) as archive:
         return _read_study(location, archive.published, lambda name: archive.read(PUBLISHED + name))

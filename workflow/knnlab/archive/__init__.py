@@ -1,1 +1,1 @@
-"""Archives: one zip that someone else can open, check and repeat."""
+"""An archive is one zip file of a run, which someone else can open, check and repeat."""

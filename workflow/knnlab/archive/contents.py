@@ -18,7 +18,16 @@ from knnlab.store.files import Json, check_format, unseal
 from knnlab.store.published import is_inside
 from knnlab.text.phrases import format_list, make_printable
 
-INDEX, CONFIG, PUBLISHED, DATA = "archive.json", "config.yaml", "published/", "data/"
+INDEX = "archive.json"
+CONFIG = "config.yaml"
+PUBLISHED = "published/"
+DATA = "data/"
+BLOCK_BYTES = 2**20  # Members are read and written in blocks of this size.
+
+_MAX_MEMBER_BYTES = 2**31  # Of a member that is read into memory.
+_MAX_INDEX_BYTES = 2**26
+# Other methods can pack far more than deflate's thousand to one.
+_ALLOWED_COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _ZIP_ERRORS = (
     zipfile.BadZipFile,
     zlib.error,
@@ -28,61 +37,25 @@ _ZIP_ERRORS = (
     ValueError,
     OSError,
 )
-_MOST_IN_MEMORY = 2**31
 
 
 @dataclass(frozen=True)
 class Archive:
-    """`members` and `data` map names to digests. `data` also has the files that were left out."""
+    """An open archive, with the digests that its index gives.
+
+    `members` has the digest of each member by its name. `data` has that of each data file or
+    folder, also if the archive was made without it.
+    """
 
     path: Path
     zip: zipfile.ZipFile
     members: dict[str, str]
     data: dict[str, str]
 
-    def error(self, message: str) -> KnnlabError:
-        return _error(self.path, message)
-
-    def _is_whole(self, name: str) -> bool:
-        try:
-            with self.zip.open(name) as file:
-                digest = hashlib.sha256()
-                while block := file.read(2**20):
-                    digest.update(block)
-        except (*_ZIP_ERRORS, KeyError):
-            return False
-        return digest.hexdigest() == self.members[name]
-
-    def check(self) -> None:
-        present = set(self.zip.namelist()) - {INDEX}
-        problems = {
-            "missing": self.members.keys() - present,
-            "not listed": {
-                name for name in present - self.members.keys() if not name.endswith("/")
-            },
-            "changed": {name for name in present & self.members.keys() if not self._is_whole(name)},
-        }
-        if found := [
-            f"{kind}: {format_list(sorted(names), 20, 200)}"
-            for kind, names in problems.items()
-            if names
-        ]:
-            raise self.error(f"it is not as it was written ({'; '.join(found)}). Get a fresh copy.")
-
-    def read(self, name: str) -> bytes:
-        if name not in self.members or not self._is_whole(name):
-            raise self.error(f"{make_printable(name)} is missing or has changed. Get a fresh copy.")
-        if self.zip.getinfo(name).file_size > _MOST_IN_MEMORY:
-            raise self.error(f"{make_printable(name)} is over the limit of 2 GB.")
-        return self.zip.read(name)
-
-    def json(self, name: str) -> Any:
-        """A published file."""
-        return json.loads(self.read(PUBLISHED + name))
-
-    def held(self, name: str) -> list[str]:
-        """The members that make up a data file or folder; none if it was left out."""
-        return [own for own in self.members if own == name or own.startswith(f"{name}/")]
+    @property
+    def published(self) -> list[str]:
+        """The names of the published files, as they are in `results/<name>`."""
+        return [name.removeprefix(PUBLISHED) for name in self.members if name.startswith(PUBLISHED)]
 
     @cached_property
     def release(self) -> tuple[int, int]:
@@ -93,58 +66,118 @@ class Archive:
         except (ValueError, LookupError, TypeError, AttributeError):
             raise self.error("its provenance.json does not say which knnlab made it.") from None
 
-    @property
-    def published(self) -> list[str]:
-        return [name.removeprefix(PUBLISHED) for name in self.members if name.startswith(PUBLISHED)]
+    def error(self, message: str) -> KnnlabError:
+        """Return an error whose message starts with the archive's path."""
+        return _make_error(self.path, message)
 
+    def check(self) -> None:
+        """Raise an error that names every member that is missing, not listed or changed."""
+        present = set(self.zip.namelist()) - {INDEX}
+        listed = set(self.members)
+        names_by_problem = {
+            "missing": listed - present,
+            "not listed": {name for name in present - listed if not name.endswith("/")},
+            "changed": {name for name in present & listed if not self._matches_digest(name)},
+        }
+        problems = [
+            f"{problem}: {format_list(sorted(names), 20, 200)}"
+            for problem, names in names_by_problem.items()
+            if names
+        ]
+        if problems:
+            raise self.error(
+                f"it is not as it was written ({'; '.join(problems)}). Get a fresh copy."
+            )
 
-def _error(path: Path, message: str) -> KnnlabError:
-    return KnnlabError(f"{make_printable(str(path))}: {message}")
+    def read(self, name: str) -> bytes:
+        """Return a member's content, after checking its digest."""
+        if name not in self.members or not self._matches_digest(name):
+            raise self.error(f"{make_printable(name)} is missing or has changed. Get a fresh copy.")
+        if self.zip.getinfo(name).file_size > _MAX_MEMBER_BYTES:
+            raise self.error(f"{make_printable(name)} is over the limit of 2 GB.")
+        return self.zip.read(name)
 
+    def json(self, name: str) -> Any:
+        """Return the parsed content of a published JSON file, such as "summary.json"."""
+        return json.loads(self.read(PUBLISHED + name))
 
-def _index(path: Path, file: zipfile.ZipFile) -> Json:
-    if INDEX not in file.namelist():
-        raise _error(path, f"it has no {INDEX}, so it is not a knnlab archive.")
-    try:
-        with file.open(INDEX) as member:
-            content = member.read(2**26)
-        index = unseal(content)
-    except _ZIP_ERRORS:
-        content, index = b"", None
-    # A newer format may seal its index otherwise, so its number is looked at first.
-    if (number := re.search(rb'"format":\s*(\d{1,9})\b', content)) and not isinstance(index, dict):
-        check_format(int(number[1]), f"{INDEX} in {path} has changed, or it")
-    if not isinstance(index, dict):
-        raise _error(path, f"{INDEX} has changed since it was written. Get a fresh copy.")
-    check_format(index.get("format"), path)
-    return index
+    def list_parts(self, name: str) -> list[str]:
+        """Return the members that make up a data file or folder, or none if it was left out."""
+        return [
+            member for member in self.members if member == name or member.startswith(f"{name}/")
+        ]
+
+    def _matches_digest(self, name: str) -> bool:
+        digest = hashlib.sha256()
+        try:
+            with self.zip.open(name) as file:
+                while block := file.read(BLOCK_BYTES):
+                    digest.update(block)
+        except (*_ZIP_ERRORS, KeyError):
+            return False
+        return digest.hexdigest() == self.members[name]
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Archive]:
+def open_archive(path: Path) -> Iterator[Archive]:
+    """Open an archive. It is refused unless its layout is one that knnlab could have written."""
     if not path.is_file():
-        raise _error(path, "there is no such file. Check the path.")
+        raise _make_error(path, "there is no such file. Check the path.")
     try:
         file = zipfile.ZipFile(path)
     except _ZIP_ERRORS:
-        raise _error(path, "it is damaged, or is not a zip file. Get a fresh copy.") from None
+        raise _make_error(path, "it is damaged, or is not a zip file. Get a fresh copy.") from None
     with file:
-        counts = Counter(file.namelist())
-        for info in file.infolist():
-            # Other methods can pack far more than deflate's thousand to one.
-            plain = info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-            if not (plain and is_inside(info.filename) and counts[info.filename] == 1):
-                raise _error(
-                    path,
-                    f"knnlab would not write a member like {make_printable(info.filename)}, so it is"
-                    " refused.",
-                )
-        index = _index(path, file)
-        members, data = index.get("members"), index.get("data")
-        if not (isinstance(members, dict) and isinstance(data, dict)) or not all(
-            is_inside(name) and name.startswith(DATA) for name in data
-        ):
-            raise _error(
+        _refuse_unsafe_members(path, file)
+        index = _read_index(path, file)
+        members = index.get("members")
+        data = index.get("data")
+        if not (isinstance(members, dict) and isinstance(data, dict) and _are_data_names(data)):
+            raise _make_error(
                 path, f"{INDEX} does not list its members as knnlab does, so it is refused."
             )
         yield Archive(path, file, members, data)
+
+
+def _make_error(path: Path, message: str) -> KnnlabError:
+    return KnnlabError(f"{make_printable(str(path))}: {message}")
+
+
+def _are_data_names(data: Json) -> bool:
+    return all(is_inside(name) and name.startswith(DATA) for name in data)
+
+
+def _refuse_unsafe_members(path: Path, file: zipfile.ZipFile) -> None:
+    """Stop at a member that leads outside the archive, occurs twice, or is packed unusually."""
+    counts = Counter(file.namelist())
+    for member in file.infolist():
+        name = member.filename
+        if (
+            member.compress_type not in _ALLOWED_COMPRESSIONS
+            or not is_inside(name)
+            or counts[name] > 1
+        ):
+            raise _make_error(
+                path,
+                f"knnlab would not write a member like {make_printable(name)}, so it is refused.",
+            )
+
+
+def _read_index(path: Path, file: zipfile.ZipFile) -> Json:
+    if INDEX not in file.namelist():
+        raise _make_error(path, f"it has no {INDEX}, so it is not a knnlab archive.")
+    try:
+        with file.open(INDEX) as member:
+            content = member.read(_MAX_INDEX_BYTES)
+        index = unseal(content)
+    except _ZIP_ERRORS:
+        content = b""
+        index = None
+    if isinstance(index, dict):
+        check_format(index.get("format"), path)
+        return index
+    # A newer format may have another kind of seal, and then calls for an upgrade.
+    format_number = re.search(rb'"format":\s*(\d{1,9})\b', content)
+    if format_number:
+        check_format(int(format_number[1]), f"{INDEX} in {path} has changed, or it")
+    raise _make_error(path, f"{INDEX} has changed since it was written. Get a fresh copy.")

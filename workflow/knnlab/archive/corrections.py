@@ -1,51 +1,85 @@
-"""What earlier releases computed otherwise. A rerun reports such differences, and does not fail."""
+"""The statistics and fits that a release has corrected, each with what it changed.
+
+The rerun of an older archive reports the differences that they cause, and does not fail on them.
+"""
 
 import json
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 from knnlab.archive.agreement import Mismatch
-from knnlab.archive.contents import Archive
+from knnlab.records.codec import decode_record
+from knnlab.records.tuning import TransformResult
 from knnlab.store.layout import MANIFEST, STORE
 
-_INTERVALS_AND_TESTS = (
-    r"(test|datasets)\.(.*\.)?interval(\[\d\])?"
-    r"|row \d+, column (score_low|score_high|low|high|p|p_holm|test)"
-)
-# For each release, the places in the results that it corrected although no prediction changed.
-_CORRECTED_STATISTICS = {
-    (0, 2): re.compile(
-        r"test\.(balanced_accuracy|macro_f1|score\.(value|baseline)).*|data\.left_out.*"
-        r"|row \d+, column (score|difference)|the identifier .*"
+Release = tuple[int, int]  # The major and the minor version.
+
+
+@dataclass(frozen=True)
+class _CorrectedStatistic:
+    """A change in that `release` to the results at those `locations`, but to no prediction."""
+
+    release: Release
+    locations: str  # A regular expression for `Mismatch.location`.
+    explanation: str
+
+
+_CORRECTED_STATISTICS = (
+    _CorrectedStatistic(
+        (0, 2),
+        r"test\.(balanced_accuracy|macro_f1|score\.(value|baseline)).*"
+        r"|row \d+, column (score|difference)",
+        "Since knnlab 0.2.0, balanced accuracy and macro F1 under kfold come from each repeat's "
+        "pooled predictions",
     ),
-    (0, 3): re.compile(_INTERVALS_AND_TESTS),
-}
-_CORRECTED_TRANSFORMS = (0, 3)
+    _CorrectedStatistic(
+        (0, 2),
+        r"data\.left_out.*|the identifier .*",
+        "Since knnlab 0.2.0, serial numbers and free text are recognised, which changes the "
+        "columns that are listed as identifiers or as left out",
+    ),
+    _CorrectedStatistic(
+        (0, 3),
+        r"(test|datasets)\.(.*\.)?interval(\[\d\])?"
+        r"|row \d+, column (score_low|score_high|low|high|p|p_holm|test)",
+        "Since knnlab 0.3.0, a score's interval does not widen when there are few splits, "
+        "McNemar's interval is exact, and paired_t counts the variance from training rows",
+    ),
+)
+# These have columns of the same names as the corrected ones, but no release has corrected them.
+_UNCORRECTED_FILES = ("importance.csv", "ranks.csv")
+
+_RELEASE_OF_CORRECTED_FIT = (0, 3)
+CORRECTED_FIT = (
+    "Since knnlab 0.3.0, the fit of a learnt distance ignores columns that are zero in all "
+    "training rows, and an approximate PCA is fitted for each number of dimensions"
+)
 
 
-def is_corrected_statistic(archive: Archive, mismatch: Mismatch) -> bool:
-    """Return whether a release after the archive's has corrected the figure that differs."""
-    if Path(mismatch.file).name in ("importance.csv", "ranks.csv"):  # They share column names.
-        return False
-    return any(
-        archive.release < release and places.fullmatch(mismatch.place)
-        for release, places in _CORRECTED_STATISTICS.items()
-    )
+def explain_corrected_statistic(release: Release, mismatch: Mismatch) -> str | None:
+    """Return how a release after that one corrected the figure that differs, if any did."""
+    if Path(mismatch.file).name in _UNCORRECTED_FILES:
+        return None
+    for correction in _CORRECTED_STATISTICS:
+        if release < correction.release and re.fullmatch(correction.locations, mismatch.location):
+            return correction.explanation
+    return None
 
 
-def has_corrected_transform(archive: Archive, results: Path, place: str) -> bool:
-    """Return whether the archive's release fitted some transform of a data set otherwise.
+def has_corrected_fit(release: Release, results: Path, dataset_folder: str) -> bool:
+    """Return whether `CORRECTED_FIT` applies to a data set that an archive of that release has.
 
-    It let columns of zeros take part, and made one randomized SVD serve several dimensions.
-    `results` is the rerun's `results/<name>`, and `place` the data set's folder in it.
+    `results` is the rerun's `results/<name>`, and `dataset_folder` the data set's folder in it.
     """
-    provenance = results / place / "provenance.json"
-    if archive.release >= _CORRECTED_TRANSFORMS or not provenance.is_file():
+    provenance = results / dataset_folder / "provenance.json"
+    if release >= _RELEASE_OF_CORRECTED_FIT or not provenance.is_file():
         return False
-    store = results.parent / STORE.name
     for step in json.loads(provenance.read_bytes())["steps"]:
-        if step["step"] == "transform":
-            facts = json.loads((store / "transform" / step["key"] / MANIFEST).read_bytes())["facts"]
-            if facts["has_zero_columns"] or facts["has_separate_fits"]:
-                return True
+        if step["step"] != "transform":
+            continue
+        manifest = results.parent / STORE.name / "transform" / step["key"] / MANIFEST
+        result = decode_record(TransformResult, json.loads(manifest.read_bytes())["facts"])
+        if result.has_zero_columns or result.has_separate_fits:
+            return True
     return False

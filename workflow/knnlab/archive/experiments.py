@@ -9,7 +9,7 @@ from pathlib import Path
 from knnlab.archive.contents import CONFIG, Archive
 from knnlab.archive.migration import Migration
 from knnlab.config.datasets import datasets
-from knnlab.config.load import data_files, parse_text, validate
+from knnlab.config.load import Raw, data_files, parse_text, validate
 from knnlab.config.schema import Archived, Config
 from knnlab.config.variants import apply_archived, conditions, variants
 from knnlab.constants import BASE
@@ -33,6 +33,7 @@ class _Experiment:
 
     @classmethod
     def read(cls, archive: Archive, folder: str) -> "_Experiment":
+        """Return the experiment whose summary is in that folder of the published files."""
         summary = archive.json(f"{folder}summary.json")
         data = summary["data"]
         # Before knnlab 0.3.0, only the scores of a test set named the positive class.
@@ -42,6 +43,7 @@ class _Experiment:
         return cls(summary, resolved_data, positive)
 
     def to_archived(self) -> Archived:
+        """Return the value of `data.archived` that replays this experiment."""
         data = self.summary["data"]
         tried = self.summary.get("tried") or {}  # Format 1 had no presets, and so lacks it.
         settings = {
@@ -61,14 +63,19 @@ class _Experiment:
         )
 
 
+def read_config(archive: Archive) -> Raw:
+    """Return the archive's config as it is written, before any validation."""
+    text = archive.read(CONFIG).decode(errors="replace")
+    return parse_text(text, f"{archive.path}, {CONFIG}")
+
+
 class ArchivedExperiments:
     """The experiments of an archive. One whose config names a file outside it is refused."""
 
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
-        text = archive.read(CONFIG).decode(errors="replace")
-        self._raw = parse_text(text, f"{archive.path}, {CONFIG}")
-        with self._refusing_malformed():
+        self._raw = read_config(archive)
+        with self._refuse_malformed():
             folders = _find_dataset_folders(archive.json("provenance.json"))
             self._bases = {name: _read_base(archive, folder) for name, folder in folders.items()}
             self._configs = list(self._pair_with_configs())
@@ -83,13 +90,14 @@ class ArchivedExperiments:
     def make_config(self, folder: Path) -> Config:
         """Return the config that replays the experiments on the data unpacked in `folder`."""
         migration = Migration(folder)
-        with self._refusing_malformed():
+        with self._refuse_malformed():
             for experiment, config in self._configs:
                 if experiment and not experiment.resolved_data:
                     self._migrate(experiment, config, migration)
             return self._build_config()
 
     def _migrate(self, experiment: _Experiment, config: Config, migration: Migration) -> None:
+        """Work out from the data what an older release did not record of an experiment."""
         recorded = experiment.summary["data"]
         try:
             resolved = migration.resolve_data(config, recorded)
@@ -104,7 +112,8 @@ class ArchivedExperiments:
             ) from None
 
     @contextmanager
-    def _refusing_malformed(self) -> Iterator[None]:
+    def _refuse_malformed(self) -> Iterator[None]:
+        """Report any error in the block that is not knnlab's as a malformed archive."""
         try:
             yield
         except KnnlabError:

@@ -9,150 +9,185 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
-from knnlab.archive import agreement
-from knnlab.archive.causes import Causes
-from knnlab.archive.changes import read_differently
+from knnlab.archive.changes import list_reading_changes
+from knnlab.archive.comparison import Comparison, compare_with_rerun
 from knnlab.archive.contents import Archive
 from knnlab.archive.experiments import ArchivedExperiments
+from knnlab.config.schema import Config
+from knnlab.errors import KnnlabError
 from knnlab.io.folders import list_files, measure_size
 from knnlab.pipeline.failures import explain_failure
 from knnlab.pipeline.launch import start_snakemake
+from knnlab.store import versions
 from knnlab.store.digests import content_digest
 from knnlab.store.layout import RESULTS
-from knnlab.store.versions import installed, recorded
 from knnlab.text.phrases import format_list
 
-_LEAST_BYTES, _TIMES_THE_INPUT = 2 * 10**9, 200
-_MOST_SHOWN = 20
+# By default a rerun may write this many bytes, or that multiple of its input if it is more.
+_MIN_DISK_LIMIT = 2 * 10**9
+_DISK_LIMIT_PER_INPUT_BYTE = 200
+_SECONDS_BETWEEN_DISK_CHECKS = 0.1
+_MAX_LINES_SHOWN = 20
 
 
-def _supplied(archive: Archive, folder: Path | None) -> dict[str, Path]:
-    """For each data file that was left out, the user's file with the same digest."""
-    wanted = {name: digest for name, digest in archive.data.items() if not archive.held(name)}
-    found: dict[str, Path] = {}
-    names = {Path(name).name for name in wanted}
-    everything = [folder, *folder.rglob("*")] if folder and wanted else []
-    files = [path for path in everything if path.is_file() or path.is_dir()]
-    for path in sorted(files, key=lambda path: (path.name not in names, path.is_dir())):
-        if len(found) == len(wanted):
-            break
-        digest = content_digest(path)
-        found |= {name: path for name in wanted if wanted[name] == digest}
-    if missing := [
-        f"{name} (SHA-256 {str(wanted[name])[:12]}…)" for name in wanted if name not in found
-    ]:
-        where = (
-            f"No file in {folder} has those bytes"
-            if folder
-            else "Name the folder that holds it with --data DIR"
-        )
-        raise archive.error(
-            f"it was made without its data: {format_list(missing, 8, 200)}. {where}."
-        )
-    return found
+def rerun(
+    archive: Archive, data_folder: Path | None, cores: int, max_gb: float | None
+) -> Comparison:
+    """Repeat an archive's experiment, and raise an error if a result differs for no known cause.
+
+    `data_folder` holds any data files that the archive was made without.
+    """
+    supplied = _find_supplied_files(archive, data_folder)
+    with tempfile.TemporaryDirectory(prefix="knnlab-", ignore_cleanup_errors=True) as folder:
+        scratch = Path(folder)
+        max_bytes = _choose_disk_limit([archive.path, *supplied.values()], scratch, max_gb)
+        experiments = ArchivedExperiments(archive)
+        _unpack_data(archive, supplied, scratch, max_bytes)
+        config = experiments.make_config(scratch)
+        _run_workflow(archive, config, scratch, cores, max_bytes)
+        results = scratch / RESULTS / config.name
+        comparison = compare_with_rerun(archive, results)
+        if comparison.unexplained:
+            paragraphs = [
+                format_section("the repeated experiment differs", comparison.unexplained),
+                _describe_reading_changes(archive, results),
+                _describe_changed_versions(archive),
+            ]
+            raise archive.error("\n".join(filter(None, paragraphs)))
+    return comparison
 
 
-def _used_bytes(folder: Path) -> int:
+def format_section(heading: str, items: Sequence[object]) -> str:
+    """Return a heading, and below it an indented line for each of the first few items."""
+    lines = [f"  {item}" for item in items[:_MAX_LINES_SHOWN]]
+    if len(items) > _MAX_LINES_SHOWN:
+        lines.append(f"  and {len(items) - _MAX_LINES_SHOWN:,} more")
+    return "\n".join([f"{heading}:", *lines])
+
+
+def _find_supplied_files(archive: Archive, folder: Path | None) -> dict[str, Path]:
+    """Return, for each data file that the archive left out, the user's file with its digest."""
+    wanted = {name: digest for name, digest in archive.data.items() if not archive.list_parts(name)}
+    supplied: dict[str, Path] = {}
+    if wanted and folder:
+        usual_names = {Path(name).name for name in wanted}
+        paths = [path for path in (folder, *folder.rglob("*")) if path.is_file() or path.is_dir()]
+        # Digests take time, so the likeliest paths come first.
+        paths.sort(key=lambda path: (path.name not in usual_names, path.is_dir()))
+        for path in paths:
+            digest = content_digest(path)
+            supplied |= {name: path for name in wanted if wanted[name] == digest}
+            if len(supplied) == len(wanted):
+                break
+
+    missing = [
+        f"{name} (SHA-256 {str(digest)[:12]}…)"
+        for name, digest in wanted.items()
+        if name not in supplied
+    ]
+    if not missing:
+        return supplied
+    if folder:
+        advice = f"No file in {folder} has those bytes."
+    else:
+        advice = "Name the folder that holds it with --data DIR."
+    raise archive.error(f"it was made without its data: {format_list(missing, 8, 200)}. {advice}")
+
+
+def _choose_disk_limit(inputs: list[Path], scratch: Path, max_gb: float | None) -> int:
+    """Return the number of bytes that the rerun may write, which is at most half of those free."""
+    if max_gb is None:
+        input_bytes = sum(map(measure_size, inputs))
+        limit = max(_MIN_DISK_LIMIT, _DISK_LIMIT_PER_INPUT_BYTE * input_bytes)
+    else:
+        limit = int(max_gb * 1e9)
+    return min(limit, shutil.disk_usage(scratch).free // 2)
+
+
+def _make_disk_error(archive: Archive, max_bytes: int) -> KnnlabError:
+    return archive.error(
+        f"repeating it needs over {max_bytes / 1e9:.3g} GB of disk. If you trust it, raise "
+        "--max-gb."
+    )
+
+
+def _unpack_data(
+    archive: Archive, supplied: dict[str, Path], scratch: Path, max_bytes: int
+) -> None:
+    """Put the archive's data files, and the supplied ones, where its config looks for them."""
+
+    def copy(source: IO[bytes], name: str) -> None:
+        (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+        with (scratch / name).open("xb") as target:
+            shutil.copyfileobj(source, target)
+
+    members = {member for name in archive.data for member in archive.list_parts(name)}
+    if sum(archive.zip.getinfo(member).file_size for member in members) > max_bytes:
+        raise _make_disk_error(archive, max_bytes)
+    for member in sorted(members):
+        with archive.zip.open(member) as source:
+            copy(source, member)
+
+    supplied_files = {}
+    for name, path in supplied.items():
+        if path.is_dir():
+            supplied_files |= {f"{name}/{file}": path / file for file in list_files(path)}
+        else:
+            supplied_files[name] = path
+    for name, path in supplied_files.items():
+        with path.open("rb") as source:
+            copy(source, name)
+
+
+def _run_workflow(
+    archive: Archive, config: Config, scratch: Path, cores: int, max_bytes: int
+) -> None:
+    """Run Snakemake in the scratch folder, and stop it if the folder outgrows the limit."""
+    with start_snakemake(config, cores, [], scratch) as (process, log):
+        while process.poll() is None:
+            if _measure_used_bytes(scratch) > max_bytes:
+                raise _make_disk_error(archive, max_bytes)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_SECONDS_BETWEEN_DISK_CHECKS)
+    if process.returncode:
+        message = f"repeating it failed. {explain_failure(process.returncode, log, scratch)}"
+        if archive.release < (0, 2):
+            message += " Its data may be read differently now; CHANGELOG.md says how."
+        raise archive.error(f"{message}\n{_describe_changed_versions(archive)}")
+
+
+def _measure_used_bytes(folder: Path) -> int:
     total = 0
-    with suppress(FileNotFoundError):  # The run renames its folders as we look.
+    with suppress(FileNotFoundError):  # The run renames its folders meanwhile.
         for path in folder.rglob("*"):
             total += path.stat().st_size
     return total
 
 
-def _run(archive: Archive, scratch: Path, supplied: dict[str, Path], cores: int, most: int) -> Path:
-    """Returns the new published folder."""
-    experiments = ArchivedExperiments(archive)
-    too_large = archive.error(
-        f"repeating it needs over {most / 1e9:.3g} GB of disk. If you trust it, raise --max-gb."
-    )
-    members = dict.fromkeys(own for name in archive.data for own in archive.held(name))
-    if sum(archive.zip.getinfo(name).file_size for name in members) > most:
-        raise too_large
-    files: dict[str, Path | None] = dict(members)
-    for name, path in supplied.items():
-        files |= (
-            {f"{name}/{own}": path / own for own in list_files(path)}
-            if path.is_dir()
-            else {name: path}
-        )
-    for name, own in files.items():
-        (scratch / name).parent.mkdir(parents=True, exist_ok=True)
-        source = own.open("rb") if own else archive.zip.open(name)
-        with source, (scratch / name).open("xb") as target:
-            shutil.copyfileobj(source, target)
-    config = experiments.make_config(scratch)
-    with start_snakemake(config, cores, [], scratch) as (process, log):
-        while process.poll() is None:
-            if _used_bytes(scratch) > most:
-                raise too_large
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(0.1)
-    if process.returncode:
-        hint = ""
-        if archive.release < (0, 2):
-            hint = " Its data may be read differently now; CHANGELOG.md says how."
-        cause = explain_failure(process.returncode, log, scratch)
-        raise archive.error(f"repeating it failed. {cause}{hint}{_changed_versions(archive)}")
-    return scratch / RESULTS / config.name
-
-
-def _changed_versions(archive: Archive) -> str:
+def _describe_changed_versions(archive: Archive) -> str:
     try:
-        then = recorded(archive.json("provenance.json"))
-        now = installed(then)
+        recorded = versions.recorded(archive.json("provenance.json"))
+        installed = versions.installed(recorded)
     except (ValueError, LookupError, TypeError, AttributeError):
-        return "\nThe archive does not say which versions made it."
-    changed = [
-        f"{name} {version} -> {now.get(name, 'absent')}"
-        for name, versions in then.items()
-        for version in versions
-        if now.get(name) != version
+        return "The archive does not say which versions made it."
+    changes = [
+        f"{package} {version} -> {installed.get(package, 'absent')}"
+        for package, used_versions in recorded.items()
+        for version in used_versions
+        if installed.get(package) != version
     ]
-    return f"\nVersions that changed: {format_list(changed, 30) or 'none'}."
+    return f"Versions that changed: {format_list(changes, 30) or 'none'}."
 
 
-@dataclass(frozen=True)
-class Confirmed:
-    """The files that were `compared`, and the differences that do not count, under their causes."""
-
-    compared: list[str]
-    excused: dict[str, list[agreement.Mismatch]]
-
-
-def as_lines(items: Sequence[object]) -> str:
-    rest = [f"and {len(items) - _MOST_SHOWN:,} more"] if len(items) > _MOST_SHOWN else []
-    return "".join(f"\n  {line}" for line in [*items[:_MOST_SHOWN], *rest])
-
-
-def _read_differently(archive: Archive, folder: Path) -> str:
-    with suppress(ValueError, LookupError, TypeError):  # The comparison has named such a fault.
-        if changes := read_differently(archive, folder):
-            return f"\nWhat is read differently now (CHANGELOG.md says why):{as_lines(changes)}"
-    return ""
-
-
-def rerun(archive: Archive, data: Path | None, cores: int, max_gb: float | None) -> Confirmed:
-    """Raises if the repeated experiment's choices or predictions differ."""
-    supplied = _supplied(archive, data)
-    compared = sorted({"summary.json", *filter(agreement.is_compared, archive.published)})
-    with tempfile.TemporaryDirectory(prefix="knnlab-", ignore_cleanup_errors=True) as scratch:
-        size = sum(map(measure_size, (archive.path, *supplied.values())))
-        most = max(_LEAST_BYTES, _TIMES_THE_INPUT * size) if max_gb is None else int(max_gb * 1e9)
-        folder = _run(
-            archive, Path(scratch), supplied, cores, min(most, shutil.disk_usage(scratch).free // 2)
-        )
-        causes, excused = Causes(archive, folder), dict[str, list[agreement.Mismatch]]()
-        for name in compared:
-            for one in causes.differences(name):
-                excused.setdefault(causes.of(one), []).append(one)
-        if wrong := excused.pop("", None):
-            raise archive.error(
-                "the repeated experiment "
-                f"differs:{as_lines(wrong)}{_read_differently(archive, folder)}"
-                f"{_changed_versions(archive)}"
-            )
-    return Confirmed(compared, excused)
+def _describe_reading_changes(archive: Archive, results: Path) -> str:
+    """Return a paragraph on what is read differently now, or "" if nothing is."""
+    try:
+        changes = list_reading_changes(archive, results)
+    except (ValueError, LookupError, TypeError):  # The comparison has named the malformed file.
+        return ""
+    if not changes:
+        return ""
+    return format_section("What is read differently now (CHANGELOG.md says why)", changes)

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from knnlab.archive.contents import opened
-from knnlab.archive.rerun import as_lines, rerun
+from knnlab.archive.comparison import Comparison
+from knnlab.archive.contents import open_archive
+from knnlab.archive.rerun import format_section, rerun
 from knnlab.archive.write import write_archive
 from knnlab.backend.threads import count_cores
 from knnlab.config.load import gather, validate
@@ -12,6 +13,7 @@ from knnlab.store import lock, published
 from knnlab.text.phrases import format_count, format_list, make_printable, suggest_spelling
 
 _MAX_LISTED_NAMES = 20
+_MAX_PATH_WIDTH = 120
 
 
 def _choose_published_name(requested_name: str | None) -> str:
@@ -45,7 +47,7 @@ def verify_archive(
     file: Path, reruns: bool, data_folder: Path | None, max_gb: float | None, cores: int | None
 ) -> None:
     """Check the digests of an archive's members, and if `reruns` also repeat its experiment."""
-    with opened(file) as archive:
+    with open_archive(file) as archive:
         archive.check()
         members = format_count(len(archive.members), "member")
         print(f"OK: all {members} match their digests.", flush=True)
@@ -53,10 +55,23 @@ def verify_archive(
             return
         print("Repeating the experiment in a scratch folder ...", flush=True)
         comparison = rerun(archive, data_folder, cores or count_cores(), max_gb)
-    for cause, differences in comparison.excused.items():
-        print(f"{cause}:{as_lines(differences)}")
+    for cause, mismatches in comparison.explained.items():
+        print(format_section(cause, mismatches))
+    print(state_verdict(comparison))
+
+
+def state_verdict(comparison: Comparison) -> str:
+    """Return the last line on a rerun all of whose differences have a known cause."""
+    tables = comparison.unconfirmed
+    if tables:
+        n_changed = sum(table.n_changed for table in tables)
+        n_predictions = sum(table.n_predictions for table in tables)
+        files = format_list((table.file for table in tables), width=_MAX_PATH_WIDTH)
+        return (
+            "The results that depend on the corrected fit are not confirmed: it changes "
+            f"{n_changed:,} of the {format_count(n_predictions, 'prediction')} in {files}."
+        )
     files = format_list(comparison.compared)
-    if comparison.excused:
-        print(f"OK: the results are the same in {files}, but for those differences.")
-    else:
-        print(f"OK: the results are the same in {files}.")
+    if comparison.explained:
+        return f"OK: the results are the same in {files}, but for those differences."
+    return f"OK: the results are the same in {files}."

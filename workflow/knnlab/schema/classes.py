@@ -69,8 +69,9 @@ def decode_one_hot(table: Table, positions: list[int], names: list[str]) -> Cell
     if is_wrong.any():
         row = int(is_wrong.argmax())
         raise table.error(
-            f"{table.describe_row(row)} has a 1 in {n_ones[row]} of the columns {format_list(names)}, "
-            "and so not one class. Correct it, or list every class's column in data.label."
+            f"{table.describe_row(row)} has a 1 in {n_ones[row]} of the columns "
+            f"{format_list(names)}, and so not one class. Correct it, or list every class's column "
+            "in data.label."
         )
     texts = [*names, ""]
     text_of_row = np.where(has_no_label, len(names), (indicators == 1).argmax(axis=0))

@@ -119,8 +119,8 @@ class Vocabulary:
                 if code is not None and self._letter_case is None:
                     row = int((cells.codes == index).argmax())
                     raise table.error(
-                        f"{table.describe_row(row)}, column {shorten(column)}: '{shorten(cell)}' and "
-                        f"'{shorten(self.names[code])}' differ only in letter case. Set "
+                        f"{table.describe_row(row)}, column {shorten(column)}: '{shorten(cell)}' "
+                        f"and '{shorten(self.names[code])}' differ only in letter case. Set "
                         "data.letter_case to merge or keep."
                     )
             if code is None:

@@ -1,4 +1,4 @@
-"""The tasks that read and split one experiment's data. Their results decide the rest of the plan."""
+"""The tasks that read and split one experiment's data. Their results decide the later tasks."""
 
 from dataclasses import replace
 from pathlib import Path
