@@ -23,7 +23,7 @@ from benchmarks.measure import (
     timed,
 )
 from knnlab import nearest
-from knnlab.features.terms import words
+from knnlab.io.words import split_words
 
 SETS = {
     "R8": ("r8-train.txt.gz", "r8-test.txt.gz", 1),
@@ -77,7 +77,7 @@ def many() -> str:
 
 def searches() -> Iterator[str]:
     for name, (train, test, column) in SETS.items():
-        weights = TfidfVectorizer(analyzer=words, sublinear_tf=True)
+        weights = TfidfVectorizer(analyzer=split_words, sublinear_tf=True)
         yield from _search(
             name,
             weights.fit_transform(_texts(train, column)),

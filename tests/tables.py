@@ -7,7 +7,7 @@ from knnlab.features.assemble import infer_dataset, replay_dataset
 from knnlab.io.read import read_table
 from knnlab.io.readers.request import Request
 from knnlab.schema.align import align
-from knnlab.schema.hints import later_hints
+from knnlab.schema.hints import make_later_file_hints
 from knnlab.schema.settings import ColumnSettings
 
 _READING = ("separator", "decimal", "header", "encoding", "sheet", "arrays")
@@ -41,8 +41,10 @@ def read(content, name="table.csv", test=None, labels_file=None, resolved=None, 
 
 def read_later(data, content, name="new.csv"):
     """The features of a file of new rows."""
-    table = read_table(Request(saved(content, name), hints=later_hints(data.schema, False)))
-    return convert.features(align(table, data.schema, labelled=False), data.schema, name).values
+    table = read_table(
+        Request(saved(content, name), hints=make_later_file_hints(data.schema, False))
+    )
+    return convert.convert_rows(align(table, data.schema, labelled=False), data.schema, name).values
 
 
 def said(data, code):

@@ -10,7 +10,7 @@ import pytest
 from helpers import blobs, full, write_table
 from knnlab.archive.experiments import ArchivedExperiments
 from knnlab.archive.write import write_archive
-from knnlab.config.datasets import datasets
+from knnlab.config.datasets import configure_datasets
 
 
 def replay_config(path, edit):
@@ -43,7 +43,7 @@ def test_each_data_set_gets_its_settings_and_the_old_positive_class(n_zeros, pos
     rows, _ = blobs(40)
     path = write_table("t.csv", rows, [0] * n_zeros + [1] * (40 - n_zeros))
     full({"datasets": {"t": path}, "split.method": "none", "model.k": [1, 3]})
-    config = datasets(replay_config(write_archive("study").path, as_in_release_0_2))["t"]
+    config = configure_datasets(replay_config(write_archive("study").path, as_in_release_0_2))["t"]
     assert (config.data.positive, config.model.scaling) == (positive, ["zscore"])
     assert config.data.archived.resolved_data["label"] == ["label"]
 

@@ -23,7 +23,7 @@ from helpers import (
     write_table,
 )
 from knnlab import KnnlabError, load_model, load_study
-from knnlab.config.datasets import named_by_stems
+from knnlab.config.datasets import name_by_stems
 from knnlab.report import latex
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
@@ -132,7 +132,7 @@ def test_files_on_the_command_line_are_one_study_to_every_command():
     files = list(tables(2).values())
     assert "Over 2 data sets" in knnlab("run", *files).stdout
     assert 'href="datasets/t1/report.html"' in Path("results/study/report.html").read_text()
-    performed({"datasets": named_by_stems(files), "split.seed": 1})
+    performed({"datasets": name_by_stems(files), "split.seed": 1})
     history = knnlab("history").stdout
     assert history.count("mean accuracy") == 2
     changes = knnlab("diff", history.split()[7], "study").stdout
@@ -140,7 +140,7 @@ def test_files_on_the_command_line_are_one_study_to_every_command():
     assert "datasets.t1.score" in changes
     knnlab("clean")
     Path("results/study/datasets/t0/cv.csv").unlink()
-    assert performed({"datasets": named_by_stems(files), "split.seed": 1}) == {"publish": 1}
+    assert performed({"datasets": name_by_stems(files), "split.seed": 1}) == {"publish": 1}
 
 
 def test_an_archive_of_a_whole_study_is_repeated():
@@ -189,8 +189,8 @@ def test_a_fault_in_one_file_stops_the_run_before_any_search():
 
 
 def test_files_that_share_a_stem():
-    assert list(named_by_stems(["a/x.csv.gz", "y.v2.csv"])) == ["x", "y.v2"]
-    assert list(named_by_stems(["a/x.csv", "b/x.csv"])) == ["a/x.csv", "b/x.csv"]
+    assert list(name_by_stems(["a/x.csv.gz", "y.v2.csv"])) == ["x", "y.v2"]
+    assert list(name_by_stems(["a/x.csv", "b/x.csv"])) == ["a/x.csv", "b/x.csv"]
 
 
 def test_names_serve_a_file_without_a_header_and_new_rows_in_either_form():

@@ -110,8 +110,8 @@ def test_a_folder_of_text_files():
 def test_terms():
     assert terms.words("Ｗe're ÜBER_2 e-mail") == ["we", "re", "über_2", "e", "mail"]
     assert terms.words("买iPad了吗?") == ["买", "ipad", "了", "吗", "了吗"]
-    assert terms.counted(["Not good"], ["word_pairs"])[1] == ["good", "not", "not good"]
-    assert terms.counted(["ab"], ["characters"])[1] == ["# ab", "# ab ", "#ab "]
+    assert terms.count_terms(["Not good"], ["word_pairs"])[1] == ["good", "not", "not good"]
+    assert terms.count_terms(["ab"], ["characters"])[1] == ["# ab", "# ab ", "#ab "]
 
 
 def test_new_messages_bare_or_unknown_and_their_explanation():

@@ -5,9 +5,6 @@ from collections.abc import Sequence
 BASE = "base"  # The experiment that an ablation's variants are compared with.
 LEVEL = 0.05  # The significance level: a p-value under it counts as a difference.
 TOLERANCE = 1e-9  # Distances or scores within this relative difference count as equal.
-# The `levels` of a column that counts a term, and those that each value of `model.terms` uses.
-WORD, PAIR, CHARACTERS = -1, -2, -3
-TERMS = {"words": [WORD], "word_pairs": [WORD, PAIR], "characters": [CHARACTERS]}
 _MAX_EVEN_RATIO = 5
 
 

@@ -33,7 +33,7 @@ from knnlab.errors import KnnlabError
 from knnlab.features import in_memory
 from knnlab.io.frames import convert_frame, is_records
 from knnlab.io.readers.memory import fill_masked, unwrap_rows
-from knnlab.io.table import number_text
+from knnlab.io.table import format_stored_number
 from knnlab.limits import check_limit
 from knnlab.methods.candidates import MODEL_KEYS
 from knnlab.methods.scores import SCORES
@@ -50,7 +50,7 @@ from knnlab.preprocess.zeros import measure_column_use
 from knnlab.records.splitting import FoldSettings
 from knnlab.schema.columns import Schema
 from knnlab.schema.duplicate_rows import has_copies
-from knnlab.schema.vocabulary import in_order
+from knnlab.schema.vocabulary import sort_names
 from knnlab.store.files import replacing
 from knnlab.targets.classes import ClassTarget
 from knnlab.targets.target import Votes
@@ -68,7 +68,7 @@ _SCORE_OF_SKLEARN_NAME = {
 
 def _format_label(label: Any) -> str:
     """Return a label as the text that a file would hold."""
-    return label if isinstance(label, str) else number_text(label)
+    return label if isinstance(label, str) else format_stored_number(label)
 
 
 def _check_labels(y: Any) -> NDArray[Any]:
@@ -410,7 +410,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         rows = in_memory.read_rows(X)
         schema = in_memory.infer_schema(rows, label_name, list(config.model.terms or ["words"]))
         # Inside, the classes are coded in the workflow's order, by which the last tie is broken.
-        schema = replace(schema, classes=in_order(class_names))
+        schema = replace(schema, classes=sort_names(class_names))
         code_of_name = {name: code for code, name in enumerate(schema.classes)}
         self._code_of_class = np.array([code_of_name[name] for name in class_names], dtype=np.int32)
         self._label_of_code = self.classes_[np.argsort(self._code_of_class)]

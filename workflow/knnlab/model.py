@@ -143,7 +143,7 @@ class SavedModel:
             table = to_table(rows)
         if len(table) == 0:
             return self.fitted.rows[:0]
-        return convert.with_warnings(align(table, self.schema, labelled=False), self.schema)
+        return convert.convert_with_warnings(align(table, self.schema, labelled=False), self.schema)
 
     def _predict_votes(self, rows: object) -> Votes:
         return self.predict_encoded(self._encode(rows), count_cores())

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from knnlab.archive.contents import CONFIG, Archive
 from knnlab.archive.migration import Migration
-from knnlab.config.datasets import datasets
+from knnlab.config.datasets import configure_datasets
 from knnlab.config.load import Raw, data_files, parse_text, validate
 from knnlab.config.schema import Archived, Config
 from knnlab.config.variants import apply_archived, conditions, variants
@@ -135,7 +135,7 @@ class ArchivedExperiments:
     def _pair_with_configs(self) -> Iterator[tuple[_Experiment | None, Config]]:
         """Yield each experiment that the config asks for, or None if it has no results."""
         study = self._build_config()
-        for name, config in (datasets(study) or {_ONLY_DATASET: study}).items():
+        for name, config in (configure_datasets(study) or {_ONLY_DATASET: study}).items():
             base = self._bases[name]
             yield base, config
             for number, condition in enumerate(conditions(config)):

@@ -20,7 +20,7 @@ from knnlab.model_selection.workload import choose_backend_for_queries
 from knnlab.records.testing import VoteShare
 from knnlab.report.predictions import new_predictions
 from knnlab.schema.align import align
-from knnlab.schema.hints import later_hints
+from knnlab.schema.hints import make_later_file_hints
 from knnlab.targets.target import Votes
 from knnlab.text.phrases import format_count, make_printable, shorten
 from knnlab.text.tables import format_table
@@ -47,12 +47,12 @@ def predict(
     if output:
         output_file.check(output, [Path(file), model_path, model_path / MODEL_FILE], force)
     threads = count_cores()
-    hints = later_hints(model.schema, labelled=False)
+    hints = make_later_file_hints(model.schema, labelled=False)
     table = read_table(Request(Path(file), **model.reading, hints=hints, threads=threads))
     aligned = align(table, model.schema, labelled=False)
-    converted = convert.features(aligned, model.schema, make_printable(file), threads=threads)
+    converted = convert.convert_rows(aligned, model.schema, make_printable(file), threads=threads)
     rows = converted.values
-    identifiers = convert.identifiers(aligned, model.schema)
+    identifiers = convert.read_identifiers(aligned, model.schema)
     for finding in converted.findings:
         print(f"Finding: [{finding.code}] {finding.message}", file=sys.stderr)
 

@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 from knnlab.backend.threads import count_cores
-from knnlab.config.datasets import named_by_stems
+from knnlab.config.datasets import name_by_stems
 from knnlab.config.load import gather, override, parse_assignments, validate
 from knnlab.config.schema import Config
 from knnlab.errors import KnnlabError
@@ -52,7 +52,7 @@ def _build_config(files: list[str], assignments: list[str]) -> Config:
     # A config.yaml that lies here belongs to another table, so it is not read.
     if len(files) == 1:
         return validate(override({"data": {"path": files[0]}}, overrides))
-    return validate(override({"datasets": named_by_stems(files)}, overrides))
+    return validate(override({"datasets": name_by_stems(files)}, overrides))
 
 
 def _describe_dry_run(plan: Plan) -> str:

@@ -25,7 +25,7 @@ def about_dataset(name: str) -> str:
     return f"Data set '{make_printable(name)}': "
 
 
-def named_by_stems(files: list[str]) -> Raw:
+def name_by_stems(files: list[str]) -> Raw:
     """Return a `datasets` section that names each file by its stem, or else its name or path."""
     namers: list[Callable[[str], str]] = [
         stem,
@@ -39,7 +39,7 @@ def named_by_stems(files: list[str]) -> Raw:
     raise KnnlabError("A data file is named twice. Name each once.")
 
 
-def datasets(config: Config) -> dict[str, Config]:
+def configure_datasets(config: Config) -> dict[str, Config]:
     """Return each data set's config by its name, or nothing if there is no `datasets` section."""
     sections = config.datasets or {}
     check_limit("data sets", len(sections), "datasets")
@@ -78,10 +78,10 @@ def _parse_archived(text: str) -> Archived:
         raise KnnlabError("the key archived is set by knnlab verify. Remove it.") from None
 
 
-def experiments(config: Config) -> list[Config]:
+def list_experiments(config: Config) -> list[Config]:
     """Return the config of every experiment that can be known before the data is read."""
     configs = []
-    for name, base in (datasets(config) or {"": config}).items():
+    for name, base in (configure_datasets(config) or {"": config}).items():
         with naming(about_dataset(name) if name else ""):
             configs.append(base)
             for condition in conditions(base):
@@ -90,6 +90,6 @@ def experiments(config: Config) -> list[Config]:
     return configs
 
 
-def all_files(configs: list[Config]) -> list[str]:
+def list_data_files(configs: list[Config]) -> list[str]:
     """Return the sorted paths of the data files that any of the configs names."""
     return sorted({file for config in configs for file in data_files(config)})

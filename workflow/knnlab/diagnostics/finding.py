@@ -5,7 +5,11 @@ from dataclasses import InitVar, dataclass
 
 @dataclass(frozen=True)
 class Finding:
-    """One fact, as a sentence with the numbers and what to do. It quotes no single row."""
+    """One fact that changes how a score should be read. It quotes no single row.
+
+    `code` names the kind of finding, and `message` is a whole sentence with the numbers. Each
+    clause of `advice` says what to do, and is joined to the message with a semicolon.
+    """
 
     code: str
     message: str

@@ -22,7 +22,7 @@ from knnlab.io.readers.request import Hints
 from knnlab.io.table import Table
 from knnlab.schema.align import AlignedTable, align
 from knnlab.schema.columns import Schema
-from knnlab.schema.hints import later_hints, make_training_hints
+from knnlab.schema.hints import make_later_file_hints, make_training_hints
 from knnlab.schema.infer import find_possible_identifiers, infer_schema
 from knnlab.schema.leaking_features import find_label_copy
 from knnlab.schema.resolved import ResolvedSchema, apply_schema, name_columns
@@ -111,7 +111,7 @@ def replay_dataset(
 def _align_files(table: Table, read_test: TableReader | None, schema: Schema) -> list[AlignedTable]:
     files = [AlignedTable.in_order(table, table.names)]
     if read_test:
-        test_table = read_test(later_hints(schema, labelled=True), schema.label)
+        test_table = read_test(make_later_file_hints(schema, labelled=True), schema.label)
         files.append(align(test_table, schema, labelled=True))
     return files
 
@@ -123,12 +123,12 @@ def _encode_files(
     settings: ColumnSettings,
     threads: int,
 ) -> tuple[GroupFinder, list[EncodedTable]]:
-    """Return the labelled rows with their complete schema, ready for grouping, and each log."""
+    """Encode the files' labelled rows, and return their `GroupFinder` and each file's log."""
     schema = replace(schema, classes=labels.classes)
     if schema.cuts:
         # Terms are only listed here. Each split learns their weights from its own training rows.
         texts = (text for file in files for text in get_documents(file, schema))
-        values, vocabulary = terms.counted(texts, schema.cuts)
+        values, vocabulary = terms.count_terms(texts, schema.cuts)
         if not vocabulary:
             raise files[0].table.error(
                 f"{format_list(schema.names)} holds no word. Check data.text."
@@ -180,7 +180,7 @@ def _refuse_label_copy(table: Table, schema: Schema, values: Matrix, rows: RowMe
 
 def _collect_identifiers(finder: GroupFinder) -> dict[str, list[str]]:
     """Return the labelled rows' cells of the identifiers that the file with the test rows has."""
-    cells_of_files = [convert.identifiers(file, finder.schema) for file in finder.files]
+    cells_of_files = [convert.read_identifiers(file, finder.schema) for file in finder.files]
     identifiers: dict[str, list[str]] = {name: [] for name in cells_of_files[-1]}
     for cells, is_labelled in zip(cells_of_files, finder.is_labelled, strict=True):
         for name, column in identifiers.items():

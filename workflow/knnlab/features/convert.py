@@ -48,7 +48,9 @@ def refuse_likely_mistakes(encoded: EncodedTable) -> None:
             )
 
 
-def features(aligned: AlignedTable, schema: Schema, source: str, threads: int = 1) -> ConvertedRows:
+def convert_rows(
+    aligned: AlignedTable, schema: Schema, source: str, threads: int = 1
+) -> ConvertedRows:
     """Convert a table of new rows. `source` is what the findings call it."""
     encoded = encode_table(aligned, schema, threads)
     refuse_likely_mistakes(encoded)
@@ -61,7 +63,7 @@ def warn_of_findings(encoded: EncodedTable) -> None:
         warnings.warn(f"[{finding.code}] {finding.message}", stacklevel=_CALLER_OF_PREDICT)
 
 
-def with_warnings(aligned: AlignedTable, schema: Schema) -> Matrix:
+def convert_with_warnings(aligned: AlignedTable, schema: Schema) -> Matrix:
     """Convert a Python caller's new rows, with a warning for each finding."""
     encoded = encode_table(aligned, schema)
     refuse_likely_mistakes(encoded)
@@ -69,7 +71,7 @@ def with_warnings(aligned: AlignedTable, schema: Schema) -> Matrix:
     return encoded.values
 
 
-def identifiers(aligned: AlignedTable, schema: Schema) -> dict[str, list[str]]:
+def read_identifiers(aligned: AlignedTable, schema: Schema) -> dict[str, list[str]]:
     """Return the cells of each identifier that the table has, and the start of each document."""
     columns = {name: aligned.get_column(name) for name in schema.identifiers}
     cells = {name: column.verbatim_cells.texts() for name, column in columns.items() if column}

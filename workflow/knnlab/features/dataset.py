@@ -27,11 +27,6 @@ class Features:
         """The type of each column of `values`."""
         return ColumnTypes(self.n_categories, self.term_kinds)
 
-    @property
-    def levels(self) -> Ints:
-        """For a number 0, for a category its number of codes, and for a term minus its kind."""
-        return -self.term_kinds if len(self.term_kinds) else self.n_categories
-
     def take(self, columns: Ints) -> "Features":
         """Return those columns of dense features."""
         return self.from_types(self.values.take(columns, axis=1), self.column_types.take(columns))

@@ -72,7 +72,7 @@ def encode_table(aligned: AlignedTable, schema: Schema, threads: int = 1) -> Enc
     if schema.index_range is not None:
         aligned = AlignedTable(table, table.positions | aligned.positions)
     if schema.cuts:
-        counts, _ = terms.counted(get_documents(aligned, schema), schema.cuts, schema.terms)
+        counts, _ = terms.count_terms(get_documents(aligned, schema), schema.cuts, schema.terms)
         n_unknown = int((np.diff(counts.indptr) == 0).sum())
         return EncodedTable(table, counts, EncodingLog(n_unknown_documents=n_unknown))
 
@@ -105,6 +105,7 @@ class _ColumnEncoder:
         self._reader = NumberReader(aligned.table, schema.missing, schema.decimal_marks)
 
     def encode(self, feature: Feature) -> Numbers:
+        """Return a feature's values (rows,): numbers, days since 1970, or category codes."""
         position = self._positions[feature.name]
         if feature.kind == "date":
             return dates.read_days(self._reader, position, feature.day_first)

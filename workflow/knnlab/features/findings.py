@@ -41,6 +41,7 @@ def report_encoding(encoded: EncodedTable, source: str) -> list[Finding]:
 
 
 def _list_merges(column: str, merged: dict[str, str]) -> list[str]:
+    """Return an item for each spelling in a column that was read as another."""
     return [
         f"{quote_cell(cell)} as {quote_cell(name)} in {shorten(column)}"
         for cell, name in merged.items()

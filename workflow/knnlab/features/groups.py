@@ -9,7 +9,7 @@ import numpy as np
 from knnlab.arrays.duplicates import factorize
 from knnlab.arrays.types import Bools, Ints, Matrix
 from knnlab.features.dataset import RowMetadata
-from knnlab.io.spelling import normalise_name
+from knnlab.io.spelling import normalize_name
 from knnlab.records.reading import Grouping
 from knnlab.schema import kinds
 from knnlab.schema.align import AlignedTable
@@ -97,7 +97,7 @@ class GroupFinder:
         inherited = self._inherit(options.base)
         if inherited:
             return inherited
-        keyword = normalise_name(self.settings.group or "")
+        keyword = normalize_name(self.settings.group or "")
         if keyword == "duplicates":
             return self.apply(Grouping())
         if keyword == "none":

@@ -30,10 +30,10 @@ def read_rows(X: Any) -> Table | Matrix:
     return replace(to_table(X), file="X")
 
 
-def infer_schema(rows: Table | Matrix, label: str, cuts: list[str]) -> Schema:
+def infer_schema(rows: Table | Matrix, label: str, term_settings: list[str]) -> Schema:
     """Return the schema of the training rows, without its classes.
 
-    `cuts` are the values of `model.terms`, which apply if all the columns are free text.
+    `term_settings` are the values of `model.terms`, which apply if all the columns are free text.
     """
     if not isinstance(rows, Table):
         features = [Feature(f"column_{i + 1}", "number") for i in range(rows.shape[1])]
@@ -43,8 +43,8 @@ def infer_schema(rows: Table | Matrix, label: str, cuts: list[str]) -> Schema:
     if all(map(prose.holds_prose, rows.columns)):
         features = [Feature(name, "text") for name in rows.names]
         schema = _make_schema(features, label, rows.has_header)
-        _, vocabulary = terms.counted(_join_texts(rows), cuts)
-        return replace(schema, is_sparse=True, cuts=cuts, terms=vocabulary)
+        _, vocabulary = terms.count_terms(_join_texts(rows), term_settings)
+        return replace(schema, is_sparse=True, cuts=term_settings, terms=vocabulary)
     reader = NumberReader(rows, [])
     features = [
         fit_feature(reader, position, _infer_kind(reader, position), "keep")

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from knnlab.arrays.types import Ints
-from knnlab.io.spelling import normalise_name
+from knnlab.io.spelling import normalize_name
 from knnlab.io.table import Cells, Table
 from knnlab.limits import check_limit
 from knnlab.schema.align import AlignedTable
 from knnlab.schema.classes import decode_one_hot, find_classes_like_missing, is_unlabelled
 from knnlab.schema.columns import Schema
 from knnlab.schema.settings import ColumnSettings
-from knnlab.schema.vocabulary import MISSING, Vocabulary, in_order
+from knnlab.schema.vocabulary import MISSING, Vocabulary, sort_names
 from knnlab.text.phrases import format_list, shorten
 
 
@@ -46,7 +46,7 @@ def encode_labels(
         codes_of_files.append(codes)
         missing_cells.update(cells.distinct[code] for code in np.unique(cells.codes[codes < 0]))
 
-    classes = in_order(vocabulary.names)
+    classes = sort_names(vocabulary.names)
     position_of = {name: position for position, name in enumerate(classes)}
     # MISSING is -1, and so takes the last entry.
     sorted_codes = np.array([*(position_of[name] for name in vocabulary.names), MISSING], np.int32)
@@ -69,7 +69,7 @@ def _get_label_cells(file: AlignedTable, schema: Schema) -> Cells:
 
 def _is_listed_as_categorical(table: Table, schema: Schema, settings: ColumnSettings) -> bool:
     if schema.labels_apart:
-        return normalise_name(schema.label) in map(normalise_name, settings.categorical)
+        return normalize_name(schema.label) in map(normalize_name, settings.categorical)
     categorical = table.find_all(settings.categorical, "data.categorical")
     return table.positions.get(schema.label) in categorical
 

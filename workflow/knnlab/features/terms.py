@@ -9,7 +9,7 @@ import numpy as np
 
 from knnlab.arrays.column_types import TERM_KINDS, TermKind
 from knnlab.arrays.types import Floats, Matrix
-from knnlab.io.words import find_runs, words
+from knnlab.io.words import find_runs, split_words
 from knnlab.io.words import has_unspaced as has_unspaced
 from knnlab.schema.terms import CHARACTERS_PREFIX, format_term
 
@@ -19,7 +19,7 @@ _UNKNOWN_TERM = -1
 
 
 def _find_word_pairs(text: str) -> list[str]:
-    """Return the pairs of neighbouring words. In unspaced scripts, `words` has those already."""
+    """Return the pairs of neighbouring words. In unspaced scripts, `split_words` has them."""
     spaced_words = [word for _, word in find_runs(text)]
     return [f"{first} {second}" for first, second in pairwise(spaced_words) if first and second]
 
@@ -36,7 +36,7 @@ def _find_character_ngrams(text: str) -> list[str]:
 
 
 _TOKENIZERS = {
-    TermKind.WORD: words,
+    TermKind.WORD: split_words,
     TermKind.WORD_PAIR: _find_word_pairs,
     TermKind.CHARACTERS: _find_character_ngrams,
 }
@@ -58,7 +58,7 @@ def shared_terms(
     return [format_term(terms[columns[index]]) for index in largest if gains[index]]
 
 
-def counted(
+def count_terms(
     texts: Iterable[str], term_settings: list[str], vocabulary: list[str] | None = None
 ) -> tuple[Matrix, list[str]]:
     """Return the sparse counts (texts, terms) and the terms, for those values of `model.terms`.

@@ -108,9 +108,8 @@ class NumberReader:
 
     def is_missing(self, cell: str, not_missing: Container[str] = ()) -> bool:
         """Return whether a cell means missing. One in `not_missing` does only if it is listed."""
-        if cell.casefold() in (
-            self._listed_missing if cell in not_missing else self._missing_texts
-        ):
+        missing_texts = self._listed_missing if cell in not_missing else self._missing_texts
+        if cell.casefold() in missing_texts:
             return True
         return bool(self._missing_numbers) and parse_number(cell, ".") in self._missing_numbers
 

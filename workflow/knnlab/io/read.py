@@ -8,7 +8,7 @@ import numpy as np
 from knnlab.io.formats import find_format
 from knnlab.io.readers.matrices import split_vectors, stack_vectors
 from knnlab.io.readers.request import Hints, Request
-from knnlab.io.spelling import LABEL_HEADERS, TOTALS, normalise_name, parse_vector
+from knnlab.io.spelling import LABEL_HEADERS, TOTALS, normalize_name, parse_vector
 from knnlab.io.table import Cells, Column, Table
 from knnlab.text.phrases import format_count, make_printable, shorten
 
@@ -36,7 +36,7 @@ def read_table(
     columns = [
         column
         for column in table.columns
-        if not column.header or normalise_name(column.header) != normalise_name(labels.header)
+        if not column.header or normalize_name(column.header) != normalize_name(labels.header)
     ]
     return replace(table, columns=columns, labels=labels)
 
@@ -81,7 +81,7 @@ def _refuse_totals(table: Table) -> None:
         if not isinstance(cells, Cells):
             continue
         is_unique = (cells.codes == cells.codes[-1]).sum() == 1
-        if is_unique and normalise_name(cells.distinct[cells.codes[-1]]).rstrip(":") in TOTALS:
+        if is_unique and normalize_name(cells.distinct[cells.codes[-1]]).rstrip(":") in TOTALS:
             problem = "marks a line of totals, which is no row of data. Delete that line."
             raise table.cell_error(position, len(table) - 1, problem)
 
@@ -114,13 +114,13 @@ def _starts_with_heading(label_table: Table, n_rows: int) -> bool:
     if (cells.codes == cells.codes[0]).sum() > 1:
         return False
     first_cell = cells.distinct[cells.codes[0]]
-    return normalise_name(first_cell) in LABEL_HEADERS or len(label_table) == n_rows + 1
+    return normalize_name(first_cell) in LABEL_HEADERS or len(label_table) == n_rows + 1
 
 
 def _find_label_column(label_table: Table, label: str | None) -> int:
-    headers = {normalise_name(label)} if label else LABEL_HEADERS
+    headers = {normalize_name(label)} if label else LABEL_HEADERS
     for position, name in enumerate(label_table.names):
-        if normalise_name(name) in headers:
+        if normalize_name(name) in headers:
             return position
     n_columns = len(label_table.columns)
     max_columns = 1 if label_table.is_matrix else 2  # Text may have an identifier in front.

@@ -52,7 +52,7 @@ _DIGITS_ONLY = {
 }
 
 
-def normalise_name(name: str) -> str:
+def normalize_name(name: str) -> str:
     """Return a column's name without its letter case and stray blanks."""
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
@@ -126,13 +126,13 @@ def is_date(cell: str) -> bool:
 
 def is_id_header(header: str) -> bool:
     """Return whether a header names an identifier, as id, plot_id and userId do."""
-    return bool(_ID_WORD.fullmatch(normalise_name(header)) or _ID_SUFFIX.fullmatch(header))
+    return bool(_ID_WORD.fullmatch(normalize_name(header)) or _ID_SUFFIX.fullmatch(header))
 
 
 def _split_header(header: str) -> str:
     """Return a header's words in lower case, with one blank between them."""
     return " ".join(
-        re.findall(r"[^\W_]+|#", normalise_name(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)))
+        re.findall(r"[^\W_]+|#", normalize_name(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)))
     )
 
 
@@ -148,4 +148,4 @@ def may_be_serial_header(header: str) -> bool:
 
 def is_counter_header(header: str) -> bool:
     """Return whether a header is usual for a row counter, though a measurement may have it."""
-    return _COUNTER_WORD.fullmatch(normalise_name(header)) is not None
+    return _COUNTER_WORD.fullmatch(normalize_name(header)) is not None

@@ -9,7 +9,7 @@ import numpy as np
 
 from knnlab.arrays.types import Bools, Ints, Numbers
 from knnlab.errors import KnnlabError
-from knnlab.io.spelling import normalise_name
+from knnlab.io.spelling import normalize_name
 from knnlab.text.phrases import format_list, make_printable, shorten, suggest_spelling
 
 DeclaredType = Literal["category", "text", "date"]
@@ -19,7 +19,7 @@ _MAX_POSITION_DIGITS = 9
 _MAX_NAMES_COMPARED = 5000  # In the search for a misspelt name.
 
 
-def number_text(value: Any) -> str:
+def format_stored_number(value: Any) -> str:
     """Return a stored number as a person would write it. NaN is an empty cell."""
     text = str(value)
     return "" if text == "nan" else text.removesuffix(".0")
@@ -99,7 +99,7 @@ class Column:
         if isinstance(self.content, Cells):
             return self.content
         values, codes = np.unique(self.content, return_inverse=True)
-        return Cells([number_text(value) for value in values], codes)
+        return Cells([format_stored_number(value) for value in values], codes)
 
     @property
     def holds_days(self) -> bool:
@@ -204,7 +204,7 @@ class Table:
     def _names_by_folded_name(self) -> dict[str, list[str]]:
         names: dict[str, list[str]] = {}
         for name in self.names:
-            names.setdefault(normalise_name(name), []).append(name)
+            names.setdefault(normalize_name(name), []).append(name)
         return names
 
     def check_names(self) -> None:
@@ -226,7 +226,7 @@ class Table:
         """
         if name in self.positions:
             return self.positions[name]
-        similar = self._names_by_folded_name.get(normalise_name(name), [])
+        similar = self._names_by_folded_name.get(normalize_name(name), [])
         matches = [match for match in similar if match not in others]
         if len(matches) > 1:
             raise self.error(
@@ -247,7 +247,7 @@ class Table:
         position = self.position_of(reference)
         if position is not None:
             return position
-        name = normalise_name(reference)
+        name = normalize_name(reference)
         count = len(self.columns)
         if name == "first":  # An index that R or pandas put in front does not count.
             has_index = self.has_header and not self.columns[0].header and count > 1
@@ -268,13 +268,13 @@ class Table:
         for position, column in enumerate(self.columns):
             if column.vector:
                 elements.setdefault(column.vector, []).append(position)
-        vectors = {normalise_name(vector): vector for vector in elements}
+        vectors = {normalize_name(vector): vector for vector in elements}
         positions = []
         for name in references:
             if name in elements:
                 positions += elements[name]
-            elif normalise_name(name) in vectors and name not in self.positions:
-                positions += elements[vectors[normalise_name(name)]]
+            elif normalize_name(name) in vectors and name not in self.positions:
+                positions += elements[vectors[normalize_name(name)]]
             else:
                 positions.append(self.find(name, key))
         return list(dict.fromkeys(positions))

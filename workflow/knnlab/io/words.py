@@ -33,7 +33,7 @@ def find_runs(text: str) -> list[tuple[str, str]]:
     return _RUN.findall(_normalize(text))
 
 
-def words(text: str) -> list[str]:
+def split_words(text: str) -> list[str]:
     """Return the text's runs of letters, digits or _, in lower case.
 
     A script that is written without blanks gives each character and each pair of neighbours.
@@ -58,5 +58,5 @@ def is_prose(texts: list[str]) -> bool:
     n_with_letters = sum(bool(_LETTER.search(text)) and not is_date(text) for text in sample)
     if 2 * n_with_letters <= len(sample) or 2 * len(set(texts)) <= len(texts):
         return False
-    n_words = sum(len(words(text[:_SAMPLED_CHARACTERS])) for text in sample)
+    n_words = sum(len(split_words(text[:_SAMPLED_CHARACTERS])) for text in sample)
     return n_words >= _MIN_WORDS_OF_PROSE * len(sample)

@@ -9,7 +9,7 @@ from typing import Any
 
 from snakemake.io import ancient
 
-from knnlab.config.datasets import experiments
+from knnlab.config.datasets import list_experiments
 from knnlab.pipeline import lifetime, session
 from knnlab.pipeline.resources import JobResources, estimate_resources
 from knnlab.pipeline.settings import load_config
@@ -43,7 +43,7 @@ class Driver:
         self._snakemake = SnakemakeState(workflow)
         with session.exit_on_user_error():
             self.config = load_config(workflow, config, self._snakemake.is_module)
-            configs = [self.config, *experiments(self.config)]
+            configs = [self.config, *list_experiments(self.config)]
             self._used_steps = {
                 name for name, step in STEPS.items() if any(map(step.is_used, configs))
             }

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from knnlab.config.datasets import all_files, experiments
+from knnlab.config.datasets import list_data_files, list_experiments
 from knnlab.config.schema import Config
 from knnlab.errors import KnnlabError
 from knnlab.pipeline import session
@@ -45,7 +45,7 @@ class SnakemakeRun:
         self._is_started = False
         self._is_plan_final = False
         self.folder = SCRATCH / "runs" / key_of(config.model_dump())
-        self.data_files = all_files(experiments(config)) if snakemake.is_module else []
+        self.data_files = list_data_files(list_experiments(config)) if snakemake.is_module else []
         self.plan: Plan | None = None
         self.pending_tasks: list[Task] = []
         # Snakemake allows no two rules the same output, so each use as a module has its own folder.

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 from knnlab.io.indices import name_index
 from knnlab.io.numbers import NumberReader
-from knnlab.io.spelling import normalise_name
+from knnlab.io.spelling import normalize_name
 from knnlab.io.table import Column, Table
 from knnlab.schema import kinds
 from knnlab.schema.classes import is_unlabelled, read_indicator
 from knnlab.schema.columns import Schema
-from knnlab.schema.vocabulary import identity
+from knnlab.schema.vocabulary import canonicalize
 from knnlab.text.phrases import format_count, format_list, shorten, suggest_spelling
 
 _MIN_IDENTIFIER_SHARE = 0.9  # Of the cells that are distinct.
@@ -24,7 +24,7 @@ class AlignedTable:
     positions: dict[str, int]
 
     @classmethod
-    def in_order(cls, table: Table, names: list[str]) -> "AlignedTable":
+    def sort_names(cls, table: Table, names: list[str]) -> "AlignedTable":
         """Return the table whose columns are, from the left, those of these names."""
         return cls(table, {name: position for position, name in enumerate(names)})
 
@@ -65,7 +65,7 @@ def _name_by_indices(table: Table, schema: Schema) -> Table:
 
 def _has_default_names(table: Table, schema: Schema) -> bool:
     """Return whether the table uses the names, such as column_1, of columns that had no header."""
-    headers = [normalise_name(column.header) for column in table.columns]
+    headers = [normalize_name(column.header) for column in table.columns]
     # These are the names that polars makes up. They count from 0, and knnlab's from 1.
     if all(header == f"column_{position}" for position, header in enumerate(headers)):
         return False
@@ -87,11 +87,11 @@ def _align_by_name(table: Table, schema: Schema, needs_label: bool) -> AlignedTa
     for name in needed:
         # A column Ab cannot stand for both ab and AB.
         if name not in positions or name_at.setdefault(positions[name], name) != name:
-            known = {normalise_name(column) for column in schema.columns}
+            known = {normalize_name(column) for column in schema.columns}
             unknown = [
                 other
                 for other in table.names[:_MAX_NAMES_COMPARED]
-                if normalise_name(other) not in known
+                if normalize_name(other) not in known
             ]
             raise table.error(
                 f"the column {shorten(name)} is missing.{suggest_spelling(name, unknown)} Add it "
@@ -139,8 +139,8 @@ def _has_known_labels(table: Table, names: list[str], schema: Schema) -> bool:
     if schema.labels_apart or schema.label not in names:
         return True
     cells = table.columns[names.index(schema.label)].cells.distinct
-    classes = {identity(name.casefold()) for name in schema.classes}
-    labels = [identity(cell.casefold()) for cell in cells if not is_unlabelled(cell)]
+    classes = {canonicalize(name.casefold()) for name in schema.classes}
+    labels = [canonicalize(cell.casefold()) for cell in cells if not is_unlabelled(cell)]
     return 2 * len(classes.intersection(labels)) >= len(labels)
 
 

@@ -6,10 +6,10 @@ from knnlab.arrays.types import Floats, Numbers
 from knnlab.io import spelling
 from knnlab.io.numbers import NumberReader
 from knnlab.io.table import Cells, Table
-from knnlab.schema.vocabulary import identity
+from knnlab.schema.vocabulary import canonicalize
 from knnlab.text.phrases import format_list
 
-_TRUTH_VALUES = {identity("0"): 0.0, identity("1"): 1.0, "false": 0.0, "true": 1.0}
+_TRUTH_VALUES = {canonicalize("0"): 0.0, canonicalize("1"): 1.0, "false": 0.0, "true": 1.0}
 _FIRST_ROWS = 64  # These rule out most columns at once.
 
 
@@ -42,7 +42,7 @@ def read_indicator(table: Table, position: int) -> Floats | None:
         return None
     values = []
     for cell in content.distinct:
-        value = np.nan if is_unlabelled(cell) else _TRUTH_VALUES.get(identity(cell))
+        value = np.nan if is_unlabelled(cell) else _TRUTH_VALUES.get(canonicalize(cell))
         if value is None:
             return None
         values.append(value)

@@ -8,7 +8,7 @@ import numpy as np
 
 from knnlab.arrays.column_types import ColumnTypes
 from knnlab.arrays.types import Ints
-from knnlab.io.spelling import normalise_name
+from knnlab.io.spelling import normalize_name
 from knnlab.io.table import Picture
 from knnlab.schema.terms import find_term_kinds, format_term
 
@@ -108,7 +108,7 @@ class Schema:
     @property
     def has_case_sensitive_names(self) -> bool:
         """Whether two columns' names differ only in letter case or blanks."""
-        return len(set(map(normalise_name, self.columns))) < len(self.columns)
+        return len(set(map(normalize_name, self.columns))) < len(self.columns)
 
     @property
     def label_columns(self) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from knnlab.io.readers.request import Hints
-from knnlab.io.spelling import normalise_name
+from knnlab.io.spelling import normalize_name
 from knnlab.schema.align import list_layouts
 from knnlab.schema.columns import Schema
 from knnlab.schema.settings import ColumnSettings
@@ -17,22 +17,22 @@ def make_training_hints(settings: ColumnSettings, required_features: Iterable[st
     as_text = [*settings.label, *settings.categorical, *settings.id, *settings.text]
     if settings.group:
         as_text.append(settings.group)
-    references = {normalise_name(name) for name in (*as_text, *settings.features, *settings.drop)}
+    references = {normalize_name(name) for name in (*as_text, *settings.features, *settings.drop)}
     if settings.names:  # The file itself knows those columns by their positions alone.
-        position_of = {normalise_name(name): str(i) for i, name in enumerate(settings.names, 1)}
-        as_text = [position_of.get(normalise_name(name), name) for name in as_text]
+        position_of = {normalize_name(name): str(i) for i, name in enumerate(settings.names, 1)}
+        as_text = [position_of.get(normalize_name(name), name) for name in as_text]
         references = set()
     positions = {name for name in references if name.isdecimal() or name in ("first", "last")}
     return Hints(
         names=frozenset(references - positions),
-        as_text=frozenset(map(normalise_name, as_text)),
+        as_text=frozenset(map(normalize_name, as_text)),
         missing=frozenset(text.casefold() for text in settings.missing),
-        has_positions=bool(positions - set(map(normalise_name, settings.label))),
+        has_positions=bool(positions - set(map(normalize_name, settings.label))),
         required_features=frozenset(required_features),
     )
 
 
-def later_hints(schema: Schema, labelled: bool) -> Hints:
+def make_later_file_hints(schema: Schema, labelled: bool) -> Hints:
     """Return the hints for a test file, which is `labelled`, or for a file of new rows."""
     categorical = [feature for feature in schema.features if feature.kind == "category"]
     categories = [category for feature in categorical for category in feature.categories]
@@ -48,10 +48,10 @@ def later_hints(schema: Schema, labelled: bool) -> Hints:
         if name in as_text
     }
     return Hints(
-        names=frozenset(map(normalise_name, schema.columns)),
+        names=frozenset(map(normalize_name, schema.columns)),
         values=frozenset([*schema.classes, *categories]),
         widths=frozenset(map(len, layouts)),
-        as_text=frozenset(map(normalise_name, as_text | positions)),
+        as_text=frozenset(map(normalize_name, as_text | positions)),
         missing=frozenset(text.casefold() for text in schema.missing),
         marks=schema.decimal_marks,
         needs_labels=labelled,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from knnlab.io import spelling
 from knnlab.io.numbers import NumberReader
-from knnlab.io.spelling import normalise_name
+from knnlab.io.spelling import normalize_name
 from knnlab.io.table import Column, Table
 from knnlab.limits import LIMITS, check_limit
 from knnlab.schema import kinds, label, leaking_features, prose
@@ -47,9 +47,9 @@ class NamedColumns:
     @classmethod
     def find(cls, table: Table, settings: ColumnSettings) -> "NamedColumns":
         """Look up in the table all the columns that the settings name."""
-        separate_label = normalise_name(get_separate_label_name(table)) if table.labels else None
+        separate_label = normalize_name(get_separate_label_name(table)) if table.labels else None
         categorical = [
-            name for name in settings.categorical if normalise_name(name) != separate_label
+            name for name in settings.categorical if normalize_name(name) != separate_label
         ]
         group = settings.group_column
         return cls(

@@ -6,7 +6,7 @@ import numpy as np
 
 from knnlab.errors import KnnlabError
 from knnlab.io.numbers import NumberReader
-from knnlab.io.spelling import LABEL_HEADERS, is_date, normalise_name
+from knnlab.io.spelling import LABEL_HEADERS, is_date, normalize_name
 from knnlab.io.table import Column, Table
 from knnlab.schema import kinds, leaking_features
 from knnlab.schema.classes import find_classes_like_missing, is_unlabelled
@@ -76,7 +76,7 @@ def is_stray(column: Column) -> bool:
 
 def _is_label_header(name: str) -> bool:
     # Orange marks a class column with a prefix, as in cD#species.
-    return normalise_name(name) in LABEL_HEADERS or re.match("c[CD]?#.", name) is not None
+    return normalize_name(name) in LABEL_HEADERS or re.match("c[CD]?#.", name) is not None
 
 
 def _find_evident_label(table: Table, available: list[int], free_text: set[int]) -> int | None:
@@ -101,16 +101,14 @@ def _find_evident_label(table: Table, available: list[int], free_text: set[int])
 
 
 def _check_separate_labels(table: Table, labels: Column, settings: ColumnSettings) -> None:
-    if settings.label and normalise_name(settings.label[0]) not in (
-        normalise_name(labels.header),
-        "last",
-    ):
+    references = (normalize_name(labels.header), "last")
+    if settings.label and normalize_name(settings.label[0]) not in references:
         raise table.error(
             f"its labels are kept apart, but data.label names {format_list(settings.label)}. "
             "Remove data.label, or have data.arrays name the features alone."
         )
     name = get_separate_label_name(table)
-    if normalise_name(name) not in map(normalise_name, settings.categorical):
+    if normalize_name(name) not in map(normalize_name, settings.categorical):
         _refuse_measurement(Table(table.file, [Column(name, labels.content)], has_header=True), 0)
 
 

@@ -11,7 +11,7 @@ from knnlab.io.table import Table
 from knnlab.schema.classes import find_classes_like_missing
 from knnlab.schema.columns import Feature, FeatureKind, Schema
 from knnlab.schema.settings import ColumnSettings
-from knnlab.schema.vocabulary import MISSING, Vocabulary, in_order
+from knnlab.schema.vocabulary import MISSING, Vocabulary, sort_names
 from knnlab.text.phrases import format_count, format_list
 
 
@@ -124,7 +124,7 @@ def fit_feature(
     codes = vocabulary.encode(
         table, name, cells, lambda cell: reader.is_missing(cell, not_missing), grow=True
     )
-    categories = in_order(vocabulary.names)
+    categories = sort_names(vocabulary.names)
     if (codes == MISSING).any():
         categories.append("")
     return Feature(name, "category", categories)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, fields
 
-from knnlab.io.spelling import normalise_name
+from knnlab.io.spelling import normalize_name
 
 _GROUP_WORDS = ("duplicates", "none")  # The values of `data.group` that name no column.
 
@@ -32,7 +32,7 @@ class ColumnSettings:
     @property
     def group_column(self) -> str | None:
         """The column that `data.group` refers to, if it refers to one."""
-        if self.group and normalise_name(self.group) not in _GROUP_WORDS:
+        if self.group and normalize_name(self.group) not in _GROUP_WORDS:
             return self.group
         return None
 

@@ -25,7 +25,7 @@ _OTHER_TRUTH_SPELLING: dict[Identity, Identity] = {
 }
 
 
-def identity(cell: str) -> Identity:
+def canonicalize(cell: str) -> Identity:
     """Return a key that is equal for 1 and 1.0, for TRUE and True, and for "high" and "high."."""
     cell = to_half_width(cell)
     if "," in cell and parse_number(cell, ".") is None and is_plain_number(cell.replace(",", ".")):
@@ -33,7 +33,7 @@ def identity(cell: str) -> Identity:
     if is_plain_number(cell) and not _HUGE_EXPONENT.search(cell):
         return Decimal(cell)
     if cell.endswith(".") and cell[-2:-1].isalnum():  # C4.5's files end each row so.
-        return identity(cell[:-1])
+        return canonicalize(cell[:-1])
     if cell.lower() in ("true", "false"):
         return cell.lower()
     return unicodedata.normalize("NFC", cell)
@@ -50,9 +50,9 @@ def _remove_case(key: Identity) -> Identity:
     return key.casefold() if isinstance(key, str) else key
 
 
-def in_order(names: Iterable[str]) -> list[str]:
+def sort_names(names: Iterable[str]) -> list[str]:
     """Sort names as numbers if all are numbers, and otherwise by code point."""
-    keys = {name: identity(name) for name in sorted(names)}
+    keys = {name: canonicalize(name) for name in sorted(names)}
     numbers = {name: key for name, key in keys.items() if isinstance(key, Decimal)}
     return sorted(numbers, key=numbers.__getitem__) if len(numbers) == len(keys) else list(keys)
 
@@ -72,7 +72,7 @@ class Vocabulary:
         self._by_identity: dict[tuple[Identity, object], int] = {}
         self._by_caseless_identity: dict[Identity, int] = {}
         for name in names:
-            self._add(name, identity(name))
+            self._add(name, canonicalize(name))
 
     def _add(self, name: str, key: Identity) -> int:
         code = len(self.names)
@@ -110,7 +110,7 @@ class Vocabulary:
         for index, cell in enumerate(cells.distinct):
             if is_missing(cell):
                 continue
-            key = identity(cell)
+            key = canonicalize(cell)
             code = self._by_spelling.get(cell)
             if code is None:
                 code = self._by_identity.get((key, _count_decimals(cell, key)), aliases.get(key))

@@ -15,7 +15,7 @@ from knnlab.io.readers.dialect import Dialect, detect_dialect
 from knnlab.io.readers.header import TableLayout
 from knnlab.io.readers.lines import Line
 from knnlab.io.readers.request import Request
-from knnlab.io.spelling import LABEL_HEADERS, is_id_header, normalise_name
+from knnlab.io.spelling import LABEL_HEADERS, is_id_header, normalize_name
 from knnlab.io.table import Cells, Table
 from knnlab.limits import LONGEST_LINE
 from knnlab.text.phrases import format_list
@@ -115,7 +115,7 @@ def _find_plain_columns(
         if not any(cells):
             continue
         filled.append(position)
-        references = {normalise_name(name), f"{position + 1}", f"column_{position + 1}"}
+        references = {normalize_name(name), f"{position + 1}", f"column_{position + 1}"}
         needs_text = is_id_header(name) or not as_text.isdisjoint(references)
         if not needs_text and are_plain_numbers(cells, mark):
             plain.add(position)

@@ -75,6 +75,7 @@ class _ParsedBlock:
 
     @property
     def n_rows(self) -> int:
+        """The number of rows in the block."""
         return int(self.numbers.shape[1])
 
 

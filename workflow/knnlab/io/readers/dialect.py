@@ -155,6 +155,7 @@ class _DialectFit:
 
     @property
     def score(self) -> float:
+        """The fit as one number, which rises with regular rows and with numeric cells."""
         numeric_share = sum(map(is_number, self.cells)) / max(1, len(self.cells))
         return self.regular_share * (0.5 + numeric_share)
 
@@ -181,9 +182,8 @@ def _are_blanks_within_cells(fits: dict[Dialect, _DialectFit]) -> bool:
     has_decimal_commas = 2 * sum(map(is_number, with_commas)) > len(with_commas)
     for dialect, fit in fits.items():
         is_ragged_tabs = dialect.separator == "\t" and fit.regular_share != fit.split_share
-        if not (
-            dialect == _BLANKS or is_ragged_tabs or (dialect == _COMMAS and has_decimal_commas)
-        ):
+        splits_numbers = dialect == _COMMAS and has_decimal_commas
+        if not (dialect == _BLANKS or is_ragged_tabs or splits_numbers):
             return True
     return False
 

@@ -8,8 +8,8 @@ from typing import Literal
 from knnlab.io import spelling
 from knnlab.io.readers.lines import Line
 from knnlab.io.readers.request import Hints
-from knnlab.io.spelling import normalise_name
-from knnlab.io.words import words
+from knnlab.io.spelling import normalize_name
+from knnlab.io.words import split_words
 
 LineRole = Literal["title", "header", "data", "doubtful"]
 MAX_LINES_ABOVE_DATA = 40
@@ -103,7 +103,7 @@ class DataProfile:
             self._cell_counts[i][cell] == 1
             and not spelling.is_number(cell)
             and cell not in self._hints.values
-            and (normalise_name(cell) in self._hints.names or normalise_name(cell) in _USUAL_NAMES)
+            and (normalize_name(cell) in self._hints.names or normalize_name(cell) in _USUAL_NAMES)
             for i, cell in cells
         )
 
@@ -168,13 +168,14 @@ class DataProfile:
 
     def _is_message(self, line: Line) -> bool:
         return len(self._used) <= 2 and any(
-            len(words(cell[:_SAMPLED_CHARACTERS])) > _MAX_WORDS_IN_HEADER for cell in line.cells
+            len(split_words(cell[:_SAMPLED_CHARACTERS])) > _MAX_WORDS_IN_HEADER
+            for cell in line.cells
         )
 
     def _judge_rising_numbers(self, line: Line) -> LineRole | None:
         """Recognise a header of numbers: 0, 1, 2, ... from pandas, or years or wavelengths."""
         cells = list(filter(None, line.cells))
-        if self._hints.names and all(normalise_name(cell) in self._hints.names for cell in cells):
+        if self._hints.names and all(normalize_name(cell) in self._hints.names for cell in cells):
             return "header"
         parsed = {i: spelling.parse_number(line.get_cell(i), ".") for i in self._sampled}
         number_at = {i: number for i, number in parsed.items() if number is not None}

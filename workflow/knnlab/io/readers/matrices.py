@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knnlab.arrays.types import Matrix, is_sparse
-from knnlab.io.table import Cells, Column, SparseColumn, number_text
+from knnlab.io.table import Cells, Column, SparseColumn, format_stored_number
 from knnlab.limits import FEWEST_SPARSE_CELLS
 
 Array = NDArray[Any]
@@ -19,7 +19,7 @@ def format_cell(value: object) -> str:
     """Return a Python value as the text of a cell."""
     if value is None:
         return ""
-    return number_text(value) if isinstance(value, float) else str(value)
+    return format_stored_number(value) if isinstance(value, float) else str(value)
 
 
 def make_column(header: str, values: Array) -> Column:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from knnlab.io.readers import text_file
 from knnlab.io.readers.request import Hints, Request
-from knnlab.io.spelling import is_number, normalise_name
+from knnlab.io.spelling import is_number, normalize_name
 from knnlab.io.table import Cells, Column, Table
-from knnlab.io.words import is_prose, words
+from knnlab.io.words import is_prose, split_words
 
 _MAX_LABEL_LENGTH = 60
 _MAX_WORDS_IN_HEADER = 3
@@ -114,7 +114,7 @@ def _detect_format(lines: list[str], request: Request) -> _LineFormat | None:
 
 
 def _is_known_name(cell: str, hints: Hints) -> bool:
-    return normalise_name(_unquote(cell)) in hints.names
+    return normalize_name(_unquote(cell)) in hints.names
 
 
 def _read_filled_lines(request: Request) -> dict[int, str]:
@@ -156,7 +156,7 @@ def _read_labelled(request: Request, line_format: _LineFormat) -> Table:
         labels.append(_unquote(label))
         messages.append(_unquote(message))
     is_no_class = labels.count(labels[0]) == 1 and labels[0] not in request.hints.values
-    is_short = len(words(messages[0])) <= _MAX_WORDS_IN_HEADER
+    is_short = len(split_words(messages[0])) <= _MAX_WORDS_IN_HEADER
     has_header = is_no_class and (is_short or _is_known_name(messages[0], request.hints))
     columns = [labels, messages] if line_format.label_first else [messages, labels]
     return _make_table(request, list(numbered), columns, has_header, line_format.separator)

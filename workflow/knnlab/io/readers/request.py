@@ -14,7 +14,7 @@ from knnlab.text.phrases import shorten
 class Hints:
     """What the config or an earlier file says, which settles a header or a matrix's orientation."""
 
-    names: frozenset[str] = frozenset()  # Known column names, as `normalise_name` returns them.
+    names: frozenset[str] = frozenset()  # Known column names, as `normalize_name` returns them.
     values: frozenset[str] = frozenset()  # Cells that are surely data, such as known classes.
     widths: frozenset[int] = frozenset()  # The numbers of columns that would fit.
     as_text: frozenset[str] = frozenset()  # Names or positions of columns in which 007 is not 7.

@@ -45,6 +45,7 @@ class _Attribute:
         return "" if self.declared else "0"
 
     def make_column(self, texts: Iterable[str]) -> Column:
+        """Return the attribute's column, as numbers unless it is declared or holds other text."""
         cells = Cells.of(texts)
         distinct = ["" if cell == "?" else cell for cell in cells.distinct]
         cells = Cells.from_codes(distinct, cells.codes)

@@ -10,8 +10,8 @@ from knnlab.io.readers import grid, open_document
 from knnlab.io.readers.lines import Line
 from knnlab.io.readers.request import Request
 from knnlab.io.readers.stray_cells import refuse_stray_cells
-from knnlab.io.spelling import is_number, normalise_name
-from knnlab.io.table import Table, number_text
+from knnlab.io.spelling import is_number, normalize_name
+from knnlab.io.table import Table, format_stored_number
 from knnlab.text.phrases import format_count, format_list, shorten, suggest_spelling
 
 _JUDGED_LINES = 100  # To tell whether a sheet holds a table.
@@ -40,7 +40,7 @@ def _format_cell(value: object, decimal: str, has_decimal_commas: bool) -> str:
         return str(value).upper()
     if not isinstance(value, float):
         return str(value)
-    text = number_text(value)
+    text = format_stored_number(value)
     if has_decimal_commas and text[-4:-3] == ".":
         text += "0"  # Beside text such as 0,5 a stored 1.234 must not look like thousands.
     return text.replace(".", decimal)
@@ -68,13 +68,13 @@ def _list_sheets(book: CalamineWorkbook, request: Request) -> list[str]:
         return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     names = book.sheet_names
     by_reference = {str(position): name for position, name in enumerate(names, 1)}
-    by_reference |= {normalise_name(name): name for name in names}
-    if normalise_name(request.sheet) not in by_reference:
+    by_reference |= {normalize_name(name): name for name in names}
+    if normalize_name(request.sheet) not in by_reference:
         raise request.error(
             f"data.sheet names {shorten(request.sheet)}, which is not there."
             f"{suggest_spelling(request.sheet, names)} Use one of {format_list(names)}."
         )
-    return [by_reference[normalise_name(request.sheet)]]
+    return [by_reference[normalize_name(request.sheet)]]
 
 
 def _find_table(book: CalamineWorkbook, request: Request) -> tuple[CalamineSheet, list[Line]]:

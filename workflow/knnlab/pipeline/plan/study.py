@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from knnlab.config import yaml_text
-from knnlab.config.datasets import about_dataset, datasets
+from knnlab.config.datasets import about_dataset, configure_datasets
 from knnlab.config.names import folders_for
 from knnlab.config.schema import Config
 from knnlab.config.variants import naming
@@ -20,7 +20,7 @@ from knnlab.store.task import Task
 def make_plan(config: Config, cores: int = 1, digests: dict[str, str] | None = None) -> Plan:
     """Plan a run. `digests` are those of the data files, by path, if it has taken them already."""
     graph = Graph(cores, {} if digests is None else digests)
-    dataset_configs = datasets(config)
+    dataset_configs = configure_datasets(config)
     if dataset_configs:
         planned = _plan_datasets(graph, config, dataset_configs)
     else:

@@ -11,7 +11,7 @@ from knnlab.pipeline.steps.reading import open_table
 from knnlab.records.reading import ApplySettings, NewRowsResult, NewRowsSettings
 from knnlab.schema.align import align
 from knnlab.schema.columns import Schema
-from knnlab.schema.hints import later_hints
+from knnlab.schema.hints import make_later_file_hints
 from knnlab.store import arrays
 from knnlab.store.files import to_json
 from knnlab.store.task import Task
@@ -20,12 +20,12 @@ from knnlab.store.task import Task
 def read(settings: NewRowsSettings, task: Task, out: Path) -> NewRowsResult:
     """Read the new rows as the training file was, and save their features and identifiers."""
     schema = Schema.from_json(task.inputs["ingest"].json("schema.json"))
-    with open_table(settings.source, task, later_hints(schema, labelled=False)) as table:
+    with open_table(settings.source, task, make_later_file_hints(schema, labelled=False)) as table:
         aligned = align(table, schema, labelled=False)
         encoded = encode_table(aligned, schema, task.threads)
         if settings.refuses_likely_mistakes:
             convert.refuse_likely_mistakes(encoded)
-        identifiers = convert.identifiers(aligned, schema)
+        identifiers = convert.read_identifiers(aligned, schema)
     findings = report_encoding(encoded, "the new rows")
     arrays.save(out, Features.from_types(encoded.values, schema.column_types))
     (out / "identifiers.json").write_bytes(to_json(identifiers))

@@ -15,7 +15,7 @@ from knnlab.records.reading import IngestResult
 from knnlab.records.splitting import SplitResult
 from knnlab.records.testing import COMPARISON_FILE, CompareSettings, ComparisonRow
 from knnlab.records.tuning import SelectResult, SelectSettings
-from knnlab.schema.vocabulary import identity
+from knnlab.schema.vocabulary import canonicalize
 from knnlab.store import arrays
 from knnlab.store.records import read_result, read_settings, save_record
 from knnlab.store.task import Task
@@ -69,7 +69,7 @@ def _load_test_results(settings: CompareSettings, task: Task, number: int) -> Te
     models = load_selection(select).of_splits
     return TestResults(
         replace(predictions, row=rows.numbers[predictions.row]),
-        class_keys=[identity(name) for name in classes],
+        class_keys=[canonicalize(name) for name in classes],
         class_sizes=np.bincount(rows.labels[~rows.from_test_file], minlength=len(classes)),
         groups=groups,
         options=how_selected.selection.options.for_testing(),
