@@ -24,7 +24,7 @@ class AlignedTable:
     positions: dict[str, int]
 
     @classmethod
-    def sort_names(cls, table: Table, names: list[str]) -> "AlignedTable":
+    def in_order(cls, table: Table, names: list[str]) -> "AlignedTable":
         """Return the table whose columns are, from the left, those of these names."""
         return cls(table, {name: position for position, name in enumerate(names)})
 
