@@ -92,7 +92,7 @@ def test_an_archive_reruns_with_the_defaults_that_it_had_and_reports_corrections
     assert "ablation.csv, row 2, column p: archived 0.59" in statistics
     assert "the same" not in output
     assert "OK" not in output.splitlines()[-1]
-    assert "are not confirmed: it changes XX of the XX predictions" in output.splitlines()[-1]
+    assert "are not confirmed: it changes 15 of the 108 predictions" in output.splitlines()[-1]
     assert "\n  cv.csv" not in output
     assert "\n  predictions.csv" not in output
 
