@@ -82,7 +82,7 @@ def leaky_feature(results: Results) -> str | None:
         return None
     name, dropped = (
         results.schema.names[leak["position"]],
-        results.inputs["ingest"].settings["choices"]["drop"],
+        results.inputs["ingest"].settings["columns"]["drop"],
     )
     others = ", and no other feature 0.8" * (len(results.schema.features) > 1)
     return _with(
