@@ -13,8 +13,8 @@ from knnlab.schema.settings import ColumnSettings
 _READING = ("separator", "decimal", "header", "encoding", "sheet", "arrays")
 
 
-def saved(content, name="table.csv"):
-    """A path is returned as it is. Text and bytes are written to a file first."""
+def save_file(content, name="table.csv"):
+    """Write text or bytes to a file, and return its path. A path is returned as it is."""
     if isinstance(content, Path):
         return content
     Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
@@ -22,16 +22,18 @@ def saved(content, name="table.csv"):
 
 
 def read(content, name="table.csv", test=None, labels_file=None, resolved=None, **keys):
-    """The data set of that content: inferred, or replayed if it is `resolved` already."""
+    """Return the data set of that content: inferred, or replayed if it is `resolved` already."""
     reading = {key: keys.pop(key) for key in _READING if key in keys}
     label = keys.pop("label", [])
     settings = ColumnSettings(label=[label] if isinstance(label, str) else label, **keys)
 
     def read_training(hints, label):
-        return read_table(Request(saved(content, name), **reading, hints=hints), labels_file, label)
+        return read_table(
+            Request(save_file(content, name), **reading, hints=hints), labels_file, label
+        )
 
     def read_test(hints, label):
-        return read_table(Request(saved(test, "test.csv"), hints=hints))
+        return read_table(Request(save_file(test, "test.csv"), hints=hints))
 
     readers = (read_training, None if test is None else read_test)
     if resolved:
@@ -40,17 +42,17 @@ def read(content, name="table.csv", test=None, labels_file=None, resolved=None, 
 
 
 def read_later(data, content, name="new.csv"):
-    """The features of a file of new rows."""
+    """Return the features of a file of new rows."""
     table = read_table(
-        Request(saved(content, name), hints=make_later_file_hints(data.schema, False))
+        Request(save_file(content, name), hints=make_later_file_hints(data.schema, False))
     )
     return convert.convert_rows(align(table, data.schema, labelled=False), data.schema, name).values
 
 
-def said(data, code):
-    """The messages of the data's findings with that code, as one text."""
+def join_findings(data, code):
+    """Return the messages of the data's findings with that code, as one text."""
     return " ".join(finding.message for finding in data.findings if finding.code == code)
 
 
-def labels_of(data):
+def list_labels(data):
     return [data.schema.classes[code] for code in data.rows.labels]

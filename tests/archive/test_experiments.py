@@ -7,7 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from helpers import blobs, full, write_table
+from helpers import blobs, full, performed, write_table
+from knnlab import KnnlabError, load_study
 from knnlab.archive.experiments import ArchivedExperiments
 from knnlab.archive.write import write_archive
 from knnlab.config.datasets import configure_datasets
@@ -53,3 +54,48 @@ def test_published_decisions_are_replayed_as_they_are():
     resolved = {"label": ["label"], "features": ["f1"], "kinds": {"f1": "category"}, "group": None}
     config = replay_config(write_archive("t").path, lambda data: data.update(resolved=resolved))
     assert config.data.archived.resolved_data.items() >= resolved.items()
+
+
+def run_mixed_study():
+    """Publish an ablation of a table with groups and a category, and return its results."""
+    rows, labels = blobs(60)
+    plots = [f"plot{row // 3 // 2}{label}" for row, label in enumerate(labels)]
+    colours = ["red", "red", "blue", "green", "blue"] * 12
+    path = write_table("t.csv", rows, labels, plot_id=plots, colour=colours)
+    ablation = {"across": {"model.k": [1, 3]}, "vary": {"data.drop": ["colour"]}}
+    return full({"data.path": path, "ablation": ablation})
+
+
+def test_a_new_archive_reruns_without_inference_or_migration(monkeypatch, blank_figures):
+    study = run_mixed_study()
+    resolved = study.summary["data"]["resolved"]
+    assert (resolved["kinds"], resolved["group"]["column"]) == ({"colour": "category"}, "plot_id")
+    monkeypatch.delattr("knnlab.archive.migration.Migration.resolve_data")
+    monkeypatch.delattr("knnlab.features.assemble.infer_schema")
+    config = replay_config(write_archive("t").path, lambda data: None)
+    monkeypatch.chdir("unpacked")
+    performed(config.model_dump())
+    rerun = load_study("results/t")
+    assert rerun.summary["data"] == study.summary["data"]
+    assert rerun.ablation.equals(study.ablation)
+    for name, variant in study.variants.items():
+        assert rerun.variants[name].summary["data"] == variant.summary["data"]
+
+
+def test_the_migration_resolves_what_a_run_does(blank_figures):
+    run_mixed_study()
+    path = write_archive("t").path
+    migrated = replay_config(path, lambda data: data.pop("resolved", None))
+    assert migrated == replay_config(path, lambda data: None)
+
+
+def test_a_replay_predicts_new_rows_that_a_new_run_would_question(blank_figures):
+    rows, labels = blobs(40)
+    train = write_table("t.csv", rows, labels, town=["Ely", "Ayr"] * 20)
+    new = write_table("new.csv", rows, labels, town="Yeovil")
+    settings = {"data.path": train, "model.k": 1}
+    with pytest.raises(KnnlabError, match="none of the values that it had in training"):
+        full(settings | {"predict.path": new})
+    archived = {"resolved_data": full(settings).summary["data"]["resolved"]}
+    study = full(settings | {"predict.path": new, "data.archived": archived})
+    assert len(study.new_predictions) == 40

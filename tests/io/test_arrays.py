@@ -7,7 +7,7 @@ import pytest
 from scipy import io, sparse
 
 from knnlab import KnnlabError
-from tables import labels_of, read, read_later, saved
+from tables import list_labels, read, read_later, save_file
 
 X = np.random.RandomState(0).rand(12, 4)
 Y = np.arange(12) % 3
@@ -16,7 +16,7 @@ NAMES = np.array(["oak", "elm", "rowan"])[Y]
 
 def assert_is_x(data, labels=Y):
     assert np.array_equal(data.features.values, X)
-    assert labels_of(data) == list(map(str, labels))
+    assert list_labels(data) == list(map(str, labels))
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_several_matrices_must_be_named():
 )
 def test_labels_may_be_kept_apart(labels):
     np.save("x.npy", X)
-    assert_is_x(read(Path("x.npy"), labels_file=saved(labels, "y.txt")), NAMES)
+    assert_is_x(read(Path("x.npy"), labels_file=save_file(labels, "y.txt")), NAMES)
 
 
 def test_embeddings_of_another_width_are_refused():
@@ -118,7 +118,7 @@ def test_embeddings_of_another_width_are_refused():
 
 def test_a_labels_file_in_another_order_is_refused():
     with pytest.raises(KnnlabError, match="Put both files in one order"):
-        read("id,x\n1,5\n2,7\n", labels_file=saved("id,label\n2,a\n1,b\n", "y.csv"))
+        read("id,x\n1,5\n2,7\n", labels_file=save_file("id,label\n2,a\n1,b\n", "y.csv"))
 
 
 def test_declared_types_are_kept():

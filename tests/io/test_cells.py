@@ -15,7 +15,7 @@ from scipy import io
 from helpers import require
 from knnlab import KnnlabError
 from knnlab.io.readers import text_file
-from tables import labels_of, read, read_later, said, saved
+from tables import join_findings, list_labels, read, read_later, save_file
 
 N, random = 60, np.random.RandomState(0)
 X, KIND = (5 + random.randn(N, 2)).round(2), ["low", "high"] * (N // 2)
@@ -30,7 +30,7 @@ def with_column(name, cells):
 
 
 def assert_is_x(data):
-    assert (data.features.values.tolist(), labels_of(data)) == (X.tolist(), KIND)
+    assert (data.features.values.tolist(), list_labels(data)) == (X.tolist(), KIND)
 
 
 @pytest.mark.parametrize("block", [200, text_file.BLOCK])
@@ -44,11 +44,11 @@ def test_stray_quotes_swallow_no_row(strays, separator, block, monkeypatch):
     lines = [f"{strays.get(i, 'bolt')},{row}" for i, row in enumerate(ROWS.splitlines())]
     data = read("\n".join(["part,a,b,kind", *lines]).replace(",", separator), drop=["part"])
     assert_is_x(data)
-    assert "line 7" in said(data, "file_layout")
+    assert "line 7" in join_findings(data, "file_layout")
 
 
 def test_in_tab_separated_text_a_quote_need_not_close():
-    assert labels_of(read('a\tk\n1\t"x\n2\ty\n3\ty\n')) == ['"x', "y", "y"]
+    assert list_labels(read('a\tk\n1\t"x\n2\ty\n3\ty\n')) == ['"x', "y", "y"]
 
 
 @pytest.mark.parametrize("block", [50, text_file.BLOCK])
@@ -66,7 +66,7 @@ def test_a_quoted_cell_may_span_lines(cell, block, monkeypatch):
 def test_skipped_lines_are_named():
     data = read(f"Bolts\n\na,b,kind\ncm,-,-\n{ROWS}a,b,kind\ncm,-,-\n")
     assert_is_x(data)
-    message = said(data, "file_layout")
+    message = join_findings(data, "file_layout")
     assert all(part in message for part in ("title (line 1)", "line 4", "«cm, -, -»", "65, 66"))
 
 
@@ -100,7 +100,7 @@ def test_a_placeholder_among_measurements_stops_however_common(mark, every):
 def test_a_bound_is_a_number(cells, values):
     data = read(with_column("c", cells))
     assert data.features.values[:, 2].tolist() == values.tolist()
-    assert " c (" in said(data, "bounds")
+    assert " c (" in join_findings(data, "bounds")
     assert read_later(data, "a,b,c\n1,2,≤0.5\n").tolist() == [[1, 2, 0.5]]
 
 
@@ -121,7 +121,10 @@ def test_serial_numbers_are_left_out_if_their_header_says_so():
     assert len(read(with_column("number of visits", serial)).schema.features) == 3
     assert len(read(with_column("product code", serial % 4)).schema.features) == 3
     bare = read(pd.concat([pd.Series(serial), FRAME], axis=1).to_csv(index=False, header=False))
-    assert (len(bare.schema.features), "data.drop" in said(bare, "possible_identifier")) == (
+    assert (
+        len(bare.schema.features),
+        "data.drop" in join_findings(bare, "possible_identifier"),
+    ) == (
         3,
         True,
     )
@@ -149,8 +152,8 @@ def test_a_hidden_sheet_is_passed_over():
             old.append(row)
 
     assert_is_x(data := read(workbook(add_old)))
-    assert "not Old" in said(data, "file_layout")
-    assert labels_of(read(Path("a.xlsx"), sheet="1")) == ["p", "q"]
+    assert "not Old" in join_findings(data, "file_layout")
+    assert list_labels(read(Path("a.xlsx"), sheet="1")) == ["p", "q"]
 
 
 def test_every_row_of_a_merged_range_has_its_value():
@@ -225,7 +228,7 @@ def test_matlab_stacks_images_along_the_last_axis():
     data = read(Path("a.mat"))
     assert np.array_equal(data.features.values, images.reshape(N, 20))
     assert np.array_equal(read_later(data, Path("new.mat")), data.features.values[:7])
-    apart = read(Path("new.mat"), labels_file=saved("a\nb\n" * 3 + "a\n", "y.txt"))
+    apart = read(Path("new.mat"), labels_file=save_file("a\nb\n" * 3 + "a\n", "y.txt"))
     assert np.array_equal(apart.features.values, data.features.values[:7])
 
 

@@ -14,7 +14,7 @@ import xlwt
 
 from helpers import quick
 from knnlab.io.readers import grid, text_file
-from tables import labels_of, read, read_later
+from tables import list_labels, read, read_later
 
 random = np.random.RandomState(0)
 HEADER = ["length", "weight", "colour", "count", "species"]
@@ -113,7 +113,7 @@ def workbook(rows, name="book.xlsx"):
 def assert_reads_clean(content, name="table.csv", **keys):
     data, clean = read(content, name, **keys), read(text([HEADER, *ROWS]), "clean.csv")
     assert np.array_equal(data.features.values, clean.features.values)
-    assert labels_of(data) == [row[-1] for row in ROWS]
+    assert list_labels(data) == [row[-1] for row in ROWS]
     assert data.rows.numbers.tolist() == list(range(1, 41))
     assert np.array_equal(read_later(clean, content, name), clean.features.values)
 

@@ -10,7 +10,7 @@ import pytest
 
 from knnlab import KnnlabError, limits
 from knnlab.io.readers import text_file
-from tables import read, read_later, saved
+from tables import read, read_later, save_file
 
 GOOD = "width,height,kind\n" + "".join(f"{i * 7 % 10}.5,{i * i},{'ab'[i % 2]}\n" for i in range(24))
 HEADLESS = GOOD.partition("\n")[2]
@@ -144,7 +144,7 @@ def test_damaged_files(name, content):
 
 def test_labels_of_another_length():
     with pytest.raises(KnnlabError, match=r"y.txt: it has 3 labels, but table.csv has 24 rows"):
-        read(GOOD, labels_file=saved("a\nb\na\n", "y.txt"))
+        read(GOOD, labels_file=save_file("a\nb\na\n", "y.txt"))
     np.savez("a.npz", X=np.ones((5, 2)), y=np.arange(4))
     with pytest.raises(KnnlabError, match="y does not have one label for each row of X"):
         read(Path("a.npz"))

@@ -105,7 +105,7 @@ def test_variants_take_the_bases_groups_and_so_stay_paired(group):
     path = write_table("t.csv", rows, LABELS[COPY])
     study = full({"data.path": path, "data.group": group, "ablation.drop_each_feature": True})
     assert study.ablation.test.tolist()[1:] == ["paired_t"] * 3
-    assert all(own.splits.equals(study.splits) for own in study.variants.values())
+    assert all(variant.splits.equals(study.splits) for variant in study.variants.values())
 
 
 def test_too_few_test_groups_give_no_interval_and_no_verdict():

@@ -123,7 +123,9 @@ def test_a_stack_in_an_array_keeps_its_defaults_and_shows_its_mistakes():
 def test_an_archive_holds_the_folder_or_nothing_of_any_row():
     random, labels = np.random.RandomState(0), np.arange(60) % 2
     noisy = labels ^ (np.arange(60) % 10 == 0)
-    texts = [f"marker{own} markerx{own} w{random.randint(9)} n{i}" for i, own in enumerate(noisy)]
+    texts = [
+        f"marker{label} markerx{label} w{random.randint(9)} n{i}" for i, label in enumerate(noisy)
+    ]
     pd.DataFrame({"text": texts, "label": labels}).to_csv("text.csv", index=False)
     ids = [f"marker{i}" for i in range(60)]
     pd.DataFrame(

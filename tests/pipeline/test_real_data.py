@@ -23,15 +23,17 @@ def correct_by_variant(settings, variants):
     )
     snakemake()
     study = load_study("results/study")
-    return [own.summary["test"]["correct"] for own in (study, *study.variants.values())]
+    return [
+        experiment.summary["test"]["correct"] for experiment in (study, *study.variants.values())
+    ]
 
 
 def test_optdigits_gives_the_published_table():
     files = {"data.path": shared("optdigits.tra"), "data.test_path": shared("optdigits.tes")}
     variants = [{"model.k": k} | rules for rules in (MATLAB, {}) for k in range(1, 12)]
-    _, *found = correct_by_variant(FIXED | files | {"model.k": 1}, variants)
-    assert found[:11] == [1761, 1750, 1758, 1754, 1759, 1757, 1755, 1755, 1756, 1753, 1759]
-    assert found[11:] == [1761, 1761, 1759, 1765, 1758, 1764, 1757, 1760, 1758, 1759, 1760]
+    _, *n_correct = correct_by_variant(FIXED | files | {"model.k": 1}, variants)
+    assert n_correct[:11] == [1761, 1750, 1758, 1754, 1759, 1757, 1755, 1755, 1756, 1753, 1759]
+    assert n_correct[11:] == [1761, 1761, 1759, 1765, 1758, 1764, 1757, 1760, 1758, 1759, 1760]
 
 
 def test_dating():
@@ -90,9 +92,12 @@ def test_smarket():
     )
     tests = [quick(lags | {"model.k": k}).summary["test"] for k in (1, 3)]
     assert [(test["correct"], test["rows"]) for test in tests] == [(126, 252), (134, 252)]
-    found = quick(data).summary
-    assert list(found["data"]["left_out"]) == ["column_1"]
-    assert any(f["code"] == "leaky_feature" and "Today" in f["message"] for f in found["findings"])
+    outcome = quick(data).summary
+    assert list(outcome["data"]["left_out"]) == ["column_1"]
+    assert any(
+        finding["code"] == "leaky_feature" and "Today" in finding["message"]
+        for finding in outcome["findings"]
+    )
 
 
 @pytest.mark.parametrize(

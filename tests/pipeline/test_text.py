@@ -12,6 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from helpers import codes, full, knnlab, quick, shared
 from knnlab import KNNClassifier, KnnlabError, load_model
 from knnlab.features import terms
+from knnlab.io.words import split_words
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
 
@@ -36,7 +37,7 @@ def corpus(rows=60):
 
 def lines(pattern, header=""):
     def write(texts, labels):
-        body = (pattern.format(text=t, label=own) for t, own in zip(texts, labels, strict=True))
+        body = (pattern.format(text=t, label=label) for t, label in zip(texts, labels, strict=True))
         Path("t.txt").write_text(header + "\n".join(body), encoding="utf-8")
         return "t.txt"
 
@@ -58,7 +59,7 @@ def workbook(texts, labels):
 
 
 def arff(texts, labels):
-    rows = "".join(f"'{t}',{own}\n" for t, own in zip(texts, labels, strict=True))
+    rows = "".join(f"'{t}',{label}\n" for t, label in zip(texts, labels, strict=True))
     Path("t.arff").write_text(
         f"@relation t\n@attribute body string\n@attribute kind {{ham,spam}}\n@data\n{rows}"
     )
@@ -108,8 +109,8 @@ def test_a_folder_of_text_files():
 
 
 def test_terms():
-    assert terms.words("Ｗe're ÜBER_2 e-mail") == ["we", "re", "über_2", "e", "mail"]
-    assert terms.words("买iPad了吗?") == ["买", "ipad", "了", "吗", "了吗"]
+    assert split_words("Ｗe're ÜBER_2 e-mail") == ["we", "re", "über_2", "e", "mail"]
+    assert split_words("买iPad了吗?") == ["买", "ipad", "了", "吗", "了吗"]
     assert terms.count_terms(["Not good"], ["word_pairs"])[1] == ["good", "not", "not good"]
     assert terms.count_terms(["ab"], ["characters"])[1] == ["# ab", "# ab ", "#ab "]
 
@@ -173,9 +174,9 @@ def test_the_estimator_takes_documents_as_the_workflow_does(model):
         {"data.path": FORMS[0](texts, labels), "model": model, "rivals": ["logistic", "forest"]}
     )
     train, texts = (study.splits.role == "train").to_numpy(), pd.Series(texts)
-    own = KNNClassifier(**model).fit(texts[train], labels[train])
-    assert own.best_params_ == study.summary["selected"]
-    assert own.predict(list(texts[~train])).tolist() == study.predictions.predicted.tolist()
+    estimator = KNNClassifier(**model).fit(texts[train], labels[train])
+    assert estimator.best_params_ == study.summary["selected"]
+    assert estimator.predict(list(texts[~train])).tolist() == study.predictions.predicted.tolist()
     assert "Shared:" in Path("results/t/report.html").read_text(encoding="utf-8")
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from knnlab import KnnlabError
-from tables import labels_of, read, read_later, said
+from tables import join_findings, list_labels, read, read_later
 
 N = 60
 random = np.random.RandomState(0)
@@ -60,10 +60,10 @@ def test_first_skips_an_unnamed_index():
 
 def test_labels_are_trimmed_text_with_equal_numbers_as_one():
     data = read("x,k\n1,1\n2,1.0\n3, 10 \n4,?\n5,\n6,2\n", label="k")
-    assert (data.schema.classes, labels_of(data)) == (["1", "2", "10"], ["1", "1", "10", "2"])
+    assert (data.schema.classes, list_labels(data)) == (["1", "2", "10"], ["1", "1", "10", "2"])
     assert data.rows.numbers.tolist() == [1, 2, 3, 6]
-    assert "2 rows" in said(data, "unlabelled_rows")
-    assert "«1.0» as «1»" in said(data, "merged_values")
+    assert "2 rows" in join_findings(data, "unlabelled_rows")
+    assert "«1.0» as «1»" in join_findings(data, "merged_values")
     assert read("x,k\n1,None\n2,Na\n3,10\n4,9\n").schema.classes == ["10", "9", "Na", "None"]
     assert len(read("x,k\n1,9007199254740993\n2,9007199254740992\n").schema.classes) == 2
 
@@ -80,7 +80,7 @@ def test_missing_cells_in_every_spelling():
 
 
 def test_data_missing_leaves_the_labels_alone():
-    assert labels_of(read("x,k\n0,0\n2,1\n3,0\n", missing=["0"])) == ["0", "1", "0"]
+    assert list_labels(read("x,k\n0,0\n2,1\n3,0\n", missing=["0"])) == ["0", "1", "0"]
 
 
 @pytest.mark.parametrize(
@@ -127,8 +127,8 @@ def test_a_second_file_is_matched_by_name_or_position(new):
 
 
 def test_a_missing_cell_in_a_single_new_row_shifts_nothing():
-    found = read_later(read("5,6,7,p\n7,9,8,q\n"), "1,,3\n")
-    assert np.array_equal(found, [[1, np.nan, 3]], equal_nan=True)
+    rows = read_later(read("5,6,7,p\n7,9,8,q\n"), "1,,3\n")
+    assert np.array_equal(rows, [[1, np.nan, 3]], equal_nan=True)
 
 
 def test_new_rows_may_have_or_lack_a_leading_label():
@@ -140,7 +140,7 @@ def test_new_rows_may_have_or_lack_a_leading_label():
 
 def test_a_test_file_may_bring_new_classes_and_categories():
     data = read("c,k\nred,b\nblue,c\nred,c\n", test="k,c\na,green\nb,red\n")
-    assert labels_of(data) == ["b", "c", "c", "a", "b"]
+    assert list_labels(data) == ["b", "c", "c", "a", "b"]
     assert data.features.values.ravel().tolist() == [1, 0, 1, 2, 1]
     assert data.rows.numbers.tolist() == [1, 2, 3, 1, 2]
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from knnlab import KnnlabError
-from tables import labels_of, read, read_later, said
+from tables import join_findings, list_labels, read, read_later
 
 N, random = 60, np.random.RandomState(0)
 CLASS = np.arange(N) % 3
@@ -92,7 +92,7 @@ def test_one_hot_columns_are_one_label(header):
     content = table(header, a=A, b=B, **ONE_HOT)
     data = read(content, label=["3", "4", "5"], test=content)
     names = np.array(list(ONE_HOT) if header else ["column_3", "column_4", "column_5"])
-    assert (labels_of(data), len(data.schema.features)) == (names[CLASS].tolist() * 2, 2)
+    assert (list_labels(data), len(data.schema.features)) == (names[CLASS].tolist() * 2, 2)
     for new in (content, table(header, a=A, b=B)):
         assert np.array_equal(read_later(data, new), np.column_stack([A, B]))
 
@@ -102,7 +102,7 @@ def test_a_label_that_says_missing_is_no_class(word):
     content = table(a=A, kind=np.where(np.arange(N) < 8, word, COIN))
     data = read(content)
     assert (len(data.rows.labels), data.schema.classes) == (52, ["f", "m"])
-    assert word in said(data, "unlabelled_rows")
+    assert word in join_findings(data, "unlabelled_rows")
     assert word in read(content, categorical=["kind"]).schema.classes
 
 
@@ -117,4 +117,4 @@ def test_numbers_that_differ_in_their_last_zeros_are_different_classes():
     data = read(table(a=A, b=B, section=np.array(["3.1", "3.10", "3.2"])[CLASS]), label="section")
     assert data.schema.classes == ["3.1", "3.10", "3.2"]
     data = read("x,k\n1,0.5\n2,1.5\n", label="k", test="x,k\n1,0.50\n2,1.50\n")
-    assert labels_of(data) == ["0.5", "1.5"] * 2
+    assert list_labels(data) == ["0.5", "1.5"] * 2

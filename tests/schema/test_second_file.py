@@ -11,7 +11,7 @@ from helpers import blobs, full, quick, write_table
 from knnlab import KnnlabError, load_model
 from knnlab.io.readers import text_file
 from knnlab.schema.columns import Schema
-from tables import labels_of, read, read_later, said
+from tables import join_findings, list_labels, read, read_later
 
 COMMAS = "mass\tlot\tkind\n1.428,68\t7\theavy\n1,27\t8\tlight\n"
 POINTS = "mass\tlot\tkind\n1,428.68\t7\theavy\n1.27\t8\tlight\n"
@@ -60,7 +60,7 @@ def test_true_and_false_are_one_and_zero():
         read_later(first, "age,member,town\n61,1,Ely\n57,0.0,Ayr\n"), first.features.values
     )
     digits = read("x,on,k\n5,1,1\n6,0,0\n", test="x,on,k\n5,TRUE,True\n6,FALSE,False\n")
-    assert (digits.features.values[2:, 1].tolist(), labels_of(digits)) == ([1, 0], ["1", "0"] * 2)
+    assert (digits.features.values[2:, 1].tolist(), list_labels(digits)) == ([1, 0], ["1", "0"] * 2)
 
 
 def test_a_column_without_one_known_value_stops_from_20_rows():
@@ -75,8 +75,8 @@ def test_a_column_without_one_known_value_stops_from_20_rows():
 
 def test_a_closing_full_stop_makes_no_other_class():
     data = read("x,k\n1,>50K\n2,<=50K\n", test="x,k\n1,>50K.\n2,<=50K.\n")
-    assert labels_of(data) == [">50K", "<=50K"] * 2
-    assert "«>50K.» as «>50K»" in said(data, "merged_values")
+    assert list_labels(data) == [">50K", "<=50K"] * 2
+    assert "«>50K.» as «>50K»" in join_findings(data, "merged_values")
 
 
 def test_no_test_set_is_scored_whose_classes_are_all_unknown():

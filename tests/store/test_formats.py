@@ -23,9 +23,9 @@ FOLDER, ARCHIVE = FIXTURES / "results/plants", FIXTURES / "plants.zip"
 def test_the_model_predicts_what_it_did():
     with zipfile.ZipFile(ARCHIVE) as archive:
         rows = pd.read_csv(archive.open("data/new.csv"))
-    model, then = load_model(FOLDER / "model.npz"), pd.read_csv(FOLDER / "new_predictions.csv")
-    assert model.predict(rows).tolist() == then.predicted.tolist()
-    assert model.predict_proba(rows) == pytest.approx(then.filter(like="p_").to_numpy())
+    model, stored = load_model(FOLDER / "model.npz"), pd.read_csv(FOLDER / "new_predictions.csv")
+    assert model.predict(rows).tolist() == stored.predicted.tolist()
+    assert model.predict_proba(rows) == pytest.approx(stored.filter(like="p_").to_numpy())
 
 
 @pytest.mark.parametrize("path", [FOLDER, ARCHIVE], ids=["folder", "archive"])

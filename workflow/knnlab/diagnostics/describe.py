@@ -114,7 +114,7 @@ def _report_left_out(schema: Schema) -> Finding | None:
     elif schema.free_text:
         option = format_option("data.text", schema.free_text)
         advice.append(f"{option} classifies by the text instead")
-    return Finding("left_out", f"Left out: {format_list(columns, 12)}.", tuple(advice))
+    return Finding("left_out", f"The run left out {format_list(columns, 12)}.", tuple(advice))
 
 
 def _report_missing_values(
@@ -171,8 +171,6 @@ def _report_constant_features(schema: Schema, summaries: list[FeatureSummary]) -
     names = [summary.name for summary in summaries if summary.constant]
     if not names or schema.picture:  # The border of an image is often constant.
         return None
-    return Finding(
-        "constant_feature",
-        f"The same in every row, and so of no help: {format_count(len(names), 'feature')} "
-        f"({format_list(names)}).",
-    )
+    features = format_count(len(names), "feature")
+    statement = f"All rows are the same in {features} ({format_list(names)}), which cannot help."
+    return Finding("constant_feature", statement)

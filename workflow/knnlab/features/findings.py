@@ -97,7 +97,7 @@ def report_labels(labels: EncodedLabels, column: str) -> list[Finding]:
     findings = _report_merged_values("the labels", _list_merges(column, labels.merged))
     n_unlabelled = sum(int((codes < 0).sum()) for codes in labels.codes)
     if n_unlabelled:
-        statement = f"Left out for want of a label: {format_count(n_unlabelled, 'row')}."
+        statement = f"The run left out {format_count(n_unlabelled, 'row')} without a label."
         advice = [CLASSIFY_ADVICE]
         if labels.missing_words:
             words = format_list(labels.missing_words)
