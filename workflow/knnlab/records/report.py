@@ -30,7 +30,7 @@ class ExperimentReportSettings:
 
 @dataclass(frozen=True)
 class StudyInputs:
-    """The `config` to publish, as values and as text, and the digests of the `data` files by path."""
+    """The `config` to publish, as values and as text, and each `data` file's digest by path."""
 
     config: dict[str, Any]
     config_yaml: str
@@ -52,7 +52,7 @@ class DesignCell:
 
 @dataclass(frozen=True)
 class AblationDesign:
-    """The keys that are `crossed` to make the conditions, and a cell for each row of the comparison."""
+    """The keys that are `crossed` to make the conditions, and a cell for each compared row."""
 
     crossed: list[str]
     cells: list[DesignCell]

@@ -1,1 +1,1 @@
-"""The tables, figures and texts that a run publishes. They read the steps' results, and fit nothing."""
+"""The tables, figures and texts that a run publishes, made from the steps' stored results."""

@@ -126,6 +126,6 @@ def _tabulate_binary_scores(test: ClassificationScores) -> TextTable:
 
 
 def _select_largest_classes(results: Results) -> dict[str, int]:
-    """Return the sizes of as many of the largest classes as the page lists, in the classes' order."""
+    """Return the sizes of the largest classes that the page has room for, in their usual order."""
     largest = np.argsort(-results.class_sizes, kind="stable")[:_MOST_TABLE_ROWS]
     return {results.classes[label]: int(results.class_sizes[label]) for label in sorted(largest)}

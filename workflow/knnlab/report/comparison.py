@@ -60,7 +60,7 @@ class ExperimentRow(ComparisonRow):
 
 @dataclass(frozen=True)
 class Comparison:
-    """Experiments that were compared in a `score`, under conditions made from the `crossed` keys."""
+    """Experiments compared in a `score`, under conditions that the `crossed` keys make."""
 
     score: str
     crossed: list[str]

@@ -107,7 +107,7 @@ def _format_verdict(row: ExperimentRow, verdict: Verdict | None) -> str:
 
 
 def group_findings(comparison: Comparison) -> dict[Finding, str]:
-    """Return each finding with the experiments that have it. Any that may explain a win come first."""
+    """Return the experiments that have each finding. Those that may explain a win come first."""
     has_datasets = len(comparison.datasets) > 1
     names_by_finding: dict[Finding, list[str]] = {}
     for row in sorted(comparison.rows, key=lambda row: comparison.judge(row) is not Verdict.BETTER):

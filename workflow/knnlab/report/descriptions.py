@@ -97,7 +97,10 @@ def explain_selection(results: Results) -> str:
         return fill(template, score=score, value=value)
 
     if results.has_several_splits:
-        template = "With k = {k}, the {score} in cross-validation is {value:.4f}, averaged over the splits."
+        template = (
+            "With k = {k}, the {score} in cross-validation is {value:.4f}, averaged over the "
+            "splits."
+        )
     else:
         template = "With k = {k}, the {score} in cross-validation is {value:.4f}."
     sentences = [

@@ -32,7 +32,7 @@ class ShownRow:
 
 @dataclass(frozen=True)
 class ShownNeighbour:
-    """A neighbour and its `share` of the vote. A document has `terms` in common with the mistake."""
+    """A neighbour, its `share` of the vote, and any `terms` that it shares with the mistake."""
 
     row: ShownRow
     label: str

@@ -14,7 +14,7 @@ from knnlab.diagnostics.finding import Finding
 from knnlab.diagnostics.suspect_labels import SuspectLabels
 from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.features.dataset import RowMetadata
-from knnlab.methods.candidates import MODEL_KEYS, Candidate, DistanceSpec, SelectedModel
+from knnlab.methods.candidates import MODEL_KEYS, DistanceSpec, SelectedModel
 from knnlab.methods.scores import SCORES
 from knnlab.model_selection.candidate_scores import CVScores
 from knnlab.model_selection.data import LabelledData
@@ -298,7 +298,7 @@ class Results:
 
     @cached_property
     def removed(self) -> RemovedRows | None:
-        """The rows that each split's first ensemble member edited out, or None if no model edits."""
+        """The rows that each split's first ensemble member edited out, or None if none edits."""
         models = [self.final_model, *self.split_models]
         if all(model.first.distance.editing == "none" for model in models):
             return None
@@ -345,7 +345,7 @@ class Results:
 
     @property
     def verdict_score(self) -> ScoreEstimate:
-        """The test score that gives the verdict. For imbalanced classes it is never the accuracy."""
+        """The test score that gives the verdict, which accuracy cannot for imbalanced classes."""
         assert self.test
         if self.is_imbalanced and self.score_name == "accuracy":
             return self.test.balanced

@@ -6,10 +6,10 @@ from knnlab.arrays.types import Floats, Numbers
 from knnlab.io import spelling
 from knnlab.io.numbers import NumberReader
 from knnlab.io.table import Cells, Table
-from knnlab.schema.vocabulary import identity
+from knnlab.schema.vocabulary import canonicalize
 from knnlab.text.phrases import format_list
 
-_TRUTH_VALUES = {identity("0"): 0.0, identity("1"): 1.0, "false": 0.0, "true": 1.0}
+_TRUTH_VALUES = {canonicalize("0"): 0.0, canonicalize("1"): 1.0, "false": 0.0, "true": 1.0}
 _FIRST_ROWS = 64  # These rule out most columns at once.
 
 
@@ -42,7 +42,7 @@ def read_indicator(table: Table, position: int) -> Floats | None:
         return None
     values = []
     for cell in content.distinct:
-        value = np.nan if is_unlabelled(cell) else _TRUTH_VALUES.get(identity(cell))
+        value = np.nan if is_unlabelled(cell) else _TRUTH_VALUES.get(canonicalize(cell))
         if value is None:
             return None
         values.append(value)
@@ -69,8 +69,9 @@ def decode_one_hot(table: Table, positions: list[int], names: list[str]) -> Cell
     if is_wrong.any():
         row = int(is_wrong.argmax())
         raise table.error(
-            f"{table.describe_row(row)} has a 1 in {n_ones[row]} of the columns {format_list(names)}, "
-            "and so not one class. Correct it, or list every class's column in data.label."
+            f"{table.describe_row(row)} has a 1 in {n_ones[row]} of the columns "
+            f"{format_list(names)}, and so not one class. Correct it, or list every class's column "
+            "in data.label."
         )
     texts = [*names, ""]
     text_of_row = np.where(has_no_label, len(names), (indicators == 1).argmax(axis=0))

@@ -121,7 +121,7 @@ def _draw_section(
     n_columns = min(_PANELS_PER_ROW, len(panels))
     n_rows = math.ceil(len(panels) / n_columns)
     titles = shorten_distinctly(list(panels), 24)
-    handles = {}
+    handles: dict[str, Any] = {}
     for number, lines in enumerate(panels.values()):
         axes = section.add_subplot(n_rows, n_columns, number + 1)
         handles |= _draw_panel(axes, lines, labels)

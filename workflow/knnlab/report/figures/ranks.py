@@ -17,7 +17,7 @@ _BAR_SPACING = 0.5  # In lines of text.
 
 @dataclass(frozen=True)
 class _Panel:
-    """A condition's best variants by their rising `ranks`, and the `bars` that join runs of them."""
+    """A condition's best variants by rising `ranks`, and the `bars` that join runs of them."""
 
     condition: ConditionRanks
     names: list[str]
@@ -61,7 +61,7 @@ def _lay_out_panel(condition: ConditionRanks) -> _Panel:
 
 
 def _find_cliques(ranks: list[float], critical_difference: float) -> list[tuple[int, int]]:
-    """Return the ends of the longest runs of rising ranks that lie within the critical difference."""
+    """Return the ends of the longest runs of rising ranks within the critical difference."""
     cliques = []
     previous_last = 0
     for first, rank in enumerate(ranks):

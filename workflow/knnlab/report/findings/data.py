@@ -15,7 +15,9 @@ _SMALL_CLASS_STATEMENTS = {
     "validation": (
         "Fewer training rows than the {n} needed for both training and validation: class {classes}."
     ),
-    "majority": "Fewer training rows than the {n} needed for a majority of k = {k}: class {classes}.",
+    "majority": (
+        "Fewer training rows than the {n} needed for a majority of k = {k}: class {classes}."
+    ),
 }
 
 
