@@ -6,15 +6,13 @@ from dataclasses import dataclass
 from knnlab.arrays.types import Matrix
 from knnlab.diagnostics.finding import Finding
 from knnlab.features.encoding import EncodedTable, encode_table, get_documents
-from knnlab.features.findings import CLASSIFY_ADVICE, report_encoding
-from knnlab.features.findings import no_known_term as no_known_term
+from knnlab.features.findings import report_encoding
 from knnlab.limits import LARGEST_VALUE
 from knnlab.schema import prose
 from knnlab.schema.align import AlignedTable
 from knnlab.schema.columns import Schema
 from knnlab.text.phrases import format_list, shorten
 
-TO_CLASSIFY = f"; {CLASSIFY_ADVICE}"
 _MIN_ROWS_TO_JUDGE = 20  # For a column without one known category to be no accident.
 _CALLER_OF_PREDICT = 6  # The level in the stack that a warning points to.
 

@@ -7,7 +7,6 @@ from typing import Any, Literal
 import numpy as np
 
 from knnlab.arrays.column_types import ColumnTypes
-from knnlab.arrays.types import Ints
 from knnlab.io.spelling import normalize_name
 from knnlab.io.table import Picture
 from knnlab.schema.terms import find_term_kinds, format_term
@@ -130,9 +129,3 @@ class Schema:
             for feature in self.features
         ]
         return ColumnTypes(np.array(n_codes, dtype=np.int64))
-
-    @cached_property
-    def levels(self) -> Ints:
-        """For a number 0, for a category its number of codes, and for a term minus its kind."""
-        types = self.column_types
-        return -types.term_kinds if types.is_text else types.n_categories
