@@ -7,11 +7,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from helpers import blobs, full, performed, write_table
+from helpers import blobs, full, knnlab, performed, write_table
 from knnlab import KnnlabError, load_study
 from knnlab.archive.experiments import ArchivedExperiments
 from knnlab.archive.write import write_archive
 from knnlab.config.datasets import configure_datasets
+from knnlab.schema.resolved import ResolvedData
 
 
 def replay_config(path, edit):
@@ -46,14 +47,14 @@ def test_each_data_set_gets_its_settings_and_the_old_positive_class(n_zeros, pos
     full({"datasets": {"t": path}, "split.method": "none", "model.k": [1, 3]})
     config = configure_datasets(replay_config(write_archive("study").path, as_in_release_0_2))["t"]
     assert (config.data.positive, config.model.scaling) == (positive, ["zscore"])
-    assert config.data.archived.resolved_data["label"] == ["label"]
+    assert config.data.archived.resolved_data.schema.label == ["label"]
 
 
 def test_published_decisions_are_replayed_as_they_are():
     full({"data.path": write_table("t.csv", *blobs(40)), "model.k": 1})
     resolved = {"label": ["label"], "features": ["f1"], "kinds": {"f1": "category"}, "group": None}
     config = replay_config(write_archive("t").path, lambda data: data.update(resolved=resolved))
-    assert config.data.archived.resolved_data.items() >= resolved.items()
+    assert config.data.archived.resolved_data.to_json().items() >= resolved.items()
 
 
 def run_mixed_study():
@@ -96,6 +97,17 @@ def test_a_replay_predicts_new_rows_that_a_new_run_would_question(blank_figures)
     settings = {"data.path": train, "model.k": 1}
     with pytest.raises(KnnlabError, match="none of the values that it had in training"):
         full(settings | {"predict.path": new})
-    archived = {"resolved_data": full(settings).summary["data"]["resolved"]}
-    study = full(settings | {"predict.path": new, "data.archived": archived})
+    resolved = ResolvedData.from_json(full(settings).summary["data"]["resolved"])
+    study = full(settings | {"predict.path": new, "data.archived": {"resolved_data": resolved}})
     assert len(study.new_predictions) == 40
+
+
+def test_names_and_flags_keep_their_types_on_the_way_through_snakemake(blank_figures):
+    rows, labels = blobs(60)
+    columns = {
+        name: ["x", "x", "y", "z", "y"] * 12 for name in ("null", "1.50", "true", "a.b: {c}")
+    }
+    path = write_table("t.csv", rows, labels, site=[row % 20 for row in range(60)], **columns)
+    study = full({"data.path": path, "data.group": "site", "data.header": True, "model.k": 1})
+    assert list(study.summary["data"]["resolved"]["kinds"]) == list(columns)
+    assert "results are the same" in knnlab("verify", write_archive("t").path, "--rerun").stdout

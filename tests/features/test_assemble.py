@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 from knnlab import KnnlabError
-from knnlab.features.dataset import Grouping, ResolvedData
-from knnlab.schema.resolved import ResolvedSchema
+from knnlab.schema.resolved import Grouping, ResolvedData, ResolvedSchema
 from tables import read
 
 COLOURS = ("crimson", "teal", "ochre")

@@ -154,7 +154,7 @@ def test_a_rerun_has_the_archives_features_and_counts_unseen_indices(n_features)
     features = [f"feature_{index + 1}" for index in indices]
     keys = {"k": 5, "weights": "inverse_square", "scaling": "zscore"}
     data = {"path": "train.svm", "test_path": "test.svm"}
-    archived = {"resolved_data": {"label": [], "features": features, "group": None}}
+    archived = {"resolved_data": {"schema": {"label": [], "features": features}, "grouping": None}}
     study = quick({"data": data | {"archived": archived}, "model": keys})
     expected = KNNClassifier(**keys).fit(train, train_labels).predict_proba(new)
     assert study.summary["data"]["features"][:n_features] == features

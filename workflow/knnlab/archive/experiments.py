@@ -14,7 +14,7 @@ from knnlab.config.schema import Archived, Config
 from knnlab.config.variants import apply_archived, conditions, variants
 from knnlab.constants import BASE
 from knnlab.errors import KnnlabError
-from knnlab.features.dataset import ResolvedData
+from knnlab.schema.resolved import ResolvedData
 from knnlab.store.files import Json
 from knnlab.text.phrases import make_printable
 
@@ -26,7 +26,7 @@ class _Experiment:
     """One experiment's summary. A base also has its conditions, and a condition its variants."""
 
     summary: Json
-    resolved_data: Json = field(default_factory=dict)  # Empty until it is known.
+    resolved_data: ResolvedData | None = None  # An older archive lacks it until it is migrated.
     positive: str | None = None
     conditions: list["_Experiment"] = field(default_factory=list)
     variants: dict[str, "_Experiment"] = field(default_factory=dict)
@@ -39,7 +39,7 @@ class _Experiment:
         # Before knnlab 0.3.0, only the scores of a test set named the positive class.
         positive = data.get("positive", (summary.get("test") or {}).get("positive_class"))
         resolved = data.get("resolved")
-        resolved_data = ResolvedData.from_json(resolved).to_json() if resolved else {}
+        resolved_data = ResolvedData.from_json(resolved) if resolved else None
         return cls(summary, resolved_data, positive)
 
     def to_archived(self) -> Archived:
@@ -101,7 +101,7 @@ class ArchivedExperiments:
         recorded = experiment.summary["data"]
         try:
             resolved = migration.resolve_data(config, recorded)
-            experiment.resolved_data = resolved.to_json()
+            experiment.resolved_data = resolved
             lacks_positive = experiment.positive is None and config.data.positive is None
             if lacks_positive and len(recorded["classes"]) == 2:
                 experiment.positive = migration.find_rarer_class(config, resolved.schema)

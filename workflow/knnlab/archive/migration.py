@@ -9,19 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from knnlab.config.schema import Config
-from knnlab.features.dataset import ResolvedData
 from knnlab.features.labels import encode_labels
 from knnlab.io.generator import generate
 from knnlab.io.numbers import NumberReader
 from knnlab.io.read import read_table
 from knnlab.io.readers.request import Request
 from knnlab.io.table import Table
-from knnlab.records.reading import Grouping
 from knnlab.schema import kinds
 from knnlab.schema.align import AlignedTable
+from knnlab.schema.apply import apply_schema, name_columns
 from knnlab.schema.hints import make_training_hints
 from knnlab.schema.infer import NamedColumns, to_feature_kinds
-from knnlab.schema.resolved import ResolvedSchema, apply_schema, name_columns
+from knnlab.schema.resolved import Grouping, ResolvedData, ResolvedSchema
 from knnlab.schema.settings import ColumnSettings
 from knnlab.store.files import Json
 

@@ -19,6 +19,7 @@ from knnlab.config.section import Section
 from knnlab.limits import check_limit
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection_rules import SELECTION_RULES
+from knnlab.schema.resolved import ResolvedData
 
 
 class Arrays(Section):
@@ -92,7 +93,7 @@ class Archived(Section):
     same for the base under each condition, and `variants` for each variant by its name.
     """
 
-    resolved_data: dict[str, Any]
+    resolved_data: ResolvedData | None
     settings: dict[str, Any] = {}
     training_classes: int | None = None
     conditions: list["Archived"] = []

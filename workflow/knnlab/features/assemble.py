@@ -14,18 +14,19 @@ from knnlab.arrays.duplicates import factorize_rows
 from knnlab.arrays.types import Matrix
 from knnlab.diagnostics.finding import Finding
 from knnlab.features import convert, findings, indices, terms
-from knnlab.features.dataset import Features, ResolvedData, RowMetadata
+from knnlab.features.dataset import Features, RowMetadata
 from knnlab.features.encoding import EncodedTable, EncodingLog, encode_table, get_documents
 from knnlab.features.groups import BaseGroups, GroupFinder, GroupingOptions, Groups
 from knnlab.features.labels import EncodedLabels, encode_labels, refuse_unknown_test_classes
 from knnlab.io.readers.request import Hints
 from knnlab.io.table import Table
 from knnlab.schema.align import AlignedTable, align
+from knnlab.schema.apply import apply_schema, name_columns
 from knnlab.schema.columns import Schema
 from knnlab.schema.hints import make_later_file_hints, make_training_hints
 from knnlab.schema.infer import find_possible_identifiers, infer_schema
 from knnlab.schema.leaking_features import find_label_copy
-from knnlab.schema.resolved import ResolvedSchema, apply_schema, name_columns
+from knnlab.schema.resolved import ResolvedData, ResolvedSchema
 from knnlab.schema.settings import ColumnSettings
 from knnlab.text.phrases import format_list, shorten
 

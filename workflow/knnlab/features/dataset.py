@@ -1,12 +1,10 @@
 """The labelled rows as later steps see them: those of `data.path`, then those of `test_path`."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from knnlab.arrays.column_types import ColumnTypes
 from knnlab.arrays.types import Bools, Ints, Numbers
-from knnlab.records.reading import Grouping
-from knnlab.schema.resolved import ResolvedSchema
 
 
 @dataclass(frozen=True)
@@ -47,21 +45,3 @@ class RowMetadata:
     def get_groups(self, rows: Ints | slice) -> Ints | None:
         """Return the groups of those rows, or None if the rows are not grouped."""
         return self.groups[rows] if len(self.groups) else None
-
-
-@dataclass(frozen=True)
-class ResolvedData:
-    """All that was inferred about a data set. A run publishes it, and an archive replays it."""
-
-    schema: ResolvedSchema
-    grouping: Grouping | None
-
-    def to_json(self) -> dict[str, Any]:
-        """Return the schema's fields and the `group` as JSON values."""
-        return vars(self.schema) | {"group": vars(self.grouping) if self.grouping else None}
-
-    @classmethod
-    def from_json(cls, values: dict[str, Any]) -> "ResolvedData":
-        """Return what `to_json` wrote."""
-        schema = ResolvedSchema(**{key: value for key, value in values.items() if key != "group"})
-        return cls(schema, Grouping(**values["group"]) if values["group"] else None)

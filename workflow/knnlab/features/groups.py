@@ -10,12 +10,12 @@ from knnlab.arrays.duplicates import factorize
 from knnlab.arrays.types import Bools, Ints, Matrix
 from knnlab.features.dataset import RowMetadata
 from knnlab.io.spelling import normalize_name
-from knnlab.records.reading import Grouping
 from knnlab.schema import kinds
 from knnlab.schema.align import AlignedTable
 from knnlab.schema.classes import is_unlabelled
 from knnlab.schema.columns import Schema
 from knnlab.schema.duplicate_rows import count_repeated_rows, has_copies, may_have_copies
+from knnlab.schema.resolved import Grouping
 from knnlab.schema.settings import ColumnSettings
 from knnlab.schema.vocabulary import MISSING, Vocabulary
 from knnlab.text.phrases import shorten

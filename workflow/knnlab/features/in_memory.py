@@ -18,8 +18,9 @@ from knnlab.io.readers.memory import to_table
 from knnlab.io.table import Table
 from knnlab.schema import prose
 from knnlab.schema.align import AlignedTable
-from knnlab.schema.columns import Feature, FeatureKind, Schema
-from knnlab.schema.resolved import fit_feature
+from knnlab.schema.apply import fit_feature
+from knnlab.schema.columns import Feature, Schema
+from knnlab.schema.resolved import FeatureKind
 
 
 def read_rows(X: Any) -> Table | Matrix:

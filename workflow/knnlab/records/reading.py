@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from knnlab.schema.resolved import Grouping, ResolvedData
 from knnlab.schema.settings import ColumnSettings
 
 
@@ -49,29 +50,16 @@ class FixedTestRows:
 class IngestSettings:
     """What `ingest` reads, and how.
 
-    `resolved` is an earlier run's `ResolvedData` as JSON. If it is given, the columns' meaning and
-    the groups are taken from it. Otherwise they are inferred, and groups are detected for `n_folds`
-    folds, without looking at any `fixed_test_rows`.
+    If an earlier run's `resolved` data is given, the columns' meaning and the groups are taken from
+    it. Otherwise they are inferred, and groups are detected for `n_folds` folds, without looking
+    at any `fixed_test_rows`.
     """
 
     sources: RowSources
     columns: ColumnSettings
-    resolved: dict[str, Any] | None
+    resolved: ResolvedData | None
     n_folds: int
     fixed_test_rows: FixedTestRows | None = None
-
-
-@dataclass(frozen=True)
-class Grouping:
-    """What keeps rows together: their value in `column`, or without one, equal features.
-
-    An `automatic` grouping was detected, and does not change a test set that the user fixed. An
-    `inherited` one is that of an ablation's base.
-    """
-
-    column: str | None = None
-    automatic: bool = False
-    inherited: bool = False
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,15 @@
 
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from knnlab.arrays.column_types import ColumnTypes
 from knnlab.io.spelling import normalize_name
 from knnlab.io.table import Picture
+from knnlab.schema.resolved import FeatureKind
 from knnlab.schema.terms import find_term_kinds, format_term
-
-FeatureKind = Literal["number", "category", "date", "text"]
 
 
 @dataclass(frozen=True)

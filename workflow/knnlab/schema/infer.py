@@ -8,9 +8,10 @@ from knnlab.io.spelling import normalize_name
 from knnlab.io.table import Column, Table
 from knnlab.limits import LIMITS, check_limit
 from knnlab.schema import kinds, label, leaking_features, prose
-from knnlab.schema.columns import FeatureKind, Schema
+from knnlab.schema.apply import get_separate_label_name
+from knnlab.schema.columns import Schema
 from knnlab.schema.kinds import ColumnKind
-from knnlab.schema.resolved import ResolvedSchema, get_separate_label_name
+from knnlab.schema.resolved import FeatureKind, ResolvedSchema
 from knnlab.schema.settings import ColumnSettings
 from knnlab.text.phrases import format_list, shorten
 

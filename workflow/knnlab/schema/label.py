@@ -9,9 +9,9 @@ from knnlab.io.numbers import NumberReader
 from knnlab.io.spelling import LABEL_HEADERS, is_date, normalize_name
 from knnlab.io.table import Column, Table
 from knnlab.schema import kinds, leaking_features
+from knnlab.schema.apply import get_separate_label_name
 from knnlab.schema.classes import find_classes_like_missing, is_unlabelled
 from knnlab.schema.predictability import ColumnSample
-from knnlab.schema.resolved import get_separate_label_name
 from knnlab.schema.settings import ColumnSettings
 from knnlab.text.phrases import format_count, format_list, shorten
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from knnlab.diagnostics import describe
 from knnlab.features.assemble import Dataset, infer_dataset, replay_dataset
-from knnlab.features.dataset import ResolvedData, RowMetadata
+from knnlab.features.dataset import RowMetadata
 from knnlab.features.groups import BaseGroups, GroupingOptions
 from knnlab.io.generator import generate
 from knnlab.io.readers.request import Hints
@@ -74,9 +74,8 @@ def _read_dataset(settings: IngestSettings, task: Task) -> Dataset:
         read_training = partial(read, sources.training)
         read_test = partial(read, sources.test) if sources.test else None
         if settings.resolved:
-            resolved = ResolvedData.from_json(settings.resolved)
             return replay_dataset(
-                read_training, read_test, settings.columns, resolved, base, task.threads
+                read_training, read_test, settings.columns, settings.resolved, base, task.threads
             )
         find_training = partial(_find_training_rows, settings.fixed_test_rows)
         grouping = GroupingOptions(settings.n_folds, base, find_training)
