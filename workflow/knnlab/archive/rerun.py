@@ -131,7 +131,7 @@ def _unpack_data(
         with archive.zip.open(member) as source:
             copy(source, member)
 
-    supplied_files = {}
+    supplied_files: dict[str, Path] = {}
     for name, path in supplied.items():
         if path.is_dir():
             supplied_files |= {f"{name}/{file}": path / file for file in list_files(path)}

@@ -11,7 +11,7 @@ from knnlab.config.load import override, parse_assignments, validate
 from knnlab.config.schema import ReadingSection
 from knnlab.errors import KnnlabError
 from knnlab.features import convert
-from knnlab.features.terms import shared_terms
+from knnlab.features.terms import find_shared_terms
 from knnlab.io.read import read_table
 from knnlab.io.readers.request import Request
 from knnlab.model import SavedModel
@@ -123,7 +123,7 @@ def _describe_neighbour(model: SavedModel, query: Matrix, neighbour: VoteShare) 
     ]
     if model.schema.cuts:
         term_weights = model.fitted.members[0].preprocessor.scaler.scale
-        terms = shared_terms(query, model.fitted.rows[[row]], term_weights, model.schema.terms)
+        terms = find_shared_terms(query, model.fitted.rows[[row]], term_weights, model.schema.terms)
         cells.append(", ".join(terms))
     if model.captions:
         cells.append(model.captions[row])

@@ -51,7 +51,8 @@ class Dataset:
     def class_sizes(self) -> list[int]:
         """The number of the training file's rows in each class."""
         labels = self.rows.labels[~self.rows.from_test_file]
-        return np.bincount(labels, minlength=len(self.schema.classes)).tolist()
+        sizes: list[int] = np.bincount(labels, minlength=len(self.schema.classes)).tolist()
+        return sizes
 
     @property
     def effective_width(self) -> int:

@@ -37,7 +37,7 @@ def report_encoding(encoded: EncodedTable, source: str) -> list[Finding]:
         columns = format_list(log.ignored_indices)
         statement = f"In {source}, knnlab ignored indices that are not features: {columns}."
         findings.append(Finding("file_layout", statement))
-    return findings + no_known_term(log.n_unknown_documents, f"of {source}")
+    return findings + report_unknown_documents(log.n_unknown_documents, source)
 
 
 def _list_merges(column: str, merged: dict[str, str]) -> list[str]:
@@ -81,13 +81,13 @@ def _report_unseen_categories(log: EncodingLog, source: str) -> Finding:
     return Finding("unseen_category", statement, ("check their spelling",))
 
 
-def no_known_term(n_documents: int, which: str) -> list[Finding]:
-    """Report the documents that have no term of the training rows. `which` says whose they are."""
+def report_unknown_documents(n_documents: int, source: str) -> list[Finding]:
+    """Report the documents in `source` that have no term of the training rows."""
     if n_documents == 0:
         return []
     statement = (
-        f"No term is known in {format_count(n_documents, 'document')} {which}; each is equally "
-        "far from all training rows, and gets the classes' shares."
+        f"No term is known in {format_count(n_documents, 'document')} of {source}; each is "
+        "equally far from all training rows, and gets the classes' shares."
     )
     return [Finding("no_known_term", statement)]
 

@@ -10,7 +10,6 @@ import numpy as np
 from knnlab.arrays.column_types import TERM_KINDS, TermKind
 from knnlab.arrays.types import Floats, Matrix
 from knnlab.io.words import find_runs, split_words
-from knnlab.io.words import has_unspaced as has_unspaced
 from knnlab.schema.terms import CHARACTERS_PREFIX, format_term
 
 _NGRAM_LENGTHS = (3, 4, 5)
@@ -42,7 +41,7 @@ _TOKENIZERS = {
 }
 
 
-def shared_terms(
+def find_shared_terms(
     row: Matrix, neighbour: Matrix, weights: Floats, terms: Sequence[str], most: int = 6
 ) -> list[str]:
     """Return the terms that add most to the cosine of two sparse rows (1, terms) of counts."""

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from knnlab.arrays.types import Floats
-from knnlab.features.terms import shared_terms
+from knnlab.features.terms import find_shared_terms
 from knnlab.records.testing import ExplainedPrediction, VoteShare
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill
@@ -102,7 +102,7 @@ class _CardMaker:
             if results.is_text:
                 counts = results.data.features
                 vocabulary = results.schema.terms
-                terms = shared_terms(
+                terms = find_shared_terms(
                     counts[[mistaken_row]], counts[[vote.row]], self._term_weights, vocabulary
                 )
         return ShownNeighbour(row, results.classes[vote.label], vote.distance, vote.share, terms)

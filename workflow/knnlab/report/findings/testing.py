@@ -4,7 +4,7 @@ import numpy as np
 
 from knnlab.diagnostics.finding import Finding
 from knnlab.evaluation.intervals import LEAST_GROUPS, TINY_CLASSES
-from knnlab.features.findings import no_known_term
+from knnlab.features.findings import report_unknown_documents
 from knnlab.report.baseline import describe_baseline, is_better_than_baseline
 from knnlab.report.formatting import format_interval
 from knnlab.report.results import Results
@@ -172,5 +172,7 @@ def check_unknown_terms(results: Results) -> Finding | None:
     """Report the test documents that have no term of their split's training rows."""
     if not results.test or not results.is_text:
         return None
-    findings = no_known_term(results.predict_result.n_rows_without_terms, "of the test rows")
+    findings = report_unknown_documents(
+        results.predict_result.n_rows_without_terms, "the test rows"
+    )
     return findings[0] if findings else None

@@ -1,6 +1,6 @@
 """The sentences on the final model and its preprocessing."""
 
-from knnlab.features.terms import has_unspaced
+from knnlab.io.words import has_unspaced
 from knnlab.methods.candidates import Candidate, DistanceSpec
 from knnlab.methods.editings import EDITINGS
 from knnlab.methods.metrics import METRICS
