@@ -46,13 +46,13 @@ def test_run_needs_no_config_and_shows_progress_then_the_summary():
     ).output
     assert re.search(
         r"ingest +1/1.*normalize +4/4.*\nneighbours +2/2.*"
-        r"test_neighbours +2/2.*publish.*Choice.*Ablation.*model.scaling=none",
+        r"test_neighbours +2/2.*publish.*Selected.*Ablation.*model.scaling=none",
         output,
         re.DOTALL,
     )
     assert "jobid" not in output
     assert "Nothing would run" in knnlab(*arguments, "-n").stdout
-    assert "Choice" in knnlab(*arguments).stdout
+    assert "Selected" in knnlab(*arguments).stdout
     forecast = knnlab(*arguments, "--set", "select.rule=one_se", "-n").stdout.splitlines()
     assert forecast[0].startswith("Would run: select, predict")
     reused = "ingest, split, folds, normalize, neighbours, sweep, test_neighbours"

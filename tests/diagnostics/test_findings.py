@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from helpers import blobs, codes, quick, write_table
+from knnlab.diagnostics.finding import Finding
 
 ROWS, LABELS = blobs(600, spread=1.2)
 NUMBER = np.arange(600)
@@ -169,3 +170,9 @@ def test_every_finding_is_in_the_manual():
     assert [
         code for code in [*CASES, "missing_font", "file_layout"] if f"`{code}`" not in manual
     ] == []
+
+
+def test_a_variant_keeps_only_the_advice_that_sets_no_option():
+    finding = Finding("code", "A fact; and more.", ("try --set model.k=1", "check the labels"))
+    assert finding.message == "A fact; and more; try --set model.k=1; check the labels."
+    assert finding.without_options().message == "A fact; and more; check the labels."

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from knnlab.evaluation import ranks
-from knnlab.report.comparison import Comparison
-from knnlab.report.ranking import Ranking
+from knnlab.report.comparison import Comparison, ExperimentRow, Verdict
+from knnlab.report.ranking import rank_variants
 
 
 def test_demsars_example():
@@ -16,20 +16,29 @@ def test_demsars_example():
     assert ranks.critical_difference(14, 4) == pytest.approx(1.25, abs=0.005)
 
 
-@pytest.mark.parametrize(("score", "verdict"), [("accuracy", "better"), ("brier", "worse")])
+@pytest.mark.parametrize(
+    ("score", "verdict"), [("accuracy", Verdict.BETTER), ("brier", Verdict.WORSE)]
+)
 def test_the_verdict_follows_the_signed_ranks_and_not_the_count_of_wins(score, verdict):
     differences = [*np.linspace(0.24, 0.48, 12), *[-0.05] * 12]
     rows = [
-        {"dataset": number, "variant": variant, "score": value}
-        | {"condition": 0, "measured_on": "test", "values": {}}
+        ExperimentRow(
+            variant,
+            rival=False,
+            training_rows=1,
+            kept=None,
+            positive=None,
+            score=value,
+            dataset=str(number),
+        )
         for number, difference in enumerate(differences)
         for variant, value in (("base", 0.5), ("variant", 0.5 + difference))
     ]
-    ranking = Ranking(Comparison(score, [], rows))
+    ranking = rank_variants(Comparison(score, [], rows))
     (row,) = ranking.tested
-    assert (row["wins"], row["losses"], abs(row["signed_rank"])) == (12, 12, 222 - 78)
-    assert row["p"] == pytest.approx(0.04, abs=0.005)
-    assert ranking.verdict(row) == verdict
+    assert (row.wins, row.losses, abs(row.signed_rank)) == (12, 12, 222 - 78)
+    assert row.p == pytest.approx(0.04, abs=0.005)
+    assert ranking.judge(row) == verdict
 
 
 def test_scores_that_differ_by_rounding_tie():

@@ -159,7 +159,7 @@ def test_a_stale_lock_gets_its_remedy():
     process.wait()
     assert "knnlab run -- --unlock" in knnlab("run", ok=False).error
     knnlab("run", "--", "--unlock")
-    assert "Choice" in knnlab("run").stdout
+    assert "Selected" in knnlab("run").stdout
 
 
 def test_a_second_run_in_the_folder_is_turned_away():

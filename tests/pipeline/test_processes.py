@@ -129,7 +129,7 @@ def test_a_run_needs_no_home_folder_and_ignores_the_default_profile(monkeypatch)
     Path("file").touch()  # Not even root can make a folder in a file.
     write_config(SMALL)
     environment = {"HOME": str(Path("file/home").absolute()), "SNAKEMAKE_PROFILE": "absent"}
-    assert "Choice" in knnlab("run", env=environment).stdout
+    assert "Selected" in knnlab("run", env=environment).stdout
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def test_the_demo():
     assert (result["test"]["rows"], result["findings"]) == (270, [])
     assert 0.95 <= result["test"]["accuracy"] < 0.99
     for words in (
-        "Choice",
+        "Selected",
         "CV",
         "Confusion matrix",
         "precision",

@@ -1,4 +1,5 @@
 import csv
+import re
 from pathlib import Path
 
 import numpy as np
@@ -6,8 +7,10 @@ import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
-from helpers import SMALL, blobs, codes, full, program, require, write_table
-from knnlab.report.figures import style
+from helpers import SMALL, blobs, codes, config_of, full, performed, program, require, write_table
+from knnlab.pipeline.plan.study import make_plan
+from knnlab.report.figures import fonts
+from knnlab.targets.classes import ClassTarget
 
 SECTIONS = [
     *("answer", "findings", "ablation", "confusion", "curve", "mistakes"),
@@ -76,16 +79,16 @@ def test_the_page_is_whole_and_inert_in_a_browser():
 
 
 def test_characters_without_a_font_give_one_finding(monkeypatch, recwarn):
-    monkeypatch.setattr(style.font_manager, "findSystemFonts", list)
+    monkeypatch.setattr(fonts.font_manager, "findSystemFonts", list)
     study = full({"data.path": write_table("t.csv", blobs(40)[0], "好坏" * 20)})
     assert codes(study).count("missing_font") == 1
     assert not recwarn.list
 
 
 def test_an_installed_font_is_found():
-    fonts, missing = style.fonts_for(["é", "好瓜"])
+    families, missing = fonts.find_fonts(["é", "好瓜"])
     require(not missing, "a font for Chinese")
-    assert len(fonts) == 2
+    assert len(families) == 2
 
 
 @pytest.mark.parametrize(
@@ -136,7 +139,7 @@ def test_every_shape_of_study_gets_its_figures_and_a_short_page(settings, figure
     assert len(Path("results/demo/summary.txt").read_text().splitlines()) <= 30
 
 
-def test_the_most_confident_mistake_shows_its_voters():
+def test_the_most_confident_mistake_shows_its_neighbours():
     x = np.r_[np.arange(10), 100 + np.arange(10), 4.2, 50.0, 105]
     full(
         {
@@ -148,3 +151,39 @@ def test_the_most_confident_mistake_shows_its_voters():
     mistakes = Path("results/t/report.html").read_text().partition('id="mistakes"')[2]
     assert "Row 21 is <b>b</b>, but was called <b>a</b>, which got 100%" in mistakes
     assert '<td>5</td><td class="words">a</td><td>0.2</td><td>80.0%</td>' in mistakes
+
+
+def test_the_target_decides_the_sections_and_their_files(monkeypatch, blank_figures):
+    monkeypatch.setattr(ClassTarget, "report_sections", ("data", "curve"))
+    full(SMALL | {"generate.classes": 2})
+    folder = Path("results/demo")
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    assert re.findall('<section id="(.*?)"', page) == [
+        *("answer", "findings", "data", "curve", "methods", "files", "provenance")
+    ]
+    assert {path.stem for path in folder.glob("*.png")} == {"accuracy_curve", "errors"}
+    assert {path.stem for path in folder.glob("*.csv")} == {
+        "splits",
+        "cv",
+        "cv_folds",
+        "predictions",
+    }
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"model.editing": "wilson"},
+        {"generate.features": 5},
+        {"generate.features": 5, "model.transform": "pca"},
+    ],
+)
+def test_the_report_fits_no_preprocessing(settings, monkeypatch, blank_figures):
+    full(SMALL | settings)
+    tasks = make_plan(config_of(SMALL | settings)).tasks.values()
+    (report,) = (task for task in tasks if task.step == "report")
+    report.artifact.discard()
+    monkeypatch.delattr("knnlab.preprocess.scaling._fit_centre_and_scale")
+    monkeypatch.delattr("knnlab.model_selection.split_maps._fit_one_split")
+    monkeypatch.delattr("knnlab.model_selection.preprocessing.FittedPreprocessing.fit_editing")
+    assert performed(SMALL | settings)["report"] == 1

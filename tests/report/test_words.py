@@ -12,26 +12,27 @@ from sklearn.neighbors import KNeighborsClassifier
 from helpers import SMALL, blobs, config_of, full, performed, quick, shared, write_table
 from knnlab.config.load import parse_assignments
 from knnlab.io.generator import generate
-from knnlab.report.terminal import SCREEN
+from knnlab.report.terminal_layout import SCREEN_LINES
 from knnlab.text.phrases import shorten_distinctly
 
 
 def words(section, name="demo"):
     page = Path("results", name, "report.html").read_text(encoding="utf-8")
-    found = re.search(f'<section id="{section}">(.*?)</section>', page, re.DOTALL)
-    return " ".join(html.unescape(re.sub("<.*?>", "", found[1])).split()) if found else ""
+    match = re.search(f'<section id="{section}">(.*?)</section>', page, re.DOTALL)
+    return " ".join(html.unescape(re.sub("<.*?>", "", match[1])).split()) if match else ""
 
 
 @pytest.mark.usefixtures("blank_figures")
 class TestWords:
     def test_several_splits_are_credited_to_the_procedure(self):
         study = full(SMALL | {"split.repeats": 4})
-        ks, answer = {own["selected"]["k"] for own in study.summary["splits"]}, words("answer")
+        ks = {split["selected"]["k"] for split in study.summary["splits"]}
+        answer = words("answer")
         assert len(ks) > 1
         assert "tuned afresh in each split" in answer
-        said = re.sub(r" \(\d times\)", "", re.search("splits chose k = (.*?);", answer)[1])
-        assert said == ", ".join(map(str, sorted(ks)))
-        assert f"the kept model has k = {study.summary['selected']['k']}." in answer
+        listed_ks = re.sub(r" \(\d times\)", "", re.search("splits chose k = (.*?);", answer)[1])
+        assert listed_ks == ", ".join(map(str, sorted(ks)))
+        assert f"the final model has k = {study.summary['selected']['k']}." in answer
 
     def test_one_se_is_not_called_the_best_and_ties_are_named(self):
         study = full({"generate.noise": 3, "select.rule": "one_se", "model.weights": "uniform"})
@@ -78,17 +79,17 @@ class TestWords:
         ],
     )
     def test_advice_can_be_pasted_and_is_not_given_again(self, settings):
-        def advice(own):
-            summary = quick(own).summary
+        def advice(run_settings):
+            summary = quick(run_settings).summary
             text = " ".join([*(f["message"] for f in summary["findings"]), *summary["notes"]])
             return {shlex.split(o.rstrip(".;"))[0] for o in re.findall(r"--set ('.*?'|\S+)", text)}
 
         given = advice(SMALL | settings)
         assert given
-        for one in given:
-            taken = SMALL | settings | parse_assignments([one])
+        for option in given:
+            taken = SMALL | settings | parse_assignments([option])
             assert config_of(taken) != config_of(SMALL | settings)
-            assert one not in advice(taken)
+            assert option not in advice(taken)
 
     def test_a_variant_that_wins_by_a_leak_shows_it(self):
         rows, labels = blobs(200, spread=6)
@@ -110,8 +111,8 @@ class TestWords:
         page = Path("results/demo/report.html").read_text(encoding="utf-8")
         links = re.findall('<a href="(.*?)"', page)
         assert all(
-            f'id="{own[1:]}"' in page if own[0] == "#" else Path("results/demo", own).exists()
-            for own in links
+            f'id="{link[1:]}"' in page if link[0] == "#" else Path("results/demo", link).exists()
+            for link in links
         )
         assert {"#methods", "cv.csv", "model.npz"} <= set(links)
 
@@ -134,7 +135,7 @@ class TestWords:
             }
         )
         lines = Path("results/demo/summary.txt").read_text().splitlines()
-        assert len(lines) <= SCREEN
+        assert len(lines) <= SCREEN_LINES
         assert [line.split()[0] for line in lines if line[:1].strip()][-1] == "Answer"
 
 
@@ -153,9 +154,9 @@ class TestWords:
     ],
 )
 def test_long_names_stay_distinct(names):
-    found = shorten_distinctly(names, 20)
-    assert len(set(found)) == len(names)
-    assert max(map(len, found)) <= 26
+    short_names = shorten_distinctly(names, 20)
+    assert len(set(short_names)) == len(names)
+    assert max(map(len, short_names)) <= 26
 
 
 def test_suspects_are_the_flipped_training_rows_each_once():
@@ -167,20 +168,20 @@ def test_suspects_are_the_flipped_training_rows_each_once():
         "scales": None,
         "seed": 42,
     }
-    true, noisy = (generate(**settings, label_noise=own).labels.content for own in (0, 0.1))
+    true, noisy = (generate(**settings, label_noise=share).labels.content for share in (0, 0.1))
     study = quick({"generate.label_noise": 0.1, "split.repeats": 2})
     flipped = set(np.flatnonzero(true != noisy) + 1) & set(
         study.splits.query("role == 'train'").row
     )
-    found = study.suspects
-    assert found.row.is_unique
-    assert len(flipped & set(found.row)) >= max(0.9 * len(found), 0.85 * len(flipped))
-    assert (found.suggested.astype(int) == true[found.row - 1]).mean() > 0.9
+    suspects = study.suspects
+    assert suspects.row.is_unique
+    assert len(flipped & set(suspects.row)) >= max(0.9 * len(suspects), 0.85 * len(flipped))
+    assert (suspects.suggested.astype(int) == true[suspects.row - 1]).mean() > 0.9
 
 
 def test_a_rare_class_is_not_accused_for_being_outvoted():
-    found = quick({"data.path": shared("Default.xlsx"), "data.label": "default"}).suspects
-    assert (found.label == "Yes").sum() <= 0.05 * 233
+    suspects = quick({"data.path": shared("Default.xlsx"), "data.label": "default"}).suspects
+    assert (suspects.label == "Yes").sum() <= 0.05 * 233
 
 
 def test_the_training_error_is_that_of_a_model_that_holds_the_row(blank_figures):
@@ -197,7 +198,7 @@ def test_the_training_error_is_that_of_a_model_that_holds_the_row(blank_figures)
     assert errors["training"].tolist() == pytest.approx(
         [1 - KNeighborsClassifier(k).fit(rows, labels).score(rows, labels) for k in errors["ks"]]
     )
-    assert errors["held_out"].tolist() == pytest.approx(
+    assert errors["validation"].tolist() == pytest.approx(
         1 - study.cv.query("weights == 'uniform'")["mean"]
     )
 
@@ -214,4 +215,6 @@ def test_vector_figures_have_real_text_and_the_same_bytes_each_time():
     assert b">Predicted class</text>" in first["confusion.svg"]
     assert b"/Type3" not in first["confusion.pdf"]
     performed(settings | {"name": "again"})
-    assert all(Path("results/again", name).read_bytes() == own for name, own in first.items())
+    assert all(
+        Path("results/again", name).read_bytes() == content for name, content in first.items()
+    )
