@@ -248,10 +248,17 @@ def test_a_runs_data_sets_may_come_from_any_library(run):
 
 
 def test_a_runs_floats_among_text_are_not_read_as_thousands(run):
-    frame = pd.DataFrame(
-        {"dose": [1.234, 2.345, "<1", *(n + 0.125 for n in range(4, 21))], "label": LABELS * 5}
+    """A run saves such a column as text, which is read as numbers where training had numbers."""
+    doses = [1.234, 2.345, 1, 4.125]
+    training = pd.DataFrame({"dose": [*doses, 1234] * 4})
+    training["label"] = [f"is {dose}" for dose in [*doses, 1234]] * 4
+    new = pd.DataFrame({"dose": [1.234, 2.345, "<1", 4.125], "mass": ["0,5", "1,5", "2,5", "3,5"]})
+    study = run(
+        training,
+        "label",
+        data={"group": "none", "features": ["dose"]},
+        predict={"path": new},
+        model={"k": 1, "weights": "uniform"},
+        cv={"folds": "none"},
     )
-    frame["mass"] = [f"{row},5" for row in range(20)]
-    data = {"group": "none", "features": ["dose", "mass"]}
-    run(frame, "label", data=data, model={"k": 1, "weights": "uniform"})
-    assert load_model("results/frame").fitted.rows[:4, 0].tolist() == [1.234, 2.345, 1, 4.125]
+    assert study.new_predictions.predicted.tolist() == [f"is {dose}" for dose in doses]
