@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
-from helpers import SMALL, blobs, codes, config_of, full, performed, program, require, write_table
-from knnlab.pipeline.plan.study import make_plan
+from helpers import SMALL, blobs, codes, full, performed, program, require, write_table
 from knnlab.report.figures import fonts
 from knnlab.targets.classes import ClassTarget
 
@@ -179,11 +178,8 @@ def test_the_target_decides_the_sections_and_their_files(monkeypatch, blank_figu
     ],
 )
 def test_the_report_fits_no_preprocessing(settings, monkeypatch, blank_figures):
-    full(SMALL | settings)
-    tasks = make_plan(config_of(SMALL | settings)).tasks.values()
-    (report,) = (task for task in tasks if task.step == "report")
-    report.artifact.discard()
+    performed(SMALL | settings)
     monkeypatch.delattr("knnlab.preprocess.scaling._fit_centre_and_scale")
     monkeypatch.delattr("knnlab.model_selection.split_maps._fit_one_split")
     monkeypatch.delattr("knnlab.model_selection.preprocessing.FittedPreprocessing.fit_editing")
-    assert performed(SMALL | settings)["report"] == 1
+    assert set(performed(SMALL | settings | {"name": "again"})) == {"report", "publish"}
