@@ -1,5 +1,6 @@
 """The config that replays an archive."""
 
+import contextlib
 import json
 import zipfile
 from pathlib import Path
@@ -99,3 +100,18 @@ def test_a_replay_predicts_new_rows_that_a_new_run_would_question(blank_figures)
     archived = {"resolved_data": full(settings).summary["data"]["resolved"]}
     study = full(settings | {"predict.path": new, "data.archived": archived})
     assert len(study.new_predictions) == 40
+
+
+def test_a_replayed_ablation_names_the_presets_that_were_compared(blank_figures):
+    study = full(
+        {
+            "data.path": write_table("t.csv", *blobs(60)),
+            "model": {"preset": "auto", "transform": ["none"]},
+            "ablation.variants": {"plain": {"model.preset": "textbook"}, "one": {"model.k": 1}},
+        }
+    )
+    assert study.ablation["model.preset"].tolist() == ["auto", "textbook", "auto"]
+    config = replay_config(write_archive("t").path, lambda data: None)
+    with contextlib.chdir("unpacked"):
+        performed(config.model_dump())
+        assert load_study("results/t").ablation.equals(study.ablation)

@@ -90,10 +90,12 @@ class Archived(Section):
     `resolved_data` is handed to `ingest` as it is. `settings` maps config keys to the values that
     they had. `training_classes` is the number of classes that tuning counted. `conditions` has the
     same for the base under each condition, and `variants` for each variant by its name.
+    `preset` is the value of `model.preset` that the `settings` replaced, which tables still name.
     """
 
     resolved_data: dict[str, Any]
     settings: dict[str, Any] = {}
+    preset: str | None = None
     training_classes: int | None = None
     conditions: list["Archived"] = []
     variants: dict[str, "Archived"] = {}

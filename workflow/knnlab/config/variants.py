@@ -94,6 +94,7 @@ def require_own_test_file(base: Config, changes: Raw) -> None:
 
 def apply_archived(raw: Raw, archived: Archived) -> Raw:
     """Return the config with the settings and the resolved data of an archived experiment."""
+    archived = archived.model_copy(update={"preset": (raw.get("model") or {}).get("preset")})
     raw = override(raw, archived.settings | {"data.archived": archived})
     if raw["data"].get("path"):
         # Old releases ignored these keys beside a data file, and the config now refuses them.

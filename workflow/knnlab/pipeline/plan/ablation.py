@@ -99,12 +99,14 @@ def describe_design(config: Config, cells: list[Cell]) -> AblationDesign:
     crossed = list(dotted(across or {}))
     varied = [key for cell in cells for key in cell.variant.changes]
     keys = list(dict.fromkeys(crossed + varied))
+    # Resolving a config, or replaying an archived one, replaces its preset by the preset's values.
+    archived = config.data.archived
+    base_preset = archived.preset if archived else config.model.preset
     design_cells = []
     for cell in cells:
         resolved = dump_resolved_config(cell.experiment)
-        resolved["model"] = resolved["model"] | {
-            "preset": cell.variant.config.model.preset or "textbook"
-        }
+        preset = cell.changes.get("model.preset", base_preset)
+        resolved["model"] = resolved["model"] | {"preset": preset or "textbook"}
         values = {key: _get_table_value(resolved, key) for key in keys}
         design_cells.append(DesignCell(cell.condition, list(cell.variant.changes), values))
     return AblationDesign(crossed, design_cells)
