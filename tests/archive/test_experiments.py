@@ -1,5 +1,6 @@
 """The config that replays an archive."""
 
+import contextlib
 import json
 import zipfile
 from pathlib import Path
@@ -111,3 +112,18 @@ def test_names_and_flags_keep_their_types_on_the_way_through_snakemake(blank_fig
     study = full({"data.path": path, "data.group": "site", "data.header": True, "model.k": 1})
     assert list(study.summary["data"]["resolved"]["kinds"]) == list(columns)
     assert "results are the same" in knnlab("verify", write_archive("t").path, "--rerun").stdout
+
+
+def test_a_replayed_ablation_names_the_presets_that_were_compared(blank_figures):
+    study = full(
+        {
+            "data.path": write_table("t.csv", *blobs(60)),
+            "model": {"preset": "auto", "transform": ["none"]},
+            "ablation.variants": {"plain": {"model.preset": "textbook"}, "one": {"model.k": 1}},
+        }
+    )
+    assert study.ablation["model.preset"].tolist() == ["auto", "textbook", "auto"]
+    config = replay_config(write_archive("t").path, lambda data: None)
+    with contextlib.chdir("unpacked"):
+        performed(config.model_dump())
+        assert load_study("results/t").ablation.equals(study.ablation)
