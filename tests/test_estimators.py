@@ -157,6 +157,38 @@ def test_a_models_quick_way_for_plain_numbers_changes_nothing():
         model.predict(np.array([[0, np.inf, 0]]))
 
 
+@pytest.mark.parametrize("order", [[2, 0, 1], slice(None, None, -1)], ids=["shuffled", "reversed"])
+@pytest.mark.parametrize(
+    "names",
+    [pd.RangeIndex(3), pd.RangeIndex(1, 4), pd.RangeIndex(2, -1, -1), [0, 1, 2], [30, 10, 20]],
+    ids=str,
+)
+def test_integer_column_names_are_never_matched_wrongly_by_position(names, order):
+    rows, labels = blobs()
+    frame = pd.DataFrame(rows, columns=names)
+    permuted = frame.iloc[:, order]
+    model = KNNClassifier(5).fit(frame, labels)
+    expected = model.predict_proba(rows)
+    assert np.array_equal(model.predict_proba(permuted), expected)
+    model.save("model.npz")
+    saved = load_model("model.npz")
+    assert np.array_equal(saved.predict_proba(frame), expected)
+    if isinstance(names, pd.RangeIndex) and names.step == 1:  # The file has no such names.
+        with pytest.raises(KnnlabError, match="numbered out of order"):
+            saved.predict_proba(permuted)
+    else:
+        assert np.array_equal(saved.predict_proba(permuted), expected)
+
+
+def test_a_model_of_an_array_refuses_only_shuffled_column_numbers():
+    rows, labels = blobs()
+    model = KNNClassifier(5).fit(rows, labels)
+    for names in ([0, 1, 2], [7, 3, 5]):
+        assert np.array_equal(model.predict(pd.DataFrame(rows, columns=names)), model.predict(rows))
+    with pytest.raises(KnnlabError, match=r"numbered out of order.*sort_index"):
+        model.predict(pd.DataFrame(rows)[[2, 0, 1]])
+
+
 def test_folds_may_be_boolean_masks():
     rows, labels = blobs(spread=3)
     folds = list(KFold(3).split(rows))

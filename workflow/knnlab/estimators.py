@@ -31,7 +31,7 @@ from knnlab.config.selection import make_selection_settings
 from knnlab.config.values import plain
 from knnlab.errors import KnnlabError
 from knnlab.features import in_memory
-from knnlab.io.frames import convert_frame, is_records
+from knnlab.io.frames import convert_frame, is_records, match_integer_columns
 from knnlab.io.readers.memory import fill_masked, unwrap_rows
 from knnlab.io.table import number_text
 from knnlab.limits import check_limit
@@ -97,6 +97,13 @@ def _drop_self(distances: Floats, indices: Ints) -> tuple[Floats, Ints]:
     is_dropped[~is_dropped.any(axis=1), -1] = True
     shape = (len(indices), -1)
     return distances[~is_dropped].reshape(shape), indices[~is_dropped].reshape(shape)
+
+
+def _keep_falling_names(X: Any) -> Any:
+    """Make a falling range of column numbers count as names, so that a saved model keeps them."""
+    if isinstance(X, pd.DataFrame) and isinstance(X.columns, pd.RangeIndex) and X.columns.step < 0:
+        return X.set_axis(pd.Index(X.columns.to_numpy()), axis=1)
+    return X
 
 
 def _number_groups(groups: Any) -> Ints:
@@ -285,6 +292,12 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Return X as a pandas DataFrame, whose types say what its columns are, or a 2-D array."""
         has_unordered_columns = is_records(X)
         X = unwrap_rows(X)
+        if reset:
+            X = _keep_falling_names(X)
+            # scikit-learn's `feature_names_in_` has the names only if they are text.
+            self._column_names = [str(name) for name in getattr(X, "columns", ())]
+        else:
+            X = match_integer_columns(X, self._column_names)
         if has_unordered_columns and not reset:
             training_names = list(getattr(self, "feature_names_in_", ()))
             if set(training_names) == set(X.columns):

@@ -129,9 +129,10 @@ class SavedModel:
         # These import pandas, which is slow to load.
         import pandas as pd
 
+        from knnlab.io.frames import match_integer_columns
         from knnlab.io.readers.memory import to_table, unwrap_rows
 
-        rows = unwrap_rows(rows)
+        rows = match_integer_columns(unwrap_rows(rows), self.features)
         if isinstance(rows, pd.DataFrame) and list(rows.columns) == self._plain_names:
             values = rows.to_numpy()
             if self._is_ready(values):
