@@ -1,37 +1,51 @@
-"""Prints the tables of `docs/performance.md`. Arguments pick some of the groups."""
+"""Print the tables of `docs/performance.md`: those that the arguments name, or all of them."""
 
 import platform
 import sys
 import tempfile
 from contextlib import chdir
 from importlib import import_module, metadata
+from types import ModuleType
+
+from benchmarks.measure import join_cells
 
 GROUPS = [
     *("search", "workflow", "growth", "ingest", "method", "ablation", "datasets", "estimator"),
     *("ways", "accuracy", "learning", "rare", "text"),
     *("coverage", "validation", "power"),
 ]
-PEERS = ["numpy", "numba", "pandas", "scikit-learn", "faiss-cpu", "scikit-learn-intelex"]
+LIBRARIES = ["numpy", "numba", "pandas", "scikit-learn", "faiss-cpu", "scikit-learn-intelex"]
+DEFAULT_COLUMNS = ["work", "measured", "result"]
 
 
-def main(groups: list[str]) -> None:
-    if unknown := set(groups) - set(GROUPS):
-        sys.exit(f"Unknown: {', '.join(unknown)}. Use any of {', '.join(GROUPS)}.")
-    modules = [import_module(f"benchmarks.{group}") for group in groups or GROUPS]
+def _describe_machine() -> str:
     installed = {
         package.name.replace("_", "-"): package.version for package in metadata.distributions()
     }
-    print(
-        platform.platform(),
-        *(f"{name} {installed.get(name, 'absent')}" for name in PEERS),
-        sep=", ",
-    )
-    for module in modules:
-        columns = getattr(module, "COLUMNS", ["work", "measured", "result"])
-        print(f"\n{module.__doc__}\n\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
-        with tempfile.TemporaryDirectory() as folder, chdir(folder):
-            for row in module.rows():
-                print(row, flush=True)
+    versions = [f"{name} {installed.get(name, 'absent')}" for name in LIBRARIES]
+    return ", ".join([platform.platform(), *versions])
+
+
+def _print_table(group: ModuleType) -> None:
+    """Run a group's benchmarks in an empty folder, and print each line as soon as it is known."""
+    columns = getattr(group, "COLUMNS", DEFAULT_COLUMNS)
+    print(f"\n{group.__doc__}\n")
+    print(join_cells(*columns))
+    print("|---" * len(columns) + "|")
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        for row in group.make_rows():
+            print(row, flush=True)
+
+
+def main(names: list[str]) -> None:
+    """Print the machine's description, and then the tables of the named groups."""
+    unknown = [name for name in names if name not in GROUPS]
+    if unknown:
+        sys.exit(f"Unknown: {', '.join(unknown)}. Use any of {', '.join(GROUPS)}.")
+    groups = [import_module(f"benchmarks.{name}") for name in names or GROUPS]
+    print(_describe_machine())
+    for group in groups:
+        _print_table(group)
 
 
 if __name__ == "__main__":

@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 from benchmarks.measure import (
     ROOT,
     SHARED,
-    command,
-    empty_workflow,
-    medians,
-    row,
-    skipped,
-    snakemake,
+    format_rerun,
+    format_row,
+    format_skipped,
+    measure_seconds,
+    run_empty_workflow,
+    run_python,
+    run_workflow,
 )
 
-TWELVE = {
+WINE = SHARED / "wine.data"
+DATA = {"data.path": str(WINE), "data.label": "first"}
+TWELVE_VARIANTS = {
     "model.scaling": ["none", "minmax", "robust"],
     "model.metric": ["cosine", "manhattan", "chebyshev"],
     "model.editing": ["wilson", "condense"],
@@ -27,41 +29,41 @@ GRID = {
     "model.metric": ["euclidean", "manhattan", "chebyshev", "cosine"],
     "split.seed": list(range(6)),
 }
+MANY_SEEDS = {"split.seed": list(range(100, 300))}
 
 
-def _grid(file: Path) -> str:
-    ablation = {"vary": GRID, "design": "full_grid"}
-    settings = {"data.path": str(file), "data.label": "first", "ablation": ablation}
-    calls = {
-        "ours": partial(snakemake, settings),
-        "peer": partial(command, ROOT / "benchmarks/sklearn_grid.py", file),
+def _time_grid() -> str:
+    settings = DATA | {"ablation": {"vary": GRID, "design": "full_grid"}}
+    runs = {
+        "knnlab": partial(run_workflow, settings),
+        "peer": partial(run_python, ROOT / "benchmarks/sklearn_grid.py", WINE),
     }
-    ours, peer = (usage.seconds for usage in medians(calls).values())
-    measured = f"{ours:.1f} s; a loop over `GridSearchCV` {peer:.1f} s"
-    return row("4 scalings x 4 metrics x 6 seeds", measured, peer / ours, "x")
+    seconds = measure_seconds(runs)
+    measured = f"{seconds['knnlab']:.1f} s; a loop over `GridSearchCV` {seconds['peer']:.1f} s"
+    speedup = seconds["peer"] / seconds["knnlab"]
+    return format_row("4 scalings x 4 metrics x 6 seeds", measured, speedup, "x")
 
 
-def rows() -> Iterator[str]:
-    if not (file := SHARED / "wine.data").exists():
-        yield skipped("all", f"../shared/data/{file.name}")
+def _time_variants() -> Iterator[str]:
+    base = DATA | {"split.repeats": 10}
+    study = base | {"ablation.vary": TWELVE_VARIANTS}
+    runs = {
+        "first": partial(run_workflow, study),
+        "rerun": partial(run_workflow, study, fresh=False),
+        "empty": run_empty_workflow,
+        "dry run": partial(run_workflow, base | {"ablation.vary": MANY_SEEDS}, "-n"),
+    }
+    seconds = measure_seconds(runs)
+    yield format_row("12 variants", "", seconds["first"], " s")
+    yield format_rerun(seconds["rerun"], seconds["empty"])
+    work = "200 variants, each with its own split"
+    yield format_row(work, "`snakemake -n`", seconds["dry run"], " s")
+
+
+def make_rows() -> Iterator[str]:
+    """Yield the times of the grid, of a study and its rerun, and of planning a large study."""
+    if not WINE.exists():
+        yield format_skipped("all", f"../shared/data/{WINE.name}")
         return
-    yield _grid(file)
-    base = {"data.path": str(file), "data.label": "first", "split.repeats": 10}
-    first, again, bare, planned = (
-        usage.seconds
-        for usage in medians(
-            {
-                "first": partial(snakemake, base | {"ablation.vary": TWELVE}),
-                "again": partial(snakemake, base | {"ablation.vary": TWELVE}, fresh=False),
-                "bare": empty_workflow,
-                "planned": partial(
-                    snakemake, base | {"ablation.vary": {"split.seed": list(range(100, 300))}}, "-n"
-                ),
-            }
-        ).values()
-    )
-    yield row("12 variants", "", first, " s")
-    yield row(
-        "the same again", f"{again:.2f} s over an empty workflow's {bare:.2f} s", again / bare, "x"
-    )
-    yield row("200 variants, each with its own split", "`snakemake -n`", planned, " s")
+    yield _time_grid()
+    yield from _time_variants()

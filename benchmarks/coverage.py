@@ -8,6 +8,6 @@ from benchmarks.simulation.scenarios import DEVELOPMENT
 COLUMNS = summary.COLUMNS
 
 
-def rows() -> Iterator[str]:
+def make_rows() -> Iterator[str]:
     """Yield a row for each scenario."""
     return summary.make_rows(DEVELOPMENT)

@@ -7,69 +7,103 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.datasets import make_classification
 
-from benchmarks.measure import FASHION, THREADS, fashion_mnist, medians, row, skipped, timed
-from benchmarks.sklearn_study import MODEL, grid
+from benchmarks.measure import (
+    FASHION,
+    THREADS,
+    format_row,
+    format_skipped,
+    load_fashion_mnist,
+    time_call,
+    time_calls,
+)
+from benchmarks.sklearn_study import MODEL, tune_by_grid_search
 from knnlab import KNNClassifier
 
+SHAPES = [(200, 10), (10_000, 20), (100_000, 50)]
+SHAPES_FOR_SAVED_MODEL = [*SHAPES, (14_000, 784)]
+MOST_ROWS_TO_TUNE = 10_000
+CALLS_FOR_ONE_ROW = 20
+K = 5
 
-def _row(
-    work: str, calls: list[Callable[[], object]], times: int = 1, name: str = "scikit-learn"
+
+def _compare(
+    work: str,
+    ours: Callable[[], object],
+    peer: Callable[[], object],
+    n_calls: int = 1,
+    peer_name: str = "scikit-learn",
 ) -> str:
-    for call in calls:
-        call()
-    found = medians({str(i): partial(timed, call, times) for i, call in enumerate(calls)})
-    ours, peer = (1000 * usage.seconds for usage in found.values())
-    return row(work, f"{ours:,.2f} ms; {name} {peer:,.2f} ms", peer / ours, "x")
+    """Warm up both functions, and return the line that compares their times."""
+    ours()
+    peer()
+    seconds = time_calls({"ours": ours, "peer": peer}, n_calls)
+    measured = f"{1000 * seconds['ours']:,.2f} ms; {peer_name} {1000 * seconds['peer']:,.2f} ms"
+    return format_row(work, measured, seconds["peer"] / seconds["ours"], "x")
 
 
-def _rows_of(x: np.ndarray, y: np.ndarray) -> Iterator[str]:
-    size, times = f"{len(x):,} x {x.shape[1]}", max(1, 10_000 // len(x))
-    if len(x) <= 10_000:
-        tuned = KNNClassifier(n_jobs=THREADS)
-        yield _row(f"{size}, tune 22 candidates", [partial(tuned.fit, x, y), partial(grid, x, y)])
-    models = [KNNClassifier(5, weights="uniform", n_jobs=THREADS), clone(MODEL)]
-    some = x[: len(x) // 4] + 0.1
-    whole = [lambda model=model: model.fit(x, y).predict(some) for model in models]
-    yield _row(f"{size}, fit one and predict a quarter as many", whole, times)
-    yield _row(f"{size}, predict one row", [partial(own.predict, some[:1]) for own in models], 20)
+def _time_estimator(n_rows: int, n_features: int) -> Iterator[str]:
+    X, y = make_classification(n_rows, n_features, n_informative=6, n_classes=4, random_state=0)
+    size = f"{n_rows:,} x {n_features}"
+    if n_rows <= MOST_ROWS_TO_TUNE:
+        yield _compare(
+            f"{size}, tune 22 candidates",
+            partial(KNNClassifier(n_jobs=THREADS).fit, X, y),
+            partial(tune_by_grid_search, X, y),
+        )
+    ours = KNNClassifier(K, weights="uniform", n_jobs=THREADS)
+    peer = clone(MODEL)
+    queries = X[: n_rows // 4] + 0.1
+    yield _compare(
+        f"{size}, fit one and predict a quarter as many",
+        lambda: ours.fit(X, y).predict(queries),
+        lambda: peer.fit(X, y).predict(queries),
+        n_calls=max(1, 10_000 // n_rows),
+    )
+    yield _compare(
+        f"{size}, predict one row",
+        partial(ours.predict, queries[:1]),
+        partial(peer.predict, queries[:1]),
+        CALLS_FOR_ONE_ROW,
+    )
 
 
-def _one_row(count: int, features: int) -> str:
-    """A saved model, against NumPy on rows that are scaled already."""
-    x, y = make_classification(count, features, random_state=0)
-    model, query = KNNClassifier(5, weights="uniform").fit(x, y).model_, x[:1] + 0.1
-    mean, deviation = x.mean(axis=0), x.std(axis=0)
-    scaled = (x - mean) / deviation
+def _time_saved_model(n_rows: int, n_features: int) -> str:
+    """Compare a saved model's prediction for one row with NumPy's, whose rows are scaled already."""
+    X, y = make_classification(n_rows, n_features, random_state=0)
+    model = KNNClassifier(K, weights="uniform").fit(X, y).model_
+    query = X[:1] + 0.1
+    mean = X.mean(axis=0)
+    deviation = X.std(axis=0)
+    scaled = (X - mean) / deviation
 
-    def plain() -> object:
+    def predict_with_numpy() -> object:
         distances = np.square(scaled - (query - mean) / deviation).sum(axis=1)
-        return np.bincount(y[np.argpartition(distances, 5)[:5]]).argmax()
+        return np.bincount(y[np.argpartition(distances, K)[:K]]).argmax()
 
-    work = f"{count:,} x {features}, `model.predict` for one row"
-    return _row(work, [partial(model.predict, query), plain], 20, "plain NumPy")
+    work = f"{n_rows:,} x {n_features}, `model.predict` for one row"
+    predict = partial(model.predict, query)
+    return _compare(work, predict, predict_with_numpy, CALLS_FOR_ONE_ROW, "plain NumPy")
 
 
-def _fashion() -> str:
+def _time_fashion_mnist() -> str:
     work = "Fashion-MNIST, tune on 14,000 and predict 6,000"
     if not FASHION.is_dir():
-        return skipped(work, "dataset-fashion-mnist")
-    images, labels = fashion_mnist()
-    x, y, queries = (
-        images[:14_000].astype(float),
-        labels[:14_000],
-        images[14_000:20_000].astype(float),
-    )
-    calls = {"ours": lambda: KNNClassifier(n_jobs=THREADS).fit(x, y).predict(queries)}
-    ours = medians({name: partial(timed, call) for name, call in calls.items()})["ours"].seconds
-    peer = timed(lambda: grid(x, y).predict(queries)).seconds
-    return row(work, f"{ours:.2f} s; `GridSearchCV` {peer:.1f} s (one run)", peer / ours, "x")
+        return format_skipped(work, "dataset-fashion-mnist")
+    images, labels = load_fashion_mnist()
+    X = images[:14_000].astype(float)
+    y = labels[:14_000]
+    queries = images[14_000:20_000].astype(float)
+    calls = {"ours": lambda: KNNClassifier(n_jobs=THREADS).fit(X, y).predict(queries)}
+    ours = time_calls(calls)["ours"]
+    peer = time_call(lambda: tune_by_grid_search(X, y).predict(queries)).seconds
+    measured = f"{ours:.2f} s; `GridSearchCV` {peer:.1f} s (one run)"
+    return format_row(work, measured, peer / ours, "x")
 
 
-def rows() -> Iterator[str]:
-    for count, features in ((200, 10), (10_000, 20), (100_000, 50)):
-        yield from _rows_of(
-            *make_classification(count, features, n_informative=6, n_classes=4, random_state=0)
-        )
-    for count, features in ((200, 10), (10_000, 20), (100_000, 50), (14_000, 784)):
-        yield _one_row(count, features)
-    yield _fashion()
+def make_rows() -> Iterator[str]:
+    """Yield the times of tuning, fitting and predicting, for each size of table."""
+    for n_rows, n_features in SHAPES:
+        yield from _time_estimator(n_rows, n_features)
+    for n_rows, n_features in SHAPES_FOR_SAVED_MODEL:
+        yield _time_saved_model(n_rows, n_features)
+    yield _time_fashion_mnist()

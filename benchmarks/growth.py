@@ -2,64 +2,73 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.measure import THREADS, medians, snakemake, timed
+from benchmarks.measure import THREADS, Settings, join_cells, run_workflow, time_calls
 from knnlab import nearest
 
 COLUMNS = ["work", "seconds", "GB"]
+BINARY_TABLE_ROWS = [20_000, 200_000]
 
 
-def _generated(features: int, classes: int, more: dict[str, Any], rows: int) -> dict[str, Any]:
-    shape = {"per_class": rows // classes, "classes": classes, "features": features}
-    return {"generate": shape | {"noise": 2}} | more
+def _generate(n_rows: int, n_features: int, n_classes: int = 4) -> Settings:
+    """Return the settings by which the workflow generates a table of this size."""
+    shape = {"per_class": n_rows // n_classes, "classes": n_classes, "features": n_features}
+    return {"generate": shape | {"noise": 2}}
 
 
-def _shops(rows: int) -> dict[str, Any]:
+def _generate_with_large_k(n_rows: int) -> Settings:
+    return _generate(n_rows, n_features=8) | {"model.k": "sqrt"}
+
+
+def _write_table_of_shops(n_rows: int) -> Settings:
+    """Write a table with a category for every ten rows, and return the settings that read it."""
     random = np.random.RandomState(0)
-    table, shops = (
-        pd.DataFrame(random.randn(rows, 8)).add_prefix("x"),
-        random.randint(rows // 10, size=rows),
-    )
-    labels = np.where(table.x0 + shops % 3 + random.randn(rows) > 1, "a", "b")
-    table.assign(shop=[f"s{own}" for own in shops], label=labels).to_csv("shops.csv", index=False)
+    table = pd.DataFrame(random.randn(n_rows, 8)).add_prefix("x")
+    shops = random.randint(n_rows // 10, size=n_rows)
+    table["shop"] = [f"s{shop}" for shop in shops]
+    table["label"] = np.where(table.x0 + shops % 3 + random.randn(n_rows) > 1, "a", "b")
+    table.to_csv("shops.csv", index=False)
     return {"data.path": "shops.csv", "data.categorical": "shop"}
 
 
-WORK: dict[str, tuple[int, Callable[[int], dict[str, Any]]]] = {
-    "3 features": (1_000_000, partial(_generated, 3, 4, {})),
-    "16 features": (200_000, partial(_generated, 16, 4, {})),
-    "8 features, `k: sqrt`": (200_000, partial(_generated, 8, 4, {"model.k": "sqrt"})),
-    "16 features, 1,000 classes": (200_000, partial(_generated, 16, 1000, {})),
-    "8 numbers and a category with a tenth as many values": (50_000, _shops),
+# For each case, its larger number of rows, and a function from such a number to the settings.
+CASES: dict[str, tuple[int, Callable[[int], Settings]]] = {
+    "3 features": (1_000_000, partial(_generate, n_features=3)),
+    "16 features": (200_000, partial(_generate, n_features=16)),
+    "8 features, `k: sqrt`": (200_000, _generate_with_large_k),
+    "16 features, 1,000 classes": (200_000, partial(_generate, n_features=16, n_classes=1000)),
+    "8 numbers and a category with a tenth as many values": (50_000, _write_table_of_shops),
 }
 
 
-def _flags(count: int) -> str:
-    random, queries = np.random.RandomState(0), count // 10
-    tables = {
-        "flags": (random.rand(count + queries, 200) < 0.02) * 1.0,
-        "normal": random.randn(count + queries, 200),
-    }
-    calls = {
-        name: partial(timed, partial(nearest, own[:count], own[count:], 21, threads=THREADS))
-        for name, own in tables.items()
-    }
-    flags, normal = (own.seconds for own in medians(calls).values())
-    work = f"`nearest` on {count:,} x 200 of 0 and 1, 2% ones, over Gaussian rows"
-    return f"| {work} | {flags:.3f} / {normal:.3f} = {flags / normal:.1f}x | |"
+def _format_ratio(numerator: float, denominator: float, digits: int) -> str:
+    return f"{numerator:.{digits}f} / {denominator:.{digits}f} = {numerator / denominator:.1f}x"
 
 
-def rows() -> Iterator[str]:
-    for name, (count, settings) in WORK.items():
-        small, large = (snakemake(settings(size)) for size in (count // 10, count))
-        time = f"{large.seconds:.1f} / {small.seconds:.1f} = {large.seconds / small.seconds:.1f}x"
-        memory = (
-            f"{large.gigabytes:.2f} / {small.gigabytes:.2f} = "
-            f"{large.gigabytes / small.gigabytes:.1f}x"
-        )
-        yield f"| {count:,} rows, {name} | {time} | {memory} |"
-    yield from map(_flags, (20_000, 200_000))
+def _time_binary_table(n_rows: int) -> str:
+    """Compare a search of sparse 0/1 rows, whose distances often tie, with one of Gaussian rows."""
+    random = np.random.RandomState(0)
+    shape = (n_rows + n_rows // 10, 200)
+    tables = {"binary": (random.rand(*shape) < 0.02).astype(float), "normal": random.randn(*shape)}
+    searches = {
+        name: partial(nearest, table[:n_rows], table[n_rows:], 21, threads=THREADS)
+        for name, table in tables.items()
+    }
+    seconds = time_calls(searches)
+    work = f"`nearest` on {n_rows:,} x 200 of 0 and 1, 2% ones, over Gaussian rows"
+    return join_cells(work, _format_ratio(seconds["binary"], seconds["normal"], digits=3), "")
+
+
+def make_rows() -> Iterator[str]:
+    """Yield the growth of each case's time and memory, and the cost of searching amid ties."""
+    for name, (n_rows, make_settings) in CASES.items():
+        small = run_workflow(make_settings(n_rows // 10))
+        large = run_workflow(make_settings(n_rows))
+        time = _format_ratio(large.seconds, small.seconds, digits=1)
+        memory = _format_ratio(large.gigabytes, small.gigabytes, digits=2)
+        yield join_cells(f"{n_rows:,} rows, {name}", time, memory)
+    for n_rows in BINARY_TABLE_ROWS:
+        yield _time_binary_table(n_rows)

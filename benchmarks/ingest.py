@@ -1,6 +1,6 @@
 """The `ingest` job on a 60,000 x 785 CSV, against a bare `pandas.read_csv`. Both start Python."""
 
-import json
+import os
 import shutil
 from collections.abc import Iterator
 from functools import partial
@@ -13,55 +13,58 @@ from benchmarks.measure import (
     ROOT,
     THREADS,
     Usage,
-    command,
-    fashion_mnist,
-    medians,
-    row,
-    skipped,
+    format_row,
+    format_skipped,
+    load_fashion_mnist,
+    measure_medians,
+    run_python,
 )
 from knnlab.config.load import validate
+from knnlab.pipeline.lifetime import SNAKEMAKE_PID
 from knnlab.pipeline.plan.study import make_plan
-from knnlab.pipeline.schedule import REQUEST
+from knnlab.pipeline.schedule import RunRequest
+
+N_ROWS = 60_000
+FILE = "table.csv"
 
 
-def _ingest() -> Usage:
+def _run_ingest_job() -> Usage:
+    """Plan a run as Snakemake would, and then time its first job alone."""
     shutil.rmtree("results", ignore_errors=True)
-    make_plan(validate({"data": {"path": "table.csv"}}), THREADS).write(Path("run"))
-    Path("run", REQUEST).write_text(
-        json.dumps({"data_may_be_new": False, "config": {"ablation": None}})
-    )
-    return command("-P", ROOT / "workflow/knnlab/pipeline/job.py", "run", "ingest", THREADS, "log")
+    folder = Path("run")
+    config = validate({"data": {"path": FILE}})
+    make_plan(config, THREADS).write(folder)
+    RunRequest(config.model_dump(mode="json"), data_may_be_new=False).write(folder)
+    script = ROOT / "workflow/knnlab/pipeline/job.py"
+    environment = {SNAKEMAKE_PID: str(os.getpid())}
+    return run_python("-P", script, folder, "ingest", THREADS, "log", environment=environment)
 
 
-def rows() -> Iterator[str]:
+def _compare(work: str, table: np.ndarray, number_format: str) -> Iterator[str]:
+    """Write a table of labels and pixels, and yield the time and the memory of reading it."""
+    header = ",".join(["label", *(f"pixel{number}" for number in range(table.shape[1] - 1))])
+    np.savetxt(FILE, table, number_format, delimiter=",", header=header, comments="")
+    runs = {
+        "ours": _run_ingest_job,
+        "peer": partial(run_python, "-c", f"import pandas; pandas.read_csv({FILE!r})"),
+    }
+    usages = measure_medians(runs)
+    ours = usages["ours"]
+    peer = usages["peer"]
+    measured = f"time: {ours.seconds:.2f} s over {peer.seconds:.2f} s"
+    yield format_row(work, measured, ours.seconds / peer.seconds, "x")
+    array_gigabytes = table.size * 8 / 1e9
+    measured = f"memory: {ours.gigabytes:.2f} GB over the float64 array's {array_gigabytes:.2f} GB"
+    yield format_row("", measured, ours.gigabytes / array_gigabytes, "x")
+
+
+def make_rows() -> Iterator[str]:
+    """Yield the costs of reading Fashion-MNIST's pixels as whole numbers, and as fractions."""
     if not FASHION.is_dir():
-        yield skipped("Fashion-MNIST", "dataset-fashion-mnist")
+        yield format_skipped("Fashion-MNIST", "dataset-fashion-mnist")
         return
-    images, labels = (array[:60_000] for array in fashion_mnist())
-    header = ",".join(["label", *(f"pixel{i}" for i in range(784))])
-    for work, values, form in (
-        ("whole numbers", images, "%d"),
-        ("fractions", images / 255 + 0.01, "%.6g"),
-    ):
-        np.savetxt(
-            "table.csv", np.column_stack([labels, values]), form, ",", header=header, comments=""
-        )
-        ours, peer = medians(
-            {
-                "ours": _ingest,
-                "peer": partial(command, "-c", "import pandas; pandas.read_csv('table.csv')"),
-            }
-        ).values()
-        yield row(
-            work,
-            f"time: {ours.seconds:.2f} s over {peer.seconds:.2f} s",
-            ours.seconds / peer.seconds,
-            "x",
-        )
-        array = 60_000 * 785 * 8 / 1e9
-        yield row(
-            "",
-            f"memory: {ours.gigabytes:.2f} GB over the float64 array's {array:.2f} GB",
-            ours.gigabytes / array,
-            "x",
-        )
+    images, labels = load_fashion_mnist()
+    images = images[:N_ROWS]
+    labels = labels[:N_ROWS]
+    yield from _compare("whole numbers", np.column_stack([labels, images]), "%d")
+    yield from _compare("fractions", np.column_stack([labels, images / 255 + 0.01]), "%.6g")

@@ -9,33 +9,52 @@ from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalys
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.measure import SHARED, THREADS, medians, row, skipped, snakemake, timed
+from benchmarks.measure import (
+    SHARED,
+    THREADS,
+    format_row,
+    format_skipped,
+    measure_medians,
+    run_workflow,
+    time_calls,
+)
 from knnlab import KNNClassifier
 
+LETTERS = SHARED / "letter-recognition.data"
 
-def rows() -> Iterator[str]:
-    x, y = make_classification(1000, 20, n_informative=8, random_state=0)
-    peer = make_pipeline(StandardScaler(), NeighborhoodComponentsAnalysis(), KNeighborsClassifier())
-    calls = {
-        "ours": partial(KNNClassifier(preset="auto", n_jobs=THREADS).fit, x, y),
-        "peer": partial(cross_val_score, peer, x, y),
-    }
-    calls["ours"]()
-    ours, theirs = (
-        own.seconds for own in medians({k: partial(timed, c) for k, c in calls.items()}).values()
-    )
-    measured = f"{ours:.2f} s over {theirs:.2f} s for scikit-learn's NCA and kNN in 5 folds"
-    yield row('`KNNClassifier(preset="auto").fit`, 1,000 x 20', measured, ours / theirs, "x")
-    if not (file := SHARED / "letter-recognition.data").exists():
-        yield skipped("letters", f"../shared/data/{file.name}")
-        return
-    plain = {"data.path": str(file), "data.label": "first"}
+
+def _time_estimator() -> str:
+    X, y = make_classification(1000, 20, n_informative=8, random_state=0)
+    nca = make_pipeline(StandardScaler(), NeighborhoodComponentsAnalysis(), KNeighborsClassifier())
+    fit = partial(KNNClassifier(preset="auto", n_jobs=THREADS).fit, X, y)
+    fit()  # This loads the kernels.
+    seconds = time_calls({"ours": fit, "peer": partial(cross_val_score, nca, X, y)})
+    ours = seconds["ours"]
+    peer = seconds["peer"]
+    measured = f"{ours:.2f} s over {peer:.2f} s for scikit-learn's NCA and kNN in 5 folds"
+    return format_row('`KNNClassifier(preset="auto").fit`, 1,000 x 20', measured, ours / peer, "x")
+
+
+def _time_workflow() -> str:
+    if not LETTERS.exists():
+        return format_skipped("letters", f"../shared/data/{LETTERS.name}")
+    data = {"data.path": str(LETTERS), "data.label": "first"}
     runs = {
-        name: partial(snakemake, plain | {"model.preset": name}) for name in ("auto", "textbook")
+        preset: partial(run_workflow, data | {"model.preset": preset})
+        for preset in ("auto", "textbook")
     }
-    auto, textbook = medians(runs).values()
+    usages = measure_medians(runs)
+    auto = usages["auto"]
+    textbook = usages["textbook"]
     measured = (
         f"{auto.seconds:.1f} s over the default run's {textbook.seconds:.1f} s; "
         f"{auto.gigabytes:.2f} GB"
     )
-    yield row("`auto` on the letters, 20,000 x 16", measured, auto.seconds / textbook.seconds, "x")
+    slowdown = auto.seconds / textbook.seconds
+    return format_row("`auto` on the letters, 20,000 x 16", measured, slowdown, "x")
+
+
+def make_rows() -> Iterator[str]:
+    """Yield the time of the preset `auto`, in the estimator and in the workflow."""
+    yield _time_estimator()
+    yield _time_workflow()

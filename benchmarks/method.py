@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from benchmarks.measure import SHARED, medians, row, skipped, snakemake
+from benchmarks.measure import SHARED, format_row, format_skipped, measure_seconds, run_workflow
 
+LETTERS = SHARED / "letter-recognition.data"
 CHANGES = {
     "5 folds": {},
     "`loo`": {"cv.folds": "loo"},
@@ -13,14 +14,16 @@ CHANGES = {
 }
 
 
-def rows() -> Iterator[str]:
-    if not (file := SHARED / "letter-recognition.data").exists():
-        yield skipped("all", f"../shared/data/{file.name}")
+def make_rows() -> Iterator[str]:
+    """Yield the time of a run with each of the `CHANGES` to the default settings."""
+    if not LETTERS.exists():
+        yield format_skipped("all", f"../shared/data/{LETTERS.name}")
         return
-    data = {"data.path": str(file), "data.label": "first"}
-    found = medians({name: partial(snakemake, data | own) for name, own in CHANGES.items()})
-    base = found["5 folds"].seconds
+    data = {"data.path": str(LETTERS), "data.label": "first"}
+    runs = {name: partial(run_workflow, data | change) for name, change in CHANGES.items()}
+    seconds = measure_seconds(runs)
+    default = seconds["5 folds"]
     for name in ("`loo`", "`wilson`"):
-        own = found[name].seconds
-        yield row(name, f"{own:.1f} s over 5 folds' {base:.1f} s", own / base, "x")
-    yield row("`condense`", "", found["`condense`"].seconds, " s")
+        measured = f"{seconds[name]:.1f} s over 5 folds' {default:.1f} s"
+        yield format_row(name, measured, seconds[name] / default, "x")
+    yield format_row("`condense`", "", seconds["`condense`"], " s")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from benchmarks.measure import join_cells
 from benchmarks.simulation.scenarios import get_scenario
 from benchmarks.simulation.summary import measure
 
@@ -23,12 +24,12 @@ CASES = [
 ]
 
 
-def rows() -> Iterator[str]:
+def make_rows() -> Iterator[str]:
     """Yield a row for each case, with its design repeated each number of times in `REPEATS`."""
     for *name, score in CASES:
         scenario = replace(get_scenario(*name), scores=(score,), variant_is_worse=True)
         designs = [replace(scenario.design, repeats=n) for n in REPEATS]
         rates = [measure(replace(scenario, design=design))[score] for design in designs]
-        powers = [f"{each.called_worse:.0%}" for each in rates]
-        widths = [f"{each.width:.3f}" for each in rates]
-        yield f"| {' | '.join([*name, score, *powers, *widths])} |"
+        powers = [f"{of_design.called_worse:.0%}" for of_design in rates]
+        widths = [f"{of_design.width:.3f}" for of_design in rates]
+        yield join_cells(*name, score, *powers, *widths)

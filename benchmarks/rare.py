@@ -5,44 +5,59 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.datasets import make_classification
 
-from benchmarks.measure import SHARED, row, skipped, snakemake
+from benchmarks.measure import (
+    SHARED,
+    Settings,
+    format_row,
+    format_skipped,
+    join_cells,
+    run_workflow,
+)
 from knnlab import load_study
 
-FILES = {"Default.xlsx": {"data.label": "default"}, "mammography.csv": {}}
+SETTINGS_OF_FILE = {"Default.xlsx": {"data.label": "default"}, "mammography.csv": {}}
+STUDY = {
+    "name": "rare",
+    "model.preset": "auto",
+    "split.repeats": 5,
+    "rivals": ["logistic", "forest"],
+}
+SCORES = ["roc_auc", "average_precision"]
+LARGE_TABLE_ROWS = 285_000
 
 
-def scores() -> Iterator[str]:
-    for file, keys in FILES.items():
-        if not (SHARED / file).exists():
-            yield skipped(file, "../shared/data")
-            continue
-        settings = keys | {"name": "rare", "data.path": str(SHARED / file), "model.preset": "auto"}
-        settings |= {"split.repeats": 5, "rivals": ["logistic", "forest"]}
-        for number, score in enumerate(("roc_auc", "average_precision")):
-            # The second run chooses as the first did, and only judges by another score.
-            snakemake(settings | {"select.score": score}, fresh=not number)
-            found = load_study("results/rare").summary
-            others = ", ".join(
-                f"{name} {own['score']:.3f}" for name, own in found["rivals"].items()
-            )
-            yield f"| `{file}`, {score} | {others} | {found['test']['score']['value']:.3f} |"
+def _score_file(file: str, settings: Settings) -> Iterator[str]:
+    """Yield the rivals' and the kNN's value of each of the `SCORES`."""
+    if not (SHARED / file).exists():
+        yield format_skipped(file, "../shared/data")
+        return
+    settings = STUDY | settings | {"data.path": str(SHARED / file)}
+    for score in SCORES:
+        # A later run selects as the first did, and only reports another score.
+        run_workflow(settings | {"select.score": score}, fresh=score == SCORES[0])
+        summary = load_study("results/rare").summary
+        rivals = [f"{name} {rival['score']:.3f}" for name, rival in summary["rivals"].items()]
+        value = summary["test"]["score"]["value"]
+        yield join_cells(f"`{file}`, {score}", ", ".join(rivals), f"{value:.3f}")
 
 
-def large() -> Iterator[str]:
-    x, y = make_classification(
-        285_000, 30, n_informative=10, weights=[0.9983], flip_y=0, random_state=0
+def _time_large_table() -> str:
+    X, y = make_classification(
+        LARGE_TABLE_ROWS, 30, n_informative=10, weights=[0.9983], flip_y=0, random_state=0
     )
-    np.savez("large.npz", X=x, y=y)
-    auto, plain = (
-        snakemake({"data.path": "large.npz", "model.preset": p}) for p in ("auto", "textbook")
-    )
+    np.savez("large.npz", X=X, y=y)
+    auto = run_workflow({"data.path": "large.npz", "model.preset": "auto"})
+    textbook = run_workflow({"data.path": "large.npz", "model.preset": "textbook"})
     measured = (
-        f"{auto.seconds:.0f} s over the default run's {plain.seconds:.0f} s; "
+        f"{auto.seconds:.0f} s over the default run's {textbook.seconds:.0f} s; "
         f"{auto.gigabytes:.2f} GB (one run)"
     )
-    yield row("285,000 x 30, 0.17% positive", measured, auto.seconds / plain.seconds, "x")
+    work = f"{LARGE_TABLE_ROWS:,} x 30, 0.17% positive"
+    return format_row(work, measured, auto.seconds / textbook.seconds, "x")
 
 
-def rows() -> Iterator[str]:
-    yield from scores()
-    yield from large()
+def make_rows() -> Iterator[str]:
+    """Yield the scores on each real file, and the time on a large generated table."""
+    for file, settings in SETTINGS_OF_FILE.items():
+        yield from _score_file(file, settings)
+    yield _time_large_table()

@@ -13,11 +13,11 @@ from benchmarks.measure import (
     ROOT,
     THREADS,
     Usage,
-    command,
-    fashion_mnist,
-    medians,
-    row,
-    skipped,
+    format_row,
+    format_skipped,
+    load_fashion_mnist,
+    measure_seconds,
+    run_python,
 )
 
 FASHION_FEATURES = 784
@@ -56,16 +56,17 @@ WORKLOADS = [
     Workload(500_000, 3, 100_000, "euclidean", ["sklearn"]),
     Workload(50_000, 64, 5_000, "manhattan", ["sklearn"]),
 ]
-NAMES = {"sklearn": "scikit-learn", "sklearnex": "intelex", "faiss": "faiss"}
+PEER_NAMES = {"sklearn": "scikit-learn", "sklearnex": "intelex", "faiss": "faiss"}
 
 
 def _time_tool(tool: str, metric: str, threads: int = THREADS, **environment: str) -> Usage:
+    """Time one search in a new process, and return the time of the search alone."""
     environment = {
         "OMP_NUM_THREADS": str(threads),
         "OPENBLAS_NUM_THREADS": str(threads),
     } | environment
     # Without -P, numba would take our coverage.py for the package of that name.
-    usage = command(
+    usage = run_python(
         "-P", ROOT / "benchmarks/searcher.py", tool, metric, threads, environment=environment
     )
     return replace(usage, seconds=float(re.findall(r"seconds (\S+)", usage.output)[0]))
@@ -90,7 +91,7 @@ def _find_best_environment(tool: str, metric: str) -> dict[str, str]:
 def _save_data(workload: Workload) -> None:
     n_all_rows = workload.n_rows + workload.n_queries
     if workload.is_fashion_mnist:
-        data = fashion_mnist()[0]
+        data, _ = load_fashion_mnist()
     else:
         data = np.random.RandomState(0).randn(n_all_rows, workload.n_features)
     np.save("train", data[: workload.n_rows])
@@ -107,25 +108,27 @@ def _time_all_tools(workload: Workload) -> dict[str, float]:
         if tool == "product" or find_spec(tool):
             environment = _find_best_environment(tool, workload.metric)
             calls[tool] = partial(_time_tool, tool, workload.metric, **environment)
-    return {name: usage.seconds for name, usage in medians(calls).items()}
+    return measure_seconds(calls)
 
 
-def rows() -> Iterator[str]:
+def make_rows() -> Iterator[str]:
     """Yield the lines of the table: one for each workload, and one for each of its peers."""
     for workload in WORKLOADS:
         if workload.is_fashion_mnist and not FASHION.is_dir():
-            yield skipped(workload.title, "dataset-fashion-mnist")
+            yield format_skipped(workload.title, "dataset-fashion-mnist")
             continue
         _save_data(workload)
         seconds = _time_all_tools(workload)
         ours = seconds["knnlab"]
         measured = f"{ours:.2f} s; one thread {seconds['one thread']:.2f} s"
-        yield row(workload.title, measured, seconds["one thread"] / ours, "x")
+        yield format_row(workload.title, measured, seconds["one thread"] / ours, "x")
         for tool in workload.peers:
             if tool not in seconds:
-                yield skipped("", NAMES[tool])
+                yield format_skipped("", PEER_NAMES[tool])
             elif tool == "product":
                 measured = f"time over a float32 product's {seconds[tool]:.2f} s"
-                yield row("", measured, ours / seconds[tool], "x")
+                yield format_row("", measured, ours / seconds[tool], "x")
             else:
-                yield row("", f"{NAMES[tool]} {seconds[tool]:.2f} s", seconds[tool] / ours, "x")
+                yield format_row(
+                    "", f"{PEER_NAMES[tool]} {seconds[tool]:.2f} s", seconds[tool] / ours, "x"
+                )

@@ -6,18 +6,25 @@ import sys
 import numpy as np
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
-from sklearn_study import MODEL, grid
+from sklearn_study import MODEL, tune_by_grid_search
 
-if __name__ == "__main__":
-    table = np.loadtxt(sys.argv[1], delimiter=",")
-    rows, labels = table[:, 1:], table[:, 0]
-    for scaler, metric, seed in itertools.product(
-        [StandardScaler(), MinMaxScaler(), RobustScaler(), "passthrough"],
-        ["euclidean", "manhattan", "chebyshev", "cosine"],
-        range(6),
-    ):
-        train, test = train_test_split(
-            np.arange(len(rows)), test_size=0.3, stratify=labels, random_state=seed
+SCALERS = [StandardScaler(), MinMaxScaler(), RobustScaler(), "passthrough"]
+METRICS = ["euclidean", "manhattan", "chebyshev", "cosine"]
+SEEDS = range(6)
+
+
+def main(file: str) -> None:
+    """Print the test accuracy for each scaler, metric and seed. The file's label comes first."""
+    table = np.loadtxt(file, delimiter=",")
+    X = table[:, 1:]
+    y = table[:, 0]
+    for scaler, metric, seed in itertools.product(SCALERS, METRICS, SEEDS):
+        X_train, X_test, y_train, y_test = train_test_split(
+            X, y, test_size=0.3, stratify=y, random_state=seed
         )
         MODEL.set_params(scale=scaler, knn__metric=metric)
-        print(grid(rows[train], labels[train]).score(rows[test], labels[test]))
+        print(tune_by_grid_search(X_train, y_train).score(X_test, y_test))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

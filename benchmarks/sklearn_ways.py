@@ -1,4 +1,7 @@
-"""What a user would write instead. Its arguments are `run` or `predict`, the kind, and a path."""
+"""The script that a user of scikit-learn would write in place of knnlab.
+
+Its arguments are `run` or `predict`, the kind of data, and its path.
+"""
 
 import pickle
 import sys
@@ -17,9 +20,11 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 SPARSE_WIDTH = 5000
+MODEL_FILE = Path("peer.pickle")
 
 
-def read(kind: str, path: str) -> tuple[object, np.ndarray]:
+def read_data(kind: str, path: str) -> tuple[object, np.ndarray]:
+    """Return the features and the labels of a file, or of a folder of images."""
     if kind == "sparse":
         return load_svmlight_file(path, n_features=SPARSE_WIDTH)
     if kind == "pictures":
@@ -31,9 +36,10 @@ def read(kind: str, path: str) -> tuple[object, np.ndarray]:
     return (table["text"] if kind == "text" else table), labels
 
 
-def tuner(kind: str) -> GridSearchCV:
+def make_grid_search(kind: str) -> GridSearchCV:
+    """Return a grid search over k and the weights, with the preprocessing that the data needs."""
     numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
-    prepare = {
+    preprocessing = {
         "table": make_column_transformer(
             (numbers, make_column_selector(dtype_include="number")),
             remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
@@ -44,17 +50,25 @@ def tuner(kind: str) -> GridSearchCV:
     }[kind]
     knn = KNeighborsClassifier(metric="cosine" if kind == "text" else "euclidean")
     grid = {"knn__n_neighbors": range(1, 22, 2), "knn__weights": ["uniform", "distance"]}
-    return GridSearchCV(Pipeline([("prepare", prepare), ("knn", knn)]), grid)
+    return GridSearchCV(Pipeline([("preprocessing", preprocessing), ("knn", knn)]), grid)
+
+
+def run(kind: str, path: str) -> None:
+    """Tune and test a model, fit it again to all the rows, and save it."""
+    X, y = read_data(kind, path)
+    X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.3, stratify=y)
+    best = make_grid_search(kind).fit(X_train, y_train).best_estimator_
+    print(best.score(X_test, y_test))
+    MODEL_FILE.write_bytes(pickle.dumps(best.fit(X, y)))
+
+
+def predict(kind: str, path: str) -> None:
+    """Write the saved model's probabilities for new rows."""
+    X, _ = read_data(kind, path)
+    model = pickle.loads(MODEL_FILE.read_bytes())
+    pd.DataFrame(model.predict_proba(X)).to_csv("peer.csv")
 
 
 if __name__ == "__main__":
-    action, kind, path = sys.argv[1:]
-    x, y = read(kind, path)
-    if action == "run":
-        x_train, x_test, y_train, y_test = train_test_split(x, y, test_size=0.3, stratify=y)
-        best = tuner(kind).fit(x_train, y_train).best_estimator_
-        print(best.score(x_test, y_test))
-        Path("peer.pickle").write_bytes(pickle.dumps(best.fit(x, y)))
-    else:
-        model = pickle.loads(Path("peer.pickle").read_bytes())
-        pd.DataFrame(model.predict_proba(x)).to_csv("peer.csv")
+    action = {"run": run, "predict": predict}[sys.argv[1]]
+    action(*sys.argv[2:])

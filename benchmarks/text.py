@@ -2,9 +2,9 @@
 
 import gzip
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -15,85 +15,102 @@ from benchmarks.measure import (
     ROOT,
     SHARED,
     THREADS,
-    command,
-    medians,
-    row,
-    skipped,
-    snakemake,
-    timed,
+    format_row,
+    format_skipped,
+    measure_seconds,
+    run_python,
+    run_workflow,
+    time_calls,
 )
 from knnlab import nearest
-from knnlab.features.terms import words
+from knnlab.io.words import words
 
-SETS = {
-    "R8": ("r8-train.txt.gz", "r8-test.txt.gz", 1),
-    "Chinese headlines": ("headlines-train.txt", "headlines-test.txt", 0),
-}
+K = 21
+N_GENERATED_DOCUMENTS = 200_000
 
 
-def _texts(name: str, column: int) -> list[str]:
-    with (gzip.open if name.endswith(".gz") else open)(
-        SHARED / name, "rt", encoding="utf-8"
-    ) as file:
+@dataclass(frozen=True)
+class Corpus:
+    """Two tab-separated files of labelled documents, and the position of their text column."""
+
+    name: str
+    train: Path
+    test: Path
+    text_column: int
+
+
+R8 = Corpus("R8", SHARED / "r8-train.txt.gz", SHARED / "r8-test.txt.gz", text_column=1)
+HEADLINES = Corpus(
+    "Chinese headlines",
+    SHARED / "headlines-train.txt",
+    SHARED / "headlines-test.txt",
+    text_column=0,
+)
+
+
+def _read_texts(path: Path, column: int) -> list[str]:
+    open_file = gzip.open if path.suffix == ".gz" else open
+    with open_file(path, "rt", encoding="utf-8") as file:
         return [line.split("\t")[column] for line in file]
 
 
-def _search(name: str, train: Any, queries: Any) -> Iterator[str]:
+def _time_searches(corpus: Corpus) -> Iterator[str]:
+    """Compare the cosine search of a corpus's TF-IDF rows with each peer's."""
     from sparse_dot_topn import sp_matmul_topn
 
-    finder = NearestNeighbors(n_neighbors=21, metric="cosine", n_jobs=THREADS)
-    calls = {
-        "ours": lambda: nearest(train, queries, 21, "cosine", THREADS),
-        "scikit-learn": lambda: finder.fit(train).kneighbors(queries),
+    vectorizer = TfidfVectorizer(analyzer=words, sublinear_tf=True)
+    train = vectorizer.fit_transform(_read_texts(corpus.train, corpus.text_column))
+    queries = vectorizer.transform(_read_texts(corpus.test, corpus.text_column))
+    index = NearestNeighbors(n_neighbors=K, metric="cosine", n_jobs=THREADS)
+    searches = {
+        "ours": lambda: nearest(train, queries, K, "cosine", THREADS),
+        "scikit-learn": lambda: index.fit(train).kneighbors(queries),
         "`sparse_dot_topn`": lambda: sp_matmul_topn(
-            queries, train.T, 21, sort=True, n_threads=THREADS
+            queries, train.T, K, sort=True, n_threads=THREADS
         ),
     }
-    calls["ours"]()
+    searches["ours"]()  # This loads the kernel.
     with threadpool_limits(THREADS):
-        found = medians({key: partial(timed, call) for key, call in calls.items()})
-    ours = found.pop("ours").seconds
-    for peer, own in found.items():
-        yield row(
-            f"search, {name}", f"{ours:.3f} s; {peer} {own.seconds:.3f} s", own.seconds / ours, "x"
-        )
+        seconds = time_calls(searches)
+    ours = seconds.pop("ours")
+    for peer_name, peer in seconds.items():
+        measured = f"{ours:.3f} s; {peer_name} {peer:.3f} s"
+        yield format_row(f"search, {corpus.name}", measured, peer / ours, "x")
 
 
-def many() -> str:
-    """Short documents whose words follow Zipf's law, some of them by their topic."""
-    random, topics = np.random.RandomState(0), np.arange(200_000) % 10
-    ranks = np.exp(random.uniform(0, np.log(100_000), (len(topics), 20))).astype(int)
-    ranks[:, :4] = 10 * (ranks[:, :4] + 10) + topics[:, None]
-    lines = (
-        f"t{t}\t{' '.join(f'w{r}' for r in own)}\n"
-        for t, own in zip(topics, ranks.tolist(), strict=True)
-    )
-    Path("many.txt").write_text("".join(lines))
-    used = snakemake({"data.path": "many.txt"})
-    return row(
-        "200,000 documents of 20 words", f"{used.seconds:.0f} s (one run)", used.gigabytes, " GB"
-    )
+def _time_r8_workflow() -> str:
+    settings = {"data.path": str(R8.train), "data.test_path": str(R8.test)}
+    ours = measure_seconds({"ours": partial(run_workflow, settings)})["ours"]
+    peer = run_python(ROOT / "benchmarks/sklearn_text.py", R8.train, R8.test).seconds
+    measured = f"{ours:.1f} s; `GridSearchCV` over `TfidfVectorizer` {peer:.1f} s (one run)"
+    return format_row("the whole R8 run", measured, peer / ours, "x")
 
 
-def searches() -> Iterator[str]:
-    for name, (train, test, column) in SETS.items():
-        weights = TfidfVectorizer(analyzer=words, sublinear_tf=True)
-        yield from _search(
-            name,
-            weights.fit_transform(_texts(train, column)),
-            weights.transform(_texts(test, column)),
-        )
+def _write_generated_documents(path: Path) -> None:
+    """Write documents of 20 words that follow Zipf's law, of which 4 belong to one of 10 topics."""
+    random = np.random.RandomState(0)
+    topics = np.arange(N_GENERATED_DOCUMENTS) % 10
+    word_numbers = np.exp(random.uniform(0, np.log(100_000), (len(topics), 20))).astype(int)
+    word_numbers[:, :4] = 10 * (word_numbers[:, :4] + 10) + topics[:, None]
+    with path.open("w") as file:
+        for topic, numbers in zip(topics, word_numbers.tolist(), strict=True):
+            text = " ".join(f"w{number}" for number in numbers)
+            file.write(f"t{topic}\t{text}\n")
 
 
-def rows() -> Iterator[str]:
+def _measure_many_documents() -> str:
+    _write_generated_documents(Path("many.txt"))
+    usage = run_workflow({"data.path": "many.txt"})
+    work = f"{N_GENERATED_DOCUMENTS:,} documents of 20 words"
+    return format_row(work, f"{usage.seconds:.0f} s (one run)", usage.gigabytes, " GB")
+
+
+def make_rows() -> Iterator[str]:
+    """Yield the times of the searches and of a whole run, and the memory of a large run."""
     if SHARED.exists():
-        yield from searches()
-        train, test = (str(SHARED / name) for name in SETS["R8"][:2])
-        run = partial(snakemake, {"data.path": train, "data.test_path": test})
-        ours = medians({"ours": run})["ours"].seconds
-        peer = command(ROOT / "benchmarks/sklearn_text.py", train, test).seconds
-        measured = f"{ours:.1f} s; `GridSearchCV` over `TfidfVectorizer` {peer:.1f} s (one run)"
-        yield row("the whole R8 run", measured, peer / ours, "x")
+        yield from _time_searches(R8)
+        yield from _time_searches(HEADLINES)
+        yield _time_r8_workflow()
     else:
-        yield skipped("R8 and the headlines", "../shared/data")
-    yield many()
+        yield format_skipped("R8 and the headlines", "../shared/data")
+    yield _measure_many_documents()

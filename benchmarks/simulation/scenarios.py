@@ -90,7 +90,8 @@ def _combine(
 
 
 _USUAL_DESIGNS = ["one split", "3 repeats", "5 folds"]
-_FIXED_CUTOFF, _TUNED_CUTOFF = "k = 15, cut at the base rate", "tuned k and cut-off"
+_FIXED_CUTOFF = "k = 15, cut at the base rate"
+_TUNED_CUTOFF = "tuned k and cut-off"
 DEVELOPMENT = [
     *_combine(["300"], ["k = 5"], list(DESIGNS)),
     *_combine(

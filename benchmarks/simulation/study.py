@@ -95,7 +95,9 @@ def simulate(scenario: Scenario, seed: int) -> Study:
     groups = sample.groups
     target = ClassTarget([str(label) for label in range(labels.max() + 1)])
     splits = scenario.design.split(labels, groups, seed)
-    test_groups = None if groups is None else np.concatenate([groups[s.test] for s in splits])
+    test_groups = (
+        None if groups is None else np.concatenate([groups[split.test] for split in splits])
+    )
     rule = scenario.classifier.cutoff_rule
     options = scenario.classifier.options
 

@@ -9,13 +9,14 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measure import SHARED
+from benchmarks.measure import SHARED, join_cells
 from benchmarks.simulation.populations import RealTable
 from benchmarks.simulation.scenarios import ScenarioName, get_scenario
 from benchmarks.simulation.study import Judgement, Scenario, judge, simulate
 
 STUDIES = int(os.environ.get("STUDIES", "1000"))
-LEAST_COVERAGE, MOST_FALSE_ALARMS = 0.92, 0.07
+LEAST_COVERAGE = 0.92
+MOST_FALSE_ALARMS = 0.07
 _LEAST_GIVEN = 0.3  # A score that fewer studies get an interval for has too few to count.
 COLUMNS = [
     *("rows", "kNN", "design", "interval given"),
@@ -49,18 +50,18 @@ def count_rates(scenario: Scenario, studies: list[list[Judgement | None]]) -> di
     """Return the rates of each score for which enough of the studies got an interval."""
     rates = {}
     for score, judgements in zip(scenario.scores, zip(*studies, strict=True), strict=True):
-        given = [each for each in judgements if each]
+        given = [judgement for judgement in judgements if judgement]
         if len(given) < _LEAST_GIVEN * len(studies):
             continue
-        width = np.mean([each.width for each in given])
-        needed_width = np.ptp(np.percentile([each.error for each in given], [2.5, 97.5]))
+        width = np.mean([judgement.width for judgement in given])
+        needed_width = np.ptp(np.percentile([judgement.error for judgement in given], [2.5, 97.5]))
         rates[score] = Rates(
             given=len(given) / len(studies),
-            coverage=np.mean([each.covers for each in given]),
+            coverage=np.mean([judgement.covers for judgement in given]),
             width=width,
             relative_width=width / needed_width,
-            called_different=np.mean([each.verdict != "not different" for each in given]),
-            called_worse=np.mean([each.verdict == "worse" for each in given]),
+            called_different=np.mean([judgement.verdict != "not different" for judgement in given]),
+            called_worse=np.mean([judgement.verdict == "worse" for judgement in given]),
         )
     return rates
 
@@ -81,7 +82,7 @@ def make_rows(names: list[ScenarioName]) -> Iterator[str]:
             cells = [f"not measured: needs {population.file}", "", "", ""]
         else:
             cells = _format_cells(measure(scenario))
-        yield f"| {' | '.join([*name, *cells])} |"
+        yield join_cells(*name, *cells)
 
 
 def _format_cells(rates: dict[str, Rates]) -> list[str]:
@@ -92,10 +93,10 @@ def _format_cells(rates: dict[str, Rates]) -> list[str]:
     coverage = rates[least_covered].coverage
     false_alarms = rates[most_alarming].called_different
     return [
-        f"{max(each.given for each in rates.values()):.0%}",
+        f"{max(of_score.given for of_score in rates.values()):.0%}",
         _format_rate(coverage, least_covered, is_met=coverage >= LEAST_COVERAGE),
         _format_rate(false_alarms, most_alarming, is_met=false_alarms <= MOST_FALSE_ALARMS),
-        f"{np.median([each.relative_width for each in rates.values()]):.1f}x",
+        f"{np.median([of_score.relative_width for of_score in rates.values()]):.1f}x",
     ]
 
 
