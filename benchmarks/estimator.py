@@ -68,7 +68,7 @@ def _time_estimator(n_rows: int, n_features: int) -> Iterator[str]:
 
 
 def _time_saved_model(n_rows: int, n_features: int) -> str:
-    """Compare a saved model's prediction for one row with NumPy's, whose rows are scaled already."""
+    """Compare a saved model's prediction for one row with NumPy's on rows that are scaled."""
     X, y = make_classification(n_rows, n_features, random_state=0)
     model = KNNClassifier(K, weights="uniform").fit(X, y).model_
     query = X[:1] + 0.1

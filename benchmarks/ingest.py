@@ -34,7 +34,7 @@ def _run_ingest_job() -> Usage:
     folder = Path("run")
     config = validate({"data": {"path": FILE}})
     make_plan(config, THREADS).write(folder)
-    RunRequest(config.model_dump(mode="json"), data_may_be_new=False).write(folder)
+    RunRequest(config.model_dump(), data_may_be_new=False).write(folder)
     script = ROOT / "workflow/knnlab/pipeline/job.py"
     environment = {SNAKEMAKE_PID: str(os.getpid())}
     return run_python("-P", script, folder, "ingest", THREADS, "log", environment=environment)
