@@ -45,7 +45,7 @@ def match_integer_columns(rows: Any, training_names: list[str]) -> Any:
     """
     if not isinstance(rows, pd.DataFrame) or rows.columns.inferred_type != "integer":
         return rows
-    numbers = rows.columns.tolist()
+    numbers = [int(name) for name in rows.columns]
     names = [str(number) for number in numbers]
     if names == training_names:
         return rows

@@ -31,7 +31,7 @@ class SparseColumns:
 
     def mean(self) -> Floats:
         """Return the mean of each column."""
-        return self._sum_by_column(self._rows.data) / self._n_rows
+        return np.asarray(self._sum_by_column(self._rows.data) / self._n_rows)
 
     def deviation(self) -> Floats:
         """Return the standard deviation of each column."""

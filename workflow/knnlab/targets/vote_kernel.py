@@ -84,12 +84,12 @@ def _choose_winner(
     """Return the winning class, and how many contenders have the `top` trial score."""
     lowest_equal = top * (1 - rules.tolerance)
     winner = -1
-    n_level = 0
+    n_at_top = 0
     for i in range(n_contenders):
         if tally.trial_scores[i] < lowest_equal:
             continue
         label = tally.contenders[i]
-        n_level += 1
+        n_at_top += 1
         if winner < 0:
             winner = label
         elif rules.prefer_nearest and tally.nearest[label] != tally.nearest[winner]:
@@ -98,7 +98,7 @@ def _choose_winner(
             winner = label if sizes[label] > sizes[winner] else winner
         else:
             winner = min(label, winner)
-    return winner, n_level
+    return winner, n_at_top
 
 
 def _close_tie(winner: int, keep_all: bool, n_contenders: int, tally: Tally) -> int:
@@ -131,12 +131,12 @@ def count_votes(
     rules: Rules,
     tally: Tally,
     winners: Any,
-    is_level: Any,
+    is_tied: Any,
     class_scores: Any,
 ) -> None:
     """Count the votes at each of the increasing `ks`, given the `weights` (queries, largest k).
 
-    The results go to `winners` and `is_level` (ks, queries), and to `class_scores` (ks, queries,
+    The results go to `winners` and `is_tied` (ks, queries), and to `class_scores` (ks, queries,
     classes) unless that is empty.
     """
     wants_scores = len(class_scores) > 0
@@ -184,10 +184,10 @@ def count_votes(
                 k_ends_here = next_k < len(ks) and ks[next_k] <= stop
                 n_votes = ks[next_k] - start if k_ends_here else n_tied
                 top = _try_scores(weight * n_votes / n_tied, sizes, rules, n_contenders, tally)
-                winner, n_level = _choose_winner(top, sizes, rules, n_contenders, tally)
+                winner, n_at_top = _choose_winner(top, sizes, rules, n_contenders, tally)
                 if k_ends_here:
                     winners[next_k, query] = winner
-                    is_level[next_k, query] = n_level > 1
+                    is_tied[next_k, query] = n_at_top > 1
                     if wants_scores:
                         for i in range(n_contenders):
                             class_scores[next_k, query, tally.contenders[i]] = tally.trial_scores[i]

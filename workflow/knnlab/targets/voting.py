@@ -32,12 +32,12 @@ _SMALLEST_ROUNDED = 1e-9  # Smaller probabilities keep all their digits.
 class VoteCounts:
     """The outcome of each query's vote at several values of k.
 
-    `winners` and `is_level`, which says whether several classes had the top score, are
+    `winners` and `is_tied`, which says whether several classes had the top score, are
     (ks, queries). `probabilities` is (ks, queries, classes), or empty if it was not asked for.
     """
 
     winners: Ints
-    is_level: Bools
+    is_tied: Bools
     probabilities: Floats
 
 
@@ -80,7 +80,8 @@ def count_votes(
     """Count each query's votes at each of the increasing `ks`."""
     n_queries = len(neighbours)
     n_classes = training.totals.shape[1]
-    n_steps = n_queries * _count_steps_per_query(vote, ks) + training.totals.size // 50
+    n_steps = n_queries * _count_steps_per_query(vote, ks)
+    n_steps += training.totals.size // 50  # Python must also turn the class sizes into lists.
     is_compiled = backend.compiled and n_steps >= _FEWEST_VOTES_TO_COMPILE
     kernel = _compile_kernel() if is_compiled else vote_kernel.count_votes
 
@@ -104,7 +105,9 @@ def count_votes(
         tolerance=TOLERANCE,
     )
     counts = _allocate_counts(len(ks), n_queries, n_classes, with_probabilities)
-    cells_per_query = max(neighbours.depth, n_classes * len(ks) if with_probabilities else 0)
+    cells_per_query = neighbours.depth
+    if with_probabilities:
+        cells_per_query = max(cells_per_query, n_classes * len(ks))
     step = max(1, _NEIGHBOURS_AT_ONCE // cells_per_query)
     for start in range(0, n_queries, step):
         rows = slice(start, start + step)
@@ -125,9 +128,9 @@ def count_votes(
             out = _allocate_counts(len(pass_ks), len(chunk), n_classes, with_probabilities)
             scores = out.probabilities
             k_values = for_kernel(np.array(pass_ks, dtype=np.int64))
-            kernel(queries, weights, k_values, rules, tally, out.winners, out.is_level, scores)
+            kernel(queries, weights, k_values, rules, tally, out.winners, out.is_tied, scores)
             counts.winners[positions, rows] = out.winners
-            counts.is_level[positions, rows] = out.is_level
+            counts.is_tied[positions, rows] = out.is_tied
             if with_probabilities:
                 probabilities = scores / scores.sum(axis=2, keepdims=True)
                 counts.probabilities[positions, rows] = round_probabilities(probabilities)
@@ -139,7 +142,7 @@ def _allocate_counts(
 ) -> VoteCounts:
     return VoteCounts(
         winners=np.empty((n_ks, n_queries), dtype=np.int16),
-        is_level=np.empty((n_ks, n_queries), dtype=bool),
+        is_tied=np.empty((n_ks, n_queries), dtype=bool),
         probabilities=np.zeros((n_ks, n_queries, n_classes) if with_probabilities else (0, 0, 0)),
     )
 
@@ -177,7 +180,7 @@ def predict_classes(
         chunk = neighbours.take_range(start, stop)
         labels = replace(training, split_of_query=training.split_of_query[start:stop])
         counts = count_votes(chunk, labels, vote, [k], True, backend)
-        tied = counts.is_level[0]
+        tied = counts.is_tied[0]
         step = max(1, _NEIGHBOURS_AT_ONCE // neighbours.depth)
         for first in range(0, len(chunk), step):
             _, is_contested = describe_kth_tie(chunk.take_range(first, first + step), training.y, k)
