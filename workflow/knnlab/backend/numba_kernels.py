@@ -23,6 +23,7 @@ def compile_kernel(
     variant: str = "",
     helpers: Iterable[Callable[..., object]] = (),
     any_order: bool = False,
+    allocates: bool = True,
 ) -> F:
     """Return `function` as machine code that releases the GIL, compiled at its first call.
 
@@ -40,11 +41,15 @@ def compile_kernel(
         The plain functions that it calls. They are inlined.
     any_order
         Whether it may add floats in any order. If so, all its numbers must be finite.
+    allocates
+        Whether it creates arrays. If not, numba's reference counting is turned off. That counting
+        can take most of the time of a kernel that passes tuples of arrays to its helpers.
     """
+    options = {"error_model": "numpy", "_nrt": allocates}
     for helper in helpers:
-        register_jitable(forceinline=True, error_model="numpy")(helper)
+        register_jitable(forceinline=True, **options)(helper)
     function.__qualname__ += variant  # numba names the cache files after this.
-    jit = partial(numba.njit, nogil=True, error_model="numpy", fastmath=any_order)
+    jit = partial(numba.njit, nogil=True, fastmath=any_order, **options)
     try:
         return cast(F, jit(cache=True)(function))
     except RuntimeError:  # Neither place for the cache can be written.

@@ -1,7 +1,8 @@
 """The inner loop of the vote, which serves many values of k in one pass over the neighbours.
 
 Short work runs these functions as Python, on lists. Long work has numba compile the very same
-functions, on arrays. They therefore index one axis at a time, and allocate nothing.
+functions, on arrays. They therefore index one axis at a time. They must not create arrays, since
+they are compiled without reference counting.
 
 The neighbours are visited a tie at a time. A class that has had a vote is a *contender*. Where k
 ends inside a tie, the tie's rows share the votes that are left.

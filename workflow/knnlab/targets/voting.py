@@ -61,7 +61,7 @@ def _plan_passes(vote: VoteSpec, ks: list[int]) -> list[slice]:
 def _compile_kernel() -> Callable[..., None]:
     from knnlab.backend.numba_kernels import compile_kernel
 
-    return compile_kernel(vote_kernel.count_votes, helpers=vote_kernel.HELPERS)
+    return compile_kernel(vote_kernel.count_votes, helpers=vote_kernel.HELPERS, allocates=False)
 
 
 def round_probabilities(probabilities: Floats) -> Floats:
