@@ -133,9 +133,16 @@ def simulate(scenario: Scenario, seed: int) -> Study:
 def _test_on_fresh_rows(
     models: list[FittedKNN], tested: SplitPredictions, features: Floats, labels: Ints
 ) -> SplitPredictions:
-    """Share the fresh rows among the models, and return the predictions as those of one repeat."""
-    # Probabilities are scored model by model, so each then needs many rows, and they overlap.
-    n_shares = len(models) if models[0].cutoff is None else min(len(models), 3)
+    """Share the fresh rows among the models, and return their predictions."""
+    if models[0].cutoff is None:
+        # Each model gets few rows, so all are scored together, as one repeat.
+        n_shares = len(models)
+        repeats = np.zeros(len(models), dtype=int)
+    else:
+        # Each model has another cut-off, and so is scored as the study scored it. It then needs
+        # many rows, and the shares overlap.
+        n_shares = min(len(models), 3)
+        repeats = tested.repeat
     shares = np.array_split(np.arange(len(labels)), n_shares)
     rows = [shares[number % n_shares] for number in range(len(models))]
     predictions = [
@@ -148,7 +155,7 @@ def _test_on_fresh_rows(
         y_true=labels[np.concatenate(rows)],
         y_pred=np.concatenate([y_pred for y_pred, _ in predictions]),
         probabilities=np.concatenate([probabilities for _, probabilities in predictions]),
-        repeat=np.zeros(len(models), dtype=int),
+        repeat=repeats,
     )
 
 

@@ -88,7 +88,12 @@ def test_the_migration_resolves_what_a_run_does(blank_figures):
     run_mixed_study()
     path = write_archive("t").path
     migrated = replay_config(path, lambda data: data.pop("resolved", None))
-    assert migrated == replay_config(path, lambda data: None)
+
+
+    def allow_old_units(data):
+        data.get("resolved", {})["units_may_hold_numbers"] = True
+
+    assert migrated == replay_config(path, allow_old_units)
 
 
 def test_a_replay_predicts_new_rows_that_a_new_run_would_question(blank_figures):

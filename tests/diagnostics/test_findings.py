@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from helpers import blobs, codes, quick, write_table
-from knnlab.diagnostics.finding import Finding
+from knnlab.finding import Finding
 
 ROWS, LABELS = blobs(600, spread=1.2)
 NUMBER = np.arange(600)

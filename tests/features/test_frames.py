@@ -262,3 +262,13 @@ def test_a_runs_floats_among_text_are_not_read_as_thousands(run):
         cv={"folds": "none"},
     )
     assert study.new_predictions.predicted.tolist() == [f"is {dose}" for dose in doses]
+
+
+def test_a_run_reads_a_column_of_mixed_types_as_the_estimator_does(run):
+    doses = [1.234, 2.345, "<1", *(number + 0.125 for number in range(4, 21))]
+    frame = pd.DataFrame({"dose": doses, "mass": ["0,5", "1,5"] * 10})
+    with pytest.warns(UserWarning, match="bounds"):
+        estimator = KNNClassifier(1).fit(frame, LABELS * 5)
+    run(frame.assign(label=LABELS * 5), "label", model={"k": 1, "weights": "uniform"})
+    for model in (estimator.model_, load_model("results/frame")):
+        assert model.fitted.rows[:4, 0].tolist() == [1.234, 2.345, 1, 4.125]

@@ -44,8 +44,8 @@ def test_everything_is_learnt_from_the_sample_and_its_flipped_labels(folds):
     settings = {"data.path": write_table("t.csv", rows, labels), "model.scaling": "none"}
     settings |= {"split.method": "kfold", "split.train_size": 60, "split.label_noise": 0.3}
     study = full(settings | ONE_NN | {"cv.folds": folds})
-    for split, rows in study.splits.groupby("split"):
-        train = rows[rows.role == "train"]
+    for split, of_split in study.splits.groupby("split"):
+        train = of_split[of_split.role == "train"]
         x, y = (
             rows[train.row - 1],
             np.where(train.flipped_to == "", labels[train.row - 1], train.flipped_to),

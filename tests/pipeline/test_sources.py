@@ -12,9 +12,10 @@ from knnlab.store.versions import PACKAGES
 FILES = sorted(PACKAGE.rglob("*.py"))
 # A layer may import only those before it. `steps` is `pipeline/steps/`, which is loaded by name.
 LAYERS = [
-    *("errors", "constants", "limits", "text", "arrays", "backend", "methods", "records"),
+    *("errors", "constants", "limits", "text", "arrays", "backend", "methods", "finding"),
+    *("io", "schema", "features", "records"),
     *("search", "evaluation", "targets", "preprocess", "model_selection"),
-    *("io", "schema", "diagnostics", "features", "store", "config"),
+    *("diagnostics", "store", "config"),
     *("model", "model_file", "estimators", "exact_search"),
     *("report", "pipeline", "archive", "steps", "study", "run_from_python", "cli"),
     *("__init__", "__main__"),
@@ -94,8 +95,8 @@ def test_the_search_knows_nothing_of_labels():
 
 
 def test_the_textbook_workflow_imports_no_scikit_learn():
-    users = {f.name for f in FILES if re.search(r"(from|import) sklearn", f.read_text("utf-8"))}
-    assert users == {"libsvm.py", "estimators.py", "transforms.py", "rivals.py"}
+    users = {f.name for f in FILES if re.search(r"(?m)^ *from sklearn", f.read_text("utf-8"))}
+    assert users == {"libsvm.py", "estimators.py", "transforms.py", "principal_axes.py", "rivals.py"}
     code = "import sys, knnlab.pipeline.steps.report; print('sklearn' in sys.modules)"
     assert Run([sys.executable, "-c", code]).stdout == "False\n"
 

@@ -64,6 +64,12 @@ def test_an_archive_whose_guesses_would_now_be_questioned_is_confirmed():
     assert "test.score.interval[0]: archived 0.039" in output.stdout
 
 
+def test_an_archive_whose_row_of_units_has_a_number_is_confirmed():
+    """A new run would take that row for data, and stop at its words."""
+    output = knnlab("verify", FIXTURES.with_name("format-1-questioned") / "units.zip", "--rerun")
+    assert "results are the same" in output.stdout
+
+
 def test_an_archive_of_a_misread_file_fails_and_says_what_is_read_differently():
     archive = FIXTURES.with_name("format-1-questioned") / "unlabelled.zip"
     output = knnlab("verify", archive, "--rerun", ok=False).output

@@ -6,7 +6,6 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from narwhals.typing import IntoDataFrame
 
@@ -15,7 +14,8 @@ from knnlab.config.load import override, validate
 from knnlab.config.values import plain
 from knnlab.errors import KnnlabError, explain_error
 from knnlab.io.frames import convert_frame
-from knnlab.io.series import Series, holds_vectors, simplify_type
+from knnlab.io.readers.parquet import MIXED_COLUMNS
+from knnlab.io.series import find_decimal_mark, holds_vectors, simplify_type
 from knnlab.io.spelling import is_id_header
 from knnlab.pipeline.running import run_workflow
 from knnlab.store.files import KEY_LENGTH, sha256, write_atomically
@@ -23,20 +23,16 @@ from knnlab.store.layout import FRAMES, RESULTS
 from knnlab.study import Study, load_study
 
 
-def _format_unambiguously(cell: object) -> str:
-    """Return a cell as text. The float 1.234 becomes 1.2340, which cannot be read as 1234."""
-    text = str(cell)
-    has_three_decimals = isinstance(cell, float | np.floating) and text[-4:-3] == "."
-    return text + "0" if has_three_decimals else text
-
-
-def _make_storable(column: Series) -> Series:
-    """Return a column in a type that Parquet has. Only a mixture of types becomes text."""
-    values = simplify_type(column)
-    is_mixed = pd.api.types.infer_dtype(values) in ("mixed", "mixed-integer")
-    if is_mixed and not holds_vectors(values):
-        return values.map(_format_unambiguously, na_action="ignore")
-    return values
+def _convert_mixed_columns_to_text(table: pd.DataFrame) -> None:
+    """Convert the columns that mix types, which Parquet cannot hold, and list them in `attrs`."""
+    decimal_marks = {}
+    for name, values in table.items():
+        is_mixed = pd.api.types.infer_dtype(values) in ("mixed", "mixed-integer")
+        if is_mixed and not holds_vectors(values):
+            decimal_marks[name] = find_decimal_mark(values)
+            table[name] = values.map(str, na_action="ignore")
+    if decimal_marks:
+        table.attrs[MIXED_COLUMNS] = decimal_marks
 
 
 def _name_index(name: Hashable) -> str | None:
@@ -52,8 +48,9 @@ def _save_frame(frame: pd.DataFrame) -> str:
     if names.has_duplicates:
         name = names[names.duplicated()][0]
         raise KnnlabError(f"the DataFrame: two columns are named {name}. Rename one of them.")
-    table = pd.DataFrame({str(name): _make_storable(values) for name, values in frame.items()})
+    table = pd.DataFrame({str(name): simplify_type(values) for name, values in frame.items()})
     table = table.rename_axis([_name_index(name) for name in frame.index.names])
+    _convert_mixed_columns_to_text(table)
     content = io.BytesIO()
     try:
         table.to_parquet(content)

@@ -1,9 +1,10 @@
 """Resolving the data of an archive whose summaries have no `data.resolved`.
 
-Up to knnlab 0.3, a summary named the label, the features and the groups, but not the features'
+Up to knnlab 0.2.0, a summary named the label, the features and the groups, but not the features'
 kinds or the identifiers. Those are worked out here from the archive's data, as they were then.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +63,7 @@ class Migration:
             kinds=to_feature_kinds(kind_of),
             identifiers=[names[position] for position in sorted(identifiers)],
             left_out=recorded["left_out"],
+            units_may_hold_numbers=True,
         )
         group = recorded.get("group")
         if group:
@@ -89,7 +91,7 @@ class Migration:
         request = Request(
             self._folder / source.file,
             **config.data.reading_keys() | source.reading_keys(),
-            hints=make_training_hints(settings, features),
+            hints=replace(make_training_hints(settings, features), units_may_hold_numbers=True),
         )
         labels_file = self._folder / source.labels_file if source.labels_file else None
         arguments = (request, labels_file, settings.first_label)

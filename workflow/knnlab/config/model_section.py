@@ -41,7 +41,7 @@ def _make_key_types() -> dict[str, Any]:
     hints |= get_type_hints(VoteSpec, include_extras=True)
     hints["terms"] = get_args(hints["terms"])[0]  # None is for tables, and cannot be listed.
     hints["transform_metric"] = hints["metric"]
-    special = {
+    special: dict[str, Any] = {
         "preset": values.CaseInsensitive[Literal["textbook", "auto"]],
         "k": Annotated[list[int] | Literal["sqrt"] | None, BeforeValidator(values.parse_k)],
         "dimensions": Annotated[Any, BeforeValidator(values.parse_dimensions)],

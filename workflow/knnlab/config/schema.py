@@ -299,8 +299,9 @@ def _list_keys(section: type[BaseModel], prefix: str = "") -> list[str]:
     for name, field in section.model_fields.items():
         keys.append(prefix + name)
         for field_type in get_args(field.annotation) or [field.annotation]:
-            is_section = isinstance(field_type, type) and issubclass(field_type, BaseModel)
-            if is_section and field_type is not section:
+            if not isinstance(field_type, type) or field_type is section:
+                continue
+            if issubclass(field_type, BaseModel):
                 keys += _list_keys(field_type, f"{prefix}{name}.")
     return keys
 

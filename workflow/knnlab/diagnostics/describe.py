@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from knnlab.arrays.types import Numbers
-from knnlab.diagnostics.finding import Finding
+from knnlab.finding import Finding
 from knnlab.features.assemble import Dataset
 from knnlab.io.spelling import is_number
 from knnlab.schema.columns import Feature, Schema

@@ -12,7 +12,7 @@ import numpy as np
 
 from knnlab.arrays.duplicates import factorize_rows
 from knnlab.arrays.types import Matrix
-from knnlab.diagnostics.finding import Finding
+from knnlab.finding import Finding
 from knnlab.features import convert, findings, indices, terms
 from knnlab.features.dataset import Features, RowMetadata
 from knnlab.features.encoding import EncodedTable, EncodingLog, encode_table, get_documents
@@ -100,6 +100,9 @@ def replay_dataset(
     threads: int = 1,
 ) -> Dataset:
     """Read the files with the roles, kinds and grouping that an earlier run resolved."""
+    if resolved.schema.units_may_hold_numbers:
+        read_training = _allow_numbers_in_units(read_training)
+        read_test = read_test and _allow_numbers_in_units(read_test)
     hints = make_training_hints(settings, resolved.schema.features)
     table = name_columns(read_training(hints, settings.first_label), settings)
     schema = apply_schema(table, resolved.schema, settings)
@@ -108,6 +111,10 @@ def replay_dataset(
     finder, encoded_tables = _encode_files(files, labels, schema, settings, threads)
     groups = finder.apply(resolved.grouping, base)
     return _build_dataset(resolved.schema, labels, encoded_tables, finder, groups, base)
+
+
+def _allow_numbers_in_units(read: TableReader) -> TableReader:
+    return lambda hints, label: read(replace(hints, units_may_hold_numbers=True), label)
 
 
 def _align_files(table: Table, read_test: TableReader | None, schema: Schema) -> list[AlignedTable]:

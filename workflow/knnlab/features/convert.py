@@ -4,7 +4,7 @@ import warnings
 from dataclasses import dataclass
 
 from knnlab.arrays.types import Matrix
-from knnlab.diagnostics.finding import Finding
+from knnlab.finding import Finding
 from knnlab.features.encoding import EncodedTable, encode_table, get_documents
 from knnlab.features.findings import report_encoding
 from knnlab.limits import LARGEST_VALUE

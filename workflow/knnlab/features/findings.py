@@ -1,6 +1,6 @@
 """The findings on how a table was read, encoded and grouped."""
 
-from knnlab.diagnostics.finding import Finding
+from knnlab.finding import Finding
 from knnlab.features.encoding import EncodedTable, EncodingLog
 from knnlab.features.groups import GroupCounts
 from knnlab.features.labels import EncodedLabels

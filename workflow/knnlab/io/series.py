@@ -147,3 +147,9 @@ def _flatten_vectors(values: Series) -> Series:
         with_gaps[present] = matrix
         matrix = with_gaps
     return pd.Series(list(matrix), index=values.index, dtype=object)
+
+
+def find_decimal_mark(values: Series) -> str | None:
+    """Return "." if a column of mixed types has floats, since Python writes those with a point."""
+    has_floats = any(isinstance(cell, float | np.floating) for cell in values.dropna())
+    return "." if has_floats else None

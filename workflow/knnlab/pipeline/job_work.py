@@ -5,6 +5,8 @@ from pathlib import Path
 
 from knnlab.pipeline import work
 from knnlab.pipeline.schedule import Plan, RunRequest
+from knnlab.records.codec import encode_record
+from knnlab.records.publishing import ArchiveSettings
 from knnlab.store.rule_manifests import write_rule_manifest
 from knnlab.store.task import Task
 from knnlab.text.phrases import escape_unencodable
@@ -44,7 +46,8 @@ def _run_rule(folder: Path, rule: str, threads: int, log: Path, batch: str) -> P
         return _run_ingest(folder, threads, log)
     plan = Plan.read(folder)
     if rule == "archive":
-        work.perform(Task(rule, "", {"name": plan.name}, {}, rule))
+        settings = encode_record(ArchiveSettings(plan.name))
+        work.perform(Task(step=rule, key="", settings=settings, inputs={}, rule=rule))
     else:
         work.perform_all(_list_pending_tasks(plan, rule, batch), threads, log)
     return plan

@@ -48,19 +48,15 @@ def _describe_task(task: Task) -> Json:
 def perform(task: Task) -> None:
     """Make the task's artifact."""
     step = import_module(f"knnlab.pipeline.steps.{task.step}")
+    function = getattr(step, task.action)
+    settings = decode_record(get_type_hints(function)["settings"], task.settings)
     if task.step in ("publish", "archive"):  # They write outside the store.
-        step.run(task)
+        function(settings, task)
         return
 
     def make(out: Path) -> Json | None:
         _require_planned_code(task)
-        function = getattr(step, task.action)
-        settings_type = get_type_hints(function).get("settings")
-        if settings_type is None:  # OLD SHAPE: remove once every step has typed settings.
-            result = function(task, out)
-        else:
-            result = function(decode_record(settings_type, task.settings), task, out)
-        facts: Json | None = encode_record(result)
+        facts: Json | None = encode_record(function(settings, task, out))
         _require_planned_code(task)  # A step imports some modules only as it runs.
         return facts
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from knnlab.diagnostics.finding import Finding
+from knnlab.finding import Finding
 from knnlab.methods.scores import SCORES
 from knnlab.records.evaluation import ClassificationScores
 from knnlab.records.report import BaseReportSettings

@@ -5,7 +5,7 @@ from enum import Enum
 from typing import Any
 
 from knnlab.constants import BASE, LEVEL
-from knnlab.diagnostics.finding import Finding
+from knnlab.finding import Finding
 from knnlab.methods.scores import SCORES
 from knnlab.records.report import BaseReportSettings
 from knnlab.records.testing import COMPARISON_FILE, CompareSettings, ComparisonRow

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from knnlab.constants import BASE
-from knnlab.diagnostics.finding import Finding
+from knnlab.finding import Finding
 from knnlab.methods.scores import SCORES
 from knnlab.report.comparison import SIGNIFICANT_VERDICTS, Comparison, ExperimentRow, Verdict
 from knnlab.report.formatting import (

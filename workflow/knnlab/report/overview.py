@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from knnlab import __version__
 from knnlab.constants import LEVEL
-from knnlab.diagnostics.finding import Finding
+from knnlab.finding import Finding
 from knnlab.records.report import BaseReportSettings, OverviewSettings
 from knnlab.report.ablation_tables import write_ablation, write_ranks
 from knnlab.report.comparison import Comparison, concatenate_comparisons, load_ablation

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from knnlab.diagnostics.finding import Finding
+from knnlab.finding import Finding
 
 
 @dataclass(frozen=True)

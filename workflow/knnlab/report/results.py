@@ -10,7 +10,7 @@ import numpy as np
 from knnlab.arrays.types import Floats, Ints
 from knnlab.constants import is_uneven
 from knnlab.diagnostics.describe import FeatureSummary
-from knnlab.diagnostics.finding import Finding
+from knnlab.finding import Finding
 from knnlab.diagnostics.suspect_labels import SuspectLabels
 from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.features.dataset import RowMetadata

@@ -1,6 +1,6 @@
 """`summary.json`. It holds no times or paths, so that equal runs give equal bytes."""
 
-from knnlab.diagnostics.finding import Finding
+from knnlab.finding import Finding
 from knnlab.methods.candidates import SelectedModel
 from knnlab.records.codec import encode_record
 from knnlab.report.comparison import Comparison

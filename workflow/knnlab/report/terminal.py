@@ -1,6 +1,6 @@
 """`summary.txt`, with which a run ends in the terminal: one screen, with the answer last."""
 
-from knnlab.diagnostics.finding import Finding
+from knnlab.finding import Finding
 from knnlab.records.evaluation import ClassificationScores
 from knnlab.report.class_scores import format_class_scores, select_weakest_classes
 from knnlab.report.comparison import Comparison

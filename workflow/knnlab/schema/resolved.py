@@ -19,6 +19,8 @@ class ResolvedSchema:
     identifiers: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)  # The reason, by column.
     free_text: list[str] = field(default_factory=list)  # Columns of free text that are not used.
+    # Whether a row of units may have numbers among its words, as it could in knnlab 0.1.0.
+    units_may_hold_numbers: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,10 @@ class ResolvedData:
 
     def to_json(self) -> dict[str, Any]:
         """Return the schema's fields and the `group` as JSON values."""
-        return vars(self.schema) | {"group": vars(self.grouping) if self.grouping else None}
+        values = vars(self.schema) | {"group": vars(self.grouping) if self.grouping else None}
+        if not self.schema.units_may_hold_numbers:
+            del values["units_may_hold_numbers"]
+        return values
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "ResolvedData":

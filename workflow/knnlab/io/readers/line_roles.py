@@ -109,7 +109,7 @@ class DataProfile:
 
     def is_units(self, line: Line) -> bool:
         """Return whether a line below a header is a row of units or a second header."""
-        if self._count_values(line):
+        if self._count_values(line) and not self._hints.units_may_hold_numbers:
             return False
         stray_words = self._list_words_among_values(line)
         has_dashes = any(cell in _NO_UNIT and not self._is_missing(cell) for cell in line.cells)

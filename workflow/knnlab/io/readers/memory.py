@@ -11,7 +11,7 @@ from knnlab.arrays.types import is_sparse
 from knnlab.errors import KnnlabError
 from knnlab.io.frames import convert_frame, is_records
 from knnlab.io.readers.matrices import make_column, split_matrix, split_vectors
-from knnlab.io.series import Series, format_cells, holds_vectors, simplify_type
+from knnlab.io.series import Series, find_decimal_mark, format_cells, holds_vectors, simplify_type
 from knnlab.io.table import Cells, Column, Table
 
 
@@ -107,6 +107,4 @@ def _read_scalars(header: str, values: Series) -> Column:
         return Column(header, cells, "category")
     if not types.is_object_dtype(values.dtype):
         return Column(header, cells, "text")
-    # Python has written the floats among the text with a point, whatever other cells show.
-    has_floats = any(isinstance(cell, float | np.floating) for cell in values.dropna())
-    return Column(header, cells, decimal="." if has_floats else None)
+    return Column(header, cells, decimal=find_decimal_mark(values))

@@ -1,5 +1,6 @@
 """The reader of Parquet, whose declared column types are kept."""
 
+import json
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,10 @@ from knnlab.io.readers.matrices import split_vectors
 from knnlab.io.readers.request import Request
 from knnlab.io.table import Cells, Column, DeclaredType, Table
 from knnlab.limits import check_limit
+
+# `knnlab.run` saves a frame's columns of mixed types as text. Under this key of the frame's `attrs`,
+# it gives each one's decimal mark or None, and their cells are then read as those of a CSV file are.
+MIXED_COLUMNS = "knnlab_mixed_columns"
 
 
 def _is_numeric(arrow_type: Any) -> bool:
@@ -70,6 +75,14 @@ def read(request: Request) -> Table:
     }
     columns = [
         replace(column, declared="category") if column.header in categorical else column
+        for column in columns
+    ]
+    attrs = json.loads((content.schema.metadata or {}).get(b"PANDAS_ATTRS", "{}"))
+    mixed = {name.strip(): mark for name, mark in attrs.get(MIXED_COLUMNS, {}).items()}
+    columns = [
+        replace(column, declared=None, decimal=mixed[column.header])
+        if column.header in mixed
+        else column
         for column in columns
     ]
     # pandas saves its index last, where it would be taken for the label.

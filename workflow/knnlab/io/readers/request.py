@@ -24,6 +24,7 @@ class Hints:
     needs_labels: bool = True
     has_positions: bool = False  # Whether the config names some column by its position.
     required_features: frozenset[str] = frozenset()  # LIBSVM columns to keep even if unused.
+    units_may_hold_numbers: bool = False  # Whether a row with some numbers can be a row of units.
 
     # These describe the training file, when a later file is read.
     marks: frozenset[str] = frozenset()  # Its decimal marks.

@@ -37,14 +37,13 @@ _KEYS_THAT_DECIDE_DEFAULTS = ("select.", "model.transform", "model.dimensions")
 class PlannedResults:
     """The last artifacts of a data set, or of a study over several.
 
-    `files` has the artifacts to publish, each after its subfolder. `source` has the fingerprints
-    of the data.
+    `files` has the artifacts to publish, each after its subfolder.
     """
 
     report: Artifact
     compare: Artifact | None
     files: list[tuple[str, Artifact]]
-    source: list[str]
+    data_fingerprints: list[str]
 
 
 def plan_dataset(

@@ -12,6 +12,8 @@ from knnlab.pipeline.plan import cost, guards
 from knnlab.pipeline.plan.dataset import PlannedResults, plan_dataset
 from knnlab.pipeline.plan.graph import Graph, Inputs, number_inputs
 from knnlab.pipeline.schedule import Plan
+from knnlab.records.codec import encode_record
+from knnlab.records.publishing import PublishSettings
 from knnlab.records.report import DatasetEntry, OverviewSettings, StudyInputs
 from knnlab.store.artifact import Artifact
 from knnlab.store.task import Task
@@ -25,14 +27,11 @@ def make_plan(config: Config, cores: int = 1, digests: dict[str, str] | None = N
         planned = _plan_datasets(graph, config, dataset_configs)
     else:
         planned = plan_dataset(graph, config, config.name, config.name)
-    guards.refuse_anothers_folder(config, planned.source)
-    settings = {
-        "name": config.name,
-        "source": planned.source,
-        "to": [subfolder for subfolder, _ in planned.files],
-    }
+    guards.refuse_anothers_folder(config, planned.data_fingerprints)
+    subfolders = [subfolder for subfolder, _ in planned.files]
+    settings = PublishSettings(config.name, subfolders, planned.data_fingerprints)
     inputs = number_inputs("files", [artifact for _, artifact in planned.files])
-    publish = Task("publish", planned.report.key, settings, inputs, "publish")
+    publish = Task("publish", planned.report.key, encode_record(settings), inputs, "publish")
     _batch_searches(graph, "neighbours", "shard")
     _batch_searches(graph, "test_neighbours", "test_shard")
     return Plan(config.name, graph.tasks | {"publish": publish}, list(graph.waiting), graph.digests)
@@ -55,7 +54,7 @@ def _plan_datasets(
         inputs[f"dataset/{number}"] = planned.report
         inputs[f"compare/{number}"] = planned.compare
         files += [(dataset_folder + subfolder, artifact) for subfolder, artifact in planned.files]
-        fingerprints.update(planned.source)
+        fingerprints.update(planned.data_fingerprints)
         check_limit("experiments", len(files), "datasets")
 
     values = config.model_dump()

@@ -2,31 +2,27 @@
 
 import sys
 
+from knnlab.records.publishing import PublishSettings
 from knnlab.store import history, lock, published
 from knnlab.store.faults import NOTE
 from knnlab.store.publication import ArtifactFile, publish_files
 from knnlab.store.task import Task
 
 
-def run(task: Task) -> None:
-    """Publish the files of the task's inputs, the first of which is the whole study's report.
-
-    The settings give the folder's `name`, the subfolder that each input goes `to`, and the
-    fingerprints of the data as `source`.
-    """
-    name = task.settings["name"]
+def run(settings: PublishSettings, task: Task) -> None:
+    """Publish the files of the task's inputs, the first of which is the whole study's report."""
     artifacts = task.all_of("files")
     files = {
         subfolder + file_name: ArtifactFile(artifact, file_name)
-        for subfolder, artifact in zip(task.settings["to"], artifacts, strict=True)
+        for subfolder, artifact in zip(settings.subfolders, artifacts, strict=True)
         for file_name in artifact.files
     }
     report = artifacts[0]
     study = report.settings["study"]
     # Two uses of the workflow as a module may publish at once, or an archive may be being written.
     with lock.wait_for("publish"):
-        notes = publish_files(name, task.settings["source"], files)
+        notes = publish_files(settings.name, settings.data_fingerprints, files)
         history.record_run(report.json("summary.json"), study["config"], study["data"])
-        published.get_marker_path(name, task.key).touch()
+        published.get_marker_path(settings.name, task.key).touch()
     for note in notes:
         print(NOTE + note, file=sys.stderr)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
-from knnlab.diagnostics.finding import Finding
+from knnlab.finding import Finding
 from knnlab.report.comparison import Comparison
 from knnlab.report.figures import learnt, regions, two_classes
 from knnlab.report.figures.ablation import draw_ablation

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from knnlab.diagnostics.finding import Finding
+from knnlab.finding import Finding
 from knnlab.report.figures.fonts import find_fonts
 from knnlab.report.figures.style import use_style
 from knnlab.report.sentences import fill

@@ -4,7 +4,7 @@ Each check returns its finding, or None. It gives advice only where that has not
 can be, and in a form to paste.
 """
 
-from knnlab.diagnostics.finding import Finding
+from knnlab.finding import Finding
 from knnlab.features.findings import CLASSIFY_ADVICE
 from knnlab.report.findings import data, model, testing
 from knnlab.report.results import Results

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knnlab.diagnostics.finding import Finding
+from knnlab.finding import Finding
 from knnlab.records.splitting import SplitResult
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill

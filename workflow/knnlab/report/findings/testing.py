@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knnlab.diagnostics.finding import Finding
+from knnlab.finding import Finding
 from knnlab.evaluation.intervals import LEAST_GROUPS, TINY_CLASSES
 from knnlab.features.findings import report_unknown_documents
 from knnlab.report.baseline import describe_baseline, is_better_than_baseline
