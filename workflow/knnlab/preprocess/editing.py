@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.arrays.types import Bools, Ints, Matrix, is_sparse, to_dense
+from knnlab.arrays.types import Bools, Floats, Ints, Matrix, is_sparse, to_dense
 from knnlab.backend.choice import Backend
 from knnlab.constants import TOLERANCE
 from knnlab.methods.candidates import VoteSpec
@@ -22,6 +22,7 @@ _PLAIN_VOTE = VoteSpec(vote_ties="smallest")
 _MULTIEDIT_BLOCKS = 3
 _MULTIEDIT_QUIET_PASSES = 5  # It ends after this many passes in a row that remove nothing.
 _CONDENSE_BLOCK_ROWS = 512  # So many rows are checked with one search.
+_CELLS_IN_CACHE = 2**15
 
 
 @dataclass(frozen=True)
@@ -146,15 +147,32 @@ def _condense_block(data: EditingSet, is_kept: Bools, block: Ints) -> None:
     points = data.points[block]
     if is_sparse(points):  # These few rows use few of the columns.
         points = points[:, np.union1d(points.indices, [0])].toarray()
+    distances_from: dict[int, Floats] = {}
     for position in range(len(block)):
         if is_correct[position]:
             continue
         is_kept[block[position]] = True
         later = slice(position + 1, None)
-        distances = METRICS[data.metric].pairwise(points[later], points[[position]])[:, 0]
+        if position not in distances_from:
+            misclassified = position + np.flatnonzero(~is_correct[position:])
+            distances_from = _measure_from_first(points, misclassified, data.metric)
+        distances = distances_from[position][later]
         has_same_label = labels[later] == labels[position]
         is_nearer = distances * (1 + TOLERANCE) < nearest[later]
         is_farther = distances > nearest[later] * (1 + TOLERANCE)
         stays_correct = is_correct[later] & (has_same_label | is_farther)
         is_correct[later] = np.where(is_nearer, has_same_label, stays_correct)
         nearest[later] = np.minimum(nearest[later], distances)
+
+
+def _measure_from_first(points: Floats, positions: Ints, metric: str) -> dict[int, Floats]:
+    """Return the distances from each of the first few of the rising `positions` to the points.
+
+    Several are taken at once, since each call of a metric has a fixed cost. The distances to the
+    points before the first position are not needed, and are NaN.
+    """
+    first = positions[0]
+    batch = positions[: max(1, _CELLS_IN_CACHE // points.size)]
+    distances = np.full((len(batch), len(points)), np.nan)
+    distances[:, first:] = METRICS[metric].pairwise(points[first:], points[batch]).T
+    return dict(zip(batch.tolist(), distances, strict=True))
