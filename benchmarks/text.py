@@ -23,7 +23,7 @@ from benchmarks.measure import (
     time_calls,
 )
 from knnlab import nearest
-from knnlab.io.words import words
+from knnlab.io.words import split_words
 
 K = 21
 N_GENERATED_DOCUMENTS = 200_000
@@ -58,7 +58,7 @@ def _time_searches(corpus: Corpus) -> Iterator[str]:
     """Compare the cosine search of a corpus's TF-IDF rows with each peer's."""
     from sparse_dot_topn import sp_matmul_topn
 
-    vectorizer = TfidfVectorizer(analyzer=words, sublinear_tf=True)
+    vectorizer = TfidfVectorizer(analyzer=split_words, sublinear_tf=True)
     train = vectorizer.fit_transform(_read_texts(corpus.train, corpus.text_column))
     queries = vectorizer.transform(_read_texts(corpus.test, corpus.text_column))
     index = NearestNeighbors(n_neighbors=K, metric="cosine", n_jobs=THREADS)

@@ -13,9 +13,9 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from knnlab.archive.contents import PUBLISHED, opened
+from knnlab.archive.contents import PUBLISHED, open_archive
 from knnlab.errors import KnnlabError
-from knnlab.report.csv_text import unguarded
+from knnlab.report.csv_text import unguard_cell
 from knnlab.store.files import check_format
 from knnlab.store.layout import STORE
 from knnlab.store.published_files import FIGURE_NAMES, TABLE_NAMES
@@ -183,11 +183,11 @@ def _parse_table(content: bytes) -> pd.DataFrame:
     text_columns = _find_text_columns(header)
     table = pd.read_csv(
         io.BytesIO(content),
-        converters=dict.fromkeys(text_columns, unguarded),
+        converters=dict.fromkeys(text_columns, unguard_cell),
         keep_default_na=False,
         na_values={name: [""] for name in header if name not in text_columns},
     )
-    return table.rename(columns=unguarded)
+    return table.rename(columns=unguard_cell)
 
 
 def _read_study(
@@ -262,5 +262,5 @@ def load_study(path: str | os.PathLike[str]) -> Study:
     if location.is_dir():
         file_names = {file.relative_to(location).as_posix() for file in location.rglob("*")}
         return _read_study(location, file_names, lambda name: (location / name).read_bytes())
-    with opened(location) as archive:
+    with open_archive(location) as archive:
         return _read_study(location, archive.published, lambda name: archive.read(PUBLISHED + name))

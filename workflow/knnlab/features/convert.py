@@ -6,15 +6,13 @@ from dataclasses import dataclass
 from knnlab.arrays.types import Matrix
 from knnlab.diagnostics.finding import Finding
 from knnlab.features.encoding import EncodedTable, encode_table, get_documents
-from knnlab.features.findings import CLASSIFY_ADVICE, report_encoding
-from knnlab.features.findings import no_known_term as no_known_term
+from knnlab.features.findings import report_encoding
 from knnlab.limits import LARGEST_VALUE
 from knnlab.schema import prose
 from knnlab.schema.align import AlignedTable
 from knnlab.schema.columns import Schema
 from knnlab.text.phrases import format_list, shorten
 
-TO_CLASSIFY = f"; {CLASSIFY_ADVICE}"
 _MIN_ROWS_TO_JUDGE = 20  # For a column without one known category to be no accident.
 _CALLER_OF_PREDICT = 6  # The level in the stack that a warning points to.
 
@@ -48,7 +46,9 @@ def refuse_likely_mistakes(encoded: EncodedTable) -> None:
             )
 
 
-def features(aligned: AlignedTable, schema: Schema, source: str, threads: int = 1) -> ConvertedRows:
+def convert_rows(
+    aligned: AlignedTable, schema: Schema, source: str, threads: int = 1
+) -> ConvertedRows:
     """Convert a table of new rows. `source` is what the findings call it."""
     encoded = encode_table(aligned, schema, threads)
     refuse_likely_mistakes(encoded)
@@ -61,7 +61,7 @@ def warn_of_findings(encoded: EncodedTable) -> None:
         warnings.warn(f"[{finding.code}] {finding.message}", stacklevel=_CALLER_OF_PREDICT)
 
 
-def with_warnings(aligned: AlignedTable, schema: Schema) -> Matrix:
+def convert_with_warnings(aligned: AlignedTable, schema: Schema) -> Matrix:
     """Convert a Python caller's new rows, with a warning for each finding."""
     encoded = encode_table(aligned, schema)
     refuse_likely_mistakes(encoded)
@@ -69,7 +69,7 @@ def with_warnings(aligned: AlignedTable, schema: Schema) -> Matrix:
     return encoded.values
 
 
-def identifiers(aligned: AlignedTable, schema: Schema) -> dict[str, list[str]]:
+def read_identifiers(aligned: AlignedTable, schema: Schema) -> dict[str, list[str]]:
     """Return the cells of each identifier that the table has, and the start of each document."""
     columns = {name: aligned.get_column(name) for name in schema.identifiers}
     cells = {name: column.verbatim_cells.texts() for name, column in columns.items() if column}

@@ -53,9 +53,7 @@ def _list_import_stages(tasks: list[Task]) -> list[list[str]]:
     stages = [["knnlab.pipeline.job_work", "numpy"], [*step_modules, "scipy.special"]]
     if cost.wants_numba(sum(task.seconds for task in tasks), len(tasks)):
         stages.append(["knnlab.search.scan"])
-    stages.append(
-        ["knnlab.report.figures", "knnlab.report.page", "matplotlib.backends.backend_agg"]
-    )
+    stages.append(["knnlab.report.base_report", "matplotlib.backends.backend_agg"])
     return stages
 
 
