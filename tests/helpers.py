@@ -89,8 +89,8 @@ def _to_run(plan):
         "report",
         "publish",
     )
-    yield from (task for task in plan.to_run() if task.rule not in later)
-    yield from plan.to_run()
+    yield from (task for task in plan.list_pending_tasks() if task.rule not in later)
+    yield from plan.list_pending_tasks()
 
 
 def quick(settings):

@@ -89,7 +89,6 @@ def test_the_migration_resolves_what_a_run_does(blank_figures):
     path = write_archive("t").path
     migrated = replay_config(path, lambda data: data.pop("resolved", None))
 
-
     def allow_old_units(data):
         data.get("resolved", {})["units_may_hold_numbers"] = True
 

@@ -6,17 +6,17 @@ import pytest
 from helpers import ROOT, config_of
 from knnlab import KnnlabError
 from knnlab.config import names, resolve, yaml_text
-from knnlab.config.load import gather, parse_assignments, parse_text, read_file, validate
+from knnlab.config.load import merge_files, parse_assignments, parse_text, read_file, validate
 from knnlab.config.model_section import ModelSection
 from knnlab.config.schema import KEYS, Config
-from knnlab.config.variants import Condition, variants
+from knnlab.config.variants import Condition, list_variants
 from knnlab.methods.candidates import MODEL_KEYS
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40))
 
 
 def variants_of(config, features):
-    return variants(Condition({}, config), features)
+    return list_variants(Condition({}, config), features)
 
 
 def parsed(text):
@@ -84,14 +84,14 @@ def test_a_named_file_replaces_config_yaml():
     Path("config.yaml").write_text("data: {drop: [a]}")
     Path("other.yaml").write_text("data: {path: x.csv}")
     changes = parse_assignments(["model.k=[3, 5]", "data.path.sheet=#2: new"])
-    config = validate(gather([Path("other.yaml")], changes))
+    config = validate(merge_files([Path("other.yaml")], changes))
     assert (config.name, config.data.drop, config.model.k, config.data.path.sheet) == (
         "x",
         [],
         [3, 5],
         "#2: new",
     )
-    assert validate(gather([], {})).data.drop == ["a"]
+    assert validate(merge_files([], {})).data.drop == ["a"]
 
 
 @pytest.mark.parametrize(
@@ -147,13 +147,15 @@ def test_a_bad_config_names_the_cause(text, message):
 
 def test_folder_names_are_legal_and_distinct():
     assert [
-        names.study_name(names.stem(p))
+        names.make_study_name(names.get_stem(p))
         for p in ("a/b.csv.gz", r"C:\x\store.csv", "con.txt", "...csv")
     ] == ["b", "store-data", "_con", "__"]
-    folders = names.folders_for(["model.scaling=none", "../up", "..\\up", "a", "A", "x" * 99])
+    folders = names.name_folders(["model.scaling=none", "../up", "..\\up", "a", "A", "x" * 99])
     assert folders["model.scaling=none"] == "model.scaling=none"
     assert len({folder.casefold() for folder in folders.values()}) == 6
-    assert all(names.legal(folder) == folder and ".." not in folder for folder in folders.values())
+    assert all(
+        names.make_legal(folder) == folder and ".." not in folder for folder in folders.values()
+    )
 
 
 def test_variants_come_one_at_a_time_or_as_a_grid():

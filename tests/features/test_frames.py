@@ -60,6 +60,12 @@ def test_columns_are_matched_by_name(convert):
         estimator.predict(reversed_iris)
 
 
+def test_nearest_matches_columns_whose_names_are_integers():
+    frame = pd.DataFrame(IRIS.to_numpy())
+    distances, _ = nearest(frame, frame[[2, 0, 3, 1]], k=1)
+    assert not distances.any()
+
+
 def test_nearest_refuses_frames_with_other_columns():
     with pytest.raises(KnnlabError, match=r"queries has no column sepal.*to_numpy"):
         nearest(IRIS, IRIS.add_prefix("new "), 1)

@@ -81,7 +81,7 @@ def test_leave_one_out_fits_a_transform_in_each_split_without_its_test_row():
 
 
 def test_leave_one_out_with_missing_numbers_is_refused_past_its_limit(monkeypatch):
-    monkeypatch.setattr(split_scalers, "MOST_SEPARATE_PARTS", 11)
+    monkeypatch.setattr(split_scalers, "MOST_SEPARATE_SPLITS", 11)
     data = make_labelled_data(*blobs(12))
     splits = Splits.build([np.arange(1, 13)])
     fit_split_scalers(data, splits, "zscore")

@@ -119,7 +119,7 @@ def test_a_publication_that_is_cut_short_mixes_no_runs_and_loses_no_file(
     assert [
         path.name
         for path in Path("results/demo").iterdir()
-        if path.name not in published.own_files(path.parent) and path.name[0] != "."
+        if path.name not in published.read_file_digests(path.parent) and path.name[0] != "."
     ] == ["notes.txt"]
 
 

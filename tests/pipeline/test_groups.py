@@ -87,7 +87,10 @@ def test_an_identifier_needs_enough_groups_for_the_folds():
 
 def test_other_folds_do_not_read_the_data_again():
     full(settings := visits())
-    assert next(iter(make_plan(config_of(settings | {"cv.folds": 3})).to_run())).step == "folds"
+    assert (
+        next(iter(make_plan(config_of(settings | {"cv.folds": 3})).list_pending_tasks())).step
+        == "folds"
+    )
 
 
 def test_a_dropped_identifier_is_still_the_group():

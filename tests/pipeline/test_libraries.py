@@ -61,7 +61,7 @@ def test_an_upgrade_reruns_only_the_steps_that_use_the_library(tmp_path, blank_f
     write_config(SMALL)
     upgraded = add_to_path(fake_version(tmp_path, "matplotlib", "99.0"))
     assert set(snakemake(env=upgraded).jobs) == {"report", "publish"}
-    provenance = published.provenance(Path("results/demo"))
+    provenance = published.read_provenance(Path("results/demo"))
     assert provenance["versions"]["matplotlib"] == "99.0"
     assert provenance["versions"]["joblib"] == metadata.version("joblib")  # scikit-learn needs it.
     (ingest,) = (step for step in provenance["steps"] if step["step"] == "ingest")

@@ -109,7 +109,7 @@ def test_a_finished_artifact_is_not_discarded_by_another_job_that_makes_it(monke
 def perform_until(is_wanted):
     """Perform a small run's tasks in order, and return the first wanted one without doing it."""
     while True:
-        task = make_plan(config_of(SMALL)).to_run()[0]
+        task = make_plan(config_of(SMALL)).list_pending_tasks()[0]
         if is_wanted(task):
             return task
         perform(task)

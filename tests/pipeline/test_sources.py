@@ -66,14 +66,16 @@ def get_layer(file):
 
 def test_the_quick_reading_of_imports_misses_none():
     for file in FILES:
-        assert sources.imported_by(file) == find_imports(file) | find_deferred_imports(file), file
+        assert sources.find_imported_files(file) == find_imports(file) | find_deferred_imports(
+            file
+        ), file
     # No other file may import by name, since a step's key would miss what it imports.
     by_name = {file.name for file in FILES if "import_module(" in file.read_text(encoding="utf-8")}
     assert by_name == {"__init__.py", "deferred.py", "server.py", "work.py"}
 
 
 def test_a_steps_key_has_the_templates_that_it_fills():
-    assert {file.suffix for file in sources.files_of("report")} > {".py"}
+    assert {file.suffix for file in sources.list_source_files("report")} > {".py"}
 
 
 def test_imports_run_one_way():
@@ -96,7 +98,13 @@ def test_the_search_knows_nothing_of_labels():
 
 def test_the_textbook_workflow_imports_no_scikit_learn():
     users = {f.name for f in FILES if re.search(r"(?m)^ *from sklearn", f.read_text("utf-8"))}
-    assert users == {"libsvm.py", "estimators.py", "transforms.py", "principal_axes.py", "rivals.py"}
+    assert users == {
+        "libsvm.py",
+        "estimators.py",
+        "transforms.py",
+        "principal_axes.py",
+        "rivals.py",
+    }
     code = "import sys, knnlab.pipeline.steps.report; print('sklearn' in sys.modules)"
     assert Run([sys.executable, "-c", code]).stdout == "False\n"
 

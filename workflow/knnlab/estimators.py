@@ -28,7 +28,7 @@ from knnlab.config.presets import TEXTBOOK, DataShape
 from knnlab.config.resolve import resolve
 from knnlab.config.schema import Config
 from knnlab.config.selection import make_selection_settings
-from knnlab.config.values import plain
+from knnlab.config.values import convert_to_builtins
 from knnlab.errors import KnnlabError
 from knnlab.features import in_memory
 from knnlab.io.frames import convert_frame, is_records, match_integer_columns
@@ -278,7 +278,9 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.scoring:
             score = _SCORE_OF_SKLEARN_NAME.get(str(self.scoring), str(self.scoring))
         select = {key: parameters[key] for key in ("rule", "blend", "cutoff", "costs")}
-        positive = None if self.positive is None else _format_label(plain(self.positive))
+        positive = (
+            None if self.positive is None else _format_label(convert_to_builtins(self.positive))
+        )
         cv = {"seed": seed} if self._has_splitter() else {"folds": self.cv, "seed": seed}
         sections = {
             "data": {"positive": positive},
@@ -286,7 +288,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             "cv": cv,
             "select": select | {"score": score, "by": score},
         }
-        return validate(plain(sections))
+        return validate(convert_to_builtins(sections))
 
     def _check_rows(self, X: Any, reset: bool) -> Any:
         """Return X as a pandas DataFrame, whose types say what its columns are, or a 2-D array."""

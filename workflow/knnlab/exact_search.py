@@ -113,10 +113,14 @@ def _convert_matrix(values: Any, name: str) -> Matrix:
 
 
 def _match_columns(train: Any, queries: Any) -> Any:
-    """Return the queries with their columns in `train`'s order, if both name their columns."""
+    """Return the queries with their columns in `train`'s order, as far as their names show it."""
     train_names = _get_column_names(train)
     query_names = _get_column_names(queries)
-    if not train_names or not query_names or train_names == query_names:
+    if not train_names or not query_names:
+        from knnlab.io.frames import match_integer_columns
+
+        return match_integer_columns(queries, [str(name) for name in getattr(train, "columns", ())])
+    if train_names == query_names:
         return queries
     missing = [name for name in train_names if name not in query_names]
     if missing:

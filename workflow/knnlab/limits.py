@@ -23,9 +23,9 @@ MOST_RAMPS = 260  # This counts the piecewise-linear terms of `nca_piecewise`.
 
 # Leave-one-out needs a separate fit for each split when it edits the rows, when it learns a
 # transform, and when it scales missing numbers or sparse rows. These limit the splits in each case.
-MOST_EDITED_PARTS = 2_000
-MOST_TRANSFORMED_PARTS = 1_000
-MOST_SEPARATE_PARTS = 10_000
+MOST_EDITED_SPLITS = 2_000
+MOST_TRANSFORMED_SPLITS = 1_000
+MOST_SEPARATE_SPLITS = 10_000
 
 _SPARE_COLUMNS = 100  # These are for a label, a group and identifiers, beside the features.
 

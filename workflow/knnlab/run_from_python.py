@@ -11,7 +11,7 @@ from narwhals.typing import IntoDataFrame
 
 from knnlab.backend.threads import count_cores
 from knnlab.config.load import override, validate
-from knnlab.config.values import plain
+from knnlab.config.values import convert_to_builtins
 from knnlab.errors import KnnlabError, explain_error
 from knnlab.io.frames import convert_frame
 from knnlab.io.readers.parquet import MIXED_COLUMNS
@@ -134,7 +134,7 @@ def run(
     settings = override(sections, overrides)
     saved_paths: list[str] = []
     try:
-        config = validate(plain(_replace_frames(settings, saved_paths)))
+        config = validate(convert_to_builtins(_replace_frames(settings, saved_paths)))
         run_workflow(config, count_cores(), [])
     except (KnnlabError, OSError) as error:
         message = explain_error(error)

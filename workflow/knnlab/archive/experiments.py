@@ -9,9 +9,9 @@ from pathlib import Path
 from knnlab.archive.contents import CONFIG, Archive
 from knnlab.archive.migration import Migration
 from knnlab.config.datasets import configure_datasets
-from knnlab.config.load import Raw, data_files, parse_text, validate
+from knnlab.config.load import RawConfig, list_named_files, parse_text, validate
 from knnlab.config.schema import Archived, Config
-from knnlab.config.variants import apply_archived, conditions, variants
+from knnlab.config.variants import apply_archived, list_conditions, list_variants
 from knnlab.constants import BASE
 from knnlab.errors import KnnlabError
 from knnlab.schema.resolved import ResolvedData
@@ -63,7 +63,7 @@ class _Experiment:
         )
 
 
-def read_config(archive: Archive) -> Raw:
+def read_config(archive: Archive) -> RawConfig:
     """Return the archive's config as it is written, before any validation."""
     text = archive.read(CONFIG).decode(errors="replace")
     return parse_text(text, f"{archive.path}, {CONFIG}")
@@ -80,7 +80,7 @@ class ArchivedExperiments:
             self._bases = {name: _read_base(archive, folder) for name, folder in folders.items()}
             self._configs = list(self._pair_with_configs())
         for _, config in self._configs:
-            for path in data_files(config):
+            for path in list_named_files(config):
                 if path not in archive.data:
                     raise archive.error(
                         f"its config names {make_printable(path)}, which is not one of its data "
@@ -138,12 +138,12 @@ class ArchivedExperiments:
         for name, config in (configure_datasets(study) or {_ONLY_DATASET: study}).items():
             base = self._bases[name]
             yield base, config
-            for number, condition in enumerate(conditions(config)):
+            for number, condition in enumerate(list_conditions(config)):
                 parent = base
                 if condition.changes:
                     parent = base.conditions[number]
                     yield parent, condition.config
-                for variant in variants(condition, parent.summary["data"]["features"]):
+                for variant in list_variants(condition, parent.summary["data"]["features"]):
                     yield parent.variants.get(variant.name), variant.config
 
 

@@ -16,9 +16,9 @@ import yaml
 from knnlab.archive import without_data
 from knnlab.archive.contents import BLOCK_BYTES, CONFIG, DATA, INDEX, PUBLISHED
 from knnlab.config import yaml_text
-from knnlab.config.names import legal
+from knnlab.config.names import make_legal
 from knnlab.config.schema import Ablation
-from knnlab.config.variants import declared
+from knnlab.config.variants import list_declared_variants
 from knnlab.errors import KnnlabError
 from knnlab.io.folders import list_files
 from knnlab.store import published, versions
@@ -74,7 +74,7 @@ class WrittenArchive:
 def write_archive(name: str, with_data: bool = True) -> WrittenArchive:
     """Write the archive of `results/<name>` into `results/archive/`."""
     folder = RESULTS / name
-    provenance = published.provenance(folder)
+    provenance = published.read_provenance(folder)
     data_digests = provenance["data"]
     member_of = _name_data_members(list(data_digests))
     suffix = "" if with_data else "-without-data"
@@ -161,7 +161,7 @@ def _name_data_members(paths: list[str]) -> dict[str, str]:
         name = PurePath(path).name
         endings = _ENDINGS.search(name)
         assert endings
-        name = legal(name[: endings.start()]) + endings[0]
+        name = make_legal(name[: endings.start()]) + endings[0]
         is_taken = (DATA + name).casefold() in map(str.casefold, member_of.values())
         member_of[path] = f"{DATA}{number}/{name}" if is_taken else DATA + name
     return member_of
@@ -181,7 +181,7 @@ def _make_portable_config(folder: Path, member_of: dict[str, str]) -> bytes:
     config = yaml.safe_load(published.read(folder, CONFIG))
     if config["ablation"]:
         # The variants are spelt out, so that they keep the names that their old paths gave them.
-        variants = declared(Ablation.model_validate(config["ablation"]))
+        variants = list_declared_variants(Ablation.model_validate(config["ablation"]))
         config["ablation"] |= {"vary": None, "variants": dict(variants)}
     return yaml_text.dumps(replace_paths("", config)).encode()
 
@@ -223,7 +223,7 @@ def _read_published(
     folder: Path, format_number: int, with_data: bool
 ) -> Iterator[tuple[str, bytes]]:
     """Yield the name and the content of each published file that goes into the archive."""
-    for file in sorted(published.own_files(folder)):
+    for file in sorted(published.read_file_digests(folder)):
         if with_data:
             yield file, published.read(folder, file)
         elif without_data.is_kept(file) and not _lists_terms(folder, file):

@@ -7,7 +7,7 @@ from knnlab.archive.contents import open_archive
 from knnlab.archive.rerun import format_section, rerun
 from knnlab.archive.write import write_archive
 from knnlab.backend.threads import count_cores
-from knnlab.config.load import gather, validate
+from knnlab.config.load import merge_files, validate
 from knnlab.errors import KnnlabError
 from knnlab.store import lock, published
 from knnlab.text.phrases import format_count, format_list, make_printable, suggest_spelling
@@ -23,7 +23,7 @@ def _choose_published_name(requested_name: str | None) -> str:
         raise KnnlabError("No experiment is published in results/. Run one first.")
     advice = f"Name one of {format_list(names, _MAX_LISTED_NAMES)}."
     if requested_name is None:
-        name = names[0] if len(names) == 1 else validate(gather([], {})).name
+        name = names[0] if len(names) == 1 else validate(merge_files([], {})).name
         if name not in names:
             raise KnnlabError(f"Several experiments are published. {advice}")
         return name

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import yaml
 
 from knnlab.config import yaml_text
-from knnlab.config.load import DEFAULT_FILE, dotted, override, parse_assignments, validate
+from knnlab.config.load import DEFAULT_FILE, flatten_sections, override, parse_assignments, validate
 from knnlab.config.schema import Data, Source
 from knnlab.errors import KnnlabError
 from knnlab.pipeline.launch import HOME
@@ -32,7 +32,7 @@ def init(data_file: str | None, assignments: list[str]) -> None:
     raw = override(raw, parse_assignments(assignments))
     config = validate(raw)
     values = config.model_dump()
-    keys = ["ablation" if key.startswith("ablation") else key for key in dotted(raw)]
+    keys = ["ablation" if key.startswith("ablation") else key for key in flatten_sections(raw)]
     description: list[str] = []
     if config.data.path:
         data = _read_dataset(config.data, config.data.path)
@@ -42,7 +42,7 @@ def init(data_file: str | None, assignments: list[str]) -> None:
         keys.append("data.label")
 
     text = (HOME / DEFAULT_FILE).read_text(encoding="utf-8")
-    dotted_values = dotted(values)
+    dotted_values = flatten_sections(values)
     for key in dict.fromkeys(keys):
         if key in _COMMENTED_KEYS:
             text = _replace_example(text, key, values[key])

@@ -7,7 +7,7 @@ from statistics import fmean
 import typer
 
 from knnlab.config.presets import TEXTBOOK
-from knnlab.config.yaml_text import inline
+from knnlab.config.yaml_text import format_inline
 from knnlab.methods.scores import SCORES
 from knnlab.store import history, lock
 from knnlab.store.clean import find_unused_artifacts
@@ -54,7 +54,7 @@ def _describe_selected_model(entry: Json) -> str:
     if entry.get("datasets"):
         return f"one for each of {format_count(len(entry['datasets']), 'data set')}"
     return " ".join(
-        f"{key}={inline(value)}"
+        f"{key}={format_inline(value)}"
         for key, value in entry["selected"].items()
         if TEXTBOOK[key] not in (value, [value])
     )
@@ -87,7 +87,7 @@ def show_history() -> None:
 def _format_value(value: object) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_format_value, value))}]"
-    return f"{value:.6g}" if isinstance(value, float) else inline(value)
+    return f"{value:.6g}" if isinstance(value, float) else format_inline(value)
 
 
 def show_diff(first_run: str, second_run: str) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from knnlab.backend.threads import count_cores
 from knnlab.config.datasets import name_by_stems
-from knnlab.config.load import gather, override, parse_assignments, validate
+from knnlab.config.load import merge_files, override, parse_assignments, validate
 from knnlab.config.schema import Config
 from knnlab.errors import KnnlabError
 from knnlab.pipeline import launch
@@ -48,7 +48,7 @@ def _build_config(files: list[str], assignments: list[str]) -> Config:
             "Give either one config or data files. A config lists several under datasets."
         )
     if config_files or not files:
-        return validate(gather(config_files, overrides))
+        return validate(merge_files(config_files, overrides))
     # A config.yaml that lies here belongs to another table, so it is not read.
     if len(files) == 1:
         return validate(override({"data": {"path": files[0]}}, overrides))
@@ -57,7 +57,7 @@ def _build_config(files: list[str], assignments: list[str]) -> Config:
 
 def _describe_dry_run(plan: Plan) -> str:
     """Return the text that says how many tasks of each step would run, and how many be reused."""
-    n_pending = Counter(map(get_displayed_step, plan.to_run()))
+    n_pending = Counter(map(get_displayed_step, plan.list_pending_tasks()))
     if not n_pending:
         return f"Nothing would run: results/{plan.name}/ is up to date, and every step is reused."
     finished_tasks = [task for task in plan.tasks.values() if task.artifact.exists()]

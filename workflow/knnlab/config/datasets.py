@@ -5,30 +5,30 @@ from pathlib import PurePath
 
 from pydantic import ValidationError
 
-from knnlab.config.load import Raw, data_files, override, validate
-from knnlab.config.names import stem, study_name
+from knnlab.config.load import RawConfig, list_named_files, override, validate
+from knnlab.config.names import make_study_name
 from knnlab.config.schema import Archived, Config
 from knnlab.config.variants import (
     apply_archived,
-    conditions,
-    naming,
-    require_own_test_file,
-    variants,
+    list_conditions,
+    list_variants,
+    prefix_errors,
+    require_new_test_file,
 )
 from knnlab.errors import KnnlabError
 from knnlab.limits import check_limit
 from knnlab.text.phrases import make_printable
 
 
-def about_dataset(name: str) -> str:
+def format_dataset_prefix(name: str) -> str:
     """Return what a message starts with when it concerns one data set."""
     return f"Data set '{make_printable(name)}': "
 
 
-def name_by_stems(files: list[str]) -> Raw:
+def name_by_stems(files: list[str]) -> RawConfig:
     """Return a `datasets` section that names each file by its stem, or else its name or path."""
     namers: list[Callable[[str], str]] = [
-        stem,
+        get_stem,
         lambda file: PurePath(file).name,
         lambda file: PurePath(file).as_posix(),
     ]
@@ -46,20 +46,20 @@ def configure_datasets(config: Config) -> dict[str, Config]:
     shared = config.model_dump(exclude={"datasets"})
     configs = {}
     for name, section in sections.items():
-        with naming(about_dataset(name)):
+        with prefix_errors(format_dataset_prefix(name)):
             configs[name] = _configure_dataset(config, shared, name, section)
     return configs
 
 
-def _configure_dataset(study: Config, shared: Raw, name: str, section: Raw) -> Config:
+def _configure_dataset(study: Config, shared: RawConfig, name: str, section: RawConfig) -> Config:
     """Return the keys that the data sets share, with those of one data set's section."""
     changes = {
         f"data.{key}": value
         for key, value in section.items()
         if key not in ("generate", "archived")
     }
-    require_own_test_file(study, changes)
-    raw = override(shared, changes | {"name": study_name(name)})
+    require_new_test_file(study, changes)
+    raw = override(shared, changes | {"name": make_study_name(name)})
     if "generate" in section:
         raw = override(raw, {"generate": section["generate"] or shared["generate"]})
     if "archived" in section:
@@ -82,14 +82,14 @@ def list_experiments(config: Config) -> list[Config]:
     """Return the config of every experiment that can be known before the data is read."""
     configs = []
     for name, base in (configure_datasets(config) or {"": config}).items():
-        with naming(about_dataset(name) if name else ""):
+        with prefix_errors(format_dataset_prefix(name) if name else ""):
             configs.append(base)
-            for condition in conditions(base):
+            for condition in list_conditions(base):
                 configs.append(condition.config)
-                configs += [variant.config for variant in variants(condition, [])]
+                configs += [variant.config for variant in list_variants(condition, [])]
     return configs
 
 
 def list_data_files(configs: list[Config]) -> list[str]:
     """Return the sorted paths of the data files that any of the configs names."""
-    return sorted({file for config in configs for file in data_files(config)})
+    return sorted({file for config in configs for file in list_named_files(config)})

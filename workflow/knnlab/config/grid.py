@@ -8,7 +8,7 @@ from typing import Any
 from knnlab.config import dimensions
 from knnlab.config.presets import DataShape, Keys
 from knnlab.errors import KnnlabError
-from knnlab.limits import MOST_EDITED_PARTS, MOST_TRANSFORMED_PARTS, check_limit
+from knnlab.limits import MOST_EDITED_SPLITS, MOST_TRANSFORMED_SPLITS, check_limit
 from knnlab.methods.candidates import (
     DISTANCE_KEYS,
     VOTE_KEYS,
@@ -51,7 +51,7 @@ def make_grid(model: Keys, shape: DataShape | None = None) -> AllowedGrid:
 
 def refuse_slow_leave_one_out(grid: CandidateGrid, n_splits: int) -> None:
     """Raise an error where leave-one-out would edit, or fit a transform, too many times."""
-    for key, most in (("editing", MOST_EDITED_PARTS), ("transform", MOST_TRANSFORMED_PARTS)):
+    for key, most in (("editing", MOST_EDITED_SPLITS), ("transform", MOST_TRANSFORMED_SPLITS)):
         if n_splits > most and grid.list_values(key) != ["none"]:
             raise KnnlabError(
                 f"cv.folds: loo would run model.{key} on {n_splits:,} splits, over the limit of "

@@ -15,13 +15,13 @@ from knnlab.errors import KnnlabError
 from knnlab.methods.candidates import MODEL_KEYS
 
 DEFAULT_FILE = Path("config.yaml")
-Raw = dict[str, Any]  # A config, or some of its keys, before it has been checked.
+RawConfig = dict[str, Any]  # A config, or some of its keys, before it has been checked.
 
 # The keys under these sections are config keys themselves, so their dots do not nest.
 _SECTIONS_WITH_DOTTED_KEYS = ("ablation.vary.", "ablation.across.")
 
 
-def read_file(path: Path) -> Raw:
+def read_file(path: Path) -> RawConfig:
     """Return the unchecked content of a config file."""
     try:
         with path.open(encoding="utf-8-sig") as file:
@@ -35,7 +35,7 @@ def read_file(path: Path) -> Raw:
     return parse_text(text, str(path))
 
 
-def parse_text(text: str, where: str) -> Raw:
+def parse_text(text: str, where: str) -> RawConfig:
     """Return the unchecked content of a config's text. `where` names it in any error."""
     raw = yaml_text.loads(text, where)
     if raw is not None and not isinstance(raw, dict):
@@ -43,9 +43,9 @@ def parse_text(text: str, where: str) -> Raw:
     return raw or {}
 
 
-def dotted(raw: Mapping[str, Any]) -> Raw:
+def flatten_sections(raw: Mapping[str, Any]) -> RawConfig:
     """Return the sections' keys as `section.key`. Data sets and deeper mappings stay whole."""
-    flat: Raw = {}
+    flat: RawConfig = {}
     for key, value in raw.items():
         is_section = isinstance(value, Mapping) and "." not in key and key != "datasets"
         if is_section and value:
@@ -55,7 +55,7 @@ def dotted(raw: Mapping[str, Any]) -> Raw:
     return flat
 
 
-def _copy_as_mapping(value: Any, key: str, is_top_level: bool) -> Raw:
+def _copy_as_mapping(value: Any, key: str, is_top_level: bool) -> RawConfig:
     """Return a copy of the mapping under a key, so that one of its entries can be set."""
     if isinstance(value, dict):
         return dict(value)
@@ -65,10 +65,10 @@ def _copy_as_mapping(value: Any, key: str, is_top_level: bool) -> Raw:
     return {}
 
 
-def override(raw: Raw, changes: Mapping[str, Any]) -> Raw:
+def override(raw: RawConfig, changes: Mapping[str, Any]) -> RawConfig:
     """Return a copy of the config with the changes, whose keys may be dotted."""
     result = dict(raw)
-    for key, value in dotted(changes).items():
+    for key, value in flatten_sections(changes).items():
         max_splits = 2 if key.startswith(_SECTIONS_WITH_DOTTED_KEYS) else -1
         *parents, name = key.split(".", max_splits)
         mapping = result
@@ -79,9 +79,9 @@ def override(raw: Raw, changes: Mapping[str, Any]) -> Raw:
     return result
 
 
-def parse_assignments(assignments: Iterable[str]) -> Raw:
+def parse_assignments(assignments: Iterable[str]) -> RawConfig:
     """Parse `--set KEY=VALUE` options. Only lists, mappings, quotes and nulls are read as YAML."""
-    changes: Raw = {}
+    changes: RawConfig = {}
     for assignment in assignments:
         key, equals_sign, text = assignment.partition("=")
         if not equals_sign:
@@ -91,7 +91,7 @@ def parse_assignments(assignments: Iterable[str]) -> Raw:
     return changes
 
 
-def gather(files: Iterable[Path], changes: Mapping[str, Any]) -> Raw:
+def merge_files(files: Iterable[Path], changes: Mapping[str, Any]) -> RawConfig:
     """Merge the files in order, and then the changes. With no file, `config.yaml` is read."""
     paths = list(files)
     if not paths and DEFAULT_FILE.exists():
@@ -102,7 +102,7 @@ def gather(files: Iterable[Path], changes: Mapping[str, Any]) -> Raw:
     return override(raw, changes)
 
 
-def validate(raw: Raw) -> Config:
+def validate(raw: RawConfig) -> Config:
     """Return the checked config, or raise `KnnlabError` for its first error."""
     try:
         config = Config.model_validate(raw)
@@ -129,7 +129,7 @@ def validate(raw: Raw) -> Config:
     return config
 
 
-def data_files(config: Config) -> list[str]:
+def list_named_files(config: Config) -> list[str]:
     """Return every path that the config itself names. Those of its variants are left out."""
     sources = filter(None, (config.data.path, config.data.test_path, config.predict.path))
     return [path for source in sources for path in (source.file, source.labels_file) if path]

@@ -42,7 +42,7 @@ def _make_key_types() -> dict[str, Any]:
     hints["terms"] = get_args(hints["terms"])[0]  # None is for tables, and cannot be listed.
     hints["transform_metric"] = hints["metric"]
     special: dict[str, Any] = {
-        "preset": values.CaseInsensitive[Literal["textbook", "auto"]],
+        "preset": Annotated[Literal["textbook", "auto"], BeforeValidator(values.to_lower_case)],
         "k": Annotated[list[int] | Literal["sqrt"] | None, BeforeValidator(values.parse_k)],
         "dimensions": Annotated[Any, BeforeValidator(values.parse_dimensions)],
     }

@@ -13,7 +13,7 @@ _ILLEGAL = re.compile(r'[<>:"/\\|?*{}\x00-\x1f\x7f-\x9f]|^[. ]|[. ]$|(?<=\.)\.')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
-def legal(text: str) -> str:
+def make_legal(text: str) -> str:
     """Return the nearest legal folder name. A legal one comes back unchanged."""
     name = _ILLEGAL.sub("_", text[:_MAX_LENGTH]) or "_"
     return f"_{name}"[:_MAX_LENGTH] if _WINDOWS_DEVICE.fullmatch(name) else name
@@ -23,15 +23,15 @@ def check_name(name: str) -> str:
     """Return a study's name, or raise `ValueError` if it cannot be a folder in `results/`."""
     if name.casefold() in _RESERVED:
         raise ValueError(f"knnlab keeps results/{name.casefold()}/ for itself; choose another name")
-    if legal(name) != name:
+    if make_legal(name) != name:
         raise ValueError(
             f"the name becomes a folder, so keep to {_MAX_LENGTH} characters that are legal in "
-            f"one, as in {legal(name)}"
+            f"one, as in {make_legal(name)}"
         )
     return name
 
 
-def stem(path: str) -> str:
+def get_stem(path: str) -> str:
     """Return a file's name without its folder, its extension or that of a compression."""
     file = re.split(r"[/\\]", path.rstrip("/\\"))[-1]
     if file.lower().endswith(COMPRESSIONS):
@@ -39,18 +39,18 @@ def stem(path: str) -> str:
     return file.rpartition(".")[0] or file
 
 
-def study_name(text: str) -> str:
+def make_study_name(text: str) -> str:
     """Return the nearest name that a study may have."""
-    name = legal(text)
+    name = make_legal(text)
     return f"{name}-data" if name.casefold() in _RESERVED else name
 
 
-def folders_for(names: list[str]) -> dict[str, str]:
+def name_folders(names: list[str]) -> dict[str, str]:
     """Return a folder for each name, distinct even on a disk that ignores letter case."""
     folders: dict[str, str] = {}
     taken: set[str] = set()
     for name in names:
-        folder = legal(name)
+        folder = make_legal(name)
         if folder != name or folder.casefold() in taken:
             suffix = "-" + hashlib.sha256(name.encode()).hexdigest()[:_DIGEST_LENGTH]
             folder = folder[: _MAX_LENGTH - len(suffix)] + suffix

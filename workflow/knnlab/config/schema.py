@@ -14,7 +14,7 @@ from pydantic import (
 
 from knnlab.config import values
 from knnlab.config.model_section import ModelSection
-from knnlab.config.names import check_name, stem, study_name
+from knnlab.config.names import check_name, get_stem, make_study_name
 from knnlab.config.section import Section
 from knnlab.limits import check_limit
 from knnlab.methods.scores import SCORES
@@ -290,7 +290,7 @@ def _choose_default_name(raw: dict[str, Any]) -> str:
         return "study"
     path = raw["data"].get("path") if isinstance(raw.get("data"), dict) else None
     file = path.get("file") if isinstance(path, dict) else path
-    return study_name(stem(file)) if isinstance(file, str) else "demo"
+    return make_study_name(get_stem(file)) if isinstance(file, str) else "demo"
 
 
 def _list_keys(section: type[BaseModel], prefix: str = "") -> list[str]:

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 from pydantic_core import PydanticKnownError
 
-from knnlab.config.yaml_text import inline
+from knnlab.config.yaml_text import format_inline
 from knnlab.limits import LIMITS
 from knnlab.methods.scores import SCORES
 from knnlab.methods.transforms import TRANSFORMS
@@ -77,7 +77,7 @@ def _convert_scalars_to_text(value: Any) -> Any:
         return {key: _convert_scalars_to_text(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_convert_scalars_to_text(item) for item in value]
-    return None if value is None else inline(value)
+    return None if value is None else format_inline(value)
 
 
 def _convert_boolean_to_text(value: Any) -> Any:
@@ -224,16 +224,16 @@ def _parse_encoding(value: str) -> str:
     return "utf-8-sig" if name == "utf-8" else name
 
 
-def plain(value: Any) -> Any:
+def convert_to_builtins(value: Any) -> Any:
     """Convert a Python caller's value to the dicts, lists and scalars that a config file has."""
     if isinstance(value, Mapping):
-        return {key: plain(item) for key, item in value.items()}
+        return {key: convert_to_builtins(item) for key, item in value.items()}
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if hasattr(value, "tolist"):  # NumPy's and pandas' arrays and scalars have it.
         value = value.tolist()
     if isinstance(value, list | tuple | range):
-        return [plain(item) for item in value]
+        return [convert_to_builtins(item) for item in value]
     return value
 
 

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from knnlab.config.load import Raw, dotted, override, validate
+from knnlab.config.load import RawConfig, flatten_sections, override, validate
 from knnlab.config.messages import explain_unknown_key
 from knnlab.config.schema import KEYS, Ablation, Archived, Config
-from knnlab.config.yaml_text import inline
+from knnlab.config.yaml_text import format_inline
 from knnlab.constants import BASE
 from knnlab.errors import KnnlabError
 from knnlab.limits import check_limit
@@ -26,10 +26,10 @@ _VARIABLE_SECTIONS = ("data", "generate", "split", "cv", "model", "select")
 class Condition:
     """One combination of `ablation.across`, with the base's config under it."""
 
-    changes: Raw
+    changes: RawConfig
     config: Config
 
-    def name_of(self, variant: str) -> str:
+    def name_experiment(self, variant: str) -> str:
         """Return the name of a variant's experiment under this condition."""
         return f"{variant}, {_format_changes(self.changes)}" if self.changes else variant
 
@@ -39,17 +39,17 @@ class Variant:
     """A variant's name, its changes by dotted key, and the config that results from them."""
 
     name: str
-    changes: Raw
+    changes: RawConfig
     config: Config
 
 
-def about_variant(name: str | None) -> str:
+def format_variant_prefix(name: str | None) -> str:
     """Return the start of a message that concerns one variant, or "" for the base."""
     return f"Variant '{make_printable(name)}': " if name else ""
 
 
 @contextmanager
-def naming(prefix: str) -> Iterator[None]:
+def prefix_errors(prefix: str) -> Iterator[None]:
     """Put the prefix before the message of any `KnnlabError` that the block raises."""
     try:
         yield
@@ -57,14 +57,16 @@ def naming(prefix: str) -> Iterator[None]:
         raise KnnlabError(f"{prefix}{error}") from None
 
 
-def _format_changes(changes: Raw) -> str:
-    return ", ".join(f"{key}={inline(value)}" for key, value in changes.items())
+def _format_changes(changes: RawConfig) -> str:
+    return ", ".join(f"{key}={format_inline(value)}" for key, value in changes.items())
 
 
-def _combine_values(values_by_key: Raw | None, where: str, is_full_grid: bool) -> list[Raw]:
+def _combine_values(
+    values_by_key: RawConfig | None, where: str, is_full_grid: bool
+) -> list[RawConfig]:
     """Return a change for each listed value, or in a full grid one for each combination."""
     pairs_by_key = []
-    for key, values in dotted(values_by_key or {}).items():
+    for key, values in flatten_sections(values_by_key or {}).items():
         if values == []:
             raise KnnlabError(f"{where} lists no value for {key}. Give at least one.")
         if not isinstance(values, list):
@@ -76,14 +78,16 @@ def _combine_values(values_by_key: Raw | None, where: str, is_full_grid: bool) -
     return [dict(pairs) for pairs in itertools.product(*pairs_by_key)]
 
 
-def declared(ablation: Ablation) -> list[tuple[str, Raw]]:
+def list_declared_variants(ablation: Ablation) -> list[tuple[str, RawConfig]]:
     """Return the name and the changes of each variant that does not depend on the data."""
     varied = _combine_values(ablation.vary, "ablation.vary", ablation.design == "full_grid")
-    named = [(name, dotted(changes)) for name, changes in (ablation.variants or {}).items()]
+    named = [
+        (name, flatten_sections(changes)) for name, changes in (ablation.variants or {}).items()
+    ]
     return [(_format_changes(changes), changes) for changes in varied] + named
 
 
-def require_own_test_file(base: Config, changes: Raw) -> None:
+def require_new_test_file(base: Config, changes: RawConfig) -> None:
     """Raise an error if the changes replace the training file but keep the base's test file."""
     data = base.data
     if data.path and data.test_path and "data.path" in changes and "data.test_path" not in changes:
@@ -92,7 +96,7 @@ def require_own_test_file(base: Config, changes: Raw) -> None:
         )
 
 
-def apply_archived(raw: Raw, archived: Archived) -> Raw:
+def apply_archived(raw: RawConfig, archived: Archived) -> RawConfig:
     """Return the config with the settings and the resolved data of an archived experiment."""
     archived = archived.model_copy(update={"preset": (raw.get("model") or {}).get("preset")})
     raw = override(raw, archived.settings | {"data.archived": archived})
@@ -102,20 +106,22 @@ def apply_archived(raw: Raw, archived: Archived) -> Raw:
     return raw
 
 
-def _dump_inherited_keys(base: Config) -> Raw:
+def _dump_inherited_keys(base: Config) -> RawConfig:
     """Return the keys that the base hands down to a variant or a condition."""
-    excluded: Raw = {"ablation": True, "predict": True, "rivals": True, "data": {"archived"}}
+    excluded: RawConfig = {"ablation": True, "predict": True, "rivals": True, "data": {"archived"}}
     return base.model_dump(exclude=excluded)
 
 
-def _apply_changes(base: Config, inherited: Raw, changes: Raw, archived: Archived | None) -> Config:
+def _apply_changes(
+    base: Config, inherited: RawConfig, changes: RawConfig, archived: Archived | None
+) -> Config:
     """Return the checked config that has the inherited keys and the changes."""
     for key in changes:
         if key not in KEYS:
             raise KnnlabError(explain_unknown_key(key))
         if key.partition(".")[0] not in _VARIABLE_SECTIONS:
             raise KnnlabError(f"{key} cannot vary. Use keys of {', '.join(_VARIABLE_SECTIONS)}.")
-    require_own_test_file(base, changes)
+    require_new_test_file(base, changes)
     raw = override(inherited, changes)
     if archived:
         raw = apply_archived(raw, archived)
@@ -127,7 +133,7 @@ def _apply_changes(base: Config, inherited: Raw, changes: Raw, archived: Archive
     return config
 
 
-def conditions(base: Config) -> list[Condition]:
+def list_conditions(base: Config) -> list[Condition]:
     """Return the conditions. Without `ablation.across` there is one, which changes nothing."""
     if not (base.ablation and base.ablation.across):
         return [Condition({}, base)]
@@ -136,7 +142,7 @@ def conditions(base: Config) -> list[Condition]:
     condition_by_name: dict[str, Condition] = {}
     for changes in _combine_values(base.ablation.across, "ablation.across", is_full_grid=True):
         name = _format_changes(changes)
-        with naming(f"Condition '{make_printable(name)}': "):
+        with prefix_errors(f"Condition '{make_printable(name)}': "):
             if name in condition_by_name:
                 raise KnnlabError("it is listed twice in ablation.across. List each value once.")
             config = _apply_changes(base, inherited, changes, next(archived, None))
@@ -145,18 +151,18 @@ def conditions(base: Config) -> list[Condition]:
     return list(condition_by_name.values())
 
 
-def variants(condition: Condition, features: list[str]) -> list[Variant]:
+def list_variants(condition: Condition, features: list[str]) -> list[Variant]:
     """Return the variants under a condition. `drop_each_feature` needs its base's `features`."""
     base = condition.config
     if base.ablation is None:
         return []
-    named_changes = declared(base.ablation)
+    named_changes = list_declared_variants(base.ablation)
     for name, changes in named_changes:
         contested_keys = [key for key in changes if key in condition.changes]
         if contested_keys:
             raise KnnlabError(
-                f"{about_variant(name)}it changes {contested_keys[0]}, which ablation.across sets "
-                "too. Keep that key in one of them."
+                f"{format_variant_prefix(name)}it changes {contested_keys[0]}, which "
+                "ablation.across sets too. Keep that key in one of them."
             )
     if base.ablation.drop_each_feature:
         for feature in features:
@@ -167,7 +173,7 @@ def variants(condition: Condition, features: list[str]) -> list[Variant]:
     archived = base.data.archived.variants if base.data.archived else {}
     variant_by_name: dict[str, Variant] = {}
     for name, changes in named_changes:
-        with naming(about_variant(condition.name_of(name))):
+        with prefix_errors(format_variant_prefix(condition.name_experiment(name))):
             if name in variant_by_name or name in (BASE, "", *base.rivals):
                 raise KnnlabError("that name is taken. Give each variant a different name.")
             config = _apply_changes(base, inherited, changes, archived.get(name))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from knnlab.arrays.types import Numbers
-from knnlab.finding import Finding
 from knnlab.features.assemble import Dataset
+from knnlab.finding import Finding
 from knnlab.io.spelling import is_number
 from knnlab.schema.columns import Feature, Schema
 from knnlab.schema.kinds import MAX_GRADES

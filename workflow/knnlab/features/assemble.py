@@ -12,12 +12,12 @@ import numpy as np
 
 from knnlab.arrays.duplicates import factorize_rows
 from knnlab.arrays.types import Matrix
-from knnlab.finding import Finding
 from knnlab.features import convert, findings, indices, terms
 from knnlab.features.dataset import Features, RowMetadata
 from knnlab.features.encoding import EncodedTable, EncodingLog, encode_table, get_documents
 from knnlab.features.groups import BaseGroups, GroupFinder, GroupingOptions, Groups
 from knnlab.features.labels import EncodedLabels, encode_labels, refuse_unknown_test_classes
+from knnlab.finding import Finding
 from knnlab.io.readers.request import Hints
 from knnlab.io.table import Table
 from knnlab.schema.align import AlignedTable, align

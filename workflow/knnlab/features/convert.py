@@ -4,9 +4,9 @@ import warnings
 from dataclasses import dataclass
 
 from knnlab.arrays.types import Matrix
-from knnlab.finding import Finding
 from knnlab.features.encoding import EncodedTable, encode_table, get_documents
 from knnlab.features.findings import report_encoding
+from knnlab.finding import Finding
 from knnlab.limits import LARGEST_VALUE
 from knnlab.schema import prose
 from knnlab.schema.align import AlignedTable

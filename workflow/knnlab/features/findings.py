@@ -1,9 +1,9 @@
 """The findings on how a table was read, encoded and grouped."""
 
-from knnlab.finding import Finding
 from knnlab.features.encoding import EncodedTable, EncodingLog
 from knnlab.features.groups import GroupCounts
 from knnlab.features.labels import EncodedLabels
+from knnlab.finding import Finding
 from knnlab.text.phrases import format_count, format_list, format_option, quote_cell, shorten
 
 # A run that has a `predict.path` leaves this advice out.

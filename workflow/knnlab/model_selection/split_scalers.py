@@ -6,7 +6,7 @@ import numpy as np
 
 from knnlab.arrays.types import is_sparse
 from knnlab.errors import KnnlabError
-from knnlab.limits import MOST_SEPARATE_PARTS
+from knnlab.limits import MOST_SEPARATE_SPLITS
 from knnlab.model_selection.data import LabelledData
 from knnlab.model_selection.splits import FoldRepeat, Repeat, Split, Splits
 from knnlab.preprocess.scaling import Scaler, fit_leave_one_out_scalers, fit_scaler, has_missing
@@ -40,10 +40,10 @@ def fit_split_scalers(
     will meet new rows needs.
     """
     if is_sparse(data.features):
-        if any(len(repeat) > MOST_SEPARATE_PARTS for repeat in splits.repeats):
+        if any(len(repeat) > MOST_SEPARATE_SPLITS for repeat in splits.repeats):
             raise KnnlabError(
                 "With text or sparse rows, leave-one-out searches each split on its own, and the "
-                f"limit is {MOST_SEPARATE_PARTS:,} splits. Use 10 folds instead."
+                f"limit is {MOST_SEPARATE_SPLITS:,} splits. Use 10 folds instead."
             )
         first_train = data.take_features(next(iter(splits)).train)
         return SplitScalers(data, scaling, fit_scaler(first_train, data.types, scaling).take(None))
@@ -75,9 +75,9 @@ def _fit_leave_one_out(data: LabelledData, repeat: Repeat, scaling: str) -> Scal
     if not has_missing(features):
         left_out = np.searchsorted(repeat.used_rows, repeat.first_test_rows)
         return fit_leave_one_out_scalers(features, data.types, left_out, repeat.test_sizes, scaling)
-    if len(repeat) > MOST_SEPARATE_PARTS:
+    if len(repeat) > MOST_SEPARATE_SPLITS:
         raise KnnlabError(
             f"With missing numbers, leave-one-out searches each of its {len(repeat):,} splits on "
-            f"its own, and the limit is {MOST_SEPARATE_PARTS:,}. Use 10 folds instead."
+            f"its own, and the limit is {MOST_SEPARATE_SPLITS:,}. Use 10 folds instead."
         )
     return None

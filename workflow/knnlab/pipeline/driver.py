@@ -160,5 +160,5 @@ class Driver:
         plan = self._run.plan
         if self._snakemake.runs_jobs or plan is None or not plan.is_published():
             return []
-        names = published.own_files(self._results)
+        names = published.read_file_digests(self._results)
         return [self._results / name for name in names if name.endswith(".png")]

@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-from knnlab.store import faults
+from knnlab.store import job_messages
 
 _KILLED = -9  # The exit status that `subprocess` reports after SIGKILL.
 _FAILED_JOB = re.compile(r"^Error in rule (?P<rule>\w+):\n(?: +message: (?P<message>.*))?", re.M)
@@ -36,7 +36,7 @@ def _find_cause(output: str, exit_status: int) -> str:
 
 def explain_failure(exit_status: int, log: Path, folder: Path) -> str:
     """Return the message for the user after Snakemake has failed in the working `folder`."""
-    job_message = faults.read_first_message(folder)
+    job_message = job_messages.read_first_message(folder)
     if job_message:
         return job_message
     output = log.read_text(encoding="utf-8", errors="replace")

@@ -12,8 +12,8 @@ from knnlab.store.task import Task
 from knnlab.text.phrases import escape_unencodable
 
 
-def _list_pending_tasks(plan: Plan, rule: str, batch: str = "") -> list[Task]:
-    return [task for task in plan.to_run() if task.rule == rule and task.batch == batch]
+def _list_job_tasks(plan: Plan, rule: str, batch: str = "") -> list[Task]:
+    return [task for task in plan.list_pending_tasks() if task.rule == rule and task.batch == batch]
 
 
 def _plan_again(request: RunRequest, folder: Path) -> Plan:
@@ -33,7 +33,7 @@ def _run_ingest(folder: Path, threads: int, log: Path) -> Plan:
     """
     request = RunRequest.read(folder)
     plan = _plan_again(request, folder) if request.data_may_be_new else Plan.read(folder)
-    while tasks := _list_pending_tasks(plan, "ingest"):
+    while tasks := _list_job_tasks(plan, "ingest"):
         work.perform_all(tasks, threads, log)
         if request.config["ablation"] or any(task.artifact.facts["may_group"] for task in tasks):
             plan = _plan_again(request, folder)
@@ -49,7 +49,7 @@ def _run_rule(folder: Path, rule: str, threads: int, log: Path, batch: str) -> P
         settings = encode_record(ArchiveSettings(plan.name))
         work.perform(Task(step=rule, key="", settings=settings, inputs={}, rule=rule))
     else:
-        work.perform_all(_list_pending_tasks(plan, rule, batch), threads, log)
+        work.perform_all(_list_job_tasks(plan, rule, batch), threads, log)
     return plan
 
 

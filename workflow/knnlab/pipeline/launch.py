@@ -14,8 +14,8 @@ from knnlab.config.load import read_file
 from knnlab.config.schema import Config
 from knnlab.errors import KnnlabError
 from knnlab.pipeline.sources import PACKAGE
-from knnlab.store import faults
-from knnlab.store.files import key_of, write_atomically
+from knnlab.store import job_messages
+from knnlab.store.files import make_key, write_atomically
 from knnlab.store.layout import SCRATCH
 
 # The Snakefile, the profiles and the commented config: in a wheel, or else in the checkout.
@@ -45,7 +45,7 @@ def _build_command(
 ) -> list[str]:
     """Save the config in the working `folder`, and return the command that runs it."""
     config_text = yaml_text.dumps(config.model_dump())
-    config_file = SCRATCH / "configs" / f"{key_of(config_text)}.yaml"
+    config_file = SCRATCH / "configs" / f"{make_key(config_text)}.yaml"
     write_atomically(folder / config_file, config_text.encode())
     command = [sys.executable, "-P", str(PACKAGE / "pipeline" / "snakemake_main.py")]
     command += ["--configfile", str(config_file)]
@@ -88,8 +88,8 @@ def start_snakemake(
     """
     command = _build_command(config, cores, options, folder)
     log = folder / SCRATCH / "snakemake.log"
-    faults.clear_messages(folder)
-    variables = {faults.QUIET: "1", "PYTHONUTF8": "1"}
+    job_messages.clear_messages(folder)
+    variables = {job_messages.QUIET: "1", "PYTHONUTF8": "1"}
     with log.open("wb") as output, _start_process(command, folder, variables, output) as process:
         yield process, log
 

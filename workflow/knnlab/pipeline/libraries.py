@@ -62,7 +62,7 @@ def find_versions(step: str) -> dict[str, str]:
     folder_times = tuple(os.stat(entry).st_mtime_ns for entry in sys.path if os.path.isdir(entry))
     versions = {"python": f"{sys.version_info.major}.{sys.version_info.minor}"}
     pending: set[str] = set()
-    for file in sources.files_of(step):
+    for file in sources.list_source_files(step):
         if file.suffix == ".py":
             pending |= find_imported_libraries(file)
     while pending:

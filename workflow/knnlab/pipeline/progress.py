@@ -14,7 +14,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextC
 from knnlab.errors import KnnlabError
 from knnlab.pipeline.schedule import Plan
 from knnlab.pipeline.step_table import STEPS, get_main_step
-from knnlab.store.faults import NOTE
+from knnlab.store.job_messages import NOTE
 from knnlab.store.task import Task
 
 _POLL_SECONDS = 0.2
@@ -45,7 +45,7 @@ class _ProgressDisplay:
 
     def track(self, plan: Plan) -> None:
         """Add the plan's tasks that are certain and that this run has done or has still to do."""
-        pending_artifacts = {task.artifact for task in plan.to_run()}
+        pending_artifacts = {task.artifact for task in plan.list_pending_tasks()}
         for key, task in plan.tasks.items():
             if key in self._tracked_keys or (plan.waiting and key not in plan.waiting):
                 continue

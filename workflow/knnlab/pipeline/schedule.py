@@ -111,7 +111,7 @@ class Plan:
             if task.wanted_by and not any(may_be_selected(*pair) for pair in task.wanted_by)
         }
 
-    def to_run(self) -> list[Task]:
+    def list_pending_tasks(self) -> list[Task]:
         """Return the tasks that must still run before publication, in an order that works.
 
         A missing artifact is left out if only finished tasks read it.

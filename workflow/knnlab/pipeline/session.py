@@ -13,7 +13,7 @@ from knnlab.pipeline import server
 from knnlab.pipeline.plan import cost
 from knnlab.pipeline.schedule import Plan
 from knnlab.pipeline.sources import PACKAGE
-from knnlab.store import faults, lock
+from knnlab.store import job_messages, lock
 from knnlab.store.artifact import DAMAGE
 from knnlab.store.task import Task
 from knnlab.text.phrases import escape_unencodable
@@ -28,7 +28,9 @@ def exit_on_user_error() -> Iterator[None]:
         yield
     except USER_ERRORS as error:
         message = explain_error(error)
-        launcher_prints_it = faults.QUIET in os.environ and faults.leave("plan", message)
+        launcher_prints_it = job_messages.QUIET in os.environ and job_messages.leave(
+            "plan", message
+        )
         if not launcher_prints_it:
             atexit.register(print, f"\nError: {message}", file=sys.stderr)
         raise SystemExit(1) from None
@@ -44,7 +46,7 @@ def _enter_until_exit(context: AbstractContextManager[None]) -> None:
 def lock_store_until_exit() -> None:
     """Keep other runs out of the store, and forget the error messages of earlier ones."""
     _enter_until_exit(lock.hold())
-    faults.clear_messages()
+    job_messages.clear_messages()
 
 
 def _list_import_stages(tasks: list[Task]) -> list[list[str]]:
@@ -74,10 +76,10 @@ def report_outcome(plan: Plan | None, shows_summary: bool) -> None:
 
     If a job met a damaged artifact, all such are discarded, so that one more run is enough.
     """
-    error_message = faults.read_first_message()
+    error_message = job_messages.read_first_message()
     if plan and error_message and DAMAGE in error_message:
         _discard_damaged_artifacts(plan)
-    if faults.QUIET in os.environ:
+    if job_messages.QUIET in os.environ:
         return
     escape_unencodable(sys.stdout, sys.stderr)
     if error_message:

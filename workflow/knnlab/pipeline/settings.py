@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from knnlab.config.load import gather, override, validate
+from knnlab.config.load import merge_files, override, validate
 from knnlab.config.schema import Config
-from knnlab.config.values import plain
+from knnlab.config.values import convert_to_builtins
 from knnlab.pipeline.base60 import restore_ranges
 
 
@@ -15,6 +15,6 @@ def load_config(workflow: Any, config: dict[str, Any], is_module: bool) -> Confi
     its files again. A module has only the values that it is handed, and restores its ranges of k.
     """
     if is_module:
-        return validate(override({}, plain(restore_ranges(config, workflow))))
+        return validate(override({}, convert_to_builtins(restore_ranges(config, workflow))))
     settings = workflow.config_settings
-    return validate(gather(settings.configfiles, settings.config or {}))
+    return validate(merge_files(settings.configfiles, settings.config or {}))

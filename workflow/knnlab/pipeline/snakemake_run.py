@@ -14,7 +14,7 @@ from knnlab.pipeline.schedule import PLAN, REQUEST, Plan, RunRequest
 from knnlab.pipeline.snakemake_state import SnakemakeState
 from knnlab.pipeline.step_table import STEPS, STEPS_BEFORE_SIZES, get_main_step
 from knnlab.store import digests, published
-from knnlab.store.files import key_of
+from knnlab.store.files import make_key
 from knnlab.store.layout import RESULTS, RULE_MANIFESTS, SCRATCH
 from knnlab.store.rule_manifests import give_final_name, name_rule_manifest
 from knnlab.store.task import Task
@@ -44,7 +44,7 @@ class SnakemakeRun:
         self._is_prepared = False
         self._is_started = False
         self._is_plan_final = False
-        self.folder = SCRATCH / "runs" / key_of(config.model_dump())
+        self.folder = SCRATCH / "runs" / make_key(config.model_dump())
         self.data_files = list_data_files(list_experiments(config)) if snakemake.is_module else []
         self.plan: Plan | None = None
         self.pending_tasks: list[Task] = []
@@ -61,7 +61,7 @@ class SnakemakeRun:
 
     def _set_plan(self, plan: Plan) -> None:
         self.plan = plan
-        self.pending_tasks = plan.to_run()
+        self.pending_tasks = plan.list_pending_tasks()
 
     def _name_outputs(self) -> dict[str, str]:
         """Return the path of each rule's manifest, as well as the plan can tell it yet."""
@@ -176,7 +176,7 @@ class SnakemakeRun:
         ]
         if "publish" in renamed_rules:
             results = RESULTS / self._config.name
-            paths += [(results / name).as_posix() for name in published.own_files(results)]
+            paths += [(results / name).as_posix() for name in published.read_file_digests(results)]
         self._snakemake.forget_jobs(paths)
 
     def _must_wait_for_sizes(self, rule: str) -> bool:
@@ -202,7 +202,7 @@ class SnakemakeRun:
             return
         with session.exit_on_user_error():
             plan = Plan.read(self.folder)
-            if plan.waiting and plan.to_run():
+            if plan.waiting and plan.list_pending_tasks():
                 plan = make_plan(self._config, self._snakemake.cores, plan.digests)
                 if plan.waiting:
                     raise KnnlabError("The store changed while this run was under way. Run again.")

@@ -16,7 +16,7 @@ _DEFERRED_IMPORT = re.compile(r'defer\(\s*"knnlab\.([\w.]+)"')
 
 
 @cache
-def imported_by(file: Path) -> frozenset[Path]:
+def find_imported_files(file: Path) -> frozenset[Path]:
     """Return the package's files that a source file imports anywhere, inside functions too."""
     source = file.read_text(encoding="utf-8")
     deferred_imports = [(module, "") for module in _DEFERRED_IMPORT.findall(source)]
@@ -35,7 +35,7 @@ def imported_by(file: Path) -> frozenset[Path]:
 
 
 @cache
-def files_of(step: str) -> list[Path]:
+def list_source_files(step: str) -> list[Path]:
     """Return a step's source files and templates, in an order that is the same on every system."""
     files: set[Path] = set()
     unvisited = [PACKAGE / "pipeline" / "steps" / f"{step}.py"]
@@ -43,7 +43,7 @@ def files_of(step: str) -> list[Path]:
         file = unvisited.pop()
         if file not in files:
             files.add(file)
-            unvisited += imported_by(file)
+            unvisited += find_imported_files(file)
     for template_folder in {file.parent / "templates" for file in files}:
         files.update(template_folder.glob("*.*"))
     return sorted(files, key=Path.as_posix)
@@ -56,10 +56,10 @@ def _hash_file(file: Path, size: int, modified_ns: int) -> bytes:
     return hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).digest()
 
 
-def digest_of(step: str) -> str:
+def digest_sources(step: str) -> str:
     """Return one digest of all the step's source files as they are now."""
     digest = hashlib.sha256()
-    for file in files_of(step):
+    for file in list_source_files(step):
         status = file.stat()
         digest.update(_hash_file(file, status.st_size, status.st_mtime_ns))
     return digest.hexdigest()

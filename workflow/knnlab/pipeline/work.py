@@ -15,7 +15,7 @@ from knnlab import __version__
 from knnlab.errors import USER_ERRORS, KnnlabError, explain_error
 from knnlab.pipeline import libraries, lifetime, sources
 from knnlab.records.codec import decode_record, encode_record
-from knnlab.store import faults
+from knnlab.store import job_messages
 from knnlab.store.create import create_artifact
 from knnlab.store.files import Json
 from knnlab.store.task import Task
@@ -25,7 +25,7 @@ LEAST_TO_SHARE = 4  # Fewer tasks do not repay another process.
 
 def _require_planned_code(task: Task) -> None:
     """Raise an error unless the source files and the libraries are those of the task's key."""
-    if sources.digest_of(task.step) != task.source:
+    if sources.digest_sources(task.step) != task.source:
         raise KnnlabError("knnlab's source files changed while this run was under way. Run again.")
     versions = libraries.find_versions(task.step)
     for name, planned_version in task.versions.items():
@@ -85,8 +85,8 @@ def fail(error: Exception, name: str, context: str, log: Path) -> None:
         log_text = "".join(traceback.format_exception(error))
         message = f"knnlab met a bug ({error!r}). Please report {log.as_posix()}."
     _append_to_log(log, log_text)
-    if not faults.leave(name, message):
-        print(f"{faults.NOTE}Error: {message}", file=sys.stderr)
+    if not job_messages.leave(name, message):
+        print(f"{job_messages.NOTE}Error: {message}", file=sys.stderr)
     sys.exit(1)
 
 

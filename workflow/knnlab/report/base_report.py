@@ -85,7 +85,7 @@ def _load_variant_findings(
 ) -> dict[str, list[Finding]]:
     """Return the findings that the base does not have, by the name of each experiment with any."""
     findings_by_name = {}
-    for entry, report in zip(settings.variants, task.all_of("variant"), strict=True):
+    for entry, report in zip(settings.variants, task.list_inputs("variant"), strict=True):
         findings = read_result(report, VariantReportResult).findings
         new_findings = select_new_findings(findings, base_findings)
         if new_findings:

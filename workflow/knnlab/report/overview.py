@@ -95,7 +95,7 @@ def write_overview(settings: OverviewSettings, task: Task, out: Path) -> None:
 def _load_study(settings: OverviewSettings, task: Task) -> _Study:
     datasets = []
     comparisons = []
-    artifacts = zip(task.all_of("dataset"), task.all_of("compare"), strict=True)
+    artifacts = zip(task.list_inputs("dataset"), task.list_inputs("compare"), strict=True)
     for entry, (report, compare) in zip(settings.datasets, artifacts, strict=True):
         result = read_result(report, BaseReportResult)
         folder = f"datasets/{entry.folder}"

@@ -13,7 +13,7 @@ _PREPROCESSING_ROLES = ("normalize", "transform", "edit")
 
 def build_dataset_provenance(settings: BaseReportSettings, task: Task, answer: str) -> Json:
     """Return the provenance of one data set's experiments."""
-    manifests = {artifact.key: artifact.manifest for artifact in task.all_of("step")}
+    manifests = {artifact.key: artifact.manifest for artifact in task.list_inputs("step")}
     return {
         **_describe_run(settings.experiment.name, task, answer, settings.study.data),
         "datasets": [],
@@ -29,8 +29,8 @@ def build_dataset_provenance(settings: BaseReportSettings, task: Task, answer: s
 def build_overview_provenance(settings: OverviewSettings, task: Task, answer: str) -> Json:
     """Return every data set's steps, with the data set's name before those of the experiments."""
     steps: dict[str, Json] = {}
-    reports = task.all_of("dataset")
-    comparisons = task.all_of("compare")
+    reports = task.list_inputs("dataset")
+    comparisons = task.list_inputs("compare")
     for dataset, report, compare in zip(settings.datasets, reports, comparisons, strict=True):
         last_steps = [_describe_step(artifact.manifest, {}, []) for artifact in (compare, report)]
         for step in report.json("provenance.json")["steps"] + last_steps:

@@ -10,10 +10,10 @@ import numpy as np
 from knnlab.arrays.types import Floats, Ints
 from knnlab.constants import is_uneven
 from knnlab.diagnostics.describe import FeatureSummary
-from knnlab.finding import Finding
 from knnlab.diagnostics.suspect_labels import SuspectLabels
 from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.features.dataset import RowMetadata
+from knnlab.finding import Finding
 from knnlab.methods.candidates import MODEL_KEYS, DistanceSpec, SelectedModel
 from knnlab.methods.scores import SCORES
 from knnlab.model_selection.candidate_scores import CVScores

@@ -37,7 +37,7 @@ def _find_needed_keys() -> set[str]:
     """Return the keys of the artifacts that the published folders were made from."""
     needed_keys = set()
     for folder in published.list_folders():
-        provenance = published.provenance(folder)
+        provenance = published.read_provenance(folder)
         needed_keys.add(provenance["run"])
         needed_keys.update(step["key"] for step in provenance["steps"])
     return needed_keys

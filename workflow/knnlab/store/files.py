@@ -47,7 +47,7 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def key_of(value: object) -> str:
+def make_key(value: object) -> str:
     """Return a short digest of a JSON value, for use as the name of a file or a folder."""
     return sha256(json.dumps(value, sort_keys=True).encode())[:KEY_LENGTH]
 

@@ -16,7 +16,7 @@ from knnlab.errors import KnnlabError
 from knnlab.store.artifact import Artifact
 from knnlab.store.files import KEY_LENGTH, is_temporary, name_temporary_sibling, seal
 from knnlab.store.layout import RESULTS
-from knnlab.store.published import FILE_RECORD, MARKER_PREFIX, has_digest, own_files
+from knnlab.store.published import FILE_RECORD, MARKER_PREFIX, has_digest, read_file_digests
 
 _MARKER_GLOB = MARKER_PREFIX + "[0-9a-f]" * KEY_LENGTH
 
@@ -107,7 +107,7 @@ def _replace_files(
     for name, file in files.items():
         file.copy_to(staged_paths[name])
 
-    old_digests = own_files(folder)
+    old_digests = read_file_digests(folder)
     new_digests = {name: [file.digest] for name, file in files.items()}
     # If the process is killed midway, the next run must know the files of both runs for knnlab's.
     interim_digests = {

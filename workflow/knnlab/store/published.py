@@ -30,12 +30,12 @@ def _read_file_record(folder: Path) -> Json:
     return unseal(path.read_bytes()) or {}
 
 
-def source(folder: Path) -> list[str] | None:
+def read_data_fingerprints(folder: Path) -> list[str] | None:
     """Return the fingerprints of the data whose results the folder holds, if it records them."""
     return _read_file_record(folder).get("source")
 
 
-def own_files(folder: Path) -> dict[str, list[str]]:
+def read_file_digests(folder: Path) -> dict[str, list[str]]:
     """Return the name of each file that knnlab published in the folder, with its valid digests.
 
     A file has several only after an interrupted publication, when it may be either run's.
@@ -59,14 +59,14 @@ def has_digest(path: Path, digests: list[str]) -> bool:
 
 def is_intact(folder: Path) -> bool:
     """Return whether the folder has all its published files, just as they were published."""
-    files = own_files(folder)
+    files = read_file_digests(folder)
     return bool(files) and all(has_digest(folder / name, files[name]) for name in files)
 
 
 def read(folder: Path, name: str) -> bytes:
     """Return the bytes of a published file, or raise an error if it has changed since."""
     path = folder / name
-    if not has_digest(path, own_files(folder).get(name, [])):
+    if not has_digest(path, read_file_digests(folder).get(name, [])):
         raise KnnlabError(
             f"{path.as_posix()} is missing or has changed since it was published. "
             "Run that experiment again to restore it."
@@ -74,7 +74,7 @@ def read(folder: Path, name: str) -> bytes:
     return path.read_bytes()
 
 
-def provenance(folder: Path) -> Json:
+def read_provenance(folder: Path) -> Json:
     """Return the content of the folder's provenance.json."""
     content: Json = json.loads(read(folder, "provenance.json"))
     check_format(content["format"], folder.as_posix())

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from knnlab.store.artifact import Artifact
-from knnlab.store.files import key_of, to_json, write_atomically
+from knnlab.store.files import make_key, to_json, write_atomically
 from knnlab.store.layout import RULE_MANIFESTS
 
 
@@ -20,7 +20,7 @@ def _list_folders(artifacts: Iterable[Artifact]) -> list[str]:
 
 def name_rule_manifest(rule: str, artifacts: Iterable[Artifact]) -> str:
     """Return the file name of the rule's manifest that lists these artifacts."""
-    return f"{rule}-{key_of(_list_folders(artifacts))}.json"
+    return f"{rule}-{make_key(_list_folders(artifacts))}.json"
 
 
 def write_rule_manifest(path: Path, rule: str, artifacts: list[Artifact]) -> None:

@@ -70,7 +70,7 @@ class Task:
         """The artifacts that must exist before the task can run."""
         return list(dict.fromkeys([*self.inputs.values(), *self.shards.values()]))
 
-    def all_of(self, role: str) -> list[Artifact]:
+    def list_inputs(self, role: str) -> list[Artifact]:
         """Return the inputs `role/0`, `role/1` and so on, in order."""
         return [artifact for name, artifact in self.inputs.items() if name.startswith(f"{role}/")]
 

@@ -12,8 +12,8 @@ from knnlab.io.readers.request import Request
 from knnlab.io.table import Cells, Column, DeclaredType, Table
 from knnlab.limits import check_limit
 
-# `knnlab.run` saves a frame's columns of mixed types as text. Under this key of the frame's `attrs`,
-# it gives each one's decimal mark or None, and their cells are then read as those of a CSV file are.
+# `knnlab.run` saves a frame's columns of mixed types as text. Under this key of the frame's
+# `attrs`, it gives each one's decimal mark or None. Their cells are read as a CSV file's are.
 MIXED_COLUMNS = "knnlab_mixed_columns"
 
 

@@ -4,9 +4,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from knnlab.config import yaml_text
-from knnlab.config.load import dotted
+from knnlab.config.load import flatten_sections
 from knnlab.config.schema import Config
-from knnlab.config.variants import Condition, Variant, about_variant, conditions, naming, variants
+from knnlab.config.variants import (
+    Condition,
+    Variant,
+    format_variant_prefix,
+    list_conditions,
+    list_variants,
+    prefix_errors,
+)
 from knnlab.constants import BASE
 from knnlab.limits import check_limit
 from knnlab.pipeline.plan import guards
@@ -37,16 +44,16 @@ def plan_cells(graph: Graph, base: Experiment, study_name: str) -> list[Cell]:
     """Plan every experiment. Each condition has its base, then its variants, then its rivals."""
 
     def plan_experiment(condition: Condition, variant: Variant, parent: Experiment) -> Experiment:
-        name = condition.name_of(variant.name)
-        with naming(about_variant(name)):
+        name = condition.name_experiment(variant.name)
+        with prefix_errors(format_variant_prefix(name)):
             guards.refuse_data_in_folder(study_name, variant.config)
             return Experiment(graph, variant.config, name, parent)
 
     cells: list[Cell] = []
-    for number, condition in enumerate(conditions(base.config)):
+    for number, condition in enumerate(list_conditions(base.config)):
         unchanged = Variant(BASE, {}, condition.config)
         parent = plan_experiment(condition, unchanged, base) if condition.changes else base
-        condition_variants = variants(condition, parent.tasks.data.features)
+        condition_variants = list_variants(condition, parent.tasks.data.features)
         check_limit("variants", len(cells) + len(condition_variants), "ablation")
         base_cell = Cell(number, unchanged, parent, condition.changes)
         cells.append(base_cell)
@@ -96,7 +103,7 @@ def dump_resolved_config(experiment: Experiment) -> Json:
 def describe_design(config: Config, cells: list[Cell]) -> AblationDesign:
     """Return what each row of the comparison stands for."""
     across = config.ablation.across if config.ablation else None
-    crossed = list(dotted(across or {}))
+    crossed = list(flatten_sections(across or {}))
     varied = [key for cell in cells for key in cell.variant.changes]
     keys = list(dict.fromkeys(crossed + varied))
     # Resolving a config, or replaying an archived one, replaces its preset by the preset's values.
@@ -124,4 +131,4 @@ def _get_table_value(config: Json, dotted_key: str) -> Any:
         value = value[0]
     if value is None or type(value) in (int, float):
         return value
-    return yaml_text.inline(value)
+    return yaml_text.format_inline(value)

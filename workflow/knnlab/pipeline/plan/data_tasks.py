@@ -6,7 +6,7 @@ from typing import Any
 
 from knnlab.config.presets import DataShape
 from knnlab.config.schema import Config
-from knnlab.config.variants import about_variant
+from knnlab.config.variants import format_variant_prefix
 from knnlab.constants import BASE
 from knnlab.io.folders import measure_size
 from knnlab.pipeline.plan import cost
@@ -38,7 +38,7 @@ class DataTasks:
         self.graph = graph
         self.config = config
         self.name = variant or BASE
-        self._context = about_variant(variant)
+        self._context = format_variant_prefix(variant)
         self._paths: dict[str, str] = {}
         archived = config.data.archived
         self._ingest_settings = IngestSettings(

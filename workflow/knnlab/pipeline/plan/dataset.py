@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from knnlab.config import yaml_text
-from knnlab.config.load import data_files
-from knnlab.config.names import folders_for
+from knnlab.config.load import list_named_files
+from knnlab.config.names import name_folders
 from knnlab.config.schema import Config
 from knnlab.config.variants import Variant
 from knnlab.constants import BASE
@@ -97,7 +97,7 @@ def plan_dataset(
     files = [("", report), ("", final_model)]
     for variant, variant_report in zip(variants, variant_reports, strict=True):
         files.append((f"variants/{variant.folder}/", variant_report))
-    return PlannedResults(report, compare, files, guards.source_of(config, graph.digests))
+    return PlannedResults(report, compare, files, guards.fingerprint_data(config, graph.digests))
 
 
 def plan_variant_report(experiment: Experiment, name: str) -> Artifact:
@@ -130,7 +130,7 @@ def _make_report_settings(experiment: Experiment, name: str) -> ExperimentReport
 
 def _list_variants(cells: list[Cell]) -> list[VariantEntry]:
     names = [cell.experiment.tasks.name for cell in cells]
-    folders = folders_for(names)
+    folders = name_folders(names)
     return [
         VariantEntry(name, folders[name], cell.variant.changes, cell.variant.name, cell.condition)
         for name, cell in zip(names, cells, strict=True)
@@ -143,7 +143,7 @@ def _describe_inputs(graph: Graph, base: Experiment, cells: list[Cell]) -> Study
     The config has its defaults filled in, unless they would then change some variant.
     """
     configs = [base.config, *(cell.variant.config for cell in cells)]
-    paths = sorted({path for config in configs for path in data_files(config)})
+    paths = sorted({path for config in configs for path in list_named_files(config)})
     digests = {path: graph.digests[path] for path in paths}
 
     values = dump_resolved_config(base)

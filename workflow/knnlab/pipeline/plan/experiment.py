@@ -11,7 +11,7 @@ from knnlab.config.schema import Config
 from knnlab.config.selection import make_selection_settings
 from knnlab.errors import KnnlabError
 from knnlab.io.folders import measure_size
-from knnlab.limits import MOST_TRANSFORMED_PARTS
+from knnlab.limits import MOST_TRANSFORMED_SPLITS
 from knnlab.methods.candidates import DistanceSpec
 from knnlab.methods.scores import COUNTED_SCORES
 from knnlab.methods.selection import ScoringOptions, SelectionSettings
@@ -178,10 +178,10 @@ class Experiment:
         inputs = {role: self.results[role] for role in ("ingest", "split", "select")}
         inputs["test_probabilities"] = self._plan_rival_fits(name, self.tasks.split)
         if folds and cutoff and cutoff.is_tuned:
-            if self.config.cv.folds == "loo" and self._count_cv_splits() > MOST_TRANSFORMED_PARTS:
+            if self.config.cv.folds == "loo" and self._count_cv_splits() > MOST_TRANSFORMED_SPLITS:
                 raise KnnlabError(
                     "With cv.folds: loo, a rival's cut-off would take a fit for each of over "
-                    f"{MOST_TRANSFORMED_PARTS:,} splits. Set cv.folds to 10."
+                    f"{MOST_TRANSFORMED_SPLITS:,} splits. Set cv.folds to 10."
                 )
             inputs |= {"folds": folds, "cv_probabilities": self._plan_rival_fits(name, folds)}
         settings = RivalDecisionSettings(cutoff, self._test_options)

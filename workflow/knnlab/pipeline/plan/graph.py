@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 from knnlab.config.schema import Data, Source
 from knnlab.io.formats import get_format_name
 from knnlab.pipeline.libraries import find_versions
-from knnlab.pipeline.sources import digest_of
+from knnlab.pipeline.sources import digest_sources
 from knnlab.records.codec import decode_record, dump_record
 from knnlab.records.reading import DataSource, FileIdentity
 from knnlab.store.artifact import Artifact
 from knnlab.store.digests import data_digest
-from knnlab.store.files import key_of
+from knnlab.store.files import make_key
 from knnlab.store.task import Task
 
 T = TypeVar("T")
@@ -72,10 +72,10 @@ class Graph:
 
     def _make_key(self, step: str, settings_text: str, inputs: Inputs) -> str:
         if step not in self._source_digests:
-            self._source_digests[step] = digest_of(step)
+            self._source_digests[step] = digest_sources(step)
             self._versions[step] = find_versions(step)
         input_keys = {role: artifact.key for role, artifact in inputs.items()}
-        return key_of(
+        return make_key(
             [step, self._source_digests[step], self._versions[step], settings_text, input_keys]
         )
 

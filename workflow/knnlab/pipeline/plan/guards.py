@@ -4,16 +4,16 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from knnlab.config.load import data_files, parse_text, validate
+from knnlab.config.load import list_named_files, parse_text, validate
 from knnlab.config.schema import Config
 from knnlab.errors import KnnlabError
 from knnlab.store import published
-from knnlab.store.files import key_of
+from knnlab.store.files import make_key
 from knnlab.store.layout import RESULTS
 from knnlab.text.phrases import make_printable
 
 
-def source_of(config: Config, digests: dict[str, str]) -> list[str]:
+def fingerprint_data(config: Config, digests: dict[str, str]) -> list[str]:
     """Return fingerprints of the bytes and the location of `data.path`.
 
     Two files that have any fingerprint in common count as the same data.
@@ -25,20 +25,20 @@ def source_of(config: Config, digests: dict[str, str]) -> list[str]:
     paths = {Path(os.path.abspath(file)), Path(file).resolve()}
     # The path within the project survives a move of the whole folder.
     paths |= {path.relative_to(project) for path in paths if path.is_relative_to(project)}
-    return sorted(key_of(text) for text in (digests[file], *map(Path.as_posix, paths)))
+    return sorted(make_key(text) for text in (digests[file], *map(Path.as_posix, paths)))
 
 
 def _read_published_fingerprints(folder: Path) -> list[str] | None:
     """Return the fingerprints of the data whose results the folder holds, if it holds any."""
-    fingerprints = published.source(folder)
+    fingerprints = published.read_data_fingerprints(folder)
     if fingerprints is None:
         with suppress(KnnlabError):  # Format 1 records none, but has the config and the digests.
             config = validate(parse_text(published.read(folder, "config.yaml").decode(), ""))
-            return source_of(config, published.provenance(folder)["data"])
+            return fingerprint_data(config, published.read_provenance(folder)["data"])
     return fingerprints
 
 
-def refuse_anothers_folder(config: Config, fingerprints: list[str]) -> None:
+def refuse_to_replace_other_results(config: Config, fingerprints: list[str]) -> None:
     """Raise an error if a default name would make this data's results replace other data's."""
     if config.is_named:
         return
@@ -62,7 +62,7 @@ def refuse_anothers_folder(config: Config, fingerprints: list[str]) -> None:
 def refuse_data_in_folder(name: str, config: Config) -> None:
     """Raise an error if one of the config's data files is inside `results/<name>/`."""
     folder = RESULTS / name
-    for file in data_files(config):
+    for file in list_named_files(config):
         paths = (Path(file).resolve(), Path(file).parent.resolve())  # A link counts at both ends.
         if any(path.is_relative_to(folder.resolve()) for path in paths):
             raise KnnlabError(

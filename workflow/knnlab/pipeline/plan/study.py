@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from knnlab.config import yaml_text
-from knnlab.config.datasets import about_dataset, configure_datasets
-from knnlab.config.names import folders_for
+from knnlab.config.datasets import configure_datasets, format_dataset_prefix
+from knnlab.config.names import name_folders
 from knnlab.config.schema import Config
-from knnlab.config.variants import naming
+from knnlab.config.variants import prefix_errors
 from knnlab.limits import check_limit
 from knnlab.pipeline.plan import cost, guards
 from knnlab.pipeline.plan.dataset import PlannedResults, plan_dataset
@@ -27,7 +27,7 @@ def make_plan(config: Config, cores: int = 1, digests: dict[str, str] | None = N
         planned = _plan_datasets(graph, config, dataset_configs)
     else:
         planned = plan_dataset(graph, config, config.name, config.name)
-    guards.refuse_anothers_folder(config, planned.data_fingerprints)
+    guards.refuse_to_replace_other_results(config, planned.data_fingerprints)
     subfolders = [subfolder for subfolder, _ in planned.files]
     settings = PublishSettings(config.name, subfolders, planned.data_fingerprints)
     inputs = number_inputs("files", [artifact for _, artifact in planned.files])
@@ -41,14 +41,14 @@ def _plan_datasets(
     graph: Graph, config: Config, dataset_configs: dict[str, Config]
 ) -> PlannedResults:
     """Plan each data set, and the report over them all."""
-    folders = folders_for(list(dataset_configs))
+    folders = name_folders(list(dataset_configs))
     inputs: Inputs = {}
     files: list[tuple[str, Artifact]] = []
     fingerprints: set[str] = set()
     for number, (name, dataset_config) in enumerate(dataset_configs.items()):
         dataset_folder = f"datasets/{folders[name]}/"
-        graph.start_dataset(about_dataset(name))
-        with naming(graph.context):
+        graph.start_dataset(format_dataset_prefix(name))
+        with prefix_errors(graph.context):
             planned = plan_dataset(graph, dataset_config, name, config.name, dataset_folder)
         assert planned.compare
         inputs[f"dataset/{number}"] = planned.report

@@ -4,7 +4,7 @@ import sys
 
 from knnlab.archive.write import write_archive
 from knnlab.records.publishing import ArchiveSettings
-from knnlab.store.faults import NOTE
+from knnlab.store.job_messages import NOTE
 from knnlab.store.task import Task
 
 

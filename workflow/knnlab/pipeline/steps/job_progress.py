@@ -3,7 +3,7 @@
 import sys
 import time
 
-from knnlab.store.faults import NOTE
+from knnlab.store.job_messages import NOTE
 
 _SECONDS_BETWEEN_NOTES = 5
 

@@ -51,7 +51,7 @@ def _count_rows_without_terms(
     if settings.distances[0].terms is None:
         return 0
     data = load_data(task.inputs["ingest"])
-    normalize = dict(zip(settings.distances, task.all_of("normalize"), strict=True))
+    normalize = dict(zip(settings.distances, task.list_inputs("normalize"), strict=True))
     selected = {model.first.distance for model in models}
     scalers = {distance: load_scalers(data, normalize[distance]) for distance in selected}
     return count_rows_without_terms(splits, [scalers[model.first.distance] for model in models])

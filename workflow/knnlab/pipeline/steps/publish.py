@@ -4,14 +4,14 @@ import sys
 
 from knnlab.records.publishing import PublishSettings
 from knnlab.store import history, lock, published
-from knnlab.store.faults import NOTE
+from knnlab.store.job_messages import NOTE
 from knnlab.store.publication import ArtifactFile, publish_files
 from knnlab.store.task import Task
 
 
 def run(settings: PublishSettings, task: Task) -> None:
     """Publish the files of the task's inputs, the first of which is the whole study's report."""
-    artifacts = task.all_of("files")
+    artifacts = task.list_inputs("files")
     files = {
         subfolder + file_name: ArtifactFile(artifact, file_name)
         for subfolder, artifact in zip(settings.subfolders, artifacts, strict=True)

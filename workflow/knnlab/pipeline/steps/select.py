@@ -60,7 +60,7 @@ def _load_scores(
     scores = CVScores.make_empty((n_splits, len(candidates)))
     scores.mean[:] = scores.se[:] = 0
     for sweep, positions in zip(
-        task.all_of("sweep"), group_by_distance(candidates).values(), strict=False
+        task.list_inputs("sweep"), group_by_distance(candidates).values(), strict=False
     ):
         row = read_settings(sweep, SweepSettings).scores.index(settings.selection.by)
         scores[:, positions] = arrays.load(sweep, CVScores)[row]

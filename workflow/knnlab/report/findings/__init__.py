@@ -4,8 +4,8 @@ Each check returns its finding, or None. It gives advice only where that has not
 can be, and in a form to paste.
 """
 
-from knnlab.finding import Finding
 from knnlab.features.findings import CLASSIFY_ADVICE
+from knnlab.finding import Finding
 from knnlab.report.findings import data, model, testing
 from knnlab.report.results import Results
 from knnlab.store.records import load_record

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from knnlab.finding import Finding
 from knnlab.evaluation.intervals import LEAST_GROUPS, TINY_CLASSES
 from knnlab.features.findings import report_unknown_documents
+from knnlab.finding import Finding
 from knnlab.report.baseline import describe_baseline, is_better_than_baseline
 from knnlab.report.formatting import format_interval
 from knnlab.report.results import Results
