@@ -6,7 +6,7 @@ from pathlib import PurePath
 from pydantic import ValidationError
 
 from knnlab.config.load import RawConfig, list_named_files, override, validate
-from knnlab.config.names import make_study_name
+from knnlab.config.names import get_stem, make_study_name
 from knnlab.config.schema import Archived, Config
 from knnlab.config.variants import (
     apply_archived,
