@@ -1,80 +1,80 @@
-# knnlab's settings. Every key is optional.
+# knnlab's settings. Every key is optional, and a line that starts with # is ignored.
 # Change one and run again: only the steps that it affects are repeated.
 
-# name: demo              # results/<name>/; by default the data file's stem
+# name: demo              # results go to results/<name>/; by default, the data file's name
 
 data:
-  path: null              # a table (CSV, xlsx, mat, npz, parquet, arff), texts or a folder of pictures. null: generate a table
-  label: null             # the class column: a name, a position, first or last
-  test_path: null         # a test set of its own, in place of split
+  path: null              # a table (CSV, xlsx, mat, npz, parquet, arff), texts or a folder of images; null generates data
+  label: null             # the column with the classes: a name, a position, first or last
+  test_path: null         # a separate file of test rows, used in place of split
   drop: []                # columns to leave out
-  id: []                  # columns to copy into the predictions, and never use
-  positive: null          # of two classes, the one to find; by default 1, true or yes, else the rarer
-  group: null             # a column whose rows stay together (a patient, a writer), duplicates or none
+  id: []                  # columns to copy into the predictions, and not to use as features
+  positive: null          # with two classes, the one to detect; by default 1, true or yes, else the rarer
+  group: null             # a column, such as a patient, whose rows stay on one side of every split; or duplicates, or none
 
 generate:                 # Gaussian clusters, used when data.path is null
   per_class: 300
   classes: 3
   features: 2
-  noise: 1.6              # the clusters overlap, so k matters; unset, it is 1.0
-  label_noise: 0.0        # the share of rows that get a wrong label
+  noise: 1.6              # the clusters' spread, 1.0 if unset; at 1.6 they overlap, so k matters
+  label_noise: 0.0        # the fraction of rows that get a wrong label
   scales: null            # a factor for each feature, such as [1, 1000]
   seed: 42
 
-split:
-  method: stratified      # first | last | kfold (nested CV) | none (CV only)
+split:                    # how the rows are divided into training rows and test rows
+  method: stratified      # first | last | kfold (nested cross-validation) | none (no test rows)
   test_ratio: 0.3
   folds: 5                # for kfold
   repeats: 1
   seed: 42
-  train_size: null        # a share or a number of each split's training rows to keep
-  label_noise: 0.0        # the share of them that get a wrong label
+  train_size: null        # use only this fraction, or this number, of the training rows
+  label_noise: 0.0        # the fraction of training rows that get a wrong label
 
-cv:
-  folds: 5                # a number | loo | none (needs a single candidate)
+cv:                       # cross-validation (CV) on the training rows, which selects the model
+  folds: 5                # a number | loo (leave-one-out) | none (if no model key has several values)
   repeats: 1
   seed: 7
 
-model:                    # the defaults; any key may be a list, and CV chooses among all combinations
-  # preset: textbook      # auto: learn the distance. It fills the keys that are not set
+model:                    # the defaults are shown; give a key a list, and CV tries every combination
+  # preset: textbook      # auto also learns the distance; a preset fills the keys that you leave unset
   # k: "1:2:21"           # 5 | [1, 3, 5] | first:step:last | sqrt
-  # weights: [uniform, inverse_square] # also inverse, triangular, softmax
+  # weights: [uniform, inverse_square] # inverse | triangular | softmax
   # scaling: zscore       # minmax | robust | none
   # metric: euclidean     # cosine | manhattan | chebyshev
-  # editing: none         # wilson | repeated | multiedit | condense
+  # editing: none         # removes training rows: wilson | repeated | multiedit | condense
   # editing_k: 3
-  # priors: data          # uniform: rare classes count as much as common ones
-  # max_distance: null    # in scaled units
-  # distance_ties: share  # first
-  # vote_ties: nearest    # smallest
+  # priors: data          # uniform makes rare classes count as much as frequent ones
+  # max_distance: null    # ignore neighbours beyond this distance, in scaled units
+  # distance_ties: share  # rows tied at the k-th distance share a vote; first takes the earliest
+  # vote_ties: nearest    # a tied vote goes to the nearest neighbour's class; or smallest
   # transform: none       # pca | top_features | lda | logistic | nca_diagonal | nca | nca_piecewise
-  # dimensions: null      # how many axes a transform keeps; for pca also a share, such as 0.95
-  # temperature: 1        # for softmax
-  # terms: null           # of text: words (its default) | word_pairs | characters
-  # transform_metric: null # the metric after a transform, if it is another
+  # dimensions: null      # how many axes a transform keeps; for pca, also a fraction of the variance
+  # temperature: 1        # for softmax weights
+  # terms: null           # for text: words (the default) | word_pairs | characters
+  # transform_metric: null # the metric to use after a transform, if it differs from metric
 
 select:
   # score: accuracy       # balanced_accuracy | macro_f1 | roc_auc | average_precision | f1 | mcc | cost
-  # by: accuracy          # what CV chooses by: any score, brier or log_loss
-  # blend: 1              # how many picks to average
-  # cutoff: null          # for two classes: a number | tuned | {sensitivity: 0.9}
+  # by: accuracy          # the score by which CV selects the model: any of those, brier or log_loss
+  # blend: 1              # how many models to average in an ensemble
+  # cutoff: null          # with two classes, the probability needed to predict positive: a number | tuned | {sensitivity: 0.9}
   # costs: null           # {false_negative: 20, false_positive: 1}
-  rule: best              # one_se
+  rule: best              # one_se takes the largest k within one standard error of the best
 
 predict:
-  path: null              # unlabelled rows to classify
+  path: null              # a file of new rows to classify
 
-# rivals: [logistic, forest]
+# rivals: [logistic, forest] # other classifiers to test on the same splits
 
 # report:
 #   figures: [png, svg, pdf]
 
-# ablation:
+# ablation:               # variants to compare with the settings above
 #   vary: {model.scaling: [none, minmax]}
 #   variants: {plain: {model.k: 1, model.weights: uniform}}
 #   drop_each_feature: true
 #   across: {split.label_noise: [0, 0.2]}
 
-# datasets:               # the whole study on each; a section is laid over data
+# datasets:               # run the whole study on each of these; their keys override those of data
 #   iris: {path: iris.csv}
 #   wine: {path: wine.data, label: first}

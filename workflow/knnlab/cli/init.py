@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any
 import yaml
 
 from knnlab.config import yaml_text
-from knnlab.config.load import DEFAULT_FILE, flatten_sections, override, parse_assignments, validate
+from knnlab.config.load import (
+    DEFAULT_FILE,
+    RawConfig,
+    flatten_sections,
+    override,
+    parse_assignments,
+    validate,
+)
 from knnlab.config.schema import Data, Source
 from knnlab.errors import KnnlabError
 from knnlab.pipeline.launch import HOME
@@ -31,18 +38,31 @@ def init(data_file: str | None, assignments: list[str]) -> None:
     raw = {"data": {"path": data_file}} if data_file else {}
     raw = override(raw, parse_assignments(assignments))
     config = validate(raw)
-    values = config.model_dump()
-    keys = ["ablation" if key.startswith("ablation") else key for key in flatten_sections(raw)]
     description: list[str] = []
     if config.data.path:
         data = _read_dataset(config.data, config.data.path)
         description = _describe_dataset(data, config.data.path.file)
         schema = data.schema
-        values["data"]["label"] = None if schema.labels_apart else schema.one_hot or schema.label
-        keys.append("data.label")
+        label = None if schema.labels_apart else schema.one_hot or schema.label
+        raw = override(raw, {"data.label": label})
+    text = fill_template(raw, description)
+    with DEFAULT_FILE.open("x", encoding="utf-8") as file:
+        file.write(text)
+    for line in description:
+        print(line)
+    print(f"Wrote {DEFAULT_FILE}. Edit it if you like, then: knnlab run")
 
-    text = (HOME / DEFAULT_FILE).read_text(encoding="utf-8")
+
+def fill_template(raw: RawConfig, description: list[str]) -> str:
+    """Return the commented config with these keys set, and the description above its data."""
+    config = validate(raw)
+    values = config.model_dump()
     dotted_values = flatten_sections(values)
+    given_values = flatten_sections(raw)
+    if ":" in str(given_values.get("model.k")):  # A range is shorter than its values.
+        dotted_values["model.k"] = given_values["model.k"]
+    keys = ["ablation" if key.startswith("ablation") else key for key in given_values]
+    text = (HOME / DEFAULT_FILE).read_text(encoding="utf-8")
     for key in dict.fromkeys(keys):
         if key in _COMMENTED_KEYS:
             text = _replace_example(text, key, values[key])
@@ -52,11 +72,7 @@ def init(data_file: str | None, assignments: list[str]) -> None:
         text = re.sub(r"^generate:.*\n(  .*\n)*\n", "", text, flags=re.MULTILINE)
         comment = "".join(f"# {line}\n" for line in description)
         text = text.replace("\ndata:\n", f"\n{comment}data:\n", 1)
-    with DEFAULT_FILE.open("x", encoding="utf-8") as file:
-        file.write(text)
-    for line in description:
-        print(line)
-    print(f"Wrote {DEFAULT_FILE}. Edit it if you like, then: knnlab run")
+    return text
 
 
 def _read_dataset(data: Data, source: Source) -> "Dataset":

@@ -63,6 +63,19 @@ def run(
 
 
 @app.command()
+def example(
+    name: Annotated[str | None, typer.Argument(help="A sample study, such as iris.")] = None,
+) -> None:
+    """List the sample studies, or write one into this folder. Nothing is overwritten."""
+    from knnlab.cli.example import list_samples, write_sample
+
+    if name is None:
+        list_samples()
+    else:
+        write_sample(name)
+
+
+@app.command()
 def init(
     data_file: Annotated[str | None, typer.Argument(help="By default, generated data.")] = None,
     settings: SettingsOption = None,
