@@ -55,16 +55,6 @@ from knnlab.store.files import replacing
 from knnlab.targets.classes import ClassTarget
 from knnlab.targets.target import Votes
 
-# scikit-learn's names for knnlab's scores.
-_SCORE_OF_SKLEARN_NAME = {
-    "f1_macro": "macro_f1",
-    "recall": "sensitivity",
-    "matthews_corrcoef": "mcc",
-    "roc_auc_ovr": "roc_auc",
-    "neg_log_loss": "log_loss",
-    "neg_brier_score": "brier",
-}
-
 
 def _format_label(label: Any) -> str:
     """Return a label as the text that a file would hold."""
@@ -83,7 +73,7 @@ def _check_labels(y: Any) -> NDArray[Any]:
     if pd.isna(labels).any():
         raise KnnlabError("y has missing labels (NaN). Leave those rows out.")
     if labels.dtype.kind == "f" and np.isinf(labels).any():
-        raise KnnlabError("y has infinite values, which are no classes.")
+        raise KnnlabError("y has infinite values, which cannot be classes.")
     check_classification_targets(labels)
     return labels
 
@@ -118,6 +108,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     The parameters from `k` to `transform_metric` are the config's `model` keys, and None stands for
     a key's default. Each takes one value or a list. Cross-validation selects among all the
     combinations, with one search in each fold for all the values of k and all the voting rules.
+    MATLAB's and scikit-learn's names for values, such as "cityblock" and "distance", are accepted.
 
     Parameters
     ----------
@@ -274,9 +265,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         elif isinstance(seed, np.random.RandomState):
             seed = int(seed.randint(2**31))
         parameters = self.get_params()
-        score = None
-        if self.scoring:
-            score = _SCORE_OF_SKLEARN_NAME.get(str(self.scoring), str(self.scoring))
+        score = str(self.scoring) if self.scoring else None
         select = {key: parameters[key] for key in ("rule", "blend", "cutoff", "costs")}
         positive = (
             None if self.positive is None else _format_label(convert_to_builtins(self.positive))
@@ -382,7 +371,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Set the attributes that describe the cross-validation."""
         mean = result.scores.mean
         merit = np.nan_to_num(SCORES[selection.by].sign * mean.round(12), nan=-np.inf)
-        mean_scores = -mean if str(self.scoring).startswith("neg_") else mean
+        mean_scores = -mean if str(self.scoring).strip().lower().startswith("neg_") else mean
         params = [candidate.to_keys() for candidate in result.candidates]
         self.cv_results_ = {
             "params": params,

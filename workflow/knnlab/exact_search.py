@@ -11,6 +11,7 @@ from knnlab.arrays.types import Floats, Ints, Matrix, is_sparse
 from knnlab.backend.choice import choose_backend
 from knnlab.backend.threads import count_cores
 from knnlab.errors import KnnlabError
+from knnlab.methods.aliases import resolve_alias
 from knnlab.methods.metrics import METRICS
 from knnlab.search.index import estimate_numpy_seconds, find_neighbours
 from knnlab.text.phrases import shorten, suggest_spelling
@@ -38,7 +39,8 @@ def nearest(
     k : int
         The number of neighbours, from 1 to n_rows.
     metric : {"euclidean", "manhattan", "chebyshev", "cosine"}, default="euclidean"
-        The distance. Under the cosine, a row of zeros is 1 from every row.
+        The distance. Under the cosine, a row of zeros is 1 from every row. MATLAB's and
+        scikit-learn's names for these, such as "cityblock" and "l2", are accepted too.
     threads : int, default=None
         The number of threads, or None for all cores. It cannot change the result.
 
@@ -64,6 +66,7 @@ def nearest(
     [[0, 2]]
     """
     rows, query_rows = _convert_rows(train, queries, threads)
+    metric = resolve_alias("model.metric", metric)
     _check_options(k, metric, threads, len(rows))
     numpy_seconds = estimate_numpy_seconds(len(rows), len(query_rows), rows.shape[1], metric)
     backend = choose_backend(int(threads or count_cores()), numpy_seconds)

@@ -47,8 +47,13 @@ def _make_key_types() -> dict[str, Any]:
         "dimensions": Annotated[Any, BeforeValidator(values.parse_dimensions)],
     }
     values_to_try: Any = values.ValuesToTry
+
+    def make_list_type(key: str) -> Any:
+        value_type = _make_value_type(hints[key])
+        return values_to_try[Annotated[value_type, values.accept_aliases(f"model.{key}")]]
+
     return {
-        key: special.get(key) or values_to_try[_make_value_type(hints[key])]
+        key: special.get(key) or make_list_type(key)
         for key in ("preset", *MODEL_KEYS, "transform_metric")
     }
 

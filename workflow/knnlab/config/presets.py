@@ -10,10 +10,12 @@ from knnlab.records.splitting import ColumnUse
 
 Keys = dict[str, Any]  # A section of the config, by key.
 
+# Beside k, these keys have several values by default. The scaling has them if most cells are 0.
+TUNED_BY_DEFAULT: Keys = {"weights": ["uniform", "inverse_square"], "scaling": ["zscore", "none"]}
 # Each key has a list of values to try. None means that the data, or other keys, decide.
 TEXTBOOK: Keys = {key: [value] for key, value in Candidate(1).to_keys().items()} | {
     "k": [*range(1, 22, 2)],
-    "weights": ["uniform", "inverse_square"],
+    "weights": TUNED_BY_DEFAULT["weights"],
     "scaling": ["zscore"],
     "dimensions": None,
     "terms": None,
@@ -70,7 +72,7 @@ def get_textbook_keys(shape: DataShape, can_tune_scaling: bool) -> Keys:
     if shape.kind == "pictures":
         return TEXTBOOK | {"scaling": ["none"]}
     if shape.columns.mostly_zero and can_tune_scaling:
-        return TEXTBOOK | {"scaling": ["zscore", "none"]}
+        return TEXTBOOK | {"scaling": TUNED_BY_DEFAULT["scaling"]}
     return TEXTBOOK
 
 

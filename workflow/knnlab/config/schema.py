@@ -21,6 +21,8 @@ from knnlab.methods.scores import SCORES
 from knnlab.methods.selection_rules import SELECTION_RULES
 from knnlab.schema.resolved import ResolvedData
 
+_ScoreName = Annotated[str, values.require_one_of(SCORES), values.accept_aliases("select.score")]
+
 
 class Arrays(Section):
     """The names of the arrays that hold the features and the labels, in a file of several."""
@@ -77,8 +79,8 @@ class Costs(Section):
 class Select(Section):
     """How a model is selected and scored. A key is None until `resolve` gives it a value."""
 
-    score: Annotated[str, values.require_one_of(SCORES)] | None = None
-    by: Annotated[str, values.require_one_of(SCORES)] | None = None
+    score: _ScoreName | None = None
+    by: _ScoreName | None = None
     rule: Annotated[str, values.require_one_of(SELECTION_RULES)] = "best"
     blend: Annotated[int, Field(ge=1, le=100)] | None = None
     costs: Costs | None = None
@@ -218,6 +220,7 @@ class Config(Section):
     rivals: Annotated[
         list[values.CaseInsensitive[Literal["logistic", "forest"]]],
         BeforeValidator(values.drop_nulls),
+        BeforeValidator(values.parse_list),
         AfterValidator(values.drop_repeats),
     ] = []
     predict: Predict = Predict()
@@ -278,7 +281,7 @@ class Config(Section):
             )
         if cv.repeats > 1 and cv.folds in ("loo", "none"):
             raise ValueError(
-                f"cv.repeats is {cv.repeats}, but cv.folds: {cv.folds} draws nothing at random. "
+                f"cv.repeats is {cv.repeats}, but cv.folds: {cv.folds} is not random. "
                 "Set cv.repeats to 1, or cv.folds to a number."
             )
         return self

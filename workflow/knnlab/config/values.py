@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
@@ -11,6 +12,8 @@ from pydantic_core import PydanticKnownError
 
 from knnlab.config.yaml_text import format_inline
 from knnlab.limits import LIMITS
+from knnlab.methods.aliases import resolve_alias
+from knnlab.methods.candidates import MODEL_KEYS
 from knnlab.methods.scores import SCORES
 from knnlab.methods.transforms import TRANSFORMS
 
@@ -28,6 +31,7 @@ _SEPARATOR_NAMES = {
     "whitespace": " ",
 }
 _DECIMAL_MARK_NAMES = {"comma": ",", "point": ".", "dot": "."}
+_KEYS_WITH_COMMA_LISTS = {f"model.{key}" for key in (*MODEL_KEYS, "transform_metric")}
 _CONSTRAINABLE_RATES = ("sensitivity", "specificity", "precision")
 _CUTOFF_FORMS = (
     "use a number from 0 to 1, tuned, vote, or a minimum for sensitivity, specificity or "
@@ -37,6 +41,27 @@ _CUTOFF_FORMS = (
 
 def _wrap_in_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
+
+
+def _split_at_commas(value: Any) -> Any:
+    """Return a text such as "1,3,5" as a list, and any other value as it is.
+
+    This is only for keys whose values cannot hold a comma, as a path or a column's name can.
+    """
+    if not isinstance(value, str) or "," not in value:
+        return value
+    items = [item.strip() for item in value.split(",")]
+    return [None if item == "null" else item for item in items]
+
+
+def parse_list(value: Any) -> Any:
+    """Return one value, a list, or a text with commas between its values, as a list."""
+    return _wrap_in_list(_split_at_commas(value))
+
+
+def accept_aliases(key: str) -> BeforeValidator:
+    """Return a validator that replaces an alias of one of the key's values by knnlab's name."""
+    return BeforeValidator(partial(resolve_alias, key))
 
 
 def drop_repeats(values: list[T]) -> list[T]:
@@ -80,13 +105,33 @@ def _convert_scalars_to_text(value: Any) -> Any:
     return None if value is None else format_inline(value)
 
 
+def _normalize_change(key: str, value: Any) -> Any:
+    """Resolve the aliases and comma lists under a dotted key, so that a variant has one name."""
+    if key in _KEYS_WITH_COMMA_LISTS:
+        value = _split_at_commas(value)
+    if isinstance(value, list):
+        return [_normalize_change(key, item) for item in value]
+    if isinstance(value, dict) and key == "select.cutoff":
+        return _resolve_cutoff_aliases(value)
+    if isinstance(value, dict):
+        return {name: _normalize_change(f"{key}.{name}", item) for name, item in value.items()}
+    return resolve_alias(key, value)
+
+
+def _normalize_changes(changes: dict[str, Any]) -> dict[str, Any]:
+    return {key: _normalize_change(key, value) for key, value in changes.items()}
+
+
 def _convert_boolean_to_text(value: Any) -> Any:
     return str(value) if isinstance(value, bool) else value
 
 
 def _parse_k_range(item: Any) -> range:
     """Parse one whole number, `first:last` or `first:step:last`."""
-    text = str(item).replace(" ", "") if isinstance(item, str | int) else ""
+    text = str(item) if isinstance(item, str | int) else ""
+    if re.search(r"[0-9] +[0-9]", text):  # MATLAB's [1 3 5] must not be read as 135.
+        raise ValueError("put commas between the values, as in [1, 3, 5]")
+    text = text.replace(" ", "")
     if not re.fullmatch(r"[0-9]{1,12}(:[0-9]{1,12}){0,2}", text):
         raise ValueError("use a whole number from 1, a list of them, first:step:last, or sqrt")
     numbers = [int(part) for part in text.split(":")]
@@ -106,7 +151,7 @@ def parse_k(value: Any) -> list[int] | str | None:
         return None
     if to_lower_case(value) == "sqrt":
         return "sqrt"
-    ranges = [_parse_k_range(item) for item in _wrap_in_list(value)]
+    ranges = [_parse_k_range(item) for item in parse_list(value)]
     if not ranges:
         raise ValueError("give at least one k")
     if sum(map(len, ranges)) > LIMITS["candidates"]:
@@ -133,11 +178,11 @@ def _parse_one_dimensions_value(value: Any) -> int | float | None:
         return int(text)
     if re.fullmatch(r"0?\.[0-9]*[1-9][0-9]*", text):
         return float(text)
-    raise ValueError("use a whole number from 1, a share between 0 and 1, or all")
+    raise ValueError("use a whole number from 1, a fraction between 0 and 1, or all")
 
 
 def _parse_dimensions_list(value: Any) -> list[int | float | None]:
-    return drop_repeats([_parse_one_dimensions_value(item) for item in _wrap_in_list(value)])
+    return drop_repeats([_parse_one_dimensions_value(item) for item in parse_list(value)])
 
 
 def parse_dimensions(value: Any) -> Any:
@@ -173,18 +218,24 @@ def _parse_cutoff_number(value: Any) -> float:
     return number
 
 
+def _resolve_cutoff_aliases(rule: dict[str, Any]) -> dict[str, Any]:
+    """Resolve the score's name in {"tuned": score} or in {rate: minimum}."""
+    resolve_score = partial(resolve_alias, "select.score")
+    return {resolve_score(kind): resolve_score(argument) for kind, argument in rule.items()}
+
+
 def parse_cutoff(value: Any) -> Any:
     """Parse `select.cutoff`: a number, "tuned", "vote", {"tuned": score} or {rate: minimum}."""
     if to_lower_case(value) in (None, "tuned", "vote"):
         return to_lower_case(value)
     if not (isinstance(value, dict) and len(value) == 1):
         return _parse_cutoff_number(value)
-    ((kind, argument),) = value.items()
+    ((kind, argument),) = _resolve_cutoff_aliases(value).items()
     if kind in _CONSTRAINABLE_RATES:
         return {kind: _parse_cutoff_number(argument)}
     tunable_scores = [name for name, score in SCORES.items() if not score.needs_probabilities]
     if kind == "tuned" and argument in tunable_scores:
-        return value
+        return {kind: argument}
     raise ValueError(_CUTOFF_FORMS)
 
 
@@ -192,7 +243,7 @@ def _check_share_or_count(value: float) -> float | int:
     if value <= 1:
         return value
     if not value.is_integer():
-        raise ValueError("use a share up to 1, or a whole number of rows")
+        raise ValueError("use a fraction up to 1, or a whole number of rows")
     return int(value)
 
 
@@ -241,13 +292,15 @@ CaseInsensitive = Annotated[T, BeforeValidator(to_lower_case)]
 # Each of these three lists may be written as a single value.
 NonEmptyList = Annotated[list[T], BeforeValidator(_wrap_in_list), Field(min_length=1)]
 ValuesToTry = Annotated[
-    list[T], BeforeValidator(_wrap_in_list), AfterValidator(drop_repeats), Field(min_length=1)
+    list[T], BeforeValidator(parse_list), AfterValidator(drop_repeats), Field(min_length=1)
 ]
 Names = Annotated[list[str], BeforeValidator(drop_nulls), AfterValidator(drop_repeats)]
 
 ClassName = Annotated[str | None, BeforeValidator(_convert_boolean_to_text)]
 # These two map config keys to new values, which are checked only once they are applied.
-Changes = Annotated[dict[str, Any], AfterValidator(_convert_scalars_to_text)]
+Changes = Annotated[
+    dict[str, Any], AfterValidator(_convert_scalars_to_text), AfterValidator(_normalize_changes)
+]
 DatasetChanges = Annotated[Changes, BeforeValidator(_expand_path_to_section)]
 ShareOrCount = Annotated[
     float,

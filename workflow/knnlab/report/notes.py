@@ -1,18 +1,42 @@
 """The notes, which say what the chosen design means for the numbers."""
 
+from knnlab.config.presets import TUNED_BY_DEFAULT
 from knnlab.report.comparison import Comparison
 from knnlab.report.comparison_text import list_pairing_notes
 from knnlab.report.results import Results
-from knnlab.report.sentences import fill, fill_plural, join_with_and
+from knnlab.report.sentences import fill, fill_plural, join_with_and, join_with_or
 from knnlab.text.phrases import format_count, format_list, format_option, shorten
 
 
 def list_notes(results: Results, ablation: Comparison | None = None) -> list[str]:
     """Return all of an experiment's notes."""
-    notes = _note_subsampling(results, ablation) + _note_ineffective_keys(results)
+    notes = _note_tuning_at_fixed_k(results)
+    notes += _note_subsampling(results, ablation) + _note_ineffective_keys(results)
     if ablation:
         notes += list_pairing_notes(ablation)
     return notes + _note_optimistic_score(results) + _note_models(results) + _note_editing(results)
+
+
+def _note_tuning_at_fixed_k(results: Results) -> list[str]:
+    """Say which keys keep their several default values, although the user fixed k.
+
+    This goes by the values, so that the published config, which sets every key, has the same notes.
+    """
+    model = results.settings.model
+    has_fixed_k = isinstance(model["k"], list) and len(model["k"]) == 1
+    if not has_fixed_k or results.settings.preset != "textbook":
+        return []
+    keys = [key for key, values in TUNED_BY_DEFAULT.items() if model[key] == values]
+    if not keys:
+        return []
+    note = fill(
+        "k is fixed at {k}, but cross-validation still tuned {keys}. To prevent that, use "
+        "{options}.",
+        k=model["k"][0],
+        keys=join_with_and([f"model.{key} ({join_with_or(model[key])})" for key in keys]),
+        options=" ".join(format_option(f"model.{key}", model[key][0]) for key in keys),
+    )
+    return [note]
 
 
 def _note_subsampling(results: Results, ablation: Comparison | None) -> list[str]:

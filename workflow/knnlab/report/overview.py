@@ -47,6 +47,7 @@ class _Dataset:
     folder: str
     summary: DatasetSummary
     findings: list[Finding]
+    is_generated: bool
 
 
 @dataclass(frozen=True)
@@ -99,8 +100,9 @@ def _load_study(settings: OverviewSettings, task: Task) -> _Study:
     for entry, (report, compare) in zip(settings.datasets, artifacts, strict=True):
         result = read_result(report, BaseReportResult)
         folder = f"datasets/{entry.folder}"
-        datasets.append(_Dataset(entry.name, folder, result.summary, result.findings))
         report_settings = read_settings(report, BaseReportSettings)
+        is_generated = report_settings.study.config["data"]["path"] is None
+        datasets.append(_Dataset(entry.name, folder, result.summary, result.findings, is_generated))
         comparisons.append(load_ablation(report_settings, compare, result.variant_findings))
     comparison = concatenate_comparisons(comparisons)
     return _Study(settings.name, datasets, comparison, rank_variants(comparison))
@@ -139,7 +141,13 @@ def _summarize_scores(study: _Study) -> str:
 
 
 def _list_notes(study: _Study) -> list[str]:
-    notes = list_pairing_notes(study.comparison)
+    notes = []
+    generated = [dataset.name for dataset in study.datasets if dataset.is_generated]
+    if len(generated) == len(study.datasets):
+        notes.append(fill("All the data was generated."))
+    elif generated:
+        notes.append(fill("The data of {names} was generated.", names=format_list(generated)))
+    notes += list_pairing_notes(study.comparison)
     conditions = study.ranking.conditions
     ranked_names = {ranked.variant for condition in conditions for ranked in condition.variants}
     unranked = [name for name in study.comparison.variants if name not in ranked_names]

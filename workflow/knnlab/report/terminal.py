@@ -36,7 +36,7 @@ def render_terminal_summary(
     """Return the text. The findings, notes and tables share the lines that the rest leaves."""
     data = _lay_out_data(results)
     scores = ["", *_lay_out_scores(results)]
-    ending = lay_out_ending(folder, answer)
+    ending = lay_out_ending(folder, answer, has_new_predictions="apply" in results.inputs)
     n_free = SCREEN_LINES - len(data) - len(scores) - len(ending)
 
     n_reserved = 0
@@ -62,6 +62,8 @@ def _lay_out_data(results: Results) -> list[str]:
     n_in_test_file = int(results.rows.from_test_file.sum())
     if n_in_test_file:
         rows = fill("{rows}, and {n:,} in the test file", rows=rows, n=n_in_test_file)
+    if results.ingest_settings.sources.generate is not None:
+        rows = fill("{rows} of generated data, since data.path names no file", rows=rows)
     label = fill(
         "{label}, {classes}: {names}",
         label=shorten(schema.label),

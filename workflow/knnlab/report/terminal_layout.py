@@ -51,7 +51,11 @@ def lay_out_table(title: str, table: TextTable, n_lines: int) -> list[str]:
     return ["", title, *text.split("\n")]
 
 
-def lay_out_ending(folder: str, answer: str) -> list[str]:
+def lay_out_ending(folder: str, answer: str, has_new_predictions: bool = False) -> list[str]:
     """Return the last lines: where the results are, and the answer."""
     location = fill("{folder} (start with report.html)", folder=folder)
-    return ["", "Files".ljust(_HEADING_WIDTH) + location, *wrap_item("Answer", answer)]
+    lines = ["", "Files".ljust(_HEADING_WIDTH) + location]
+    if has_new_predictions:
+        predictions = fill("their predictions are in {folder}new_predictions.csv", folder=folder)
+        lines.append("New rows".ljust(_HEADING_WIDTH) + predictions)
+    return lines + wrap_item("Answer", answer)
