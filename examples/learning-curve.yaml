@@ -1,4 +1,4 @@
-# How many rows are enough? curves.png draws the test accuracy against the training rows.
+# How many rows are enough? curves.png shows the test accuracy against the training rows.
 name: learning-curve
 generate: {features: 6, noise: 1.6}
 split: {repeats: 10}

@@ -1,5 +1,5 @@
 # With few rows, one test set is a matter of luck. Here every row is tested, twice, and each outer
-# fold chooses its own k from its own training rows.
+# fold selects its own k from its own training rows.
 name: nested-cv
 generate: {per_class: 50, noise: 2.5}
 split: {method: kfold, folds: 5, repeats: 2}

@@ -1,5 +1,5 @@
-# One class of two is the one to find, and a miss costs 20 false alarms.
-# Generated classes are of one size; with a file of your own, set data.path and data.positive.
+# Class 2 is the one to detect, and a false negative costs as much as 20 false positives.
+# Generated classes are all the same size; with a file of your own, set data.path and data.positive.
 name: rare-events
 generate: {classes: 2, per_class: 1000, noise: 3.5}
 data: {positive: 2}

@@ -104,6 +104,7 @@ def test_the_textbook_workflow_imports_no_scikit_learn():
         "transforms.py",
         "principal_axes.py",
         "rivals.py",
+        "sample_data.py",
     }
     code = "import sys, knnlab.pipeline.steps.report; print('sklearn' in sys.modules)"
     assert Run([sys.executable, "-c", code]).stdout == "False\n"

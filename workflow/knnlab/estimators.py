@@ -266,6 +266,8 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             seed = int(seed.randint(2**31))
         parameters = self.get_params()
         score = str(self.scoring) if self.scoring else None
+        if score == "matthews_corrcoef":  # `fit` refuses it for more than two classes.
+            score = "mcc"
         select = {key: parameters[key] for key in ("rule", "blend", "cutoff", "costs")}
         positive = (
             None if self.positive is None else _format_label(convert_to_builtins(self.positive))
@@ -414,6 +416,11 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, class_of_row = np.unique(y, return_inverse=True)
         class_names = [_format_label(label) for label in self.classes_.tolist()]
         check_limit("classes", len(class_names), "y")
+        if self.scoring == "matthews_corrcoef" and len(class_names) > 2:
+            raise KnnlabError(
+                'scoring="matthews_corrcoef" needs two classes here. With more, scoring="mcc" '
+                "gives the mean of each class against the rest, which is not scikit-learn's score."
+            )
         rows = in_memory.read_rows(X)
         schema = in_memory.infer_schema(rows, label_name, list(config.model.terms or ["words"]))
         # Inside, the classes are coded in the workflow's order, by which the last tie is broken.

@@ -9,7 +9,9 @@ from knnlab.archive.agreement import ChangedPredictions, Mismatch
 from knnlab.archive.contents import PUBLISHED, Archive
 from knnlab.archive.experiments import map_variant_folders, read_config
 
-_DRIFT = "A learnt distance drifts between processors. At most 1% of the predictions differ"
+_DRIFT = (
+    "A learnt distance varies slightly between processors. At most 1% of the predictions differ"
+)
 _RIVALS = "The rivals, which scikit-learn fits, differ"
 
 
@@ -67,7 +69,7 @@ class _Rerun:
         """Return the differences between a published file and the one that the rerun made."""
         new_path = self._locate_new(file)
         if not new_path.is_file():
-            return [Mismatch(file, "the file", "it was not made again")]
+            return [Mismatch(file, "the file", "the rerun did not write it")]
         old = self._archive.read(PUBLISHED + file)
         return agreement.compare_file(file, old, new_path.read_bytes(), self._rivals)
 

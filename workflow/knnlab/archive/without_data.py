@@ -83,7 +83,8 @@ _KEPT_COLUMNS = re.compile(
     r"split|row|role|fold(_\d+)?|flipped_to|class|actual|predicted|tied|p_.*", re.DOTALL
 )
 _PAGE_NOTE = (
-    "This copy leaves out all that shows single rows, such as the mistakes and the scatter."
+    "This copy leaves out everything that shows individual rows, such as the mistakes and the "
+    "scatter plot."
 )
 _QUOTED_CELL = re.compile("«.*?»".encode(), re.DOTALL)
 _MEAN_AND_SPREAD = re.compile(rb"^(<td>[-+.e\d]*</td>){2}", re.MULTILINE)

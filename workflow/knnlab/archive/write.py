@@ -207,7 +207,7 @@ def _make_readme(provenance: Json, zip_name: str, with_data: bool) -> bytes:
     data_description = "the data files"
     if not with_data:
         data_option = " --data FOLDER_WITH_THE_DATA"
-        data_description = "left out, with all else that holds single rows' values"
+        data_description = "left out, as is everything else that holds individual rows' values"
     return _README.format(
         name=provenance["name"],
         version=provenance["versions"]["knnlab"],

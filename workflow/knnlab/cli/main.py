@@ -27,7 +27,10 @@ SettingsOption = Annotated[
         "--set", metavar="KEY=VALUE", help="Set a config key, such as data.label=species."
     ),
 ]
-CoresOption = Annotated[int | None, typer.Option("--cores", "-c", min=1, help="By default, all.")]
+CoresOption = Annotated[
+    int | None,
+    typer.Option("--cores", "-c", min=1, help="The number of cores to use. By default, all."),
+]
 
 
 @app.callback(invoke_without_command=True)
@@ -47,11 +50,15 @@ def run(
     ] = None,
     settings: SettingsOption = None,
     auto: Annotated[
-        bool, typer.Option("--auto", help="Learn the distance, and test the result against rivals.")
+        bool, typer.Option("--auto", help="Learn the distance, and compare with other classifiers.")
     ] = False,
     cores: CoresOption = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", "-n", help="Say what would run.")] = False,
-    profile: Annotated[str | None, typer.Option(help="slurm, or a Snakemake profile.")] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", "-n", help="List the steps that would run.")
+    ] = False,
+    profile: Annotated[
+        str | None, typer.Option(help="Run on a cluster: slurm, or a Snakemake profile.")
+    ] = None,
 ) -> None:
     """Run an experiment, repeating only the steps that a change affects."""
     from knnlab.cli.run import run_experiment
@@ -77,7 +84,9 @@ def example(
 
 @app.command()
 def init(
-    data_file: Annotated[str | None, typer.Argument(help="By default, generated data.")] = None,
+    data_file: Annotated[
+        str | None, typer.Argument(help="Your data. By default, data is generated.")
+    ] = None,
     settings: SettingsOption = None,
 ) -> None:
     """Write a commented config.yaml. An existing one is never overwritten."""
@@ -89,7 +98,7 @@ def init(
 @app.command()
 def predict(
     model: Annotated[Path, typer.Argument(help="A model.npz, or its results folder.")],
-    file: Annotated[str, typer.Argument(help="The rows to classify.")],
+    file: Annotated[str, typer.Argument(help="A file with the rows to classify.")],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A CSV file to write.")
     ] = None,
@@ -107,7 +116,7 @@ def predict(
 
 @app.command()
 def history() -> None:
-    """List every run published in this folder."""
+    """List the runs that have finished in this folder."""
     from knnlab.cli.past_runs import show_history
 
     show_history()
@@ -115,7 +124,10 @@ def history() -> None:
 
 @app.command()
 def diff(
-    first: Annotated[str, typer.Argument(help="A name, or the start of a key from the history.")],
+    first: Annotated[
+        str,
+        typer.Argument(help="A run's name, or the start of its key, as knnlab history lists them."),
+    ],
     second: Annotated[str, typer.Argument(help="The run to compare it with.")],
 ) -> None:
     """Show the settings and scores that differ between two runs."""
@@ -126,10 +138,12 @@ def diff(
 
 @app.command()
 def clean(
-    dry_run: Annotated[bool, typer.Option("--dry-run", "-n", help="Only say how much.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask in a terminal.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", "-n", help="Only say how much space would be freed.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")] = False,
 ) -> None:
-    """Free the space of the artifacts that no published folder needs."""
+    """Free disk space by deleting the cached steps that no results folder needs."""
     from knnlab.cli.past_runs import clean_store
 
     clean_store(dry_run, is_confirmed=yes)
@@ -137,12 +151,15 @@ def clean(
 
 @app.command()
 def archive(
-    name: Annotated[str | None, typer.Argument(help="A folder of results/.")] = None,
+    name: Annotated[str | None, typer.Argument(help="The name of a folder in results/.")] = None,
     without_data: Annotated[
-        bool, typer.Option("--without-data", help="Leave out all that holds single rows.")
+        bool,
+        typer.Option(
+            "--without-data", help="Leave out the data, and every file that shows its rows."
+        ),
     ] = False,
 ) -> None:
-    """Pack a published experiment into one zip that others can check."""
+    """Pack a finished experiment into one zip that others can check."""
     from knnlab.cli.archives import archive_experiment
 
     archive_experiment(name, with_data=not without_data)
@@ -150,17 +167,17 @@ def archive(
 
 @app.command()
 def verify(
-    file: Annotated[Path, typer.Argument(help="An archive.")],
+    file: Annotated[Path, typer.Argument(help="A zip file from knnlab archive.")],
     rerun: Annotated[bool, typer.Option("--rerun", help="Repeat the experiment too.")] = False,
     data: Annotated[
         Path | None, typer.Option(help="A folder with the data that was left out.")
     ] = None,
     max_gb: Annotated[
-        float | None, typer.Option(min=0, help="The disk space that the rerun may use.")
+        float | None, typer.Option(min=0, help="The disk space that the rerun may use, in GB.")
     ] = None,
     cores: CoresOption = None,
 ) -> None:
-    """Check an archive's digests, and with --rerun its results."""
+    """Check that an archive is intact and, with --rerun, that its results can be reproduced."""
     from knnlab.cli.archives import verify_archive
 
     verify_archive(file, rerun, data, max_gb, cores)

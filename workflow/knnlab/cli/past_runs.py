@@ -79,7 +79,7 @@ def show_history() -> None:
             ]
         )
     if rows:
-        _print_table(["when", "run", "name", "score", "choice"], rows)
+        _print_table(["when", "run", "name", "score", "selected model"], rows)
     else:
         print("No run has been published in this folder.")
 

@@ -93,7 +93,7 @@ def _print_explanations(
     model: SavedModel, rows: Matrix, votes: Votes, identifiers: dict[str, list[str]], threads: int
 ) -> None:
     """Print each row's prediction, and a table of the neighbours that voted for it."""
-    header = ["training row", "class", "distance", "share"]
+    header = ["training row", "class", "distance", "vote share"]
     if model.schema.cuts:
         header.append("shared terms")
     if model.captions:

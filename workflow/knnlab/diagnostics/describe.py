@@ -107,13 +107,13 @@ def _report_left_out(schema: Schema) -> Finding | None:
     columns = (f"{shorten(name, 30)} ({reason})" for name, reason in schema.left_out.items())
     advice = []
     if not schema.cuts and schema.left_out.keys() != set(schema.free_text):
-        advice.append("data.features brings columns back")
+        advice.append("to use a column, list it in data.features")
     if schema.free_text and schema.cuts:
         option = format_option("data.text", schema.names + schema.free_text)
-        advice.append(f"{option} classifies by the text too")
+        advice.append(f"{option} uses that text too")
     elif schema.free_text:
         option = format_option("data.text", schema.free_text)
-        advice.append(f"{option} classifies by the text instead")
+        advice.append(f"{option} uses that text instead")
     return Finding("left_out", f"The run left out {format_list(columns, 12)}.", tuple(advice))
 
 
@@ -133,21 +133,24 @@ def _report_missing_values(
     kinds = {summary.kind for summary in incomplete}
     if "category" not in kinds:
         template = (
-            "Values are missing in {places}; a missing number takes the training rows' median."
+            "Values are missing in {places}; a missing number is replaced by the training rows' "
+            "median."
         )
     elif kinds == {"category"} and not n_in_test_file:
-        template = "Values are missing in {places}; a missing category is one of its own."
+        template = (
+            "Values are missing in {places}; a missing category counts as a separate category."
+        )
     else:
         template = (
-            "Values are missing in {places}; a missing number takes the training rows' median "
-            "and a missing category is one of its own."
+            "Values are missing in {places}; a missing number is replaced by the training rows' "
+            "median and a missing category counts as a separate category."
         )
     n_rows = int((~data.rows.from_test_file).sum())
     mostly_missing = [summary.name for summary in incomplete if 2 * summary.missing > n_rows]
     advice = []
     if 0 < len(mostly_missing) <= min(_MAX_COLUMNS_TO_DROP, len(summaries) - 1):
         option = format_option("data.drop", dropped + mostly_missing)
-        advice.append(f"{option} leaves out what is mostly missing")
+        advice.append(f"{option} leaves out the columns that are mostly missing")
     return Finding("missing_values", template.format(places=format_list(places)), tuple(advice))
 
 
@@ -160,10 +163,10 @@ def _report_numbers_as_categories(schema: Schema) -> Finding | None:
     if not names:
         return None
     statement = (
-        f"The numbers in {format_list(names)} stand beside other text, so each is a category and "
-        "none is nearer than another."
+        f"The numbers in {format_list(names)} are mixed with text, so they are treated as "
+        "unordered categories."
     )
-    advice = ("if that text means no value, list it in data.missing",)
+    advice = ("if that text marks a missing value, list it in data.missing",)
     return Finding("numbers_as_categories", statement, advice)
 
 
@@ -172,5 +175,5 @@ def _report_constant_features(schema: Schema, summaries: list[FeatureSummary]) -
     if not names or schema.picture:  # The border of an image is often constant.
         return None
     features = format_count(len(names), "feature")
-    statement = f"All rows are the same in {features} ({format_list(names)}), which cannot help."
+    statement = f"All rows have the same value in {features} ({format_list(names)})."
     return Finding("constant_feature", statement)

@@ -182,8 +182,8 @@ def _refuse_label_copy(table: Table, schema: Schema, values: Matrix, rows: RowMe
     if column is not None:
         raise table.error(
             f"{shorten(schema.names[column])} has one value for each class of "
-            f"{shorten(schema.label)}, so it is the label over again and would give the answer "
-            "away. Add it to data.drop, or name it in data.features to keep it."
+            f"{shorten(schema.label)}, so it repeats the label and would leak it to the model. "
+            "Add it to data.drop, or name it in data.features to keep it."
         )
 
 

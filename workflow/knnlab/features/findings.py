@@ -23,15 +23,16 @@ def report_encoding(encoded: EncodedTable, source: str) -> list[Finding]:
             for name, n_cells in log.n_bounds.items()
         )
         statement = (
-            f"In {source}, cells such as <5 or 3+ count as the number at their bound in {columns}."
+            f"In {source}, cells such as <5 or 3+ are read as the plain number (5 or 3) in "
+            f"{columns}."
         )
-        advice = ("data.categorical makes a column categories instead",)
+        advice = ("data.categorical treats a column as categories instead",)
         findings.append(Finding("bounds", statement, advice))
     if log.unseen:
         findings.append(_report_unseen_categories(log, source))
     if log.empty_columns:
         columns = format_list(log.empty_columns)
-        statement = f"In {source}, {columns} has no value at all, and so tells nothing."
+        statement = f"In {source}, {columns} has no values at all."
         findings.append(Finding("empty_column", statement))
     if log.ignored_indices:
         columns = format_list(log.ignored_indices)
@@ -87,7 +88,7 @@ def report_unknown_documents(n_documents: int, source: str) -> list[Finding]:
         return []
     statement = (
         f"No term is known in {format_count(n_documents, 'document')} of {source}; each is "
-        "equally far from all training rows, and gets the classes' shares."
+        "equally far from all training rows, and gets the class frequencies as its probabilities."
     )
     return [Finding("no_known_term", statement)]
 
@@ -130,8 +131,8 @@ def report_groups(counts: GroupCounts) -> list[Finding]:
             f"{name} ({n_rows:,} rows)" for name, n_rows in counts.repeated_identifiers.items()
         )
         statement = (
-            f"Rows share their {columns}, and were not kept together for it, which overstates the "
-            "score if they are alike."
+            f"Rows share their {columns}, but were not kept together in the splits, which "
+            "overstates the score if they are alike."
         )
         option = format_option("data.group", next(iter(counts.repeated_identifiers)))
         advice = (f"{option} keeps them together",)

@@ -101,6 +101,6 @@ def refuse_unknown_test_classes(labels: EncodedLabels, test_table: Table) -> Non
         training_classes = format_list((labels.classes[code] for code in sorted(training)), 4)
         raise test_table.error(
             f"none of its classes ({test_classes}) is a class of the training file "
-            f"({training_classes}), so every answer would be wrong. Spell them alike, or check "
+            f"({training_classes}), so every prediction would be wrong. Spell them alike, or check "
             "data.label and data.test_path."
         )

@@ -49,7 +49,7 @@ def _read_file(request: Request) -> Table:
     file_format = find_format(request.path)
     if request.transpose and file_format.has_typed_columns:
         raise request.error(
-            "its columns have types, so data.transpose cannot turn it. Save it as CSV."
+            "its columns have types, so data.transpose cannot transpose it. Save it as CSV."
         )
     table: Table = file_format.read(request)
     if not len(table):
@@ -82,7 +82,7 @@ def _refuse_totals(table: Table) -> None:
             continue
         is_unique = (cells.codes == cells.codes[-1]).sum() == 1
         if is_unique and normalize_name(cells.distinct[cells.codes[-1]]).rstrip(":") in TOTALS:
-            problem = "marks a line of totals, which is no row of data. Delete that line."
+            problem = "marks a line of totals, which is not a row of data. Delete that line."
             raise table.cell_error(position, len(table) - 1, problem)
 
 

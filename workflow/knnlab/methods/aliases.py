@@ -1,8 +1,8 @@
 """The names that MATLAB and scikit-learn have for knnlab's values.
 
-A name belongs here only if it means exactly the same. So `minkowski` does not, which has an
-exponent, and nor does `recall_macro`, which unlike the balanced accuracy counts a class that is
-predicted but has no rows.
+A name belongs here only if it means exactly the same. That rules out `minkowski`, which has an
+exponent; `recall_macro`, which unlike the balanced accuracy counts a class that is predicted but
+has no rows; and `matthews_corrcoef`, which differs from `mcc` if there are more than two classes.
 """
 
 from typing import Any
@@ -17,7 +17,6 @@ _METRICS = {
 _SCORES = {
     "f1_macro": "macro_f1",
     "recall": "sensitivity",
-    "matthews_corrcoef": "mcc",
     "roc_auc_ovr": "roc_auc",
     # scikit-learn negates a loss in order to maximize it, which selects the same model.
     "neg_log_loss": "log_loss",

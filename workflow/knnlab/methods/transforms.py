@@ -44,7 +44,7 @@ TRANSFORMS = {
         "neighbourhood components analysis", defer("knnlab.preprocess.transforms", "fit_nca")
     ),
     "nca_piecewise": Transform(
-        "neighbourhood components analysis of each number's four quartile ramps",
+        "neighbourhood components analysis of a piecewise-linear encoding of each number",
         defer("knnlab.preprocess.transforms", "fit_nca_piecewise"),
     ),
 }

@@ -32,7 +32,7 @@ WEIGHTINGS = {
         "votes weighted by 1/d²", defer("knnlab.targets.weightings", "weigh_by_inverse_square")
     ),
     "triangular": Weighting(
-        "votes that fall in a line to 0 at the next row's distance",
+        "votes that fall linearly to 0 at the distance of neighbour k + 1",
         defer("knnlab.targets.weightings", "weigh_by_triangle"),
         uses_next_distance=True,
     ),

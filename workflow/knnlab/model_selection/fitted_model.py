@@ -170,7 +170,7 @@ def fit_final_model(
         if len(member.kept) < candidate.k:
             raise KnnlabError(
                 f"On all the rows, model.editing: {candidate.distance.editing} keeps "
-                f"{len(member.kept)}, too few for the chosen k of {candidate.k}. Keep model.k to "
+                f"{len(member.kept)}, too few for the selected k of {candidate.k}. Keep model.k to "
                 f"{len(member.kept)} at most."
             )
     return model, used

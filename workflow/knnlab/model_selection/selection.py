@@ -188,7 +188,7 @@ def _tune_cutoff(
 def _make_unmet_error(rule: CutoffRule, best_rate: float) -> KnnlabError:
     rounded_down = math.floor(best_rate * 1000) / 1000
     return KnnlabError(
-        f"select.cutoff demands a {rule.constrained_rate} of {rule.minimum:g}, but unless every "
-        f"row or none is predicted positive, the out-of-fold rows allow {rounded_down:g}. Lower "
-        "the minimum. A larger k in model.k gives finer probabilities, and may help."
+        f"select.cutoff requires a {rule.constrained_rate} of {rule.minimum:g}, but unless every "
+        f"row or none is predicted positive, cross-validation reaches at most {rounded_down:g}. "
+        "Lower the minimum. A larger k in model.k gives finer probabilities, and may help."
     )

@@ -78,7 +78,7 @@ def require_known_class(splits: Splits, labels: Ints) -> None:
         return
     if not any(np.isin(labels[split.test], labels[split.train]).any() for split in splits):
         raise KnnlabError(
-            "No test row is of a class that the training rows have, so every answer would be "
+            "No test row is of a class that the training rows have, so every prediction would be "
             "wrong. Is the file sorted by class, or is each class one group? Use split.method: "
             "stratified, or check data.group."
         )

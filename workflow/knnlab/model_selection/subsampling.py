@@ -87,6 +87,6 @@ def _count_wanted_rows(train_size: float, n_rows: int) -> int:
     if train_size > n_rows:
         raise KnnlabError(
             f"split.train_size cannot be {train_size:,}: a split has only {n_rows:,} training "
-            "rows. Lower it, or give a share such as 0.5."
+            "rows. Lower it, or give a fraction such as 0.5."
         )
     return int(train_size)

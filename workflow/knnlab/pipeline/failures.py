@@ -18,7 +18,7 @@ _MAX_CAUSE_LINES = 12
 def _find_cause(output: str, exit_status: int) -> str:
     """Return a sentence that gives the cause, from all that Snakemake and its jobs printed."""
     if exit_status == _KILLED:
-        return "Snakemake was killed, perhaps for want of memory."
+        return "Snakemake was killed, perhaps because memory ran out."
     traceback = _TRACEBACK.search(output)
     failed_job = _FAILED_JOB.search(output)
     if failed_job:
@@ -27,7 +27,9 @@ def _find_cause(output: str, exit_status: int) -> str:
             return f"The job {rule} failed: {failed_job['message']}"
         if traceback:
             return f"The job {rule} failed: {traceback['exception']}"
-        return f"The job {rule} ended with no message. It may have been killed for want of memory."
+        return (
+            f"The job {rule} ended with no message. It may have been killed because memory ran out."
+        )
     last_error = _ERROR_START.split(output)[-1]
     lines = [line.strip() for line in last_error.splitlines() if line.strip()]
     cause = " ".join(lines[-_MAX_CAUSE_LINES:]) or f"its exit status was {exit_status}."

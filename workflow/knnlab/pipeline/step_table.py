@@ -109,7 +109,7 @@ _COMPUTING_STEPS = (
     Step("evaluate", "score the predictions", ("ingest", "predict"), _has_test_rows),
     Step("fit", "fit the final model", ("ingest", "select")),
     Step("apply", "classify the new rows", ("new_rows", "fit"), _has_new_rows),
-    Step("rival", "fit the rivals", ("ingest", "normalize", "select"), _has_rivals),
+    Step("rival", "fit the rival classifiers", ("ingest", "normalize", "select"), _has_rivals),
     Step(
         "compare", "compare the variants", ("ingest", "select", "predict", "rival"), _has_comparison
     ),
@@ -124,7 +124,7 @@ STEPS = {
     step.name: step
     for step in (
         *_COMPUTING_STEPS,
-        Step("report", "write tables, figures and the page", _REPORT_INPUTS),
+        Step("report", "write the tables, figures and report", _REPORT_INPUTS),
         Step("publish", "copy the results to their folder", ("report", "fit")),
     )
 }

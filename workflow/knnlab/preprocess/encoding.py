@@ -29,7 +29,7 @@ def encode(
     if types.is_text:
         return sparse_scaling.weigh_terms(features, scaler.scale)
     if scaler.centre.any() and not METRICS[metric].ignores_offsets:
-        reason = f"A scaled {metric} centres them. Set model.scaling: none."
+        reason = f"Scaling for {metric} makes them dense. Set model.scaling: none."
         return encode(densify(features, reason), types, scaler, metric, threads)
     return sparse_scaling.encode_uncentred(features, types, scaler.scale, METRICS[metric].one_hot)
 

@@ -42,6 +42,6 @@ def encode_for_map(features: Matrix, types: ColumnTypes, scaler: Scaler) -> Matr
     if is_sparse(features) and not types.is_text:
         from knnlab.arrays.sparse import densify
 
-        reason = "A transform centres them. Do without model.transform and --auto."
+        reason = "A transform makes them dense. Leave out model.transform and --auto."
         features = densify(features, reason)
     return encode(features, types, scaler, "euclidean")

@@ -47,7 +47,7 @@ def describe_final_model(results: Results) -> list[str]:
             line = fill("{weight:.0%} of the vote: {settings}", weight=weight, settings=line)
         lines.append(line)
     if model.cutoff is not None and results.positive_name is not None:
-        template = "a row is “{name}” from a probability of {cutoff:.4g}"
+        template = "a row is predicted “{name}” if its probability is at least {cutoff:.4g}"
         lines.append(fill(template, name=shorten(results.positive_name), cutoff=model.cutoff))
     return lines
 
@@ -69,9 +69,11 @@ def describe_features(results: Results) -> str | None:
     schema = results.schema
     if results.is_text:
         if results.has_several_splits:
-            template = "the text of {columns}, with {terms} in the training rows of the first split"
+            template = (
+                "the documents in {columns}, with {terms} in the training rows of the first split"
+            )
         else:
-            template = "the text of {columns}, with {terms} in the training rows"
+            template = "the documents in {columns}, with {terms} in the training rows"
         terms = format_count(results.n_terms, "term")
         return fill(template, columns=format_list(schema.names), terms=terms)
     if schema.picture:
@@ -81,7 +83,7 @@ def describe_features(results: Results) -> str | None:
             template = "images of {width} x {height} pixels, in grey"
         return fill(template, width=schema.picture.width, height=schema.picture.height)
     if schema.is_sparse:
-        return fill("{n:,}, held sparse", n=len(schema.features))
+        return fill("{n:,}, stored as a sparse matrix", n=len(schema.features))
     return None
 
 
@@ -108,7 +110,7 @@ def explain_selection(results: Results) -> str:
         _compare_with_best(results),
     ]
     if len(results.final_model.weights) > 1:
-        sentences.append(fill("The blend reaches {value:.4f}.", value=results.cv.mean))
+        sentences.append(fill("The ensemble reaches {value:.4f}.", value=results.cv.mean))
     return " ".join(sentences)
 
 

@@ -19,7 +19,7 @@ _RIVALS_IN_A_SENTENCE = {"logistic": "logistic regression", "forest": "the rando
 _RIVAL_CLAUSES = {
     Verdict.BETTER: "it loses to {rivals}",
     Verdict.WORSE: "it beats {rivals}",
-    Verdict.NOT_DIFFERENT: "it is not clearly different from {rivals}",
+    Verdict.NOT_DIFFERENT: "it is not significantly different from {rivals}",
     Verdict.NOT_TESTED: "it could not be tested against {rivals}",
 }
 # By the outcome, and by whether the balanced accuracy gives the verdict in place of the accuracy.
@@ -30,24 +30,24 @@ _VERDICTS = {
     ),
     ("not_better", False): (
         "On {rows}, {model} predicts “{label}” with {score} (95% interval {low} to {high}), which "
-        "is not clearly better than the {baseline} for {strategy}."
+        "is not significantly better than the {baseline} for {strategy}."
     ),
     ("no_interval", False): (
         "On {rows}, {model} predicts “{label}” with {score}, against {baseline} for {strategy}. "
         "There is no interval and no verdict, because {reason}."
     ),
     ("better", True): (
-        "On {rows}, {model} predicts “{label}” with {score}. The classes are uneven, so it is "
+        "On {rows}, {model} predicts “{label}” with {score}. The classes are imbalanced, so it is "
         "judged by its {balanced} (95% interval {low} to {high}), against {baseline} for "
         "{strategy}."
     ),
     ("not_better", True): (
-        "On {rows}, {model} predicts “{label}” with {score}. The classes are uneven, so it is "
-        "judged by its {balanced} (95% interval {low} to {high}), which is not clearly better than "
-        "the {baseline} for {strategy}."
+        "On {rows}, {model} predicts “{label}” with {score}. The classes are imbalanced, so it is "
+        "judged by its {balanced} (95% interval {low} to {high}), which is not significantly "
+        "better than the {baseline} for {strategy}."
     ),
     ("no_interval", True): (
-        "On {rows}, {model} predicts “{label}” with {score}. The classes are uneven, so it is "
+        "On {rows}, {model} predicts “{label}” with {score}. The classes are imbalanced, so it is "
         "judged by its {balanced}, against {baseline} for {strategy}. There is no interval and no "
         "verdict, because {reason}."
     ),
@@ -77,7 +77,9 @@ def _describe_amount(results: Results, name: str, value: float) -> str:
 def _describe_size(model: SelectedModel) -> str:
     """Return a phrase that gives a model's k, or those of its ensemble members."""
     ks = ", ".join(map(str, sorted({member.k for member in model.members})))
-    return fill_plural("k = {ks}", "a blend of {n} distances (k = {ks})", len(model.weights), ks=ks)
+    return fill_plural(
+        "k = {ks}", "an ensemble of {n} distances (k = {ks})", len(model.weights), ks=ks
+    )
 
 
 def _name_final_model(results: Results) -> str:
@@ -108,7 +110,7 @@ def _give_verdict(results: Results, test: ClassificationScores) -> str:
     if results.is_one_model:
         model = _name_final_model(results)
     else:
-        model = fill("k-nearest neighbours tuned afresh in each split")
+        model = fill("k-nearest neighbours tuned separately in each split")
     fields = {
         "rows": describe_tested_rows(results),
         "model": model,
@@ -228,7 +230,7 @@ def _describe_split_models(results: Results) -> str:
             )
         else:
             template = (
-                "The splits chose k = {ks}, but differ in other settings; the final model has "
+                "The splits selected k = {ks}, but differ in other settings; the final model has "
                 "{size}."
             )
     else:
@@ -241,5 +243,5 @@ def _describe_split_models(results: Results) -> str:
                 "The splits' first ensemble members had k = {ks}; the final model has {size}."
             )
         else:
-            template = "The splits chose k = {ks}; the final model has {size}."
+            template = "The splits selected k = {ks}; the final model has {size}."
     return fill(template, ks=format_list(ks), size=_describe_size(results.final_model))

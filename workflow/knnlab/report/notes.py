@@ -63,7 +63,7 @@ def _note_subsampling(results: Results, ablation: Comparison | None) -> list[str
     ]
     if results.label_noise and results.cv:
         notes.append(
-            fill("Cross-validation knows only the flipped labels, so its scores are against those.")
+            fill("Cross-validation sees only the noisy labels, and is scored against them.")
         )
     return notes
 
@@ -75,10 +75,10 @@ def _note_ineffective_keys(results: Results) -> list[str]:
     if settings.overruled:
         notes.append(
             fill_plural(
-                "The config's own {keys} won over the preset auto. Remove that key to use all of "
-                "the preset.",
-                "The config's own {keys} won over the preset auto. Remove those keys to use all of "
-                "the preset.",
+                "The config sets {keys}, which overrides the preset auto. Remove that key to use "
+                "all of the preset.",
+                "The config sets {keys}, which overrides the preset auto. Remove those keys to "
+                "use all of the preset.",
                 len(settings.overruled),
                 keys=format_list(settings.overruled, 12),
             )
@@ -102,13 +102,13 @@ def _note_optimistic_score(results: Results) -> list[str]:
     n_candidates = len(results.usable_candidates)
     if n_candidates > 1:
         template = (
-            "The CV score is optimistic: the same rows chose among {n:,} candidates, and no test "
-            "set checked it. {option} gives an honest estimate."
+            "The CV score is optimistic: the same rows were used to select among {n:,} "
+            "candidates, and no test set checked it. {option} gives an independent estimate."
         )
     elif results.selection_settings.cutoff:
         template = (
-            "The CV score is optimistic: the same rows chose the cut-off, and no test set checked "
-            "it. {option} gives an honest estimate."
+            "The CV score is optimistic: the same rows were used to tune the cut-off, and no "
+            "test set checked it. {option} gives an independent estimate."
         )
     else:
         return []
@@ -121,14 +121,14 @@ def _note_models(results: Results) -> list[str]:
     if any(member.vote.priors == "uniform" for model in models for member in model.members):
         notes.append(
             fill(
-                "With priors: uniform, the probabilities treat all classes as equally common. They "
-                "are not real-world rates."
+                "With priors: uniform, the probabilities treat all classes as equally frequent. "
+                "They are not real-world rates."
             )
         )
     if not results.is_one_model:
         notes.append(
             fill(
-                "Each split chose its own settings ({n_alike} of {n_splits} chose the final "
+                "Each split selected its own settings ({n_alike} of {n_splits} match the final "
                 "model's), so the test score is that of the whole procedure.",
                 n_alike=results.n_splits_like_final_model,
                 n_splits=len(results.split_models),

@@ -152,8 +152,8 @@ def _list_notes(study: _Study) -> list[str]:
     ranked_names = {ranked.variant for condition in conditions for ranked in condition.variants}
     unranked = [name for name in study.comparison.variants if name not in ranked_names]
     if unranked and len(study.datasets) > 1:
-        template = "Not ranked, for want of a comparable score on every data set: {variants}."
-        notes.append(fill(template, variants=format_list(unranked)))
+        template = "Variants without a comparable score on every data set are not ranked: {names}."
+        notes.append(fill(template, names=format_list(unranked)))
     return notes
 
 

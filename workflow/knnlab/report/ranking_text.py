@@ -148,14 +148,14 @@ def _describe_no_difference(ranking: Ranking) -> str:
         template = "By Wilcoxon's test, no variant differs from the base."
     elif n_needed > n_needed_for_one_test:
         template = (
-            "Wilcoxon's test cannot reach {level} with under {n_for_one} data sets, or under "
-            "{n_needed} after Holm's correction for {n_tests:,} tests, so it shows no difference "
-            "here."
+            "Wilcoxon's test cannot reach {level} with fewer than {n_for_one} data sets, or "
+            "fewer than {n_needed} after Holm's correction for {n_tests:,} tests, so it shows no "
+            "difference here."
         )
     else:
         template = (
-            "Wilcoxon's test cannot reach {level} with under {n_for_one} data sets, so it shows no "
-            "difference here."
+            "Wilcoxon's test cannot reach {level} with fewer than {n_for_one} data sets, so it "
+            "shows no difference here."
         )
     return fill(
         template,

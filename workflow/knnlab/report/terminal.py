@@ -134,7 +134,7 @@ def _describe_other_scores(results: Results, test: ClassificationScores) -> str:
     if test.top_5_accuracy is not None:
         scores.append(fill("top-5 accuracy {value:.4f}", value=test.top_5_accuracy))
     return fill(
-        "{n_correct:,} right of {rows}; {scores}",
+        "{n_correct:,} correct of {rows}; {scores}",
         n_correct=test.correct,
         rows=describe_tested_rows(results),
         scores=", ".join(scores),
@@ -147,10 +147,10 @@ def _lay_out_classes(classes: list[str], test: ClassificationScores) -> list[str
         weakest = select_weakest_classes(test, _N_WEAKEST_CLASSES)
         pairs = zip(shorten_distinctly(list(weakest), 20), weakest.values(), strict=True)
         return wrap_item(
-            "Lowest F1", ", ".join(f"{name} {scores.f1:.4f}" for name, scores in pairs)
+            "Lowest F1", ", ".join(f"{name} ({scores.f1:.4f})" for name, scores in pairs)
         )
     names = shorten_distinctly(classes, max(10, 54 // len(classes)))
-    rows = [["actual \\ predicted", *names, "precision", "recall", "F1"]]
+    rows = [["true \\ predicted", *names, "precision", "recall", "F1"]]
     for name, counts, scores in zip(names, test.confusion, test.per_class.values(), strict=True):
         rows.append([name, *map(str, counts), *format_class_scores(scores)])
     return ["", fill("Confusion matrix, and each class's scores"), *format_table(rows).split("\n")]

@@ -181,7 +181,7 @@ def _choose_features(
         )
     reasons = format_list(f"{table.names[i]} ({_LEFT_OUT_REASONS[kind_of[i]]})" for i in considered)
     raise table.error(
-        f"no feature is left. Left out: {reasons}; data.features brings columns back."
+        f"no feature is left. Left out: {reasons}; to use a column, list it in data.features."
     )
 
 
@@ -223,7 +223,7 @@ def _refuse_one_hot(table: Table, target: int, features: list[int], listed: list
         others = format_list((table.names[i] for i in one_hot if i != target), 100)
         raise table.error(
             f"the label {shorten(table.names[target])} is 1 exactly where {others} are 0, so they "
-            "would give the answer away. Add them to data.drop, list all these columns in "
+            "would leak it to the model. Add them to data.drop, list all these columns in "
             "data.label, or name them in data.features to keep them."
         )
 

@@ -224,7 +224,7 @@ def _refuse_one_hot(table: Table, position: int, available: list[int]) -> None:
         names = format_list((table.names[i] for i in one_hot), 100)
         raise table.error(
             f"{_describe_default(table, position)} is one of {len(one_hot)} columns of 0 and 1 "
-            "that spell one class between them, so the others would give it away. Set "
+            "that together encode the class, so the others would leak it to the model. Set "
             f"data.label: [{names}]"
         )
 

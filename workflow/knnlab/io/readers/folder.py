@@ -32,10 +32,10 @@ def read(request: Request) -> Table:
     names = [name for name in files if name not in skipped]
     if not names:
         if hints.picture:
-            raise request.error("the folder holds no pictures. Check the path.")
+            raise request.error("the folder holds no images. Check the path.")
         if hints.is_text:
             raise request.error("the folder holds no text files. Check the path.")
-        raise request.error("the folder holds no pictures or text files. Check the path.")
+        raise request.error("the folder holds no images or text files. Check the path.")
     check_limit("rows", len(names), str(request.path))
     labels = Cells.of(name.partition("/")[0] if "/" in name else "" for name in names)
     if hints.needs_labels:
@@ -62,7 +62,9 @@ def read(request: Request) -> Table:
 def _check_subfolders(subfolders: list[str], request: Request) -> None:
     """Stop if there are no subfolders, or if they are a split and not classes."""
     if not subfolders:
-        raise request.error("it has no subfolders. Put each class's files in one of its name.")
+        raise request.error(
+            "it has no subfolders. Put each class's files in a subfolder named after the class."
+        )
     training = list(filter(_TRAINING.fullmatch, subfolders))
     test = list(filter(_TEST.fullmatch, subfolders))
     if training and test:

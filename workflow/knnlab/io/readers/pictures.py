@@ -66,7 +66,7 @@ def read_images(names: list[str], request: Request) -> Table:
 
     notes = []
     if original_sizes != {(shape.width, shape.height)} and not request.image_size:
-        note = f"resized the pictures to {shape.width} x {shape.height} pixels"
+        note = f"resized the images to {shape.width} x {shape.height} pixels"
         notes.append(note if size else f"{note} (data.image_size sets another size)")
     rows = np.array([_flatten(image.pixels, shape) for image in images])
     columns = [column.named(f"pixel_{i}") for i, column in enumerate(split_matrix(rows), 1)]
@@ -86,7 +86,7 @@ def _open_image(name: str, request: Request) -> Iterator[Image.Image]:
     except Image.DecompressionBombError:
         pass
     except (OSError, ValueError, SyntaxError, EOFError) as error:
-        problem = f"it is damaged, or is not a picture ({error}). Replace or remove it."
+        problem = f"it is damaged, or is not an image ({error}). Replace or remove it."
     raise replace(request, path=request.path / name).error(problem)
 
 

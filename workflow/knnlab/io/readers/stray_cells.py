@@ -37,7 +37,7 @@ def refuse_stray_cells(request: Request, sheet: str) -> None:
         row, column = cells[(coordinates / coordinates.mean(axis=0)).sum(axis=1).argmax()]
         raise request.error(
             f"the cell {_format_column(column)}{row} of sheet {shorten(sheet)} lies far from the "
-            "table. Delete it, with any others out there."
+            "table. Delete it, and any other cells outside the table."
         )
 
 

@@ -132,7 +132,7 @@ def _parse_header(lines: Iterator[tuple[int, str]], request: Request) -> list[_A
         elif keyword in ("@relation", "@input", "@output"):
             names_by_keyword[keyword] = _parse_values(tokens[1:])
         else:
-            raise ValueError(f"line {number} is no declaration")
+            raise ValueError(f"line {number} is not a declaration")
     raise ValueError("it has no @data")
 
 

@@ -54,8 +54,8 @@ def refuse_to_replace_other_results(config: Config, fingerprints: list[str]) -> 
         data_name = "generated data"
     raise KnnlabError(
         f"{folder.as_posix()}/ holds the results of other data, which those of {data_name} would "
-        f"replace. Set name to another, as in --set name={config.name}-2, or to {config.name} to "
-        "replace them."
+        f"replace. Choose another name, as in --set name={config.name}-2, or set name to "
+        f"{config.name} to replace them."
     )
 
 

@@ -53,7 +53,7 @@ def draw_confusion(results: Results) -> Figure:
     axes.set_yticks(range(len(shown)), names, size=9)
     axes.tick_params(length=0)
     axes.spines[:].set(visible=True, color="#D5DBE1")
-    axes.set(xlabel=fill("Predicted class"), ylabel=fill("Actual class"))
+    axes.set(xlabel=fill("Predicted class"), ylabel=fill("True class"))
     if len(shown) < n_classes:
         template = "The {n_shown} most confused of {n:,} classes"
         axes.set_title(fill(template, n_shown=len(shown), n=n_classes))

@@ -52,7 +52,9 @@ def draw_distances(results: Results) -> Figure:
             scores.mean[position], y, xerr=scores.se[position], ms=5, **marker_style
         )
     if len(weights) > 1:
-        handles[fill("the blend")] = axes.axvline(results.cv.mean, color=style.INK, lw=1, ls="--")
+        handles[fill("the ensemble")] = axes.axvline(
+            results.cv.mean, color=style.INK, lw=1, ls="--"
+        )
 
     style.label_rows(axes, names, size=9)
     if SCORES[score_name].greater_is_better:

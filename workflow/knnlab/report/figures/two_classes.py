@@ -93,7 +93,7 @@ def draw_calibration(results: Results) -> Figure:
         label = fill("final cut-off, {cutoff:.3g}", cutoff=cutoff)
         axes.axvline(cutoff, color=style.INK, lw=1, ls=":", label=label)
     axes.set_xlabel(fill("Probability of “{name}”", name=name))
-    axes.set_ylabel(fill("Share that really are"))
+    axes.set_ylabel(fill("Observed frequency"))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     _finish(figure, axes, results)
@@ -130,7 +130,7 @@ def _mark_operating_point(axes: Any, results: Results, x: float, y: float) -> No
     """Mark the point that the model's own predictions give."""
     cutoffs = {model.cutoff for model in results.split_models}
     if cutoffs == {None}:
-        label = fill("as the vote decides")
+        label = fill("without a cut-off")
     elif len(cutoffs) == 1:
         label = fill("at the cut-off, {cutoff:.3g}", cutoff=cutoffs.pop())
     else:

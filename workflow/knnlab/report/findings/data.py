@@ -11,12 +11,14 @@ from knnlab.text.phrases import format_count, format_list, format_option, shorte
 
 # By what a class needs its rows for.
 _SMALL_CLASS_STATEMENTS = {
-    "folds": "Fewer training rows than the {n} needed for the {n} folds: class {classes}.",
+    "folds": "Some classes have fewer training rows than the {n} needed for {n} folds: {classes}.",
     "validation": (
-        "Fewer training rows than the {n} needed for both training and validation: class {classes}."
+        "Some classes have fewer training rows than the {n} needed for both training and "
+        "validation: {classes}."
     ),
     "majority": (
-        "Fewer training rows than the {n} needed for a majority of k = {k}: class {classes}."
+        "Some classes have fewer training rows than the {n} needed for a majority of k = {k}: "
+        "{classes}."
     ),
 }
 
@@ -45,7 +47,7 @@ def check_imbalance(results: Results) -> Finding | None:
         advice.append(fill("{option} finds more of the rare class", option=option))
     if results.selection_settings.by == "accuracy" and results.tuned_keys:
         option = format_option("select.score", "balanced_accuracy")
-        advice.append(fill("{option} tunes for all classes alike", option=option))
+        advice.append(fill("{option} gives all classes equal weight in tuning", option=option))
     return Finding("imbalance", statement, tuple(advice))
 
 
@@ -60,10 +62,11 @@ def check_leaking_feature(results: Results) -> Finding | None:
         template = "{feature} alone reaches a balanced accuracy of {score:.2f}."
     else:
         template = (
-            "{feature} alone reaches a balanced accuracy of {score:.2f}, and no other feature 0.8."
+            "{feature} alone reaches a balanced accuracy of {score:.2f}, and no other feature "
+            "reaches 0.8."
         )
         option = format_option("data.drop", [*results.ingest_settings.columns.drop, name])
-        advice.append(fill("if it is not known before the label is, use {option}", option=option))
+        advice.append(fill("if it leaks the label, use {option}", option=option))
     statement = fill(template, feature=shorten(name), score=leak.balanced_accuracy)
     return Finding("leaky_feature", statement, tuple(advice))
 
@@ -92,10 +95,10 @@ def check_small_classes(results: Results) -> Finding | None:
     advice = []
     if purpose == "folds" and n_smallest > 1:
         option = format_option("cv.folds", n_smallest)
-        advice.append(fill("{option} puts one in every fold", option=option))
+        advice.append(fill("{option} puts each class in every fold", option=option))
     elif purpose == "majority" and n_needed > 2:
         option = format_option("model.k", f"1:2:{2 * n_smallest - 1}")
-        advice.append(fill("{option} lets each win", option=option))
+        advice.append(fill("{option} lets every class win a vote", option=option))
     return Finding("small_class", statement, tuple(advice))
 
 

@@ -29,8 +29,7 @@ def check_unscaled_features(results: Results) -> Finding | None:
     if variances.max() <= _DOMINANT_SHARE_OF_VARIANCE * variances.sum():
         return None
     statement = fill(
-        "Without scaling, {feature} holds {share:.1%} of the variance and drowns the other "
-        "features.",
+        "Without scaling, {feature} holds {share:.1%} of the variance and dominates the distance.",
         feature=shorten(features[variances.argmax()].name),
         share=variances.max() / variances.sum(),
     )
@@ -47,13 +46,15 @@ def check_scaled_cosine(results: Results) -> Finding | None:
     if distance.metric != "cosine" or distance.scaling == "none" or not has_numbers:
         return None
     statement = fill(
-        "The cosine was taken after {scaling} scaling, which changes the angles.",
+        "The cosine distance was measured after {scaling} scaling, which changes the angles.",
         scaling=distance.scaling,
     )
     advice = []
     if "none" not in results.tried["scaling"]:
         option = format_option("model.scaling", "none")
-        advice.append(fill("embeddings and word counts usually want {option}", option=option))
+        advice.append(
+            fill("embeddings and word counts usually do better with {option}", option=option)
+        )
     return Finding("scaled_cosine", statement, tuple(advice))
 
 
@@ -63,14 +64,17 @@ def check_dropped_ks(results: Results) -> Finding | None:
     after_editing = sorted({results.candidates[i].k for i in results.selection.dropped})
     if before_editing and after_editing:
         template = (
-            "Not tried, because k = {ks} exceeds the rows of the smallest training set, and "
-            "k = {edited_ks} exceeds the rows that editing leaves some split."
+            "Some values of k were not tried: k = {ks} is larger than the smallest training set, "
+            "and k = {edited_ks} is larger than the smallest one after editing."
         )
     elif before_editing:
-        template = "Not tried, because k = {ks} exceeds the rows of the smallest training set."
+        template = (
+            "Some values of k were not tried: k = {ks} is larger than the smallest training set."
+        )
     elif after_editing:
         template = (
-            "Not tried, because k = {edited_ks} exceeds the rows that editing leaves some split."
+            "Some values of k were not tried: k = {edited_ks} is larger than the smallest "
+            "training set after editing."
         )
     else:
         return None
@@ -87,7 +91,8 @@ def check_dropped_dimensions(results: Results) -> Finding | None:
     if not lists:
         return None
     statement = fill(
-        "Not tried, because some split cannot give them: model.dimensions {lists}.",
+        "Some values of model.dimensions were not tried, because the training data does not "
+        "allow them: {lists}.",
         lists="; ".join(lists),
     )
     return Finding("dimensions_dropped", statement)
@@ -105,5 +110,5 @@ def check_k_at_edge(results: Results) -> Finding | None:
         return None
     step = 2 * (1 + largest_k // 100)  # It keeps k odd, and the values to 50 or so.
     option = format_option("model.k", f"1:{step}:{largest_k}")
-    statement = fill("The chosen k, {k}, is the largest that was tried.", k=k)
+    statement = fill("The selected k, {k}, is the largest that was tried.", k=k)
     return Finding("k_at_edge", statement, (fill("{option} tries larger ones", option=option),))

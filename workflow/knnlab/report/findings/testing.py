@@ -69,7 +69,7 @@ def check_unseen_classes(results: Results) -> Finding | None:
     if not len(unseen):
         return None
     statement = fill(
-        "Training has no row of class {classes}, which makes {rows} certain errors.",
+        "Training has no row of class {classes}, so the model cannot be right on {rows}.",
         classes=format_list(results.classes[label] for label in np.unique(unseen)),
         rows=format_count(len(unseen), "test row"),
     )
@@ -82,7 +82,7 @@ def check_small_test_set(results: Results) -> Finding | None:
     if not results.test or results.has_several_splits or n_rows >= _FEWEST_ROWS_FOR_ONE_SPLIT:
         return None
     statement = fill(
-        "With only {rows}, one split's score depends much on which rows are tested.",
+        "With only {rows}, one split's score depends heavily on which rows are tested.",
         rows=format_count(n_rows, "row"),
     )
     advice = []
@@ -101,7 +101,7 @@ def check_few_positives(results: Results) -> Finding | None:
     if n_tested >= _FEWEST_POSITIVES:
         return None
     statement = fill(
-        "The test rows hold only {n} of class {name}, so every figure about it is rough.",
+        "The test rows hold only {n} of class {name}, so the scores for that class are imprecise.",
         n=n_tested,
         name=shorten(results.classes[positive]),
     )
@@ -121,9 +121,9 @@ def check_interval(results: Results) -> Finding | None:
     advice = []
     if reason == TINY_CLASSES:
         option = format_option("split.method", "stratified")
-        advice.append(fill("{option} would give them", option=option))
+        advice.append(fill("{option} would give an interval", option=option))
     elif n_groups is not None and n_groups < LEAST_GROUPS:
-        advice.append(fill("that takes at least {n} groups", n=LEAST_GROUPS))
+        advice.append(fill("an interval needs at least {n} groups", n=LEAST_GROUPS))
     elif _could_use_kfold(results):
         options = [_KFOLD_OPTION]
         if n_groups is not None and n_groups < _DEFAULT_FOLDS:

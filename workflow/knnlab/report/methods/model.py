@@ -47,7 +47,7 @@ def describe_model(results: Results) -> list[str]:
         members = [
             f"{weight:.0%} {_describe_member(member)}" for member, weight in model.weights.items()
         ]
-        template = "The final model averaged {n} votes: {members}."
+        template = "The final model averaged {n} ensemble members: {members}."
         settings = fill(template, n=len(members), members="; ".join(members))
     else:
         settings = fill("The final model used {settings}.", settings=_describe_member(model.first))
@@ -77,7 +77,7 @@ def _describe_member(member: Candidate) -> str:
     if vote.priors == "uniform":
         phrases.append(fill("with each class's votes divided by its number of training rows"))
     if vote.max_distance is not None:
-        template = "with no vote beyond a distance of {limit:g} but the nearest's"
+        template = "ignoring neighbours beyond a distance of {limit:g}, except the nearest"
         phrases.append(fill(template, limit=vote.max_distance))
     return ", ".join(phrases)
 
@@ -133,12 +133,12 @@ def _describe_preprocessing(results: Results) -> list[str]:
 def _describe_terms(distances: list[DistanceSpec], vocabulary: list[str]) -> str:
     if has_unspaced("".join(vocabulary)):
         template = (
-            "Documents were cut into {terms} (Chinese and Japanese into characters and short runs "
-            "of them), weighted by TF-IDF with logarithmic counts, and given unit length."
+            "Documents were split into {terms} (Chinese and Japanese into characters and short "
+            "runs of them), weighted by TF-IDF with logarithmic counts, and given unit length."
         )
     else:
         template = (
-            "Documents were cut into {terms}, weighted by TF-IDF with logarithmic counts, and "
+            "Documents were split into {terms}, weighted by TF-IDF with logarithmic counts, and "
             "given unit length."
         )
     names = dict.fromkeys(_TERM_NAMES[distance.normalization] for distance in distances)

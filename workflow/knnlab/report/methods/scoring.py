@@ -52,7 +52,7 @@ def _name_interval_method(results: Results) -> str:
     if score.rates is None:
         method = fill("a score interval from each row's influence")
     elif score.averages_classes and (score.of == "classes" or results.positive is None):
-        method = fill("Wilson's for each class, combined")
+        method = fill("Wilson's intervals for the classes, combined")
     else:
         method = fill("Wilson's")
 

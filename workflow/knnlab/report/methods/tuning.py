@@ -66,13 +66,13 @@ def _describe_search(results: Results) -> str:
     extreme = fill("highest") if SCORES[selection.by].greater_is_better else fill("lowest")
     if selection.rule == "best" and "k" in results.tuned_keys:
         template = (
-            "Among {n:,} candidates ({grid}), that with the {criterion} {score} in {procedure} was "
-            "chosen, and of equals the smallest k."
+            "Among {n:,} candidates ({grid}), that with the {criterion} {score} in {procedure} "
+            "was selected, with ties going to the smallest k."
         )
     else:
         template = (
-            "Among {n:,} candidates ({grid}), that with the {criterion} {score} in {procedure} was "
-            "chosen."
+            "Among {n:,} candidates ({grid}), that with the {criterion} {score} in {procedure} "
+            "was selected."
         )
     grid = [f"{key}: {_format_values(key, results.tried[key])}" for key in results.tuned_keys]
     return fill(
@@ -104,17 +104,17 @@ def describe_cutoff(results: Results) -> list[str]:
         return []
     name = shorten(results.positive_name)
     if rule.fixed is not None:
-        template = "A row was called “{name}” from a probability of {cutoff:g}."
+        template = "A row was predicted “{name}” if its probability was at least {cutoff:g}."
         return [fill(template, name=name, cutoff=rule.fixed)]
     if results.has_several_splits:
         template = (
-            "A row was called “{name}” from a probability of {cutoff:.4g}, the cut-off with {goal} "
-            "out of fold; each split learnt its own."
+            "A row was predicted “{name}” if its probability was at least {cutoff:.4g}, the "
+            "cut-off with {goal} in cross-validation; each split learnt its own."
         )
     else:
         template = (
-            "A row was called “{name}” from a probability of {cutoff:.4g}, the cut-off with {goal} "
-            "out of fold."
+            "A row was predicted “{name}” if its probability was at least {cutoff:.4g}, the "
+            "cut-off with {goal} in cross-validation."
         )
     goal = _name_goal(rule, results.selection_settings.options)
     return [fill(template, name=name, cutoff=results.final_model.cutoff, goal=goal)]
@@ -131,7 +131,8 @@ def _name_goal(rule: CutoffRule, options: ScoringOptions) -> str:
         )
     if rule.score == "cost":
         return fill(
-            "the least cost ({false_negative:g} for a miss, {false_positive:g} for a false alarm)",
+            "the least cost ({false_negative:g} for a false negative, {false_positive:g} for a "
+            "false positive)",
             false_negative=options.false_negative,
             false_positive=options.false_positive,
         )
