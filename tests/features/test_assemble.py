@@ -41,7 +41,7 @@ def test_a_replay_does_not_ask_about_a_copy_of_the_label():
     table = "x,copy,kind\n" + "".join(
         f"{row / 7},{row % 2 + 3},{'ab'[row % 2]}\n" for row in range(40)
     )
-    with pytest.raises(KnnlabError, match="label over again"):
+    with pytest.raises(KnnlabError, match="repeats the label"):
         read(table)
     resolved = ResolvedData(ResolvedSchema(label=["kind"], features=["x", "copy"]), None)
     assert read(table, resolved=resolved).schema.names == ["x", "copy"]

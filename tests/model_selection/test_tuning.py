@@ -56,7 +56,7 @@ def make_splits(kind, labels):
 
 
 @pytest.mark.parametrize("compiled", [False, True])
-@pytest.mark.parametrize("kind", ["folds", "overlapping subsamples", "flipped labels"])
+@pytest.mark.parametrize("kind", ["folds", "overlapping subsamples", "noisy labels"])
 def test_the_sweep_equals_separate_fits(kind, compiled, monkeypatch):
     monkeypatch.setattr(voting, "_FEWEST_VOTES_TO_COMPILE", 0)
     rows, labels = blobs(60, 2, spread=1.5)

@@ -106,7 +106,7 @@ def test_across_is_named_only_where_it_would_pair_variants(vary, is_named):
 def test_ranks_are_scipys_and_one_more_data_set_reruns_no_other():
     sets, settings = tables(7), ONE_NN | EDITING | {"cv.folds": "none"}
     performed(settings | {"datasets": dict(list(sets.items())[:2])})
-    assert "cannot reach 0.05 with under 6 data sets" in repr(load_study("results/study"))
+    assert "cannot reach 0.05 with fewer than 6 data sets" in repr(load_study("results/study"))
     done = performed(settings | {"datasets": sets})
     assert (done["ingest"], done["predict"], done["report"]) == (5, 5 * 6, 5 * 7 + 1)
     study = load_study("results/study")
@@ -171,7 +171,7 @@ def test_an_archive_of_a_whole_study_is_repeated():
         ({"ablation": {"vary": {"model.k": 1}, "across": {"model.k": 3}}}, "across sets too"),
         ({"ablation.across": {"model.k": [3, 0]}}, "^Condition 'model.k=0': model.k cannot be"),
         ({"ablation.across": {"model.k": [3, 3]}}, "listed twice"),
-        ({"split.train_size": 20.5}, "a share up to 1, or a whole number"),
+        ({"split.train_size": 20.5}, "a fraction up to 1, or a whole number"),
     ],
 )
 def test_faults(settings, message):

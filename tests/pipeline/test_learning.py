@@ -200,7 +200,7 @@ def test_a_table_with_samples_in_columns_is_the_same_table(name):
         ({"model.transform": "pca", "model.max_distance": 2}, "cannot go with model.transform"),
         ({"model.transform": "lda", "model.dimensions": 3}, "lda takes a whole number up to 2"),
         ({"model.transform": "nca", "model.dimensions": 0.5}, "nca takes a whole number"),
-        ({"model.dimensions": 2.5}, "a share between 0 and 1"),
+        ({"model.dimensions": 2.5}, "a fraction between 0 and 1"),
         (
             {"model.transform": "pca", "cv.folds": "loo", "generate.per_class": 500},
             "limit of 1,000",

@@ -78,7 +78,7 @@ def test_other_sizes_are_made_small_and_new_pictures_take_the_models():
     save(f"{shapes()}/a/large.jpg", np.full((300, 200, 3), 90, np.uint8))
     save("new/x.png", np.zeros((5, 5), np.uint8))
     study = full({"data.path": "shapes", "predict.path": "new"})
-    assert "resized the pictures to 32 x 32" in study.summary["findings"][0]["message"]
+    assert "resized the images to 32 x 32" in study.summary["findings"][0]["message"]
     assert (
         len(quick({"data.path": "shapes", "data.image_size": "4x3"}).summary["data"]["features"])
         == 12

@@ -155,7 +155,7 @@ def test_a_broken_installation_of_snakemake_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("exit_status", "output", "cause"),
     [
-        (-9, "Building DAG of jobs...\n", "Snakemake was killed, perhaps for want of memory."),
+        (-9, "Building DAG of jobs...\n", "Snakemake was killed, perhaps because memory ran out."),
         (3, "", "Snakemake could not run the workflow: its exit status was 3."),
         (
             1,

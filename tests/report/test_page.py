@@ -148,7 +148,7 @@ def test_the_most_confident_mistake_shows_its_neighbours():
         }
     )
     mistakes = Path("results/t/report.html").read_text().partition('id="mistakes"')[2]
-    assert "Row 21 is <b>b</b>, but was called <b>a</b>, which got 100%" in mistakes
+    assert "Row 21 is <b>b</b>, but was predicted <b>a</b>, which got 100%" in mistakes
     assert '<td>5</td><td class="words">a</td><td>0.2</td><td>80.0%</td>' in mistakes
 
 

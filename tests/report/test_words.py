@@ -29,8 +29,8 @@ class TestWords:
         ks = {split["selected"]["k"] for split in study.summary["splits"]}
         answer = words("answer")
         assert len(ks) > 1
-        assert "tuned afresh in each split" in answer
-        listed_ks = re.sub(r" \(\d times\)", "", re.search("splits chose k = (.*?);", answer)[1])
+        assert "tuned separately in each split" in answer
+        listed_ks = re.sub(r" \(\d times\)", "", re.search("splits selected k = (.*?);", answer)[1])
         assert listed_ks == ", ".join(map(str, sorted(ks)))
         assert f"the final model has k = {study.summary['selected']['k']}." in answer
 

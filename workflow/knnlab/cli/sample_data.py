@@ -57,7 +57,7 @@ def _load_bundled_table(
     ]
     classes = classes or list(table.target_names)
     rows = [
-        [*(f"{value:g}" for value in row), classes[target]]
+        [*(f"{value:.10g}" for value in row), classes[target]]
         for row, target in zip(table.data, table.target, strict=True)
     ]
     return _format_csv([*features, label], rows)
