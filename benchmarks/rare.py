@@ -1,4 +1,4 @@
-"""Rare events under `auto`: the mean of five splits, and a large table."""
+"""The preset `auto` on rare positives: its scores on real files, and its time on a large table."""
 
 from collections.abc import Iterator
 
@@ -34,7 +34,8 @@ def _score_file(file: str, settings: Settings) -> Iterator[str]:
     settings = STUDY | settings | {"data.path": str(SHARED / file)}
     for score in SCORES:
         # A later run selects as the first did, and only reports another score.
-        run_workflow(settings | {"select.score": score}, fresh=score == SCORES[0])
+        is_first_run = score == SCORES[0]
+        run_workflow(settings | {"select.score": score}, fresh=is_first_run)
         summary = load_study("results/rare").summary
         rivals = [f"{name} {rival['score']:.3f}" for name, rival in summary["rivals"].items()]
         value = summary["test"]["score"]["value"]

@@ -99,8 +99,11 @@ def _drop_self(distances: Floats, indices: Ints) -> tuple[Floats, Ints]:
     return distances[~is_dropped].reshape(shape), indices[~is_dropped].reshape(shape)
 
 
-def _keep_falling_names(X: Any) -> Any:
-    """Make a falling range of column numbers count as names, so that a saved model keeps them."""
+def _name_descending_columns(X: Any) -> Any:
+    """Turn a frame's descending `RangeIndex` of columns, such as 2, 1, 0, into real names.
+
+    A `RangeIndex` is read as no header, so a saved model would otherwise forget the columns' order.
+    """
     if isinstance(X, pd.DataFrame) and isinstance(X.columns, pd.RangeIndex) and X.columns.step < 0:
         return X.set_axis(pd.Index(X.columns.to_numpy()), axis=1)
     return X
@@ -143,13 +146,13 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Whether a tied vote goes to the class with the nearest neighbour, or to the first class.
     transform : {"none", "pca", "top_features", "lda", "logistic", "nca", ...}
         A distance to learn in each fold; also "nca_diagonal" and "nca_piecewise". Read it back with
-        `get_params`, as it is no attribute.
+        `get_params`, as it is not an attribute.
     dimensions : int, float or "all"
         How many axes a transform keeps. For "pca" it may be a share of the variance.
     temperature : float, default=1
         What "softmax" divides the distances by.
     terms : {"words", "word_pairs", "characters"}
-        What documents are cut into.
+        The terms that are counted in documents.
     transform_metric : str
         The metric after a transform, if it is not `metric`.
     preset : {"textbook", "auto"}
@@ -250,7 +253,9 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        tags.input_tags.sparse = True
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -264,6 +269,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return n_threads if n_threads > 0 else max(1, count_cores() + 1 + n_threads)
 
     def _has_splitter(self) -> bool:
+        """Return whether `cv` is a scikit-learn splitter or a list of (train, test)."""
         return not isinstance(self.cv, str | Integral)
 
     def _make_config(self) -> Config:
@@ -282,9 +288,10 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             None if self.positive is None else _format_label(convert_to_builtins(self.positive))
         )
         cv = {"seed": seed} if self._has_splitter() else {"folds": self.cv, "seed": seed}
+        model_keys = ("preset", *TEXTBOOK)  # The default preset has an entry for every other key.
         sections = {
             "data": {"positive": positive},
-            "model": {key: parameters[key] for key in ("preset", *TEXTBOOK)},
+            "model": {key: parameters[key] for key in model_keys},
             "cv": cv,
             "select": select | {"score": score, "by": score},
         }
@@ -292,10 +299,10 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _check_rows(self, X: Any, reset: bool) -> Any:
         """Return X as a pandas DataFrame, whose types say what its columns are, or a 2-D array."""
-        has_unordered_columns = is_records(X)
+        has_unordered_columns = is_records(X)  # That is, X is a list of dicts.
         X = unwrap_rows(X)
         if reset:
-            X = _keep_falling_names(X)
+            X = _name_descending_columns(X)
             # scikit-learn's `feature_names_in_` has the names only if they are text.
             self._column_names = [str(name) for name in getattr(X, "columns", ())]
         else:
@@ -361,7 +368,8 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         resolved = resolve(config, shape)
         grid = make_grid(resolved.model, shape).grid
-        needs_cv = len(grid) > 1 or isinstance(resolved.select["cutoff"], dict)
+        tunes_cutoff = isinstance(resolved.select["cutoff"], dict)  # A fixed one is a number.
+        needs_cv = len(grid) > 1 or tunes_cutoff
         splits = make_splits() if needs_cv else None
         backend = Backend(self._count_threads())
         if splits is not None and splits.train_sizes.min() >= grid.ks[0]:
@@ -381,6 +389,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _record_results(self, result: TuningResult, selection: SelectionSettings) -> None:
         """Set the attributes that describe the cross-validation."""
         mean = result.scores.mean
+        # Higher is better. Rounding lets scores that differ only by float error share a rank.
         merit = np.nan_to_num(SCORES[selection.by].sign * mean.round(12), nan=-np.inf)
         mean_scores = -mean if str(self.scoring).startswith("neg_") else mean
         params = [candidate.to_keys() for candidate in result.candidates]
@@ -427,7 +436,8 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_limit("classes", len(class_names), "y")
         rows = in_memory.read_rows(X)
         schema = in_memory.infer_schema(rows, label_name, list(config.model.terms or ["words"]))
-        # Inside, the classes are coded in the workflow's order, by which the last tie is broken.
+        # Class codes follow the workflow's order, which may differ from that of `classes_`. A tied
+        # vote can go to the lowest code, so both must use the same order to predict alike.
         schema = replace(schema, classes=sort_names(class_names))
         code_of_name = {name: code for code, name in enumerate(schema.classes)}
         self._code_of_class = np.array([code_of_name[name] for name in class_names], dtype=np.int32)
@@ -444,15 +454,17 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if groups is not None:
             data = replace(data, groups=_number_groups(groups))
         elif has_copies(features, codes, duplicate_ids):
-            data = replace(data, groups=duplicate_ids)
+            data = replace(data, groups=duplicate_ids)  # Duplicate rows stay in one fold.
 
         make_splits = partial(self._make_cv_splits, config, data, X, y, groups)
         result, selection = self._tune(config, data, schema, make_splits)
         self._record_results(result, selection)
         backend = workload.choose_backend_for_fitting(data, result.model, self._count_threads())
         fitted, kept = fit_final_model(data, result.model, selection.options.positive, backend)
-        captions = in_memory.make_captions(rows, kept) if schema.cuts else []
-        self.model_ = SavedModel(fitted, schema, kept + 1, {}, captions)
+        is_text = schema.kind == "text"
+        captions = in_memory.make_captions(rows, kept) if is_text else []
+        row_numbers = kept + 1  # A saved model counts rows from 1.
+        self.model_ = SavedModel(fitted, schema, row_numbers, {}, captions)
         self._training_rows = features  # The model lacks those that editing removed.
         return self
 

@@ -47,7 +47,7 @@ _CORRECTED_STATISTICS = (
         "McNemar's interval is exact, and paired_t counts the variance from training rows",
     ),
 )
-# These have columns of the same names as the corrected ones, but no release has corrected them.
+# These files have columns named like the corrected ones, but no release has corrected them.
 _UNCORRECTED_FILES = ("importance.csv", "ranks.csv")
 
 _RELEASE_OF_CORRECTED_FIT = (0, 3)
@@ -58,7 +58,7 @@ CORRECTED_FIT = (
 
 
 def explain_corrected_statistic(release: Release, mismatch: Mismatch) -> str | None:
-    """Return how a release after that one corrected the figure that differs, if any did."""
+    """Return the explanation if a later release than `release` corrected the mismatched value."""
     if Path(mismatch.file).name in _UNCORRECTED_FILES:
         return None
     for correction in _CORRECTED_STATISTICS:
@@ -79,7 +79,8 @@ def has_corrected_fit(release: Release, results: Path, dataset_folder: str) -> b
         if step["step"] != "transform":
             continue
         manifest = results.parent / STORE.name / "transform" / step["key"] / MANIFEST
-        result = decode_record(TransformResult, json.loads(manifest.read_bytes())["facts"])
+        encoded_result = json.loads(manifest.read_bytes())["facts"]
+        result = decode_record(TransformResult, encoded_result)
         if result.has_zero_columns or result.has_separate_fits:
             return True
     return False

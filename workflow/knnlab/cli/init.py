@@ -16,8 +16,9 @@ from knnlab.text.phrases import format_count, format_list, make_printable
 if TYPE_CHECKING:
     from knnlab.features.assemble import Dataset
 
-_COMMENT_COLUMN = 26
-_COMMENTED_KEYS = ("name", "datasets", "rivals", "ablation")  # The template has only examples.
+_COMMENT_COLUMN = 26  # Where the template's comments start on a line.
+# The template has these top-level keys only as examples that are commented out.
+_COMMENTED_KEYS = ("name", "datasets", "rivals", "ablation")
 _MAX_COLUMNS_SHOWN = 30
 _NO_WRAPPING = 10**9
 
@@ -38,7 +39,10 @@ def init(data_file: str | None, assignments: list[str]) -> None:
         data = _read_dataset(config.data, config.data.path)
         description = _describe_dataset(data, config.data.path.file)
         schema = data.schema
-        values["data"]["label"] = None if schema.labels_apart else schema.one_hot or schema.label
+        if schema.labels_apart:  # They come from another file or array, and not from a column.
+            values["data"]["label"] = None
+        else:
+            values["data"]["label"] = schema.one_hot or schema.label
         keys.append("data.label")
 
     text = (HOME / DEFAULT_FILE).read_text(encoding="utf-8")
@@ -49,6 +53,7 @@ def init(data_file: str | None, assignments: list[str]) -> None:
         elif "." in key:
             text = _set_value(text, key, dotted_values[key])
     if config.data.path:
+        # A data file makes the section `generate` needless.
         text = re.sub(r"^generate:.*\n(  .*\n)*\n", "", text, flags=re.MULTILINE)
         comment = "".join(f"# {line}\n" for line in description)
         text = text.replace("\ndata:\n", f"\n{comment}data:\n", 1)
@@ -93,6 +98,7 @@ def _describe_dataset(data: "Dataset", file: str) -> list[str]:
 
 
 def _format_on_one_line(value: Any) -> str:
+    """Return a value as inline YAML. It is dumped in a list, whose brackets are then removed."""
     as_list = yaml.safe_dump(
         [value], default_flow_style=True, allow_unicode=True, width=_NO_WRAPPING, sort_keys=False
     )

@@ -65,7 +65,9 @@ def _configure_dataset(study: Config, shared: RawConfig, name: str, section: Raw
     if "archived" in section:
         raw = apply_archived(raw, _parse_archived(section["archived"]))
     config = validate(raw)
-    if bool(config.data.path) == ("generate" in section):
+    has_path = bool(config.data.path)
+    is_generated = "generate" in section
+    if has_path == is_generated:
         raise KnnlabError("give it either a path, or generate with the generator's keys.")
     return config
 
@@ -81,7 +83,8 @@ def _parse_archived(text: str) -> Archived:
 def list_experiments(config: Config) -> list[Config]:
     """Return the config of every experiment that can be known before the data is read."""
     configs = []
-    for name, base in (configure_datasets(config) or {"": config}).items():
+    base_of_dataset = configure_datasets(config) or {"": config}  # A lone data set has no name.
+    for name, base in base_of_dataset.items():
         with prefix_errors(format_dataset_prefix(name) if name else ""):
             configs.append(base)
             for condition in list_conditions(base):

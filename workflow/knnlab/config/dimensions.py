@@ -4,6 +4,7 @@ from knnlab.config.presets import DataShape
 from knnlab.limits import MOST_RAMPS, WIDE_TABLE_COLUMNS
 from knnlab.methods.candidates import Dimensions
 
+# The numbers of axes to try for each transform. The other transforms keep all their axes.
 _DEFAULTS = {"pca": [2, 5, 10, 20, 50, 100], "top_features": [1, 2, 3, 5, 10, 30, 100]}
 _DEFAULTS_FOR_TEXT = {"pca": [50, 100, 200], "top_features": [300, 1000, 3000]}
 _TOP_FEATURES_OF_WIDE_TABLE: list[Dimensions] = [10, 30, 100]
@@ -21,6 +22,7 @@ def count_most_axes(transform: str, shape: DataShape) -> int:
         "logistic": shape.n_classes if shape.n_classes > 2 else 1,
         "nca_diagonal": min(n_columns, WIDE_TABLE_COLUMNS),
         "nca": n_reduced,
+        # This transform first expands each numeric column into piecewise-linear terms, or ramps.
         "nca_piecewise": min(shape.n_ramps, MOST_RAMPS),
     }
     return limits.get(transform, n_columns)
@@ -30,11 +32,11 @@ def list_defaults(transform: str, shape: DataShape) -> list[Dimensions]:
     """Return the values of `model.dimensions` to try where it is unset. None stands for all."""
     if transform not in _DEFAULTS:
         return [None]
-    most = count_most_axes(transform, shape)
-    if shape.kind != "text" and transform == "top_features" and most > WIDE_TABLE_COLUMNS:
+    most_axes = count_most_axes(transform, shape)
+    if shape.kind != "text" and transform == "top_features" and most_axes > WIDE_TABLE_COLUMNS:
         return list(_TOP_FEATURES_OF_WIDE_TABLE)
     sizes = _DEFAULTS_FOR_TEXT[transform] if shape.kind == "text" else _DEFAULTS[transform]
-    return list(dict.fromkeys(min(size, most) for size in sizes))
+    return list(dict.fromkeys(min(size, most_axes) for size in sizes))
 
 
 def is_possible(dimensions: Dimensions, transform: str, shape: DataShape) -> bool:

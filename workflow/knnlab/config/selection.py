@@ -9,6 +9,7 @@ from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import CutoffRule, ScoringOptions, SelectionSettings
 from knnlab.text.phrases import format_list
 
+# These scores give every class the same weight, whatever its size.
 _SCORES_OF_EQUAL_CLASSES = ("balanced_accuracy", "macro_f1")
 
 
@@ -17,8 +18,10 @@ def make_selection_settings(
 ) -> SelectionSettings:
     """Return the settings of selection. `classes` is empty until the data has been read."""
     select = resolved.select
-    archived = config.data.archived
-    n_training_classes = (archived and archived.training_classes) or shape.n_classes
+    n_training_classes = shape.n_classes
+    archived = config.data.archived  # This is set only when an archive is rerun.
+    if archived and archived.training_classes:
+        n_training_classes = archived.training_classes
     if len(classes) > 2 and n_training_classes == 2:
         _refuse_third_class_in_test_rows(config, select, classes, shape)
     two_class_keys = _list_two_class_keys(config, select)
@@ -28,9 +31,10 @@ def make_selection_settings(
             "it, or merge the classes into two."
         )
     has_uniform_priors = "uniform" in resolved.model["priors"]
+    costs = select["costs"] or {}
     options = ScoringOptions(
         positive=choose_positive_class(config, classes, shape.class_sizes),
-        **select["costs"] or {},
+        **costs,
         equal_classes=has_uniform_priors or select["score"] in _SCORES_OF_EQUAL_CLASSES,
         training_classes=n_training_classes,
     )
@@ -41,6 +45,7 @@ def make_selection_settings(
 
 
 def _make_cutoff_rule(cutoff: Keys | float | None) -> CutoffRule | None:
+    """Return the rule for a cut-off that is a number, {"tuned": score} or {rate: minimum}."""
     if cutoff is None:
         return None
     if not isinstance(cutoff, dict):
@@ -48,6 +53,7 @@ def _make_cutoff_rule(cutoff: Keys | float | None) -> CutoffRule | None:
     ((kind, value),) = cutoff.items()
     if kind == "tuned":
         return CutoffRule(score=value)
+    # A minimum for one rate, such as sensitivity, leaves its counterpart to be maximized.
     return CutoffRule(score=OTHER_RATE[kind], constrained_rate=kind, minimum=value)
 
 

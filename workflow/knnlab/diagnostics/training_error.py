@@ -14,9 +14,10 @@ from knnlab.model_selection.splits import Repeat
 from knnlab.search.neighbours import Neighbours
 from knnlab.targets.voting import count_votes
 
+# The curves are only drawn, so a sample of the rows and of the values of k is enough.
 _MOST_ROWS = 2000
 _MOST_KS = 32
-_USUAL_KS = range(1, 22, 2)
+_USUAL_KS = range(1, 22, 2)  # The default values of `model.k`.
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,8 @@ def measure_error_curves(
     For the training error, each row joins its fold's training rows, and so votes for itself.
     """
     largest_k = min(neighbours.neighbours.depth, int(neighbours.training.n_rows.min()))
-    spaced_ks = ks[:: -math.ceil(len(ks) / _MOST_KS)]  # Counted from the end, to have the largest.
+    k_step = math.ceil(len(ks) / _MOST_KS)
+    spaced_ks = ks[::-k_step]  # Counted from the end, to include the largest.
     ks = sorted({k for k in (*_USUAL_KS, *spaced_ks) if k <= largest_k})
     n_rows = len(repeat.test_rows)
     positions = np.arange(0, n_rows, math.ceil(n_rows / _MOST_ROWS))
@@ -50,8 +52,11 @@ def measure_error_curves(
         indices=np.column_stack([rows, without_self.indices]),
     )
 
-    def measure_error(of_rows: Neighbours) -> Floats:
-        y_pred = count_votes(of_rows, training, VoteSpec(), ks, False, backend).winners
+    def measure_error(nearest: Neighbours) -> Floats:
+        votes = count_votes(
+            nearest, training, VoteSpec(), ks, with_probabilities=False, backend=backend
+        )
+        y_pred = votes.winners
         return np.asarray((y_pred != training.y[rows]).mean(axis=1))
 
     return ErrorCurves(np.array(ks), measure_error(with_self), measure_error(without_self))

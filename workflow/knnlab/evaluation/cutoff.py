@@ -31,16 +31,19 @@ def tune_cutoff(
     position, is_allowed = choose_cutoff(curve.table, rule, options)
     if is_allowed:
         return float(curve.cutoffs[position])
-    return None if rule.constrained_rate else _NEUTRAL_CUTOFF  # All rows have one probability.
+    if rule.constrained_rate:
+        return None
+    return _NEUTRAL_CUTOFF  # All rows have the same probability, so no cut-off separates them.
 
 
 def choose_cutoff(tables: Floats, rule: CutoffRule, options: ScoringOptions) -> tuple[Ints, Bools]:
     """Choose among cut-offs, given their confusion tables (4, ..., cut-offs) as `Curve.table`.
 
-    Return the position of the best, which is the middle one of equals, and whether any cut-off is
-    allowed. One that predicts the same class for every row is not.
+    Return the position of the best, or of the middle one if several tie, and whether any cut-off is
+    allowed. One is not allowed if it predicts one class for every row, or misses the constraint.
     """
     true_positives, false_negatives, false_positives, true_negatives = tables
+    # This mask starts as the cut-offs that predict both classes, and each test below narrows it.
     is_best = (true_positives + false_positives > 0) & (false_negatives + true_negatives > 0)
     criteria = [rule.score]
     if rule.constrained_rate:
@@ -50,13 +53,15 @@ def choose_cutoff(tables: Floats, rule: CutoffRule, options: ScoringOptions) -> 
         merit = np.where(is_best, SCORES[name].sign * score_tables(name, tables, options), -np.inf)
         top = merit.max(axis=-1, keepdims=True)
         is_best &= merit >= top - np.abs(top) * TOLERANCE
-    n_so_far = is_best.cumsum(axis=-1)
-    middle = np.argmax(n_so_far > n_so_far[..., -1:] // 2, axis=-1)
+    n_best_so_far = is_best.cumsum(axis=-1)
+    n_best = n_best_so_far[..., -1:]
+    middle = np.argmax(n_best_so_far > n_best // 2, axis=-1)
     return middle, is_best.any(axis=-1)
 
 
 def find_best_rate(predictions: Predictions, rule: CutoffRule, options: ScoringOptions) -> float:
     """Return the highest constrained rate of any cut-off that predicts both classes."""
     assert rule.constrained_rate
-    tables = rank_positives(predictions, options).table[:, :-1]
+    tables = rank_positives(predictions, options).table
+    tables = tables[:, :-1]  # The last cut-off predicts every row positive.
     return float(score_tables(rule.constrained_rate, tables, options).max(initial=0))

@@ -1,6 +1,7 @@
 """The estimator's rows: every column is a feature, of the kind that its type says.
 
-An estimator cannot ask, so no role is inferred. Nor are its rows checked for likely mistakes: in
+The workflow looks for identifiers and other columns to leave out, and asks the user when in doubt.
+An estimator cannot ask, so it does not look. Nor are its rows checked for likely mistakes: in
 cross-validation, a fold may well have only categories that the others lack.
 """
 
@@ -55,7 +56,7 @@ def infer_schema(rows: Table | Matrix, label: str, term_settings: list[str]) -> 
 
 
 def _infer_kind(reader: NumberReader, position: int) -> FeatureKind:
-    """Go by the column's type. Without one, it is numeric only if all its cells are numbers."""
+    """Return a column's kind from its type. An untyped one is a category if any cell is text."""
     declared = reader.table.columns[position].declared
     if declared == "date":
         return "date"
@@ -67,7 +68,7 @@ def _infer_kind(reader: NumberReader, position: int) -> FeatureKind:
 def _make_schema(features: list[Feature], label: str, has_header: bool) -> Schema:
     names = [feature.name for feature in features]
     while label.casefold() in map(str.casefold, names):
-        label += "_"
+        label += "_"  # The label must not have a feature's name.
     return Schema(
         columns=names,
         has_header=has_header,

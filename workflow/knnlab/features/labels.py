@@ -22,7 +22,7 @@ class EncodedLabels:
 
     classes: list[str]
     codes: list[Ints]
-    merged: dict[str, str]  # The class of each other spelling.
+    merged: dict[str, str]  # For each other spelling of a class, the class it was merged into.
     missing_words: list[str]  # Cells such as NA, which were read as no label.
 
 
@@ -31,11 +31,12 @@ def encode_labels(
 ) -> EncodedLabels:
     """Encode the labels of the files, of which the first is the training file."""
     cells_of_files = [_get_label_cells(file, schema) for file in files]
-    as_written = _is_listed_as_categorical(files[0].table, schema, settings)
-    not_missing = find_classes_like_missing(cells_of_files[0], as_written)
+    # A cell such as NA may be a real class, above all if data.categorical lists the label.
+    is_categorical = _is_listed_as_categorical(files[0].table, schema, settings)
+    classes_like_missing = find_classes_like_missing(cells_of_files[0], is_categorical)
 
     def is_missing(cell: str) -> bool:
-        return is_unlabelled(cell) and cell not in not_missing
+        return is_unlabelled(cell) and cell not in classes_like_missing
 
     vocabulary = Vocabulary([], schema.letter_case)
     codes_of_files = []
@@ -48,7 +49,8 @@ def encode_labels(
 
     classes = sort_names(vocabulary.names)
     position_of = {name: position for position, name in enumerate(classes)}
-    # MISSING is -1, and so takes the last entry.
+    # This maps the codes in order of appearance to those in sorted order. MISSING is -1, and so
+    # indexes the last entry.
     sorted_codes = np.array([*(position_of[name] for name in vocabulary.names), MISSING], np.int32)
     return EncodedLabels(
         classes=classes,

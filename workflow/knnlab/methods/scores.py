@@ -1,4 +1,4 @@
-"""The values of `select.score` and `select.by`."""
+"""The table of scores, which are the values of the config's `select.score` and `select.by`."""
 
 import math
 from collections.abc import Callable
@@ -23,9 +23,23 @@ Rates = Literal[
 class Score:
     """A score of predictions.
 
-    What `function` takes and returns depends on what the score is computed `of`, as
-    `evaluation.scores` explains. If the score is a mean of success rates, `rates` says among which
-    rows they are taken, and `evaluation.trials` then gives it Wilson's interval.
+    Attributes
+    ----------
+    description
+        The score's name in a sentence.
+    function
+        The function in `evaluation.scores` that computes it.
+    of
+        What `function` takes. For "classes", each class's numbers of correct, true and predicted
+        rows. For "table", the four cells of a two-class confusion table. For "rows", the
+        predictions themselves.
+    depends_on_positive
+        Whether, of two classes, it matters which one is called positive.
+    rates
+        If the score is a success rate or a mean of such rates, the rows among which they are taken.
+        "recall" and "f1" stand for that rate of each class. Such a score gets Wilson's interval.
+    bounds
+        The lowest and the highest value that the score can have.
     """
 
     description: str

@@ -45,7 +45,8 @@ class FittedMember:
 class FittedModel:
     """A `selected` model with its unscaled training `rows`, and their labels `y`.
 
-    There is one of the `members` for each distinct member of the selected model.
+    `members` has one entry for each distinct member of the ensemble. With two classes, `positive`
+    is the code of the class that a cut-off applies to.
     """
 
     rows: Matrix
@@ -83,9 +84,9 @@ class FittedModel:
     def explain(self, queries: Matrix, backend: Backend) -> Iterator[list[VoteShare]]:
         """Yield each query's neighbours with their shares of the vote. Every tied row is listed."""
         weights = list(self.selected.weights.values())
-        of_members = [self._explain_member(queries, backend, i) for i in range(len(self.members))]
-        for of_query in zip(*of_members, strict=True):
-            yield merge_vote_shares(list(of_query), weights)
+        explanations = [self._explain_member(queries, backend, i) for i in range(len(self.members))]
+        for member_shares in zip(*explanations, strict=True):
+            yield merge_vote_shares(list(member_shares), weights)
 
     def _explain_member(
         self, queries: Matrix, backend: Backend, number: int
@@ -93,15 +94,16 @@ class FittedModel:
         candidate = self.members[number].candidate
         depth = candidate.vote.count_neighbours_needed(candidate.k)
         neighbours = self.find_neighbours(queries, depth, backend, number)
+        # The search only counts the rows of a long tie, so such a query is searched again, deeper.
         ties = neighbours.tie_totals
         n_unlisted = np.bincount(ties.query, ties.total, len(neighbours)).astype(int)
         for query, n_more in enumerate(n_unlisted.tolist()):
             if n_more:
-                of_query = self.find_neighbours(queries[[query]], depth + n_more, backend, number)
+                nearest = self.find_neighbours(queries[[query]], depth + n_more, backend, number)
             else:
-                of_query = neighbours.take_range(query, query + 1)
+                nearest = neighbours.take_range(query, query + 1)
             yield self.target.explain(
-                of_query.level_ties(), self.y, self._totals[number], candidate.vote, candidate.k
+                nearest.level_ties(), self.y, self._totals[number], candidate.vote, candidate.k
             )
 
     @cached_property
@@ -112,6 +114,7 @@ class FittedModel:
 
     @cached_property
     def _indexes(self) -> dict[int, NeighbourIndex]:
+        """The cache that `_get_index` fills, by the member's number."""
         return {}
 
     def _get_index(self, number: int, threads: int) -> NeighbourIndex:

@@ -1,4 +1,9 @@
-"""Finding the neighbours of each split's test rows among its training rows."""
+"""Finding the neighbours of each split's test rows among its training rows.
+
+A split may be a CV fold, whose test rows are its validation rows. The test rows of all the splits
+are laid end to end, and a *span* is a range of positions among them. The *depth* is the number of
+neighbours to find. Ties are *levelled* when distances that differ only by rounding are made equal.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -38,7 +43,7 @@ class SplitNeighbours:
     def take_repeat(
         self, repeat: Repeat, positions: Ints | None = None
     ) -> tuple[Neighbours, TrainingLabels]:
-        """Return the same for a repeat's test rows: all of them, or those at some `positions`."""
+        """Return the neighbours and labels for a repeat's test rows, or those at `positions`."""
         if positions is None:
             neighbours = self.neighbours.take_range(repeat.test_span.start, repeat.test_span.stop)
             folds = repeat.fold_of_row
@@ -81,13 +86,13 @@ class SplitSearch:
 
     def _search_repeat(self, repeat: Repeat, span: range) -> Iterator[Neighbours]:
         if isinstance(repeat, FoldRepeat) and self._can_search_once(repeat):
-            positions = range(len(repeat.test_rows))[_overlap(span, repeat.test_span)]
+            positions = range(len(repeat.test_rows))[_find_overlap(span, repeat.test_span)]
             for start in positions[:: self._rows_per_chunk]:
                 stop = min(start + self._rows_per_chunk, positions.stop)
                 yield self._search_leaving_one_out(repeat, slice(start, stop))
             return
         for split in repeat:
-            test = split.test[_overlap(span, split.test_span)]
+            test = split.test[_find_overlap(span, split.test_span)]
             if len(test):
                 yield from self._search_split(split, test)
 
@@ -134,7 +139,7 @@ class SplitSearch:
         unscaled = Scaler.make_identity(len(data.types))
         points = encode(data.take_features(used), data.types, unscaled, metric)
         row_values = data.target.encode(repeat.get_labels(data.y)[used])
-        fold_of_point = repeat.folds[used] - 1
+        fold_of_point = repeat.folds[used] - 1  # `folds` counts from 1, and `fold_of_row` from 0.
         wanted_folds = repeat.fold_of_row[positions]
         folds = np.arange(wanted_folds[0], wanted_folds[-1] + 1)
 
@@ -154,6 +159,7 @@ class SplitSearch:
                 tier_folds, fold_of_point, row_values, min(self.depth, depth - 1)
             )
             chunks.append(others.reindex(used, self.depth))
+        # The chunks are in the order of the tiers. This inverts that permutation.
         position_of_fold = np.argsort(np.argsort(tier_of_fold, kind="stable"))
         return Neighbours.concatenate(chunks).take(position_of_fold[wanted_folds - folds[0]])
 
@@ -166,7 +172,7 @@ class SplitSearch:
         return np.pad(1 / scales, ((0, 0), (0, types.n_categories.sum())), constant_values=1)
 
 
-def _overlap(span: range, within: slice) -> slice:
+def _find_overlap(span: range, within: slice) -> slice:
     """Return the part of `span` that lies within a slice, counted from the start of the slice."""
     start = max(span.start - within.start, 0)
     return slice(start, max(min(span.stop, within.stop) - within.start, 0))

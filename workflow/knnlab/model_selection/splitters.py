@@ -35,6 +35,7 @@ def make_test_splits(strata: Ints, groups: Ints | None, settings: SplitSettings)
         case _:  # "last"
             reversed_groups = None if groups is None else groups[::-1]
             repeats = [folds.take_first_rows(n_rows, reversed_groups, settings.test_ratio)[::-1]]
+    # Each repeat holds a fold number for each row, which is 0 for a row that is never tested.
     if not all(repeat.any() for repeat in repeats):
         if groups is None:
             cause = "every class has a single row. Check data.label"
@@ -57,7 +58,7 @@ def make_cv_splits(
     for split in test_splits:
         strata = get_strata(split.get_labels(y)[split.train])
         train_groups = None if groups is None else groups[split.train]
-        n_folds = settings.folds if isinstance(settings.folds, int) else None
+        n_folds = settings.folds if isinstance(settings.folds, int) else None  # None: "loo".
         _require_enough_units(len(strata), train_groups, n_folds or 2, "cv.folds")
         for repeat in range(settings.repeats):
             fold_of_row = np.full(len(y), UNUSED, dtype=np.int32)
@@ -74,7 +75,7 @@ def make_cv_splits(
 
 def require_known_class(splits: Splits, labels: Ints) -> None:
     """Raise an error unless some test row is of a class that its split trains on."""
-    if not len(splits.repeats[0].test_rows):
+    if len(splits.repeats[0].test_rows) == 0:
         return
     if not any(np.isin(labels[split.test], labels[split.train]).any() for split in splits):
         raise KnnlabError(

@@ -1,7 +1,8 @@
 """Making splits harder on purpose, with fewer training rows or with wrong labels.
 
 Each split draws one random order for its sample and one for its label noise, whatever their sizes.
-So a smaller sample lies inside a larger one, and a lower noise flips a subset of a higher's rows.
+So a smaller sample lies inside a larger one, and the rows flipped at a low noise level are among
+those flipped at a higher one.
 """
 
 from dataclasses import replace
@@ -16,6 +17,7 @@ from knnlab.model_selection.folds import round_share
 from knnlab.model_selection.splits import ALWAYS_TRAINING, UNUSED, Splits
 from knnlab.records.splitting import Subsampling
 
+# These go into the seeds, so that the sample and the noise are independent.
 _SAMPLE_STREAM = 1
 _NOISE_STREAM = 2
 
@@ -35,7 +37,7 @@ def subsample_and_flip(
             train = train[draw_sample(labels[train], train_groups, n_wanted, random)]
         folds = np.full(len(labels), UNUSED, dtype=np.int32)
         folds[train] = ALWAYS_TRAINING
-        folds[split.test] = 1
+        folds[split.test] = 1  # Folds count from 1, and the test rows are the only fold.
         repeats.append(folds)
         if settings.label_noise:
             random = RandomState([settings.seed, split.number, _NOISE_STREAM])
@@ -73,6 +75,7 @@ def draw_sample(strata: Ints, groups: Ints | None, n_rows: int, random: RandomSt
 def flip_labels(labels: Ints, train: Ints, share: float, random: RandomState) -> Ints:
     """Return all the labels, with a share of the training rows given another training class."""
     classes, class_of_row = np.unique(labels[train], return_inverse=True)
+    # Every row gets its two numbers, so that they do not depend on which rows were sampled.
     priority, choice_of_class = random.random_sample((2, len(labels)))[:, train]
     flipped = np.argsort(priority, kind="stable")[: round_share(len(train), share)]
     shifts = 1 + (choice_of_class[flipped] * (len(classes) - 1)).astype(int)
@@ -82,6 +85,7 @@ def flip_labels(labels: Ints, train: Ints, share: float, random: RandomState) ->
 
 
 def _count_wanted_rows(train_size: float, n_rows: int) -> int:
+    """Return the sample's size. A `train_size` up to 1 is a share, and a larger one a count."""
     if train_size <= 1:
         return max(1, round_share(n_rows, train_size))
     if train_size > n_rows:

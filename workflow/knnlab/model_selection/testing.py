@@ -32,9 +32,9 @@ def predict_test_rows(
     for distance, uses in _group_members_by_distance(models).items():
         neighbours = get_neighbours(distance)
         for number, member in uses:
-            of_split, training = neighbours.take_split(all_splits[number])
+            test_neighbours, training = neighbours.take_split(all_splits[number])
             votes[number, member] = target.predict(
-                of_split, training, member.vote, member.k, backend
+                test_neighbours, training, member.vote, member.k, backend
             )
     return [
         combine_members(
@@ -78,9 +78,9 @@ def explain_predictions(
     """List the neighbours' shares of the vote, for the predictions at those positions."""
     all_splits = list(splits)
     split_numbers = predictions.split[positions].tolist()
-    their_models = [models[number] for number in split_numbers]
+    model_of_prediction = [models[number] for number in split_numbers]
     shares: dict[tuple[int, Candidate], list[VoteShare]] = {}
-    for distance, uses in _group_members_by_distance(their_models).items():
+    for distance, uses in _group_members_by_distance(model_of_prediction).items():
         neighbours = get_neighbours(distance)
         for i, member in uses:
             split = all_splits[split_numbers[i]]
@@ -92,9 +92,9 @@ def explain_predictions(
                 member.k,
             )
     explained = []
-    for i, model in enumerate(their_models):
-        of_members = [shares[i, member] for member in model.weights]
-        merged = merge_vote_shares(of_members, list(model.weights.values()))
+    for i, model in enumerate(model_of_prediction):
+        member_shares = [shares[i, member] for member in model.weights]
+        merged = merge_vote_shares(member_shares, list(model.weights.values()))
         explained.append(ExplainedPrediction(positions[i], merged))
     return explained
 
@@ -102,7 +102,7 @@ def explain_predictions(
 def _group_members_by_distance(
     models: list[SelectedModel],
 ) -> dict[DistanceSpec, list[tuple[int, Candidate]]]:
-    """Return each distance's uses, as the position of a model and the member of it."""
+    """Return the ensemble members that use each distance, as (model's position, member)."""
     uses: dict[DistanceSpec, list[tuple[int, Candidate]]] = {}
     for position, model in enumerate(models):
         for member in model.weights:

@@ -18,7 +18,7 @@ _SHOWN_ONLY_IF_SET = ("dimensions", "temperature", "terms")
 
 
 def get_shown_settings(candidate: Candidate, keys: Iterable[str]) -> dict[str, str]:
-    """Return a candidate's values of those keys as text, without any that it has no use for."""
+    """Return a candidate's values of those keys as text, without optional ones left unset."""
     values = candidate.to_keys()
     return {
         key: format_value(values[key])
@@ -89,8 +89,8 @@ def explain_selection(results: Results) -> str:
     """Return how the first ensemble member stands among the candidates in cross-validation."""
     assert results.cv
     selected = results.final_model.first
-    mean = results.candidate_scores.mean.mean(axis=0)
-    value = mean[results.candidates.index(selected)]
+    mean_scores = results.candidate_scores.mean.mean(axis=0)  # Over the train/test splits.
+    value = mean_scores[results.candidates.index(selected)]
     score = results.describe_score(results.selection_settings.by)
     if len(results.usable_candidates) == 1:
         template = "The settings were fixed. In cross-validation their {score} is {value:.4f}."
@@ -113,10 +113,12 @@ def explain_selection(results: Results) -> str:
 
 
 def _compare_with_best(results: Results) -> str:
+    """Return a sentence on whether the selected candidate scored best, and on any tie."""
     selected = results.final_model.first
-    mean = results.candidate_scores.mean.mean(axis=0)
-    best_value = mean[np.nanargmax(SCORES[results.selection_settings.by].sign * mean)]
-    is_best = np.isclose(mean, best_value, rtol=TOLERANCE, atol=0)
+    mean_scores = results.candidate_scores.mean.mean(axis=0)
+    sign = SCORES[results.selection_settings.by].sign
+    best_value = mean_scores[np.nanargmax(sign * mean_scores)]
+    is_best = np.isclose(mean_scores, best_value, rtol=TOLERANCE, atol=0)
     best = [results.candidates[position] for position in np.flatnonzero(is_best)]
     if selected not in best:
         return fill(

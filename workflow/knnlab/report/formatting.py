@@ -14,6 +14,7 @@ def format_score(name: str, value: float) -> str:
     """Return a rate as a percentage, and any other score as a number."""
     if SCORES[name].rates is None:
         return f"{value:.3f}"
+    # Just under 100%, one decimal would make an imperfect score look perfect.
     return f"{value:.2%}" if _ROUNDS_TO_100_PERCENT <= value < 1 else f"{value:.1%}"
 
 
@@ -38,7 +39,7 @@ def format_p_value(p: float) -> str:
 
 
 def format_value(value: object) -> str:
-    """Return the value of a config key."""
+    """Return a config value as text."""
     if value is None:
         return "none"
     return f"{value:g}" if isinstance(value, float) else str(value)

@@ -13,11 +13,11 @@ _WIDTH = 100
 _HEADING_WIDTH = 10
 _WIDEST_CELL = 44
 _FEWEST_TABLE_ROWS = 2
-_UNBREAKABLE_SPACE = "\0"
+_UNBREAKABLE_SPACE = "\0"  # This stands in for a space at which `textwrap` must not break.
 
 
 def wrap_item(heading: str, text: str) -> list[str]:
-    """Return a text's lines beside its heading. An option stays on one line, to be pasted."""
+    """Return a text's lines beside its heading. A `--set` option is never broken in two."""
     lines = textwrap.wrap(
         text.replace("--set ", f"--set{_UNBREAKABLE_SPACE}"),
         _WIDTH,
@@ -30,7 +30,7 @@ def wrap_item(heading: str, text: str) -> list[str]:
 
 
 def lay_out_table(title: str, table: TextTable, n_lines: int) -> list[str]:
-    """Return a table in about that many lines. If rows must go, the significant are kept first."""
+    """Return a table in about that many lines. Rows with no significant result are cut first."""
     rows = table.rows
     most_rows = max(_FEWEST_TABLE_ROWS, n_lines - LINES_ABOVE_TABLE_ROWS)
     if len(rows) > most_rows:

@@ -11,24 +11,25 @@ FeatureKind = Literal["number", "category", "date", "text"]
 
 @dataclass(frozen=True)
 class ResolvedSchema:
-    """The role of each column. It holds column names and no cell, so that it can be published."""
+    """The role of each column. It holds no cell's value, so it is safe to publish."""
 
-    label: list[str]  # Several columns if they are one-hot, and none if the labels are kept apart.
+    label: list[str]  # Several columns if they are one-hot, and none for labels outside the table.
     features: list[str]
-    kinds: dict[str, FeatureKind] = field(default_factory=dict)  # Of features that are no numbers.
+    kinds: dict[str, FeatureKind] = field(default_factory=dict)  # Numeric features are omitted.
     identifiers: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)  # The reason, by column.
     free_text: list[str] = field(default_factory=list)  # Columns of free text that are not used.
-    # Whether a row of units may have numbers among its words, as it could in knnlab 0.1.0.
+    # Whether a line under the header that holds some numbers may still be skipped as a line of
+    # units (cm, kg). Only the archives of knnlab 0.1.0, which read files that way, set this.
     units_may_hold_numbers: bool = False
 
 
 @dataclass(frozen=True)
 class Grouping:
-    """What keeps rows together: their value in `column`, or without one, equal features.
+    """Which rows no split may separate: those equal in `column`, or if it is None, duplicates.
 
     An `automatic` grouping was detected, and does not change a test set that the user fixed. An
-    `inherited` one is that of an ablation's base.
+    `inherited` one was taken over by an ablation's variant from the base experiment.
     """
 
     column: str | None = None
@@ -52,6 +53,6 @@ class ResolvedData:
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "ResolvedData":
-        """Return what `to_json` wrote."""
+        """Rebuild the record from what `to_json` returned."""
         schema = ResolvedSchema(**{key: value for key, value in values.items() if key != "group"})
         return cls(schema, Grouping(**values["group"]) if values["group"] else None)

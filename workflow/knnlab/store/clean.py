@@ -52,8 +52,9 @@ def _list_written_files(folder: Path) -> list[Path]:
     manifest = Artifact(folder.parent.name, folder.name).read_manifest()
     if manifest is None:
         return []
-    # The manifest goes first, so that an interrupted clean leaves no half artifact.
-    return [folder / name for name in (MANIFEST, *filter(published.is_inside, manifest["files"]))]
+    # The manifest goes first, so that an interrupted clean leaves nothing that looks whole.
+    names = [MANIFEST, *filter(published.is_inside, manifest["files"])]
+    return [folder / name for name in names]
 
 
 def find_unused_artifacts() -> list[UnusedArtifact]:

@@ -29,7 +29,8 @@ def create_artifact(
 ) -> None:
     """Have `make` fill a temporary folder, then move that into place in one rename.
 
-    The manifest holds the fields of `description`, and the facts that `make` returns.
+    An artifact is the folder of one task's results. Its manifest holds the fields of `description`,
+    each file's digest, and under "facts" the result that `make` returns.
     """
     temporary = name_temporary_sibling(artifact.folder)
     temporary.mkdir(parents=True)

@@ -64,14 +64,15 @@ class Target(ABC):
 
     @abstractmethod
     def get_strata(self, y: Numbers) -> Ints:
-        """Return a code for each row, whose shares every split and fold should keep."""
+        """Return each row's stratum. Every split and fold should keep the strata's proportions."""
 
     @abstractmethod
     def encode(self, y: Numbers) -> RowValues:
-        """Return values for each row whose sum is all that is needed of a set of rows.
+        """Return each row's sufficient statistics, which for classes are the one-hot label.
 
-        The search sums them over a tie that is too long to list, and their sums over a split's
-        training rows give the priors and the baseline.
+        Their sum over a set of rows stands for that set. The search sums them over a tie that is
+        too long to list, and their sums over a split's training rows give the priors and the
+        baseline.
         """
 
     @abstractmethod
@@ -87,7 +88,10 @@ class Target(ABC):
         k: int,
         backend: Backend,
     ) -> Votes:
-        """Combine the labels of each query's k nearest neighbours, whose ties must be levelled."""
+        """Combine the labels of each query's k nearest neighbours.
+
+        Tied neighbours must have exactly equal distances, as `Neighbours.level_ties` leaves them.
+        """
 
     @abstractmethod
     def predict_for_each_k(

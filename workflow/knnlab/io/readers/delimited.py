@@ -27,9 +27,9 @@ _SAMPLE_CHARACTERS = 300_000
 # The size of the blocks in which the first lines are read.
 _MIN_HEAD_BLOCK = 2**12
 _MAX_HEAD_BLOCK = 2**20
-# The corner of the table that shows its decimal mark and its columns of plain numbers.
-_JUDGED_ROWS = 30
-_JUDGED_COLUMNS = 200
+# The top left corner of the table, from which its decimal mark and numeric columns are guessed.
+_CORNER_ROWS = 30
+_CORNER_COLUMNS = 200
 
 
 def read(request: Request) -> Table:
@@ -63,16 +63,18 @@ def _read_table(request: Request, sample: list[str]) -> Table:
         return replace(grid.make_table(list(lines), request), separator=dialect.separator)
 
     head, layout = grid.read_head(lines, request, by_blanks=dialect.separator == " ")
-    corner = {cell for line in head[:_JUDGED_ROWS] for cell in line.cells[:_JUDGED_COLUMNS]}
+    corner = {cell for line in head[:_CORNER_ROWS] for cell in line.cells[:_CORNER_COLUMNS]}
     shown_marks = frozenset(count_mark_votes(corner))
     mark = _choose_decimal_mark(shown_marks, dialect, request)
     body = DelimitedBody(file, head, layout, mark)
     positions = set(range(layout.width))
     numeric = _find_plain_columns(head, layout, request, mark)
-    contents = body.read_columns(numeric, positions - numeric)
-    contents |= body.read_columns(set(), positions - contents.keys())  # Text turned up in these.
+    contents = body.read_columns(as_numbers=numeric, as_text=positions - numeric)
+    # A column that started with numbers is left out if text turned up later, so it is read again.
+    contents |= body.read_columns(as_numbers=set(), as_text=positions - contents.keys())
     if mark and not request.decimal:
-        contents |= body.read_columns(set(), _find_ambiguous_columns(contents, mark))
+        ambiguous = _find_ambiguous_columns(contents, mark)
+        contents |= body.read_columns(as_numbers=set(), as_text=ambiguous)
 
     notes = grid.describe_skipped(layout, body.repeated_headers)
     if file.stray_quotes:
@@ -92,13 +94,15 @@ def _read_table(request: Request, sample: list[str]) -> Table:
 
 
 def _choose_decimal_mark(shown: frozenset[str], dialect: Dialect, request: Request) -> str | None:
-    """Return the mark, or None if those `shown` in the first lines leave a doubt, as 1.234;5."""
+    """Return the decimal mark, or None if the marks `shown` in the first lines leave a doubt."""
     if request.decimal:
         return request.decimal
     marks = {*shown, *request.hints.marks}
     if len(marks) == 1:
         return marks.pop()
-    return None if marks or dialect.separator == ";" else "."
+    if marks or dialect.separator == ";":  # Files with semicolons often have decimal commas.
+        return None
+    return "."
 
 
 def _find_plain_columns(
@@ -111,7 +115,7 @@ def _find_plain_columns(
     plain = set()
     filled = []
     for position, name in enumerate(layout.names):
-        cells = {line.get_cell(position) for line in head[:_JUDGED_ROWS]}
+        cells = {line.get_cell(position) for line in head[:_CORNER_ROWS]}
         if not any(cells):
             continue
         filled.append(position)
@@ -121,6 +125,7 @@ def _find_plain_columns(
             plain.add(position)
 
     def holds_measurements(position: int) -> bool:
+        """Return whether the column has many distinct cells that are more than plain digits."""
         cells = {line.cells[position] for line in head if position < len(line.cells)}
         return 2 * sum(not cell.isdecimal() for cell in cells) >= len(head)
 

@@ -18,6 +18,10 @@ from knnlab.io.table import Picture, Table
 from knnlab.limits import LIMITS, check_limit
 from knnlab.text.phrases import format_list, shorten, suggest_spelling
 
+# Values of NumPy's `dtype.kind`.
+_NUMBER_KINDS = "biuf"  # Booleans, integers and floats.
+_READABLE_KINDS = _NUMBER_KINDS + "USOV"  # Also strings, bytes, objects and records.
+
 
 def check_shape(shape: tuple[int, ...], request: Request, sparse: bool = False) -> None:
     """Refuse, before it is loaded, an array that is too large whichever way it is turned."""
@@ -27,21 +31,21 @@ def check_shape(shape: tuple[int, ...], request: Request, sparse: bool = False) 
 
 
 def make_table(arrays: dict[str, Array], request: Request) -> Table:
-    """Return the table of the arrays that `data.arrays` names, or else of the only that fit."""
+    """Return the table of the arrays that `data.arrays` names, or else of the obvious ones."""
     file = str(request.path)
     hints = request.hints
     arrays = {name: densify_if_small(array) for name, array in arrays.items()}
-    has_names = bool(arrays) and "" not in arrays  # A .npy file's one array has none.
+    has_names = bool(arrays) and "" not in arrays  # A .npy file's one array has no name.
     if request.arrays and has_names:
-        features_name, labels_name = _check_named(arrays, request, request.arrays)
+        features_name, labels_name = _check_given_names(arrays, request, request.arrays)
     else:
         features_name, labels_name = _infer_names(arrays, request)
     matrix = arrays[features_name].T if request.transpose else arrays[features_name]
-    if not matrix.size or matrix.dtype.kind not in "biufUSOV":
+    if not matrix.size or matrix.dtype.kind not in _READABLE_KINDS:
         raise request.error(
             f"{shorten(features_name)} is empty, or holds neither real numbers nor text."
         )
-    if matrix.dtype.names:
+    if matrix.dtype.names:  # A structured array, whose fields are the columns.
         records = matrix.ravel()
         fields = [split_field(name, records[name]) for name in matrix.dtype.names]
         return Table(file, [column for field in fields for column in field], has_header=True)
@@ -50,11 +54,13 @@ def make_table(arrays: dict[str, Array], request: Request) -> Table:
     if matrix.ndim > 2:
         n_rows = hints.n_labels if labels_name is None else arrays[labels_name].size
         matrix = _put_images_first(matrix, n_rows, hints.widths)
-        if matrix.shape[3:] in ((), (1,), (3,)) and matrix.dtype.kind in "biuf":
+        is_grey_or_rgb = matrix.shape[3:] in ((), (1,), (3,))
+        if is_grey_or_rgb and matrix.dtype.kind in _NUMBER_KINDS:
             picture = Picture(*matrix.shape[1:])
     if not is_sparse(matrix):
-        expects_several = labels_name is None and bool(hints.widths) and 1 not in hints.widths
-        is_one_row = matrix.ndim == 0 or (matrix.ndim == 1 and expects_several)
+        # A vector is one column, unless the expected numbers of columns (`widths`) rule that out.
+        needs_many_columns = labels_name is None and bool(hints.widths) and 1 not in hints.widths
+        is_one_row = matrix.ndim == 0 or (matrix.ndim == 1 and needs_many_columns)
         matrix = matrix.reshape(1 if is_one_row else len(matrix), -1)
 
     labels = None
@@ -71,7 +77,7 @@ def make_table(arrays: dict[str, Array], request: Request) -> Table:
         if matrix.shape[0] != vector.size:
             matrix = matrix.T
     elif is_matlab and matrix.shape[1] not in hints.widths and matrix.shape[0] in hints.widths:
-        matrix = matrix.T
+        matrix = matrix.T  # Only this way round does it have an expected number of columns.
 
     if not hints.labels_only:
         has_label_column = labels is None and hints.needs_labels
@@ -100,7 +106,7 @@ def _list_label_vectors(arrays: dict[str, Array]) -> list[str]:
     """Return the vectors that could be labels. Feature names and row numbers never repeat."""
     vectors = [name for name, array in arrays.items() if _is_vector(array) and array.size > 1]
     repeating = [name for name in vectors if _has_repeats(arrays[name])]
-    return repeating or [name for name in vectors if arrays[name].dtype.kind in "biuf"]
+    return repeating or [name for name in vectors if arrays[name].dtype.kind in _NUMBER_KINDS]
 
 
 def _ask_for_names(arrays: dict[str, Array], request: Request, problem: str) -> KnnlabError:
@@ -113,7 +119,7 @@ def _ask_for_names(arrays: dict[str, Array], request: Request, problem: str) -> 
     )
 
 
-def _check_named(
+def _check_given_names(
     arrays: dict[str, Array], request: Request, names: dict[str, str | None]
 ) -> tuple[str, str | None]:
     """Return the names of the features and the labels in `data.arrays`, which must be there."""

@@ -26,12 +26,13 @@ def _is_numeric(arrow_type: Any) -> bool:
 
 
 def _to_numbers(values: Any) -> Any:
+    """Return a NumPy array: of integers if none is missing, and otherwise of floats."""
     is_exact = pa.types.is_integer(values.type) and not values.null_count
     return (values if is_exact else values.cast(pa.float64(), safe=False)).to_numpy()
 
 
 def _flatten_vectors(values: Any) -> Any:
-    """Return all cells' numbers in a row, or None unless each cell holds equally many."""
+    """Return all the cells' numbers end to end, or None unless each cell holds equally many."""
     while pa.types.is_nested(values.type) and hasattr(values.type, "value_type"):
         if values.null_count or len(compute.list_value_length(values).unique()) != 1:
             return None
@@ -77,6 +78,7 @@ def read(request: Request) -> Table:
         replace(column, declared="category") if column.header in categorical else column
         for column in columns
     ]
+    # Columns of mixed types lose their declared type, and get their decimal mark.
     attrs = json.loads((content.schema.metadata or {}).get(b"PANDAS_ATTRS", "{}"))
     mixed = {name.strip(): mark for name, mark in attrs.get(MIXED_COLUMNS, {}).items()}
     columns = [
@@ -85,6 +87,7 @@ def read(request: Request) -> Table:
         else column
         for column in columns
     ]
-    # pandas saves its index last, where it would be taken for the label.
-    columns.sort(key=lambda column: column.header not in metadata.get("index_columns", []))
+    # pandas saves its index last, where it would be taken for the label. So it is moved first.
+    index_names = metadata.get("index_columns", [])
+    columns.sort(key=lambda column: column.header not in index_names)
     return Table(str(request.path), columns, has_header=True)

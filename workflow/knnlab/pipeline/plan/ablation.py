@@ -1,4 +1,9 @@
-"""The experiments of an ablation, and the task that compares them with their bases."""
+"""Planning the experiments of an ablation, and the task that compares them with their bases.
+
+The *base* is the config as it is written. A *variant* changes some of its keys, and a *rival* is
+another classifier on the same splits. A *condition* is one combination of the values in
+`ablation.across`, and all of these run once under each condition.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -27,7 +32,7 @@ from knnlab.store.files import Json
 
 @dataclass(frozen=True)
 class Cell:
-    """The base, a variant or a rival, under the `condition` of that number.
+    """One row of the comparison: the base, a variant or a rival, under one numbered `condition`.
 
     `changes` are the variant's and the condition's together. A rival has its base's `experiment`,
     and `rival_predictions` of its own.
@@ -103,9 +108,9 @@ def dump_resolved_config(experiment: Experiment) -> Json:
 def describe_design(config: Config, cells: list[Cell]) -> AblationDesign:
     """Return what each row of the comparison stands for."""
     across = config.ablation.across if config.ablation else None
-    crossed = list(flatten_sections(across or {}))
-    varied = [key for cell in cells for key in cell.variant.changes]
-    keys = list(dict.fromkeys(crossed + varied))
+    condition_keys = list(flatten_sections(across or {}))
+    variant_keys = [key for cell in cells for key in cell.variant.changes]
+    keys = list(dict.fromkeys(condition_keys + variant_keys))
     # Resolving a config, or replaying an archived one, replaces its preset by the preset's values.
     archived = config.data.archived
     base_preset = archived.preset if archived else config.model.preset
@@ -116,7 +121,7 @@ def describe_design(config: Config, cells: list[Cell]) -> AblationDesign:
         resolved["model"] = resolved["model"] | {"preset": preset or "textbook"}
         values = {key: _get_table_value(resolved, key) for key in keys}
         design_cells.append(DesignCell(cell.condition, list(cell.variant.changes), values))
-    return AblationDesign(crossed, design_cells)
+    return AblationDesign(condition_keys, design_cells)
 
 
 def _get_table_value(config: Json, dotted_key: str) -> Any:
@@ -125,7 +130,7 @@ def _get_table_value(config: Json, dotted_key: str) -> Any:
     for name in dotted_key.split("."):
         if isinstance(value, dict):
             value = value.get(name)
-        elif name != "file":  # A source without reading keys is the path of its file.
+        elif name != "file":  # `data.path` may be a plain string, which is then `data.path.file`.
             value = None
     if isinstance(value, list) and len(value) == 1:
         value = value[0]

@@ -24,13 +24,13 @@ from knnlab.store.task import Task
 def run(settings: CompareSettings, task: Task, out: Path) -> None:
     """Save a `ComparisonRow` for each experiment. They are loaded one at a time."""
     experiments = (
-        (_start_row(settings, task, number), _load_test_results(settings, task, number))
+        (_make_untested_row(settings, task, number), _load_test_results(settings, task, number))
         for number in range(len(settings.names))
     )
     save_record(out / COMPARISON_FILE, compare_experiments(experiments, settings.score))
 
 
-def _start_row(settings: CompareSettings, task: Task, number: int) -> ComparisonRow:
+def _make_untested_row(settings: CompareSettings, task: Task, number: int) -> ComparisonRow:
     """Return an experiment's row with no test score, and its CV score if it has no test rows."""
     name = settings.names[number]
     select = task.inputs[f"select/{number}"]
@@ -55,6 +55,7 @@ def _start_row(settings: CompareSettings, task: Task, number: int) -> Comparison
 
 
 def _load_test_results(settings: CompareSettings, task: Task, number: int) -> TestResults | None:
+    """Return what a paired test needs of one experiment, or None if it has no test rows."""
     if f"predict/{number}" not in task.inputs:
         return None
     ingest = task.inputs[f"ingest/{number}"]
@@ -63,15 +64,17 @@ def _load_test_results(settings: CompareSettings, task: Task, number: int) -> Te
     classes = read_result(ingest, IngestResult).classes
     predictions = arrays.load(task.inputs[f"predict/{number}"], SplitPredictions)
     groups = rows.get_groups(predictions.row)
-    how_selected = read_settings(select, SelectSettings)
+    select_settings = read_settings(select, SelectSettings)
     is_rival = settings.names[number] in settings.rivals
-    n_candidates = 1 if is_rival else len(how_selected.grid)
+    n_candidates = 1 if is_rival else len(select_settings.grid)
     models = load_selection(select).of_splits
     return TestResults(
         replace(predictions, row=rows.numbers[predictions.row]),
         class_keys=[canonicalize(name) for name in classes],
         class_sizes=np.bincount(rows.labels[~rows.from_test_file], minlength=len(classes)),
         groups=groups,
-        options=how_selected.selection.options.for_testing(),
-        tuning=describe_tuning(predictions, groups, models, n_candidates, how_selected.selection),
+        options=select_settings.selection.options.for_testing(),
+        tuning=describe_tuning(
+            predictions, groups, models, n_candidates, select_settings.selection
+        ),
     )

@@ -1,4 +1,8 @@
-"""Saving and loading the features of `ingest`. A variant with fewer refers to its base's."""
+"""Saving and loading the feature matrix that the step `ingest` makes.
+
+An ablation's variant often uses a subset of the base experiment's features. It then stores only
+their column numbers in the base's matrix.
+"""
 
 from pathlib import Path
 

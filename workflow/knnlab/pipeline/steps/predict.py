@@ -32,8 +32,8 @@ def run(settings: PredictSettings, task: Task, out: Path) -> PredictResult:
     models = load_selection(select).of_splits
     positive = read_settings(select, SelectSettings).selection.options.positive
     get_neighbours = make_neighbour_loader(task.inputs, settings.distances)
-    n_rows = splits.repeats[-1].test_span.stop
-    backend = choose_backend(task.threads, estimate_prediction_seconds(n_rows, models[0]))
+    n_test_rows = splits.repeats[-1].test_span.stop
+    backend = choose_backend(task.threads, estimate_prediction_seconds(n_test_rows, models[0]))
 
     votes = predict_test_rows(splits, models, target, positive, get_neighbours, backend)
     predictions = collect_predictions(splits, load_labels(ingest), target, votes)
@@ -48,10 +48,11 @@ def run(settings: PredictSettings, task: Task, out: Path) -> PredictResult:
 def _count_rows_without_terms(
     settings: PredictSettings, task: Task, splits: Splits, models: list[SelectedModel]
 ) -> int:
+    """Count the test documents that share no term with their training rows. A table has none."""
     if settings.distances[0].terms is None:
         return 0
     data = load_data(task.inputs["ingest"])
-    normalize = dict(zip(settings.distances, task.list_inputs("normalize"), strict=True))
+    scaler_artifacts = dict(zip(settings.distances, task.list_inputs("normalize"), strict=True))
     selected = {model.first.distance for model in models}
-    scalers = {distance: load_scalers(data, normalize[distance]) for distance in selected}
+    scalers = {distance: load_scalers(data, scaler_artifacts[distance]) for distance in selected}
     return count_rows_without_terms(splits, [scalers[model.first.distance] for model in models])

@@ -8,6 +8,7 @@ from matplotlib.ft2font import FT2Font
 from knnlab.text.phrases import make_printable
 
 _DEFAULT_FAMILY = "DejaVu Sans"  # It comes with Matplotlib.
+# Parts of the file names of fonts that cover many scripts, Chinese among them, best first.
 _PREFERRED_FILE_NAMES = ("notosanscjk-regular", "msyh.", "pingfang", "notosans", "wqy")
 
 

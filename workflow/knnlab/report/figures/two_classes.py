@@ -19,7 +19,7 @@ from knnlab.report.sentences import fill
 from knnlab.text.phrases import shorten
 
 _N_CALIBRATION_BINS = 10
-_RARE_SHARE = 0.05
+_RARE_SHARE = 0.05  # If a smaller share of the rows is positive, the lift has a logarithmic axis.
 
 
 def draw_roc(results: Results) -> Figure:
@@ -34,7 +34,7 @@ def draw_roc(results: Results) -> Figure:
     axes.set_xlabel(fill("False positive rate (1 − specificity)"))
     axes.set_ylabel(fill("Sensitivity for “{name}”", name=name))
     _mark_operating_point(axes, results, counts.false_positive_rate, counts.recall)
-    _finish(figure, axes, results)
+    _add_title_and_legend(figure, axes, results)
     return figure
 
 
@@ -52,7 +52,7 @@ def draw_precision_recall(results: Results) -> Figure:
     axes.set(xlabel=fill("Recall of “{name}”", name=name), ylabel=fill("Precision"))
     if counts.n_predicted_positive:
         _mark_operating_point(axes, results, counts.recall, counts.precision)
-    _finish(figure, axes, results)
+    _add_title_and_legend(figure, axes, results)
     return figure
 
 
@@ -62,6 +62,7 @@ def draw_lift(results: Results) -> Figure:
     figure, axes = style.make_figure()
     true_positives, _, false_positives, _ = curve.table
     shares_at_cutoffs = (true_positives + false_positives) / counts.n_rows
+    # The curve starts at the first cut-off, but not before 0.01% of the rows or after 5%.
     start = min(max(shares_at_cutoffs[0], 1e-4), 0.05)
     shares = np.union1d(np.geomspace(start, 1, 300), shares_at_cutoffs[shares_at_cutoffs >= start])
     # Rows with one probability come in no order, so between two cut-offs the recall rises evenly.
@@ -75,7 +76,7 @@ def draw_lift(results: Results) -> Figure:
     axes.set_ylim(bottom=0)
     if counts.n_predicted_positive:
         _mark_operating_point(axes, results, counts.predicted_share, counts.lift)
-    _finish(figure, axes, results)
+    _add_title_and_legend(figure, axes, results)
     return figure
 
 
@@ -96,7 +97,7 @@ def draw_calibration(results: Results) -> Figure:
     axes.set_ylabel(fill("Share that really are"))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    _finish(figure, axes, results)
+    _add_title_and_legend(figure, axes, results)
     return figure
 
 
@@ -115,14 +116,18 @@ def _bin_probabilities(curve: Curve) -> tuple[Floats, Floats]:
     Half of a bin's size is its share of the rows, and half its share of the summed probability, so
     that rare positives fill several bins.
     """
-    n_rows = (curve.hits + curve.misses).astype(float)
-    expected_positives = n_rows * curve.levels
+    # These arrays have an entry for each distinct probability.
+    probabilities = curve.levels
+    n_positives = curve.hits
+    n_negatives = curve.misses
+    n_rows = (n_positives + n_negatives).astype(float)
+    expected_positives = n_rows * probabilities
     sizes = (n_rows / n_rows.sum() + expected_positives / (expected_positives.sum() or 1)) / 2
     midpoints = np.cumsum(sizes) - sizes / 2
     _, bins = np.unique((midpoints * _N_CALIBRATION_BINS).astype(int), return_inverse=True)
     rows_in_bin = np.bincount(bins, n_rows)
     predicted = np.bincount(bins, expected_positives) / rows_in_bin
-    observed = np.bincount(bins, curve.hits) / rows_in_bin
+    observed = np.bincount(bins, n_positives) / rows_in_bin
     return predicted, observed
 
 
@@ -138,7 +143,7 @@ def _mark_operating_point(axes: Any, results: Results, x: float, y: float) -> No
     axes.plot(x, y, "o", color=style.INK, label=label, clip_on=False)
 
 
-def _finish(figure: Figure, axes: Any, results: Results) -> None:
+def _add_title_and_legend(figure: Figure, axes: Any, results: Results) -> None:
     if results.has_several_splits:
         axes.set_title(fill("The {n} splits pooled", n=len(results.splits)))
     axes.grid()

@@ -1,4 +1,9 @@
-"""The filter for many features: all pairs, in low precision.
+"""Shortlisting each query's possible neighbours, by comparing all pairs in low precision.
+
+The *depth* is the number of neighbours wanted. The compiled kernel compares a *group* of rows with
+a *panel* of queries in vector registers, and a *tile* is as many groups as fit in the cache. Each
+pair is compared first in a cheap *coarse* form, if there is one, and then in the *fine* form. One
+coarse form is the *sketch*, which holds a row's leading principal components.
 
 `packing` defines a quantity D that orders rows as the distance does, and gives each row an offset
 and an error. For a query q and a row t the kernel computes the value
@@ -9,7 +14,9 @@ so that
 
     v + offset(q) - error(q)  <=  D  <=  v + 2 error(t) + offset(q) + error(q).
 
-Let b be the v + 2 error(t) at the depth. Then D at the depth is at most b + offset(q) + error(q).
+Let b be the depth-th smallest of the rows' v + 2 error(t). Then the last neighbour's D is at most
+b + offset(q) + error(q).
+
 A row must be kept while its lower bound is within a factor s of that, where s allows for ties and
 for weights. Solving for v gives the query's limit:
 
@@ -36,17 +43,20 @@ from knnlab.search.scan.kernel import Int16Rows, ScanBounds, ScanState, TileSche
 from knnlab.search.scan.packing import PackedRows
 from knnlab.search.scan.processor import PANEL_BYTES, ROWS_PER_GROUP
 
-_FOLD_OF_NORM = {2: PRODUCT, 1: SUM_OF_MAXIMA, np.inf: LARGEST_DIFFERENCE}
-_TILE_BYTES = 2**17
+# How the kernel accumulates f(q, t) over the features, for each p of a p-norm.
+_REDUCTION_OF_NORM = {2: PRODUCT, 1: SUM_OF_MAXIMA, np.inf: LARGEST_DIFFERENCE}
+_TILE_BYTES = 2**17  # A tile should stay in the processor's cache.
 _FEWEST_GROUPS_PER_TILE = 4
-# Minus the log of the chance that a tile's guess is too low, and the query goes to the next filter.
+# After each tile, the kernel guesses a query's final limit from the rows seen so far. If a guess is
+# too low, the query goes to the next filter. This is minus the log of that chance, about 1e-5.
 _GUESS_LOG_ODDS = 11.5
 
-# A query has room for twice the depth in candidates, and so many more. float64 is the last scan.
+# A query's shortlist has room for twice the depth, plus this many rows. The float64 scan has the
+# most room, because no other scan follows it.
 _SPARE_CANDIDATES = {"int16": 96, "float32": 96, "float64": 1024}
 _BOUNDS_PER_VECTOR = 8
 
-# There must be enough blocks to keep the threads level, and each must be short enough to interrupt.
+# There must be enough blocks to keep all threads busy, and each short enough to interrupt.
 _BLOCKS_PER_THREAD = 8
 _MOST_QUERIES_PER_BLOCK = 512
 _MOST_CANDIDATES_PER_BLOCK = 2**18
@@ -143,7 +153,7 @@ class ScanFilter:
             pending = pending[argsort_z_order(points[pending])]
         size = min(
             _MOST_QUERIES_PER_BLOCK,
-            _MOST_CANDIDATES_PER_BLOCK // self._count_capacity(inputs.depth),
+            _MOST_CANDIDATES_PER_BLOCK // self._compute_shortlist_capacity(inputs.depth),
             _MOST_PRODUCTS_PER_BLOCK // self._fine.lanes.size,
             math.ceil(len(pending) / (_BLOCKS_PER_THREAD * threads)),
         )
@@ -160,9 +170,9 @@ class ScanFilter:
         if self._precision == "int16":
             int16 = Int16Rows(self._fine.lanes.view(np.int16), queries.fine.values)
 
-        state = self._start_state(len(block), inputs.depth)
+        state = self._make_initial_state(len(block), inputs.depth)
         scan_rows(
-            _FOLD_OF_NORM[inputs.norm.p],
+            _REDUCTION_OF_NORM[inputs.norm.p],
             self._fine.pair_with(queries.fine, len(block), values, masks),
             self._coarse.pair_with(queries.coarse, len(block), values, masks),
             int16,
@@ -182,11 +192,11 @@ class ScanFilter:
 
         return np.concatenate(map_row_chunks(parallel_map, project_chunk, *rows.values.shape))
 
-    def _count_capacity(self, depth: int) -> int:
+    def _compute_shortlist_capacity(self, depth: int) -> int:
         return 2 * depth + _SPARE_CANDIDATES[self._precision]
 
-    def _start_state(self, n_queries: int, depth: int) -> ScanState:
-        capacity = self._count_capacity(depth)
+    def _make_initial_state(self, n_queries: int, depth: int) -> ScanState:
+        capacity = self._compute_shortlist_capacity(depth)
         width = math.ceil(depth / _BOUNDS_PER_VECTOR) * _BOUNDS_PER_VECTOR + 1
         upper_bounds = np.full((n_queries, width), -np.inf)
         upper_bounds[:, :depth] = np.inf
@@ -224,7 +234,7 @@ class ScanFilter:
             seen = np.minimum((self._tile_starts + self._rows_per_tile) / inputs.n_rows, 1)
             ranks = _bound_neighbours_seen(inputs.depth, seen)
             return TileSchedule(self._tile_starts, ranks, self._rows_per_tile)
-        # The nearest tiles come first. That is no random order, so the kernel must not guess.
+        # The nearest tiles come first. That order is not random, so the kernel must not guess.
         first_of_each_panel = self._encoder.project(inputs.queries[block[:: self._n_lanes]])
         differences = self._tile_centres[:, None] - first_of_each_panel
         nearest_first = np.argsort(np.square(differences).sum(axis=2).min(axis=1))

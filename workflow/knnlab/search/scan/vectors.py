@@ -1,4 +1,6 @@
-"""Writing LLVM instructions on vectors as wide as a panel of queries.
+"""Writing LLVM instructions on SIMD vectors, for the scan's inner loop.
+
+A vector holds a *panel* of queries, one in each lane, and fills two of the processor's registers.
 
 This code runs while numba compiles. Its values are llvmlite's handles, not numbers, and each method
 appends instructions to the function that is being built. Arrays are indexed as if they were flat.
