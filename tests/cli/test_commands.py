@@ -170,9 +170,9 @@ def test_another_file_of_the_same_name_does_not_replace_the_results():
         Path(folder).mkdir()
         write_table(f"{folder}/data.csv", *blobs(seed=seed))
     first = full({"data.path": "a/data.csv"}).summary["run"]
-    assert "Set name" in knnlab("run", "b/data.csv", ok=False).error
+    assert "Choose another name" in knnlab("run", "b/data.csv", ok=False).error
     write_config({"data.path": "b/data.csv"})
-    assert "Set name" in snakemake(ok=False).error
+    assert "Choose another name" in snakemake(ok=False).error
     assert summary("data")["run"] == first
     write_table("a/data.csv", *blobs(seed=2))
     assert full({"data.path": "a/../a/data.csv"}).summary["run"] != first

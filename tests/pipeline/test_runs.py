@@ -74,7 +74,7 @@ def test_the_demo():
     snakemake("--report", "snakemake.html")
     page = Path("snakemake.html").read_text()
     assert "accuracy_curve.png" in page
-    assert "the star is the choice" in page
+    assert "the star is the selected model" in page
 
 
 def test_one_core_and_four_with_shards_give_the_same_bytes():
