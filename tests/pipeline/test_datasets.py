@@ -135,7 +135,7 @@ def test_files_on_the_command_line_are_one_study_to_every_command():
     performed({"datasets": name_by_stems(files), "split.seed": 1})
     history = knnlab("history").stdout
     assert history.count("mean accuracy") == 2
-    changes = knnlab("diff", history.split()[7], "study").stdout
+    changes = knnlab("diff", history.splitlines()[1].split()[2], "study").stdout
     assert "split.seed" in changes
     assert "datasets.t1.score" in changes
     knnlab("clean")

@@ -147,7 +147,10 @@ def test_auto_suits_uneven_classes():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"select.cutoff": {"sensitivity": 0.99}, "model.k": 1}, r"reaches at most 0\.\d+\. .*larger k"),
+        (
+            {"select.cutoff": {"sensitivity": 0.99}, "model.k": 1},
+            r"reaches at most 0\.\d+\. .*larger k",
+        ),
         ({"data.positive": "frod"}, "Did you mean fraud"),
         ({"select.score": "cost"}, "needs select.costs"),
         ({"select.cutoff": 90}, "a number from 0 to 1"),
