@@ -60,7 +60,7 @@ def run(
         str | None, typer.Option(help="Run on a cluster: slurm, or a Snakemake profile.")
     ] = None,
 ) -> None:
-    """Run an experiment, repeating only the steps that a change affects."""
+    """Run an experiment. Only the steps that a change affects are repeated."""
     from knnlab.cli.run import run_experiment
 
     assignments = settings or []
@@ -143,7 +143,7 @@ def clean(
     ] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")] = False,
 ) -> None:
-    """Free disk space by deleting the cached steps that no results folder needs."""
+    """Delete the cached steps that no results folder needs."""
     from knnlab.cli.past_runs import clean_store
 
     clean_store(dry_run, is_confirmed=yes)
@@ -177,7 +177,7 @@ def verify(
     ] = None,
     cores: CoresOption = None,
 ) -> None:
-    """Check that an archive is intact and, with --rerun, that its results can be reproduced."""
+    """Check that an archive is intact. With --rerun, reproduce its results too."""
     from knnlab.cli.archives import verify_archive
 
     verify_archive(file, rerun, data, max_gb, cores)
