@@ -1,18 +1,42 @@
 """The notes, which say what the chosen design means for the numbers."""
 
+from knnlab.config.presets import TUNED_BY_DEFAULT
 from knnlab.report.comparison import Comparison
 from knnlab.report.comparison_text import list_pairing_notes
 from knnlab.report.results import Results
-from knnlab.report.sentences import fill, fill_plural, join_with_and
+from knnlab.report.sentences import fill, fill_plural, join_with_and, join_with_or
 from knnlab.text.phrases import format_count, format_list, format_option, shorten
 
 
 def list_notes(results: Results, ablation: Comparison | None = None) -> list[str]:
     """Return all of an experiment's notes."""
-    notes = _note_subsampling(results, ablation) + _note_ineffective_keys(results)
+    notes = _note_tuning_at_fixed_k(results)
+    notes += _note_subsampling(results, ablation) + _note_ineffective_keys(results)
     if ablation:
         notes += list_pairing_notes(ablation)
     return notes + _note_optimistic_score(results) + _note_models(results) + _note_editing(results)
+
+
+def _note_tuning_at_fixed_k(results: Results) -> list[str]:
+    """Say which keys keep their several default values, although the user fixed k.
+
+    This goes by the values, so that the published config, which sets every key, has the same notes.
+    """
+    model = results.settings.model
+    has_fixed_k = isinstance(model["k"], list) and len(model["k"]) == 1
+    if not has_fixed_k or results.settings.preset != "textbook":
+        return []
+    keys = [key for key, values in TUNED_BY_DEFAULT.items() if model[key] == values]
+    if not keys:
+        return []
+    note = fill(
+        "k is fixed at {k}, but cross-validation still tuned {keys}. To prevent that, use "
+        "{options}.",
+        k=model["k"][0],
+        keys=join_with_and([f"model.{key} ({join_with_or(model[key])})" for key in keys]),
+        options=" ".join(format_option(f"model.{key}", model[key][0]) for key in keys),
+    )
+    return [note]
 
 
 def _note_subsampling(results: Results, ablation: Comparison | None) -> list[str]:
@@ -39,7 +63,7 @@ def _note_subsampling(results: Results, ablation: Comparison | None) -> list[str
     ]
     if results.label_noise and results.cv:
         notes.append(
-            fill("Cross-validation knows only the flipped labels, so its scores are against those.")
+            fill("Cross-validation sees only the noisy labels, and is scored against them.")
         )
     return notes
 
@@ -51,10 +75,10 @@ def _note_ineffective_keys(results: Results) -> list[str]:
     if settings.overruled:
         notes.append(
             fill_plural(
-                "The config's own {keys} won over the preset auto. Remove that key to use all of "
-                "the preset.",
-                "The config's own {keys} won over the preset auto. Remove those keys to use all of "
-                "the preset.",
+                "The config sets {keys}, which overrides the preset auto. Remove that key to use "
+                "all of the preset.",
+                "The config sets {keys}, which overrides the preset auto. Remove those keys to "
+                "use all of the preset.",
                 len(settings.overruled),
                 keys=format_list(settings.overruled, 12),
             )
@@ -78,13 +102,13 @@ def _note_optimistic_score(results: Results) -> list[str]:
     n_candidates = len(results.usable_candidates)
     if n_candidates > 1:
         template = (
-            "The CV score is optimistic: the same rows chose among {n:,} candidates, and no test "
-            "set checked it. {option} gives an honest estimate."
+            "The CV score is optimistic: the same rows were used to select among {n:,} "
+            "candidates, and no test set checked it. {option} gives an independent estimate."
         )
     elif results.selection_settings.cutoff:
         template = (
-            "The CV score is optimistic: the same rows chose the cut-off, and no test set checked "
-            "it. {option} gives an honest estimate."
+            "The CV score is optimistic: the same rows were used to tune the cut-off, and no "
+            "test set checked it. {option} gives an independent estimate."
         )
     else:
         return []
@@ -97,14 +121,14 @@ def _note_models(results: Results) -> list[str]:
     if any(member.vote.priors == "uniform" for model in models for member in model.members):
         notes.append(
             fill(
-                "With priors: uniform, the probabilities treat all classes as equally common. They "
-                "are not real-world rates."
+                "With priors: uniform, the probabilities treat all classes as equally frequent. "
+                "They are not real-world rates."
             )
         )
     if not results.is_one_model:
         notes.append(
             fill(
-                "Each split chose its own settings ({n_alike} of {n_splits} chose the final "
+                "Each split selected its own settings ({n_alike} of {n_splits} match the final "
                 "model's), so the test score is that of the whole procedure.",
                 n_alike=results.n_splits_like_final_model,
                 n_splits=len(results.split_models),

@@ -36,7 +36,7 @@ def render_terminal_summary(
     """Return the text. The findings, notes and tables share the lines that the rest leaves."""
     data = _lay_out_data(results)
     scores = ["", *_lay_out_scores(results)]
-    ending = lay_out_ending(folder, answer)
+    ending = lay_out_ending(folder, answer, has_new_predictions="apply" in results.inputs)
     n_free = SCREEN_LINES - len(data) - len(scores) - len(ending)
 
     n_reserved = 0
@@ -62,6 +62,8 @@ def _lay_out_data(results: Results) -> list[str]:
     n_in_test_file = int(results.rows.from_test_file.sum())
     if n_in_test_file:
         rows = fill("{rows}, and {n:,} in the test file", rows=rows, n=n_in_test_file)
+    if results.ingest_settings.sources.generate is not None:
+        rows = fill("{rows} of generated data, since data.path names no file", rows=rows)
     label = fill(
         "{label}, {classes}: {names}",
         label=shorten(schema.label),
@@ -132,7 +134,7 @@ def _describe_other_scores(results: Results, test: ClassificationScores) -> str:
     if test.top_5_accuracy is not None:
         scores.append(fill("top-5 accuracy {value:.4f}", value=test.top_5_accuracy))
     return fill(
-        "{n_correct:,} right of {rows}; {scores}",
+        "{n_correct:,} correct of {rows}; {scores}",
         n_correct=test.correct,
         rows=describe_tested_rows(results),
         scores=", ".join(scores),
@@ -145,10 +147,10 @@ def _lay_out_classes(classes: list[str], test: ClassificationScores) -> list[str
         weakest = select_weakest_classes(test, _N_WEAKEST_CLASSES)
         pairs = zip(shorten_distinctly(list(weakest), 20), weakest.values(), strict=True)
         return wrap_item(
-            "Lowest F1", ", ".join(f"{name} {scores.f1:.4f}" for name, scores in pairs)
+            "Lowest F1", ", ".join(f"{name} ({scores.f1:.4f})" for name, scores in pairs)
         )
     names = shorten_distinctly(classes, max(10, 54 // len(classes)))
-    rows = [["actual \\ predicted", *names, "precision", "recall", "F1"]]
+    rows = [["true \\ predicted", *names, "precision", "recall", "F1"]]
     for name, counts, scores in zip(names, test.confusion, test.per_class.values(), strict=True):
         rows.append([name, *map(str, counts), *format_class_scores(scores)])
     return ["", fill("Confusion matrix, and each class's scores"), *format_table(rows).split("\n")]
