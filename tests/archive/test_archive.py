@@ -25,7 +25,7 @@ from helpers import (
 )
 from knnlab import KnnlabError, load_study
 from knnlab.archive.agreement import ChangedPredictions, compare_file, compare_predictions
-from knnlab.archive.comparison import Comparison
+from knnlab.archive.comparison import RerunComparison
 from knnlab.archive.contents import open_archive
 from knnlab.archive.rerun import rerun
 from knnlab.archive.write import write_archive
@@ -273,11 +273,11 @@ def test_the_verdict_counts_the_predictions_that_a_corrected_fit_changed():
     ]
     assert tables[0] == ChangedPredictions("predictions.csv", 1, 3)
     explained = {"A correction": []}
-    assert state_verdict(Comparison(["cv.csv"], [], explained, tables)) == (
+    assert state_verdict(RerunComparison(["cv.csv"], [], explained, tables)) == (
         "The results that depend on the corrected fit are not confirmed: it changes 4 of the 6 "
         "predictions in predictions.csv, new_predictions.csv."
     )
-    assert state_verdict(Comparison(["cv.csv"], [], explained, [])) == (
+    assert state_verdict(RerunComparison(["cv.csv"], [], explained, [])) == (
         "OK: the results are the same in cv.csv, but for those differences."
     )
 

@@ -84,6 +84,7 @@ def test_init_writes_a_commented_config_and_never_overwrites():
         "model.k": "3",
         "name": "no",
         "ablation.drop_each_feature": "true",
+        "report.figures": "svg",
     }
     knnlab("init", "a: b.csv", *(f"--set={key}={value}" for key, value in settings.items()))
     text = Path("config.yaml").read_text()

@@ -10,7 +10,7 @@ from helpers import codes, config_of, full, quick, write_table
 from knnlab import KnnlabError
 from knnlab.arrays.duplicates import factorize_rows
 from knnlab.pipeline.plan.study import make_plan
-from knnlab.schema.duplicate_rows import has_copies
+from knnlab.schema.duplicate_rows import has_excess_duplicates
 
 random = np.random.RandomState(0)
 NOISE, LABELS = random.randn(100, 3).round(3), np.array(["x", "y"] * 50)
@@ -75,7 +75,7 @@ def test_named_groups_that_share_a_copy_get_a_finding_without_a_test_set():
 )
 def test_copies_are_told_from_rows_that_are_equal_by_chance(rows, expected):
     duplicate_ids = factorize_rows(rows)[1]
-    assert has_copies(rows, duplicate_ids % 2, duplicate_ids) == expected
+    assert has_excess_duplicates(rows, duplicate_ids % 2, duplicate_ids) == expected
 
 
 def test_an_identifier_needs_enough_groups_for_the_folds():

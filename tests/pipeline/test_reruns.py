@@ -184,7 +184,7 @@ def test_an_edited_source_file_reruns_the_steps_that_use_it(rerun, tmp_path):
     edit("knnlab/report/figures/style.py", "#0072B2", "#0000FF")
     assert snakemake(home=home).jobs == REPORT
     before = Path("results/table/cv.csv").read_bytes()
-    edit("knnlab/search/metrics.py", "np.sqrt(np.square(", "np.cbrt(np.square(")
+    edit("knnlab/search/norms.py", "np.sqrt(np.square(", "np.cbrt(np.square(")
     jobs = set(snakemake(home=home).jobs)
     assert set(SEARCH) <= jobs
     assert not jobs & {"ingest", "split", "folds"}

@@ -12,6 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from helpers import SMALL, blobs, config_of, full, performed, quick, shared, write_table
 from knnlab.config.load import parse_assignments
 from knnlab.io.generator import generate
+from knnlab.report.formatting import format_score
 from knnlab.report.terminal_layout import SCREEN_LINES
 from knnlab.text.phrases import shorten_distinctly
 
@@ -218,3 +219,10 @@ def test_vector_figures_have_real_text_and_the_same_bytes_each_time():
     assert all(
         Path("results/again", name).read_bytes() == content for name, content in first.items()
     )
+
+
+@pytest.mark.parametrize(
+    ("value", "text"), [(0.9994, "99.9%"), (0.9996, "99.96%"), (0.999999, "99.99%"), (1, "100.0%")]
+)
+def test_only_a_perfect_score_is_shown_as_100_percent(value, text):
+    assert format_score("accuracy", value) == text

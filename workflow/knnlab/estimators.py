@@ -49,7 +49,7 @@ from knnlab.model_selection.tuning import TuningResult, tune
 from knnlab.preprocess.zeros import measure_column_use
 from knnlab.records.splitting import FoldSettings
 from knnlab.schema.columns import Schema
-from knnlab.schema.duplicate_rows import has_copies
+from knnlab.schema.duplicate_rows import has_excess_duplicates
 from knnlab.schema.vocabulary import sort_names
 from knnlab.store.files import replacing
 from knnlab.targets.classes import ClassTarget
@@ -449,7 +449,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         if groups is not None:
             data = replace(data, groups=_number_groups(groups))
-        elif has_copies(features, codes, duplicate_ids):
+        elif has_excess_duplicates(features, codes, duplicate_ids):
             data = replace(data, groups=duplicate_ids)  # Duplicate rows stay in one fold.
 
         make_splits = partial(self._make_cv_splits, config, data, X, y, groups)

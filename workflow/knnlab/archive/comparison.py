@@ -16,7 +16,7 @@ _RIVALS = "The rivals, which scikit-learn fits, differ"
 
 
 @dataclass(frozen=True)
-class Comparison:
+class RerunComparison:
     """How the `compared` files of a rerun differ from the archived ones.
 
     `explained` has the differences with a known cause, under a sentence that gives the cause.
@@ -29,7 +29,7 @@ class Comparison:
     unconfirmed: list[ChangedPredictions]
 
 
-def compare_with_rerun(archive: Archive, results: Path) -> Comparison:
+def compare_with_rerun(archive: Archive, results: Path) -> RerunComparison:
     """Compare an archive's summaries and tables with those in the rerun's `results/<name>`."""
     rerun = _Rerun(archive, results)
     compared = sorted({"summary.json", *filter(agreement.is_compared, archive.published)})
@@ -42,7 +42,7 @@ def compare_with_rerun(archive: Archive, results: Path) -> Comparison:
                 unexplained.append(mismatch)
             else:
                 explained.setdefault(cause, []).append(mismatch)
-    return Comparison(compared, unexplained, explained, rerun.list_unconfirmed_predictions())
+    return RerunComparison(compared, unexplained, explained, rerun.list_unconfirmed_predictions())
 
 
 class _Rerun:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from knnlab.archive.changes import list_reading_changes
-from knnlab.archive.comparison import Comparison, compare_with_rerun
+from knnlab.archive.comparison import RerunComparison, compare_with_rerun
 from knnlab.archive.contents import Archive
 from knnlab.archive.experiments import ArchivedExperiments
 from knnlab.config.schema import Config
@@ -35,7 +35,7 @@ _MAX_LINES_SHOWN = 20
 
 def rerun(
     archive: Archive, data_folder: Path | None, cores: int, max_gb: float | None
-) -> Comparison:
+) -> RerunComparison:
     """Repeat an archive's experiment, and raise an error if a result differs for no known cause.
 
     `data_folder` holds any data files that the archive was made without.

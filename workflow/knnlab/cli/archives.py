@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from knnlab.archive.comparison import Comparison
+from knnlab.archive.comparison import RerunComparison
 from knnlab.archive.contents import open_archive
 from knnlab.archive.rerun import format_section, rerun
 from knnlab.archive.write import write_archive
@@ -60,7 +60,7 @@ def verify_archive(
     print(state_verdict(comparison))
 
 
-def state_verdict(comparison: Comparison) -> str:
+def state_verdict(comparison: RerunComparison) -> str:
     """Return the last line on a rerun all of whose differences have a known cause."""
     tables = comparison.unconfirmed
     if tables:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _COMMENT_COLUMN = 26  # Where the template's comments start on a line.
 # The template has these top-level keys only as examples that are commented out.
-_COMMENTED_KEYS = ("name", "datasets", "rivals", "ablation")
+_COMMENTED_KEYS = ("name", "datasets", "rivals", "report", "ablation")
 _MAX_COLUMNS_SHOWN = 30
 _NO_WRAPPING = 10**9
 
@@ -63,7 +63,10 @@ def fill_template(raw: RawConfig, description: list[str]) -> str:
     given_values = flatten_sections(raw)
     if ":" in str(given_values.get("model.k")):  # A range is shorter than its values.
         dotted_values["model.k"] = given_values["model.k"]
-    keys = ["ablation" if key.startswith("ablation") else key for key in given_values]
+    keys = []
+    for key in given_values:
+        section_name = key.partition(".")[0]
+        keys.append(section_name if section_name in _COMMENTED_KEYS else key)
     text = (HOME / DEFAULT_FILE).read_text(encoding="utf-8")
     for key in dict.fromkeys(keys):
         if key in _COMMENTED_KEYS:

@@ -157,7 +157,7 @@ class Generate(Section):
         return self
 
 
-class Split(Section):
+class SplitSection(Section):
     """How the rows are split into training rows and test rows."""
 
     method: values.CaseInsensitive[Literal["stratified", "first", "last", "kfold", "none"]] = (
@@ -213,7 +213,7 @@ class Config(Section):
         | None
     ) = None
     generate: Generate = Generate()
-    split: Split = Split()
+    split: SplitSection = SplitSection()
     cv: Cv = Cv()
     model: ModelSection = ModelSection()
     select: Select = Select()

@@ -14,7 +14,11 @@ from knnlab.schema import kinds
 from knnlab.schema.align import AlignedTable
 from knnlab.schema.classes import is_unlabelled
 from knnlab.schema.columns import Schema
-from knnlab.schema.duplicate_rows import count_repeated_rows, has_copies, may_have_copies
+from knnlab.schema.duplicate_rows import (
+    count_repeated_rows,
+    has_excess_duplicates,
+    may_have_excess_duplicates,
+)
 from knnlab.schema.resolved import Grouping
 from knnlab.schema.settings import ColumnSettings
 from knnlab.schema.vocabulary import MISSING, Vocabulary
@@ -201,11 +205,11 @@ class GroupFinder:
         n_training_groups = round(_TRAINING_SHARE * len(np.unique(codes)))
         return min(int(groups_per_class[groups_per_class > 0].min()), n_training_groups)
 
-    def _has_copies(self, rows: slice) -> bool:
+    def _has_excess_duplicates(self, rows: slice) -> bool:
         duplicate_ids = self.rows.duplicate_ids[rows]
         if rows.start:
             _, duplicate_ids = factorize(duplicate_ids)
-        return has_copies(self.values[rows], self.rows.labels[rows], duplicate_ids)
+        return has_excess_duplicates(self.values[rows], self.rows.labels[rows], duplicate_ids)
 
     def _detect(self, options: GroupingOptions) -> Groups:
         """Group by an identifier that many training rows share, or else by duplicate rows."""
@@ -225,12 +229,14 @@ class GroupFinder:
         if names:
             groups = Groups(Grouping(names[0], automatic=True), repeating[names[0]])
         else:
-            groups = self.apply(Grouping(automatic=True) if self._has_copies(training) else None)
+            groups = self.apply(
+                Grouping(automatic=True) if self._has_excess_duplicates(training) else None
+            )
         duplicate_ids = self.rows.duplicate_ids[self._training_file]
         return replace(
             groups,
             most_folds=list(most_folds.values()),
-            may_be_detected=bool(repeating) or may_have_copies(duplicate_ids),
+            may_be_detected=bool(repeating) or may_have_excess_duplicates(duplicate_ids),
         )
 
     def _count_separable_duplicates(self, groups: Groups) -> int:
@@ -242,4 +248,8 @@ class GroupFinder:
             n_pairs = len(np.unique(codes * len(duplicate_ids) + duplicate_ids))
             if n_pairs == duplicate_ids.max() + 1:  # Each set of duplicates is within one group.
                 return 0
-        return count_repeated_rows(duplicate_ids) if self._has_copies(self._training_file) else 0
+        return (
+            count_repeated_rows(duplicate_ids)
+            if self._has_excess_duplicates(self._training_file)
+            else 0
+        )

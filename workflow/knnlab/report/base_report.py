@@ -28,7 +28,7 @@ from knnlab.report.sentences import fill
 from knnlab.report.summary import build_summary, summarize_for_overview
 from knnlab.report.tables import write_tables
 from knnlab.report.terminal import render_terminal_summary
-from knnlab.report.text_table import INTERVAL_COLUMN, SCORE_COLUMN, Column, TextTable
+from knnlab.report.text_table import INTERVAL_COLUMN, SCORE_COLUMN, ColumnHeader, TextTable
 from knnlab.store.files import to_json
 from knnlab.store.records import read_result
 from knnlab.store.task import Task
@@ -122,7 +122,7 @@ def _tabulate_binary_scores(test: ClassificationScores) -> TextTable:
         if score.value is not None:
             interval = format_interval(score.interval) or fill("none")
             rows.append([SCORES[name].description, f"{score.value:.4f}", interval])
-    return TextTable([SCORE_COLUMN, Column("Value"), INTERVAL_COLUMN], rows)
+    return TextTable([SCORE_COLUMN, ColumnHeader("Value"), INTERVAL_COLUMN], rows)
 
 
 def _select_largest_classes(results: Results) -> dict[str, int]:

@@ -7,7 +7,7 @@ import numpy as np
 from knnlab.evaluation.scoring import tally
 from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.records.evaluation import ClassificationScores, ClassScores
-from knnlab.report.text_table import Column, TextTable
+from knnlab.report.text_table import ColumnHeader, TextTable
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,10 @@ def format_class_scores(scores: ClassScores) -> list[str]:
 
 def tabulate_classes(test: ClassificationScores, most: int) -> TextTable:
     """Return the scores of all the classes, or of the `most` with the lowest F1."""
-    columns = [Column("Class", is_text=True), *map(Column, ("Precision", "Recall", "F1", "Rows"))]
+    columns = [
+        ColumnHeader("Class", is_text=True),
+        *map(ColumnHeader, ("Precision", "Recall", "F1", "Rows")),
+    ]
     rows = [
         [name, *format_class_scores(scores), f"{scores.support:,}"]
         for name, scores in select_weakest_classes(test, most).items()

@@ -20,7 +20,7 @@ from knnlab.report.text_table import (
     SCORE_COLUMN,
     VARIANT_COLUMN,
     VERDICT_COLUMN,
-    Column,
+    ColumnHeader,
     TextTable,
 )
 from knnlab.text.phrases import format_list
@@ -53,9 +53,9 @@ def tabulate_comparison(comparison: Comparison) -> TextTable:
     has_datasets = len(comparison.datasets) > 1
     has_variants = len(comparison.variants) > 1
     columns = [DATASET_COLUMN] if has_datasets else []
-    columns += [Column(key, is_text=True) for key in comparison.crossed]
+    columns += [ColumnHeader(key, is_text=True) for key in comparison.crossed]
     if has_variants:
-        columns += [VARIANT_COLUMN, SCORE_COLUMN, Column("Difference"), INTERVAL_COLUMN]
+        columns += [VARIANT_COLUMN, SCORE_COLUMN, ColumnHeader("Difference"), INTERVAL_COLUMN]
         columns += [P_VALUE_COLUMN, VERDICT_COLUMN]
     else:
         columns += [SCORE_COLUMN, INTERVAL_COLUMN]
@@ -81,7 +81,9 @@ def tabulate_rivals(rivals: Comparison) -> TextTable:
     """Return the kNN's score, and each rival's test against it."""
     table = tabulate_comparison(rivals)
     rows = [[RIVAL_NAMES.get(variant, "kNN"), *cells] for variant, *cells in table.rows]
-    return replace(table, columns=[Column("Model", is_text=True), *table.columns[1:]], rows=rows)
+    return replace(
+        table, columns=[ColumnHeader("Model", is_text=True), *table.columns[1:]], rows=rows
+    )
 
 
 def _format_test(row: ExperimentRow) -> list[str]:

@@ -8,14 +8,17 @@ from knnlab.store.files import Json
 
 SMALLEST_SHOWN_P = 0.0001
 _ROUNDS_TO_100_PERCENT = 0.9995
+_LARGEST_IMPERFECT_SCORE = 0.9999
 
 
 def format_score(name: str, value: float) -> str:
     """Return a rate as a percentage, and any other score as a number."""
     if SCORES[name].rates is None:
         return f"{value:.3f}"
-    # Just under 100%, one decimal would make an imperfect score look perfect.
-    return f"{value:.2%}" if _ROUNDS_TO_100_PERCENT <= value < 1 else f"{value:.1%}"
+    # Just under 100%, rounding would make an imperfect score look perfect.
+    if _ROUNDS_TO_100_PERCENT <= value < 1:
+        return f"{min(value, _LARGEST_IMPERFECT_SCORE):.2%}"
+    return f"{value:.1%}"
 
 
 def format_table_score(value: float | None, measured_on: str) -> str:

@@ -32,7 +32,7 @@ from knnlab.report.text_table import (
     DATASET_COLUMN,
     INTERVAL_COLUMN,
     SCORE_COLUMN,
-    Column,
+    ColumnHeader,
     TextTable,
 )
 from knnlab.store.files import FORMAT, Json, to_json
@@ -158,8 +158,8 @@ def _list_notes(study: _Study) -> list[str]:
 
 
 def _tabulate_datasets(study: _Study) -> TextTable:
-    columns = [DATASET_COLUMN, *map(Column, ("Rows", "Features", "Classes", "k"))]
-    columns += [SCORE_COLUMN, INTERVAL_COLUMN, Column("Findings", is_text=True)]
+    columns = [DATASET_COLUMN, *map(ColumnHeader, ("Rows", "Features", "Classes", "k"))]
+    columns += [SCORE_COLUMN, INTERVAL_COLUMN, ColumnHeader("Findings", is_text=True)]
     rows = []
     for dataset in study.datasets:
         summary = dataset.summary

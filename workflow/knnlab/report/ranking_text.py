@@ -10,7 +10,7 @@ from knnlab.report.text_table import (
     P_VALUE_COLUMN,
     VARIANT_COLUMN,
     VERDICT_COLUMN,
-    Column,
+    ColumnHeader,
     TextTable,
 )
 from knnlab.text.phrases import format_count, format_list
@@ -29,8 +29,8 @@ _DIFFERENCE_CLAUSES = {
 
 def tabulate_ranking(ranking: Ranking) -> TextTable:
     """Return each variant's mean rank, and its test against the base."""
-    columns = [Column(key, is_text=True) for key in ranking.conditions[0].values]
-    columns += [VARIANT_COLUMN, *map(Column, ("Mean rank", "Wins", "Ties", "Losses"))]
+    columns = [ColumnHeader(key, is_text=True) for key in ranking.conditions[0].values]
+    columns += [VARIANT_COLUMN, *map(ColumnHeader, ("Mean rank", "Wins", "Ties", "Losses"))]
     columns += [P_VALUE_COLUMN, VERDICT_COLUMN]
     rows: list[list[str]] = []
     significant_rows = set()

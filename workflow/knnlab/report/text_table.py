@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Column:
+class ColumnHeader:
     """A column's title. One that `is_text` holds names or words, which are set flush left."""
 
     title: str
@@ -16,14 +16,14 @@ class Column:
 class TextTable:
     """Rows of cells. If some must be left out, those at `significant_rows` are kept first."""
 
-    columns: list[Column]
+    columns: list[ColumnHeader]
     rows: list[list[str]]
     significant_rows: set[int] = field(default_factory=set)
 
 
-DATASET_COLUMN = Column("Data set", is_text=True)
-VARIANT_COLUMN = Column("Variant", is_text=True)
-VERDICT_COLUMN = Column("Verdict", is_text=True, may_be_shortened=False)
-SCORE_COLUMN = Column("Score")
-INTERVAL_COLUMN = Column("95% interval")
-P_VALUE_COLUMN = Column("p (Holm)")
+DATASET_COLUMN = ColumnHeader("Data set", is_text=True)
+VARIANT_COLUMN = ColumnHeader("Variant", is_text=True)
+VERDICT_COLUMN = ColumnHeader("Verdict", is_text=True, may_be_shortened=False)
+SCORE_COLUMN = ColumnHeader("Score")
+INTERVAL_COLUMN = ColumnHeader("95% interval")
+P_VALUE_COLUMN = ColumnHeader("p (Holm)")

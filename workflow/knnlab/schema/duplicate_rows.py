@@ -48,12 +48,12 @@ def _are_measured(distinct_rows: Numbers) -> bool:
     return sum(len(np.unique(column)) >= _MIN_DISTINCT_SHARE * len(rows) for column in rows.T) >= 2
 
 
-def may_have_copies(duplicate_ids: Ints) -> bool:
-    """Return whether enough rows repeat for `has_copies` to be true of some subset of them."""
+def may_have_excess_duplicates(duplicate_ids: Ints) -> bool:
+    """Return whether enough rows repeat for some subset of them to have excess duplicates."""
     return count_repeated_rows(duplicate_ids) >= _MIN_REPEATED_ROWS
 
 
-def has_copies(features: Matrix, labels: Ints, duplicate_ids: Ints) -> bool:
+def has_excess_duplicates(features: Matrix, labels: Ints, duplicate_ids: Ints) -> bool:
     """Return whether many more rows repeat, in features and label, than chance explains.
 
     `duplicate_ids` (rows,) number the distinct rows of `features` (rows, features) from 0.

@@ -125,7 +125,7 @@ def _forget_class(label: int, tally: Tally) -> None:
     tally.is_contender[label] = 0.0
 
 
-def count_votes(
+def fill_vote_counts(
     queries: Queries,
     weights: Sequence,
     ks: Sequence,

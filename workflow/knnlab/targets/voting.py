@@ -61,7 +61,9 @@ def _plan_passes(vote: VoteSpec, ks: list[int]) -> list[slice]:
 def _compile_kernel() -> Callable[..., None]:
     from knnlab.backend.numba_kernels import compile_kernel
 
-    return compile_kernel(vote_kernel.count_votes, helpers=vote_kernel.HELPERS, allocates=False)
+    return compile_kernel(
+        vote_kernel.fill_vote_counts, helpers=vote_kernel.HELPERS, allocates=False
+    )
 
 
 def round_probabilities(probabilities: Floats) -> Floats:
@@ -83,7 +85,7 @@ def count_votes(
     n_steps = n_queries * _count_steps_per_query(vote, ks)
     n_steps += training.totals.size // 50  # Python must also turn the class sizes into lists.
     is_compiled = backend.compiled and n_steps >= _FEWEST_VOTES_TO_COMPILE
-    kernel = _compile_kernel() if is_compiled else vote_kernel.count_votes
+    kernel = _compile_kernel() if is_compiled else vote_kernel.fill_vote_counts
 
     def for_kernel(array: Numbers) -> Any:
         """Return an array for numba, or lists for Python, which indexes those faster."""

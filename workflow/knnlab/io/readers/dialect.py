@@ -20,9 +20,9 @@ _BLANK_RUNS = re.compile(r'("[^"]*")|(?<= ) +')
 _NULLS = sorted({"NaN", *MISSING, *map(str.upper, MISSING)})
 _UNUSED_CHARACTER = "\x1f"  # ASCII's unit separator, which no table holds.
 _ONE_BLOCK = 2**30  # So large that Arrow does not divide the text again.
-_JUDGED_ROWS = 50
-_JUDGED_COLUMNS = 50
-_JUDGED_CELLS = 10_000
+_SAMPLED_ROWS = 50
+_SAMPLED_COLUMNS = 50
+_SAMPLED_CELLS = 10_000
 
 
 class _RawRow(NamedTuple):
@@ -216,9 +216,9 @@ def _fit_dialect(dialect: Dialect, sample: str, file: str) -> _DialectFit | None
     widths = Counter(row.width for row in rows if row.width > 1)
     if 2 * widths.total() < max(1, len(rows)):
         return None
-    n_judged = max(2, min(_JUDGED_ROWS, _JUDGED_CELLS // max(widths)))
-    last_rows = dialect.split_cells(rows[-n_judged:])
-    cells = [cell.strip() for row in last_rows for cell in row[:_JUDGED_COLUMNS]]
+    n_sampled = max(2, min(_SAMPLED_ROWS, _SAMPLED_CELLS // max(widths)))
+    last_rows = dialect.split_cells(rows[-n_sampled:])
+    cells = [cell.strip() for row in last_rows for cell in row[:_SAMPLED_COLUMNS]]
     return _DialectFit(
         split_share=widths.total() / len(rows),
         regular_share=max(widths.values()) / len(rows),

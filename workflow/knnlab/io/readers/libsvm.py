@@ -12,18 +12,18 @@ from knnlab.io.readers.request import Hints, Request
 from knnlab.io.table import Column, Table
 from knnlab.limits import FEWEST_SPARSE_CELLS, check_limit
 
-_JUDGED_LINES = 20
-_JUDGED_CHARACTERS = 2000  # Of each line.
+_SAMPLED_LINES = 20
+_SAMPLED_CHARACTERS = 2000  # Of each line.
 _INDEX = re.compile(r"\s(\d+):")
 _LINE = re.compile(r"\s*+[-+.\deE]++(\s++qid:\d++)?(\s++\d++:[-+.\w]++)*+\s*+(#.*)?")
 
 
 def is_libsvm(lines: list[str]) -> bool:
     """Return whether these are the first lines of a LIBSVM file."""
-    lines = [line for line in lines[:_JUDGED_LINES] if line.strip() and not line.startswith("#")]
+    lines = [line for line in lines[:_SAMPLED_LINES] if line.strip() and not line.startswith("#")]
     if not (lines and all(map(_LINE.fullmatch, lines))):
         return False
-    rows = [list(map(int, _INDEX.findall(line[:_JUDGED_CHARACTERS]))) for line in lines]
+    rows = [list(map(int, _INDEX.findall(line[:_SAMPLED_CHARACTERS]))) for line in lines]
     # Times of day look alike, but do not rise along a line.
     return any(rows) and all(indices == sorted(set(indices)) for indices in rows)
 

@@ -13,8 +13,8 @@ from knnlab.io.words import is_prose, split_words
 _MAX_LABEL_LENGTH = 60
 _MAX_WORDS_IN_HEADER = 3
 _MIN_LINES = 6
-_JUDGED_LINES = 500
-_JUDGED_WORDS = 50  # Of each line.
+_SAMPLED_LINES = 500
+_SAMPLED_WORDS = 50  # Of each line.
 _MIN_REGULAR_SHARE = 0.7  # Of the lines of a table that have its width.
 _QUOTED = re.compile(r'"((?:[^"]++|"")*+)"')
 _ANY_SEPARATOR = re.compile(r"[,;\t|]")
@@ -41,7 +41,7 @@ def read(request: Request, sample: list[str]) -> Table | None:
     lines = list(filter(str.strip, sample))
     if request.transpose or request.hints.labels_only or not lines:
         return None
-    line_format = _detect_format(lines[:_JUDGED_LINES], request)
+    line_format = _detect_format(lines[:_SAMPLED_LINES], request)
     if line_format:
         return _read_labelled(request, line_format)
     if not _are_bare_messages(lines, request):
@@ -83,7 +83,7 @@ def _fits(lines: list[str], line_format: _LineFormat, hints: Hints) -> bool:
     tokens = [
         token
         for message in messages
-        for token in message.replace(separator, " ").split()[:_JUDGED_WORDS]
+        for token in message.replace(separator, " ").split()[:_SAMPLED_WORDS]
     ]
     return (
         2 * n_sentences > len(messages)

@@ -7,7 +7,7 @@ import numpy as np
 
 from knnlab.io.spelling import is_number
 
-_JUDGED_LINES = 20
+_SAMPLED_LINES = 20
 _MIN_REGULAR_SHARE = 0.75  # Of the lines within quotes, for them to be rows of the table.
 
 
@@ -35,7 +35,7 @@ def _swallows_rows(text: str, quoted: re.Match[str], separator: str) -> bool:
     """Return whether the lines that a quoted cell spans are each a row of the table."""
     start = text.rfind("\n", 0, quoted.start()) + 1
     stop = text.find("\n", quoted.end())
-    lines = text[start:stop].split("\n", _JUDGED_LINES)[:_JUDGED_LINES]
+    lines = text[start:stop].split("\n", _SAMPLED_LINES)[:_SAMPLED_LINES]
     rows = [line.split(separator) for line in lines if line.strip()]
     width = len(rows[0])
     regular = [row for row in rows if len(row) == width]

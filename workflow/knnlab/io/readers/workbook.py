@@ -14,7 +14,7 @@ from knnlab.io.spelling import is_number, normalize_name
 from knnlab.io.table import Table, format_stored_number
 from knnlab.text.phrases import format_count, format_list, shorten, suggest_spelling
 
-_JUDGED_LINES = 100  # To tell whether a sheet holds a table.
+_SAMPLED_LINES = 100  # To tell whether a sheet holds a table.
 
 
 def read(request: Request) -> Table:
@@ -87,7 +87,7 @@ def _find_table(book: CalamineWorkbook, request: Request) -> tuple[CalamineSheet
         sheet = book.get_sheet_by_name(name, load_merged_cells=knows_merged_cells)
         lines = _make_lines(sheet.to_python(skip_empty_area=False), request)
         # A cover sheet with a line or two of notes is not data.
-        if sum(_has_several_cells(line.cells) for line in lines[:_JUDGED_LINES]) > 1:
+        if sum(_has_several_cells(line.cells) for line in lines[:_SAMPLED_LINES]) > 1:
             return sheet, lines
         without_table.append((sheet, lines))
     hidden = [name for name in book.sheet_names if name not in names]
