@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rich.console import Console
-from rich.progress import BarColumn, ColumnHeader, MofNCompleteColumn, Progress, TaskID
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
 
 from knnlab.errors import KnnlabError
 from knnlab.pipeline.schedule import Plan
@@ -103,10 +103,10 @@ def _create_bars() -> Progress:
         force_terminal=sys.stdout.isatty(),
     )
     return Progress(
-        ColumnHeader(f"{{task.description:<{_NAME_WIDTH}}}"),
+        TextColumn(f"{{task.description:<{_NAME_WIDTH}}}"),
         BarColumn(_BAR_WIDTH),
         MofNCompleteColumn(),
-        ColumnHeader("{task.fields[activity]}"),
+        TextColumn("{task.fields[activity]}"),
         console=console,
         disable=not console.is_terminal,
     )
