@@ -31,9 +31,8 @@ def test_the_oldest_versions_that_are_allowed(tmp_path):
     needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     floors = [need.split(",")[0].replace(">=", "==") for need in needs]
     Run([sys.executable, "-m", "venv", tmp_path / "venv"])
-    Run(
-        [tmp_path / "venv/bin/pip", "install", ROOT, *floors, "pytest", "openpyxl", "odfpy", "xlwt"]
-    )
+    for_tests = ["pytest", "openpyxl", "odfpy", "xlwt", "polars"]
+    Run([tmp_path / "venv/bin/pip", "install", ROOT, *floors, *for_tests])
     assert_the_demo_runs(tmp_path / "venv")
     Run(
         [
