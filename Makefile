@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+MANUAL := README.md CHANGELOG.md CONTRIBUTING.md CITATION.cff LICENSE config.yaml docs examples
 
-.PHONY: run setup test test-faults test-cluster test-large bench
+.PHONY: run setup test test-docs test-faults test-cluster test-large docs pictures bench
 
 run: setup
 	$(BIN)/snakemake --cores 4
@@ -15,6 +16,10 @@ test: .venv/installed-test
 	$(BIN)/mypy
 	$(PYTEST)
 
+# Follows the README, the tutorial, the MATLAB page and the guides.
+test-docs: .venv/installed-test
+	$(PYTEST) -m docs tests/docs
+
 # kill -9 at each of 20 moments; `make test` takes one of them.
 test-faults: .venv/installed-test
 	$(PYTEST) -m "" tests/pipeline/test_faults.py tests/pipeline/test_modules.py tests/pipeline/test_processes.py
@@ -26,6 +31,17 @@ test-cluster: .venv/installed-test
 # Needs dataset-fashion-mnist, micromamba and a package index.
 test-large: .venv/installed-test
 	$(BIN)/pytest -m large
+
+# Builds site/. The pages are first copied with the files that they link to, in the same layout.
+docs: .venv/installed-docs
+	rm -rf build/manual
+	mkdir -p build/manual
+	cp -R $(MANUAL) build/manual
+	$(BIN)/zensical build --clean --strict
+
+# Remakes docs/images/. Some pages only: make pictures PAGES=docs/tutorial.md
+pictures: .venv/installed-test
+	$(BIN)/python tests/docs/remake_pictures.py $(PAGES)
 
 # Some rows only: make bench ROWS="search ingest"
 bench: .venv/installed-bench
@@ -41,6 +57,10 @@ bench: .venv/installed-bench
 
 .venv/installed-test: .venv/installed requirements-test.txt
 	$(BIN)/pip install --quiet -r requirements-test.txt
+	touch $@
+
+.venv/installed-docs: .venv/installed requirements-docs.txt
+	$(BIN)/pip install --quiet -r requirements-docs.txt
 	touch $@
 
 .venv/installed-bench: .venv/installed
