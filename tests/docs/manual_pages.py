@@ -21,7 +21,7 @@ PAGES = [
 ]
 
 _BLOCK = re.compile(
-    r"^(?:<!-- (?P<directive>not run|file): (?P<argument>[^\n]+) -->\n)?"
+    r"^(?:<!-- (?P<directive>not run|file|save as): (?P<argument>[^\n]+) -->\n)?"
     r"```(?P<language>\w*)\n(?P<code>.*?)^```$",
     re.MULTILINE | re.DOTALL,
 )
@@ -114,9 +114,9 @@ class Reader:
             self._check_picture(item)
         elif item.directive == "not run":
             return
-        elif item.directive == "file" and item.language == "text":
-            self._check_quotation(item, (self.folder / item.argument).read_text("utf-8-sig"))
         elif item.directive == "file":
+            self._check_quotation(item, (self.folder / item.argument).read_text("utf-8-sig"))
+        elif item.directive == "save as":
             (self.folder / item.argument).write_text(item.code, encoding="utf-8")
         elif name := _FILE_NAME.match(item.code):
             (self.folder / name[1]).write_text(item.code, encoding="utf-8")
