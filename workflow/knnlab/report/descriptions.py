@@ -18,7 +18,7 @@ _SHOWN_ONLY_IF_SET = ("dimensions", "temperature", "terms")
 
 
 def get_shown_settings(candidate: Candidate, keys: Iterable[str]) -> dict[str, str]:
-    """Return a candidate's values of those keys as text, without any that it has no use for."""
+    """Return a candidate's values of those keys as text, without optional ones left unset."""
     values = candidate.to_keys()
     return {
         key: format_value(values[key])
@@ -47,7 +47,7 @@ def describe_final_model(results: Results) -> list[str]:
             line = fill("{weight:.0%} of the vote: {settings}", weight=weight, settings=line)
         lines.append(line)
     if model.cutoff is not None and results.positive_name is not None:
-        template = "a row is “{name}” from a probability of {cutoff:.4g}"
+        template = "a row is predicted “{name}” if its probability is at least {cutoff:.4g}"
         lines.append(fill(template, name=shorten(results.positive_name), cutoff=model.cutoff))
     return lines
 
@@ -69,9 +69,11 @@ def describe_features(results: Results) -> str | None:
     schema = results.schema
     if results.is_text:
         if results.has_several_splits:
-            template = "the text of {columns}, with {terms} in the training rows of the first split"
+            template = (
+                "the documents in {columns}, with {terms} in the training rows of the first split"
+            )
         else:
-            template = "the text of {columns}, with {terms} in the training rows"
+            template = "the documents in {columns}, with {terms} in the training rows"
         terms = format_count(results.n_terms, "term")
         return fill(template, columns=format_list(schema.names), terms=terms)
     if schema.picture:
@@ -81,7 +83,7 @@ def describe_features(results: Results) -> str | None:
             template = "images of {width} x {height} pixels, in grey"
         return fill(template, width=schema.picture.width, height=schema.picture.height)
     if schema.is_sparse:
-        return fill("{n:,}, held sparse", n=len(schema.features))
+        return fill("{n:,}, stored as a sparse matrix", n=len(schema.features))
     return None
 
 
@@ -89,8 +91,8 @@ def explain_selection(results: Results) -> str:
     """Return how the first ensemble member stands among the candidates in cross-validation."""
     assert results.cv
     selected = results.final_model.first
-    mean = results.candidate_scores.mean.mean(axis=0)
-    value = mean[results.candidates.index(selected)]
+    mean_scores = results.candidate_scores.mean.mean(axis=0)  # Over the train/test splits.
+    value = mean_scores[results.candidates.index(selected)]
     score = results.describe_score(results.selection_settings.by)
     if len(results.usable_candidates) == 1:
         template = "The settings were fixed. In cross-validation their {score} is {value:.4f}."
@@ -108,15 +110,17 @@ def explain_selection(results: Results) -> str:
         _compare_with_best(results),
     ]
     if len(results.final_model.weights) > 1:
-        sentences.append(fill("The blend reaches {value:.4f}.", value=results.cv.mean))
+        sentences.append(fill("The ensemble reaches {value:.4f}.", value=results.cv.mean))
     return " ".join(sentences)
 
 
 def _compare_with_best(results: Results) -> str:
+    """Return a sentence on whether the selected candidate scored best, and on any tie."""
     selected = results.final_model.first
-    mean = results.candidate_scores.mean.mean(axis=0)
-    best_value = mean[np.nanargmax(SCORES[results.selection_settings.by].sign * mean)]
-    is_best = np.isclose(mean, best_value, rtol=TOLERANCE, atol=0)
+    mean_scores = results.candidate_scores.mean.mean(axis=0)
+    sign = SCORES[results.selection_settings.by].sign
+    best_value = mean_scores[np.nanargmax(sign * mean_scores)]
+    is_best = np.isclose(mean_scores, best_value, rtol=TOLERANCE, atol=0)
     best = [results.candidates[position] for position in np.flatnonzero(is_best)]
     if selected not in best:
         return fill(
