@@ -11,27 +11,25 @@ from playwright.sync_api import sync_playwright
 
 from manual_pages import PAGES, Picture, Reader, parse_page
 
-_MAX_FIGURE_WIDTH = 640
-_WINDOW = {"width": 860, "height": 900}
-_MAX_SECTION_HEIGHT = 620
+_MAX_FIGURE_WIDTH = 480
+_WINDOW = {"width": 1040, "height": 900}
 _MARGIN = 12
 _N_COLOURS = 64
 
 
 def take_screenshot(report, section):
-    """Return the top of a report, or of one of its sections, as Chromium shows it."""
+    """Return a screenshot of a report's section, or of its top down to the confusion matrix."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport=_WINDOW)
         page.goto(report.as_uri())
-        if not section:
-            return Image.open(io.BytesIO(page.screenshot()))
-        box = page.locator(f"#{section}").bounding_box()
+        box = page.locator(f"#{section or 'confusion'}").bounding_box()
+        top = box["y"] - _MARGIN if section else 0
         clip = {
             "x": box["x"] - _MARGIN,
-            "y": box["y"] - _MARGIN,
+            "y": top,
             "width": box["width"] + 2 * _MARGIN,
-            "height": min(box["height"], _MAX_SECTION_HEIGHT) + 2 * _MARGIN,
+            "height": box["y"] + box["height"] + _MARGIN - top,
         }
         return Image.open(io.BytesIO(page.screenshot(clip=clip, full_page=True)))
 

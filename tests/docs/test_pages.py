@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from manual_pages import PAGES, ROOT, Block, Picture, Reader, is_quoted_from, parse_page
 
 import knnlab
 from helpers import quick, write_table
+from manual_pages import PAGES, ROOT, Block, Picture, Reader, is_quoted_from, parse_page
 
 pytestmark = pytest.mark.docs
 GUIDES = [page for page in PAGES if page.parent.name == "guides"]
