@@ -3,6 +3,7 @@ site_name: knnlab
 site_description: Reproducible k-nearest-neighbour experiments
 docs_dir: build/manual
 use_directory_urls: false
+extra_css: [docs/site.css]
 
 theme:
   font: false
@@ -33,6 +34,7 @@ plugins:
             docstring_section_style: list
             heading_level: 2
             merge_init_into_class: true
+            separate_signature: true
             show_bases: false
             show_root_full_path: false
             show_root_heading: true

@@ -9,6 +9,7 @@ import yaml
 
 import knnlab
 from helpers import quick, write_table
+from knnlab.config.load import override, parse_assignments, validate
 from manual_pages import PAGES, ROOT, Block, Picture, Reader, is_quoted_from, parse_page
 
 pytestmark = pytest.mark.docs
@@ -35,6 +36,15 @@ def test_a_guide_opens_with_a_command_and_a_picture(page):
     assert opening[0].language in ("sh", "python")
     assert opening[0].directive is None
     assert any(isinstance(item, Picture) for item in opening)
+
+
+def test_the_options_that_are_named_in_sentences_and_tables_are_valid():
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    spans = " ".join(re.findall(r"(?<!`)`([^`\n]+)`", text))
+    assignments = re.findall(r"--set (\S+=\S+)", spans)
+    assert assignments
+    for assignment in assignments:
+        validate(override({"data": {"path": "table.csv"}}, parse_assignments([assignment])))
 
 
 def test_the_images_are_those_that_the_pages_make():
