@@ -19,6 +19,7 @@ import yaml
 
 from knnlab import load_study
 from knnlab.config.load import override, validate
+from knnlab.config.sources import complete_sources
 from knnlab.pipeline.plan.dataset import plan_variant_report
 from knnlab.pipeline.plan.experiment import Experiment
 from knnlab.pipeline.plan.graph import Graph
@@ -50,7 +51,7 @@ def program(name):
 
 
 def config_of(settings):
-    return validate(override({}, settings))
+    return complete_sources(validate(override({}, settings)))[0]
 
 
 def write_config(settings, path="config.yaml"):

@@ -90,7 +90,7 @@ def test_the_migration_resolves_what_a_run_does(blank_figures):
     migrated = replay_config(path, lambda data: data.pop("resolved", None))
 
     def allow_old_units(data):
-        data.get("resolved", {})["units_may_hold_numbers"] = True
+        data.get("resolved", {})["uses_old_rules"] = True
 
     assert migrated == replay_config(path, allow_old_units)
 

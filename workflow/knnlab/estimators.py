@@ -143,7 +143,8 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     temperature : float, default=1
         What "softmax" divides the distances by.
     terms : {"words", "word_pairs", "characters"}
-        The terms that are counted in documents.
+        The terms that are counted in documents. If it is set, columns of text are documents
+        however short or repetitive they are.
     transform_metric : str
         The metric after a transform, if it is not `metric`.
     preset : {"textbook", "auto"}
@@ -431,7 +432,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 "gives the mean of each class against the rest, which is not scikit-learn's score."
             )
         rows = in_memory.read_rows(X)
-        schema = in_memory.infer_schema(rows, label_name, list(config.model.terms or ["words"]))
+        schema = in_memory.infer_schema(rows, label_name, config.model.terms)
         # Class codes follow the workflow's order, which may differ from that of `classes_`. A tied
         # vote can go to the lowest code, so both must use the same order to predict alike.
         schema = replace(schema, classes=sort_names(class_names))

@@ -15,7 +15,10 @@ LIMITS = {
 MOST_DENSE_CELLS = 100_000_000  # This applies to sparse rows that a setting needs to make dense.
 FEWEST_SPARSE_CELLS = 250_000  # A smaller table is quicker dense.
 MOST_PIXELS = 50_000_000  # This applies to one image.
+MOST_PACKED_FILES = 1_000_000  # These two apply to a zip or tar archive of data.
+MOST_UNPACKED_BYTES = 4_000_000_000
 LONGEST_LINE = 10_000_000  # This counts the characters in one line of a text file.
+LONGEST_JSON_LINE = 500_000_000  # A whole array of records may be on one line.
 LARGEST_VALUE = 1e300  # The sum of a whole column of these still fits a float64.
 # A table with more columns than this is narrowed before a distance is learnt from it.
 WIDE_TABLE_COLUMNS = 100

@@ -32,7 +32,9 @@ PARTS: dict[str, Callable[[SavedModel], object]] = {
     "sparse": lambda model: model.schema.is_sparse,
     "unused_indices": lambda model: model.schema.index_range is not None,
     "text": lambda model: model.schema.cuts,
+    "tokenizer_2": lambda model: model.schema.tokenizer == 2,
     "picture": lambda model: model.schema.picture,
+    "pixel_type": lambda model: model.schema.picture and model.schema.picture.is_float is not None,
     "transform": lambda model: any(
         member.preprocessor.linear_map for member in model.fitted.members
     ),

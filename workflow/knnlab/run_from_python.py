@@ -11,6 +11,7 @@ from narwhals.typing import IntoDataFrame
 
 from knnlab.backend.threads import count_cores
 from knnlab.config.load import override, validate
+from knnlab.config.sources import complete_sources
 from knnlab.config.values import convert_to_builtins
 from knnlab.errors import KnnlabError, explain_error
 from knnlab.io.frames import convert_frame
@@ -135,6 +136,9 @@ def run(
     saved_paths: list[str] = []
     try:
         config = validate(convert_to_builtins(_replace_frames(settings, saved_paths)))
+        config, notes = complete_sources(config)
+        if notes:
+            print(*notes)
         run_workflow(config, count_cores(), [])
     except (KnnlabError, OSError) as error:
         message = explain_error(error)

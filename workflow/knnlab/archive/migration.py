@@ -63,7 +63,7 @@ class Migration:
             kinds=to_feature_kinds(kind_of),
             identifiers=[names[position] for position in sorted(identifiers)],
             left_out=recorded["left_out"],
-            units_may_hold_numbers=True,
+            uses_old_rules=True,
         )
         group = recorded.get("group")
         if group:
@@ -90,8 +90,8 @@ class Migration:
             return name_columns(generate(**config.generate.model_dump()), settings)
         request = Request(
             self._folder / source.file,
-            **config.data.reading_keys() | source.reading_keys(),
-            hints=replace(make_training_hints(settings, features), units_may_hold_numbers=True),
+            **source.merge_reading_keys(config.data),
+            hints=replace(make_training_hints(settings, features), uses_old_rules=True),
         )
         labels_file = self._folder / source.labels_file if source.labels_file else None
         arguments = (request, labels_file, settings.first_label)

@@ -16,6 +16,7 @@ from knnlab.config.load import (
     validate,
 )
 from knnlab.config.schema import Data, Source
+from knnlab.config.sources import complete_sources
 from knnlab.errors import KnnlabError
 from knnlab.pipeline.launch import HOME
 from knnlab.text.phrases import format_count, format_list, make_printable
@@ -41,8 +42,10 @@ def init(data_file: str | None, assignments: list[str]) -> None:
     config = validate(raw)
     description: list[str] = []
     if config.data.path:
-        data = _read_dataset(config.data, config.data.path)
-        description = _describe_dataset(data, config.data.path.file)
+        completed, notes = complete_sources(config)
+        assert completed.data.path
+        data = _read_dataset(completed.data, completed.data.path)
+        description = notes + _describe_dataset(data, config.data.path.file)
         schema = data.schema
         # Labels that are kept apart come from another file or array, and not from a column.
         label = None if schema.labels_apart else schema.one_hot or schema.label
@@ -91,8 +94,7 @@ def _read_dataset(data: Data, source: Source) -> "Dataset":
     from knnlab.schema.settings import ColumnSettings
 
     def read(hints: Hints, label: str | None) -> Table:
-        reading_keys = data.reading_keys() | source.reading_keys()
-        request = Request(Path(source.file), **reading_keys, hints=hints)
+        request = Request(Path(source.file), **source.merge_reading_keys(data), hints=hints)
         return read_table(request, Path(source.labels_file) if source.labels_file else None, label)
 
     try:

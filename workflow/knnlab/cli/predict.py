@@ -8,7 +8,8 @@ from knnlab.arrays.types import Matrix
 from knnlab.backend.threads import count_cores
 from knnlab.cli import output as output_file
 from knnlab.config.load import override, parse_assignments, validate
-from knnlab.config.schema import ReadingSection
+from knnlab.config.schema import ReadingSection, Source
+from knnlab.config.sources import complete_source
 from knnlab.errors import KnnlabError
 from knnlab.features import convert
 from knnlab.features.terms import find_shared_terms
@@ -29,7 +30,7 @@ from knnlab.text.tables import format_table
 _SETTABLE_KEYS = [
     f"data.{name}"
     for name in (*ReadingSection.model_fields, "missing", "letter_case")
-    if name not in ("image_size", "colour")
+    if name not in ("image_size", "colour", "class_level")
 ]
 _TEXT_COLUMNS = (1, 4, 5)  # Those of an explanation's table that are set flush left.
 
@@ -48,7 +49,10 @@ def predict(
         output_file.check(output, [Path(file), model_path, model_path / MODEL_FILE], force)
     threads = count_cores()
     hints = make_later_file_hints(model.schema, labelled=False)
-    table = read_table(Request(Path(file), **model.reading, hints=hints, threads=threads))
+    lists_images = model.schema.picture is not None
+    source = complete_source(Source(file=file), lists_images, needs_labels=False)
+    request = Request(Path(source.file), **model.reading, hints=hints, threads=threads)
+    table = read_table(request, Path(source.labels_file) if source.labels_file else None)
     aligned = align(table, model.schema, labelled=False)
     converted = convert.convert_rows(aligned, model.schema, make_printable(file), threads=threads)
     rows = converted.values

@@ -1,5 +1,6 @@
 """The command `knnlab run`."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from knnlab.backend.threads import count_cores
 from knnlab.config.datasets import name_by_stems
 from knnlab.config.load import merge_files, override, parse_assignments, validate
 from knnlab.config.schema import Config
+from knnlab.config.sources import complete_sources
+from knnlab.config.training_and_test import pair_files
 from knnlab.errors import KnnlabError
 from knnlab.pipeline import launch
 from knnlab.pipeline.plan.study import make_plan
@@ -17,6 +20,9 @@ from knnlab.pipeline.step_table import STEPS
 from knnlab.text.tables import format_table
 
 _CONFIG_SUFFIXES = (".yaml", ".yml", ".json")
+# After any byte order mark, a bracket, or a record that another one follows.
+_JSON_ROWS = re.compile(rb"[\x80-\xff]*\s*(\[|\{.*?\}\s*\n\{)", re.DOTALL)
+_SAMPLED_BYTES = 2**20
 # With an option that starts so, Snakemake does something other than run, and prints the answer.
 _NON_RUNNING_OPTIONS = (
     "--d3dag",
@@ -39,10 +45,19 @@ _NON_RUNNING_OPTIONS = (
 )
 
 
+def _is_config(path: Path) -> bool:
+    """Return whether a file is a config. JSON is data if it is an array, or several records."""
+    suffix = path.suffix.lower()
+    if suffix != ".json" or not path.is_file():
+        return suffix in _CONFIG_SUFFIXES
+    with path.open("rb") as file:
+        return not _JSON_ROWS.match(file.read(_SAMPLED_BYTES).replace(b"\0", b""))
+
+
 def _build_config(files: list[str], assignments: list[str]) -> Config:
     """Return the config from a config file, from data files, or else from config.yaml."""
     overrides = parse_assignments(assignments)
-    config_files = [Path(file) for file in files if Path(file).suffix.lower() in _CONFIG_SUFFIXES]
+    config_files = list(filter(_is_config, map(Path, files)))
     if config_files and len(files) > 1:
         raise KnnlabError(
             "Give either one config or data files. A config lists several under datasets."
@@ -52,6 +67,12 @@ def _build_config(files: list[str], assignments: list[str]) -> Config:
     # A config.yaml that lies here belongs to another table, so it is not read.
     if len(files) == 1:
         return validate(override({"data": {"path": files[0]}}, overrides))
+    if len(files) == 2:
+        paired = pair_files(files[0], files[1], overrides)
+        if paired:
+            config, notes = paired
+            print(*notes)
+            return config
     return validate(override({"datasets": name_by_stems(files)}, overrides))
 
 
@@ -89,7 +110,9 @@ def run_experiment(
     snakemake_options: list[str],
 ) -> None:
     """Run the experiment and print its summary. Each assignment is a text `KEY=VALUE`."""
-    config = _build_config(files, assignments)
+    config, notes = complete_sources(_build_config(files, assignments))
+    if notes:
+        print(*notes)
     if profile:
         bundled_profile = launch.HOME / "profiles" / profile
         if bundled_profile.is_dir():

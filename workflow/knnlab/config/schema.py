@@ -43,6 +43,7 @@ class ReadingSection(Section):
     transpose: bool | None = None
     image_size: Annotated[list[int] | None, BeforeValidator(values.parse_image_size)] = None
     colour: bool | None = None
+    class_level: Annotated[int, Field(ge=1, le=100)] | None = None
 
     def reading_keys(self) -> dict[str, Any]:
         """Return the reading keys that are set, with their values."""
@@ -57,6 +58,12 @@ class Source(ReadingSection):
 
     file: Annotated[str, Field(min_length=1)]
     labels_file: str | None = None
+    member: Annotated[str, Field(min_length=1)] | None = None
+
+    def merge_reading_keys(self, shared: ReadingSection) -> dict[str, Any]:
+        """Return the arguments for reading this file, whose keys win over the `shared` ones."""
+        member = {"member": self.member} if self.member else {}
+        return shared.reading_keys() | self.reading_keys() | member
 
     @model_validator(mode="before")
     @classmethod

@@ -100,9 +100,9 @@ def replay_dataset(
     threads: int = 1,
 ) -> Dataset:
     """Read the files with the roles, kinds and grouping that an earlier run resolved."""
-    if resolved.schema.units_may_hold_numbers:
-        read_training = _allow_numbers_in_units(read_training)
-        read_test = read_test and _allow_numbers_in_units(read_test)
+    if resolved.schema.uses_old_rules:
+        read_training = _with_old_rules(read_training)
+        read_test = read_test and _with_old_rules(read_test)
     hints = make_training_hints(settings, resolved.schema.features)
     table = name_columns(read_training(hints, settings.first_label), settings)
     schema = apply_schema(table, resolved.schema, settings)
@@ -113,14 +113,17 @@ def replay_dataset(
     return _build_dataset(resolved.schema, labels, encoded_tables, finder, groups, base)
 
 
-def _allow_numbers_in_units(read: TableReader) -> TableReader:
-    return lambda hints, label: read(replace(hints, units_may_hold_numbers=True), label)
+def _with_old_rules(read: TableReader) -> TableReader:
+    return lambda hints, label: read(replace(hints, uses_old_rules=True), label)
 
 
 def _align_files(table: Table, read_test: TableReader | None, schema: Schema) -> list[AlignedTable]:
     files = [AlignedTable.in_order(table, table.names)]
     if read_test:
-        test_table = read_test(make_later_file_hints(schema, labelled=True), schema.label)
+        hints = make_later_file_hints(schema, labelled=True)
+        if table.labels:  # They show which of a folder's levels, or part of a name, is the class.
+            hints = replace(hints, values=hints.values.union(table.labels.cells.distinct) - {""})
+        test_table = read_test(hints, schema.label)
         files.append(align(test_table, schema, labelled=True))
     return files
 
@@ -137,7 +140,7 @@ def _encode_files(
     if schema.cuts:
         # Terms are only listed here. Each split learns their weights from its own training rows.
         texts = (text for file in files for text in get_documents(file, schema))
-        values, vocabulary = terms.count_terms(texts, schema.cuts)
+        values, vocabulary = terms.count_terms(texts, schema.cuts, version=schema.tokenizer)
         if not vocabulary:
             raise files[0].table.error(
                 f"{format_list(schema.names)} holds no word. Check data.text."

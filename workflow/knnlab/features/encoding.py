@@ -72,7 +72,8 @@ def encode_table(aligned: AlignedTable, schema: Schema, threads: int = 1) -> Enc
     if schema.index_range is not None:
         aligned = AlignedTable(table, table.positions | aligned.positions)
     if schema.cuts:
-        counts, _ = terms.count_terms(get_documents(aligned, schema), schema.cuts, schema.terms)
+        documents = get_documents(aligned, schema)
+        counts, _ = terms.count_terms(documents, schema.cuts, schema.terms, schema.tokenizer)
         n_unknown = int((np.diff(counts.indptr) == 0).sum())
         return EncodedTable(table, counts, EncodingLog(n_unknown_documents=n_unknown))
 
@@ -84,7 +85,9 @@ def encode_table(aligned: AlignedTable, schema: Schema, threads: int = 1) -> Enc
     if table.index_range is not None:
         matched = {aligned.positions.get(name) for name in schema.columns}
         encoder.log.ignored_indices += [
-            name for position, name in enumerate(table.names) if position not in matched
+            column.header
+            for position, column in enumerate(table.columns)
+            if position not in matched and not column.role
         ]
     return EncodedTable(table, values, encoder.log)
 

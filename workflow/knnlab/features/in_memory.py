@@ -17,6 +17,7 @@ from knnlab.io.numbers import NumberReader
 from knnlab.io.readers.matrices import densify_if_small
 from knnlab.io.readers.memory import to_table
 from knnlab.io.table import Table
+from knnlab.io.words import TOKENIZER_VERSION
 from knnlab.schema import prose
 from knnlab.schema.align import AlignedTable
 from knnlab.schema.apply import fit_feature
@@ -32,27 +33,46 @@ def read_rows(X: Any) -> Table | Matrix:
     return replace(to_table(X), file="X")
 
 
-def infer_schema(rows: Table | Matrix, label: str, term_settings: list[str]) -> Schema:
+def infer_schema(rows: Table | Matrix, label: str, term_settings: list[str] | None) -> Schema:
     """Return the schema of the training rows, without its classes.
 
-    `term_settings` are the values of `model.terms`, which apply if all the columns are free text.
+    `term_settings` are the values of `model.terms`. If they are given, any columns of text are
+    documents. Otherwise they are so only if all of them look like free text.
     """
     if not isinstance(rows, Table):
         features = [Feature(f"column_{i + 1}", "number") for i in range(rows.shape[1])]
         schema = _make_schema(features, label, has_header=False)
         return replace(schema, is_sparse=is_sparse(densify_if_small(rows)))
     rows.check_names()
-    if all(map(prose.holds_prose, rows.columns)):
+    if _holds_documents(rows, has_term_settings=bool(term_settings)):
+        term_settings = term_settings or ["words"]
         features = [Feature(name, "text") for name in rows.names]
         schema = _make_schema(features, label, rows.has_header)
         _, vocabulary = terms.count_terms(_join_texts(rows), term_settings)
-        return replace(schema, is_sparse=True, cuts=term_settings, terms=vocabulary)
+        if not vocabulary:
+            raise rows.error("its documents hold no word.")
+        return replace(
+            schema,
+            is_sparse=True,
+            cuts=term_settings,
+            terms=vocabulary,
+            tokenizer=TOKENIZER_VERSION,
+        )
     reader = NumberReader(rows, [])
     features = [
         fit_feature(reader, position, _infer_kind(reader, position), "keep")
         for position in range(len(rows.columns))
     ]
     return _make_schema(features, label, rows.has_header)
+
+
+def _holds_documents(table: Table, has_term_settings: bool) -> bool:
+    if len(prose.find_free_text(table, n_labels=0)) == len(table.columns):
+        return True
+    if not has_term_settings:
+        return False
+    reader = NumberReader(table, [])
+    return all(_infer_kind(reader, i) == "category" for i in range(len(table.columns)))
 
 
 def _infer_kind(reader: NumberReader, position: int) -> FeatureKind:

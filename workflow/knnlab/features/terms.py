@@ -2,14 +2,14 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count, pairwise, repeat
 
 import numpy as np
 
 from knnlab.arrays.column_types import TERM_KINDS, TermKind
 from knnlab.arrays.types import Floats, Matrix
-from knnlab.io.words import find_runs, split_words
+from knnlab.io.words import TOKENIZER_VERSION, find_runs, split_words
 from knnlab.schema.terms import CHARACTERS_PREFIX, format_term
 
 _NGRAM_LENGTHS = (3, 4, 5)
@@ -17,16 +17,16 @@ _UNSPACED_NGRAM_LENGTHS = (1, 2, 3)
 _UNKNOWN_TERM = -1
 
 
-def _find_word_pairs(text: str) -> list[str]:
+def _find_word_pairs(text: str, version: int) -> list[str]:
     """Return the pairs of neighbouring words. In unspaced scripts, `split_words` has them."""
-    spaced_words = [word for _, word in find_runs(text)]
+    spaced_words = [word for _, word in find_runs(text, version)]
     return [f"{first} {second}" for first, second in pairwise(spaced_words) if first and second]
 
 
-def _find_character_ngrams(text: str) -> list[str]:
+def _find_character_ngrams(text: str, version: int) -> list[str]:
     """Return the runs of characters within each word and the blanks around it."""
     ngrams: list[str] = []
-    for unspaced_run, word in find_runs(text):
+    for unspaced_run, word in find_runs(text, version):
         characters = unspaced_run or f" {word} "
         for length in _UNSPACED_NGRAM_LENGTHS if unspaced_run else _NGRAM_LENGTHS:
             starts = range(len(characters) - length + 1)
@@ -34,7 +34,7 @@ def _find_character_ngrams(text: str) -> list[str]:
     return ngrams
 
 
-_TOKENIZERS = {
+_TOKENIZERS: dict[TermKind, Callable[[str, int], list[str]]] = {
     TermKind.WORD: split_words,
     TermKind.WORD_PAIR: _find_word_pairs,
     TermKind.CHARACTERS: _find_character_ngrams,
@@ -58,11 +58,15 @@ def find_shared_terms(
 
 
 def count_terms(
-    texts: Iterable[str], term_settings: list[str], vocabulary: list[str] | None = None
+    texts: Iterable[str],
+    term_settings: list[str],
+    vocabulary: list[str] | None = None,
+    version: int = TOKENIZER_VERSION,
 ) -> tuple[Matrix, list[str]]:
     """Return the sparse counts (texts, terms) and the terms, for those values of `model.terms`.
 
-    The terms are those of the `vocabulary`, or without one all that occur, sorted.
+    The terms are those of the `vocabulary`, or without one all that occur, sorted. `version` is
+    that of the rules in `io.words`.
     """
     from knnlab.arrays import sparse
 
@@ -77,10 +81,11 @@ def count_terms(
     row_starts = [0]
     for text in texts:
         for tokenize in tokenizers:
+            tokens = tokenize(text, version)
             if vocabulary is None:
-                columns.extend(map(column_of.__getitem__, tokenize(text)))
+                columns.extend(map(column_of.__getitem__, tokens))
             else:
-                columns.extend(map(column_of.get, tokenize(text), repeat(_UNKNOWN_TERM)))
+                columns.extend(map(column_of.get, tokens, repeat(_UNKNOWN_TERM)))
         row_starts.append(len(columns))
 
     indices = np.frombuffer(columns, np.int32)

@@ -18,6 +18,16 @@ def _make_natural_key(name: str) -> tuple[list[Any], str]:
     return pieces, name
 
 
+def make_path_key(path: str) -> list[tuple[list[Any], str]]:
+    """Return a key that sorts relative paths in the order of `list_files`."""
+    return list(map(_make_natural_key, path.split("/")))
+
+
+def is_system_file(name: str) -> bool:
+    """Return whether a file or folder is hidden, or is one that the operating system leaves."""
+    return _SYSTEM_FILE.fullmatch(name) is not None
+
+
 def list_files(folder: Path) -> list[str]:
     """Return the relative paths of a folder's files in natural order, without hidden ones."""
     return _list_below(folder, ancestors=())
@@ -29,7 +39,7 @@ def _list_below(folder: Path, ancestors: tuple[str, ...]) -> list[str]:
         return []
     paths = []
     for entry in sorted(os.scandir(folder), key=lambda entry: _make_natural_key(entry.name)):
-        if _SYSTEM_FILE.fullmatch(entry.name):
+        if is_system_file(entry.name):
             continue
         if entry.is_dir():
             inner_paths = _list_below(Path(entry), (*ancestors, real_path))

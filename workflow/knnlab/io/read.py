@@ -1,151 +1,102 @@
-"""The one way in for a user's file, whatever its format and purpose."""
+"""The one way in for a user's data, whatever its format and purpose."""
 
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-import numpy as np
-
-from knnlab.io.formats import find_format
-from knnlab.io.readers.matrices import split_vectors, stack_vectors
-from knnlab.io.readers.request import Hints, Request
-from knnlab.io.spelling import LABEL_HEADERS, TOTALS, normalize_name, parse_vector
-from knnlab.io.table import Cells, Column, Table
-from knnlab.text.phrases import format_count, make_printable, shorten
-
-# A line of totals is looked for in this many leading columns, of a table that has them all.
-_TOTALS_COLUMNS = 3
-_MIN_ROWS_WITH_TOTALS = 6
+from knnlab.io.file_names import TABLE_ENDINGS, get_ending, is_about_the_data
+from knnlab.io.file_tree import FileTree, is_archive, open_tree
+from knnlab.io.formats import DELIMITED, PARQUET, find_format
+from knnlab.io.labels.of_rows import add_labels
+from knnlab.io.read_file import check_rows, read_file
+from knnlab.io.readers import folder
+from knnlab.io.readers.request import LABELS_FILE_HINTS, Request
+from knnlab.io.table import Table
+from knnlab.text.phrases import format_list, quote_cell, shorten
 
 
 def read_table(
     request: Request, labels_file: Path | None = None, label: str | None = None
 ) -> Table:
-    """Read a file, and the file of its labels if there is one.
+    """Read a file, a folder or an archive, and the file of its labels if there is one.
 
     `label` names the column to take from a labels file that has several.
     """
-    if labels_file is None:
-        return _read_file(request)
-    label_table = _read_file(
-        Request(labels_file, encoding=request.encoding, hints=Hints(labels_only=True))
-    )
-    hints = replace(request.hints, needs_labels=False, n_labels=len(label_table))
-    table = _read_file(replace(request, hints=hints))
-    labels = _extract_labels(label_table.without_blank_columns(), table, label)
-    # A copy of the labels among the features would give the answer away.
-    columns = [
-        column
-        for column in table.columns
-        if not column.header or normalize_name(column.header) != normalize_name(labels.header)
-    ]
-    return replace(table, columns=columns, labels=labels)
-
-
-def _read_file(request: Request) -> Table:
+    label_table = None
+    if labels_file:
+        label_request = Request(labels_file, encoding=request.encoding, hints=LABELS_FILE_HINTS)
+        label_table = read_table(label_request)
+        hints = replace(request.hints, needs_labels=False, n_labels=len(label_table))
+        request = replace(request, hints=hints)
     if not request.path.exists():
         raise request.error("the file does not exist. Check the path.")
     if request.path.is_file() and not request.path.stat().st_size:
         raise request.error("the file is empty. Check that it was saved or downloaded whole.")
-    file_format = find_format(request.path)
-    if request.transpose and file_format.has_typed_columns:
+
+    if request.path.is_dir() or is_archive(request.path):
+        return _read_tree(request, label_table, label)
+    if request.member:
+        raise request.error("it is no folder or archive, so it has no member. Remove that key.")
+    return add_labels(read_file(request), label_table, label, request.hints)
+
+
+def _read_tree(request: Request, label_table: Table | None, label: str | None) -> Table:
+    """Read a folder or an archive, or the `member` of it that the request names."""
+    whole = open_tree(request.path, request.encoding)
+    member = (request.member or "").strip("/")
+    if member in whole.names:
+        table = read_file(request.for_file(whole, member))
+        table = add_labels(table, label_table, label, request.hints)
+    else:
+        tree = _enter_member(whole, member, request)
+        inner_request = replace(request, path=request.path / member, member=None)
+        one_table = _read_as_one_table(inner_request, tree)
+        if one_table is not None:
+            table = add_labels(one_table, label_table, label, request.hints)
+        else:
+            if label_table is None and request.hints.needs_labels:
+                label_table = folder.find_listing(request, whole, tree)
+            table = check_rows(folder.read(inner_request, tree, label_table, label), request)
+    return replace(table, notes=_describe_member(whole, member) + table.notes)
+
+
+def _enter_member(whole: FileTree, member: str, request: Request) -> FileTree:
+    if not member:
+        return whole
+    tree = whole.enter(member)
+    if not tree.names:
+        top_names = dict.fromkeys(name.partition("/")[0] for name in whole.names)
         raise request.error(
-            "its columns have types, so data.transpose cannot transpose it. Save it as CSV."
+            f"it has no member {shorten(member, 100)}. It holds {format_list(top_names)}."
         )
-    table: Table = file_format.read(request)
-    if not len(table):
-        raise request.error("the file has no rows. Add the data.")
-    _refuse_totals(table)
-    columns = [element for column in table.columns for element in _unpack_vectors(column)]
-    return replace(table, columns=columns)
+    return tree
 
 
-def _unpack_vectors(column: Column) -> list[Column]:
-    """Split a column of cells such as [0.1, 0.2], as pandas writes embeddings. Keep any other."""
-    if column.is_sparse or column.role:
-        return [column]
-    cells = column.content
-    if not isinstance(cells, Cells) or 2 * len(cells.distinct) <= len(cells):
-        return [column]
-    vectors = stack_vectors(map(parse_vector, cells.distinct))
-    if vectors is None:
-        return [column]
-    return split_vectors(column.header, vectors[cells.codes])
+def _describe_member(whole: FileTree, member: str) -> list[str]:
+    """Return a note on what stands beside the member, and so was not read with it."""
+    if not member:
+        return []
+    parent, slash, name = member.rpartition("/")
+    siblings = whole.enter(parent).names if slash else whole.names
+    top_names = dict.fromkeys(sibling.partition("/")[0] for sibling in siblings)
+    others = [quote_cell(top) for top in top_names if top != name and not is_about_the_data(top)]
+    return [f"read {quote_cell(member)}, and not {format_list(others, 4)}"] if others else []
 
 
-def _refuse_totals(table: Table) -> None:
-    """Stop at a spreadsheet's last line of sums, which would pass for a row and ruin scaling."""
-    if len(table.columns) < _TOTALS_COLUMNS or len(table) < _MIN_ROWS_WITH_TOTALS:
-        return
-    for position, column in enumerate(table.columns[:_TOTALS_COLUMNS]):
-        cells = column.content
-        if not isinstance(cells, Cells):
-            continue
-        is_unique = (cells.codes == cells.codes[-1]).sum() == 1
-        if is_unique and normalize_name(cells.distinct[cells.codes[-1]]).rstrip(":") in TOTALS:
-            problem = "marks a line of totals, which is not a row of data. Delete that line."
-            raise table.cell_error(position, len(table) - 1, problem)
+def _read_as_one_table(request: Request, tree: FileTree) -> Table | None:
+    """Read files that are one table or its parts. Return None if each file may be a row."""
+    names = [name for name in tree.names if not is_about_the_data(name)]
+    # Spark leaves files such as _SUCCESS beside its parts.
+    parts = [name for name in names if not PurePosixPath(name).name.startswith("_")]
+    if parts and all(PARQUET.matches(PurePosixPath(name)) for name in parts):
+        from knnlab.io.readers.parquet import read_parts  # Arrow's Parquet is slow to load.
 
-
-def _extract_labels(label_table: Table, table: Table, label: str | None) -> Column:
-    """Return the column of a labels file that has a label for each row of `table`."""
-    is_one_line = len(label_table) == 1 and len(label_table.columns) == len(table)
-    if is_one_line:
-        return Column("", Cells.of(column.cells.texts()[0] for column in label_table.columns))
-    if _starts_with_heading(label_table, len(table)):
-        texts = [column.cells.texts() for column in label_table.columns]
-        columns = [Column(cells[0], Cells.of(cells[1:])) for cells in texts]
-        label_table = replace(label_table, columns=columns, has_header=True)
-    if len(label_table) != len(table):
-        raise label_table.error(
-            f"it has {format_count(len(label_table), 'label')}, but {make_printable(table.file)} "
-            f"has {format_count(len(table), 'row')}. A labels_file needs one label for each row, "
-            "with ? for none."
-        )
-    position = _find_label_column(label_table, label)
-    _check_row_order(label_table, table, position)
-    return label_table.columns[position]
-
-
-def _starts_with_heading(label_table: Table, n_rows: int) -> bool:
-    """Return whether the first row never recurs, and is a usual header or one row too many."""
-    if label_table.has_header or label_table.is_matrix:
-        return False
-    cells = label_table.columns[-1].cells
-    if (cells.codes == cells.codes[0]).sum() > 1:
-        return False
-    first_cell = cells.distinct[cells.codes[0]]
-    return normalize_name(first_cell) in LABEL_HEADERS or len(label_table) == n_rows + 1
-
-
-def _find_label_column(label_table: Table, label: str | None) -> int:
-    headers = {normalize_name(label)} if label else LABEL_HEADERS
-    for position, name in enumerate(label_table.names):
-        if normalize_name(name) in headers:
-            return position
-    n_columns = len(label_table.columns)
-    max_columns = 1 if label_table.is_matrix else 2  # Text may have an identifier in front.
-    if n_columns > max_columns:
-        raise label_table.error(
-            f"it has {n_columns} columns, and a labels_file needs one. Save the classes "
-            "alone (for one-hot rows, their argmax), or set data.label to their heading."
-        )
-    return n_columns - 1
-
-
-def _check_row_order(label_table: Table, table: Table, label_position: int) -> None:
-    """Stop if a column that both files have, such as an identifier, differs between them."""
-    for position, column in enumerate(label_table.columns):
-        if position == label_position or not column.header:
-            continue
-        position_in_table = table.position_of(column.header)
-        if position_in_table is None:
-            continue
-        expected = table.columns[position_in_table].cells.texts()
-        differs = np.array(column.cells.texts()) != np.array(expected)
-        if differs.any():
-            raise label_table.cell_error(
-                position,
-                int(differs.argmax()),
-                f"is not what that row of {shorten(table.file, 200)} has. Put both files in one "
-                "order.",
-            )
+        folder.refuse_split(parts, request)
+        return check_rows(read_parts(request, replace(tree, names=parts)), request)
+    if len(names) != 1:
+        return None
+    has_table_ending = get_ending(names[0]) in TABLE_ENDINGS
+    is_table = has_table_ending or find_format(PurePosixPath(names[0])) is not DELIMITED
+    # An archive of one file is that file, compressed. A folder may hold one new document or image.
+    if is_table or (tree.is_archive and not request.hints.picture):
+        return read_file(request.for_file(tree, names[0]))
+    return None

@@ -146,8 +146,8 @@ class SparseColumn(Column):
 class Picture:
     """The shape of the image that a row's features make.
 
-    One that `is_deep` has more than 8 bits. Its pixels run along the lines, or `by_columns` as in
-    MATLAB.
+    One that `is_deep` has more than 8 bits. It may then say whether it `is_float`, and so has no
+    fixed value for white. Its pixels run along the lines, or `by_columns` as in MATLAB.
     """
 
     height: int
@@ -155,6 +155,7 @@ class Picture:
     channels: int = 1
     is_deep: bool = False
     by_columns: bool = False
+    is_float: bool | None = None
 
     @property
     def n_values(self) -> int:
@@ -177,6 +178,7 @@ class Table:
     marks: frozenset[str] = frozenset()  # Those that the first lines show beyond doubt.
     is_matrix: bool = False  # Whether it came from an array, whose width is no accident.
     label_is_last: bool = False  # By the format's custom.
+    possible_labels: list[str] | None = None  # Set if the format rules the other columns out.
     notes: list[str] = field(default_factory=list)  # What the reader skipped or filled in.
     picture: Picture | None = None
     index_range: range | None = None  # Of a LIBSVM file. An index without a column is all zeros.

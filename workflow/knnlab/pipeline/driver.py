@@ -42,7 +42,9 @@ class Driver:
     def __init__(self, workflow: Any, config: dict[str, Any], checkpoints: Any) -> None:
         self._snakemake = SnakemakeState(workflow)
         with session.exit_on_user_error():
-            self.config = load_config(workflow, config, self._snakemake.is_module)
+            self.config = load_config(
+                workflow, config, self._snakemake.is_module, self._snakemake.is_main_process
+            )
             configs = [self.config, *list_experiments(self.config)]
             self._used_steps = {
                 name for name, step in STEPS.items() if any(map(step.is_used, configs))

@@ -13,6 +13,7 @@ from knnlab.schema.vocabulary import canonicalize
 from knnlab.text.phrases import format_count, format_list, shorten, suggest_spelling
 
 _MIN_IDENTIFIER_SHARE = 0.9  # Of the cells that are distinct.
+_MAX_MISSING_NAMED = 20
 _MAX_NAMES_COMPARED = 5000  # In the search for a misspelt name.
 
 
@@ -38,19 +39,31 @@ def align(table: Table, schema: Schema, labelled: bool) -> AlignedTable:
     needs_label = labelled and table.labels is None
     table = _name_by_indices(table, schema)
     uses_names = schema.has_header or _has_default_names(table, schema)
-    texts = [i for i, column in enumerate(table.columns) if column.role == "text"]
-    if schema.cuts and texts and len(schema.features) == 1:
-        # The table is a folder, whose text matches whatever the training file called its own.
-        identifiers = _find_columns(table, schema.identifiers)
-        return AlignedTable(table, identifiers | {schema.names[0]: texts[0]})
+    has_documents = any(column.role == "text" for column in table.columns)
+    if schema.cuts and has_documents and len(schema.features) == 1:
+        return _align_by_role(table, schema, needs_label)
     if table.picture and table.has_header and not schema.has_header:
         # A folder of images follows an array of them, which has no column of file names.
-        table = replace(table, columns=table.columns[1:], has_header=False)
+        pixels = [column for column in table.columns if column.role != "identifier"]
+        table = replace(table, columns=pixels, has_header=False)
     if table.has_header and uses_names:
         return _align_by_name(table.without_blank_columns(), schema, needs_label)
     if table.is_matrix and not labelled and len(table.columns) == len(schema.features):
         return AlignedTable.in_order(table, schema.names)
     return _align_by_position(table, schema, needs_label)
+
+
+def _align_by_role(table: Table, schema: Schema, needs_label: bool) -> AlignedTable:
+    """Match the documents and labels of a format that says which they are, whatever their names."""
+    positions = _find_columns(table, schema.identifiers) if table.has_header else {}
+    for position, column in enumerate(table.columns):
+        if column.role == "text":
+            positions[schema.names[0]] = position
+        elif column.role == "label":
+            positions[schema.label] = position
+    if needs_label and schema.label not in positions:
+        raise table.error("its documents have no labels. Unlabelled rows belong in predict.path.")
+    return AlignedTable(table, positions)
 
 
 def _name_by_indices(table: Table, schema: Schema) -> Table:
@@ -84,20 +97,27 @@ def _align_by_name(table: Table, schema: Schema, needs_label: bool) -> AlignedTa
     positions = _find_columns(table, [*schema.columns, schema.label])
     needed = schema.names + schema.label_columns if needs_label else schema.names
     name_at: dict[int, str] = {}
-    for name in needed:
-        # A column Ab cannot stand for both ab and AB.
-        if name not in positions or name_at.setdefault(positions[name], name) != name:
-            known = {normalize_name(column) for column in schema.columns}
-            unknown = [
-                other
-                for other in table.names[:_MAX_NAMES_COMPARED]
-                if normalize_name(other) not in known
-            ]
-            raise table.error(
-                f"the column {shorten(name)} is missing.{suggest_spelling(name, unknown)} Add it "
-                f"or rename one; the file has {format_list(table.names)}."
-            )
-    return AlignedTable(table, positions)
+    # A column Ab cannot stand for both ab and AB.
+    missing = [
+        name
+        for name in needed
+        if name not in positions or name_at.setdefault(positions[name], name) != name
+    ]
+    if not missing:
+        return AlignedTable(table, positions)
+    known = {normalize_name(column) for column in schema.columns}
+    others = table.names[:_MAX_NAMES_COMPARED]
+    unknown = [other for other in others if normalize_name(other) not in known]
+    present = format_list(table.names)
+    if len(missing) == 1:
+        raise table.error(
+            f"the column {shorten(missing[0])} is missing.{suggest_spelling(missing[0], unknown)} "
+            f"Add it or rename one; the file has {present}."
+        )
+    raise table.error(
+        f"{len(missing):,} columns are missing: {format_list(missing, _MAX_MISSING_NAMED)}. Add "
+        f"them or rename others; the file has {present}."
+    )
 
 
 def list_layouts(schema: Schema, needs_label: bool) -> list[list[str]]:

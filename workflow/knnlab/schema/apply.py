@@ -8,6 +8,7 @@ from dataclasses import replace
 from knnlab.io import dates
 from knnlab.io.numbers import NumberReader
 from knnlab.io.table import Table
+from knnlab.io.words import TOKENIZER_VERSION
 from knnlab.schema.classes import find_classes_like_missing
 from knnlab.schema.columns import Feature, Schema
 from knnlab.schema.resolved import FeatureKind, ResolvedSchema
@@ -44,7 +45,8 @@ def _assign_names(table: Table, names: list[str]) -> Table:
         return replace(candidate, columns=columns, labels=labels, has_header=True)
     raise table.error(
         f"it has {format_count(n_columns, 'column')}, but data.names has "
-        f"{format_count(len(names), 'name')}. Name every column, the label and identifiers too."
+        f"{format_count(len(names), 'name')}. Name every column, the label and identifiers too, in "
+        "a list or in a file with one name on each line."
     )
 
 
@@ -70,7 +72,8 @@ def apply_schema(table: Table, resolved: ResolvedSchema, settings: ColumnSetting
     if settings.group_column:
         group = table.names[table.find(settings.group_column, "data.group")]
     uses_all_pixels = table.picture is not None and len(features) == table.picture.n_values
-    has_unused_indices = len(table.columns) < len(table.index_range or ())
+    n_indexed = sum(not column.role for column in table.columns) if table.index_range else 0
+    has_unused_indices = n_indexed < len(table.index_range or ())
     return Schema(
         columns=table.names,
         has_header=table.has_header,
@@ -89,6 +92,7 @@ def apply_schema(table: Table, resolved: ResolvedSchema, settings: ColumnSetting
         picture=table.picture if uses_all_pixels else None,
         free_text=resolved.free_text,
         index_range=table.index_range if has_unused_indices and not settings.features else None,
+        tokenizer=TOKENIZER_VERSION if is_text and not resolved.uses_old_rules else 1,
     )
 
 

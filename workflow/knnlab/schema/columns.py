@@ -56,6 +56,7 @@ class Schema:
     free_text: list[str] = field(default_factory=list)  # Columns of free text that are not used.
     # LIBSVM's indices. One without a column is a feature that is zero in all training rows.
     index_range: range | None = None
+    tokenizer: int = 1  # Of documents, the version of the rules in `io.words`.
 
     def to_json(self) -> dict[str, Any]:
         """Return the schema as JSON values. A plain numeric feature is its name alone."""
@@ -64,8 +65,12 @@ class Schema:
             feature.name if feature.kind == "number" and not feature.decimal else vars(feature)
             for feature in self.features
         ]
-        values["picture"] = vars(self.picture) if self.picture else None
+        values["picture"] = dict(vars(self.picture)) if self.picture else None
         # A key that belongs to a model's part is written only if the part is used.
+        if self.picture and self.picture.is_float is None:
+            del values["picture"]["is_float"]
+        if self.tokenizer == 1:
+            del values["tokenizer"]
         if self.index_range is None:
             del values["index_range"]
         else:

@@ -12,7 +12,8 @@ from knnlab.schema.settings import ColumnSettings
 def make_training_hints(settings: ColumnSettings, required_features: Iterable[str] = ()) -> Hints:
     """Return the hints for the training file.
 
-    The `required_features` get a column even if no row of a LIBSVM file uses them.
+    The `required_features` are those of an earlier run. They settle whether a line is a header,
+    and get a column even if no row of a LIBSVM file uses them.
     """
     as_text = [*settings.label, *settings.categorical, *settings.id, *settings.text]
     if settings.group:
@@ -54,6 +55,7 @@ def make_later_file_hints(schema: Schema, labelled: bool) -> Hints:
         as_text=frozenset(map(normalize_name, as_text | positions)),
         missing=frozenset(text.casefold() for text in schema.missing),
         marks=schema.decimal_marks,
+        separator=schema.separator,
         needs_labels=labelled,
         n_features=len(schema.features),
         is_text=bool(schema.cuts),

@@ -7,7 +7,7 @@ from knnlab.io.numbers import NumberReader
 from knnlab.io.spelling import normalize_name
 from knnlab.io.table import Column, Table
 from knnlab.limits import LIMITS, check_limit
-from knnlab.schema import kinds, label, leaking_features, prose
+from knnlab.schema import kinds, label, leaking_features, prose, wrong_features
 from knnlab.schema.apply import get_separate_label_name
 from knnlab.schema.columns import Schema
 from knnlab.schema.kinds import ColumnKind
@@ -92,6 +92,12 @@ def infer_schema(table: Table, settings: ColumnSettings) -> ResolvedSchema:
             kind_of[position] = kinds.infer_content_kind(reader, position, reader.read(position))
     if len(labels) == 1:
         _refuse_one_hot(table, labels[0], features, named.features)
+    if not (named.features or named.text):
+        unused_text = [i for i in possible if i in free_text and i not in features]
+        if free_text.isdisjoint(features):
+            wrong_features.refuse_codes_beside_text(reader, features, named.drop, unused_text)
+        if not named.categorical:
+            wrong_features.refuse_image_names(table, features)
 
     unused = sorted(set(possible) - set(features))
     identifiers = {*named.id, *(i for i in unused if kind_of[i] == "identifier")}
@@ -119,9 +125,9 @@ def to_feature_kinds(column_kinds: dict[str, ColumnKind]) -> dict[str, FeatureKi
 def _find_free_text(table: Table, named: NamedColumns) -> set[int]:
     positions = {
         position
-        for position, column in enumerate(table.columns)
-        if column.role == "text"
-        or (prose.holds_prose(column) and not kinds.has_identifier_header(table, position))
+        for position in prose.find_free_text(table, n_labels=0 if table.labels else 1)
+        if table.columns[position].role == "text"
+        or not kinds.has_identifier_header(table, position)
     }
     return positions - {*named.categorical, *named.group, *named.id}
 

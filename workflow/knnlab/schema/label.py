@@ -50,6 +50,10 @@ def choose_label(
     if not available:
         raise table.error("the config leaves no column for the label. Set data.label.")
     reader = NumberReader(table, [])
+    if table.possible_labels is not None:
+        position = _choose_among_possible(table, table.possible_labels, available)
+        _refuse_non_classes(reader, position, is_evident=True)
+        return [position]
     evident = _find_evident_label(table, available, free_text)
     if evident is not None:
         _refuse_non_classes(reader, evident, is_evident=True)
@@ -98,6 +102,20 @@ def _find_evident_label(table: Table, available: list[int], free_text: set[int])
         and not is_stray(table.columns[i])
     ]
     return others[0] if len(others) == 1 else None
+
+
+def _choose_among_possible(table: Table, possible: list[str], available: list[int]) -> int:
+    """Return the only one of the columns that the format allows as the label, or else ask."""
+    positions = [i for i in available if table.names[i] in possible]
+    evident = _find_evident_label(table, positions, set())
+    if evident is not None:
+        return evident
+    if len(positions) == 1:
+        return positions[0]
+    if not positions:
+        raise table.error("it has no column of classes. Set data.label to the label's column.")
+    names = format_list(table.names[i] for i in positions)
+    raise table.error(f"any of {names} could be the label. Set data.label to one of them.")
 
 
 def _check_separate_labels(table: Table, labels: Column, settings: ColumnSettings) -> None:

@@ -19,9 +19,11 @@ class ResolvedSchema:
     identifiers: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)  # The reason, by column.
     free_text: list[str] = field(default_factory=list)  # Columns of free text that are not used.
-    # Whether a line under the header that holds some numbers may still be skipped as a line of
-    # units (cm, kg). Only the archives of knnlab 0.1.0, which read files that way, set this.
-    units_may_hold_numbers: bool = False
+    # Whether the files are read as knnlab 0.2.0 and earlier read them, which only their archives
+    # ask for. Those releases split text by version 1 of `io.words`, kept fastText's prefix, knew
+    # images by fewer endings, took a folder's top level for its classes, and skipped a line of
+    # units even if it held some numbers.
+    uses_old_rules: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,8 @@ class ResolvedData:
     def to_json(self) -> dict[str, Any]:
         """Return the schema's fields and the `group` as JSON values."""
         values = vars(self.schema) | {"group": vars(self.grouping) if self.grouping else None}
-        if not self.schema.units_may_hold_numbers:
-            del values["units_may_hold_numbers"]
+        if not self.schema.uses_old_rules:
+            del values["uses_old_rules"]
         return values
 
     @classmethod

@@ -1,4 +1,4 @@
-"""The reader of delimited text, which also recognises ARFF, LIBSVM and lines of messages.
+"""The reader of delimited text, which also recognises the other formats of text by their lines.
 
 Columns that start as plain numbers are kept as numbers, which is far quicker and smaller than
 their text. That changes no result: where the spelling turns out to matter, it is read after all.
@@ -9,7 +9,16 @@ from functools import partial
 
 from knnlab.arrays.types import Numbers
 from knnlab.io.numbers import count_column_votes, count_mark_votes, shows_its_mark
-from knnlab.io.readers import grid, libsvm, messages, text_file, weka
+from knnlab.io.readers import (
+    documents,
+    fasttext,
+    grid,
+    json_records,
+    libsvm,
+    messages,
+    text_file,
+    weka,
+)
 from knnlab.io.readers.delimited_body import DelimitedBody, DelimitedFile, are_plain_numbers
 from knnlab.io.readers.dialect import Dialect, detect_dialect
 from knnlab.io.readers.header import TableLayout
@@ -24,6 +33,7 @@ from knnlab.text.phrases import format_list
 _MIN_SAMPLE_LINES = 8
 _MAX_SAMPLE_LINES = 2000
 _SAMPLE_CHARACTERS = 300_000
+_SAMPLED_MESSAGES = 500
 # The size of the blocks in which the first lines are read.
 _MIN_HEAD_BLOCK = 2**12
 _MAX_HEAD_BLOCK = 2**20
@@ -40,7 +50,31 @@ def read(request: Request) -> Table:
             return weka.read(request)
         if libsvm.is_libsvm(sample):
             return libsvm.read(request)
-        return messages.read(request, sample) or _read_table(request, sample)
+        if json_records.is_json_lines(sample):
+            return json_records.read(request)
+        lines = list(filter(str.strip, sample))[:_SAMPLED_MESSAGES]
+        may_be_messages = lines and not (request.transpose or request.hints.labels_only)
+        table = _read_messages(request, lines) if may_be_messages else None
+        return _read_table(request, sample) if table is None else table
+
+
+def _read_messages(request: Request, lines: list[str]) -> Table | None:
+    """Read a file with a message on each line, or return None if its first `lines` are not such."""
+    hints = request.hints
+    if fasttext.is_fasttext(lines) and not hints.uses_old_rules:
+        return fasttext.read(request)
+    line_format = messages.detect_format(lines, request)
+    if hints.is_text and not hints.needs_labels:
+        if documents.are_new_documents(lines, request):
+            return documents.read(request)
+        if line_format and line_format.separator == " ":
+            return None
+    elif not (hints.needs_labels or hints.n_features or request.separator):
+        # Its labels are elsewhere, so a first word that recurs is no label.
+        is_labelled = line_format and (line_format.separator != " " or hints.n_labels is None)
+        if not is_labelled and documents.are_documents(lines):
+            return documents.read(request)
+    return messages.read(request, line_format) if line_format else None
 
 
 def _read_sample(request: Request) -> list[str]:

@@ -54,7 +54,7 @@ class DelimitedFile:
                 yield TextBlock(line, repaired.text)
             line += repaired.text.count("\n")
             unfinished = repaired.unfinished
-            if unfinished and is_last:
+            if unfinished and is_last and not self.request.most_characters:
                 raise self.request.error(
                     f'line {line} opens a quote (") that is never closed. Close or remove it.'
                 )
@@ -166,7 +166,8 @@ class DelimitedBody:
 
     def _estimate_rows(self, n_stored: int, n_read: int, n_characters: int) -> int:
         """Return the rows to make room for. Fresh memory is slow, so it is all that seem left."""
-        size_ratio = self._file.request.path.stat().st_size / n_characters
+        request = self._file.request
+        size_ratio = 0 if request.opener else request.path.stat().st_size / n_characters
         if size_ratio < 1:  # The file is compressed, so its size tells nothing.
             return max(n_read, 2 * n_stored)
         return int(n_read * _SPARE_ROWS * size_ratio)

@@ -2,41 +2,98 @@
 
 import io
 import re
+from typing import Any
 
 import numpy as np
 
-from knnlab.arrays.types import Matrix
+from knnlab.arrays.types import Matrix, Numbers
 from knnlab.io.indices import name_index, parse_indices, select_columns
 from knnlab.io.readers import matrices, text_file
 from knnlab.io.readers.request import Hints, Request
 from knnlab.io.table import Column, Table
 from knnlab.limits import FEWEST_SPARSE_CELLS, check_limit
 
+_QUERY_COLUMN = "qid"
 _SAMPLED_LINES = 20
 _SAMPLED_CHARACTERS = 2000  # Of each line.
 _INDEX = re.compile(r"\s(\d+):")
-_LINE = re.compile(r"\s*+[-+.\deE]++(\s++qid:\d++)?(\s++\d++:[-+.\w]++)*+\s*+(#.*)?")
+_PAIR = re.compile(r"\d+:\S+")
+_TIME_OF_DAY = re.compile(r"([01]?\d|2[0-4]):[0-5]\d")
+_LINE = re.compile(r"\s*+[-+.,\deE]++(\s++qid:\d++)?(\s++\d++:[-+.\w]++)*+\s*+")
+_SEVERAL_LABELS = re.compile(r"^ *\d+,\d[\d,]*\s", re.MULTILINE)
+
+
+def _strip_comment(line: str) -> str:
+    return line.partition("#")[0]
 
 
 def is_libsvm(lines: list[str]) -> bool:
     """Return whether these are the first lines of a LIBSVM file."""
-    lines = [line for line in lines[:_SAMPLED_LINES] if line.strip() and not line.startswith("#")]
+    lines = list(filter(str.strip, map(_strip_comment, lines)))[:_SAMPLED_LINES]
     if not (lines and all(map(_LINE.fullmatch, lines))):
         return False
-    rows = [list(map(int, _INDEX.findall(line[:_SAMPLED_CHARACTERS]))) for line in lines]
+    starts = [line[:_SAMPLED_CHARACTERS] for line in lines]
+    rows = [list(map(int, _INDEX.findall(start))) for start in starts]
+    if all(indices == sorted(set(indices)) for indices in rows):
+        return any(rows)
     # Times of day look alike, but do not rise along a line.
-    return any(rows) and all(indices == sorted(set(indices)) for indices in rows)
+    pairs = [pair for start in starts for pair in _PAIR.findall(start)]
+    return not all(map(_TIME_OF_DAY.fullmatch, pairs))
+
+
+def _sort_indices(line: str) -> str:
+    """Return a line with its pairs in the order of their indices, as scikit-learn needs them."""
+
+    def get_index(token: str) -> int:
+        return int(token.partition(":")[0]) if _PAIR.fullmatch(token) else -1
+
+    return " ".join(sorted(_strip_comment(line).split(), key=get_index))
+
+
+def _parse(request: Request) -> tuple[Matrix, Numbers, Numbers]:
+    """Return the sparse rows, their labels, and their query identifiers if they have any."""
+    from sklearn.datasets import load_svmlight_file
+
+    def load(text: str) -> Any:
+        return load_svmlight_file(io.BytesIO(text.encode()), zero_based=True, query_id=True)
+
+    text = text_file.read_text(request)
+    if "," in text and _SEVERAL_LABELS.search(text):
+        raise request.error(
+            "its rows have several labels, and knnlab predicts one class for each row. Keep one "
+            "label on each line."
+        )
+    with request.reading_as("a LIBSVM file"):
+        try:
+            rows, labels, queries = load(text)
+        except ValueError:
+            rows, labels, queries = load("\n".join(map(_sort_indices, text.split("\n"))))
+    if len(queries) not in (0, len(labels)):
+        raise request.error("only some of its lines have a qid. Give one to all, or to none.")
+    return rows, labels, queries
+
+
+def _refuse_other_numbering(rows: Matrix, named: list[int], request: Request) -> None:
+    """Stop if only one of a later file and the training file counts its indices from 0."""
+    if not (request.hints.n_features and named and rows.nnz) or request.hints.uses_old_rules:
+        return
+    first = int(rows.indices.min())
+    is_one_lower = first == 0 and min(named) > 0
+    is_one_higher = first == 1 and min(named) == 0 and rows.indices.max() == max(named) + 1
+    if is_one_lower or is_one_higher:
+        raise request.error(
+            f"its indices count from {first}, but those of the training file from {1 - first}, so "
+            "every feature would be shifted. Save both files with the same numbering "
+            "(zero_based in scikit-learn's dump_svmlight_file)."
+        )
 
 
 def read(request: Request) -> Table:
     """Read the file, and name its features by their indices, whether those start at 0 or 1."""
-    from sklearn.datasets import load_svmlight_file
-
-    with request.reading_as("a LIBSVM file"):
-        text = text_file.read_text(request)
-        rows, labels = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)
+    rows, labels, queries = _parse(request)
     hints = request.hints
     named = parse_indices(hints.names)
+    _refuse_other_numbering(rows, named, request)
     start = min([*named, int(rows.indices.min(initial=1))])
     stop = max(max(named, default=0) + 1, rows.shape[1], start + hints.n_features)
     index_range = range(start, stop)
@@ -47,6 +104,10 @@ def read(request: Request) -> Table:
         rows.resize(rows.shape[0], stop)
         pairs = zip(matrices.split_matrix(rows[:, start:]), index_range, strict=True)
         columns = [column.named(name_index(index)) for column, index in pairs]
+    # The rows of one query belong together, as those that share any identifier do.
+    is_wanted = _QUERY_COLUMN in hints.names or not (hints.n_features or hints.uses_old_rules)
+    if len(queries) and is_wanted:
+        columns.append(Column(_QUERY_COLUMN, queries, role="identifier"))
     return Table(
         str(request.path),
         columns,

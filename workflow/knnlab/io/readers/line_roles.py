@@ -6,6 +6,7 @@ from collections import Counter
 from typing import Literal
 
 from knnlab.io import spelling
+from knnlab.io.prose import are_headings, is_prose
 from knnlab.io.readers.lines import Line
 from knnlab.io.readers.request import Hints
 from knnlab.io.spelling import normalize_name
@@ -19,6 +20,7 @@ _FIRST_COLUMNS = 100
 _LAST_COLUMNS = 20
 _MAX_HEADER_SHARE = 0.2  # A line that makes up more of the first lines is no repeated header.
 _MAX_WORDS_IN_HEADER = 6
+_MAX_WORDS_IN_NAME = 3
 _SAMPLED_CHARACTERS = 500
 _MIN_ROWS_FOR_RANGE = 5  # To say that a number lies outside its column's range.
 _NO_UNIT = ("-", "--", "–", "—", "[-]", "(-)")
@@ -109,7 +111,7 @@ class DataProfile:
 
     def is_units(self, line: Line) -> bool:
         """Return whether a line below a header is a row of units or a second header."""
-        if self._count_values(line) and not self._hints.units_may_hold_numbers:
+        if self._count_values(line) and not self._hints.uses_old_rules:
             return False
         stray_words = self._list_words_among_values(line)
         has_dashes = any(cell in _NO_UNIT and not self._is_missing(cell) for cell in line.cells)
@@ -167,10 +169,20 @@ class DataProfile:
         )
 
     def _is_message(self, line: Line) -> bool:
-        return len(self._used) <= 2 and any(
-            len(split_words(cell[:_SAMPLED_CHARACTERS])) > _MAX_WORDS_IN_HEADER
-            for cell in line.cells
-        )
+        """Return whether it is a row of a table of documents, and perhaps their labels."""
+        if len(self._used) > 2:
+            return False
+        lengths = (len(split_words(cell[:_SAMPLED_CHARACTERS])) for cell in line.cells)
+        if max(lengths) > _MAX_WORDS_IN_HEADER:
+            return True
+        texts = [i for i in self._used if is_prose(self._present_cells[i])]
+        if len(self._used) != 2 or len(texts) != 1 or self._hints.uses_old_rules:
+            return False
+        (label,) = set(self._used) - set(texts)
+        message = line.get_cell(texts[0])
+        # A heading of several words is seldom all in lower case, or longer than three words.
+        is_worded_as_message = message.islower() or len(message.split()) > _MAX_WORDS_IN_NAME
+        return is_worded_as_message and not are_headings(line.get_cell(label), message)
 
     def _judge_rising_numbers(self, line: Line) -> LineRole | None:
         """Recognise a header of numbers: 0, 1, 2, ... from pandas, or years or wavelengths."""

@@ -55,7 +55,7 @@ def _is_documents(rows: Any) -> bool:
 def to_table(rows: Any) -> Table:
     """Return the table of rows that `unwrap_rows` has returned."""
     if isinstance(rows, pd.DataFrame):
-        return _read_frame(rows, "the DataFrame")
+        return read_frame(rows, "the DataFrame")
     if not (isinstance(rows, np.ndarray) or is_sparse(rows)):
         rows = np.array(rows, dtype=object)
     if rows.ndim != 2:
@@ -66,11 +66,12 @@ def to_table(rows: Any) -> Table:
     if rows.dtype.kind in "OmM":
         # Given the type, pandas does not guess one of its own for each column.
         dtype = object if rows.dtype == object else None
-        return _read_frame(pd.DataFrame(rows, dtype=dtype), "the array")
+        return read_frame(pd.DataFrame(rows, dtype=dtype), "the array")
     return Table("the array", split_matrix(rows), has_header=False, is_matrix=True)
 
 
-def _read_frame(frame: pd.DataFrame, source: str) -> Table:
+def read_frame(frame: pd.DataFrame, source: str) -> Table:
+    """Return the table of a frame's columns, without its index. `source` names it."""
     has_header = not isinstance(frame.columns, pd.RangeIndex)
     columns = []
     for name, values in frame.items():

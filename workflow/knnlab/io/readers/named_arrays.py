@@ -143,7 +143,7 @@ def _infer_names(arrays: dict[str, Array], request: Request) -> tuple[str, str |
         raise _ask_for_names(arrays, request, "it is not clear which array holds the features.")
     vectors = _list_label_vectors(arrays)
     candidates = [name for name in vectors if arrays[name].size in arrays[matrices[0]].shape]
-    if request.hints.needs_labels:
+    if request.hints.needs_labels or request.hints.labels_only:
         candidates = candidates or vectors  # One of the wrong length gets a message of its own.
         if len(candidates) > 1:
             raise _ask_for_names(arrays, request, "it is not clear which array holds the labels.")

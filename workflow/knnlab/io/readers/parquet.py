@@ -3,18 +3,23 @@
 import json
 from dataclasses import replace
 from typing import Any
+from urllib.parse import unquote
 
 import pyarrow as pa
 from pyarrow import compute, parquet
 
+from knnlab.io.file_tree import FileTree
 from knnlab.io.readers.matrices import split_vectors
 from knnlab.io.readers.request import Request
+from knnlab.io.spelling import is_id_header
 from knnlab.io.table import Cells, Column, DeclaredType, Table
 from knnlab.limits import check_limit
+from knnlab.text.phrases import format_list, shorten
 
 # `knnlab.run` saves a frame's columns of mixed types as text. Under this key of the frame's
 # `attrs`, it gives each one's decimal mark or None. Their cells are read as a CSV file's are.
 MIXED_COLUMNS = "knnlab_mixed_columns"
+_MISSING_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def _is_numeric(arrow_type: Any) -> bool:
@@ -59,14 +64,62 @@ def _make_columns(name: str, values: Any) -> list[Column]:
 
 def read(request: Request) -> Table:
     """Read a Parquet file."""
-    with request.reading_as("a Parquet file"), request.path.open("rb") as file:
+    with request.reading_as("a Parquet file"):
+        return _make_table(_read_part(request, n_earlier_rows=0), request)
+
+
+def read_parts(request: Request, tree: FileTree) -> Table:
+    """Read a folder of Parquet parts as one table. A subfolder named key=value adds a column."""
+    parts: list[Any] = []
+    n_rows = 0
+    for name in tree.names:
+        part_request = request.for_file(tree, name)
+        with part_request.reading_as("a Parquet file"):
+            part = _read_part(part_request, n_rows)
+        for folder in name.split("/")[:-1]:
+            key, equals_sign, value = map(unquote, folder.partition("="))
+            if not equals_sign:
+                raise part_request.error(
+                    "its folder is not named key=value, so it is unclear what the folder says of "
+                    "its rows. Put all the parts in one folder."
+                )
+            if key not in part.column_names:
+                part = part.append_column(key, pa.repeat(value, len(part)))
+        if parts and set(part.column_names) != set(parts[0].column_names):
+            raise part_request.error(
+                f"its columns are not those of {shorten(tree.names[0], 100)}, so they are not "
+                "parts of one table. Name one file, or list several under datasets."
+            )
+        parts.append(part)
+        n_rows += len(part)
+    with request.reading_as("a folder of parts with the same column types"):
+        table = _make_table(pa.concat_tables(parts, promote_options="permissive"), request)
+    keys = {unquote(folder.partition("=")[0]) for folder in tree.names[0].split("/")[:-1]}
+    columns = [
+        _parse_partition(column) if column.header in keys else column for column in table.columns
+    ]
+    return replace(
+        table, columns=columns, notes=[f"joined {len(parts):,} Parquet parts", *table.notes]
+    )
+
+
+def _parse_partition(column: Column) -> Column:
+    """Return a column of folders' values as untyped cells, which may be numbers or missing."""
+    cells = column.cells
+    texts = ["" if cell == _MISSING_PARTITION else cell for cell in cells.distinct]
+    return Column(column.header, Cells.from_codes(texts, cells.codes))
+
+
+def _read_part(request: Request, n_earlier_rows: int) -> Any:
+    with request.open() as file:
         source = parquet.ParquetFile(file)
-        check_limit("rows", source.metadata.num_rows, str(request.path))
-        content = source.read(use_threads=False)
-        pairs = zip(content.column_names, content.columns, strict=True)
-        columns = [
-            column for name, values in pairs for column in _make_columns(name.strip(), values)
-        ]
+        check_limit("rows", n_earlier_rows + source.metadata.num_rows, str(request.path))
+        return source.read(use_threads=False)
+
+
+def _make_table(content: Any, request: Request) -> Table:
+    pairs = zip(content.column_names, content.columns, strict=True)
+    columns = [column for name, values in pairs for column in _make_columns(name.strip(), values)]
     # Parquet keeps a category of numbers as numbers; only pandas' metadata says what it was.
     metadata = content.schema.pandas_metadata or {}
     categorical = {
@@ -89,5 +142,14 @@ def read(request: Request) -> Table:
     ]
     # pandas saves its index last, where it would be taken for the label. So it is moved first.
     index_names = metadata.get("index_columns", [])
-    columns.sort(key=lambda column: column.header not in index_names)
-    return Table(str(request.path), columns, has_header=True)
+    index = [column for column in columns if column.header in index_names]
+    others = [column for column in columns if column.header not in index_names]
+    unclear_names = [column.header for column in index if not is_id_header(column.header)]
+    notes = []
+    if unclear_names and not (request.hints.n_features or request.hints.uses_old_rules):
+        notes.append(f"took pandas' index ({format_list(unclear_names)}) for an identifier")
+    index = [
+        replace(column, role="identifier") if column.header in unclear_names else column
+        for column in index
+    ]
+    return Table(str(request.path), index + others, has_header=True, notes=notes)

@@ -1,25 +1,25 @@
 """Reading image files as rows of pixels."""
 
-import os
 import warnings
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from knnlab.arrays.types import Numbers
+from knnlab.io.file_tree import FileTree
 from knnlab.io.readers.matrices import split_matrix
 from knnlab.io.readers.request import Request
 from knnlab.io.table import Picture, Table
 from knnlab.limits import MOST_PIXELS, check_limit
+from knnlab.text.phrases import format_count, format_list, quote_cell, shorten
 
 ImageSize = tuple[int, int]  # Width and height.
 
-_FORMATS = ["PNG", "JPEG", "PPM", "BMP", "TIFF", "GIF", "WEBP"]
+# Pillow opens others too, but some of them by running another program.
+_FORMATS = ("PNG", "JPEG", "PPM", "BMP", "TIFF", "GIF", "WEBP", "AVIF", "JPEG2000")
 _MAX_KEPT_SIDE = 128
 _DEFAULT_SIZE = (32, 32)
 _DRAFT_SCALE = 4  # A JPEG is decoded at no less than this multiple of the final size.
@@ -28,17 +28,40 @@ _NEARLY_WHITE = 230
 _UPRIGHT = 1  # EXIF orientations.
 _SIDEWAYS = (5, 6, 7, 8)
 _MIN_BYTES_FOR_THREADS = 20_000  # They gain only where decoding outweighs Python's own work.
+_MAX_FILES_NAMED = 20
 
 
 @dataclass(frozen=True)
 class _DecodedImage:
-    """An image's upright size in its file, and its pixels, which are floats if over 8 bits."""
+    """An image's pixels, which are float32 if it has over 8 bits, and facts about its file."""
 
-    original_size: ImageSize
     pixels: Numbers  # (height, width), or (height, width, 3).
+    original_size: ImageSize  # When it is upright.
+    is_float: bool
+    has_lost_bits: bool  # Pillow keeps only 8 bits of each channel of a 16-bit colour image.
+    has_more_pages: bool
 
 
-def read_images(names: list[str], request: Request) -> Table:
+@cache
+def _list_formats() -> list[str]:
+    """Return those of the formats that this version of Pillow has."""
+    Image.init()
+    return [name for name in _FORMATS if name in Image.OPEN]
+
+
+def is_image(tree: FileTree, name: str) -> bool:
+    """Return whether a file starts as an image does, whatever its name."""
+    try:
+        with tree.open(name) as file, warnings.catch_warnings(action="ignore"):
+            Image.open(file, formats=_list_formats())
+    except Image.DecompressionBombError:
+        return True
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def read_images(tree: FileTree, names: list[str], request: Request) -> Table:
     """Read those files of a folder. Later folders are brought to the shape of the first."""
     shape = request.hints.picture
     channels = 3 if request.colour else 1
@@ -52,19 +75,18 @@ def read_images(names: list[str], request: Request) -> Table:
         where = f"{request.path} at that data.image_size"
         check_limit("features", size[0] * size[1] * channels, where)
 
-    first_file = request.path / names[0]
-    is_large = first_file.is_file() and first_file.stat().st_size > _MIN_BYTES_FOR_THREADS
-    decode = partial(_decode, request=request, size=size, colour=channels == 3)
-    with ThreadPoolExecutor(request.threads) as pool, warnings.catch_warnings(action="ignore"):
-        images = list(pool.map(decode, names) if is_large else map(decode, names))
+    image_of = _decode_all(tree, names, request, size, colour=channels == 3)
+    images = list(image_of.values())
     original_sizes = {image.original_size for image in images}
     if not shape:
         has_one_size = size is not None or len(original_sizes) == 1
         width, height = _get_size(images[0].pixels) if has_one_size else _DEFAULT_SIZE
         is_deep = any(image.pixels.dtype == np.float32 for image in images)
-        shape = Picture(height, width, channels, is_deep)
+        is_float = images[0].is_float if is_deep else None
+        shape = Picture(height, width, channels, is_deep, is_float=is_float)
+    _refuse_other_depth(image_of, shape, request)
 
-    notes = []
+    notes = _describe_losses(image_of)
     if original_sizes != {(shape.width, shape.height)} and not request.image_size:
         note = f"resized the images to {shape.width} x {shape.height} pixels"
         notes.append(note if size else f"{note} (data.image_size sets another size)")
@@ -75,19 +97,67 @@ def read_images(names: list[str], request: Request) -> Table:
     )
 
 
-@contextmanager
-def _open_image(name: str, request: Request) -> Iterator[Image.Image]:
-    problem = f"it is over the limit of {MOST_PIXELS:,} pixels. Shrink it."
+def _decode_all(
+    tree: FileTree, names: list[str], request: Request, size: ImageSize | None, colour: bool
+) -> dict[str, _DecodedImage]:
+    """Return each image by its file's name, or stop and name all those that cannot be read."""
+    decode = partial(_try_to_decode, tree, size=size, colour=colour)
+    with ThreadPoolExecutor(request.threads) as pool, warnings.catch_warnings(action="ignore"):
+        results = list(pool.map(decode, names) if _is_large(tree, names[0]) else map(decode, names))
+    result_of = dict(zip(names, results, strict=True))
+    problems = {name: result for name, result in result_of.items() if isinstance(result, str)}
+    if len(problems) == 1:
+        ((name, problem),) = problems.items()
+        raise request.for_file(tree, name).error(f"{problem}. Replace or remove it.")
+    if problems:
+        name, problem = next(iter(problems.items()))
+        raise request.error(
+            f"{len(problems):,} of its images cannot be read: "
+            f"{format_list(problems, _MAX_FILES_NAMED, 100)}. As for {shorten(name, 100)}, "
+            f"{problem}. Replace or remove them."
+        )
+    return {name: image for name, image in result_of.items() if not isinstance(image, str)}
+
+
+def _is_large(tree: FileTree, name: str) -> bool:
     try:
-        with Image.open(os.path.join(request.path, name), formats=_FORMATS) as image:
-            if image.width * image.height <= MOST_PIXELS:
-                yield image
-                return
-    except Image.DecompressionBombError:
-        pass
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
-        problem = f"it is damaged, or is not an image ({error}). Replace or remove it."
-    raise replace(request, path=request.path / name).error(problem)
+        with tree.open(name) as file:
+            return len(file.read(_MIN_BYTES_FOR_THREADS)) == _MIN_BYTES_FOR_THREADS
+    except OSError:  # It is named with the other files that cannot be read.
+        return False
+
+
+def _refuse_other_depth(
+    image_of: dict[str, _DecodedImage], shape: Picture, request: Request
+) -> None:
+    """Stop if images of floats meet images of whole numbers, since floats have no fixed white."""
+    # A model that knnlab 0.2.0 saved says only that its images had over 8 bits.
+    if request.hints.uses_old_rules or (shape.is_deep and shape.is_float is None):
+        return
+    is_float = bool(shape.is_float)
+    others = [name for name, image in image_of.items() if image.is_float != is_float]
+    if others:
+        first = "the training images" if request.hints.picture else shorten(next(iter(image_of)))
+        kinds = ("whole numbers", "floating-point numbers")
+        raise request.error(
+            f"the pixels of {format_list(others, 5, 100)} are {kinds[not is_float]}, and "
+            f"those of {first} are {kinds[is_float]}, so their values for white may differ. "
+            "Save all the images in one of the two ways."
+        )
+
+
+def _describe_losses(image_of: dict[str, _DecodedImage]) -> list[str]:
+    """Return the notes on the files of which only a part was read."""
+    notes = []
+    deep = [quote_cell(name) for name, image in image_of.items() if image.has_lost_bits]
+    if deep:
+        images = format_count(len(deep), "colour image")
+        notes.append(f"kept only the upper 8 of the 16 bits of {images} ({format_list(deep, 3)})")
+    paged = [quote_cell(name) for name, image in image_of.items() if image.has_more_pages]
+    if paged:
+        files = format_count(len(paged), "file")
+        notes.append(f"read only the first page or frame of {files} ({format_list(paged, 3)})")
+    return notes
 
 
 def _remove_transparency(image: Image.Image) -> Image.Image:
@@ -110,26 +180,56 @@ def _resize(pixels: Numbers, size: ImageSize) -> Numbers:
     return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))
 
 
-def _decode(name: str, request: Request, size: ImageSize | None, colour: bool) -> _DecodedImage:
+def _try_to_decode(
+    tree: FileTree, name: str, size: ImageSize | None, colour: bool
+) -> _DecodedImage | str:
+    """Return the decoded image, or else a clause that says what is wrong with it."""
+    try:
+        # Given a path, Pillow maps an uncompressed TIFF into memory, and then turns it wrongly.
+        with tree.open(name) as file, Image.open(file, formats=_list_formats()) as image:
+            if image.width * image.height <= MOST_PIXELS:
+                return _decode(image, size, colour)
+    except Image.DecompressionBombError:
+        pass
+    except UnidentifiedImageError:
+        return "it is damaged, or is not an image"
+    except MemoryError:
+        raise
+    except Exception as error:  # Pillow's decoders raise errors of many types.
+        return f"it is damaged, or is not an image ({shorten(str(error), 100)})"
+    return f"it is over the limit of {MOST_PIXELS:,} pixels"
+
+
+def _decode(image: Image.Image, size: ImageSize | None, colour: bool) -> _DecodedImage:
     """Decode an image at that size. Without one, a small image keeps its own."""
-    with _open_image(name, request) as image:
-        width, height = image.size
-        if size is None and max(width, height) > _MAX_KEPT_SIDE:
-            size = _DEFAULT_SIZE
-        if size:
-            side = _DRAFT_SCALE * max(size)
-            image.draft(None, (side, side))  # A JPEG decodes far quicker at a lower scale.
-        orientation = image.getexif().get(ExifTags.Base.Orientation, _UPRIGHT)
-        if orientation != _UPRIGHT:
-            image = ImageOps.exif_transpose(image)
-        if image.mode.startswith(("I", "F")):
-            pixels = np.asarray(image, np.float32)
-        else:
-            pixels = np.asarray(_remove_transparency(image).convert("RGB" if colour else "L"))
-    if size is None:
-        return _DecodedImage(_get_size(pixels), pixels)
+    width, height = image.size
+    is_deep = image.mode.startswith(("I", "F"))
+    has_16_bits = any(";16" in str(tile[3]) for tile in getattr(image, "tile", ()))
+    has_lost_bits = has_16_bits and not is_deep and image.format in ("PNG", "TIFF")
+    # A camera's JPEG may hold a preview as a second frame.
+    has_more_pages = image.format != "MPO" and getattr(image, "is_animated", False)
+    if size is None and max(width, height) > _MAX_KEPT_SIDE:
+        size = _DEFAULT_SIZE
+    if size:
+        side = _DRAFT_SCALE * max(size)
+        image.draft(None, (side, side))  # A JPEG decodes far quicker at a lower scale.
+    image.load()  # This turns a TIFF upright, whose size Pillow gave as upright already.
+    orientation = image.getexif().get(ExifTags.Base.Orientation, _UPRIGHT)
+    if orientation != _UPRIGHT:
+        image.info.pop("exif", None)  # Pillow would write it anew, and fail at any mistyped tag.
+        ImageOps.exif_transpose(image, in_place=True)
+    if is_deep:
+        pixels = np.asarray(image, np.float32)
+    else:
+        pixels = np.asarray(_remove_transparency(image).convert("RGB" if colour else "L"))
     upright_size = (height, width) if orientation in _SIDEWAYS else (width, height)
-    return _DecodedImage(upright_size, _resize(pixels, size))
+    return _DecodedImage(
+        pixels=_resize(pixels, size) if size else pixels,
+        original_size=upright_size if size else _get_size(pixels),
+        is_float=image.mode == "F",
+        has_lost_bits=has_lost_bits,
+        has_more_pages=has_more_pages,
+    )
 
 
 def _flatten(pixels: Numbers, shape: Picture) -> Numbers:

@@ -1,11 +1,14 @@
 """What a reader is asked to read."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 from knnlab.errors import KnnlabError
+from knnlab.io.file_tree import FileTree
 from knnlab.io.table import Picture, file_error
 from knnlab.text.phrases import shorten
 
@@ -23,19 +26,27 @@ class Hints:
     labels_only: bool = False  # Whether this is a labels file.
     needs_labels: bool = True
     has_positions: bool = False  # Whether the config names some column by its position.
-    required_features: frozenset[str] = frozenset()  # LIBSVM columns to keep even if unused.
-    units_may_hold_numbers: bool = False  # Whether a row with some numbers can be a row of units.
+    required_features: frozenset[str] = frozenset()  # The features of a run that is repeated.
+    uses_old_rules: bool = False  # As in `ResolvedSchema`.
 
     # These describe the training file, when a later file is read.
     marks: frozenset[str] = frozenset()  # Its decimal marks.
+    separator: str | None = None
     n_features: int = 0
     is_text: bool = False
     picture: Picture | None = None
 
 
+LABELS_FILE_HINTS = Hints(labels_only=True, needs_labels=False)
+
+
 @dataclass(frozen=True)
 class Request:
-    """A file to read, with the reading keys of the config that hold for it."""
+    """A file to read, with the reading keys of the config that hold for it.
+
+    A file inside an archive has an `opener`, and its `path` only names it. With `most_characters`,
+    only about that much of a text file is read.
+    """
 
     path: Path
     separator: str | None = None
@@ -47,8 +58,21 @@ class Request:
     transpose: bool | None = None
     image_size: list[int] | None = None
     colour: bool | None = None
+    class_level: int | None = None
+    member: str | None = None
     hints: Hints = field(default_factory=Hints)
     threads: int = 1
+    opener: Callable[[], IO[bytes]] | None = None
+    most_characters: int | None = None
+
+    def open(self) -> IO[bytes]:
+        """Open the file, to read its bytes."""
+        return self.opener() if self.opener else self.path.open("rb")
+
+    def for_file(self, tree: FileTree, name: str) -> "Request":
+        """Return the request for one file of this folder or archive, whose files are `tree`."""
+        opener = partial(tree.open, name) if tree.is_archive else None
+        return replace(self, path=self.path / name, member=None, opener=opener)
 
     @property
     def array_names(self) -> set[str]:
@@ -58,6 +82,17 @@ class Request:
     def error(self, message: str) -> KnnlabError:
         """Return an error whose message starts with the file's path."""
         return file_error(str(self.path), message)
+
+    @contextmanager
+    def needing_extra(self) -> Iterator[None]:
+        """Report a library that the block cannot import as the missing extra `formats`."""
+        try:
+            yield
+        except ImportError as error:
+            raise self.error(
+                f"reading it needs the package {error.name}. Install knnlab's extra for it, with "
+                'pip install ".[formats]" in knnlab\'s source folder, or save the table as CSV.'
+            ) from None
 
     @contextmanager
     def reading_as(self, kind: str) -> Iterator[None]:

@@ -19,6 +19,7 @@ from knnlab.text.phrases import format_count, shorten
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*+|[{{}},]|[^\s{{}},%'"][^\s{{}},%]*+|['"].*+""")
 _SPECIAL = re.compile(r"""[{}%'"]|<null>""")
+_CLASS_OF_WORD_VECTORS = "@@class@@"
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _TYPES: dict[str, DeclaredType | None] = {
     **dict.fromkeys(("numeric", "real", "integer")),
@@ -70,15 +71,32 @@ def read(request: Request) -> Table:
         attributes = _parse_header(lines, request)
         rows = _parse_rows(lines, len(attributes), request)
         columns = _make_columns(attributes, list(rows.values()), request) if rows else []
+        is_sparse = any(isinstance(row, dict) for row in rows.values())
         table = Table(
             str(request.path),
             columns,
             has_header=True,
             find_line=list(rows).__getitem__,
             label_is_last=True,
+            possible_labels=_list_possible_labels(attributes, is_sparse),
         )
         _check_categories(table, attributes)
         return table
+
+
+def _list_possible_labels(attributes: list[_Attribute], is_sparse: bool) -> list[str] | None:
+    """Return the attributes that could be the class, or None if the custom of the last one holds.
+
+    Weka's word vectors have the class first, and a number for each word after it.
+    """
+    if any(attribute.role for attribute in attributes):
+        return None
+    nominal = [attribute.name for attribute in attributes if attribute.categories]
+    if _CLASS_OF_WORD_VECTORS in nominal:
+        return [_CLASS_OF_WORD_VECTORS]
+    if len(nominal) != 1 or attributes[-1].declared:
+        return None
+    return nominal if is_sparse else [*nominal, attributes[-1].name]
 
 
 def _tokenize(line: str) -> list[str]:

@@ -208,9 +208,9 @@ class Experiment:
             all_rows = SplitSizes(largest_training_set=self.tasks.data.rows)
             threads = max(threads, self._searches.choose_transform_threads(all_rows))
         inputs = {role: self.results[role] for role in ("ingest", "select")}
-        return self.tasks.add(
-            "fit", FitSettings(self.config.data.reading_keys()), inputs, threads=threads
-        )
+        reading = self.config.data.reading_keys()
+        reading.pop("class_level", None)  # New rows have no classes.
+        return self.tasks.add("fit", FitSettings(reading), inputs, threads=threads)
 
     def plan_new_rows(self, final_model: Artifact) -> Inputs:
         """Plan the reading of `predict.path` and its predictions, if that key is set.

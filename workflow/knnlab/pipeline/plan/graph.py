@@ -113,5 +113,5 @@ class Graph:
             key=key,
             file=describe_file(source.file, "file"),
             labels_file=describe_file(labels_file, "labels_file") if labels_file else None,
-            reading=data.reading_keys() | source.reading_keys(),
+            reading=source.merge_reading_keys(data),
         )

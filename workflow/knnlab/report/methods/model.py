@@ -133,7 +133,7 @@ def _describe_preprocessing(results: Results) -> list[str]:
 def _describe_terms(distances: list[DistanceSpec], vocabulary: list[str]) -> str:
     if has_unspaced("".join(vocabulary)):
         template = (
-            "Documents were split into {terms} (Chinese and Japanese into characters and short "
+            "Documents were split into {terms} (scripts without spaces into characters and short "
             "runs of them), weighted by TF-IDF with logarithmic counts, and given unit length."
         )
     else:

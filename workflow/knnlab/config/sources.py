@@ -1,0 +1,123 @@
+"""Completing a config with what its data files' names and neighbours say.
+
+A folder with `train` and `test` in it becomes two sources, a table that lists images becomes their
+labels file, and an IDX file gets the labels beside it. This happens once, before a run is planned,
+so the published config names every file and an archive's rerun has nothing to work out.
+"""
+
+import re
+from pathlib import Path
+
+from knnlab.config.datasets import configure_datasets, format_dataset_prefix
+from knnlab.config.load import RawConfig, override, validate
+from knnlab.config.schema import Config, Source
+from knnlab.config.training_and_test import Completion, split_folder
+from knnlab.config.variants import prefix_errors
+from knnlab.errors import KnnlabError
+from knnlab.io.file_tree import is_archive
+from knnlab.io.formats import DELIMITED, IDX, find_format
+from knnlab.io.listing import find_listed_folder
+from knnlab.limits import check_limit
+from knnlab.text.phrases import make_printable
+
+_IDX_IMAGES = re.compile(r"images([-.]idx)\d")
+
+
+def complete_sources(config: Config, finds_files: bool = True) -> tuple[Config, list[str]]:
+    """Return the completed config, and the sentences that say what was added.
+
+    Without `finds_files`, only a file of column names is read.
+    """
+    if config.datasets:
+        completion = _complete_datasets(config, finds_files)
+    else:
+        completion = _complete(config, finds_files)
+    if not completion.changes:
+        return config, []
+    with prefix_errors("".join(f"{note} " for note in completion.notes)):
+        completed = validate(override(config.model_dump(), completion.changes))
+    if not config.is_named:
+        completed.model_fields_set.remove("name")
+    return completed, completion.notes
+
+
+def _complete_datasets(config: Config, finds_files: bool) -> Completion:
+    sections = dict(config.datasets or {})
+    notes = []
+    for name, dataset in configure_datasets(config).items():
+        with prefix_errors(format_dataset_prefix(name)):
+            completion = _complete(dataset, finds_files)
+        changes = {
+            key.removeprefix("data."): value
+            for key, value in completion.changes.items()
+            if key.startswith("data.")  # Several data sets have no new rows.
+        }
+        # A data set's section may have keys such as path.encoding, which the new path includes.
+        section = sections[name].items()
+        kept = {key: value for key, value in section if key.partition(".")[0] not in changes}
+        sections[name] = kept | changes
+        notes += completion.notes
+    return Completion({"datasets": sections} if sections != config.datasets else {}, notes)
+
+
+def _complete(config: Config, finds_files: bool) -> Completion:
+    data = config.data
+    if data.archived or not data.path:
+        return Completion()
+    changes: RawConfig = {}
+    notes = []
+    if data.names and len(data.names) == 1 and Path(data.names[0]).is_file():
+        changes["data.names"] = _read_names(Path(data.names[0]), data.encoding)
+    if not finds_files:
+        return Completion(changes)
+
+    if not (data.test_path or data.class_level):
+        split = split_folder(config, data.path)
+        changes |= split.changes
+        notes += split.notes
+    # These keys ask for the names of images as features.
+    may_list_images = not (data.features or data.text or data.categorical)
+    training = complete_source(data.path, may_list_images, needs_labels=True)
+    if training != data.path:
+        changes["data.path"] = training.model_dump()
+    may_list_images = Path(training.file).is_dir() or is_archive(Path(training.file))
+    for key, source in (("data.test_path", data.test_path), ("predict.path", config.predict.path)):
+        completed = source and complete_source(source, may_list_images, key == "data.test_path")
+        if completed and completed != source:
+            changes[key] = completed.model_dump()
+    return Completion(changes, notes)
+
+
+def complete_source(source: Source, may_list_images: bool, needs_labels: bool) -> Source:
+    """Return the source with the labels beside an IDX file, or with the images that it lists."""
+    path = Path(source.file)
+    if source.labels_file or source.member or not path.is_file():
+        return source
+    if find_format(path) is IDX:
+        labels = path.with_name(_IDX_IMAGES.sub(r"labels\g<1>1", path.name))
+        if needs_labels and labels != path and labels.is_file():
+            return source.model_copy(update={"labels_file": labels.as_posix()})
+        return source
+    is_text = find_format(path) is DELIMITED
+    folder = find_listed_folder(path) if may_list_images and is_text else None
+    if folder is None:
+        return source
+    if Path.cwd().is_relative_to(folder.resolve()):
+        raise KnnlabError(
+            f"{make_printable(source.file)} lists images in a folder that holds the working "
+            "directory, where the results would become data. Run knnlab from outside it."
+        )
+    return source.model_copy(update={"file": folder.as_posix(), "labels_file": source.file})
+
+
+def _read_names(path: Path, encoding: str | None) -> list[str]:
+    try:
+        lines = path.read_text(encoding=encoding or "utf-8-sig").splitlines()
+    except UnicodeError:
+        raise KnnlabError(
+            f"data.names: {make_printable(str(path))} is not a text file in the data's encoding. "
+            "Save it as UTF-8, with one name on each line."
+        ) from None
+    names = [line.strip().strip('"') for line in lines if line.strip()]
+    check_limit("sparse features", len(names), "data.names")
+    return names

@@ -1,0 +1,1 @@
+"""Labels that are in a file of their own, the `labels_file`."""

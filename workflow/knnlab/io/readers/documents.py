@@ -1,0 +1,126 @@
+"""Text files with a document on each line, and no labels.
+
+These are new rows for a model of text, or documents whose labels are in another file.
+"""
+
+import re
+
+from knnlab.io.prose import is_prose, is_repeated_prose, is_text_heading
+from knnlab.io.readers import text_file
+from knnlab.io.readers.messages import (
+    SEPARATORS,
+    LineFormat,
+    are_mostly_words,
+    count_widths,
+    is_known_name,
+    unquote,
+)
+from knnlab.io.readers.request import Request
+from knnlab.io.table import Cells, Column, Table
+from knnlab.text.phrases import quote_cell
+
+_MIN_REGULAR_SHARE = 0.9  # Of the lines of a table that have its width.
+# A row of a CSV file with one column. Only a quoted one can have a comma, a quote or a line break.
+_CSV_ROW = re.compile(r'(?:"(?:[^"]++|"")*+"|[^",\n]*+)\n')
+
+
+def _find_regular_width(lines: list[str], separator: str) -> int:
+    """Return the number of cells that nearly all the lines have, or 1 if they differ."""
+    width, n_regular = count_widths(lines, separator).most_common(1)[0]
+    return width if n_regular >= _MIN_REGULAR_SHARE * len(lines) else 1
+
+
+def are_table_rows(lines: list[str]) -> bool:
+    """Return whether these filled lines are mostly numbers, or are divided into columns."""
+    has_columns = any(_find_regular_width(lines, separator) > 1 for separator in SEPARATORS)
+    return has_columns or not are_mostly_words(lines, ",")
+
+
+def are_documents(lines: list[str]) -> bool:
+    """Return whether the first filled lines of a file that nothing is known about are documents."""
+    if are_table_rows(lines) or _find_regular_width(lines, " ") > 1:
+        return False
+    return is_prose(lines) or is_repeated_prose(lines, is_only_feature=True)
+
+
+def find_known_format(lines: list[str], request: Request) -> LineFormat | None:
+    """Return the format of new rows for a model of text, if they have its classes as labels.
+
+    A message may well start with a class's name. So a blank never separates a label, and nor does
+    a comma with a blank after it, unless the training file had commas.
+    """
+    hints = request.hints
+    for separator in SEPARATORS:
+        if not all(separator in line for line in lines):
+            continue
+        is_expected = separator in ("\t", hints.separator, request.separator)
+        for label_first in (True, False):
+            line_format = LineFormat(separator, label_first)
+            n_known = 0
+            for line in lines:
+                label, message = line_format.split(line)
+                after_separator = message if label_first else label
+                is_punctuation = after_separator.startswith(" ") and not is_expected
+                n_known += unquote(label) in hints.values and not is_punctuation
+            if 2 * n_known > len(lines):
+                return line_format
+    return None
+
+
+def are_new_documents(lines: list[str], request: Request) -> bool:
+    """Return whether new rows for a model of text are documents alone, and not a table."""
+    hints = request.hints
+    if find_known_format(lines, request) or all("\t" in line.strip() for line in lines):
+        return False
+    for separator in SEPARATORS:
+        cells = lines[0].split(separator)
+        if len(cells) == 1:
+            continue
+        is_regular = _find_regular_width(lines, separator) == len(cells)
+        # A message such as "thanks, text, ok" names a column too, but is not over a table.
+        is_header = is_regular or not any(cell.startswith(" ") for cell in cells)
+        if is_header and any(is_known_name(cell, hints) or is_text_heading(cell) for cell in cells):
+            return False
+        is_training_layout = separator == hints.separator and len(cells) in hints.widths
+        starts_with_one_word = all(len(line.split(separator)[0].split()) <= 1 for line in lines)
+        if is_regular and is_training_layout and max(hints.widths) > 2 and starts_with_one_word:
+            return False
+    return True
+
+
+def _split_documents(text: str) -> dict[int, str]:
+    """Return each document, blank ones too, by the number of the line on which it starts."""
+    rows = _CSV_ROW.findall(text) if '"' in text else []
+    if sum(map(len, rows)) != len(text):
+        rows = [f"{line}\n" for line in text[:-1].split("\n")]
+    documents = {}
+    number = 1
+    for row in rows:
+        documents[number] = unquote(row)
+        number += row.count("\n")
+    return documents
+
+
+def read(request: Request) -> Table:
+    """Read the documents. A blank line is one only if the labels file has a label for it."""
+    hints = request.hints
+    documents = _split_documents(text_file.read_text(request))
+    first_number = next((number for number, document in documents.items() if document), 1)
+    first = documents[first_number]
+    has_header = request.header
+    if has_header is None:
+        has_header = is_known_name(first, hints) or is_text_heading(first)
+    notes = []
+    if has_header:
+        del documents[first_number]
+        if not is_known_name(first, hints):
+            notes.append(f"took line {first_number} ({quote_cell(first)}) for a header")
+
+    filled = {number: document for number, document in documents.items() if document}
+    last_filled = max(filled, default=0)
+    with_blanks = {number: text for number, text in documents.items() if number <= last_filled}
+    documents = with_blanks if len(with_blanks) == hints.n_labels else filled
+    column = Column(first if has_header else "", Cells.of(documents.values()), role="text")
+    return Table(
+        str(request.path), [column], has_header, find_line=list(documents).__getitem__, notes=notes
+    )
