@@ -3,7 +3,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 MANUAL := README.md CHANGELOG.md CONTRIBUTING.md CITATION.cff LICENSE config.yaml docs examples
 
-.PHONY: run setup test test-docs test-faults test-cluster test-large docs pictures bench
+.PHONY: run setup test test-slow test-docs test-faults test-cluster test-large docs pictures bench
 
 run: setup
 	$(BIN)/snakemake --cores 4
@@ -15,6 +15,10 @@ test: .venv/installed-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(PYTEST)
+
+# The tests that take several whole runs each. CI runs them too.
+test-slow: .venv/installed-test
+	$(PYTEST) -m slow
 
 # Follows the README, the tutorial, the MATLAB page and the guides.
 test-docs: .venv/installed-test

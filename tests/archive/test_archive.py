@@ -63,6 +63,7 @@ def small(blank_figures):
     return members(write_archive("t").path)
 
 
+@pytest.mark.slow
 def test_the_titanic_archive_is_confirmed_elsewhere_from_a_wheel(tmp_path):
     originals = tmp_path / "originals"
     originals.mkdir()
@@ -314,6 +315,7 @@ def test_code_in_an_archive_is_never_unpacked(small):
 
 
 @pytest.mark.parametrize("part", ["data", "config"])
+@pytest.mark.slow
 def test_an_archive_cannot_fill_the_disk(small, part):
     changed = small | {"data/t.csv": bytes(2 * 10**7)}
     if part == "config":

@@ -53,9 +53,9 @@ def test_a_sample_is_reproducible_names_its_source_and_runs(name):
 )
 def test_a_public_table_keeps_every_value(name, load):
     write_sample(name)
-    table = pd.read_csv(f"{name}.csv", float_precision="round_trip")
+    table = pd.read_csv(f"{name}.csv", dtype=str)
     X, y = load(return_X_y=True)
-    assert table.iloc[:, :-1].to_numpy().tolist() == X.tolist()
+    assert table.iloc[:, :-1].map(float).to_numpy().tolist() == X.tolist()
     assert pd.factorize(table.iloc[:, -1])[0].tolist() == y.tolist()
 
 

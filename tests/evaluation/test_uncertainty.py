@@ -209,6 +209,7 @@ def simulate_briefly(scenario, n_studies):
     ],
     ids="; ".join,
 )
+@pytest.mark.slow
 def test_intervals_cover_and_equal_variants_are_seldom_called_different(name, monkeypatch):
     """A short run of `make bench ROWS=coverage`, with room for its chance error of 2 points."""
     monkeypatch.setattr(populations, "FRESH_ROWS", 1500)

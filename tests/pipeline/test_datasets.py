@@ -143,6 +143,7 @@ def test_files_on_the_command_line_are_one_study_to_every_command():
     assert performed({"datasets": name_by_stems(files), "split.seed": 1}) == {"publish": 1}
 
 
+@pytest.mark.slow
 def test_an_archive_of_a_whole_study_is_repeated():
     Path("in").mkdir()
     for seed, name in enumerate("ab"):

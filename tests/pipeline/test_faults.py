@@ -137,6 +137,8 @@ def test_ctrl_c_ends_a_long_search_and_leaves_no_lock(command):
     def is_searching():
         with suppress(psutil.Error):
             family = psutil.Process(process.pid).children(True)
+            # Asking for a zombie's command line is an error, which would hide all the others.
+            family = [job for job in family if job.status() != psutil.STATUS_ZOMBIE]
             is_asked = any("neighbours" in job.cmdline() for job in family)
             is_busy = any("--serve" in job.cmdline() and job.num_threads() > 2 for job in family)
             if is_asked and is_busy:
@@ -151,6 +153,7 @@ def test_ctrl_c_ends_a_long_search_and_leaves_no_lock(command):
     assert not list(Path(".snakemake").glob("locks/*"))
 
 
+@pytest.mark.slow
 def test_a_stale_lock_gets_its_remedy():
     write_config(SMALL)
     process = start_command(snakemake_command())
@@ -171,6 +174,7 @@ def test_a_second_run_in_the_folder_is_turned_away():
     assert not list_manifests()
 
 
+@pytest.mark.slow
 def test_damaged_artifacts_are_named_once_and_then_rebuilt(clean_run):
     run_with_rule_outputs(SMALL)
     for path in Path("results/store/neighbours").glob("*/neighbours.npz"):
@@ -188,6 +192,7 @@ def test_damaged_artifacts_are_named_once_and_then_rebuilt(clean_run):
     assert comparable("results/demo") == clean_run(SMALL | {"model.k": 3})
 
 
+@pytest.mark.slow
 def test_deleted_artifacts_and_a_deleted_store_are_rebuilt(clean_run):
     run_with_rule_outputs(SMALL)
     for folder in ("neighbours", ""):
@@ -272,6 +277,7 @@ def test_a_published_file_that_is_open_elsewhere_leaves_the_folder_whole(locked,
     assert full(SMALL).removed is None
 
 
+@pytest.mark.slow
 def test_a_full_disk_loses_nothing(clean_run):
     """The whole working folder is a small file system, in a mount namespace of the test's own."""
     mount = "mount -t tmpfs -o size=12m none disk"

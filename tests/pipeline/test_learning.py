@@ -111,6 +111,7 @@ def test_a_variants_preset_survives_in_the_published_config():
     assert set(performed(read_file(Path("results/t/config.yaml")))) <= {"report", "publish"}
 
 
+@pytest.mark.slow
 def test_the_flag_and_its_archive_on_any_cores_and_another_processor():
     table(90)
     assert "logistic regression" in knnlab("run", "t.csv", "--auto", "-c", 2).stdout

@@ -184,6 +184,7 @@ def test_one_se_chooses_a_larger_k():
     assert simple["cv"]["mean"] >= best["cv"]["mean"] - best["cv"]["se"]
 
 
+@pytest.mark.slow
 def test_shuffled_labels_stay_at_chance_whatever_the_grid():
     tested, tuned = [], []
     for seed in range(16):

@@ -120,6 +120,7 @@ def test_a_stack_in_an_array_keeps_its_defaults_and_shows_its_mistakes():
     assert 'class="strip"' in Path("results/t/report.html").read_text()
 
 
+@pytest.mark.slow
 def test_an_archive_holds_the_folder_or_nothing_of_any_row():
     random, labels = np.random.RandomState(0), np.arange(60) % 2
     noisy = labels ^ (np.arange(60) % 10 == 0)

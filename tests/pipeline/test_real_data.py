@@ -138,7 +138,7 @@ def test_default_is_imbalanced_and_priors_raise_its_recall():
     assert "only 333" in str(plain.summary["findings"])
     before, after = (study.summary["test"]["per_class"]["Yes"]["recall"] for study in (plain, even))
     assert after > before + 0.3
-    assert "not real-world rates" in even.summary["notes"][0]
+    assert "not real-world rates" in " ".join(even.summary["notes"])
 
 
 def test_watermelon_needs_its_encoding():

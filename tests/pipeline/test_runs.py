@@ -77,6 +77,7 @@ def test_the_demo():
     assert "the star is the selected model" in page
 
 
+@pytest.mark.slow
 def test_one_core_and_four_with_shards_give_the_same_bytes():
     settings = {"generate": {"per_class": 1500, "features": 24, "noise": 3}, "cv.folds": 3}
     write_config(settings, "study.yaml")
@@ -133,6 +134,7 @@ def test_an_error_gives_one_message_before_any_search_and_leaves_the_results_who
 @pytest.mark.parametrize(
     "example", sorted((ROOT / "examples").glob("*.yaml")), ids=lambda path: path.stem
 )
+@pytest.mark.slow
 def test_the_examples_run_as_they_are(example, blank_figures):
     study = full(read_file(example))
     test = next(iter(study.datasets.values()), study).summary["test"]

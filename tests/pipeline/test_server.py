@@ -60,6 +60,7 @@ def test_where_none_answers_a_job_is_told_to_do_the_work():
         assert server.request_work(".", ["fine"]) is None
 
 
+@pytest.mark.slow
 def test_a_run_leaves_no_process_and_gives_the_same_files(clean_run):
     write_config(SMALL)
     snakemake()

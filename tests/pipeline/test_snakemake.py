@@ -4,6 +4,8 @@ import json
 import re
 from pathlib import Path
 
+import pytest
+
 from helpers import (
     ROOT,
     SMALL,
@@ -52,6 +54,7 @@ def list_remade_steps(earlier_artifacts):
     return {folder.parent.name for folder, _ in identify_artifacts() - earlier_artifacts}
 
 
+@pytest.mark.slow
 def test_each_output_is_a_real_file_and_forcing_recomputes():
     write_config(SMALL)
     snakemake()
@@ -77,6 +80,7 @@ def test_each_output_is_a_real_file_and_forcing_recomputes():
     assert comparable("results/demo") == tables
 
 
+@pytest.mark.slow
 def test_a_forced_run_that_stops_early_leaves_the_results_and_is_finished_later(blank_figures):
     run_with_rule_outputs(SMALL)
     write_config(SMALL)
@@ -96,6 +100,7 @@ def test_clean_removes_the_manifests_of_the_artifacts_that_it_removes(blank_figu
     assert set(Path("results/store/manifests").iterdir()) == needed
 
 
+@pytest.mark.slow
 def test_until_a_step_and_then_files_which_are_never_stale():
     write_config({"data.path": write_table("t.csv", *blobs(90))})
     until = {"ingest", "split", "folds", "normalize", "neighbours", "sweep"}
@@ -108,6 +113,7 @@ def test_until_a_step_and_then_files_which_are_never_stale():
         assert summary("t")["data"]["rows"] == rows
 
 
+@pytest.mark.slow
 def test_a_module_between_a_users_rules():
     def run(*options):
         command = snakemake_command("mine.csv", *options, home=Path())
@@ -135,6 +141,7 @@ def test_a_module_between_a_users_rules():
     assert not run()
 
 
+@pytest.mark.slow
 def test_deleting_all_output_leaves_no_half_artifact():
     run_with_rule_outputs(SMALL)
     write_config(SMALL)
