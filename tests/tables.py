@@ -10,7 +10,16 @@ from knnlab.schema.align import align
 from knnlab.schema.hints import make_later_file_hints
 from knnlab.schema.settings import ColumnSettings
 
-_READING = ("separator", "decimal", "header", "encoding", "sheet", "arrays")
+_READING = (
+    "separator",
+    "decimal",
+    "header",
+    "encoding",
+    "sheet",
+    "arrays",
+    "class_level",
+    "member",
+)
 
 
 def save_file(content, name="table.csv"):
@@ -56,3 +65,8 @@ def join_findings(data, code):
 
 def list_labels(data):
     return [data.schema.classes[code] for code in data.rows.labels]
+
+
+def list_identifiers(data, name="file"):
+    """Return each labelled row's class by that identifier."""
+    return dict(zip(data.identifiers[name], list_labels(data), strict=True))

@@ -56,7 +56,7 @@ CASES = {
         {},
         "line 26 is the header",
     ),
-    "other bytes": (bytes(range(256)), {}, "another encoding.*a format that knnlab does not read"),
+    "other bytes": (bytes(range(256)), {}, "it is not text(?!.*encoding)"),
     "overflow": (GOOD + "1,1e999,a\n", {}, "is infinite"),
     "totals": (
         "id," + GOOD.replace("\n", "\nx,")[:-2] + "Total,99,99,a\n",

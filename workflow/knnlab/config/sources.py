@@ -14,6 +14,7 @@ from knnlab.config.schema import Config, Source
 from knnlab.config.training_and_test import Completion, split_folder
 from knnlab.config.variants import prefix_errors
 from knnlab.errors import KnnlabError
+from knnlab.io.file_names import are_training_and_test, is_training_name
 from knnlab.io.file_tree import is_archive
 from knnlab.io.formats import DELIMITED, IDX, find_format
 from knnlab.io.listing import find_listed_folder
@@ -72,7 +73,7 @@ def _complete(config: Config, finds_files: bool) -> Completion:
         return Completion(changes)
 
     if not (data.test_path or data.class_level):
-        split = split_folder(config, data.path)
+        split = _find_idx_files(data.path) or split_folder(config, data.path)
         changes |= split.changes
         notes += split.notes
     # These keys ask for the names of images as features.
@@ -108,6 +109,24 @@ def complete_source(source: Source, may_list_images: bool, needs_labels: bool) -
             "directory, where the results would become data. Run knnlab from outside it."
         )
     return source.model_copy(update={"file": folder.as_posix(), "labels_file": source.file})
+
+
+def _find_idx_files(source: Source) -> Completion | None:
+    """Return the sources in a folder that holds IDX files, as MNIST's does, or else None."""
+    folder = Path(source.file)
+    if source.member or source.labels_file or not folder.is_dir():
+        return None
+    # A file may be there both compressed and not.
+    files = {path.name.removesuffix(".gz"): path for path in sorted(folder.glob("*images?idx*"))}
+    names = sorted(files, key=lambda name: not is_training_name(name))
+    is_pair = len(names) == 2 and are_training_and_test(names[0], names[1])
+    if not (is_pair or len(names) == 1) or find_format(files[names[0]]) is not IDX:
+        return None
+    completion = Completion()
+    for key, name in zip(("data.path", "data.test_path"), names, strict=False):
+        images = source.model_copy(update={"file": files[name].as_posix()})
+        completion.assign(key, complete_source(images, may_list_images=False, needs_labels=True))
+    return completion
 
 
 def _read_names(path: Path, encoding: str | None) -> list[str]:

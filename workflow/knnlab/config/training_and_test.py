@@ -13,11 +13,12 @@ from knnlab.io.file_names import IMAGE_ENDINGS, get_ending
 from knnlab.io.file_tree import is_archive, open_tree
 from knnlab.io.formats import IDX, find_format
 from knnlab.io.spelling import LABEL_HEADERS, normalize_name
-from knnlab.text.phrases import make_printable
+from knnlab.text.phrases import format_list, make_printable
 
 if TYPE_CHECKING:
     from knnlab.io.table import Column, Table
 
+_MAX_MEMBERS = 6
 _PREVIEW_CHARACTERS = 2**20
 _ROLE_SENTENCES = {
     "data.path": "The training rows are in {}.",
@@ -98,13 +99,16 @@ def split_folder(config: Config, source: Source) -> Completion:
     validations = list(filter(file_names.is_validation_name, members))
     if len(training) != 1 or not (tests or validations) or max(len(tests), len(validations)) > 1:
         return Completion()
+    if len(members) > _MAX_MEMBERS:  # Among many classes there may be a train and a test tube.
+        return Completion()
 
     def locate(member: str) -> Source:
         return source.model_copy(update={"member": wrapper + member})
 
     completion = Completion()
     completion.assign("data.path", locate(training[0]))
-    for member in tests + validations:
+    unused = [member for member in members if member != training[0]]
+    for member in dict.fromkeys(tests + validations):
         if folders:
             training_names = tree.enter(wrapper + training[0]).names
             is_labelled = _has_labels(tree.enter(wrapper + member).names, training_names)
@@ -116,6 +120,9 @@ def split_folder(config: Config, source: Source) -> Completion:
         key = "data.test_path" if is_labelled else "predict.path"
         if key not in completion.changes and (is_labelled or not config.predict.path):
             completion.assign(key, locate(member))
+            unused.remove(member)
+    if unused:
+        completion.notes.append(f"The run does not use {format_list(unused)}.")
     return completion
 
 
@@ -125,7 +132,7 @@ def _is_tree(path: Path) -> bool:
 
 def _name_label(completion: Completion, name: str) -> None:
     completion.changes["data.label"] = name
-    completion.notes.append(f"The label is {make_printable(name)}, which only they have.")
+    completion.notes.append(f"The label is {make_printable(name)}, which the other file lacks.")
 
 
 def _has_labels(names: list[str], training_names: list[str]) -> bool:

@@ -56,7 +56,8 @@ def _read_tree(request: Request, label_table: Table | None, label: str | None) -
             if label_table is None and request.hints.needs_labels:
                 label_table = folder.find_listing(request, whole, tree)
             table = check_rows(folder.read(inner_request, tree, label_table, label), request)
-    return replace(table, notes=_describe_member(whole, member) + table.notes)
+    notes = [f"read the member {quote_cell(member)}"] if member else []
+    return replace(table, notes=notes + table.notes)
 
 
 def _enter_member(whole: FileTree, member: str, request: Request) -> FileTree:
@@ -69,17 +70,6 @@ def _enter_member(whole: FileTree, member: str, request: Request) -> FileTree:
             f"it has no member {shorten(member, 100)}. It holds {format_list(top_names)}."
         )
     return tree
-
-
-def _describe_member(whole: FileTree, member: str) -> list[str]:
-    """Return a note on what stands beside the member, and so was not read with it."""
-    if not member:
-        return []
-    parent, slash, name = member.rpartition("/")
-    siblings = whole.enter(parent).names if slash else whole.names
-    top_names = dict.fromkeys(sibling.partition("/")[0] for sibling in siblings)
-    others = [quote_cell(top) for top in top_names if top != name and not is_about_the_data(top)]
-    return [f"read {quote_cell(member)}, and not {format_list(others, 4)}"] if others else []
 
 
 def _read_as_one_table(request: Request, tree: FileTree) -> Table | None:

@@ -1,7 +1,7 @@
 """The reader of a folder or archive of images or text files, in which each file is a row."""
 
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
+from pathlib import PurePath, PurePosixPath
 
 from knnlab.io import file_names, folder_classes
 from knnlab.io.file_names import IMAGE_ENDINGS, TABLE_ENDINGS, UNREAD_IMAGE_ENDINGS, get_ending
@@ -39,7 +39,7 @@ def read(
 ) -> Table:
     """Read the files. Their labels are in the `label_table`, or else in their paths."""
     hints = request.hints
-    names, is_of_images, notes = _select_files(request, tree)
+    names, is_of_images, notes = _select_files(request, tree, label_table)
     joined = None
     if label_table is not None and not hints.uses_old_rules:
         joined = join_on_file_names(names, label_table, label, hints)
@@ -97,10 +97,15 @@ def _find_images(request: Request, tree: FileTree, files: list[str]) -> set[str]
     return images
 
 
-def _select_files(request: Request, tree: FileTree) -> tuple[list[str], bool, list[str]]:
+def _select_files(
+    request: Request, tree: FileTree, label_table: Table | None
+) -> tuple[list[str], bool, list[str]]:
     """Return the files to read, whether they are images, and a note on any that are skipped."""
     hints = request.hints
     files = [name for name in tree.names if not file_names.is_about_the_data(name)]
+    if label_table is not None and not hints.uses_old_rules:  # It may lie among the files.
+        labels_name = PurePath(label_table.file).name
+        files = [name for name in files if name != labels_name]
     images = _find_images(request, tree, files)
     if not (hints.is_text or hints.uses_old_rules):
         _refuse_unread_images(files, images, request)
@@ -164,7 +169,7 @@ def refuse_split(names: list[str], request: Request) -> None:
             f"its contents ({format_list(names)}) are a training and a test set. Set data.path to "
             f"{(request.path / training[0]).as_posix()} and data.test_path to "
             f"{(request.path / test).as_posix()}. In an archive, give each as "
-            "{file: ..., member: ...}."
+            "{file: ..., member: ...}. If they are classes, set data.class_level to 1."
         )
 
 
