@@ -4,7 +4,7 @@
 # name: demo              # results go to results/<name>/; by default, the data file's name
 
 data:
-  path: null              # a table (CSV, xlsx, mat, npz, parquet, arff), texts or a folder of images; null generates data
+  path: null              # a table (CSV, xlsx, mat, JSON and others), texts or a folder of images; null generates data
   label: null             # the column with the classes: a name, a position, first or last
   test_path: null         # a separate file of test rows, used in place of split
   drop: []                # columns to leave out

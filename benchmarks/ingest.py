@@ -26,6 +26,12 @@ from knnlab.pipeline.schedule import RunRequest
 
 N_ROWS = 60_000
 FILE = "table.csv"
+_READ_ALONE = f"""
+from pathlib import Path
+from knnlab.io.read import read_table
+from knnlab.io.readers.request import Request
+read_table(Request(Path({FILE!r}), threads={THREADS}))
+"""
 
 
 def _run_ingest_job() -> Usage:
@@ -46,13 +52,17 @@ def _compare(work: str, table: np.ndarray, number_format: str) -> Iterator[str]:
     np.savetxt(FILE, table, number_format, delimiter=",", header=header, comments="")
     runs = {
         "ours": _run_ingest_job,
+        "reader": partial(run_python, "-c", _READ_ALONE),
         "peer": partial(run_python, "-c", f"import pandas; pandas.read_csv({FILE!r})"),
     }
     usages = measure_medians(runs)
     ours = usages["ours"]
     peer = usages["peer"]
-    measured = f"time: {ours.seconds:.2f} s over {peer.seconds:.2f} s"
-    yield format_row(work, measured, ours.seconds / peer.seconds, "x")
+    reader = usages["reader"]
+    measured = f"the reader alone: {reader.seconds:.2f} s over {peer.seconds:.2f} s"
+    yield format_row(work, measured, reader.seconds / peer.seconds, "x")
+    measured = f"the whole job: {ours.seconds:.2f} s over {peer.seconds:.2f} s"
+    yield format_row("", measured, ours.seconds / peer.seconds, "x")
     array_gigabytes = table.size * 8 / 1e9
     measured = f"memory: {ours.gigabytes:.2f} GB over the float64 array's {array_gigabytes:.2f} GB"
     yield format_row("", measured, ours.gigabytes / array_gigabytes, "x")

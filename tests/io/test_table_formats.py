@@ -110,7 +110,9 @@ def test_a_label_for_one_code_among_measurements_gets_a_question():
 
 
 def test_r_files_with_row_names_several_frames_or_a_matrix():
-    rdata.write_rds("t.rds", FACTORS.set_axis(pd.Index([f"plant {i}" for i in range(40)], dtype=object)))
+    rdata.write_rds(
+        "t.rds", FACTORS.set_axis(pd.Index([f"plant {i}" for i in range(40)], dtype=object))
+    )
     assert list_identifiers(read(Path("t.rds")), "row_names")["plant 1"] == "tall"
     rdata.write_rda("two.rda", {"first": FACTORS[:10], "second": FACTORS})
     with pytest.raises(KnnlabError, match=r"first, second. Set data.sheet"):
@@ -125,7 +127,8 @@ def test_r_files_with_row_names_several_frames_or_a_matrix():
 
 def test_json_records_may_nest_lack_keys_and_hold_vectors():
     records = [
-        {"size": {"x": i / 2}, "v": [2 * i, i * i % 7], "label": i % 2} | ({"z": 1.5} if i % 3 else {})
+        {"size": {"x": i / 2}, "v": [2 * i, i * i % 7], "label": i % 2}
+        | ({"z": 1.5} if i % 3 else {})
         for i in range(12)
     ]
     data = read(json.dumps(records), "t.json")

@@ -164,7 +164,17 @@ def test_a_seal_shows_any_changed_byte():
 
 
 @pytest.mark.parametrize(
-    "name", ["blend", "text", "pictures", "sparse", "case-sensitive-names", "unused-indices"]
+    "name",
+    [
+        "blend",
+        "text",
+        "pictures",
+        "sparse",
+        "case-sensitive-names",
+        "unused-indices",
+        "tokenizer-2",
+        "pixel-type",
+    ],
 )
 def test_each_part_of_a_format_2_model_predicts_what_it_did(name):
     folder = FIXTURES.with_name("format-2") / name
