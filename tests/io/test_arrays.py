@@ -116,9 +116,12 @@ def test_embeddings_of_another_width_are_refused():
         read_later(data, Path("wider.npy"))
 
 
-def test_a_labels_file_in_another_order_is_refused():
+def test_a_labels_file_in_another_order_is_joined_or_refused():
+    data = read("id,x\n1,5\n2,7\n", labels_file=save_file("id,label\n2,a\n1,b\n", "y.csv"))
+    assert data.rows.labels.tolist() == [1, 0]
+    labels = save_file("site,label\n" + "2,a\n1,b\n" * 4, "y.csv")
     with pytest.raises(KnnlabError, match="Put both files in one order"):
-        read("id,x\n1,5\n2,7\n", labels_file=save_file("id,label\n2,a\n1,b\n", "y.csv"))
+        read("site,x\n" + "1,5\n2,7\n" * 4, labels_file=labels)
 
 
 def test_declared_types_are_kept():

@@ -13,7 +13,7 @@ from helpers import codes, full, knnlab, performed, quick, shared
 from knnlab import KnnlabError
 from knnlab.archive.write import write_archive
 from knnlab.io.read import read_table
-from knnlab.io.readers.request import Request
+from knnlab.io.readers.request import Hints, Request
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
 
@@ -33,7 +33,7 @@ def shapes(folder="shapes", count=12, stem=""):
 
 
 def pixels_of(folder, **keys):
-    table = read_table(Request(Path(folder), **keys))
+    table = read_table(Request(Path(folder), hints=Hints(needs_labels=False), **keys))
     return np.array([column.content for column in table.columns[1:]]).T
 
 
@@ -109,7 +109,7 @@ def test_faults_name_the_file_or_the_key():
         quick({"data.path": "shapes"})
     shapes("all/train"), shapes("all/test")
     with pytest.raises(KnnlabError, match=r"data\.test_path to all/test"):
-        quick({"data.path": "all"})
+        quick({"data.path": "all", "data.test_path": "all/test"})
     with pytest.raises(KnnlabError, match="holds the working directory"):
         quick({"data.path": "."})
 

@@ -87,11 +87,11 @@ def test_libsvm_files_agree_by_index_whatever_each_holds():
     Path("a.txt").write_text(
         "".join(f"{i % 2} {1 + 2 * (i % 2)}:{1 + i / 50} 5:1\n" for i in range(30))
     )
-    Path("b.txt").write_text("0 1:1\n1 3:1 9:4\n+1 0:7 3:2 # a comment\n")
+    Path("b.txt").write_text("0 1:1\n1 3:1 9:4\n+1 8:7 3:2 # a comment\n")
     study = quick({"data.path": "a.txt", "data.test_path": "b.txt", "model.k": 1})
     assert study.summary["test"]["correct"] == 3
     messages = " ".join(finding["message"] for finding in study.summary["findings"])
-    assert "ignored indices that are not features: feature_0, feature_9." in messages
+    assert "ignored indices that are not features: feature_8, feature_9." in messages
 
 
 def test_heart_scale():

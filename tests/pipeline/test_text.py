@@ -145,7 +145,7 @@ def test_a_column_of_one_value_is_no_other_feature():
 
 def test_beside_other_features_text_is_left_out_until_it_is_named():
     texts, labels = corpus(30)
-    pd.DataFrame({"size": np.arange(30) % 7, "note": texts, "label": labels}).to_csv(
+    pd.DataFrame({"size": np.arange(30) % 7 / 3, "note": texts, "label": labels}).to_csv(
         "t.csv", index=False
     )
     findings = quick({"data.path": "t.csv"}).summary["findings"]

@@ -26,6 +26,7 @@ PACKAGES = (
     "python-calamine",
     "pyyaml",
     "rich",
+    "regex",
     "narwhals",
     "scikit-learn",
     "scipy",
