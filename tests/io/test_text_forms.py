@@ -144,6 +144,8 @@ def test_new_text_may_have_labels_identifiers_or_line_breaks():
         (("other", "call me back"), False),
         (("other", "Please call me back now"), False),
         (("v1", "v2"), True),
+        (("0", "1"), True),
+        (("Good", "Message"), True),
         (("Category", "Message"), True),
         (("sentiment", "what was said"), True),
         (("kind", "Ticket Subject"), True),
@@ -261,3 +263,43 @@ def test_two_encodings_in_a_folder_get_advice_that_ends(encoding):
     files = {"a/1.txt": "好吃的饭".encode("gbk"), "b/2.txt": "€ 难吃的饭菜。", "b/3.txt": "plain"}
     with pytest.raises(KnnlabError, match=r"b/2.txt can be read as UTF-8, and a/1.txt cannot"):
         read(write_files("texts", files), encoding=encoding)
+
+
+@pytest.mark.parametrize("template", ["{label}\t{text}", "{label},{text}", '"{text}",{label}'])
+@pytest.mark.parametrize(
+    ("first", "is_header"),
+    [
+        (("other", "Call me back"), False),
+        (("other", "Nice post"), False),
+        (("other", "Thanks!"), False),
+        (("other", "Ok"), True),
+        (("Klasse", "Text der Nachricht"), True),
+        (("is fine", "what they wrote"), True),
+    ],
+)
+def test_a_doubtful_first_line_is_reported(template, first, is_header):
+    data = read(lines(template, [first, *MESSAGES]), "t.txt")
+    assert list_labels(data) == (LABELS if is_header else [first[0], *LABELS])
+    assert "took the first line for a" in join_findings(data, "file_layout")
+
+
+def test_messages_with_numbers_for_labels():
+    body = lines("{text},{label}", [(i % 2, text) for i, text in enumerate(TEXTS)])
+    assert read("How did you like your room and the staff?,Stars\n" + body).schema.label == "Stars"
+    assert read("the room was far too cold,about 1\n" + body).schema.names == ["column_1"]
+    assert len(list_labels(read(body + "Average,1\n"))) == 41
+    with pytest.raises(KnnlabError, match="line of totals"):
+        read(body + "Total,20\n")
+
+
+def test_joined_files_of_messages_repeat_their_header():
+    data = read(("label\ttext\n" + lines("{label}\t{text}")) * 2, "t.txt")
+    assert (data.schema.names, list_labels(data)) == (["text"], LABELS * 2)
+    assert "repeat of the header (line 42)" in join_findings(data, "file_layout")
+
+
+@pytest.mark.parametrize("above", ["", "Report,\n,\n", "# Exported today\n", "sep=,\n"])
+@pytest.mark.parametrize("training", [TRAINING_FORMS["csv"], lines("{text}\t{label}")])
+def test_the_documents_are_found_in_a_table_of_new_rows(training, above):
+    content = above + "author,text\n" + lines("{label}y,{text}", MESSAGES[:8])
+    assert read_documents(read(training, "t.txt"), content) == TEXTS[:8]

@@ -1,8 +1,10 @@
 """Telling free text from names, codes and categories, and from the headings above them."""
 
 import re
+from collections.abc import Collection
+from dataclasses import dataclass
 
-from knnlab.io.spelling import LABEL_HEADERS, is_date, normalize_name
+from knnlab.io.spelling import LABEL_HEADERS, MISSING, is_date, is_number, normalize_name
 from knnlab.io.words import find_runs, split_words
 
 _LETTER = re.compile(r"[^\W\d_]")
@@ -19,6 +21,7 @@ _MAX_COPIES = 4  # On average.
 _MANY_TEXTS = 50
 
 _MAX_WORDS_IN_HEADING = 3
+_MAX_WORDS_IN_LONG_HEADING = 6  # Beside a cell that is unlike the labels.
 _MAX_UNSPACED_HEADING = 4  # Characters.
 # The usual last words of a heading over documents, the words before them, and those over labels.
 _TEXT_NOUNS = frozenset(
@@ -95,12 +98,63 @@ def is_text_heading(cell: str) -> bool:
     return " " not in cell.strip() or set(words) <= _TEXT_NOUNS | _TEXT_QUALIFIERS
 
 
-def are_headings(label: str, message: str) -> bool:
-    """Return whether a first line is a header. Its `label` is one that no other line has."""
+@dataclass(frozen=True)
+class FirstLine:
+    """Whether the first line of a file of messages `is_header`, and whether that `is_sure`."""
+
+    is_header: bool
+    is_sure: bool = True
+
+    @property
+    def notes(self) -> list[str]:
+        """A note for the user if the line may be the other thing."""
+        if self.is_sure:
+            return []
+        if self.is_header:
+            return ["took the first line for a header (data.header: false makes it a message)"]
+        return [
+            "took the first line for a message, though no other line has its label "
+            "(data.header: true makes it a header)"
+        ]
+
+
+def judge_first_line(label: str, message: str, classes: Collection[str]) -> FirstLine:
+    """Tell a header from a label and a message. `classes` are the labels of the other lines."""
+    if {label, message} == {"0", "1"}:  # These are the names that pandas makes up.
+        return FirstLine(is_header=True)
+    if label and label in classes:
+        return FirstLine(is_header=False)
+    name = normalize_name(label)
+    if name in _LABEL_NOUNS or is_text_heading(message):
+        return FirstLine(is_header=True)
+    if not name or name in MISSING or name in map(normalize_name, classes):
+        return FirstLine(is_header=False)
+    numbers = [other for other in classes if is_number(other)]
+    if 2 * len(numbers) > len(classes) and not any(map(str.isdigit, label)):
+        return FirstLine(is_header=True)
+    return FirstLine(_are_worded_as_headings(label, message, classes), is_sure=False)
+
+
+def _describe_form(label: str) -> tuple[bool, bool, bool]:
+    """Return whether a label is a number, starts with a capital, and has several words."""
+    return is_number(label), label[:1].isupper(), " " in label
+
+
+def _are_worded_as_headings(label: str, message: str, classes: Collection[str]) -> bool:
+    """Return whether two cells are more like headings than like a rare class and a message."""
     words = _split_heading(message)
-    if len(words) > _MAX_WORDS_IN_HEADING or message.endswith((".", "!", "?", "。")):
-        return False
-    if not (_LABEL_NOUNS.isdisjoint(_split_heading(label)) and _TEXT_NOUNS.isdisjoint(words[-1:])):
-        return True
     n_unspaced = sum(len(run) for run, _ in find_runs(message))
-    return len(message.split()) <= 1 and n_unspaced <= _MAX_UNSPACED_HEADING
+    if not words or message.endswith((".", "!", "?", "。")) or is_number(label):
+        return False
+    names_labels = not _LABEL_NOUNS.isdisjoint(_split_heading(label))
+    is_unlike_classes = _describe_form(label) not in map(_describe_form, classes)
+    if names_labels or (is_unlike_classes and label.replace(" ", "").isalpha()):
+        return len(words) <= _MAX_WORDS_IN_LONG_HEADING
+    if len(words) > _MAX_WORDS_IN_HEADING or n_unspaced > _MAX_UNSPACED_HEADING:
+        return False
+    if " " not in message:
+        return True
+    # Two headings are capitalised alike, as in "Genre, Film name" or "kind, ticket subject".
+    if label[0].isupper():
+        return message[0].isupper()
+    return words[-1] in _TEXT_NOUNS and (message.islower() or message.istitle())

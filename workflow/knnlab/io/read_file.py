@@ -8,7 +8,7 @@ from knnlab.io.readers.request import Request
 from knnlab.io.spelling import TOTALS, normalize_name, parse_vector
 from knnlab.io.table import Cells, Column, Table
 
-# A line of totals is looked for in this many leading columns, of a table that has them all.
+# A line of totals is looked for in this many leading columns.
 _TOTALS_COLUMNS = 3
 _MIN_ROWS_WITH_TOTALS = 6
 
@@ -47,9 +47,21 @@ def _unpack_vectors(column: Column) -> list[Column]:
     return split_vectors(column.header, vectors[cells.codes])
 
 
+def _ends_in_sum(column: Column) -> bool:
+    """Return whether a column's last cell is the sum of the whole numbers above it."""
+    cells = column.content
+    if not isinstance(cells, Cells) or not all(map(str.isdecimal, cells.distinct)):
+        return False
+    *numbers, last = map(float, cells.texts())
+    return sum(numbers) == last > max(numbers)
+
+
 def _refuse_totals(table: Table) -> None:
     """Stop at a spreadsheet's last line of sums, which would pass for a row and ruin scaling."""
-    if len(table.columns) < _TOTALS_COLUMNS or len(table) < _MIN_ROWS_WITH_TOTALS:
+    if len(table) < _MIN_ROWS_WITH_TOTALS:
+        return
+    # In a narrow table, "Average" may be a message. It is not if its label is a sum.
+    if len(table.columns) < _TOTALS_COLUMNS and not any(map(_ends_in_sum, table.columns)):
         return
     for position, column in enumerate(table.columns[:_TOTALS_COLUMNS]):
         cells = column.content

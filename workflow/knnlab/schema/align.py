@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from knnlab.io.indices import name_index
 from knnlab.io.numbers import NumberReader
+from knnlab.io.prose import is_text_heading
 from knnlab.io.spelling import normalize_name
 from knnlab.io.table import Column, Table
 from knnlab.schema import kinds
@@ -39,6 +40,8 @@ def align(table: Table, schema: Schema, labelled: bool) -> AlignedTable:
     needs_label = labelled and table.labels is None
     table = _name_by_indices(table, schema)
     uses_names = schema.has_header or _has_default_names(table, schema)
+    if schema.cuts and not (uses_names or labelled):
+        table = _mark_documents(table)
     has_documents = any(column.role == "text" for column in table.columns)
     if schema.cuts and has_documents and len(schema.features) == 1:
         return _align_by_role(table, schema, needs_label)
@@ -51,6 +54,17 @@ def align(table: Table, schema: Schema, labelled: bool) -> AlignedTable:
     if table.is_matrix and not labelled and len(table.columns) == len(schema.features):
         return AlignedTable.in_order(table, schema.names)
     return _align_by_position(table, schema, needs_label)
+
+
+def _mark_documents(table: Table) -> Table:
+    """Give a column the role of the documents, if it alone has a heading such as text."""
+    is_text = [is_text_heading(column.header) for column in table.columns]
+    if sum(is_text) != 1:
+        return table
+    columns = list(table.columns)
+    position = is_text.index(True)
+    columns[position] = replace(columns[position], role="text")
+    return replace(table, columns=columns)
 
 
 def _align_by_role(table: Table, schema: Schema, needs_label: bool) -> AlignedTable:

@@ -15,11 +15,12 @@ from knnlab.io.readers.messages import (
     is_known_name,
     unquote,
 )
-from knnlab.io.readers.request import Request
+from knnlab.io.readers.request import Hints, Request
 from knnlab.io.table import Cells, Column, Table
 from knnlab.text.phrases import quote_cell
 
 _MIN_REGULAR_SHARE = 0.9  # Of the lines of a table that have its width.
+_MAX_TITLE_LINES = 4
 # A row of a CSV file with one column. Only a quoted one can have a comma, a quote or a line break.
 _CSV_ROW = re.compile(r'(?:"(?:[^"]++|"")*+"|[^",\n]*+)\n')
 
@@ -67,25 +68,38 @@ def find_known_format(lines: list[str], request: Request) -> LineFormat | None:
     return None
 
 
+def _has_table_header(lines: list[str], separator: str, hints: Hints) -> bool:
+    """Return whether the first line, or one below a title, names the columns of a table."""
+    for index, line in enumerate(lines[: _MAX_TITLE_LINES + 1]):
+        cells = line.split(separator)
+        has_name = any(is_known_name(cell, hints) or is_text_heading(cell) for cell in cells)
+        if len(cells) == 1 or not has_name:
+            continue
+        is_regular = _find_regular_width(lines[index:], separator) == len(cells)
+        # A message such as "thanks, text, ok" names a column too, but has blanks after its commas.
+        is_compact = not any(cell.startswith(" ") for cell in cells)
+        if (is_regular and is_compact) or (index == 0 and (is_regular or is_compact)):
+            return True
+    return False
+
+
+def _has_training_columns(lines: list[str], hints: Hints) -> bool:
+    """Return whether the lines have the columns of a training file that had more than two."""
+    separator = hints.separator
+    if separator not in SEPARATORS or max(hints.widths) <= 2:
+        return False
+    width = _find_regular_width(lines, separator)
+    starts_with_one_word = all(len(line.split(separator)[0].split()) <= 1 for line in lines)
+    return width > 1 and width in hints.widths and starts_with_one_word
+
+
 def are_new_documents(lines: list[str], request: Request) -> bool:
     """Return whether new rows for a model of text are documents alone, and not a table."""
     hints = request.hints
     if find_known_format(lines, request) or all("\t" in line.strip() for line in lines):
         return False
-    for separator in SEPARATORS:
-        cells = lines[0].split(separator)
-        if len(cells) == 1:
-            continue
-        is_regular = _find_regular_width(lines, separator) == len(cells)
-        # A message such as "thanks, text, ok" names a column too, but is not over a table.
-        is_header = is_regular or not any(cell.startswith(" ") for cell in cells)
-        if is_header and any(is_known_name(cell, hints) or is_text_heading(cell) for cell in cells):
-            return False
-        is_training_layout = separator == hints.separator and len(cells) in hints.widths
-        starts_with_one_word = all(len(line.split(separator)[0].split()) <= 1 for line in lines)
-        if is_regular and is_training_layout and max(hints.widths) > 2 and starts_with_one_word:
-            return False
-    return True
+    has_header = any(_has_table_header(lines, separator, hints) for separator in SEPARATORS)
+    return not (has_header or _has_training_columns(lines, hints))
 
 
 def _split_documents(text: str) -> dict[int, str]:

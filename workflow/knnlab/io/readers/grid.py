@@ -149,8 +149,8 @@ def may_have_irregular_rows(numbers: Numbers, texts: dict[int, Cells], layout: T
 
 
 def describe_skipped(layout: TableLayout, repeated_headers: set[int]) -> list[str]:
-    """Return a note on each kind of line that was skipped."""
-    notes = []
+    """Return a note on each kind of line that was skipped, and on a doubtful header."""
+    notes = list(layout.notes)
     if layout.titles:
         notes.append(f"skipped a title (line {format_list(layout.titles)})")
     if layout.units:

@@ -28,6 +28,7 @@ class TableLayout:
     units: Line | None = None  # The line beside the header that is skipped.
     headings: list[tuple[str, ...]] = field(default_factory=list)  # To recognise repeats of both.
     declared: dict[int, tuple[DeclaredType | None, ColumnRole | None]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)  # On a first line that may be misjudged.
 
     @cached_property
     def names(self) -> list[str]:
@@ -76,8 +77,13 @@ def find_layout(head: list[Line], request: Request, by_blanks: bool = False) -> 
 
     indices = _locate_lines(head, profile, request, by_blanks)
     above = head[: indices.data]
+    top_line = head[indices.data if indices.header is None else indices.header]
+    first_line = profile.judge_above_messages(top_line)
+    is_guessed = request.header is None and not profile.count_names(top_line)
+    notes = first_line.notes if first_line and is_guessed else []
+    titles = [line.number for line in above]
     without_header = TableLayout(
-        indices.data, None, profile.filled_width, profile.n_cells, [line.number for line in above]
+        indices.data, None, profile.filled_width, profile.n_cells, titles, notes=notes
     )
     if indices.header is None:
         return without_header
@@ -109,6 +115,7 @@ def find_layout(head: list[Line], request: Request, by_blanks: bool = False) -> 
         titles=[line.number for line in above if line not in heading_lines],
         units=None if indices.units is None else head[indices.units],
         headings=[line.heading for line in heading_lines] if is_distinctive else [],
+        notes=notes,
     )
 
 

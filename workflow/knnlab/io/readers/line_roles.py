@@ -6,7 +6,7 @@ from collections import Counter
 from typing import Literal
 
 from knnlab.io import spelling
-from knnlab.io.prose import are_headings, is_prose
+from knnlab.io.prose import FirstLine, is_prose, judge_first_line
 from knnlab.io.readers.lines import Line
 from knnlab.io.readers.request import Hints
 from knnlab.io.spelling import normalize_name
@@ -20,7 +20,6 @@ _FIRST_COLUMNS = 100
 _LAST_COLUMNS = 20
 _MAX_HEADER_SHARE = 0.2  # A line that makes up more of the first lines is no repeated header.
 _MAX_WORDS_IN_HEADER = 6
-_MAX_WORDS_IN_NAME = 3
 _SAMPLED_CHARACTERS = 500
 _MIN_ROWS_FOR_RANGE = 5  # To say that a number lies outside its column's range.
 _NO_UNIT = ("-", "--", "–", "—", "[-]", "(-)")
@@ -76,7 +75,10 @@ class DataProfile:
             return "data" if is_like_data or has_only_values else "title"
         if self.count_names(line):
             return "header"
-        if self._is_message(line) and not stray_words:
+        first_line = self.judge_above_messages(line)
+        if first_line:
+            return "header" if first_line.is_header else "data"
+        if self._is_long_message(line) and not stray_words:
             return "data"
         role = None if n_repeats else self._judge_rising_numbers(line)
         if role:
@@ -90,6 +92,19 @@ class DataProfile:
         if not n_values or (len(stray_words) > n_values and not n_repeats):
             return "header"
         return "data" if n_repeats else "doubtful"
+
+    def judge_above_messages(self, line: Line) -> FirstLine | None:
+        """Return whether a line is a header, or None unless the table is labels and messages."""
+        if len(self._used) != 2 or self._hints.uses_old_rules:
+            return None
+        for label, text in itertools.permutations(self._used):
+            labels = self._present_cells[label]
+            has_classes = 0 < 2 * len(set(labels)) <= len(labels)
+            if has_classes and is_prose(self._present_cells[text]):
+                counts = self._cell_counts[label] - Counter([line.get_cell(label)])
+                classes = {*counts, *self._hints.values}
+                return judge_first_line(line.get_cell(label), line.get_cell(text), classes)
+        return None
 
     def is_mostly_empty(self, line: Line) -> bool:
         """Return whether a line fills at most half of the columns that the data uses."""
@@ -168,21 +183,10 @@ class DataProfile:
             for cell in cells
         )
 
-    def _is_message(self, line: Line) -> bool:
-        """Return whether it is a row of a table of documents, and perhaps their labels."""
-        if len(self._used) > 2:
-            return False
+    def _is_long_message(self, line: Line) -> bool:
+        """Return whether a table of one or two columns has a cell too long for a heading here."""
         lengths = (len(split_words(cell[:_SAMPLED_CHARACTERS])) for cell in line.cells)
-        if max(lengths) > _MAX_WORDS_IN_HEADER:
-            return True
-        texts = [i for i in self._used if is_prose(self._present_cells[i])]
-        if len(self._used) != 2 or len(texts) != 1 or self._hints.uses_old_rules:
-            return False
-        (label,) = set(self._used) - set(texts)
-        message = line.get_cell(texts[0])
-        # A heading of several words is seldom all in lower case, or longer than three words.
-        is_worded_as_message = message.islower() or len(message.split()) > _MAX_WORDS_IN_NAME
-        return is_worded_as_message and not are_headings(line.get_cell(label), message)
+        return len(self._used) <= 2 and max(lengths) > _MAX_WORDS_IN_HEADER
 
     def _judge_rising_numbers(self, line: Line) -> LineRole | None:
         """Recognise a header of numbers: 0, 1, 2, ... from pandas, or years or wavelengths."""

@@ -7,11 +7,12 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from knnlab.io.prose import are_headings, is_prose, is_repeated_prose
+from knnlab.io.prose import FirstLine, is_prose, is_repeated_prose, judge_first_line
 from knnlab.io.readers import text_file
 from knnlab.io.readers.request import Hints, Request
 from knnlab.io.spelling import is_number, normalize_name
 from knnlab.io.table import Cells, Column, Table
+from knnlab.text.phrases import format_list
 
 SEPARATORS = ("\t", ",", ";", "|")
 QUOTED = re.compile(r'"((?:[^"]++|"")*+)"')
@@ -52,7 +53,7 @@ def count_widths(lines: list[str], separator: str) -> Counter[int]:
 
 
 def are_mostly_words(texts: list[str], separator: str = " ") -> bool:
-    """Return whether fewer than half of the texts' first words are numbers."""
+    """Return whether fewer than half of the words are numbers. A long text is only sampled."""
     tokens = [
         token for text in texts for token in text.replace(separator, " ").split()[:_SAMPLED_WORDS]
     ]
@@ -115,40 +116,47 @@ def is_known_name(cell: str, hints: Hints) -> bool:
     return name in hints.names or name in map(normalize_name, hints.required_features)
 
 
+def _judge_first_pair(pairs: list[tuple[str, str]], request: Request) -> FirstLine:
+    """Return whether the first of a file's (label, message) pairs is a header."""
+    if request.header is not None:
+        return FirstLine(request.header)
+    hints = request.hints
+    label, message = pairs[0]
+    # Files that were joined repeat their header, which does not make its first cell a class.
+    classes = {pair[0] for pair in pairs if pair != pairs[0]} | hints.values
+    if label not in classes and (is_known_name(label, hints) or is_known_name(message, hints)):
+        return FirstLine(is_header=True)
+    return judge_first_line(label, message, classes)
+
+
 def read(request: Request, line_format: LineFormat) -> Table:
     """Read a file whose lines have that format."""
-    numbered = text_file.read_filled_lines(request)
-    labels = []
-    messages = []
-    for number, line in numbered.items():
+    pair_at: dict[int, tuple[str, str]] = {}
+    for number, line in text_file.read_filled_lines(request).items():
         if line_format.separator not in line:
             raise request.error(
                 f"line {number} has no label beside its text, as the others have. Give it one, or "
                 "put quotes around a text of several lines and save the file as CSV."
             )
         label, message = line_format.split(line)
-        labels.append(unquote(label))
-        messages.append(unquote(message))
+        pair_at[number] = (unquote(label), unquote(message))
 
-    hints = request.hints
-    has_header = request.header
-    notes = []
-    if has_header is None:
-        is_class = labels.count(labels[0]) > 1 or labels[0] in hints.values
-        are_names = is_known_name(labels[0], hints) or is_known_name(messages[0], hints)
-        has_header = not is_class and (are_names or are_headings(labels[0], messages[0]))
-        if not (is_class or has_header) and hints.needs_labels:
-            notes.append(
-                "took the first line for a message, though no other line has its label "
-                "(data.header: true makes it a header)"
-            )
-    start = 1 if has_header else 0
-    columns = [labels, messages] if line_format.label_first else [messages, labels]
+    first_line = _judge_first_pair(list(pair_at.values()), request)
+    notes = first_line.notes if first_line.is_header or request.hints.needs_labels else []
+    header = ("", "")
+    if first_line.is_header:
+        header = next(iter(pair_at.values()))
+        header_lines = [number for number, pair in pair_at.items() if pair == header]
+        pair_at = {number: pair for number, pair in pair_at.items() if pair != header}
+        if len(header_lines) > 1:
+            notes.append(f"skipped a repeat of the header (line {format_list(header_lines[1:])})")
+    labels = Column(header[0], Cells.of(label for label, _ in pair_at.values()))
+    messages = Column(header[1], Cells.of(message for _, message in pair_at.values()))
     return Table(
         str(request.path),
-        [Column(cells[0] if has_header else "", Cells.of(cells[start:])) for cells in columns],
-        has_header,
-        find_line=list(numbered)[start:].__getitem__,
+        [labels, messages] if line_format.label_first else [messages, labels],
+        first_line.is_header,
+        find_line=list(pair_at).__getitem__,
         separator=line_format.separator,
         notes=notes,
     )
