@@ -373,3 +373,47 @@ def test_idx_of_other_types_and_of_the_wrong_length():
     for content in (path.read_bytes()[:-4], path.read_bytes() + bytes(4)):
         with pytest.raises(KnnlabError, match="it is damaged"):
             read(content, "x.idx", labels_file=labels)
+
+
+def list_images(path, class_of, header="id,label\n"):
+    rows = [f"{Path(name).stem},{label}\n" for name, label in reversed(class_of.items())]
+    return save_file(header + "".join(rows), path)
+
+
+def test_each_folder_of_a_split_takes_its_own_table_and_never_a_submission():
+    class_of = write_images("set/train", "{i}.png")
+    write_images("set/test", "{i}.png")
+    list_images("set/trainLabels.csv", class_of)
+    list_images("set/sampleSubmission.csv", dict.fromkeys(class_of, "cat"))
+    assert are_labels_true(read(Path("set"), member="train"))
+    assert config_of({"data.path": "set"}).predict.path.member == "test"
+    list_images("set/test.csv", class_of)
+    assert config_of({"data.path": "set"}).data.test_path.member == "test"
+    assert "test.csv" in join_findings(read(Path("set"), member="test"), "file_layout")
+
+
+def test_identifiers_that_name_no_file_are_not_passed_over():
+    write_images("images", "img_{i}.png")
+    class_of = {f"{i}": CLASSES[i % 2] for i in range(12)}
+    labels = list_images("y.csv", class_of)
+    with pytest.raises(KnnlabError, match="are not in the folder"):
+        read(Path("images"), labels_file=labels)
+    with pytest.raises(KnnlabError, match=r"its only feature, id, is an identifier.*labels_file"):
+        read(labels)
+    data = read(Path("images"), labels_file=list_images("y.csv", dict(reversed(class_of.items()))))
+    assert are_labels_true(data)
+    assert "by their order" in join_findings(data, "file_layout")
+
+
+def test_a_copy_of_the_data_inside_it_is_no_class():
+    write_images("set", "{label}/{i}.png")
+    write_images("set", "again/{label}/{i}.png")
+    with pytest.raises(KnnlabError, match=r"its folder again .* second copy"):
+        read(Path("set"))
+
+
+def test_folders_beside_idx_files_are_passed_over():
+    for name in ("train-images", "t10k-images"):
+        Path(f"set/{name}-idx3-ubyte").mkdir(parents=True)
+        Path(f"set/{name}.idx3-ubyte").touch()
+    assert config_of({"data.path": "set"}).data.test_path.file == "set/t10k-images.idx3-ubyte"

@@ -254,6 +254,8 @@ def test_a_file_for_each_class_has_a_document_on_each_line(name):
 def test_numbered_documents_and_tables_are_not_classes():
     with pytest.raises(KnnlabError, match="no subfolders"):
         read(write_files("mail", {f"mail{i}.txt": "\n".join(TEXTS) for i in range(5)}))
+    with pytest.raises(KnnlabError, match="labels_file"):
+        read(write_files("two", {"texts.txt": "\n".join(TEXTS), "labels.txt": "\n".join(LABELS)}))
     with pytest.raises(KnnlabError, match=r"it holds a.csv, b.csv, and not one table"):
         read(write_files("tables", {"a.csv": "x,y\n1,2\n", "b.csv": "x,y\n3,4\n"}))
 

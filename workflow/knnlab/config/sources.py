@@ -117,7 +117,8 @@ def _find_idx_files(source: Source) -> Completion | None:
     if source.member or source.labels_file or not folder.is_dir():
         return None
     # A file may be there both compressed and not.
-    files = {path.name.removesuffix(".gz"): path for path in sorted(folder.glob("*images?idx*"))}
+    paths = filter(Path.is_file, sorted(folder.glob("*images?idx*")))
+    files = {path.name.removesuffix(".gz"): path for path in paths}
     names = sorted(files, key=lambda name: not is_training_name(name))
     is_pair = len(names) == 2 and are_training_and_test(names[0], names[1])
     if not (is_pair or len(names) == 1) or find_format(files[names[0]]) is not IDX:

@@ -43,9 +43,10 @@ class Completion:
 
 @dataclass(frozen=True)
 class _LackedLabel:
-    """The label that only the first of two tables has.
+    """A label column that the training table has and the later table lacks.
 
-    Its `name` is set if the config must give it. It `is_usual` if it would be the label anyway.
+    It `is_usual` if knnlab would take it for the label without seeing the later table. Otherwise
+    `name` is what `data.label` must be set to, if the column has a name.
     """
 
     name: str | None
@@ -94,6 +95,12 @@ def split_folder(config: Config, source: Source) -> Completion:
     inner_names = [name.removeprefix(wrapper) for name in names]
     folders = list(dict.fromkeys(name.partition("/")[0] for name in inner_names if "/" in name))
     members = folders or inner_names
+    tables = [name for name in inner_names if "/" not in name and file_names.may_list_labels(name)]
+    has_images = any(get_ending(name) in IMAGE_ENDINGS for name in names)
+    if _has_training_name(tables) and not (has_images or _has_training_name(folders)):
+        # Folders of other things may lie beside train.csv and test.csv.
+        members = list(dict.fromkeys(name.partition("/")[0] for name in inner_names))
+        folders = []
     training = list(filter(file_names.is_training_name, members))
     tests = list(filter(file_names.is_test_name, members))
     validations = list(filter(file_names.is_validation_name, members))
@@ -112,6 +119,9 @@ def split_folder(config: Config, source: Source) -> Completion:
         if folders:
             training_names = tree.enter(wrapper + training[0]).names
             is_labelled = _has_labels(tree.enter(wrapper + member).names, training_names)
+            if has_images and not is_labelled:
+                listings = [locate(name) for name in tables]
+                is_labelled = _are_listed_alike(config.data, listings, training[0], member)
         else:
             lacked = _find_lacked_label(config.data, locate(training[0]), locate(member))
             is_labelled = lacked is None
@@ -124,6 +134,28 @@ def split_folder(config: Config, source: Source) -> Completion:
     if unused:
         completion.notes.append(f"The run does not use {format_list(unused)}.")
     return completion
+
+
+def _has_training_name(names: list[str]) -> bool:
+    return any(map(file_names.is_training_name, names))
+
+
+def _are_listed_alike(data: Data, tables: list[Source], training: str, later: str) -> bool:
+    """Return whether each of two folders has a table, and the later fills the same columns."""
+    filled_columns = []
+    for folder in (training, later):
+        listings = [
+            table for table in tables if file_names.have_one_role(table.member or "", folder)
+        ]
+        if len(listings) != 1:
+            return False
+        try:
+            table = _preview(data, listings[0])
+        except KnnlabError:
+            return False
+        columns = zip(table.names, table.columns, strict=True)
+        filled_columns.append({name for name, column in columns if _is_filled(column)})
+    return len(filled_columns[0]) > 1 and filled_columns[0] <= filled_columns[1]
 
 
 def _is_tree(path: Path) -> bool:

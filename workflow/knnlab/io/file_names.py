@@ -55,6 +55,19 @@ def is_validation_name(name: str) -> bool:
     return _VALIDATION.fullmatch(name) is not None and not _TRAINING.fullmatch(name)
 
 
+def have_one_role(table: str, folder: str) -> bool:
+    """Return whether a table and a folder are both named for training, testing or validation."""
+    # The table may be named as trainLabels.csv is.
+    stem = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", PurePosixPath(table).stem)
+    roles = (is_training_name, is_test_name, is_validation_name)
+    return any(has_role(stem) and has_role(PurePosixPath(folder).name) for has_role in roles)
+
+
+def may_list_labels(name: str) -> bool:
+    """Return whether a file is a table, other than a sample submission with made-up labels."""
+    return get_ending(name) in TABLE_ENDINGS and "submission" not in name.rpartition("/")[2].lower()
+
+
 def are_training_and_test(first: str, second: str) -> bool:
     """Return whether two paths differ only in a word for training, against one for testing."""
     first = first.casefold().rstrip("/\\")

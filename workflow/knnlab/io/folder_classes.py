@@ -1,7 +1,10 @@
-"""The classes that the paths of a folder's files give. The planner imports this: no NumPy."""
+"""The classes that the paths of a folder's files give.
+
+The planner imports this module, so it needs no NumPy.
+"""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container
 from pathlib import PurePosixPath
 
@@ -32,7 +35,7 @@ def find_top_level(names: list[str]) -> int:
 
 
 def has_subfolders(names: list[str]) -> bool:
-    """Return whether the files do not all lie side by side in one folder."""
+    """Return whether the files are spread over several folders."""
     return any(list_folders_at(names, find_top_level(names)))
 
 
@@ -61,6 +64,20 @@ def are_crossed(upper: list[str], lower: list[str]) -> bool:
     if n_recurring < 2 or 2 * n_recurring <= len(n_parents):
         return False
     return not _are_numbered_cases(set(n_parents)) or _are_numbered_cases(set(upper))
+
+
+def find_copy_of_classes(upper: list[str], lower: list[str]) -> str | None:
+    """Return an upper folder whose subfolders are named as all the other upper folders are."""
+    subfolders_of = defaultdict(set)
+    for folder, subfolder in zip(upper, lower, strict=True):
+        subfolders_of[folder].add(subfolder)
+    folders = set(subfolders_of) - {""}
+    if len(folders) <= 2:
+        return None
+    for folder, subfolders in subfolders_of.items():
+        if len(subfolders) >= len(folders) - 1 and subfolders - {""} == folders - {folder}:
+            return folder
+    return None
 
 
 def _are_sensible(classes: list[str]) -> bool:

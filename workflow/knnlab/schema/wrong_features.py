@@ -5,12 +5,14 @@ import numpy as np
 from knnlab.io.file_names import IMAGE_ENDINGS, get_ending
 from knnlab.io.numbers import NumberReader
 from knnlab.io.prose import are_sentences
+from knnlab.io.spelling import is_id_header
 from knnlab.io.table import Cells, Table
 from knnlab.schema import kinds
 from knnlab.text.phrases import format_list, format_option, shorten
 
 _MAX_CODE_COLUMNS = 6
 _MAX_MEDIAN_COUNT = 10
+_MIN_IDENTIFIERS = 10
 _SAMPLED_CELLS = 100
 
 
@@ -59,10 +61,19 @@ def refuse_codes_beside_text(
 
 
 def refuse_image_names(table: Table, features: list[int]) -> None:
-    """Stop if the only feature is a column with the names of image files."""
+    """Stop if the only feature has the names of image files, or identifiers that may be such."""
     if len(features) != 1 or table.columns[features[0]].is_sparse:
         return
-    cells = table.columns[features[0]].content
+    column = table.columns[features[0]]
+    is_identifier = is_id_header(column.header) and len(column.cells.distinct) == len(table)
+    if is_identifier and len(table) >= _MIN_IDENTIFIERS:
+        name = table.names[features[0]]
+        raise table.error(
+            f"its only feature, {shorten(name)}, is an identifier. If it names files, give their "
+            "folder, and this file as their labels: data.path: {file: FOLDER, labels_file: "
+            f"THIS_FILE}}. To use it as a feature, add {format_option('data.features', [name])}."
+        )
+    cells = column.content
     if not isinstance(cells, Cells):
         return
     sample = cells.distinct[:_SAMPLED_CELLS]

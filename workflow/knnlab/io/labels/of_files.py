@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from knnlab.io.file_names import IMAGE_ENDINGS, get_ending
+from knnlab.io.folders import make_path_key
 from knnlab.io.labels.columns import (
     MAX_KEY_COLUMNS,
     canonicalize,
@@ -18,6 +19,7 @@ from knnlab.io.spelling import is_id_header, is_number, normalize_name
 from knnlab.io.table import Cells, Column, Table
 from knnlab.text.phrases import format_list, shorten
 
+_MAX_DISTINCT_BY_CHANCE = 5  # So few labels may all differ, as names do.
 _AMBIGUOUS = -1  # In place of the row of a name that several files have.
 
 
@@ -68,6 +70,7 @@ def _split_at_last_blank(label_table: Table) -> Table:
 def _find_file_column(label_table: Table, index: _FileIndex, n_files: int) -> int | None:
     """Return the column that names the most files, if it names most of those that it could."""
     best = None
+    # A rank is the number of files that a column names, and whether it has more than numbers.
     best_rank = (min(n_files, len(label_table) - 1) / 2, True)
     for position, column in enumerate(label_table.columns[:MAX_KEY_COLUMNS]):
         cells = list(filter(None, column.verbatim_cells.distinct))
@@ -137,11 +140,22 @@ def join_on_file_names(
 
 
 def _refuse_unknown_files(label_table: Table, names: list[str]) -> None:
-    """Stop if a column has the names of images that the folder lacks, since order says nothing."""
+    """Stop if a labels file names things that the folder lacks, so that its order says nothing.
+
+    Names that are not those of images pass if they are sorted, as the files are.
+    """
+    first_column = label_table.columns[0]
     for column in label_table.columns[:MAX_KEY_COLUMNS]:
-        last_cell = column.cells.distinct[column.cells.codes[-1]]
-        if get_ending(last_cell) in IMAGE_ENDINGS:
+        cells = column.cells.texts()[1:]  # The first may be a header.
+        if not cells:
+            continue
+        are_names = (
+            len(label_table.columns) > 1 and len(set(cells)) == len(cells) > _MAX_DISTINCT_BY_CHANCE
+        )
+        is_unsorted = are_names and cells != sorted(cells, key=make_path_key)
+        if get_ending(cells[-1]) in IMAGE_ENDINGS or (is_unsorted and column is first_column):
             raise label_table.error(
-                f"most of the images that it names, such as {shorten(last_cell)}, are not in the "
-                f"folder, which has {format_list(names, 3)}. Check the path, and the names."
+                f"most of the files that it names, such as {shorten(cells[-1])}, are not in the "
+                f"folder, which has {format_list(names, 3)}. Check the path and the names, or "
+                "give the labels alone, in the order of the files."
             )

@@ -1,6 +1,6 @@
 """Giving a table the labels of another file, by an identifier that both have or by position."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from knnlab.io.labels.columns import (
     MAX_KEY_COLUMNS,
@@ -20,16 +20,28 @@ from knnlab.io.table import Cells, Column, Table
 from knnlab.text.phrases import format_count, make_printable, shorten
 
 
+@dataclass(frozen=True)
+class _SharedIdentifier:
+    """The positions of a column that names the rows of both the table and its labels file."""
+
+    in_table: int
+    in_labels: int
+
+
 def add_labels(table: Table, label_table: Table | None, label: str | None, hints: Hints) -> Table:
     """Return the table with the labels of a labels file, if there is one."""
     if label_table is None:
         return table
     label_table = label_table.without_blank_columns()
-    keys = None if hints.uses_old_rules else _find_shared_identifier(table, label_table)
-    if keys:
-        labels, notes = _join_on_identifier(table, label_table, *keys, label)
+    shared = None if hints.uses_old_rules else _find_shared_identifier(table, label_table)
+    notes: list[str] = []
+    if shared is None:
+        labels = _match_by_position(label_table, table, label)
+    elif _are_in_one_order(table.columns[shared.in_table], label_table.columns[shared.in_labels]):
+        # An identifier may then repeat, with another label each time.
+        labels = _match_by_position(label_table, table, label, shared.in_labels)
     else:
-        labels, notes = _match_by_position(label_table, table, label), []
+        labels, notes = _join_on_identifier(table, label_table, shared, label)
     # A copy of the labels among the features would give the answer away.
     columns = [
         column
@@ -39,11 +51,8 @@ def add_labels(table: Table, label_table: Table | None, label: str | None, hints
     return replace(table, columns=columns, labels=labels, notes=table.notes + notes)
 
 
-def _find_shared_identifier(table: Table, label_table: Table) -> tuple[int, int] | None:
-    """Return the positions in both tables of a column that names rows, unless it is in one order.
-
-    Numbers agree by chance, so they count only under the same header, or under two such as id.
-    """
+def _find_shared_identifier(table: Table, label_table: Table) -> _SharedIdentifier | None:
+    """Return the first column that names the rows of both files, if there is one."""
     if len(label_table.columns) < 2 or len(label_table) < 2:
         return None
     for key, key_column in enumerate(label_table.columns[:MAX_KEY_COLUMNS]):
@@ -52,28 +61,42 @@ def _find_shared_identifier(table: Table, label_table: Table) -> tuple[int, int]
         if 2 * len(keys) <= len(label_table):
             continue
         for position, column in enumerate(table.columns):
-            has_same_header = bool(header) and normalize_name(column.header) == normalize_name(
-                header
-            )
-            if column.is_sparse or not (has_same_header or position < MAX_KEY_COLUMNS):
+            if column.is_sparse:
                 continue
-            are_named = has_same_header or (is_id_header(header) and is_id_header(column.header))
-            if not are_named and is_number(column.cells.distinct[-1]):
-                continue
-            cells = column.verbatim_cells
-            identifiers = set(map(canonicalize, cells.distinct))
-            if not has_same_header and 2 * len(keys & identifiers) <= len(identifiers):
-                continue
-            listed = key_column.verbatim_cells.texts()
-            is_in_order = cells.texts() in (listed, listed[1:])
-            return None if is_in_order else (position, key)
+            if header and normalize_name(column.header) == normalize_name(header):
+                return _SharedIdentifier(position, key)
+            if position < MAX_KEY_COLUMNS and _holds_keys(column, keys, header):
+                return _SharedIdentifier(position, key)
     return None
 
 
+def _holds_keys(column: Column, keys: set[str], key_header: str) -> bool:
+    """Return whether a table's column holds the `keys` that a labels file has under another name.
+
+    Numbers agree by chance. So they count only in a column such as id, and only if the keys have
+    such a header too or include them all. Under an empty header, the keys are row numbers.
+    """
+    are_numbers = is_number(column.cells.distinct[-1])
+    if are_numbers and not (key_header and is_id_header(column.header)):
+        return False
+    identifiers = set(map(canonicalize, column.verbatim_cells.distinct))
+    if are_numbers and not is_id_header(key_header):
+        return identifiers <= keys and len(identifiers) == len(column.cells)
+    return 2 * len(keys & identifiers) > len(identifiers)
+
+
+def _are_in_one_order(column: Column, key_column: Column) -> bool:
+    """Return whether two columns are equal, but for a header that the second may still hold."""
+    keys = key_column.verbatim_cells.texts()
+    return column.verbatim_cells.texts() in (keys, keys[1:])
+
+
 def _join_on_identifier(
-    table: Table, label_table: Table, position: int, key: int, label: str | None
+    table: Table, label_table: Table, shared: _SharedIdentifier, label: str | None
 ) -> tuple[Column, list[str]]:
     """Return each row's label by its identifier, and the notes on that."""
+    position = shared.in_table
+    key = shared.in_labels
     identifiers = list(map(canonicalize, table.columns[position].verbatim_cells.texts()))
     known = set(identifiers)
     label_table = with_header_unless_key(label_table, key, known)
@@ -95,8 +118,10 @@ def _join_on_identifier(
     return take_rows(label_table.columns[label_position], list(map(row_of.get, identifiers))), notes
 
 
-def _match_by_position(label_table: Table, table: Table, label: str | None) -> Column:
-    """Return the column of a labels file that has a label for each row of `table`."""
+def _match_by_position(
+    label_table: Table, table: Table, label: str | None, key: int | None = None
+) -> Column:
+    """Return the labels of a file that has one for each row of `table`, and any `key` column."""
     is_one_line = len(label_table) == 1 and len(label_table.columns) == len(table)
     if is_one_line:
         return Column("", Cells.of(column.cells.texts()[0] for column in label_table.columns))
@@ -109,7 +134,7 @@ def _match_by_position(label_table: Table, table: Table, label: str | None) -> C
             f"has {format_count(len(table), 'row')}. A labels_file needs one label for each row, "
             "with ? for none."
         )
-    position = find_label_column(label_table, label)
+    position = find_label_column(label_table, label, key)
     _check_row_order(label_table, table, position)
     return label_table.columns[position]
 

@@ -14,7 +14,7 @@ from knnlab.io.readers import text_folder
 from knnlab.io.readers.request import LABELS_FILE_HINTS, Request
 from knnlab.io.table import Cells, Column, Table
 from knnlab.limits import check_limit
-from knnlab.text.phrases import format_count, format_list, quote_cell
+from knnlab.text.phrases import format_count, format_list, quote_cell, shorten
 
 _FILE_COLUMN = "file"
 _FOLDER_COLUMN = "folder"
@@ -58,11 +58,15 @@ def read(
         raise request.error(
             f"it has no subfolders, and its files' names ({format_list(names, 3)}) do not start "
             "with their classes. Put each class's files in a subfolder named after the class, or "
-            "name a table of files and labels: data.path: {file: ..., labels_file: ...}."
+            "name a table of files and labels: data.path: {file: ..., labels_file: ...}. If one of "
+            "them holds all the rows, name that file."
         )
     table = _read_files(request, tree, names, is_of_images)
     table = replace(table, notes=table.notes + notes)
     if path_labels is None:
+        if label_table is not None and len(label_table.columns) > 1:
+            note = "matched the labels to the files by their order, since no column names the files"
+            table = replace(table, notes=[note, *table.notes])
         return add_labels(table, label_table, label, hints)
     columns = list(table.columns)
     if len(set(path_labels.groups) - {""}) > 1:
@@ -164,6 +168,12 @@ def refuse_split(names: list[str], request: Request) -> None:
     training = list(filter(file_names.is_training_name, names))
     tests = filter(file_names.is_test_name, names)
     test = next(tests, None) or next(filter(file_names.is_validation_name, names), None)
+    if len(training) > 1 and test:
+        raise request.error(
+            f"its contents ({format_list(names)}) are several parts of a training set, and a test "
+            "set. Put the parts in a folder named train, and the others in one named test. If "
+            "they are classes, set data.class_level to 1."
+        )
     if training and test:
         raise request.error(
             f"its contents ({format_list(names)}) are a training and a test set. Set data.path to "
@@ -216,6 +226,13 @@ def _choose_class_level(names: list[str], request: Request) -> int | None:
     upper_names = list(filter(None, dict.fromkeys(upper)))
     refuse_split(upper_names, request)
     lower = folder_classes.list_folders_at(names, level + 1)
+    copy = folder_classes.find_copy_of_classes(upper, lower)
+    if copy:
+        raise request.error(
+            f"its folder {shorten(copy)} has the same subfolders as the folder around it, so it "
+            "may be a second copy of the data. Name that folder, or remove it. If it is a class, "
+            "set data.class_level to 1."
+        )
     if folder_classes.are_crossed(upper, lower):
         raise request.error(
             f"the classes could be its folders {format_list(upper_names, 5)}, or the folders "
@@ -231,7 +248,7 @@ def find_listing(request: Request, whole: FileTree, tree: FileTree) -> Table | N
     The images are in `tree`, which is the `whole` folder or a part of it.
     """
     images = [name for name in tree.names if get_ending(name) in IMAGE_ENDINGS]
-    tables = [name for name in whole.names if get_ending(name) in TABLE_ENDINGS]
+    tables = [name for name in whole.names if file_names.may_list_labels(name)]
     if not images or len(tables) > _MAX_LISTINGS or request.hints.uses_old_rules:
         return None
     if folder_classes.has_subfolders(images):
@@ -242,6 +259,10 @@ def find_listing(request: Request, whole: FileTree, tree: FileTree) -> Table | N
         table = read_file(listing_request.for_file(whole, name))
         if names_files(table, images):
             listings[name] = replace(table, notes=[f"took the labels from {quote_cell(name)}"])
+    # The training and the test images may have the same names, each with a table of its own.
+    for_member = [name for name in listings if file_names.have_one_role(name, request.member or "")]
+    if len(for_member) == 1:
+        return listings[for_member[0]]
     if len(listings) > 1:
         raise request.error(
             f"its labels could be in any of {format_list(listings)}. Name one: "

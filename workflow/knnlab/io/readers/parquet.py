@@ -8,6 +8,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 from pyarrow import compute, parquet
 
+from knnlab.io.file_names import find_common_folder
 from knnlab.io.file_tree import FileTree
 from knnlab.io.readers.matrices import split_vectors
 from knnlab.io.readers.request import Request
@@ -72,11 +73,13 @@ def read_parts(request: Request, tree: FileTree) -> Table:
     """Read a folder of Parquet parts as one table. A subfolder named key=value adds a column."""
     parts: list[Any] = []
     n_rows = 0
+    # An archive may wrap the parts in folders that say nothing of the rows.
+    n_wrappers = find_common_folder(tree.names).partition("=")[0].count("/")
     for name in tree.names:
         part_request = request.for_file(tree, name)
         with part_request.reading_as("a Parquet file"):
             part = _read_part(part_request, n_rows)
-        for folder in name.split("/")[:-1]:
+        for folder in name.split("/")[n_wrappers:-1]:
             key, equals_sign, value = map(unquote, folder.partition("="))
             if not equals_sign:
                 raise part_request.error(
@@ -94,7 +97,8 @@ def read_parts(request: Request, tree: FileTree) -> Table:
         n_rows += len(part)
     with request.reading_as("a folder of parts with the same column types"):
         table = _make_table(pa.concat_tables(parts, promote_options="permissive"), request)
-    keys = {unquote(folder.partition("=")[0]) for folder in tree.names[0].split("/")[:-1]}
+    partitions = tree.names[0].split("/")[n_wrappers:-1]
+    keys = {unquote(folder.partition("=")[0]) for folder in partitions}
     columns = [
         _parse_partition(column) if column.header in keys else column for column in table.columns
     ]

@@ -22,7 +22,13 @@ def read_stata(request: Request) -> Table:
         with request.open() as file:
             codes = pd.read_stata(file, convert_categoricals=False)
         with request.open() as file:
-            labelled = pd.read_stata(file, order_categoricals=False)
+            try:
+                labelled = pd.read_stata(file, order_categoricals=False)
+            except ValueError:
+                raise request.error(
+                    "two values of one column have the same value label, which pandas cannot "
+                    "read. Give them different labels, or export the table as CSV."
+                ) from None
     value_labels = {}
     for name, values in labelled.items():
         if isinstance(values.dtype, pd.CategoricalDtype):

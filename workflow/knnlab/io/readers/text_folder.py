@@ -11,6 +11,7 @@ from knnlab.limits import check_limit
 from knnlab.text.phrases import format_count, format_list, quote_cell
 
 _MIN_LINES_OF_CLASS = 2
+_MAX_COPIES = 5  # Of a document, on average.
 _SAMPLED_LINES = 200
 
 
@@ -34,6 +35,8 @@ def read_class_files(request: Request, tree: FileTree, names: list[str]) -> Tabl
         numbered = {i: line for i, line in enumerate(text.split("\n"), 1) if line.strip()}
         sample = list(numbered.values())[:_SAMPLED_LINES]
         if len(sample) < _MIN_LINES_OF_CLASS or documents.are_table_rows(sample):
+            return None
+        if _MAX_COPIES * len(set(sample)) < len(sample):  # It may be the labels of another file.
             return None
         identifiers += [f"{name}:{number}" for number in numbered]
         lines += numbered.values()
