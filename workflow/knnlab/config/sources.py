@@ -81,6 +81,7 @@ def _complete(config: Config, finds_files: bool) -> Completion:
     training = complete_source(data.path, may_list_images, needs_labels=True)
     if training != data.path:
         changes["data.path"] = training.model_dump()
+    # Later rows can be a list of images only if the training rows are a folder.
     may_list_images = Path(training.file).is_dir() or is_archive(Path(training.file))
     for key, source in (("data.test_path", data.test_path), ("predict.path", config.predict.path)):
         completed = source and complete_source(source, may_list_images, key == "data.test_path")

@@ -60,11 +60,11 @@ def find_listed_folder(path: Path) -> Path | None:
             if 2 * sum(os.path.isfile(parent / name) for name in relative) > len(relative)
         ]
         if len(folders) == 1:
-            return _descend(folders[0], relative, path)
+            return _narrow_to_subfolder(folders[0], relative, path)
     return None
 
 
-def _descend(folder: Path, names: list[Path], listing: Path) -> Path:
+def _narrow_to_subfolder(folder: Path, names: list[Path], listing: Path) -> Path:
     """Return the subfolder that every line of the listing starts with, or else the `folder`."""
     top = names[0].parts[0]
     if len(names[0].parts) == 1:

@@ -131,7 +131,8 @@ def judge_first_line(label: str, message: str, classes: Collection[str]) -> Firs
         return FirstLine(is_header=False)
     numbers = [other for other in classes if is_number(other)]
     if 2 * len(numbers) > len(classes) and not any(map(str.isdigit, label)):
-        return FirstLine(is_header=True)
+        # A word stands over numbers. The cell beside it may be a survey's question, or a message.
+        return FirstLine(is_header=True, is_sure=len(message.split()) <= _MAX_WORDS_IN_HEADING)
     return FirstLine(_are_worded_as_headings(label, message, classes), is_sure=False)
 
 

@@ -37,7 +37,10 @@ def get_first_cell(column: Column) -> str:
 
 
 def may_have_header(label_table: Table) -> bool:
-    """Return whether the first row of a labels file could be a header. Its reader never says so."""
+    """Return whether the first row of a labels file could be a header.
+
+    A labels file of text is read as if it had none, because only the data can tell.
+    """
     if label_table.has_header or label_table.is_matrix or len(label_table) < 2:
         return False
     cells = label_table.columns[-1].cells
@@ -52,7 +55,7 @@ def with_header_unless_key(label_table: Table, position: int, keys: Container[st
 
 
 def find_label_column(label_table: Table, label: str | None, key: int | None = None) -> int:
-    """Return the position of the labels, given the name of any `label` and the `key` column."""
+    """Return the position of the labels. `label` is their header, and `key` names the rows."""
     headers = {normalize_name(label)} if label else LABEL_HEADERS
     others = [position for position in range(len(label_table.columns)) if position != key]
     for position in others:
@@ -62,7 +65,7 @@ def find_label_column(label_table: Table, label: str | None, key: int | None = N
         headers_at = {position: label_table.columns[position].header for position in others}
         named = [i for i, header in headers_at.items() if header and not is_id_header(header)]
         others = named or others
-    # Text may have an identifier in front.
+    # Without a key, a text file may still have a column of row numbers in front of its labels.
     max_columns = 1 if label_table.is_matrix or key is not None else 2
     if len(others) > max_columns:
         raise label_table.error(

@@ -64,13 +64,15 @@ def _read_messages(request: Request, lines: list[str]) -> Table | None:
     if fasttext.is_fasttext(lines) and not hints.uses_old_rules:
         return fasttext.read(request)
     line_format = messages.detect_format(lines, request)
-    if hints.is_text and not hints.needs_labels:
+    are_new_rows_of_text = hints.is_text and not hints.needs_labels
+    is_first_file = not hints.n_features
+    if are_new_rows_of_text:
         if documents.are_new_documents(lines, request):
             return documents.read(request)
         if line_format and line_format.separator == " ":
             return None
-    elif not (hints.needs_labels or hints.n_features or request.separator):
-        # Its labels are elsewhere, so a first word that recurs is no label.
+    elif is_first_file and not (hints.needs_labels or request.separator):
+        # With a labels file, a first word that recurs is no label.
         is_labelled = line_format and (line_format.separator != " " or hints.n_labels is None)
         if not is_labelled and documents.are_documents(lines):
             return documents.read(request)

@@ -3,6 +3,7 @@
 These are new rows for a model of text, or documents whose labels are in another file.
 """
 
+import itertools
 import re
 
 from knnlab.io.prose import is_prose, is_repeated_prose, is_text_heading
@@ -38,7 +39,7 @@ def are_table_rows(lines: list[str]) -> bool:
 
 
 def are_documents(lines: list[str]) -> bool:
-    """Return whether the first filled lines of a file that nothing is known about are documents."""
+    """Return whether a file's first filled lines are documents, where no model says so."""
     if are_table_rows(lines) or _find_regular_width(lines, " ") > 1:
         return False
     return is_prose(lines) or is_repeated_prose(lines, is_only_feature=True)
@@ -115,6 +116,17 @@ def _split_documents(text: str) -> dict[int, str]:
     return documents
 
 
+def _describe_late_header(documents: dict[int, str]) -> list[str]:
+    """Return a note if an early line is a heading, so that the lines above it may be a title."""
+    for number, document in itertools.islice(documents.items(), _MAX_TITLE_LINES + 1):
+        if is_text_heading(document):
+            return [
+                f"took line {number} ({quote_cell(document)}) for a document (if it is a header, "
+                "delete the lines above it)"
+            ]
+    return []
+
+
 def read(request: Request) -> Table:
     """Read the documents. A blank line is one only if the labels file has a label for it."""
     hints = request.hints
@@ -129,6 +141,8 @@ def read(request: Request) -> Table:
         del documents[first_number]
         if not is_known_name(first, hints):
             notes.append(f"took line {first_number} ({quote_cell(first)}) for a header")
+    elif request.header is None:
+        notes = _describe_late_header(documents)
 
     filled = {number: document for number, document in documents.items() if document}
     last_filled = max(filled, default=0)

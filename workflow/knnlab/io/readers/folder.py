@@ -21,8 +21,9 @@ _FOLDER_COLUMN = "folder"
 _LABEL_COLUMN = "class"
 _MAX_FILES_PER_IMAGE = 3  # An image may have notes of its own beside it.
 _TEXT_ENDINGS = frozenset({".txt", ".md", ".xml", ".json", ".html", ".eml", *TABLE_ENDINGS})
-_NEW_IMAGE_ENDINGS = frozenset({".jpe", ".jfif", ".pnm", ".avif", ".jp2"})  # Since knnlab 0.3.0.
-_MAX_LISTINGS = 10
+# An archive that `uses_old_rules` was made when these did not count as images.
+_NEW_IMAGE_ENDINGS = frozenset({".jpe", ".jfif", ".pnm", ".avif", ".jp2"})
+_MAX_LISTINGS = 10  # A folder with more tables is not searched for one that labels its images.
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,8 @@ def _make_table(objects: dict[Any, Any], request: Request) -> Table:
             f"it holds the data frames {format_list(frames)}. Set data.sheet to one of them."
         )
     table = _read_frame(frames[str(name)], request)
-    return replace(table, notes=[f"read the data frame {shorten(str(name))}"] * (len(objects) > 1))
+    notes = [f"read the data frame {shorten(str(name))}"] if len(objects) > 1 else []
+    return replace(table, notes=notes)
 
 
 def _read_frame(frame: pd.DataFrame, request: Request) -> Table:

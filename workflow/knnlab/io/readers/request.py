@@ -27,7 +27,7 @@ class Hints:
     needs_labels: bool = True
     has_positions: bool = False  # Whether the config names some column by its position.
     required_features: frozenset[str] = frozenset()  # The features of a run that is repeated.
-    uses_old_rules: bool = False  # As in `ResolvedSchema`.
+    uses_old_rules: bool = False  # Whether an older archive is rerun, and must be read as it was.
 
     # These describe the training file, when a later file is read.
     marks: frozenset[str] = frozenset()  # Its decimal marks.
