@@ -311,3 +311,10 @@ def test_a_heading_below_the_first_line_of_new_documents_is_reported():
     hints = make_later_file_hints(read(TRAINING_FORMS["csv"]).schema, labelled=False)
     table = read_table(Request(save_file("My export\n\ntext\ngood room\n"), hints=hints))
     assert "took line 3 («text») for a document" in table.notes[0]
+
+
+@pytest.mark.parametrize("header", ["", "label\ttext\n"])
+def test_a_title_above_messages_is_skipped(header):
+    data = read("Yearly report\t\n\t\n" + header + lines("{label}\t{text}"), "t.txt")
+    assert list_labels(data) == LABELS
+    assert "skipped a title (line 1)" in join_findings(data, "file_layout")

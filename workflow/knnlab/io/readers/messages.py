@@ -116,6 +116,17 @@ def is_known_name(cell: str, hints: Hints) -> bool:
     return name in hints.names or name in map(normalize_name, hints.required_features)
 
 
+def _list_title_lines(pair_at: dict[int, tuple[str, str]]) -> list[int]:
+    """Return the numbers of the first lines that have no message, and no label of a message."""
+    classes = {label for label, message in pair_at.values() if message}
+    numbers: list[int] = []
+    for number, (label, message) in pair_at.items():
+        if message or label in classes:
+            return numbers
+        numbers.append(number)
+    return []
+
+
 def _judge_first_pair(pairs: list[tuple[str, str]], request: Request) -> FirstLine:
     """Return whether the first of a file's (label, message) pairs is a header."""
     if request.header is not None:
@@ -141,8 +152,15 @@ def read(request: Request, line_format: LineFormat) -> Table:
         label, message = line_format.split(line)
         pair_at[number] = (unquote(label), unquote(message))
 
+    notes = []
+    may_have_title = request.header is None and not request.hints.uses_old_rules
+    title_lines = _list_title_lines(pair_at) if may_have_title else []
+    if title_lines:
+        pair_at = {number: pair for number, pair in pair_at.items() if number > title_lines[-1]}
+        notes.append(f"skipped a title (line {format_list(title_lines)})")
     first_line = _judge_first_pair(list(pair_at.values()), request)
-    notes = first_line.notes if first_line.is_header or request.hints.needs_labels else []
+    if first_line.is_header or request.hints.needs_labels:
+        notes += first_line.notes
     header = ("", "")
     if first_line.is_header:
         header = next(iter(pair_at.values()))
