@@ -8,17 +8,27 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from knnlab.errors import KnnlabError
-    from knnlab.estimators import KNNClassifier
+    from knnlab.estimators.classifier import KNNClassifier
+    from knnlab.estimators.regressor import KNNRegressor
     from knnlab.exact_search import nearest
     from knnlab.model_file import load_model
     from knnlab.run_from_python import run
     from knnlab.study import load_study
 
 __version__ = "0.3.0"
-__all__ = ["KNNClassifier", "KnnlabError", "load_model", "load_study", "nearest", "run"]
+__all__ = [
+    "KNNClassifier",
+    "KNNRegressor",
+    "KnnlabError",
+    "load_model",
+    "load_study",
+    "nearest",
+    "run",
+]
 
 _HOMES = {
-    "KNNClassifier": "estimators",
+    "KNNClassifier": "estimators.classifier",
+    "KNNRegressor": "estimators.regressor",
     "KnnlabError": "errors",
     "load_model": "model_file",
     "load_study": "study",

@@ -22,6 +22,10 @@ LONGEST_JSON_LINE = 500_000_000  # A whole array of records may be on one line.
 LARGEST_VALUE = 1e300  # The sum of a whole column of these still fits a float64.
 # A table with more columns than this is narrowed before a distance is learnt from it.
 WIDE_TABLE_COLUMNS = 100
+MOST_AXES_OF_PLANE = 5_000  # This applies to `model.estimate: linear`.
+LARGEST_TARGET = 1e100  # The sum of the squares of such numbers still fits a float64.
+# A table with more columns than this is narrowed before its gradients are estimated.
+MOST_GRADIENT_COLUMNS = 48
 MOST_RAMPS = 260  # This counts the piecewise-linear terms of `nca_piecewise`.
 
 # Leave-one-out needs a separate fit for each split when it edits the rows, when it learns a

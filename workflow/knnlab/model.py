@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from knnlab.arrays.column_types import ColumnTypes
 from knnlab.arrays.types import Floats, Ints, Matrix, is_sparse, to_dense
 from knnlab.backend.threads import count_cores
+from knnlab.errors import KnnlabError
 from knnlab.features import convert, indices
 from knnlab.limits import LARGEST_VALUE
+from knnlab.methods.tasks import LearningTask
 from knnlab.model_selection.fitted_model import FittedModel
 from knnlab.model_selection.workload import choose_backend_for_queries
 from knnlab.preprocess.preprocessor import Preprocessor
@@ -29,8 +31,10 @@ class SavedModel:
 
     Attributes
     ----------
+    task : {"classification", "regression", "multilabel"}
+        What the model predicts.
     classes : list of str
-        The labels, in the order of the columns of `predict_proba`.
+        The labels, in the order of the columns of `predict_proba`. A regression has none.
     features : list of str
         The feature names, in the order of an array's columns.
     settings : dict
@@ -44,6 +48,11 @@ class SavedModel:
     row_numbers: Ints  # Of the fitted model's rows in their file, from 1.
     reading: dict[str, Any]  # The reading keys, such as the separator.
     captions: list[str] = field(default_factory=list)  # Each row's image file or start of text.
+
+    @property
+    def task(self) -> LearningTask:
+        """What the model predicts: a class, a number, or several labels."""
+        return self.schema.task
 
     @property
     def classes(self) -> list[str]:
@@ -68,14 +77,17 @@ class SavedModel:
     def __repr__(self) -> str:
         settings = ", ".join(f"{key}={value}" for key, value in self.settings.items())
         n_features = format_count(len(self.features), "feature")
+        labels = format_list(self.classes, 6, 20) or "a number"
+        if self.task == "multilabel":
+            labels = f"any of {labels}"
         return (
             f"knnlab model of {format_count(len(self.row_numbers), 'row')}\n"
-            f"  predicts {shorten(self.schema.label)}: {format_list(self.classes, 6, 20)}\n"
+            f"  predicts {shorten(self.schema.label)}: {labels}\n"
             f"  from {n_features}: {format_list(self.features, 6, 20)}\n"
             f"  with {settings}"
         )
 
-    def predict(self, rows: object) -> NDArray[np.object_]:
+    def predict(self, rows: object) -> NDArray[Any]:
         """Predict the label of each row.
 
         Parameters
@@ -86,10 +98,14 @@ class SavedModel:
 
         Returns
         -------
-        y_pred : ndarray of shape (n_rows,)
-            The labels, as text.
+        y_pred : ndarray of shape (n_rows,) or (n_rows, n_classes)
+            The classes as text, or a regression's numbers. Several labels are a matrix of 0 and 1,
+            whose columns are in the order of `classes`.
         """
-        return np.array(self.classes, dtype=object)[self._predict_votes(rows).y_pred]
+        y_pred = self._predict_votes(rows).y_pred
+        if self.task == "classification":
+            return np.array(self.classes, dtype=object).take(y_pred)
+        return to_dense(y_pred).astype(int if self.task == "multilabel" else float)
 
     def predict_proba(self, rows: object) -> Floats:
         """Return each class's share of the vote for each row.
@@ -104,6 +120,8 @@ class SavedModel:
         probabilities : ndarray of shape (n_rows, n_classes)
             The columns are in the order of `classes`.
         """
+        if self.task == "regression":
+            raise KnnlabError("A regression has no probabilities. Use predict.")
         return to_dense(self._predict_votes(rows).probabilities)
 
     @cached_property

@@ -9,6 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from knnlab.arrays.label_sets import LabelSets
 from knnlab.errors import KnnlabError
 from knnlab.methods.candidates import Candidate, SelectedModel
 from knnlab.model import SavedModel
@@ -19,7 +20,7 @@ from knnlab.preprocess.scaling import Scaler
 from knnlab.schema.columns import Schema
 from knnlab.store.arrays import flatten_sparse, read_array
 from knnlab.store.files import FORMAT, check_format
-from knnlab.targets.classes import ClassTarget
+from knnlab.targets.make import make_target
 from knnlab.text.phrases import format_list
 
 MODEL_FILE = "model.npz"
@@ -40,6 +41,8 @@ PARTS: dict[str, Callable[[SavedModel], object]] = {
     ),
     "blend": lambda model: len(model.fitted.members) > 1,
     "cutoff": lambda model: model.cutoff is not None,
+    "regression": lambda model: model.task == "regression",
+    "multilabel": lambda model: model.task == "multilabel",
 }
 
 
@@ -49,7 +52,7 @@ def load_model(path: str | os.PathLike[str]) -> SavedModel:
     Parameters
     ----------
     path : str or path
-        A `model.npz`, as a run or `KNNClassifier.save` writes it, or a results folder with one.
+        A `model.npz`, as a run or an estimator's `save` writes it, or a results folder with one.
 
     Returns
     -------
@@ -101,6 +104,8 @@ def write_model(model: SavedModel, file: IO[bytes]) -> None:
         "labels": fitted.y,
         "row_numbers": model.row_numbers,
     }
+    if fitted.target.sets:
+        arrays |= {f"set_{name}": array for name, array in vars(fitted.target.sets).items()}
     for number, member in enumerate(fitted.members):
         for name, array in _get_member_arrays(member, len(fitted.y)).items():
             arrays[name + _get_suffix(number)] = array
@@ -137,10 +142,13 @@ def _build_model(arrays: Mapping[str, Any], source: object) -> SavedModel:
         _read_member(arrays, _get_suffix(number), candidate, schema)
         for number, candidate in enumerate(selected.weights)
     ]
+    sets = None
+    if schema.task == "multilabel":
+        sets = LabelSets(arrays["set_starts"], arrays["set_labels"])
     fitted = FittedModel(
         read_array(arrays, "rows"),
         arrays["labels"],
-        ClassTarget(schema.classes),
+        make_target(schema.task, schema.classes, sets),
         selected,
         members,
         about.get("positive"),

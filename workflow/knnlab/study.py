@@ -7,6 +7,7 @@ import json
 import os
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ _MAX_SHOWN_VARIANTS = 3
 _STEP_COLUMNS = ["step", "parts", "settings", "experiments", "folder", "key", "seconds"]
 _TEXT_COLUMNS = ("class", "variant", "dataset", "flipped_to", "feature")
 # In a table of single rows, the identifiers and the labels lie between `row` and one of these.
-_COLUMNS_AFTER_LABELS = ("tied", "probability", "share")
+_COLUMNS_AFTER_LABELS = ("tied", "probability", "share", "error", "wrong_labels")
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,8 +35,8 @@ class Study:
     """The results of one run, as `knnlab.run` and `knnlab.load_study` return them.
 
     Each table is the published CSV file of its name, or None if the run has none. Labels and
-    identifiers are text. `docs/results.md` lists the columns. In a notebook, a study shows its
-    verdict, findings and figures.
+    identifiers are text, except a regression's numbers. `docs/results.md` lists the columns. In a
+    notebook, a study shows its verdict, findings and figures.
 
     Attributes
     ----------
@@ -66,7 +67,7 @@ class Study:
     cutoffs : DataFrame or None
         For two classes, the results at each cut-off on the positive class's probability.
     mistakes : DataFrame or None
-        The wrong predictions, the most confident first.
+        The wrong predictions, the most confident or the largest first.
     suspects : DataFrame or None
         The training rows whose labels may be wrong, the most suspect first.
     variants : dict of str to Study
@@ -169,18 +170,23 @@ def _tabulate_steps(provenance: dict[str, Any], store: Path) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_STEP_COLUMNS)
 
 
-def _find_text_columns(header: list[str]) -> list[str]:
+def _find_text_columns(header: list[str], is_regression: bool) -> list[str]:
     """Return the columns that hold labels, identifiers or names, which may look like numbers."""
     ends = [header.index(name) for name in _COLUMNS_AFTER_LABELS if name in header]
     if ends and "row" in header:
-        return header[header.index("row") + 1 : max(ends)]
+        end = header.index("predicted") if is_regression else max(ends)
+        return [
+            name
+            for name in header[header.index("row") + 1 : end]
+            if not (is_regression and name == "actual")
+        ]
     return [name for name in header if name in _TEXT_COLUMNS]
 
 
-def _parse_table(content: bytes) -> pd.DataFrame:
+def _parse_table(content: bytes, is_regression: bool = False) -> pd.DataFrame:
     """Parse a published CSV file, without the quotes that guard against formulas."""
     header = list(pd.read_csv(io.BytesIO(content), nrows=0).columns)
-    text_columns = _find_text_columns(header)
+    text_columns = _find_text_columns(header, is_regression)
     table = pd.read_csv(
         io.BytesIO(content),
         converters=dict.fromkeys(text_columns, unguard_cell),
@@ -205,6 +211,8 @@ def _read_study(
         )
     check_format(summary.get("format"), path)
     provenance = load_file("provenance.json", json.loads)
+    is_regression = summary.get("data", {}).get("task") == "regression"
+    parse_table = partial(_parse_table, is_regression=is_regression)
 
     def read_substudies(kind: str) -> dict[str, Study]:
         members = provenance.get(kind, []) if provenance else []
@@ -221,7 +229,7 @@ def _read_study(
         summary=summary,
         config=load_file("config.yaml", yaml.safe_load),
         provenance=provenance,
-        **{name: load_file(f"{name}.csv", _parse_table) for name in TABLE_NAMES},
+        **{name: load_file(f"{name}.csv", parse_table) for name in TABLE_NAMES},
         steps=_tabulate_steps(provenance, store) if provenance else None,
         figures={name: png for name, png in figures.items() if png},
         variants=read_substudies("variants"),

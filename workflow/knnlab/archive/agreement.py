@@ -44,6 +44,7 @@ _FLOAT_COLUMNS = (
     "lift",
     "probability",
     "share",
+    "error",
 )
 _FILES_WHOSE_ROWS_A_FIT_CHOOSES = ("mistakes.csv", "suspects.csv", "removed.csv")
 _WHOLE_CONTENT = "its content"
@@ -114,7 +115,8 @@ def compare_predictions(file: str, old: bytes, new: bytes) -> ChangedPredictions
     n_changed = len(old_predictions)
     if len(new_predictions) == len(old_predictions):
         pairs = zip(old_predictions, new_predictions, strict=True)
-        n_changed = sum(old_label != new_label for old_label, new_label in pairs)
+        holds_numbers = _predicts_numbers(parse(old)[0]) if old_predictions else False
+        n_changed = sum(not _is_same_cell(*labels, holds_numbers) for labels in pairs)
     return ChangedPredictions(file, n_changed, len(old_predictions))
 
 
@@ -126,6 +128,11 @@ def _read_predictions(content: bytes) -> list[str]:
         return [row[column] for row in rows]
     except (ValueError, LookupError, csv.Error):
         return []
+
+
+def _predicts_numbers(header: list[str]) -> bool:
+    """Return whether a table of predictions is a regression's, and so has no probabilities."""
+    return header[-2:] in (["predicted", "tied"], ["predicted", "error"])
 
 
 def _is_close(old: float, new: float) -> bool:
@@ -190,6 +197,7 @@ def _compare_tables(
             yield Mismatch(file, location, "it is missing")
             continue
         holds_floats = not is_leading and (name in _FLOAT_COLUMNS or name.startswith("p_"))
+        holds_floats |= name == "predicted" and _predicts_numbers(header)
         # A rival's rank moves the others' too.
         holds_ranks = name in _RANK_COLUMNS and "mean_rank" in new_column_of
         first_mismatches: dict[bool, Mismatch] = {}

@@ -8,6 +8,7 @@ from knnlab.archive import agreement, corrections
 from knnlab.archive.agreement import ChangedPredictions, Mismatch
 from knnlab.archive.contents import PUBLISHED, Archive
 from knnlab.archive.experiments import map_variant_folders, read_config
+from knnlab.methods.rivals import RIVALS
 
 _DRIFT = (
     "A learnt distance varies slightly between processors. At most 1% of the predictions differ"
@@ -55,7 +56,8 @@ class _Rerun:
         self._archive = archive
         self._results = results
         self._new_folders = map_variant_folders(archive, results)
-        self._rivals = read_config(archive).get("rivals") or []
+        rivals = read_config(archive).get("rivals") or []
+        self._rivals = list(RIVALS) if "auto" in rivals else rivals
         folders = [
             file.removesuffix("summary.json")
             for file in archive.published

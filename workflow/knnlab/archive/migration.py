@@ -80,7 +80,7 @@ class Migration:
         table = self._read(config, settings, resolved.features)
         schema = apply_schema(table, resolved, settings)
         labels = encode_labels([AlignedTable.in_order(table, table.names)], schema, settings)
-        (codes,) = labels.codes
+        (codes,) = labels.y
         sizes = np.bincount(codes[codes >= 0])
         return labels.classes[0 if sizes[0] < sizes[1] else 1]
 

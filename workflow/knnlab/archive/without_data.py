@@ -42,6 +42,8 @@ _KEPT_FIGURES = {
     "precision_recall",
     "lift",
     "calibration",
+    "predicted",
+    "residuals",
 }
 _KEPT_SECTIONS = {
     "answer",
@@ -52,6 +54,9 @@ _KEPT_SECTIONS = {
     "datasets",
     "confusion",
     "positives",
+    "scores",
+    "fit",
+    "labels",
     "curve",
     "learnt",
     "data",

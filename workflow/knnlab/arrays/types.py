@@ -22,3 +22,14 @@ def is_sparse(rows: object) -> bool:
 def to_dense(rows: Matrix) -> Numbers:
     """Return `rows` as a NumPy array. Rows that are already dense are not copied."""
     return np.asarray(rows.toarray() if is_sparse(rows) else rows)
+
+
+def stack_rows(matrices: list[Matrix]) -> Matrix:
+    """Join arrays or matrices end to end. The result is sparse if any of them is."""
+    if len(matrices) == 1:
+        return matrices[0]
+    if not any(map(is_sparse, matrices)):
+        return np.concatenate(matrices)
+    from knnlab.arrays.sparse import stack
+
+    return stack(matrices)

@@ -107,10 +107,13 @@ def _describe_dataset(data: "Dataset", file: str) -> list[str]:
     schema = data.schema
     features = format_list(schema.names, _MAX_COLUMNS_SHOWN)
     left_out = (f"{name} ({reason})" for name, reason in schema.left_out.items())
+    noun = "label" if schema.task == "multilabel" else "class"
+    classes = f"{format_count(len(schema.classes), noun)}: {format_list(schema.classes)}"
     return [
         f"{make_printable(file)}: {format_count(len(data.rows.labels), 'labelled row')}",
         f"label: {make_printable(schema.label)}",
-        f"{format_count(len(schema.classes), 'class')}: {format_list(schema.classes)}",
+        *([] if schema.task == "classification" else [f"task: {schema.task}"]),
+        *([classes] if schema.classes else []),
         f"{format_count(len(schema.features), 'feature')}: {features}",
         f"left out: {format_list(left_out, _MAX_COLUMNS_SHOWN) or 'nothing'}",
     ]

@@ -50,7 +50,7 @@ def run(
     ] = None,
     settings: SettingsOption = None,
     auto: Annotated[
-        bool, typer.Option("--auto", help="Learn the distance, and compare with other classifiers.")
+        bool, typer.Option("--auto", help="Learn the distance, and compare with other models.")
     ] = False,
     cores: CoresOption = None,
     dry_run: Annotated[
@@ -65,7 +65,7 @@ def run(
 
     assignments = settings or []
     if auto:
-        assignments = ["model.preset=auto", "rivals=[logistic, forest]", *assignments]
+        assignments = ["model.preset=auto", "rivals=auto", *assignments]
     run_experiment(files or [], assignments, cores, dry_run, profile, context.obj)
 
 

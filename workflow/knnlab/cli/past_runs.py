@@ -26,6 +26,8 @@ def _describe_mean_score(datasets: list[Json]) -> str:
     if not scores:
         return _NOT_SCORED
     score_names = dict.fromkeys(dataset["score_name"] for dataset in datasets)
+    if any(name in SCORES and SCORES[name].has_units for name in score_names):
+        return f"{len(datasets):,} data sets"  # Their scores have no common unit.
     return f"{fmean(scores):.4f} mean {' or '.join(score_names)}"
 
 

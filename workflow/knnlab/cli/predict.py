@@ -4,7 +4,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from knnlab.arrays.types import Matrix
+from knnlab.arrays.types import Matrix, to_dense
 from knnlab.backend.threads import count_cores
 from knnlab.cli import output as output_file
 from knnlab.config.load import override, parse_assignments, validate
@@ -19,7 +19,7 @@ from knnlab.model import SavedModel
 from knnlab.model_file import MODEL_FILE, load_model
 from knnlab.model_selection.workload import choose_backend_for_queries
 from knnlab.records.testing import VoteShare
-from knnlab.report.predictions import render_new_predictions
+from knnlab.report.predictions import NEIGHBOUR_TITLES, render_new_predictions
 from knnlab.schema.align import align
 from knnlab.schema.hints import make_later_file_hints
 from knnlab.targets.target import Votes
@@ -32,6 +32,11 @@ _SETTABLE_KEYS = [
     for name in (*ReadingSection.model_fields, "missing", "letter_case")
     if name not in ("image_size", "colour", "class_level")
 ]
+_ESTIMATES: dict[str | None, str] = {
+    "mean": "the weighted mean",
+    "median": "the weighted median",
+    "linear": "a plane fitted with these weights",
+}
 _TEXT_COLUMNS = (1, 4, 5)  # Those of an explanation's table that are set flush left.
 
 
@@ -62,7 +67,7 @@ def predict(
 
     model = model.widen_for(rows)
     votes = model.predict_encoded(rows, threads)
-    content = b"".join(render_new_predictions(votes, model.classes, identifiers))
+    content = b"".join(render_new_predictions(votes, model.fitted.target, identifiers))
     if explain:
         _print_explanations(model, rows, votes, identifiers, threads)
     if output:
@@ -97,7 +102,8 @@ def _print_explanations(
     model: SavedModel, rows: Matrix, votes: Votes, identifiers: dict[str, list[str]], threads: int
 ) -> None:
     """Print each row's prediction, and a table of the neighbours that voted for it."""
-    header = ["training row", "class", "distance", "vote share"]
+    label_title, share_title = NEIGHBOUR_TITLES[model.task]
+    header = ["training row", label_title.lower(), "distance", share_title.lower()]
     if model.schema.cuts:
         header.append("shared terms")
     if model.captions:
@@ -107,13 +113,28 @@ def _print_explanations(
         names = "".join(
             f", {shorten(name)} {shorten(cells[row])}" for name, cells in identifiers.items()
         )
-        label = votes.y_pred[row]
-        share = f"{votes.probabilities[row, label]:.1%} of the vote"
-        if votes.tied[row]:
-            share += ", tied"
-        print(f"Row {row + 1}{names}: {shorten(model.classes[label], 80)} ({share})")
+        print(f"Row {row + 1}{names}: {_describe_prediction(model, votes, row)}")
         lines = [_describe_neighbour(model, rows[[row]], neighbour) for neighbour in neighbours]
         print(format_table([header, *lines], left=_TEXT_COLUMNS))
+
+
+def _describe_prediction(model: SavedModel, votes: Votes, row: int) -> str:
+    if model.task == "regression":
+        number = model.fitted.target.describe_label(votes.y_pred[row])
+        estimates = {member.vote.estimate for member in model.fitted.selected.members}
+        return f"{number} ({' and '.join(sorted(_ESTIMATES[name] for name in estimates))})"
+    tied = ", tied" if votes.tied[row] else ""
+    if model.task == "classification":
+        label = votes.y_pred[row]
+        share = votes.probabilities[row, label]
+        return f"{shorten(model.classes[label], 80)} ({share:.1%} of the vote{tied})"
+    (shares,) = to_dense(votes.probabilities[[row]])
+    (is_predicted,) = to_dense(votes.y_pred[[row]])
+    labels = [
+        f"{shorten(model.classes[label], 80)} ({shares[label]:.1%} of the vote)"
+        for label in is_predicted.nonzero()[0]
+    ]
+    return (", ".join(labels) or "no label") + tied
 
 
 def _describe_neighbour(model: SavedModel, query: Matrix, neighbour: VoteShare) -> list[str]:
@@ -121,7 +142,7 @@ def _describe_neighbour(model: SavedModel, query: Matrix, neighbour: VoteShare) 
     assert row is not None  # `FittedModel.explain` lists every row of a tie.
     cells = [
         str(model.row_numbers[row]),
-        model.classes[neighbour.label],
+        model.fitted.target.describe_label(neighbour.label),
         f"{neighbour.distance:.6g}",
         f"{neighbour.share:.4f}",
     ]

@@ -1,7 +1,7 @@
 """How many axes each transform can give, and which numbers of them are tried by default."""
 
 from knnlab.config.presets import DataShape
-from knnlab.limits import MOST_RAMPS, WIDE_TABLE_COLUMNS
+from knnlab.limits import MOST_GRADIENT_COLUMNS, MOST_RAMPS, WIDE_TABLE_COLUMNS
 from knnlab.methods.candidates import Dimensions
 
 # The numbers of axes to try for each transform. The other transforms keep all their axes.
@@ -16,12 +16,16 @@ def count_most_axes(transform: str, shape: DataShape) -> int:
     rank = max(1, shape.min_fold_rows - 1)
     # A wide table is reduced to its principal components before `lda` and `nca`.
     n_reduced = min(WIDE_TABLE_COLUMNS, rank) if n_columns > WIDE_TABLE_COLUMNS else n_columns
+    is_narrowed = n_columns > MOST_GRADIENT_COLUMNS
     limits = {
         "pca": min(n_columns, rank),
         "lda": min(shape.n_classes - 1, n_reduced),
         "logistic": shape.n_classes if shape.n_classes > 2 else 1,
         "nca_diagonal": min(n_columns, WIDE_TABLE_COLUMNS),
         "nca": n_reduced,
+        "gradient_diagonal": min(n_columns, MOST_GRADIENT_COLUMNS),
+        "gradient": min(n_columns, MOST_GRADIENT_COLUMNS, rank if is_narrowed else n_columns),
+        "ridge_regression": min(max(1, len(shape.class_sizes)), WIDE_TABLE_COLUMNS),
         # This transform first expands each numeric column into piecewise-linear terms, or ramps.
         "nca_piecewise": min(shape.n_ramps, MOST_RAMPS),
     }

@@ -11,6 +11,7 @@ from knnlab.errors import KnnlabError
 from knnlab.limits import MOST_EDITED_SPLITS, MOST_TRANSFORMED_SPLITS, check_limit
 from knnlab.methods.candidates import (
     DISTANCE_KEYS,
+    REGRESSION_KEYS,
     VOTE_KEYS,
     CandidateGrid,
     Dimensions,
@@ -67,18 +68,34 @@ def _combine(lists: Keys) -> list[dict[str, Any]]:
 
 def _list_votes(model: Keys) -> list[list[VoteSpec]]:
     """Return the vote settings, in a list for each weighting and temperature."""
-    others = _combine(
-        {key: model[key] for key in VOTE_KEYS if key not in ("weights", "temperature")}
-    )
+    separate_keys = ("weights", "temperature", *REGRESSION_KEYS)
+    others = _combine({key: model[key] for key in VOTE_KEYS if key not in separate_keys})
+    linear_weights = model.get("linear_weights") or model["weights"]
     votes = []
-    for name in model["weights"]:
+    for name in dict.fromkeys(model["weights"] + linear_weights):
+        estimates = _list_estimates(model, name in model["weights"], name in linear_weights)
         temperatures = model["temperature"] if WEIGHTINGS[name].uses_temperature else [1.0]
-        for temperature in temperatures:
+        for temperature in temperatures if estimates else ():
             votes.append(
-                [VoteSpec(weights=name, temperature=temperature, **rest) for rest in others]
+                [
+                    VoteSpec(weights=name, temperature=temperature, **estimate, **rest)
+                    for estimate in estimates
+                    for rest in others
+                ]
             )
-            check_limit("candidates", len(votes) * len(others), "model")
+            check_limit("candidates", sum(map(len, votes)), "model")
     return votes
+
+
+def _list_estimates(model: Keys, has_others: bool, has_linear: bool) -> list[Keys]:
+    """Return the estimates that one weighting is tried with. A classifier has just an empty one."""
+    estimates: list[Keys] = []
+    for estimate in model.get("estimate") or [None]:
+        if estimate == "linear" and has_linear:
+            estimates += [{"estimate": estimate, "ridge": ridge} for ridge in model["ridge"]]
+        elif estimate != "linear" and has_others:
+            estimates.append({"estimate": estimate})
+    return estimates
 
 
 def _list_distances(

@@ -15,7 +15,14 @@ from pydantic import BeforeValidator, Field, create_model
 
 from knnlab.config import values
 from knnlab.config.section import Section
-from knnlab.methods.candidates import MODEL_KEYS, DistanceSpec, InRange, OneOf, VoteSpec
+from knnlab.methods.candidates import (
+    MODEL_KEYS,
+    REGRESSION_KEYS,
+    DistanceSpec,
+    InRange,
+    OneOf,
+    VoteSpec,
+)
 
 
 def _make_value_type(hint: Any) -> Any:
@@ -39,7 +46,9 @@ def _make_key_types() -> dict[str, Any]:
     """Return the type of each key. Most take a list of values to try, or a single one."""
     hints = get_type_hints(DistanceSpec, include_extras=True)
     hints |= get_type_hints(VoteSpec, include_extras=True)
-    hints["terms"] = get_args(hints["terms"])[0]  # None is for tables, and cannot be listed.
+    for key in ("terms", *REGRESSION_KEYS):  # None is for other data, and cannot be listed.
+        hints[key] = get_args(hints[key])[0]
+    hints["linear_weights"] = hints["weights"]
     hints["transform_metric"] = hints["metric"]
     special: dict[str, Any] = {
         "preset": Annotated[Literal["textbook", "auto"], BeforeValidator(values.to_lower_case)],
@@ -54,7 +63,7 @@ def _make_key_types() -> dict[str, Any]:
 
     return {
         key: special.get(key) or make_list_type(key)
-        for key in ("preset", *MODEL_KEYS, "transform_metric")
+        for key in ("preset", *MODEL_KEYS, "transform_metric", "linear_weights")
     }
 
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from knnlab.constants import is_uneven
-from knnlab.limits import MOST_RAMPS, WIDE_TABLE_COLUMNS
+from knnlab.limits import MOST_AXES_OF_PLANE, MOST_GRADIENT_COLUMNS, MOST_RAMPS, WIDE_TABLE_COLUMNS
 from knnlab.methods.candidates import Candidate
+from knnlab.methods.tasks import LearningTask
 from knnlab.records.splitting import ColumnUse
 
 Keys = dict[str, Any]  # A section of the config, by key.
@@ -21,10 +22,12 @@ TEXTBOOK: Keys = {key: [value] for key, value in Candidate(1).to_keys().items()}
     "terms": None,
     "transform_metric": None,
 }
+FOR_REGRESSION: Keys = {"estimate": ["mean"], "ridge": [0.1], "linear_weights": None}
 _FOR_TEXT: Keys = {"metric": ["cosine"], "terms": ["words"]}
 _AUTO_KS = [*range(1, 22, 2), 25, 31, 41, 51, 63]
 _FURTHER_KS_FOR_RARE_EVENTS = [81, 101, 127, 161, 201, 255]
 _MOST_CLASSES_FOR_LOGISTIC = 100
+_REGRESSION_KS = [1, 2, 3, 5, 8, 12, 16, 24, 32, 48, 64, 96, 127]
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,8 @@ class DataShape:
 
     `class_sizes` has a 0 for a class that only test rows have. `min_fold_rows` is the size of the
     smallest training set of any CV fold, and `min_train_rows` that of any train/test split. `kind`
-    is "table", "text" or "pictures". The defaults stand for data that has not been read yet.
+    is "table", "text" or "pictures". For several labels, `class_sizes` counts each label's rows,
+    and for numbers it is empty. The defaults stand for data that has not been read yet.
     """
 
     columns: ColumnUse = ColumnUse()
@@ -41,6 +45,7 @@ class DataShape:
     min_fold_rows: int = 10**9
     min_train_rows: int = 1
     kind: str = "table"
+    task: LearningTask | None = None
 
     @property
     def n_classes(self) -> int:
@@ -67,17 +72,22 @@ def get_textbook_keys(shape: DataShape, can_tune_scaling: bool) -> Keys:
     Standardizing lets a column that is rarely non-zero, such as a rare word's, outweigh all the
     rest. Where most values are 0, cross-validation decides whether that helps, if it can.
     """
+    keys = TEXTBOOK | FOR_REGRESSION if shape.task == "regression" else TEXTBOOK
     if shape.kind == "text":
-        return TEXTBOOK | _FOR_TEXT | {"scaling": ["none"]}
+        return keys | _FOR_TEXT | {"scaling": ["none"]}
     if shape.kind == "pictures":
-        return TEXTBOOK | {"scaling": ["none"]}
+        return keys | {"scaling": ["none"]}
     if shape.columns.mostly_zero and can_tune_scaling:
-        return TEXTBOOK | {"scaling": TUNED_BY_DEFAULT["scaling"]}
-    return TEXTBOOK
+        return keys | {"scaling": TUNED_BY_DEFAULT["scaling"]}
+    return keys
 
 
 def make_auto_preset(shape: DataShape, scalings: list[str]) -> Preset:
     """Return the preset `auto`, which learns the distance. It keeps the textbook's `scalings`."""
+    if shape.task == "regression":
+        return _make_regression_preset(shape, scalings)
+    if shape.task == "multilabel":
+        return _make_multilabel_preset(shape, scalings)
     has_uneven_classes = is_uneven(shape.class_sizes)
     is_rare_event = has_uneven_classes and shape.n_classes == 2
     ks = _AUTO_KS + _FURTHER_KS_FOR_RARE_EVENTS if is_rare_event else _AUTO_KS
@@ -103,6 +113,37 @@ def make_auto_preset(shape: DataShape, scalings: list[str]) -> Preset:
         model["priors"] = ["data", "uniform"]
         select["score"] = "balanced_accuracy"
     return Preset(model, select)
+
+
+def _make_regression_preset(shape: DataShape, scalings: list[str]) -> Preset:
+    """Return the preset that blends means and planes, under distances learnt from gradients."""
+    model: Keys = {
+        "k": [k for k in _REGRESSION_KS if k <= shape.min_fold_rows],
+        "weights": ["uniform", "inverse_square", "triangular"],
+        "estimate": ["mean", "linear"],
+        "linear_weights": ["triangular"],
+        "ridge": [0.01, 0.1, 1.0],
+        "scaling": scalings,
+        "transform": ["none", "gradient_diagonal", "gradient"],
+    }
+    if shape.kind == "text" or shape.columns.n_columns > MOST_AXES_OF_PLANE:
+        model |= {"estimate": ["mean"], "linear_weights": None, "ridge": [0.1]}
+    if shape.kind == "text":
+        model |= {"transform": ["none", "ridge_regression"], "transform_metric": ["euclidean"]}
+    elif shape.columns.n_columns > MOST_GRADIENT_COLUMNS:
+        model["transform"] += ["top_features", "ridge_regression"]
+    return Preset(model, {"blend": 4})
+
+
+def _make_multilabel_preset(shape: DataShape, scalings: list[str]) -> Preset:
+    """Return the preset that adds the distance between the rows' predicted labels."""
+    model: Keys = {
+        "k": [k for k in _AUTO_KS if k <= shape.min_fold_rows],
+        "weights": ["inverse_square", "triangular"],
+        "scaling": scalings,
+        "transform": ["none", "ridge_regression"],
+    }
+    return Preset(model, {"by": "brier", "blend": 4})
 
 
 def _list_auto_transforms(shape: DataShape) -> list[str]:

@@ -1,14 +1,16 @@
 """The one place where the `model` and `select` keys that the user left unset get their values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 
 from knnlab.config import dimensions
 from knnlab.config.presets import DataShape, Keys, Preset, get_textbook_keys, make_auto_preset
 from knnlab.config.schema import Config
+from knnlab.config.task_keys import check_task_keys
 from knnlab.errors import KnnlabError
 from knnlab.methods.scores import SCORES
+from knnlab.methods.tasks import DEFAULT_SCORES, LearningTask
 
 # For each rate that can constrain a cut-off, this gives the rate that is then maximized.
 OTHER_RATE = {
@@ -17,7 +19,7 @@ OTHER_RATE = {
     "precision": "sensitivity",
 }
 _SELECT_DEFAULTS: Keys = {
-    "score": "accuracy",
+    "score": None,
     "by": None,
     "rule": "best",
     "blend": 1,
@@ -41,6 +43,11 @@ class ResolvedSettings:
 
 def resolve(config: Config, shape: DataShape = DataShape()) -> ResolvedSettings:
     """Fill the unset keys from the preset, and from the defaults for data of that shape."""
+    task = shape.task or config.data.task
+    if task:
+        check_task_keys(config, task)
+    task = task or _guess_task(config)
+    shape = replace(shape, task=task)
     given_model = _get_given_keys(config.model)
     given_select = _get_given_keys(config.select)
     # A distance limit is in scaled units, so it would mean something else under another scaling.
@@ -52,12 +59,19 @@ def resolve(config: Config, shape: DataShape = DataShape()) -> ResolvedSettings:
         preset = make_auto_preset(shape, textbook["scaling"])
     return ResolvedSettings(
         model=_resolve_model(textbook | preset.model, given_model, shape),
-        select=_resolve_select(preset.select, given_select),
+        select=_resolve_select(preset.select, given_select, task),
         overruled=[
             *_list_overruled("model", preset.model, given_model),
             *_list_overruled("select", preset.select, given_select),
         ],
     )
+
+
+def _guess_task(config: Config) -> LearningTask:
+    """Return the task to plan for until the data has been read."""
+    keys = _get_given_keys(config.model)
+    is_regression = any(key in keys for key in ("estimate", "ridge", "linear_weights"))
+    return "regression" if is_regression else "classification"
 
 
 def _get_given_keys(section: BaseModel) -> Keys:
@@ -73,6 +87,8 @@ def _resolve_model(defaults: Keys, given: Keys, shape: DataShape) -> Keys:
     model["preset"] = "textbook"  # Every key is now spelt out, so no preset is needed any more.
     if "metric" in given:  # The user's metric applies after a transform too, unlike the preset's.
         model["transform_metric"] = given.get("transform_metric")
+    if "weights" in given and "linear_weights" in model:  # Likewise the user's weights.
+        model["linear_weights"] = given.get("linear_weights")
     if shape.kind == "text":
         _refuse_numeric_methods(model)
     transforms = [name for name in model["transform"] if name != "none"]
@@ -102,12 +118,12 @@ def _refuse_numeric_methods(model: Keys) -> None:
     raise KnnlabError(f"{key} is for numbers, and this is text, weighted by TF-IDF. Remove it.")
 
 
-def _resolve_select(preset: Keys, given: Keys) -> Keys:
-    select = _SELECT_DEFAULTS | preset | given
+def _resolve_select(preset: Keys, given: Keys, task: LearningTask) -> Keys:
+    select = _SELECT_DEFAULTS | {"score": DEFAULT_SCORES[task]} | preset | given
     if select["cutoff"] == "vote":
         select["cutoff"] = None
     elif select["cutoff"] == "tuned":
-        select["cutoff"] = {"tuned": _choose_cutoff_score(select, given)}
+        select["cutoff"] = {"tuned": _choose_cutoff_score(select, given, task)}
 
     tuned_for = None
     if isinstance(select["cutoff"], dict):
@@ -116,7 +132,7 @@ def _resolve_select(preset: Keys, given: Keys) -> Keys:
             tuned_for = value
         else:
             select["by"] = given.get("by", OTHER_RATE[kind])
-    select["by"] = select["by"] or given.get("score") or tuned_for or "accuracy"
+    select["by"] = select["by"] or given.get("score") or tuned_for or DEFAULT_SCORES[task]
     if "cost" in (select["score"], select["by"], tuned_for) and not select["costs"]:
         raise KnnlabError(
             "The score cost needs select.costs, such as {false_negative: 20, false_positive: 1}."
@@ -124,10 +140,10 @@ def _resolve_select(preset: Keys, given: Keys) -> Keys:
     return select
 
 
-def _choose_cutoff_score(select: Keys, given: Keys) -> str:
+def _choose_cutoff_score(select: Keys, given: Keys, task: LearningTask) -> str:
     """Return the score that `cutoff: tuned` is tuned for."""
     if select["costs"]:
         return "cost"
     if "score" in given and not SCORES[given["score"]].needs_probabilities:
         return str(given["score"])
-    return "balanced_accuracy"
+    return "balanced_accuracy" if task == "classification" else DEFAULT_SCORES[task]

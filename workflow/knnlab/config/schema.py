@@ -17,8 +17,10 @@ from knnlab.config.model_section import ModelSection
 from knnlab.config.names import check_name, get_stem, make_study_name
 from knnlab.config.section import Section
 from knnlab.limits import check_limit
+from knnlab.methods.rivals import RIVALS
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection_rules import SELECTION_RULES
+from knnlab.methods.tasks import LearningTask
 from knnlab.schema.resolved import ResolvedData
 
 _ScoreName = Annotated[str, values.require_one_of(SCORES), values.accept_aliases("select.score")]
@@ -117,7 +119,9 @@ class Data(ReadingSection):
     path: Source | None = None
     test_path: Source | None = None
     names: values.NonEmptyList[Annotated[str, Field(min_length=1)]] | None = None
+    task: values.CaseInsensitive[LearningTask] | None = None
     label: values.Names = []
+    label_separator: values.Separator | None = None
     features: values.Names = []
     drop: values.Names = []
     categorical: values.Names = []
@@ -225,7 +229,7 @@ class Config(Section):
     model: ModelSection = ModelSection()
     select: Select = Select()
     rivals: Annotated[
-        list[values.CaseInsensitive[Literal["logistic", "forest"]]],
+        list[Annotated[str, values.require_one_of([*RIVALS, "auto"])]],
         BeforeValidator(values.drop_nulls),
         BeforeValidator(values.parse_list),
         AfterValidator(values.drop_repeats),
@@ -258,6 +262,11 @@ class Config(Section):
             )
         if data.test_path and not (data.path or self.datasets):
             raise ValueError("data.test_path needs data.path. Name the training file too.")
+        if data.label_separator and data.task not in (None, "multilabel"):
+            raise ValueError(
+                f"data.label_separator gives each row several labels, but data.task is "
+                f"{data.task}. Remove one of them."
+            )
         if data.path and self.generate.label_noise:
             raise ValueError(
                 "generate.label_noise changes generated data only, and would do nothing to "

@@ -1,5 +1,7 @@
 """From the resolved `select` keys to the settings that model selection takes."""
 
+from dataclasses import replace
+
 from knnlab.config.positive_class import choose_positive_class
 from knnlab.config.presets import DataShape, Keys
 from knnlab.config.resolve import OTHER_RATE, ResolvedSettings
@@ -18,6 +20,12 @@ def make_selection_settings(
 ) -> SelectionSettings:
     """Return the settings of selection. `classes` is empty until the data has been read."""
     select = resolved.select
+    cutoff = _make_cutoff_rule(select["cutoff"])
+    settings = SelectionSettings(
+        select["by"], select["score"], select["rule"], select["blend"], cutoff
+    )
+    if shape.task in ("regression", "multilabel"):
+        return settings
     n_training_classes = shape.n_classes
     archived = config.data.archived  # This is set only when an archive is rerun.
     if archived and archived.training_classes:
@@ -38,10 +46,7 @@ def make_selection_settings(
         equal_classes=has_uniform_priors or select["score"] in _SCORES_OF_EQUAL_CLASSES,
         training_classes=n_training_classes,
     )
-    cutoff = _make_cutoff_rule(select["cutoff"])
-    return SelectionSettings(
-        select["by"], select["score"], select["rule"], select["blend"], cutoff, options
-    )
+    return replace(settings, options=options)
 
 
 def _make_cutoff_rule(cutoff: Keys | float | None) -> CutoffRule | None:

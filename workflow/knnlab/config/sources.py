@@ -1,8 +1,8 @@
 """Completing a config with what its data files' names and neighbours say.
 
 A folder with `train` and `test` in it becomes two sources, a table that lists images becomes their
-labels file, and an IDX file gets the labels beside it. This happens once, before a run is planned,
-so the published config names every file and an archive's rerun has nothing to work out.
+labels file, and an IDX or ARFF file gets the labels beside it. This happens once, before a run is
+planned, so the published config names every file and an archive's rerun has nothing to work out.
 """
 
 import re
@@ -14,6 +14,7 @@ from knnlab.config.schema import Config, Source
 from knnlab.config.training_and_test import Completion, split_folder
 from knnlab.config.variants import prefix_errors
 from knnlab.errors import KnnlabError
+from knnlab.io import mulan
 from knnlab.io.file_names import are_training_and_test, is_training_name
 from knnlab.io.file_tree import is_archive
 from knnlab.io.formats import DELIMITED, IDX, find_format
@@ -76,6 +77,10 @@ def _complete(config: Config, finds_files: bool) -> Completion:
         split = _find_idx_files(data.path) or split_folder(config, data.path)
         changes |= split.changes
         notes += split.notes
+    xml_file = None if data.label else mulan.find_labels_file(Path(data.path.file))
+    if xml_file and (labels := mulan.read_label_names(xml_file)):
+        changes["data.label"] = labels
+        notes.append(f"{make_printable(xml_file.as_posix())} names the labels.")
     # These keys ask for the names of images as features.
     may_list_images = not (data.features or data.text or data.categorical)
     training = complete_source(data.path, may_list_images, needs_labels=True)

@@ -31,7 +31,9 @@ _SEPARATOR_NAMES = {
     "whitespace": " ",
 }
 _DECIMAL_MARK_NAMES = {"comma": ",", "point": ".", "dot": "."}
-_KEYS_WITH_COMMA_LISTS = {f"model.{key}" for key in (*MODEL_KEYS, "transform_metric")}
+_KEYS_WITH_COMMA_LISTS = {
+    f"model.{key}" for key in (*MODEL_KEYS, "transform_metric", "linear_weights")
+}
 _CONSTRAINABLE_RATES = ("sensitivity", "specificity", "precision")
 _CUTOFF_FORMS = (
     "use a number from 0 to 1, tuned, vote, or a minimum for sensitivity, specificity or "
@@ -233,7 +235,11 @@ def parse_cutoff(value: Any) -> Any:
     ((kind, argument),) = _resolve_cutoff_aliases(value).items()
     if kind in _CONSTRAINABLE_RATES:
         return {kind: _parse_cutoff_number(argument)}
-    tunable_scores = [name for name, score in SCORES.items() if not score.needs_probabilities]
+    tunable_scores = [
+        name
+        for name, score in SCORES.items()
+        if not (score.needs_probabilities or score.task == "regression")
+    ]
     if kind == "tuned" and argument in tunable_scores:
         return {kind: argument}
     raise ValueError(_CUTOFF_FORMS)

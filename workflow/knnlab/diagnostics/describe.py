@@ -10,6 +10,8 @@ from knnlab.finding import Finding
 from knnlab.io.spelling import is_number
 from knnlab.schema.columns import Feature, Schema
 from knnlab.schema.kinds import MAX_GRADES
+from knnlab.schema.label_lists import split_labels
+from knnlab.schema.task import FEW_CLASSES
 from knnlab.text.phrases import format_count, format_list, format_option, shorten
 
 _MIN_VARIED = 5  # Fewer values that differ from the usual one could be worked out from the mean.
@@ -95,6 +97,8 @@ def list_findings(
         _report_left_out(data.schema),
         _report_missing_values(data, summaries, dropped),
         *data.findings,
+        _report_numbers_as_classes(data),
+        _report_joined_labels(data.schema),
         _report_numbers_as_categories(data.schema),
         _report_constant_features(data.schema, summaries),
     ]
@@ -152,6 +156,37 @@ def _report_missing_values(
         option = format_option("data.drop", dropped + mostly_missing)
         advice.append(f"{option} leaves out the columns that are mostly missing")
     return Finding("missing_values", template.format(places=format_list(places)), tuple(advice))
+
+
+def _report_numbers_as_classes(data: Dataset) -> Finding | None:
+    """Report many classes that are numbers, if some are as rare as a measurement's values are."""
+    schema = data.schema
+    sizes = data.class_sizes
+    if len(sizes) <= FEW_CLASSES or min(sizes) > 1 or not all(map(is_number, schema.classes)):
+        return None
+    statement = (
+        f"The {len(sizes):,} numbers in {shorten(schema.label)} are treated as classes, so a near "
+        "miss counts as wrong."
+    )
+    option = format_option("data.task", "regression")
+    return Finding("numbers_as_classes", statement, (f"if they are amounts, use {option}",))
+
+
+def _report_joined_labels(schema: Schema) -> Finding | None:
+    """Report classes such as a;b, whose parts are classes too."""
+    classes = set(schema.classes) if schema.task == "classification" else set()
+    for separator, separator_name in {";": "semicolon", "|": "bar", ",": "comma"}.items():
+        parts = (split_labels(name, separator) for name in classes)
+        n_joined = sum(len(labels) > 1 and classes.issuperset(labels) for labels in parts)
+        if n_joined > 1:
+            statement = (
+                f"{n_joined:,} classes of {shorten(schema.label)} are other classes joined by "
+                f"“{separator}”, and each is treated as a class of its own."
+            )
+            option = format_option("data.label_separator", separator_name)
+            advice = f"if a row may have several labels, use {option}"
+            return Finding("joined_labels", statement, (advice,))
+    return None
 
 
 def _report_numbers_as_categories(schema: Schema) -> Finding | None:

@@ -6,26 +6,55 @@ from numpy.random import RandomState
 from knnlab.arrays.types import Floats, Ints, Numbers, is_sparse
 from knnlab.evaluation.predictions import Predictions
 from knnlab.evaluation.scoring import score
+from knnlab.methods.tasks import LearningTask
 from knnlab.model_selection.folds import assign_folds
 from knnlab.records.splitting import LeakingFeature
 
-_LEAKING_SCORE = 0.98  # This and the next are the balanced accuracies of one feature alone.
+_LEAKING_SCORE = 0.98  # This and the next are the scores of one feature alone.
 _USEFUL_SCORE = 0.8
 _N_FOLDS = 5
+_FEWEST_ROWS_FOR_RANKS = 20
 _SAMPLE_ROWS = 3000
 _FEWEST_SAMPLE_ROWS_PER_CLASS = 20
 _LEAST_ADJACENT_AGREEMENT = 0.4
 _MISSING = -1e300  # Missing numbers are given this value, far from all the others.
 
 
-def find_leaking_feature(features: Numbers, labels: Ints, rows: Ints) -> LeakingFeature | None:
+def find_leaking_feature(
+    features: Numbers, y: Numbers, rows: Ints, task: LearningTask = "classification"
+) -> LeakingFeature | None:
     """Return the feature that alone predicts those rows' labels almost perfectly, if there is one.
 
-    If another feature is useful too, the task is merely easy, and the result is None. Sparse rows
-    are not checked.
+    Sparse rows and several labels are not checked.
     """
-    if is_sparse(features):
+    if is_sparse(features) or task == "multilabel":
         return None
+    if task == "regression":
+        return _find_for_numbers(features, y, rows)
+    return _find_for_classes(features, y, rows)
+
+
+def _find_for_numbers(features: Numbers, y: Floats, rows: Ints) -> LeakingFeature | None:
+    """Predict each label's rank by the mean of the two that are beside it in a feature's order.
+
+    Ranks keep a few huge labels from deciding the result.
+    """
+    rows = RandomState(0).permutation(rows)[:_SAMPLE_ROWS]
+    ranks = np.searchsorted(np.sort(y[rows]), y[rows]).astype(float)
+    if len(rows) < _FEWEST_ROWS_FOR_RANKS or not ranks.any():
+        return None
+    scores = []
+    for column in features[rows].T:
+        ordered = ranks[np.argsort(column, kind="stable")]
+        residuals = ordered[1:-1] - (ordered[:-2] + ordered[2:]) / 2
+        # The two rows' own noise adds half as much again to the residuals' variance.
+        scores.append(1 - np.square(residuals).mean() / 1.5 / ranks.var())
+    best = int(np.argmax(scores))
+    return LeakingFeature(best, float(scores[best])) if scores[best] >= _LEAKING_SCORE else None
+
+
+def _find_for_classes(features: Numbers, labels: Ints, rows: Ints) -> LeakingFeature | None:
+    """Return a feature only if no other is useful too. Otherwise the task is merely easy."""
     random = RandomState(0)
     rows = _draw_sample(labels, rows, random)
     labels = labels[rows]

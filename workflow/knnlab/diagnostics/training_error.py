@@ -8,12 +8,14 @@ import numpy as np
 
 from knnlab.arrays.types import Floats, Ints
 from knnlab.backend.choice import Backend
+from knnlab.evaluation.predictions import Predictions
+from knnlab.evaluation.scoring import measure_errors, score
 from knnlab.methods.candidates import VoteSpec
 from knnlab.model_selection.split_search import SplitNeighbours
 from knnlab.model_selection.splits import Repeat
 from knnlab.search.neighbours import Neighbours
-from knnlab.targets.voting import count_votes
 
+ERROR_SCORES = {"regression": "rmse", "multilabel": "hamming_loss"}  # Classes have an error rate.
 # The curves are only drawn, so a sample of the rows and of the values of k is enough.
 _MOST_ROWS = 2000
 _MOST_KS = 32
@@ -52,11 +54,18 @@ def measure_error_curves(
         indices=np.column_stack([rows, without_self.indices]),
     )
 
+    target = neighbours.target
+
     def measure_error(nearest: Neighbours) -> Floats:
-        votes = count_votes(
-            nearest, training, VoteSpec(), ks, with_probabilities=False, backend=backend
+        for_each_k = target.predict_for_each_k(
+            nearest, training, training.y[rows], [VoteSpec()], ks, False, backend
         )
-        y_pred = votes.winners
-        return np.asarray((y_pred != training.y[rows]).mean(axis=1))
+        return np.array(list(map(_measure_error, for_each_k)))
 
     return ErrorCurves(np.array(ks), measure_error(with_self), measure_error(without_self))
+
+
+def _measure_error(predictions: Predictions) -> float:
+    if predictions.task == "classification":
+        return float(measure_errors(predictions).mean())
+    return score(ERROR_SCORES[predictions.task], predictions)

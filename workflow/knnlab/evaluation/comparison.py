@@ -9,7 +9,7 @@ import numpy as np
 
 from knnlab.arrays.types import Ints
 from knnlab.constants import BASE
-from knnlab.evaluation import intervals, significance
+from knnlab.evaluation import intervals, significance, smooth_scores
 from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.evaluation.training_variance import Tuning
 from knnlab.methods.scores import SCORES
@@ -33,9 +33,17 @@ class TestResults:
 
     def find_obstacle(self, score: str) -> str | None:
         """Return why the test rows support no interval of that score, or None if they do."""
+        if self.predictions.task != "classification":
+            return smooth_scores.find_obstacle(self.predictions, score, self.groups)
         return intervals.find_obstacle(
             self.predictions, score, self.groups, self.class_sizes, self.options
         )
+
+    def compute_interval(self, score: str) -> intervals.Interval:
+        """Return the 95% interval of a score that has no obstacle."""
+        if self.predictions.task != "classification":
+            return smooth_scores.compute_interval(self.predictions, score, self.groups)
+        return intervals.compute_interval(self.predictions, score, self.groups, self.options)
 
 
 def compare_experiments(
@@ -77,7 +85,8 @@ def _recode_like_base(results: TestResults, base: TestResults) -> TestResults:
     """Give results the base's class codes and scoring options, if they have the base's classes."""
     keys = _number_equal_keys(results.class_keys)
     base_keys = _number_equal_keys(base.class_keys)
-    if set(keys) != set(base_keys):
+    tasks = {results.predictions.task, base.predictions.task}
+    if set(keys) != set(base_keys) or tasks != {"classification"}:
         return results
     base_code = np.array([base_keys.index(key) for key in keys])
     order = np.argsort(base_code)
@@ -110,15 +119,15 @@ def _score_and_test(
     row: ComparisonRow, results: TestResults, base: TestResults | None, score: str
 ) -> ComparisonRow:
     """Add the score with its interval to a row, and the test or the reason why there is none."""
+    if results.predictions.task not in SCORES[score].tasks:
+        return replace(row, why="its task has other scores")
     if SCORES[score].needs_two_classes and results.options.positive is None:
         return replace(row, why="the score needs two classes")
     value = results.predictions.mean(score, results.options)
     row = replace(row, score=None if math.isnan(value) else value)
     obstacle = results.find_obstacle(score)
     if not obstacle:
-        low, high = intervals.compute_interval(
-            results.predictions, score, results.groups, results.options
-        )
+        low, high = results.compute_interval(score)
         row = replace(row, score_low=low, score_high=high)
 
     if results is base:

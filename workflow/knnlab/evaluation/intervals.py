@@ -140,7 +140,7 @@ def _list_trials(predictions: SplitPredictions, score: str, options: ScoringOpti
     return Trials.from_predictions(score, predictions.y_true, predictions.y_pred, options.positive)
 
 
-def _compute_swap_factor(predictions: SplitPredictions, groups: Ints | None) -> float:
+def compute_swap_factor(predictions: SplitPredictions, groups: Ints | None) -> float:
     """Return the factor by which the variance grows because units swap roles between splits.
 
     A row that trains as well as being tested adds to the error twice: it is misjudged by the
@@ -160,7 +160,7 @@ def _compute_rate_margins(
     trials = _list_trials(predictions, score, options)
     rows = renumber(predictions.row)
     effect = _estimate_design_effect(trials, rows, None if groups is None else renumber(groups))
-    effect *= _compute_swap_factor(predictions, groups)
+    effect *= compute_swap_factor(predictions, groups)
     lowest_rates, highest_rates = _compute_wilson_limits(trials.rates, trials.counts / effect)
     terms = trials.compute_terms(trials.rates)
     below = float(np.linalg.norm(trials.compute_terms(lowest_rates) - terms))
@@ -252,7 +252,7 @@ def _compute_influence_interval(
     estimate = predictions.estimate(score, options)
     value = estimate.value
     over_units = estimate_unit_variance(predictions, estimate.influence, groups)
-    variance = over_units.variance * _compute_swap_factor(predictions, groups)
+    variance = over_units.variance * compute_swap_factor(predictions, groups)
     if uses_delong_interval(predictions, score, groups is not None, options):
         margin = _Z * math.sqrt(variance)
         return value - margin, value + margin

@@ -5,17 +5,28 @@ from functools import cached_property
 
 import numpy as np
 
-from knnlab.arrays.types import Floats, Ints, Matrix, Numbers, to_dense
+from knnlab.arrays.types import Floats, Ints, Matrix, Numbers, stack_rows, to_dense
 from knnlab.methods.selection import ScoringOptions
+from knnlab.methods.tasks import LearningTask
 
 
 @dataclass(frozen=True)
 class Predictions:
-    """Some rows' true and predicted classes, and if needed the `probabilities` (rows, classes)."""
+    """Some rows' true and predicted labels, and if needed the `probabilities` (rows, classes).
 
-    y_true: Ints
-    y_pred: Ints
+    Classes are integers, and numbers are floats. Several labels are an indicator matrix.
+    """
+
+    y_true: Matrix
+    y_pred: Matrix
     probabilities: Matrix | None = None
+
+    @property
+    def task(self) -> LearningTask:
+        """The task, which the form of the labels shows."""
+        if self.y_true.ndim == 2:
+            return "multilabel"
+        return "regression" if self.y_true.dtype.kind == "f" else "classification"
 
     def __getitem__(self, rows: slice | Ints) -> "Predictions":
         probabilities = None if self.probabilities is None else self.probabilities[rows]
@@ -37,11 +48,11 @@ def concatenate_predictions(pieces: list[Predictions]) -> Predictions:
     """Join the predictions of several sets of rows, end to end."""
     if len(pieces) == 1:
         return pieces[0]
-    y_true = np.concatenate([piece.y_true for piece in pieces])
-    y_pred = np.concatenate([piece.y_pred for piece in pieces])
+    y_true = stack_rows([piece.y_true for piece in pieces])
+    y_pred = stack_rows([piece.y_pred for piece in pieces])
     if pieces[0].probabilities is None:
         return Predictions(y_true, y_pred)
-    probabilities = np.concatenate([piece.dense_probabilities for piece in pieces])
+    probabilities = stack_rows([piece.probabilities for piece in pieces])
     return Predictions(y_true, y_pred, probabilities)
 
 

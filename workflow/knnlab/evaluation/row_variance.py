@@ -41,7 +41,7 @@ def estimate_row_variance(
 ) -> RowVariance:
     """Estimate the variance from two models' predictions for the same rows."""
     is_over_all_classes = SCORES[score].of == "classes" or options.positive is None
-    if SCORES[score].rates and is_over_all_classes:
+    if SCORES[score].rates and is_over_all_classes and base.task == "classification":
         return _estimate_for_mean_of_rates(base, variant, score, groups)
     return _estimate_from_influence(base, variant, score, groups, options)
 

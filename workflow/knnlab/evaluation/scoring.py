@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from knnlab.arrays.types import Floats, Ints
+from knnlab.evaluation.label_scores import count_errors
 from knnlab.evaluation.predictions import Estimate, Predictions, ratio
 from knnlab.evaluation.scores import Terms
 from knnlab.methods.scores import SCORES
@@ -24,15 +25,29 @@ def tally(y_true: Ints, y_pred: Ints, n_classes: int = 0) -> Ints:
     return np.array([np.bincount(y, minlength=n_classes) for y in (correct, y_true, y_pred)])
 
 
+def measure_errors(predictions: Predictions) -> Floats:
+    """Return each row's error: 1 for a wrong class, a distance, or the number of wrong labels."""
+    if predictions.task == "multilabel":
+        return count_errors(predictions)
+    if predictions.task == "regression":
+        return np.asarray(np.abs(predictions.y_pred - predictions.y_true))
+    return np.asarray(predictions.y_pred != predictions.y_true, dtype=np.float64)
+
+
 def list_spans(numbers: Ints) -> list[slice]:
     """Return the slice that each value from 0 to the largest takes up in the sorted `numbers`."""
     starts = np.searchsorted(numbers, np.arange(numbers[-1] + 2)).tolist()
     return list(map(slice, starts[:-1], starts[1:]))
 
 
+def _is_of_counts(name: str, predictions: Predictions) -> bool:
+    """Return whether a score is computed from each class's counts, and not from the rows."""
+    return SCORES[name].of == "classes" and predictions.task == "classification"
+
+
 def score(name: str, predictions: Predictions, options: ScoringOptions = ScoringOptions()) -> float:
     """Return a score of the predictions, or NaN if their rows do not define it."""
-    if SCORES[name].of != "classes":
+    if not _is_of_counts(name, predictions):
         return estimate_score(name, predictions, options).value
     counts = tally(predictions.y_true, predictions.y_pred)
     numerator, denominator = _sum_terms(SCORES[name].function(*counts))
@@ -59,10 +74,11 @@ def score_tables(name: str, tables: Floats, options: ScoringOptions) -> Floats:
 
 
 def estimate_score(name: str, predictions: Predictions, options: ScoringOptions) -> Estimate:
-    """Return a score with each row's influence on it. The score must not be `of` "classes"."""
+    """Return a score with each row's influence on it. It must not be one of class counts."""
     if SCORES[name].of == "table":
         return _estimate_table_score(name, predictions, options)
-    estimate: Estimate = SCORES[name].function(predictions, options)
+    for_labels = SCORES[name].for_labels if predictions.task == "multilabel" else None
+    estimate: Estimate = (for_labels or SCORES[name].function)(predictions, options)
     return estimate
 
 
@@ -147,7 +163,7 @@ def score_folds(
     options: ScoringOptions = ScoringOptions(),
 ) -> Floats:
     """Return a score in each fold. `fold_of_row` is sorted, and counts from 0."""
-    if SCORES[name].of != "classes":
+    if not _is_of_counts(name, predictions):
         spans = list_spans(fold_of_row)
         return np.array([score(name, predictions[span], options) for span in spans])
     cells = _tally_folds(fold_of_row, predictions)
@@ -167,11 +183,11 @@ def score_pooled(
     define, such as the ROC AUC of a single class, is given as 0.
     """
     results = np.empty((len(names), 2))
-    if any(SCORES[name].of == "classes" for name in names):
+    if any(_is_of_counts(name, predictions) for name in names):
         totals = tally(predictions.y_true, predictions.y_pred)
         cells = _tally_folds(fold_of_row, predictions)
     for position, name in enumerate(names):
-        if SCORES[name].of == "classes":
+        if _is_of_counts(name, predictions):
             value, replicates = _jackknife_counts(name, totals, cells)
         else:
             value, replicates = _jackknife_influence(name, fold_of_row, predictions, options)

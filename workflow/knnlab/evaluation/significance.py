@@ -48,7 +48,8 @@ def compare(
     `groups` has an entry for each prediction. `tunings` are the base's and the variant's.
     """
     difference = variant.mean(score, options) - base.mean(score, options)
-    if abs(difference) < _ROUNDING:
+    rounding = _ROUNDING * (base.mean(score, options) if SCORES[score].has_units else 1)
+    if abs(difference) < rounding:
         difference = 0.0
     base_tuning, variant_tuning = tunings
     models_suit = _suits_mcnemar(base, base_tuning) and _suits_mcnemar(variant, variant_tuning)
@@ -65,7 +66,7 @@ def compare(
     )
     least_variance = _estimate_repeat_variance(base, variant, score, options)
     variance = max(test_variance + training_variance, least_variance)
-    standard_error = math.sqrt(variance) or _ROUNDING
+    standard_error = math.sqrt(variance) or rounding or _ROUNDING
     return _run_t_test(difference, standard_error, over_rows.degrees_of_freedom, score)
 
 

@@ -6,11 +6,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from knnlab.arrays.types import Bools, Floats, Ints, Matrix
+from knnlab.arrays.types import Bools, Floats, Ints, Matrix, Numbers, is_sparse
+from knnlab.evaluation import label_scores
 from knnlab.evaluation.predictions import Estimate, Predictions
-from knnlab.evaluation.scoring import estimate_score, list_spans, score
+from knnlab.evaluation.scoring import estimate_score, list_spans, measure_errors, score
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import ScoringOptions
+from knnlab.methods.tasks import LearningTask
 
 
 @dataclass(frozen=True)
@@ -22,11 +24,11 @@ class SplitPredictions:
     split, row : (predictions,)
         The number of the split, and the position of the row in the data set.
     y_true, y_pred, tied : (predictions,)
-        The true class, the predicted class, and whether a tie was involved.
+        The true and the predicted label, as `Predictions` has them, and whether a tie was involved.
     probabilities : (predictions, classes)
         Each class's share of the vote.
     baseline : (splits,)
-        The most frequent class of the split's training rows.
+        What `Target.predict_baseline` gives for the split, such as its most frequent class.
     train_rows, fitted_rows : (splits,)
         The number of training rows before and after `split.train_size` took a sample of them.
     flipped_rows : (splits,)
@@ -39,11 +41,11 @@ class SplitPredictions:
 
     split: Ints
     row: Ints
-    y_true: Ints
-    y_pred: Ints
+    y_true: Matrix
+    y_pred: Matrix
     tied: Bools
     probabilities: Matrix
-    baseline: Ints
+    baseline: Numbers
     train_rows: Ints
     fitted_rows: Ints
     flipped_rows: Ints
@@ -70,6 +72,11 @@ class SplitPredictions:
         return Predictions(self.y_true, self.y_pred, self.probabilities)
 
     @property
+    def task(self) -> LearningTask:
+        """The task that the predictions are for."""
+        return self.predictions.task
+
+    @property
     def role_swap_share(self) -> float:
         """The share of rows that swap roles between splits, from 0 for one split to 1 for k folds.
 
@@ -92,9 +99,16 @@ class SplitPredictions:
 
     @property
     def mistakes(self) -> Ints:
-        """The positions of the wrong predictions, the most confident first."""
-        wrong = np.flatnonzero(self.y_pred != self.y_true)
-        return wrong[np.argsort(-self.confidence[wrong], kind="stable")]
+        """The positions of the wrong predictions: the most confident, or the largest, first."""
+        errors = self.errors
+        wrong = np.flatnonzero(errors)
+        gravity = self.confidence if self.task == "classification" else errors
+        return wrong[np.argsort(-gravity[wrong], kind="stable")]
+
+    @property
+    def errors(self) -> Floats:
+        """Each prediction's error: 1 for a wrong class, a distance, or the wrong labels' number."""
+        return measure_errors(self.predictions)
 
     def confident_mistakes(self, most: int) -> list[int]:
         """Return the positions of up to `most` of the most confident mistakes, one for a row."""
@@ -107,7 +121,7 @@ class SplitPredictions:
         return (
             np.array_equal(self.split, other.split)
             and np.array_equal(self.row, other.row)
-            and np.array_equal(self.y_true, other.y_true)
+            and _are_equal(self.y_true, other.y_true)
         )
 
     def scores(
@@ -115,10 +129,13 @@ class SplitPredictions:
     ) -> Floats:
         """Return a score in each split, or in each repeat if the score pools a repeat's folds.
 
-        With `baseline`, the score is that of always predicting the most frequent class.
+        With `baseline`, the score is that of always predicting the most frequent class, the mean,
+        or the same labels.
         """
-        predictions = self._predict_baseline(name) if baseline else self.predictions
         spans = self._list_scored_spans(name)
+        if baseline and self.task == "multilabel":
+            return np.array([label_scores.score_best_constant(name, self.y_true[s]) for s in spans])
+        predictions = self._predict_baseline(name) if baseline else self.predictions
         return np.array([score(name, predictions[span], options) for span in spans])
 
     def mean(
@@ -129,7 +146,7 @@ class SplitPredictions:
         return math.nan if np.isnan(scores).all() else float(np.nanmean(scores))
 
     def estimate(self, name: str, options: ScoringOptions) -> Estimate:
-        """Return the `mean` with each prediction's influence. The score must not be `of` "classes".
+        """Return the `mean` with each prediction's influence. It must not be one of class counts.
 
         The size of a mistake is that of one row's being wrong in every split that tests it.
         """
@@ -148,8 +165,10 @@ class SplitPredictions:
 
         A fold may lack a rare class, so scores of each class's counts pool a repeat's folds.
         Accuracy needs no pooling, and the probabilities of different models do not allow it.
+        The scores of numbers and of several labels are all pooled.
         """
-        if name == "accuracy" or SCORES[name].needs_probabilities:
+        needs_no_pooling = name == "accuracy" or SCORES[name].needs_probabilities
+        if needs_no_pooling and self.task == "classification":
             return self.spans
         return list_spans(self.repeat[self.split])
 
@@ -161,3 +180,9 @@ class SplitPredictions:
         shape = self.probabilities.shape
         class_shares = np.bincount(self.y_true, minlength=shape[1]) / len(self.y_true)
         return Predictions(self.y_true, y_pred, np.broadcast_to(class_shares, shape))
+
+
+def _are_equal(labels: Matrix, others: Matrix) -> bool:
+    if not (is_sparse(labels) and is_sparse(others)):
+        return not (is_sparse(labels) or is_sparse(others)) and np.array_equal(labels, others)
+    return bool(labels.shape == others.shape and (labels != others).nnz == 0)

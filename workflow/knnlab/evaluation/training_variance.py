@@ -43,7 +43,7 @@ class Tuning:
     Attributes
     ----------
     has_candidates
-        Whether cross-validation chose among several candidates.
+        Whether cross-validation chose among several candidates, or a cut-off for several labels.
     is_plain_vote
         Whether the largest vote decides the class, with no cut-off and no uniform priors.
     cutoff_tables
@@ -66,11 +66,12 @@ def describe_tuning(
     """Describe how the splits' `models`, which made these predictions, were tuned."""
     rule = selection.cutoff
     cutoff_tables = None
-    if rule and rule.is_tuned:
+    is_tuned = rule is not None and rule.is_tuned
+    if rule and is_tuned and predictions.task == "classification":
         cutoff_tables = resample_cutoff(predictions, rule, groups, selection.options)
     priors = {member.vote.priors for model in models for member in model.members}
     return Tuning(
-        has_candidates=n_candidates > 1,
+        has_candidates=n_candidates > 1 or (is_tuned and cutoff_tables is None),
         is_plain_vote=rule is None and priors == {"data"},
         cutoff_tables=cutoff_tables,
     )
@@ -94,7 +95,7 @@ def estimate_training_variance(
     n_test_rows = len(base.row) / n_splits
     # This is the variance from a single test row. Each model is taken to cause half of it.
     row_variance = _estimate_one_split_variance(base, influence, groups) * n_test_rows / 2
-    class_gains = _sum_class_gains(base, variant, influence)
+    has_classes = base.task == "classification"
 
     total = 0.0
     for model, tuning in zip((base, variant), tunings, strict=True):
@@ -105,11 +106,12 @@ def estimate_training_variance(
         shared_variance = _TRAINING_ROW_VARIANCE * row_variance / n_fitted
         # `per_split_variance` comes from flipped labels and from a lucky choice of candidate, which
         # are drawn afresh in each split.
-        signal = _measure_label_signal(model)
+        signal = _measure_label_signal(model) if has_classes else 1
         per_split_variance = shared_variance * (1 / signal - 1)
         if tuning.has_candidates:
             per_split_variance += _SELECTION_VARIANCE * row_variance / n_fitted / signal**2
-        if not SCORES[score].needs_probabilities:
+        if has_classes and not SCORES[score].needs_probabilities:
+            class_gains = _sum_class_gains(base, variant, influence)
             shared_variance += _estimate_class_bias_variance(model, class_gains, groups) / 2
             if tuning.cutoff_tables is not None:
                 resampled_scores = score_tables(score, tuning.cutoff_tables, options)

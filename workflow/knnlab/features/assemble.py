@@ -11,12 +11,14 @@ from itertools import compress, repeat
 import numpy as np
 
 from knnlab.arrays.duplicates import factorize_rows
+from knnlab.arrays.label_sets import LabelSets
 from knnlab.arrays.types import Matrix
 from knnlab.features import convert, findings, indices, terms
 from knnlab.features.dataset import Features, RowMetadata
+from knnlab.features.encoded_labels import EncodedLabels
 from knnlab.features.encoding import EncodedTable, EncodingLog, encode_table, get_documents
 from knnlab.features.groups import BaseGroups, GroupFinder, GroupingOptions, Groups
-from knnlab.features.labels import EncodedLabels, encode_labels, refuse_unknown_test_classes
+from knnlab.features.labels import encode_labels, refuse_unknown_test_classes
 from knnlab.finding import Finding
 from knnlab.io.readers.request import Hints
 from knnlab.io.table import Table
@@ -46,10 +48,13 @@ class Dataset:
     identifiers: dict[str, list[str]]  # A cell for each row, by column.
     findings: list[Finding]  # On what was done in reading.
     groups: Groups
+    label_sets: LabelSets | None
 
     @property
     def class_sizes(self) -> list[int]:
-        """The number of the training file's rows in each class."""
+        """The number of the training file's rows in each class, if the labels are classes."""
+        if self.schema.task != "classification":
+            return []
         labels = self.rows.labels[~self.rows.from_test_file]
         sizes: list[int] = np.bincount(labels, minlength=len(self.schema.classes)).tolist()
         return sizes
@@ -80,12 +85,13 @@ def infer_dataset(
     schema = apply_schema(table, resolved, settings)
     files = _align_files(table, read_test, schema)
     labels = encode_labels(files, schema, settings)
-    if read_test:
+    has_classes = schema.task == "classification"
+    if read_test and has_classes:
         refuse_unknown_test_classes(labels, files[1].table)
     finder, encoded_tables = _encode_files(files, labels, schema, settings, threads)
     for encoded in encoded_tables:
         convert.refuse_likely_mistakes(encoded)
-    if len(schema.features) > 1 and not (settings.features or schema.is_sparse):
+    if has_classes and len(schema.features) > 1 and not (settings.features or schema.is_sparse):
         _refuse_label_copy(table, schema, finder.values, finder.rows)
     groups = finder.infer(grouping)
     return _build_dataset(resolved, labels, encoded_tables, finder, groups, grouping.base)
@@ -121,7 +127,8 @@ def _align_files(table: Table, read_test: TableReader | None, schema: Schema) ->
     files = [AlignedTable.in_order(table, table.names)]
     if read_test:
         hints = make_later_file_hints(schema, labelled=True)
-        if table.labels:  # They show which of a folder's levels, or part of a name, is the class.
+        if table.labels and schema.task != "regression":
+            # They show which of a folder's levels, or part of a name, is the class.
             hints = replace(hints, values=hints.values.union(table.labels.cells.distinct) - {""})
         test_table = read_test(hints, schema.label)
         files.append(align(test_table, schema, labelled=True))
@@ -154,13 +161,13 @@ def _encode_files(
         # Only the logs are needed from here on, and the values may be large.
         encoded_tables = [replace(encoded, values=None) for encoded in encoded_tables]
 
-    is_labelled = [codes >= 0 for codes in labels.codes]
+    is_labelled = labels.is_labelled
     is_kept = np.concatenate(is_labelled)
     if not is_kept.all():
         values = values[is_kept]
     duplicate_ids = factorize_rows(values)[1].astype(np.int32)
     rows = RowMetadata(
-        labels=np.concatenate(labels.codes)[is_kept],
+        labels=np.concatenate(labels.y)[is_kept],
         numbers=np.concatenate([np.flatnonzero(mask) + 1 for mask in is_labelled]).astype(np.int32),
         from_test_file=np.arange(len(duplicate_ids)) >= is_labelled[0].sum(),
         duplicate_ids=duplicate_ids,
@@ -224,4 +231,5 @@ def _build_dataset(
         identifiers=_collect_identifiers(finder),
         findings=all_findings,
         groups=groups,
+        label_sets=labels.sets,
     )

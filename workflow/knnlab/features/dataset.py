@@ -36,7 +36,7 @@ class RowMetadata:
 
     FILE_STEM: ClassVar[str] = "rows"
 
-    labels: Ints  # Positions in the schema's classes.
+    labels: Numbers  # Positions in the schema's classes or in the `LabelSets`, or else floats.
     numbers: Ints  # Counted from 1 in the row's file.
     from_test_file: Bools
     duplicate_ids: Ints  # Equal for rows with equal features.

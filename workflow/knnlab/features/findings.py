@@ -1,13 +1,13 @@
 """The findings on how a table was read, encoded and grouped."""
 
+from knnlab.features.encoded_labels import EncodedLabels
 from knnlab.features.encoding import EncodedTable, EncodingLog
 from knnlab.features.groups import GroupCounts
-from knnlab.features.labels import EncodedLabels
 from knnlab.finding import Finding
 from knnlab.text.phrases import format_count, format_list, format_option, quote_cell, shorten
 
 # A run that has a `predict.path` leaves this advice out.
-CLASSIFY_ADVICE = "to classify them, name their file as predict.path"
+CLASSIFY_ADVICE = "to predict them, name their file as predict.path"
 
 
 def report_encoding(encoded: EncodedTable, source: str) -> list[Finding]:
@@ -88,7 +88,7 @@ def report_unknown_documents(n_documents: int, source: str) -> list[Finding]:
         return []
     statement = (
         f"No term is known in {format_count(n_documents, 'document')} of {source}; each is "
-        "equally far from all training rows, and gets the class frequencies as its probabilities."
+        "equally far from all training rows, and so is predicted from all of them."
     )
     return [Finding("no_known_term", statement)]
 
@@ -96,7 +96,7 @@ def report_unknown_documents(n_documents: int, source: str) -> list[Finding]:
 def report_labels(labels: EncodedLabels, column: str) -> list[Finding]:
     """Report the labels that were read as another spelling, and the rows without a label."""
     findings = _report_merged_values("the labels", _list_merges(column, labels.merged))
-    n_unlabelled = sum(int((codes < 0).sum()) for codes in labels.codes)
+    n_unlabelled = sum(int((~is_labelled).sum()) for is_labelled in labels.is_labelled)
     if n_unlabelled:
         statement = f"The run left out {format_count(n_unlabelled, 'row')} without a label."
         advice = [CLASSIFY_ADVICE]
@@ -104,7 +104,7 @@ def report_labels(labels: EncodedLabels, column: str) -> list[Finding]:
             words = format_list(labels.missing_words)
             advice.append(f"if {words} is a class, list {shorten(column)} in data.categorical")
         findings.append(Finding("unlabelled_rows", statement, tuple(advice)))
-    return findings
+    return findings + labels.findings
 
 
 def report_possible_identifiers(names: list[str], dropped: list[str]) -> list[Finding]:

@@ -199,6 +199,8 @@ class GroupFinder:
     def _count_possible_folds(self, codes: Ints, rows: slice) -> int:
         """Return how many folds could each have a group of every class."""
         labels = self.rows.labels[rows]
+        if self.schema.task != "classification":
+            labels = np.zeros(len(labels), dtype=np.int64)
         codes = codes[rows].astype(np.int64)
         n_classes = int(labels.max()) + 1
         groups_per_class = np.bincount(np.unique(codes * n_classes + labels) % n_classes)
@@ -209,7 +211,10 @@ class GroupFinder:
         duplicate_ids = self.rows.duplicate_ids[rows]
         if rows.start:
             _, duplicate_ids = factorize(duplicate_ids)
-        return has_excess_duplicates(self.values[rows], self.rows.labels[rows], duplicate_ids)
+        are_classes = self.schema.task == "classification"
+        return has_excess_duplicates(
+            self.values[rows], self.rows.labels[rows], duplicate_ids, are_classes
+        )
 
     def _detect(self, options: GroupingOptions) -> Groups:
         """Group by an identifier that many training rows share, or else by duplicate rows."""

@@ -1,38 +1,43 @@
 """Encoding the labels of the training file, and of the test file if there is one."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from knnlab.arrays.types import Ints
-from knnlab.io.spelling import normalize_name
+from knnlab.features.encoded_labels import EncodedLabels
+from knnlab.features.label_sets import encode_label_sets
+from knnlab.features.numeric_labels import encode_numbers
 from knnlab.io.table import Cells, Table
 from knnlab.limits import check_limit
 from knnlab.schema.align import AlignedTable
 from knnlab.schema.classes import decode_one_hot, find_classes_like_missing, is_unlabelled
 from knnlab.schema.columns import Schema
+from knnlab.schema.label_lists import lists_labels
 from knnlab.schema.settings import ColumnSettings
+from knnlab.schema.task import is_listed_as_categorical
 from knnlab.schema.vocabulary import MISSING, Vocabulary, sort_names
 from knnlab.text.phrases import format_list, shorten
-
-
-@dataclass(frozen=True)
-class EncodedLabels:
-    """The sorted `classes`, and each file's `codes` (rows,): positions there, or -1 for none."""
-
-    classes: list[str]
-    codes: list[Ints]
-    merged: dict[str, str]  # For each other spelling of a class, the class it was merged into.
-    missing_words: list[str]  # Cells such as NA, which were read as no label.
 
 
 def encode_labels(
     files: list[AlignedTable], schema: Schema, settings: ColumnSettings
 ) -> EncodedLabels:
     """Encode the labels of the files, of which the first is the training file."""
+    if schema.task == "regression":
+        return encode_numbers(files, schema)
+    if schema.task == "multilabel":
+        return encode_label_sets(files, schema)
+    return _encode_classes(files, schema, settings)
+
+
+def _encode_classes(
+    files: list[AlignedTable], schema: Schema, settings: ColumnSettings
+) -> EncodedLabels:
     cells_of_files = [_get_label_cells(file, schema) for file in files]
     # A cell such as NA may be a real class, above all if data.categorical lists the label.
-    is_categorical = _is_listed_as_categorical(files[0].table, schema, settings)
+    positions = (
+        [] if schema.labels_apart else [files[0].positions[name] for name in schema.label_columns]
+    )
+    is_categorical = is_listed_as_categorical(files[0].table, positions, settings)
     classes_like_missing = find_classes_like_missing(cells_of_files[0], is_categorical)
 
     def is_missing(cell: str) -> bool:
@@ -54,26 +59,24 @@ def encode_labels(
     sorted_codes = np.array([*(position_of[name] for name in vocabulary.names), MISSING], np.int32)
     return EncodedLabels(
         classes=classes,
-        codes=[sorted_codes[codes] for codes in codes_of_files],
+        y=[sorted_codes[codes] for codes in codes_of_files],
+        is_labelled=[codes >= 0 for codes in codes_of_files],
         merged=vocabulary.merged,
         missing_words=sorted(missing_cells - {"", "?"}),
     )
 
 
 def _get_label_cells(file: AlignedTable, schema: Schema) -> Cells:
-    if file.table.labels:
-        return file.table.labels.verbatim_cells
-    positions = [file.positions[name] for name in schema.label_columns]
-    if schema.one_hot:
+    if schema.one_hot and not file.table.labels:
+        positions = [file.positions[name] for name in schema.one_hot]
         return decode_one_hot(file.table, positions, schema.one_hot)
-    return file.table.columns[positions[0]].verbatim_cells
-
-
-def _is_listed_as_categorical(table: Table, schema: Schema, settings: ColumnSettings) -> bool:
-    if schema.labels_apart:
-        return normalize_name(schema.label) in map(normalize_name, settings.categorical)
-    categorical = table.find_all(settings.categorical, "data.categorical")
-    return table.positions.get(schema.label) in categorical
+    column = file.table.labels or file.table.columns[file.positions[schema.label]]
+    if column.separator and lists_labels(column):
+        raise file.table.error(
+            "some of its rows have several labels or none, but each training row has one class. "
+            "Set data.task to multilabel, or keep one label for each row."
+        )
+    return column.verbatim_cells
 
 
 def _check_classes(table: Table, label: str, cells: Cells, codes: Ints, classes: list[str]) -> None:
@@ -97,7 +100,7 @@ def _check_classes(table: Table, label: str, cells: Cells, codes: Ints, classes:
 
 def refuse_unknown_test_classes(labels: EncodedLabels, test_table: Table) -> None:
     """Stop if no row of the test file has a class of the training file."""
-    training, test = (set(np.unique(codes[codes >= 0]).tolist()) for codes in labels.codes)
+    training, test = (set(np.unique(codes[codes >= 0]).tolist()) for codes in labels.y)
     if training.isdisjoint(test):
         test_classes = format_list((labels.classes[code] for code in sorted(test)), 4)
         training_classes = format_list((labels.classes[code] for code in sorted(training)), 4)

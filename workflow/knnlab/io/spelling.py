@@ -149,3 +149,9 @@ def may_be_serial_header(header: str) -> bool:
 def is_counter_header(header: str) -> bool:
     """Return whether a header is usual for a row counter, though a measurement may have it."""
     return _COUNTER_WORD.fullmatch(normalize_name(header)) is not None
+
+
+def parse_position_range(reference: str) -> tuple[str, str] | None:
+    """Return the two ends of a rising range of columns' positions, such as 73:78, or else None."""
+    match = re.fullmatch(r"\s*([0-9]{1,9})\s*:\s*([0-9]{1,9})\s*", reference)
+    return (match[1], match[2]) if match and int(match[1]) <= int(match[2]) else None

@@ -9,7 +9,7 @@ import numpy as np
 
 from knnlab.arrays.types import Bools, Ints, Numbers
 from knnlab.errors import KnnlabError
-from knnlab.io.spelling import normalize_name
+from knnlab.io.spelling import normalize_name, parse_position_range
 from knnlab.text.phrases import format_list, make_printable, shorten, suggest_spelling
 
 DeclaredType = Literal["category", "text", "date"]
@@ -79,6 +79,7 @@ class Column:
     vector: str | None = None  # The name of the column of vectors that this is an element of.
     read_text: Callable[[], Cells] | None = None  # Reads the text behind the numbers.
     decimal: str | None = None  # The decimal mark of its text, where that is certain.
+    separator: str | None = None  # What the format puts between several labels in one cell.
 
     is_sparse: ClassVar[bool] = False
 
@@ -265,15 +266,21 @@ class Table:
         )
 
     def find_all(self, references: Iterable[str], key: str) -> list[int]:
-        """Find each column as `find` does. A column of vectors stands for all its elements."""
+        """Find each column as `find` does.
+
+        A column of vectors stands for its elements, and a range such as 3:5 for those positions.
+        """
         elements: dict[str, list[int]] = {}
         for position, column in enumerate(self.columns):
             if column.vector:
                 elements.setdefault(column.vector, []).append(position)
         vectors = {normalize_name(vector): vector for vector in elements}
-        positions = []
+        positions: list[int] = []
         for name in references:
-            if name in elements:
+            span = parse_position_range(name)
+            if span and name not in self.positions:
+                positions += range(self.find(span[0], key), self.find(span[1], key) + 1)
+            elif name in elements:
                 positions += elements[name]
             elif normalize_name(name) in vectors and name not in self.positions:
                 positions += elements[vectors[normalize_name(name)]]

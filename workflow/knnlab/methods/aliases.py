@@ -16,11 +16,14 @@ _METRICS = {
 }
 _SCORES = {
     "f1_macro": "macro_f1",
+    "f1_micro": "micro_f1",
     "recall": "sensitivity",
     "roc_auc_ovr": "roc_auc",
     # scikit-learn negates a loss in order to maximize it, which selects the same model.
     "neg_log_loss": "log_loss",
     "neg_brier_score": "brier",
+    "neg_root_mean_squared_error": "rmse",
+    "neg_mean_absolute_error": "mae",
 }
 # For each config key, this gives knnlab's name for each alias.
 ALIASES = {

@@ -1,6 +1,6 @@
 """The `model` keys, and the candidates that cross-validation chooses among.
 
-To add a key, give `DistanceSpec` or `VoteSpec` a field, and `KNNClassifier` a parameter. The
+To add a key, give `DistanceSpec` or `VoteSpec` a field, and the estimators a parameter. The
 config, the grid, the cache keys, the results and the saved model all follow from the field.
 """
 
@@ -72,6 +72,8 @@ class VoteSpec:
     max_distance: Annotated[float, InRange(0)] | None = None
     distance_ties: Literal["share", "first"] = "share"
     vote_ties: Literal["nearest", "smallest"] = "nearest"
+    estimate: Literal["mean", "median", "linear"] | None = None  # Only a regression has one.
+    ridge: Annotated[float, InRange(1e-9, 1e100)] | None = None  # Only "linear" has one.
 
     def count_neighbours_needed(self, k: int) -> int:
         """Return how deep a search must be for a vote among k neighbours."""
@@ -86,6 +88,8 @@ _LISTED_FIRST = [
     *("distance_ties", "vote_ties", "transform", "dimensions", "temperature", "terms"),
 ]
 MODEL_KEYS = list(dict.fromkeys([*_LISTED_FIRST, *DISTANCE_KEYS, *VOTE_KEYS]))
+CLASS_KEYS = ("editing", "editing_k", "priors", "vote_ties")  # These need one class for each row.
+REGRESSION_KEYS = ("estimate", "ridge")
 
 
 @dataclass(frozen=True)
@@ -105,10 +109,16 @@ class Candidate:
             VoteSpec(**{key: values[key] for key in VOTE_KEYS if key in values}),
         )
 
+    @property
+    def family(self) -> tuple[DistanceSpec, str | None]:
+        """The distance and the estimate. An ensemble is drawn from each family's best."""
+        return self.distance, self.vote.estimate
+
     def to_keys(self) -> dict[str, Any]:
-        """Return the value of each `model` key."""
+        """Return the value of each `model` key, but for those that are only for other tasks."""
         values = {"k": self.k, **vars(self.distance), **vars(self.vote)}
-        return {key: values[key] for key in MODEL_KEYS}
+        unused = CLASS_KEYS if self.vote.estimate else REGRESSION_KEYS
+        return {key: values[key] for key in MODEL_KEYS if key not in unused}
 
 
 @dataclass(frozen=True)
@@ -142,7 +152,14 @@ class CandidateGrid:
             return self.ks
         all_votes = [vote for votes_of_weighting in self.votes for vote in votes_of_weighting]
         specs = self.distances if key in DISTANCE_KEYS else all_votes
+        if key == "ridge":
+            specs = [vote for vote in all_votes if vote.estimate == "linear"] or all_votes
         return list(dict.fromkeys(getattr(spec, key) for spec in specs))
+
+    @property
+    def n_families(self) -> int:
+        """The number of candidates that an ensemble can be drawn from."""
+        return len(self.distances) * len(self.list_values("estimate"))
 
     def count_neighbours_needed(self) -> int:
         """Return how deep one search must be to serve every candidate."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from knnlab.methods.deferred import defer
+from knnlab.methods.tasks import LearningTask
 from knnlab.text.phrases import shorten
 
 Rates = Literal[
@@ -40,6 +41,12 @@ class Score:
         "recall" and "f1" stand for that rate of each class. Such a score gets Wilson's interval.
     bounds
         The lowest and the highest value that the score can have.
+    task
+        The task that `function` is for.
+    for_labels
+        If the score of classes has a namesake for several labels, that one's function.
+    has_units
+        Whether the score is in the units of the target, and so may have any size.
     """
 
     description: str
@@ -51,6 +58,14 @@ class Score:
     depends_on_positive: bool = False
     rates: Rates | None = None
     bounds: tuple[float, float] = (0, 1)
+    task: LearningTask = "classification"
+    for_labels: Callable[..., Any] | None = None
+    has_units: bool = False
+
+    @property
+    def tasks(self) -> tuple[LearningTask, ...]:
+        """The tasks in which the score can be used."""
+        return (self.task, "multilabel") if self.for_labels else (self.task,)
 
     def describe(self, positive_class: str | None) -> str:
         """Return the score's name in words, with the positive class if the score depends on it."""
@@ -80,6 +95,17 @@ def _make_binary_rate(description: str, function: Callable[..., Any], rates: Rat
     )
 
 
+def _make_error_score(description: str, function: Callable[..., Any]) -> Score:
+    return Score(
+        description,
+        function,
+        greater_is_better=False,
+        bounds=(0, math.inf),
+        task="regression",
+        has_units=True,
+    )
+
+
 SCORES = {
     "accuracy": Score(
         "accuracy", defer("knnlab.evaluation.scores", "accuracy"), "classes", rates="all rows"
@@ -91,7 +117,11 @@ SCORES = {
         rates="recall",
     ),
     "macro_f1": Score(
-        "macro F1", defer("knnlab.evaluation.scores", "macro_f1"), "classes", rates="f1"
+        "macro F1",
+        defer("knnlab.evaluation.scores", "macro_f1"),
+        "classes",
+        rates="f1",
+        for_labels=defer("knnlab.evaluation.label_scores", "macro_f1"),
     ),
     "sensitivity": _make_binary_rate(
         "sensitivity", defer("knnlab.evaluation.scores", "sensitivity"), "positives"
@@ -135,6 +165,7 @@ SCORES = {
         greater_is_better=False,
         needs_probabilities=True,
         bounds=(0, 2),
+        for_labels=defer("knnlab.evaluation.label_scores", "brier"),
     ),
     "log_loss": Score(
         "log loss",
@@ -143,6 +174,46 @@ SCORES = {
         needs_probabilities=True,
         bounds=(0, math.inf),
     ),
+    "rmse": _make_error_score("RMSE", defer("knnlab.evaluation.regression_scores", "rmse")),
+    "mae": _make_error_score(
+        "mean absolute error", defer("knnlab.evaluation.regression_scores", "mae")
+    ),
+    "r2": Score(
+        "R²",
+        defer("knnlab.evaluation.regression_scores", "r2"),
+        bounds=(-math.inf, 1),
+        task="regression",
+    ),
+    "hamming_loss": Score(
+        "Hamming loss",
+        defer("knnlab.evaluation.label_scores", "hamming_loss"),
+        greater_is_better=False,
+        task="multilabel",
+    ),
+    "micro_f1": Score(
+        "micro F1",
+        defer("knnlab.evaluation.label_scores", "micro_f1"),
+        rates="f1",
+        task="multilabel",
+    ),
+    "subset_accuracy": Score(
+        "subset accuracy",
+        defer("knnlab.evaluation.label_scores", "subset_accuracy"),
+        rates="all rows",
+        task="multilabel",
+    ),
+    "label_ranking_average_precision": Score(
+        "label ranking average precision",
+        defer("knnlab.evaluation.label_scores", "label_ranking_average_precision"),
+        needs_probabilities=True,
+        task="multilabel",
+    ),
 }
 # These are so cheap to compute together that cross-validation always gives them all.
 COUNTED_SCORES = [name for name, score in SCORES.items() if score.of == "classes"]
+# The scores that the final model always gets in cross-validation.
+USUAL_SCORES: dict[LearningTask, list[str]] = {
+    "classification": COUNTED_SCORES,
+    "regression": ["rmse", "mae", "r2"],
+    "multilabel": ["hamming_loss", "micro_f1", "macro_f1", "subset_accuracy"],
+}

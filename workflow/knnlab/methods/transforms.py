@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from knnlab.methods.deferred import defer
+from knnlab.methods.tasks import ALL_TASKS, LearningTask
 
 
 @dataclass(frozen=True)
@@ -12,21 +13,26 @@ class Transform:
     """A learnt linear map of the scaled rows.
 
     `fit` takes a `TrainingSet` and the most axes that are wanted, or None for all, and returns a
-    `LinearMap`. `config.dimensions` says how many axes each transform can have.
+    `LinearMap`. `config.dimensions` says how many axes each transform can have. It
+    serves only those `tasks`.
     """
 
     description: str
     fit: Callable[..., Any]
+    tasks: tuple[LearningTask, ...] = ("classification",)
 
 
 TRANSFORMS = {
-    "none": Transform("no transform", defer("knnlab.preprocess.transforms", "fit_identity")),
+    "none": Transform(
+        "no transform", defer("knnlab.preprocess.transforms", "fit_identity"), ALL_TASKS
+    ),
     "pca": Transform(
-        "principal component analysis", defer("knnlab.preprocess.transforms", "fit_pca")
+        "principal component analysis", defer("knnlab.preprocess.transforms", "fit_pca"), ALL_TASKS
     ),
     "top_features": Transform(
         "keeping the features with the highest ANOVA F",
         defer("knnlab.preprocess.transforms", "fit_top_features"),
+        ALL_TASKS,
     ),
     "lda": Transform(
         "linear discriminant analysis with Ledoit-Wolf shrinkage",
@@ -46,5 +52,20 @@ TRANSFORMS = {
     "nca_piecewise": Transform(
         "neighbourhood components analysis of a piecewise-linear encoding of each number",
         defer("knnlab.preprocess.transforms", "fit_nca_piecewise"),
+    ),
+    "gradient_diagonal": Transform(
+        "a weight for each feature, from the size of the target's gradient along it",
+        defer("knnlab.preprocess.transforms", "fit_gradient_diagonal"),
+        ("regression",),
+    ),
+    "gradient": Transform(
+        "stretching by the mean outer product of the target's gradients",
+        defer("knnlab.preprocess.transforms", "fit_gradient"),
+        ("regression",),
+    ),
+    "ridge_regression": Transform(
+        "projection onto the predictions of a ridge regression",
+        defer("knnlab.preprocess.transforms", "fit_ridge_regression"),
+        ("regression", "multilabel"),
     ),
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any, ClassVar
 
 import numpy as np
@@ -56,22 +57,31 @@ class CVScores:
 def predict_repeat(
     neighbours: SplitNeighbours,
     repeat: Repeat,
-    vote: VoteSpec,
+    votes: list[VoteSpec],
     ks: list[int],
     with_probabilities: bool,
     backend: Backend,
-) -> Iterator[Predictions]:
-    """Yield one CV repeat's out-of-fold predictions for each of the increasing `ks`."""
+) -> Iterator[tuple[VoteSpec, int, Predictions]]:
+    """Yield one CV repeat's out-of-fold predictions for each vote at each of the increasing `ks`.
+
+    The `votes` differ only in their ridges.
+    """
     of_repeat, training = neighbours.take_repeat(repeat)
     y_true = training.y[repeat.test_rows]
+    target = neighbours.target
     bytes_per_row = 3  # For the predicted class, and whether the vote was tied.
-    if with_probabilities:
+    if target.task == "regression":
+        bytes_per_row = 8 * len(votes)
+    elif with_probabilities and target.task == "classification":
         bytes_per_row += 8 * training.totals.shape[1]
     step = max(1, _MOST_BYTES_OF_PREDICTIONS // (len(y_true) * bytes_per_row))
     for start in range(0, len(ks), step):
-        yield from neighbours.target.predict_for_each_k(
-            of_repeat, training, y_true, vote, ks[start : start + step], with_probabilities, backend
+        some_ks = ks[start : start + step]
+        for_each = target.predict_for_each_k(
+            of_repeat, training, y_true, votes, some_ks, with_probabilities, backend
         )
+        for (vote, k), predictions in zip(product(votes, some_ks), for_each, strict=True):
+            yield vote, k, predictions
 
 
 def apply_cutoff(
@@ -80,7 +90,7 @@ def apply_cutoff(
     """Return the predictions as a cut-off decides them, or unchanged if there is none."""
     if cutoff is None:
         return predictions
-    votes = target.apply_cutoff(predictions.dense_probabilities, cutoff, selection.options)
+    votes = target.apply_cutoff(predictions.probabilities, cutoff, selection.options)
     return replace(predictions, y_pred=votes.y_pred)
 
 
@@ -116,22 +126,23 @@ def score_candidates(
     The arrays are (scores, candidates). A candidate whose k exceeds any split's rows gets NaN.
     """
     fewest_rows = neighbours.training.n_rows.min()
-    positions_of_vote: dict[VoteSpec, list[int]] = {}
+    # The candidates that share a pass over the neighbours, by their vote and their k.
+    passes: dict[VoteSpec, dict[tuple[VoteSpec, int], int]] = {}
     for position, candidate in enumerate(candidates):
         if candidate.k <= fewest_rows:
-            positions_of_vote.setdefault(candidate.vote, []).append(position)
+            of_pass = passes.setdefault(replace(candidate.vote, ridge=None), {})
+            of_pass[candidate.vote, candidate.k] = position
 
     scores = CVScores.make_empty((len(repeats), len(names), len(candidates)))
-    for number, repeat in enumerate(repeats):
-        for vote, positions in positions_of_vote.items():
-            ks = [candidates[position].k for position in positions]
-            for_each_k = predict_repeat(
-                neighbours, repeat, vote, ks, selection.needs_probabilities, backend
+    for (number, repeat), position_of in product(enumerate(repeats), passes.values()):
+        votes = list(dict.fromkeys(vote for vote, _ in position_of))
+        ks = list(dict.fromkeys(k for _, k in position_of))
+        for vote, k, predictions in predict_repeat(
+            neighbours, repeat, votes, ks, selection.needs_probabilities, backend
+        ):
+            scores[number, :, position_of[vote, k]] = score_repeat(
+                neighbours.target, predictions, repeat, names, selection
             )
-            for position, predictions in zip(positions, for_each_k, strict=True):
-                scores[number, :, position] = score_repeat(
-                    neighbours.target, predictions, repeat, names, selection
-                )
     return scores.average()
 
 

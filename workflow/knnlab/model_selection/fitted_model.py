@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from knnlab.errors import KnnlabError
 from knnlab.methods.candidates import Candidate, DistanceSpec, SelectedModel
 from knnlab.methods.selection import ScoringOptions
 from knnlab.model_selection.data import LabelledData
+from knnlab.model_selection.geometry import PreprocessedSplit
 from knnlab.model_selection.preprocessing import FittedPreprocessing, PreprocessingCache
 from knnlab.model_selection.splits import Split, Splits, sum_row_values
 from knnlab.preprocess.preprocessor import Preprocessor
@@ -65,7 +66,12 @@ class FittedModel:
             neighbours = self.find_neighbours(
                 queries, vote.count_neighbours_needed(k), backend, number
             )
-            training = TrainingLabels.for_one_split(self.y, self._totals[number], len(neighbours))
+            geometry = PreprocessedSplit(
+                slice(0, len(neighbours)), queries, self.rows, member.kept, member.preprocessor
+            )
+            training = TrainingLabels.for_one_split(
+                self.y, self._totals[number], len(neighbours), partial(list, [geometry])
+            )
             votes.append(self.target.predict(neighbours.level_ties(), training, vote, k, backend))
         return combine_members(self.target, votes, self.selected, self.positive)
 
@@ -95,8 +101,7 @@ class FittedModel:
         depth = candidate.vote.count_neighbours_needed(candidate.k)
         neighbours = self.find_neighbours(queries, depth, backend, number)
         # The search only counts the rows of a long tie, so such a query is searched again, deeper.
-        ties = neighbours.tie_totals
-        n_unlisted = np.bincount(ties.query, ties.total, len(neighbours)).astype(int)
+        n_unlisted = self.target.count_unlisted(neighbours).astype(int)
         for query, n_more in enumerate(n_unlisted.tolist()):
             if n_more:
                 nearest = self.find_neighbours(queries[[query]], depth + n_more, backend, number)

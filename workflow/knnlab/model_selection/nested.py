@@ -8,7 +8,7 @@ from knnlab.arrays.types import Floats
 from knnlab.backend.choice import Backend
 from knnlab.evaluation.predictions import Predictions
 from knnlab.methods.candidates import Candidate, DistanceSpec, SelectedModel
-from knnlab.methods.scores import COUNTED_SCORES, SCORES
+from knnlab.methods.scores import SCORES, USUAL_SCORES
 from knnlab.methods.selection import SelectionSettings
 from knnlab.model_selection.candidate_scores import CVScores, score_candidates
 from knnlab.model_selection.selection import (
@@ -133,7 +133,7 @@ def select_nested(
 def _score_final_model(
     predictions: list[Predictions], cv_splits: Splits, selection: SelectionSettings, target: Target
 ) -> dict[str, MeanScore]:
-    names = list(dict.fromkeys([*COUNTED_SCORES, selection.by, selection.score]))
+    names = list(dict.fromkeys([*USUAL_SCORES[target.task], selection.by, selection.score]))
     of_repeats = [
         target.score_pooled(of_repeat, repeat.fold_of_row, names, selection.options)
         for repeat, of_repeat in zip(cv_splits.repeats, predictions, strict=True)

@@ -9,7 +9,7 @@ from knnlab.backend.choice import Backend
 from knnlab.constants import TOLERANCE
 from knnlab.errors import KnnlabError
 from knnlab.evaluation.predictions import Predictions, concatenate_predictions
-from knnlab.methods.candidates import Candidate, DistanceSpec, SelectedModel, group_by_distance
+from knnlab.methods.candidates import Candidate, DistanceSpec, SelectedModel
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import CutoffRule, SelectionSettings
 from knnlab.methods.selection_rules import SELECTION_RULES
@@ -80,9 +80,10 @@ def select_models(
     for distance, repeats in wanted.items():
         neighbours = get_neighbours(distance)
         for (candidate, first_split), repeat in repeats.items():
-            (predictions[candidate, first_split],) = predict_repeat(
-                neighbours, repeat, candidate.vote, [candidate.k], with_probabilities, backend
-            )
+            for _, _, of_repeat in predict_repeat(
+                neighbours, repeat, [candidate.vote], [candidate.k], with_probabilities, backend
+            ):
+                predictions[candidate, first_split] = of_repeat
         del neighbours  # They can be large, and the next are about to be loaded.
 
     validated = []
@@ -99,7 +100,7 @@ def select_models(
 def _shortlist(
     candidates: list[Candidate], scores: CVScores, selection: SelectionSettings
 ) -> list[Candidate]:
-    """Return the best candidate, and for an ensemble also the best under each other distance."""
+    """Return the best candidate, and for an ensemble the best of each distance and estimate."""
     if np.isnan(scores.mean).all():
         if selection.cutoff and not np.isnan(scores.best_rate).all():
             raise _make_unmet_error(selection.cutoff, float(np.nanmax(scores.best_rate)))
@@ -109,16 +110,19 @@ def _shortlist(
         )
     subsets = [list(range(len(candidates)))]
     if selection.blend > 1:
-        subsets += group_by_distance(candidates).values()
+        by_family: dict[object, list[int]] = {}
+        for position, candidate in enumerate(candidates):
+            by_family.setdefault(candidate.family, []).append(position)
+        subsets += by_family.values()
     choose = SELECTION_RULES[selection.rule].choose
-    best_of_distance: dict[DistanceSpec, Candidate] = {}
+    best_of_family: dict[object, Candidate] = {}
     for positions in subsets:
         merit = SCORES[selection.by].sign * scores.mean[positions]
         if not np.isnan(merit).all():
             subset = [candidates[position] for position in positions]
             best = subset[choose(subset, merit, scores.se[positions])]
-            best_of_distance.setdefault(best.distance, best)
-    return list(best_of_distance.values())
+            best_of_family.setdefault(best.family, best)
+    return list(best_of_family.values())
 
 
 def _select_members(

@@ -127,7 +127,8 @@ def _fit_one_split(
     rows = encode_for_map(data.take_features(split.train), types, scalers.get_scaler(split))
     groups = None if data.groups is None else data.groups[split.train]
     labels = split.get_labels(data.y)[split.train]
-    training = TrainingSet(rows, labels, groups, int(types.is_numeric.sum()), parallel_map)
+    outputs = data.target.to_outputs(labels)
+    training = TrainingSet(rows, labels, groups, int(types.is_numeric.sum()), parallel_map, outputs)
     linear_map, spans = learn_map(transform, training, dimensions)
 
     features = np.arange(len(types))

@@ -5,8 +5,9 @@ are laid end to end, and a *span* is a range of positions among them. The *depth
 neighbours to find. Ties are *levelled* when distances that differ only by rounding are made equal.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from knnlab.arrays.types import Floats, Ints, Numbers, is_sparse
 from knnlab.backend.choice import Backend
 from knnlab.methods.candidates import DistanceSpec
 from knnlab.methods.metrics import METRICS
+from knnlab.model_selection.geometry import PreprocessedSplit
 from knnlab.model_selection.preprocessing import FittedPreprocessing, TrainingTotals
 from knnlab.model_selection.splits import FoldRepeat, Repeat, Split
 from knnlab.preprocess.encoding import encode
@@ -25,19 +27,41 @@ from knnlab.targets.target import Target, TrainingLabels
 
 @dataclass(frozen=True)
 class SplitNeighbours:
-    """The `neighbours` of all the splits' test rows under one distance, and the true labels."""
+    """The `neighbours` of all the splits' test rows under one distance, and the true labels.
+
+    `get_preprocessing` gives what the search was made with. Few estimates call it.
+    """
 
     neighbours: Neighbours
     training: TrainingTotals
     y: Numbers
     target: Target
+    get_preprocessing: Callable[[], FittedPreprocessing] | None = None
+
+    def _list_geometries(self, splits: Iterable[Split]) -> Iterator[PreprocessedSplit]:
+        """Yield the geometry of each of some consecutive splits."""
+        assert self.get_preprocessing
+        fitted = self.get_preprocessing()
+        features = fitted.data.features
+        start = 0
+        for split in splits:
+            queries = slice(start, start + len(split.test))
+            training_rows = fitted.get_training_rows(split)
+            preprocessor = fitted.get_preprocessor(split)
+            yield PreprocessedSplit(
+                queries, features[split.test], features, training_rows, preprocessor
+            )
+            start = queries.stop
 
     def take_split(self, split: Split) -> tuple[Neighbours, TrainingLabels]:
         """Return the neighbours of one split's test rows, and the labels to look them up in."""
         neighbours = self.neighbours.take_range(split.test_span.start, split.test_span.stop)
         totals = self.training.totals[split.number]
         return neighbours, TrainingLabels.for_one_split(
-            split.get_labels(self.y), totals, len(neighbours)
+            split.get_labels(self.y),
+            totals,
+            len(neighbours),
+            partial(self._list_geometries, [split]),
         )
 
     def take_repeat(
@@ -51,7 +75,9 @@ class SplitNeighbours:
             neighbours = self.neighbours.take(repeat.offset + positions)
             folds = repeat.fold_of_row[positions]
         labels = repeat.get_labels(self.y)
-        return neighbours, TrainingLabels(labels, self.training.totals, repeat.first_split + folds)
+        geometries = partial(self._list_geometries, repeat) if positions is None else None
+        splits = repeat.first_split + folds
+        return neighbours, TrainingLabels(labels, self.training.totals, splits, geometries)
 
 
 # A function that gives the neighbours under any of a grid's distances.

@@ -5,6 +5,7 @@ So a smaller sample lies inside a larger one, and the rows flipped at a low nois
 those flipped at a higher one.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -23,7 +24,11 @@ _NOISE_STREAM = 2
 
 
 def subsample_and_flip(
-    splits: Splits, labels: Ints, groups: Ints | None, settings: Subsampling
+    splits: Splits,
+    labels: Ints,
+    groups: Ints | None,
+    settings: Subsampling,
+    get_strata: Callable[[Ints], Ints] = np.asarray,
 ) -> Splits:
     """Apply `split.train_size` and `split.label_noise`. The test rows and their labels stay."""
     repeats = []
@@ -34,7 +39,7 @@ def subsample_and_flip(
             random = RandomState([settings.seed, split.number, _SAMPLE_STREAM])
             train_groups = None if groups is None else groups[train]
             n_wanted = _count_wanted_rows(settings.train_size, len(train))
-            train = train[draw_sample(labels[train], train_groups, n_wanted, random)]
+            train = train[draw_sample(get_strata(labels[train]), train_groups, n_wanted, random)]
         folds = np.full(len(labels), UNUSED, dtype=np.int32)
         folds[train] = ALWAYS_TRAINING
         folds[split.test] = 1  # Folds count from 1, and the test rows are the only fold.

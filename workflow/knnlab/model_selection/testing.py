@@ -56,7 +56,7 @@ def collect_predictions(
     return SplitPredictions(
         split=np.repeat(np.arange(len(all_splits)), test_sizes),
         row=rows,
-        y_true=y[rows],
+        y_true=target.decode(y[rows]),
         y_pred=joined.y_pred,
         tied=joined.tied,
         probabilities=joined.probabilities,

@@ -1,6 +1,7 @@
 """Cross-validation in memory. The workflow's steps make the same calls, and save between them."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from knnlab.backend.choice import Backend
 from knnlab.errors import KnnlabError
@@ -51,9 +52,9 @@ def tune(
     for distance, positions in group_by_distance(candidates).items():
         fitted = in_folds.fit(distance)
         totals = sum_training_labels(data.target.encode, data.y, cv_splits, fitted.kept)
-        neighbours = SplitNeighbours(
-            SplitSearch(fitted, depth, backend).search_all(), totals, data.y, data.target
-        )
+        nearest = SplitSearch(fitted, depth, backend).search_all()
+        get_preprocessing = partial(in_folds.fit, distance)
+        neighbours = SplitNeighbours(nearest, totals, data.y, data.target, get_preprocessing)
         of_distance = [candidates[position] for position in positions]
         scores[positions] = score_candidates(
             neighbours, cv_splits.repeats, of_distance, [selection.by], selection, backend

@@ -19,7 +19,8 @@ class TrainingSet:
     """Scaled and encoded training `rows` (rows, columns), with their `labels` and any `groups`.
 
     The first `n_numeric` columns are numbers, and the rest are one-hot categories or term weights.
-    A fit may share its work among threads with `parallel_map`.
+    A fit may share its work among threads with `parallel_map`. Unless the labels are classes,
+    `outputs` has them as numbers (rows, outputs): one column, or an indicator for each label.
     """
 
     rows: Matrix
@@ -27,6 +28,7 @@ class TrainingSet:
     groups: Ints | None
     n_numeric: int
     parallel_map: ParallelMap = map
+    outputs: Matrix | None = None
 
 
 @dataclass(frozen=True)

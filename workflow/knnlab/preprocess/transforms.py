@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from knnlab.arrays.duplicates import factorize
-from knnlab.arrays.types import Floats, Ints, Matrix, is_sparse
-from knnlab.limits import MOST_RAMPS, WIDE_TABLE_COLUMNS
+from knnlab.arrays.types import Floats, Ints, Matrix, is_sparse, to_dense
+from knnlab.limits import MOST_GRADIENT_COLUMNS, MOST_RAMPS, WIDE_TABLE_COLUMNS
 from knnlab.methods.candidates import Dimensions
 from knnlab.methods.transforms import TRANSFORMS
 from knnlab.preprocess.linear_map import LinearMap, TrainingSet, compute_variances
@@ -23,6 +23,7 @@ from knnlab.preprocess.zeros import find_used_columns, take_columns
 
 _MOST_LOGISTIC_ROWS = 20_000
 _LEAST_WITHIN_CLASS_VARIANCE = 1e-9  # As a share of the total, so that LDA never divides by 0.
+_RIDGE_PER_ROW = 0.3
 _QUARTILES = [0, 0.25, 0.5, 0.75, 1]
 _DIGITS = 12  # Shares of variance that differ beyond these are equal in exact arithmetic.
 
@@ -61,7 +62,7 @@ def learn_map(
 
 
 def _has_nothing_to_learn(name: str, training: TrainingSet) -> bool:
-    """Return whether all rows are equal, or are of one class while the transform needs two."""
+    """Return whether all rows are equal, or have one label while the transform needs several."""
     rows = training.rows
     is_constant = not compute_variances(rows).any() if is_sparse(rows) else (rows == rows[0]).all()
     has_one_class = (training.labels == training.labels[0]).all()
@@ -99,9 +100,12 @@ def fit_pca(training: TrainingSet, most_axes: int | None) -> LinearMap:
 
 
 def fit_top_features(training: TrainingSet, most_axes: int | None) -> LinearMap:
-    """Keep the columns with the highest ANOVA F."""
-    columns = _rank_by_anova(training.rows, training.labels)[:most_axes]
-    return LinearMap.from_columns(training.rows, columns)
+    """Keep the columns with the highest ANOVA F, or for numbers the highest correlation."""
+    if training.outputs is None:
+        columns = _rank_by_anova(training.rows, training.labels)
+    else:
+        columns = _rank_by_correlation(training.rows, training.outputs)
+    return LinearMap.from_columns(training.rows, columns[:most_axes])
 
 
 def fit_lda(training: TrainingSet, most_axes: int | None) -> LinearMap:
@@ -153,6 +157,51 @@ def fit_nca_diagonal(training: TrainingSet, most_axes: int | None) -> LinearMap:
 def fit_nca(training: TrainingSet, most_axes: int | None) -> LinearMap:
     """Learn a full matrix by neighbourhood components analysis."""
     return _refine_by_nca(training, _reduce_if_wide(training))
+
+
+def fit_gradient_diagonal(training: TrainingSet, most_axes: int | None) -> LinearMap:
+    """Weight each column by the target's gradient. Of a wide table, the top features are kept."""
+    if training.rows.shape[1] > MOST_GRADIENT_COLUMNS:
+        initial = fit_top_features(training, MOST_GRADIENT_COLUMNS)
+    else:
+        initial = LinearMap.from_columns(training.rows)
+    weights = _learn_stretch(training, initial, is_diagonal=True).diagonal()
+    return replace(initial, weights=weights).take_terms(np.argsort(-weights, kind="stable"))
+
+
+def fit_gradient(training: TrainingSet, most_axes: int | None) -> LinearMap:
+    """Stretch the directions in which the target changes. A wide table is first reduced by PCA."""
+    if training.rows.shape[1] > MOST_GRADIENT_COLUMNS:
+        initial = fit_pca(training, MOST_GRADIENT_COLUMNS).take_axes(slice(MOST_GRADIENT_COLUMNS))
+    else:
+        initial = LinearMap.from_columns(training.rows)
+    return initial.compose(fix_signs(_learn_stretch(training, initial, is_diagonal=False)))
+
+
+def _learn_stretch(training: TrainingSet, initial: LinearMap, is_diagonal: bool) -> Floats:
+    from knnlab.preprocess.gradients import learn_stretch
+
+    rows = to_dense(initial.apply(training.rows))
+    return learn_stretch(rows, training.labels.astype(float), is_diagonal, training.parallel_map)
+
+
+def fit_ridge_regression(training: TrainingSet, most_axes: int | None) -> LinearMap:
+    """Project onto a ridge regression's predictions, or of many labels their main directions.
+
+    The penalty is in proportion to the sum of the squares of a typical column.
+    """
+    from sklearn.linear_model import Ridge
+
+    rows = training.rows
+    outputs = training.outputs
+    assert outputs is not None
+    if outputs.shape[1] > WIDE_TABLE_COLUMNS:
+        outputs = outputs @ find_principal_axes(outputs, WIDE_TABLE_COLUMNS)[:, :WIDE_TABLE_COLUMNS]
+    variances = compute_variances(rows)
+    typical_variance = np.square(variances).sum() / variances.sum()
+    regression = Ridge(alpha=_RIDGE_PER_ROW * len(rows) * typical_variance)
+    coefficients = np.atleast_2d(regression.fit(rows, to_dense(outputs)).coef_)
+    return _rotate_to_principal_axes(LinearMap.from_columns(rows).compose(coefficients.T), rows)
 
 
 class _Term(NamedTuple):
@@ -229,4 +278,21 @@ def _rank_by_anova(rows: Matrix, labels: Ints) -> Ints:
     between_classes = inverse_sizes @ class_sums**2 / n_rows - np.square(rows.mean(axis=0))
     total = compute_variances(rows)
     shares = np.divide(between_classes, total, out=np.full(len(total), -1.0), where=total > 0)
+    return np.argsort(-shares.round(_DIGITS), kind="stable")
+
+
+def _rank_by_correlation(rows: Matrix, outputs: Matrix) -> Ints:
+    """Return the columns by the share of the outputs' variance that each explains on its own.
+
+    For one output that is the order of the F statistic. Constant columns come last.
+    """
+    if not is_sparse(rows):
+        rows = rows - rows[0]  # A constant column is then exactly 0.
+    if not is_sparse(outputs):
+        outputs = outputs - outputs.mean(axis=0)
+    mean_products = to_dense(rows.T @ outputs) / len(rows)
+    covariances = mean_products - np.outer(rows.mean(axis=0), outputs.mean(axis=0))
+    explained = np.square(covariances).sum(axis=1) / compute_variances(outputs).sum()
+    variances = compute_variances(rows)
+    shares = np.divide(explained, variances, out=np.full(len(variances), -1.0), where=variances > 0)
     return np.argsort(-shares.round(_DIGITS), kind="stable")

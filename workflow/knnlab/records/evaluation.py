@@ -36,6 +36,22 @@ class ClassScores:
 
 
 @dataclass(frozen=True)
+class SmoothScores:
+    """The `scores` of a regression or of several labels, on the test rows of all splits.
+
+    `score` is the one that `select.score` names. Only several labels have the last two fields: the
+    number of rows that are wholly `correct`, and each label's scores.
+    """
+
+    rows: int
+    tied: int
+    score: ScoreEstimate
+    scores: dict[str, ScoreEstimate]
+    correct: int | None = None
+    per_class: dict[str, ClassScores] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class ClassificationScores:
     """The scores of a classifier on the test rows of all splits.
 

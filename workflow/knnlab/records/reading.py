@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from knnlab.methods.tasks import LearningTask
 from knnlab.schema.resolved import Grouping, ResolvedData
 from knnlab.schema.settings import ColumnSettings
 
@@ -76,6 +77,7 @@ class IngestResult:
     rows: int = 0
     width: int = 0
     kind: str = "table"
+    task: LearningTask = "classification"
     is_sparse: bool = False
     features: list[str] = field(default_factory=list)
     classes: list[str] = field(default_factory=list)

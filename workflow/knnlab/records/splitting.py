@@ -70,10 +70,13 @@ class ColumnUse:
 
 @dataclass(frozen=True)
 class LeakingFeature:
-    """A feature, by its `position`, that alone reaches a suspiciously high balanced accuracy."""
+    """A feature, by its `position`, that alone reaches a suspiciously high `score`.
+
+    That is the balanced accuracy, or in a regression the R² of the labels' ranks.
+    """
 
     position: int
-    balanced_accuracy: float
+    score: float
 
 
 @dataclass(frozen=True)

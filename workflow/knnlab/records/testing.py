@@ -20,12 +20,12 @@ class PredictSettings:
 class VoteShare:
     """A neighbour's `share` of the vote for a prediction.
 
-    It is the training row `row`. If that is None, it stands for the `n_rows` rows of one class in
-    a tie that was too long to list.
+    It is the training row `row`. If that is None, it stands for `n_rows` rows in a tie that was too
+    long to list, which in classification are all of one class.
     """
 
     row: int | None
-    label: int
+    label: float  # As `y` has it: a number, or the position of a class or of a set of labels.
     distance: float
     share: float
     n_rows: int = 1

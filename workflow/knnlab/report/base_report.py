@@ -6,7 +6,7 @@ import numpy as np
 
 from knnlab.finding import Finding
 from knnlab.methods.scores import SCORES
-from knnlab.records.evaluation import ClassificationScores
+from knnlab.records.evaluation import ClassificationScores, SmoothScores
 from knnlab.records.report import BaseReportSettings
 from knnlab.report.ablation_tables import write_ablation
 from knnlab.report.class_scores import tabulate_classes
@@ -15,12 +15,13 @@ from knnlab.report.comparison_text import tabulate_rivals
 from knnlab.report.descriptions import describe_features, describe_final_model, explain_selection
 from knnlab.report.figures import draw_experiment_figures
 from knnlab.report.findings import list_findings, select_new_findings
-from knnlab.report.formatting import format_interval
+from knnlab.report.formatting import format_interval, format_number
 from knnlab.report.headline import compose_answer
 from knnlab.report.methods import compose_methods
 from knnlab.report.mistakes import make_mistake_cards
 from knnlab.report.notes import list_notes
 from knnlab.report.page import render_page
+from knnlab.report.predictions import NEIGHBOUR_TITLES
 from knnlab.report.provenance import build_dataset_provenance
 from knnlab.report.records import BaseReportResult, VariantReportResult
 from knnlab.report.results import Results
@@ -101,14 +102,18 @@ def _prepare_sections(results: Results) -> dict[str, object]:
         "final_model": describe_final_model(results),
         "rivals_table": tabulate_rivals(results.rivals) if results.rivals else None,
     }
-    if "confusion" in sections and results.test:
-        values["class_table"] = tabulate_classes(results.test, _MOST_TABLE_ROWS)
-    if "positives" in sections and results.test:
-        values["binary_table"] = _tabulate_binary_scores(results.test)
+    test = results.test
+    if isinstance(test, ClassificationScores):
+        values["class_table"] = tabulate_classes(test.per_class, "Class", _MOST_TABLE_ROWS)
+        values["binary_table"] = _tabulate_binary_scores(test)
+    elif test:
+        values["class_table"] = tabulate_classes(test.per_class, "Label", _MOST_TABLE_ROWS)
+        values["score_table"] = _tabulate_smooth_scores(test)
     if "curve" in sections and results.cv:
         values["why_selected"] = explain_selection(results)
     if "mistakes" in sections:
         values["mistakes"] = make_mistake_cards(results)
+        values["neighbour_titles"] = NEIGHBOUR_TITLES[results.task]
     if "data" in sections:
         values["features"] = describe_features(results)
         values["most_rows"] = _MOST_TABLE_ROWS
@@ -120,9 +125,23 @@ def _tabulate_binary_scores(test: ClassificationScores) -> TextTable:
     rows = []
     for name, score in test.binary.items():
         if score.value is not None:
-            interval = format_interval(score.interval) or fill("none")
+            interval = format_interval(name, score.interval) or fill("none")
             rows.append([SCORES[name].description, f"{score.value:.4f}", interval])
     return TextTable([SCORE_COLUMN, ColumnHeader("Value"), INTERVAL_COLUMN], rows)
+
+
+def _tabulate_smooth_scores(test: SmoothScores) -> TextTable:
+    rows = []
+    for name, score in test.scores.items():
+        if score.value is not None and score.baseline is not None:
+            interval = format_interval(name, score.interval) or fill("none")
+            value, baseline = (format_number(name, each) for each in (score.value, score.baseline))
+            direction = fill("higher") if SCORES[name].greater_is_better else fill("lower")
+            rows.append([SCORES[name].description, value, interval, baseline, direction])
+    columns = [ColumnHeader("Score", is_text=True), ColumnHeader("Value"), INTERVAL_COLUMN]
+    return TextTable(
+        [*columns, ColumnHeader("Baseline"), ColumnHeader("Better if", is_text=True)], rows
+    )
 
 
 def _select_largest_classes(results: Results) -> dict[str, int]:

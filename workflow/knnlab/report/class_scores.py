@@ -6,7 +6,7 @@ import numpy as np
 
 from knnlab.evaluation.scoring import tally
 from knnlab.evaluation.split_predictions import SplitPredictions
-from knnlab.records.evaluation import ClassificationScores, ClassScores
+from knnlab.records.evaluation import ClassScores
 from knnlab.report.text_table import ColumnHeader, TextTable
 
 
@@ -53,13 +53,13 @@ def count_positives(predictions: SplitPredictions, positive: int) -> PositiveCou
     return PositiveCounts(len(predictions.row), n_true, n_predicted, n_correct)
 
 
-def select_weakest_classes(test: ClassificationScores, most: int) -> dict[str, ClassScores]:
+def select_weakest_classes(per_class: dict[str, ClassScores], most: int) -> dict[str, ClassScores]:
     """Return all the classes' scores, or if there are too many, the tested with the lowest F1."""
-    if len(test.per_class) <= most:
-        return test.per_class
-    tested = [name for name, scores in test.per_class.items() if scores.support]
-    tested.sort(key=lambda name: test.per_class[name].f1)
-    return {name: test.per_class[name] for name in tested[:most]}
+    if len(per_class) <= most:
+        return per_class
+    tested = [name for name, scores in per_class.items() if scores.support]
+    tested.sort(key=lambda name: per_class[name].f1)
+    return {name: per_class[name] for name in tested[:most]}
 
 
 def format_class_scores(scores: ClassScores) -> list[str]:
@@ -67,15 +67,15 @@ def format_class_scores(scores: ClassScores) -> list[str]:
     return [f"{value:.4f}" for value in (scores.precision, scores.recall, scores.f1)]
 
 
-def tabulate_classes(test: ClassificationScores, most: int) -> TextTable:
+def tabulate_classes(per_class: dict[str, ClassScores], title: str, most: int) -> TextTable:
     """Return the scores of all the classes, or of the `most` with the lowest F1."""
     columns = [
-        ColumnHeader("Class", is_text=True),
+        ColumnHeader(title, is_text=True),
         *map(ColumnHeader, ("Precision", "Recall", "F1", "Rows")),
     ]
     rows = [
         [name, *format_class_scores(scores), f"{scores.support:,}"]
-        for name, scores in select_weakest_classes(test, most).items()
+        for name, scores in select_weakest_classes(per_class, most).items()
     ]
     return TextTable(columns, rows)
 

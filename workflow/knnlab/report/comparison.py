@@ -112,7 +112,7 @@ class Comparison:
             return Verdict.NOT_TESTED
         if row.p_holm >= LEVEL:
             return Verdict.NOT_DIFFERENT
-        return Verdict.BETTER if SCORES[self.score].sign * row.difference > 0 else Verdict.WORSE
+        return Verdict.BETTER if SCORES[row.score_name].sign * row.difference > 0 else Verdict.WORSE
 
 
 def load_ablation(

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 from knnlab.constants import BASE
 from knnlab.finding import Finding
+from knnlab.methods.rivals import RIVALS
 from knnlab.methods.scores import SCORES
 from knnlab.report.comparison import SIGNIFICANT_VERDICTS, Comparison, ExperimentRow, Verdict
 from knnlab.report.formatting import (
     format_interval,
+    format_number,
     format_p_value,
     format_table_score,
     format_value,
@@ -25,7 +27,6 @@ from knnlab.report.text_table import (
 )
 from knnlab.text.phrases import format_list
 
-RIVAL_NAMES = {"logistic": "logistic regression", "forest": "random forest"}
 _MOST_FINDINGS = 20
 _MOST_NAMES_FOR_FINDING = 3
 _SECTIONS_THAT_DECIDE_ROWS = ("data.", "generate.", "split.")
@@ -65,12 +66,12 @@ def tabulate_comparison(comparison: Comparison) -> TextTable:
     for position, row in enumerate(comparison.rows):
         cells = [row.dataset] if has_datasets else []
         cells += [format_value(row.values[key]) for key in comparison.crossed]
-        score = format_table_score(row.score, row.measured_on)
+        score = format_table_score(row.score_name, row.score, row.measured_on)
         verdict = comparison.judge(row)
         if has_variants:
             cells += [row.variant, score, *_format_test(row), _format_verdict(row, verdict)]
         else:
-            cells += [score, format_interval(row.score_interval)]
+            cells += [score, format_interval(row.score_name, row.score_interval)]
         rows.append(cells)
         if verdict in SIGNIFICANT_VERDICTS:
             significant_rows.add(position)
@@ -80,7 +81,10 @@ def tabulate_comparison(comparison: Comparison) -> TextTable:
 def tabulate_rivals(rivals: Comparison) -> TextTable:
     """Return the kNN's score, and each rival's test against it."""
     table = tabulate_comparison(rivals)
-    rows = [[RIVAL_NAMES.get(variant, "kNN"), *cells] for variant, *cells in table.rows]
+    rows = [
+        ["kNN" if variant == BASE else RIVALS[variant].name, *cells]
+        for variant, *cells in table.rows
+    ]
     return replace(
         table, columns=[ColumnHeader("Model", is_text=True), *table.columns[1:]], rows=rows
     )
@@ -88,10 +92,12 @@ def tabulate_rivals(rivals: Comparison) -> TextTable:
 
 def _format_test(row: ExperimentRow) -> list[str]:
     """Return the cells of the difference from the base, its interval, and Holm's p-value."""
-    difference = "" if row.variant == BASE or row.difference is None else f"{row.difference:+.4f}"
+    difference = ""
+    if row.variant != BASE and row.difference is not None:
+        difference = format_number(row.score_name, row.difference, "+.4f")
     if row.p_holm is None:
         return [difference, "", ""]
-    interval = format_interval(row.difference_interval, "+.4f")
+    interval = format_interval(row.score_name, row.difference_interval, "+.4f")
     return [difference, interval, format_p_value(row.p_holm)]
 
 

@@ -5,16 +5,16 @@ from collections.abc import Iterable
 import numpy as np
 
 from knnlab.constants import TOLERANCE
-from knnlab.methods.candidates import MODEL_KEYS, Candidate
+from knnlab.methods.candidates import Candidate
 from knnlab.methods.scores import SCORES
-from knnlab.report.formatting import format_value
+from knnlab.report.formatting import format_number, format_value
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill
 from knnlab.text.phrases import format_count, format_list, shorten
 
-_DEFAULTS = Candidate(k=1).to_keys()
+_DEFAULTS = Candidate(k=1).to_keys() | {"estimate": None, "ridge": None}
 _ALWAYS_SHOWN = ("k", "weights", "scaling", "metric")
-_SHOWN_ONLY_IF_SET = ("dimensions", "temperature", "terms")
+_SHOWN_ONLY_IF_SET = ("dimensions", "temperature", "terms", "ridge")
 
 
 def get_shown_settings(candidate: Candidate, keys: Iterable[str]) -> dict[str, str]:
@@ -38,18 +38,30 @@ def describe_final_model(results: Results) -> list[str]:
         values = member.to_keys()
         keys = [
             key
-            for key in MODEL_KEYS
+            for key in results.model_keys
             if key in _ALWAYS_SHOWN or key in results.tuned_keys or values[key] != _DEFAULTS[key]
         ]
         shown = get_shown_settings(member, keys)
         line = ", ".join(f"{key} = {value}" for key, value in shown.items())
         if len(model.weights) > 1:
-            line = fill("{weight:.0%} of the vote: {settings}", weight=weight, settings=line)
+            whole = fill("the prediction") if results.task == "regression" else fill("the vote")
+            template = "{weight:.0%} of {whole}: {settings}"
+            line = fill(template, weight=weight, whole=whole, settings=line)
         lines.append(line)
     if model.cutoff is not None and results.positive_name is not None:
         template = "a row is predicted “{name}” if its probability is at least {cutoff:.4g}"
         lines.append(fill(template, name=shorten(results.positive_name), cutoff=model.cutoff))
+    elif model.cutoff is not None:
+        template = "a label is predicted if its probability is at least {cutoff:.4g}"
+        lines.append(fill(template, cutoff=model.cutoff))
     return lines
+
+
+def name_label(results: Results) -> str:
+    """Return the label's name in quotes, or for several columns of labels their number."""
+    if results.task == "multilabel" and results.schema.one_hot:
+        return format_count(len(results.classes), "label")
+    return f"“{shorten(results.schema.label)}”"
 
 
 def describe_tested_rows(results: Results) -> str:
@@ -92,25 +104,27 @@ def explain_selection(results: Results) -> str:
     assert results.cv
     selected = results.final_model.first
     mean_scores = results.candidate_scores.mean.mean(axis=0)  # Over the train/test splits.
-    value = mean_scores[results.candidates.index(selected)]
-    score = results.describe_score(results.selection_settings.by)
+    by = results.selection_settings.by
+    value = format_number(by, mean_scores[results.candidates.index(selected)])
+    score = results.describe_score(by)
     if len(results.usable_candidates) == 1:
-        template = "The settings were fixed. In cross-validation their {score} is {value:.4f}."
+        template = "The settings were fixed. In cross-validation their {score} is {value}."
         return fill(template, score=score, value=value)
 
     if results.has_several_splits:
         template = (
-            "With k = {k}, the {score} in cross-validation is {value:.4f}, averaged over the "
-            "splits."
+            "With k = {k}, the {score} in cross-validation is {value}, averaged over the splits."
         )
     else:
-        template = "With k = {k}, the {score} in cross-validation is {value:.4f}."
+        template = "With k = {k}, the {score} in cross-validation is {value}."
     sentences = [
         fill(template, k=selected.k, score=score, value=value),
         _compare_with_best(results),
     ]
     if len(results.final_model.weights) > 1:
-        sentences.append(fill("The ensemble reaches {value:.4f}.", value=results.cv.mean))
+        sentences.append(
+            fill("The ensemble reaches {value}.", value=format_number(by, results.cv.mean))
+        )
     return " ".join(sentences)
 
 
@@ -124,9 +138,9 @@ def _compare_with_best(results: Results) -> str:
     best = [results.candidates[position] for position in np.flatnonzero(is_best)]
     if selected not in best:
         return fill(
-            "The best is {value:.4f}, with k = {k}; the rule one_se takes the largest k within one "
+            "The best is {value}, with k = {k}; the rule one_se takes the largest k within one "
             "standard error of it.",
-            value=best_value,
+            value=format_number(results.selection_settings.by, best_value),
             k=best[0].k,
         )
 

@@ -3,18 +3,18 @@
 from collections import Counter
 
 from knnlab.methods.candidates import SelectedModel
+from knnlab.methods.rivals import RIVALS
 from knnlab.methods.scores import SCORES
-from knnlab.records.evaluation import ClassificationScores
+from knnlab.records.evaluation import ClassificationScores, SmoothScores
 from knnlab.report.baseline import describe_baseline, is_better_than_baseline
 from knnlab.report.class_scores import count_positives
 from knnlab.report.comparison import Comparison, Verdict
-from knnlab.report.descriptions import describe_tested_rows
+from knnlab.report.descriptions import describe_tested_rows, name_label
 from knnlab.report.formatting import format_score
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill, fill_plural, join_with_and
 from knnlab.text.phrases import format_list, shorten
 
-_RIVALS_IN_A_SENTENCE = {"logistic": "logistic regression", "forest": "the random forest"}
 # The verdict is on the rival, and the clause is about the kNN.
 _RIVAL_CLAUSES = {
     Verdict.BETTER: "it loses to {rivals}",
@@ -25,29 +25,29 @@ _RIVAL_CLAUSES = {
 # By the outcome, and by whether the balanced accuracy gives the verdict in place of the accuracy.
 _VERDICTS = {
     ("better", False): (
-        "On {rows}, {model} predicts “{label}” with {score} (95% interval {low} to {high}), "
+        "On {rows}, {model} predicts {label} with {score} (95% interval {low} to {high}), "
         "against {baseline} for {strategy}."
     ),
     ("not_better", False): (
-        "On {rows}, {model} predicts “{label}” with {score} (95% interval {low} to {high}), which "
+        "On {rows}, {model} predicts {label} with {score} (95% interval {low} to {high}), which "
         "is not significantly better than the {baseline} for {strategy}."
     ),
     ("no_interval", False): (
-        "On {rows}, {model} predicts “{label}” with {score}, against {baseline} for {strategy}. "
+        "On {rows}, {model} predicts {label} with {score}, against {baseline} for {strategy}. "
         "There is no interval and no verdict, because {reason}."
     ),
     ("better", True): (
-        "On {rows}, {model} predicts “{label}” with {score}. The classes are imbalanced, so it is "
+        "On {rows}, {model} predicts {label} with {score}. The classes are imbalanced, so it is "
         "judged by its {balanced} (95% interval {low} to {high}), against {baseline} for "
         "{strategy}."
     ),
     ("not_better", True): (
-        "On {rows}, {model} predicts “{label}” with {score}. The classes are imbalanced, so it is "
+        "On {rows}, {model} predicts {label} with {score}. The classes are imbalanced, so it is "
         "judged by its {balanced} (95% interval {low} to {high}), which is not significantly "
         "better than the {baseline} for {strategy}."
     ),
     ("no_interval", True): (
-        "On {rows}, {model} predicts “{label}” with {score}. The classes are imbalanced, so it is "
+        "On {rows}, {model} predicts {label} with {score}. The classes are imbalanced, so it is "
         "judged by its {balanced}, against {baseline} for {strategy}. There is no interval and no "
         "verdict, because {reason}."
     ),
@@ -59,7 +59,7 @@ def compose_answer(results: Results) -> str:
     if results.test is None:
         return _describe_untested_model(results)
     sentences = [_give_verdict(results, results.test)]
-    if results.is_about_positives:
+    if isinstance(results.test, ClassificationScores) and results.is_about_positives:
         sentences += _describe_positives(results, results.test)
     if results.rivals:
         sentences.append(_describe_rivals(results, results.rivals))
@@ -77,6 +77,8 @@ def _describe_amount(results: Results, name: str, value: float) -> str:
 def _describe_size(model: SelectedModel) -> str:
     """Return a phrase that gives a model's k, or those of its ensemble members."""
     ks = ", ".join(map(str, sorted({member.k for member in model.members})))
+    if model.first.vote.estimate and len(model.weights) > 1:  # Its members may share a distance.
+        return fill("an ensemble of {n} members (k = {ks})", n=len(model.weights), ks=ks)
     return fill_plural(
         "k = {ks}", "an ensemble of {n} distances (k = {ks})", len(model.weights), ks=ks
     )
@@ -88,16 +90,16 @@ def _name_final_model(results: Results) -> str:
 
 def _describe_untested_model(results: Results) -> str:
     model = _name_final_model(results)
-    label = shorten(results.schema.label)
+    label = name_label(results)
     cv_score = results.get_cv_score(results.score_name)
     if cv_score is None:
         return fill(
-            "A model was fitted in which {model} predicts “{label}”, but it was not scored.",
+            "A model was fitted in which {model} predicts {label}, but it was not scored.",
             model=model,
             label=label,
         )
     return fill(
-        "In cross-validation, {model} predicts “{label}” with {score} (standard error {se}); there "
+        "In cross-validation, {model} predicts {label} with {score} (standard error {se}); there "
         "was no test set.",
         model=model,
         label=label,
@@ -106,7 +108,7 @@ def _describe_untested_model(results: Results) -> str:
     )
 
 
-def _give_verdict(results: Results, test: ClassificationScores) -> str:
+def _give_verdict(results: Results, test: ClassificationScores | SmoothScores) -> str:
     if results.is_one_model:
         model = _name_final_model(results)
     else:
@@ -114,11 +116,11 @@ def _give_verdict(results: Results, test: ClassificationScores) -> str:
     fields = {
         "rows": describe_tested_rows(results),
         "model": model,
-        "label": shorten(results.schema.label),
+        "label": name_label(results),
     }
     if test.score.value is None:
         return fill(
-            "On {rows}, {model} predicts “{label}”, but has no {score}, because {reason}.",
+            "On {rows}, {model} predicts {label}, but has no {score}, because {reason}.",
             score=results.describe_score(test.score.name),
             reason=test.score.no_interval,
             **fields,
@@ -138,7 +140,7 @@ def _give_verdict(results: Results, test: ClassificationScores) -> str:
         score=_describe_amount(results, test.score.name, test.score.value),
         balanced=_describe_amount(results, judged.name, judged.value),
         baseline=format_score(judged.name, judged.baseline),
-        strategy=describe_baseline(judged.name),
+        strategy=describe_baseline(judged.name, results.task),
         reason=judged.no_interval,
         **fields,
     )
@@ -206,7 +208,7 @@ def _describe_rivals(results: Results, rivals: Comparison) -> str:
     rivals_by_verdict: dict[Verdict | None, list[str]] = {}
     for row in rivals.rows[1:]:
         score = fill("no score") if row.score is None else format_score(rivals.score, row.score)
-        rival = f"{_RIVALS_IN_A_SENTENCE[row.variant]} ({score})"
+        rival = f"{RIVALS[row.variant].phrase} ({score})"
         rivals_by_verdict.setdefault(rivals.judge(row), []).append(rival)
     clauses = [
         fill(template, rivals=join_with_and(rivals_by_verdict[verdict]))

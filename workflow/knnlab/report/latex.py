@@ -8,7 +8,7 @@ from knnlab.constants import LEVEL
 from knnlab.methods.scores import SCORES
 from knnlab.report.comparison import Comparison, ExperimentRow, Verdict
 from knnlab.report.comparison_text import describe_compared_score
-from knnlab.report.formatting import format_value
+from knnlab.report.formatting import format_number, format_value
 from knnlab.report.sentences import fill
 from knnlab.report.text_table import DATASET_COLUMN, SCORE_COLUMN, VARIANT_COLUMN
 from knnlab.text.phrases import make_printable
@@ -97,7 +97,7 @@ def _list_blocks(comparison: Comparison) -> list[_Block]:
 
 def _format_scores(comparison: Comparison, rows: list[ExperimentRow]) -> dict[str, str]:
     """Return each variant's cell. The best of those measured as the base was is in bold."""
-    sign = SCORES[comparison.score].sign
+    sign = SCORES[rows[0].score_name].sign
     merits = {
         row.variant: round(sign * row.score, _DIGITS)
         for row in rows
@@ -107,7 +107,7 @@ def _format_scores(comparison: Comparison, rows: list[ExperimentRow]) -> dict[st
     for row in rows:
         if row.score is None:
             continue
-        cell = f"{row.score:.3f}"
+        cell = format_number(row.score_name, row.score, ".3f")
         if len(merits) > 1 and merits.get(row.variant) == max(merits.values()):
             cell = rf"\textbf{{{cell}}}"
         verdict = comparison.judge(row)

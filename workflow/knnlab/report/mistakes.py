@@ -1,4 +1,4 @@
-"""The most confident mistakes with their neighbours, as the page shows them."""
+"""The most confident or the largest mistakes with their neighbours, as the page shows them."""
 
 import base64
 import io
@@ -49,7 +49,7 @@ class MistakeCard:
     split: int
     true_label: str
     predicted_label: str
-    probability: float
+    probability: float | None  # Of the predicted class, if the labels are classes.
     neighbours: list[ShownNeighbour]
     others: list[VoteShare]
 
@@ -71,15 +71,22 @@ class _CardMaker:
         results = self._results
         predictions = results.predictions
         row = int(predictions.row[mistake.position])
-        y_pred = predictions.y_pred[mistake.position]
+        y_pred = predictions.y_pred[[mistake.position]]
+        probability = None
+        if results.task == "multilabel":
+            predicted_label = ";".join(results.classes[label] for label in y_pred.nonzero()[1])
+        else:
+            predicted_label = results.target.describe_label(y_pred[0])
+        if results.task == "classification":
+            probability = float(predictions.probabilities[mistake.position, y_pred[0]])
         has_content = self._picture or results.is_text
         n_shown = _MOST_NEIGHBOURS_WITH_CONTENT if has_content else _MOST_NEIGHBOURS
         return MistakeCard(
             row=self._show_row(row),
             split=int(predictions.split[mistake.position]) + 1,
-            true_label=results.classes[predictions.y_true[mistake.position]],
-            predicted_label=results.classes[y_pred],
-            probability=float(predictions.probabilities[mistake.position, y_pred]),
+            true_label=results.target.describe_label(results.rows.labels[row]),
+            predicted_label=predicted_label or "(none)",
+            probability=probability,
             neighbours=[self._show_neighbour(vote, row) for vote in mistake.neighbours[:n_shown]],
             others=mistake.neighbours[n_shown:],
         )
@@ -105,7 +112,8 @@ class _CardMaker:
                 terms = find_shared_terms(
                     counts[[mistaken_row]], counts[[vote.row]], self._term_weights, vocabulary
                 )
-        return ShownNeighbour(row, results.classes[vote.label], vote.distance, vote.share, terms)
+        label = results.target.describe_label(vote.label)
+        return ShownNeighbour(row, label, vote.distance, vote.share, terms)
 
     @cached_property
     def _term_weights(self) -> Floats:

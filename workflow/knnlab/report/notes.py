@@ -1,6 +1,6 @@
 """The notes, which say what the chosen design means for the numbers."""
 
-from knnlab.config.presets import TUNED_BY_DEFAULT
+from knnlab.config.presets import FOR_REGRESSION, TUNED_BY_DEFAULT
 from knnlab.report.comparison import Comparison
 from knnlab.report.comparison_text import list_pairing_notes
 from knnlab.report.results import Results
@@ -87,7 +87,13 @@ def _note_ineffective_keys(results: Results) -> list[str]:
         notes.append(fill("model.dimensions did nothing, since there is no model.transform."))
     if not set(settings.model["temperature"]) <= set(results.tried["temperature"]):
         notes.append(fill("model.temperature did nothing, since model.weights has no softmax."))
-    if results.selection_settings.blend > 1 and len(results.grid.distances) == 1:
+    if (
+        results.task == "regression"
+        and "linear" not in results.tried["estimate"]
+        and settings.model["ridge"] != FOR_REGRESSION["ridge"]
+    ):
+        notes.append(fill("model.ridge did nothing, since model.estimate has no linear."))
+    if results.selection_settings.blend > 1 and results.grid.n_families == 1:
         notes.append(fill("select.blend did nothing, since only one distance was tried."))
     if settings.rivals and not results.test:
         notes.append(

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from knnlab import __version__
 from knnlab.constants import LEVEL
 from knnlab.finding import Finding
+from knnlab.methods.scores import SCORES
 from knnlab.records.report import BaseReportSettings, OverviewSettings
 from knnlab.report.ablation_tables import write_ablation, write_ranks
 from knnlab.report.comparison import Comparison, concatenate_comparisons, load_ablation
@@ -111,6 +112,10 @@ def _load_study(settings: OverviewSettings, task: Task) -> _Study:
 def _summarize_scores(study: _Study) -> str:
     """Return the answer of a study in which no variant was tested."""
     datasets = format_count(len(study.datasets), "data set")
+    named_scores = [SCORES[name] for name in study.comparison.score_names]
+    if any(score.has_units or score.task != named_scores[0].task for score in named_scores):
+        template = "A model was fitted to each of {datasets}, whose scores have no common unit."
+        return fill(template, datasets=datasets)
     scores = {}
     for dataset in study.datasets:
         if dataset.summary.score is None:
@@ -167,10 +172,10 @@ def _tabulate_datasets(study: _Study) -> TextTable:
             dataset.name,
             f"{summary.rows:,}",
             f"{summary.features:,}",
-            f"{summary.classes:,}",
+            f"{summary.classes:,}" if summary.classes else "",
             str(summary.selected["k"]),
-            format_table_score(summary.score, summary.measured_on),
-            format_interval(summary.interval),
+            format_table_score(summary.score_name, summary.score, summary.measured_on),
+            format_interval(summary.score_name, summary.interval),
             ", ".join(finding.code for finding in dataset.findings),
         ]
         rows.append(cells)
@@ -190,6 +195,8 @@ def _compose_methods(study: _Study) -> str:
         sentences.append(
             fill("Over the data sets, the variants were ranked by {score}.", score=score)
         )
+        if any(SCORES[name].has_units for name in study.comparison.score_names):
+            sentences.append(fill("Errors in the labels' units were compared by their ratios."))
         if any(condition.friedman for condition in study.ranking.conditions):
             template = (
                 "Each was compared with the base by Wilcoxon's signed-rank test, with Holm's "

@@ -1,5 +1,6 @@
 """The variants' ranks and tests over several data sets, after Demšar (2006)."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +11,8 @@ from knnlab.evaluation.significance import holm
 from knnlab.methods.scores import SCORES
 from knnlab.report.comparison import Comparison, ExperimentRow, Verdict
 from knnlab.store.files import Json
+
+_TINY_ERROR = 1e-300  # It stands for 0, which has no logarithm.
 
 
 @dataclass(frozen=True)
@@ -114,20 +117,29 @@ def rank_variants(comparison: Comparison) -> Ranking:
 def _collect_comparable_scores(
     rows: list[ExperimentRow], n_datasets: int
 ) -> dict[str, list[float]]:
-    """Return the scores of the variants that every data set measured as it measured its base."""
+    """Return the merits of the variants that every data set measured as it measured its base."""
     bases = {row.dataset: row for row in rows if row.variant == BASE}
     scores: dict[str, list[float]] = {}
     for row in rows:
         if row.score is not None and row.measured_on == bases[row.dataset].measured_on:
-            scores.setdefault(row.variant, []).append(row.score)
+            scores.setdefault(row.variant, []).append(_compute_merit(row.score_name, row.score))
     return {name: values for name, values in scores.items() if len(values) == n_datasets}
+
+
+def _compute_merit(score_name: str, value: float) -> float:
+    """Return a score in a form in which higher is better, and differences have no units.
+
+    Errors in the units of different labels are compared by their ratios.
+    """
+    score = SCORES[score_name]
+    return score.sign * (math.log(max(value, _TINY_ERROR)) if score.has_units else value)
 
 
 def _rank_condition(
     comparison: Comparison, base: ExperimentRow, scores: dict[str, list[float]]
 ) -> ConditionRanks:
     # These are (data sets, variants) with the base first, and higher is better.
-    merits = SCORES[comparison.score].sign * np.array(list(scores.values())).T
+    merits = np.array(list(scores.values())).T
     mean_ranks = ranks.mean_ranks(merits).tolist()
     variants = []
     for column, name in enumerate(scores):

@@ -25,7 +25,7 @@ from knnlab.model_selection.splits import Splits
 from knnlab.model_selection.stored_splits import StoredSplits
 from knnlab.preprocess.scaling import Scaler
 from knnlab.records.codec import decode_record
-from knnlab.records.evaluation import ClassificationScores, ScoreEstimate
+from knnlab.records.evaluation import ClassificationScores, ScoreEstimate, SmoothScores
 from knnlab.records.reading import IngestResult, IngestSettings
 from knnlab.records.report import ExperimentReportSettings
 from knnlab.records.splitting import SplitSettings
@@ -107,6 +107,7 @@ class Results:
         self.settings = settings
         self.inputs = inputs
         self.target = target
+        self.task = target.task
         self._load_data = load_data
         self._load_preprocessing = load_preprocessing
 
@@ -131,7 +132,16 @@ class Results:
 
         # The summary publishes the test scores as they were saved.
         self.test_json = inputs["evaluate"].json("test.json") if "evaluate" in inputs else None
-        self.test: ClassificationScores | None = decode_record(ClassificationScores, self.test_json)
+        self.test = self._decode_test_scores()
+
+    def _decode_test_scores(self) -> ClassificationScores | SmoothScores | None:
+        if self.test_json is None:
+            return None
+        if self.task == "classification":
+            return decode_record(ClassificationScores, self.test_json)
+        # Each score's value is there twice, and once by its name alone.
+        values = {key: value for key, value in self.test_json.items() if key not in SCORES}
+        return decode_record(SmoothScores, values)
 
     # The data and its splits
 
@@ -158,18 +168,18 @@ class Results:
 
     @cached_property
     def class_sizes(self) -> Ints:
-        """The number of rows of each class in `data.path`."""
-        return np.bincount(self.rows.labels[~self.rows.from_test_file], minlength=len(self.classes))
+        """The number of rows of each class or label in `data.path`."""
+        return self.target.count_classes(self.rows.labels[~self.rows.from_test_file])
 
     @property
     def n_rows(self) -> int:
         """The number of labelled rows in `data.path`."""
-        return int(self.class_sizes.sum())
+        return int((~self.rows.from_test_file).sum())
 
     @property
     def is_imbalanced(self) -> bool:
         """Whether the classes' sizes differ so much that accuracy misleads."""
-        return is_uneven(self.class_sizes.tolist())
+        return self.task == "classification" and is_uneven(self.class_sizes.tolist())
 
     @property
     def positive(self) -> int | None:
@@ -231,6 +241,11 @@ class Results:
     def usable_candidates(self) -> list[int]:
         """The positions of the candidates that editing left enough rows for."""
         return sorted(set(range(len(self.candidates))) - set(self.selection.dropped))
+
+    @cached_property
+    def model_keys(self) -> list[str]:
+        """The `model` keys that the task has."""
+        return list(self.final_model.first.to_keys())
 
     @cached_property
     def tried(self) -> dict[str, list[Any]]:
@@ -348,6 +363,7 @@ class Results:
         """The test score that gives the verdict, which accuracy cannot for imbalanced classes."""
         assert self.test
         if self.is_imbalanced and self.score_name == "accuracy":
+            assert isinstance(self.test, ClassificationScores)
             return self.test.balanced
         return self.test.score
 

@@ -1,7 +1,9 @@
 """`summary.json`. It holds no times or paths, so that equal runs give equal bytes."""
 
+from knnlab.evaluation import scoring
 from knnlab.finding import Finding
 from knnlab.methods.candidates import SelectedModel
+from knnlab.methods.tasks import DEFAULT_SCORES
 from knnlab.records.codec import encode_record
 from knnlab.report.comparison import Comparison
 from knnlab.report.records import DatasetSummary
@@ -54,6 +56,7 @@ def _summarize_data(results: Results) -> Json:
     schema = results.schema
     return {
         "rows": results.n_rows,
+        "task": results.task,
         "label": schema.label,
         "features": schema.names,
         "kind": schema.kind,
@@ -100,12 +103,14 @@ def _summarize_rivals(rivals: Comparison) -> Json:
 
 
 def _summarize_splits(results: Results) -> list[Json]:
-    accuracies = [None] * len(results.splits)
+    name = DEFAULT_SCORES[results.task]
+    values: list[float | None] = [None] * len(results.splits)
     if results.test:
-        accuracies = results.predictions.scores("accuracy").tolist()
+        pooled = results.predictions.predictions
+        values = [scoring.score(name, pooled[span]) for span in results.predictions.spans]
     return [
-        _summarize_model(model) | {"accuracy": accuracy}
-        for model, accuracy in zip(results.split_models, accuracies, strict=True)
+        _summarize_model(model) | {name: value}
+        for model, value in zip(results.split_models, values, strict=True)
     ]
 
 

@@ -9,12 +9,12 @@ import numpy as np
 from knnlab.arrays.types import Ints, Numbers
 from knnlab.evaluation.curves import Curve
 from knnlab.evaluation.scoring import score_tables
-from knnlab.methods.candidates import MODEL_KEYS
 from knnlab.methods.selection import ScoringOptions
 from knnlab.model_selection.nested import FoldScores
 from knnlab.report.csv_text import Columns, format_cells, format_codes, format_numbers, render
 from knnlab.report.predictions import (
     Identifiers,
+    format_labels,
     insert_identifiers,
     render_new_predictions,
     render_predictions,
@@ -57,7 +57,7 @@ def write_tables(results: Results, out: Path) -> None:
     if "apply" in results.inputs:
         votes = arrays.load(results.inputs["apply"], Votes)
         identifiers = results.inputs["new_rows"].json("identifiers.json")
-        pieces = render_new_predictions(votes, results.classes, identifiers)
+        pieces = render_new_predictions(votes, results.target, identifiers)
         write_pieces("new_predictions.csv", pieces)
 
 
@@ -120,7 +120,7 @@ def _tabulate_candidates(results: Results) -> Columns:
     n_splits = len(results.splits)
     candidates = [results.candidates[position].to_keys() for position in usable]
     columns = {"split": format_numbers(np.repeat(np.arange(n_splits) + 1, len(usable)))}
-    for key in MODEL_KEYS:
+    for key in results.model_keys:
         columns[key] = format_cells(candidate[key] for candidate in candidates) * n_splits
     columns["mean"] = format_numbers(results.candidate_scores.mean[:, usable].ravel())
     columns["se"] = format_numbers(results.candidate_scores.se[:, usable].ravel())
@@ -147,7 +147,7 @@ def _render_test_predictions(results: Results) -> Iterator[bytes]:
         _number_rows(results, predictions.split, predictions.row),
         _take_identifiers(results, predictions.row),
         Votes(predictions.probabilities, predictions.y_pred, predictions.tied),
-        results.classes,
+        results.target,
         predictions.y_true,
     )
 
@@ -156,13 +156,19 @@ def _tabulate_mistakes(results: Results) -> Columns:
     predictions = results.predictions
     mistakes = predictions.mistakes
     rows = predictions.row[mistakes]
+    if results.task == "classification":
+        gravity = {"probability": format_numbers(predictions.confidence[mistakes])}
+    elif results.task == "regression":
+        gravity = {"error": format_numbers((predictions.y_pred - predictions.y_true)[mistakes])}
+    else:
+        gravity = {"wrong_labels": format_numbers(predictions.errors[mistakes].astype(int))}
     return insert_identifiers(
         _number_rows(results, predictions.split[mistakes], rows),
         _take_identifiers(results, rows),
         {
-            "actual": format_codes(predictions.y_true[mistakes], results.classes),
-            "predicted": format_codes(predictions.y_pred[mistakes], results.classes),
-            "probability": format_numbers(predictions.confidence[mistakes]),
+            "actual": format_labels(predictions.y_true[mistakes], results.target),
+            "predicted": format_labels(predictions.y_pred[mistakes], results.target),
+            **gravity,
         },
     )
 

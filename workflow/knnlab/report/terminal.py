@@ -1,12 +1,12 @@
 """`summary.txt`, with which a run ends in the terminal: one screen, with the answer last."""
 
 from knnlab.finding import Finding
-from knnlab.records.evaluation import ClassificationScores
+from knnlab.records.evaluation import ClassificationScores, ClassScores, ScoreEstimate, SmoothScores
 from knnlab.report.class_scores import format_class_scores, select_weakest_classes
 from knnlab.report.comparison import Comparison
 from knnlab.report.comparison_text import describe_compared_score, tabulate_comparison
 from knnlab.report.descriptions import describe_features, describe_final_model, describe_tested_rows
-from knnlab.report.formatting import format_interval
+from knnlab.report.formatting import format_interval, format_number
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill
 from knnlab.report.terminal_layout import (
@@ -49,10 +49,13 @@ def render_terminal_summary(
     if ablation:
         title = fill("Ablation ({score})", score=describe_compared_score(ablation))
         tables = lay_out_table(title, tabulate_comparison(ablation), n_free)
-    if results.test and "confusion" in results.target.report_sections:
+    classes = []
+    if isinstance(results.test, ClassificationScores):
         classes = _lay_out_classes(results.classes, results.test)
-        if len(classes) + len(tables) <= n_free:
-            tables = classes + tables
+    elif results.test and results.test.per_class:
+        classes = _lay_out_weakest(results.test.per_class)
+    if len(classes) + len(tables) <= n_free:
+        tables = classes + tables
     return "\n".join([*data, *remarks, *scores, *tables, *ending, ""])
 
 
@@ -64,12 +67,7 @@ def _lay_out_data(results: Results) -> list[str]:
         rows = fill("{rows}, and {n:,} in the test file", rows=rows, n=n_in_test_file)
     if results.ingest_settings.sources.generate is not None:
         rows = fill("{rows} of generated data, since data.path names no file", rows=rows)
-    label = fill(
-        "{label}, {classes}: {names}",
-        label=shorten(schema.label),
-        classes=format_count(len(schema.classes), "class"),
-        names=format_list(shorten_distinctly(schema.classes, 24), 8),
-    )
+    label = _describe_label(results)
     features = describe_features(results)
     if features is None:
         names = [
@@ -80,45 +78,65 @@ def _lay_out_data(results: Results) -> list[str]:
     return [*wrap_item("Data", rows), *wrap_item("Label", label), *wrap_item("Features", features)]
 
 
+def _describe_label(results: Results) -> str:
+    label = shorten(results.schema.label)
+    names = format_list(shorten_distinctly(results.classes, 24), 8)
+    n_classes = len(results.classes)
+    if results.task == "regression":
+        return fill("{label}, a number (regression)", label=label)
+    if results.task == "classification":
+        classes = format_count(n_classes, "class")
+        return fill("{label}, {classes}: {names}", label=label, classes=classes, names=names)
+    if results.schema.one_hot:
+        template = "any of {n:,} labels for each row (multilabel): {names}"
+    else:
+        template = "{label}, any of {n:,} labels for each row (multilabel): {names}"
+    return fill(template, label=label, n=n_classes, names=names)
+
+
 def _lay_out_scores(results: Results) -> list[str]:
     first_line, *other_lines = describe_final_model(results)
     lines = wrap_item("Selected", first_line)
     for line in other_lines:
         lines += wrap_item("", line)
     if results.cv:
+        by = results.selection_settings.by
         cv_score = fill(
-            "{score} {mean:.4f} (standard error {se:.4f})",
-            score=results.describe_score(results.selection_settings.by),
-            mean=results.cv.mean,
-            se=results.cv.se,
+            "{score} {mean} (standard error {se})",
+            score=results.describe_score(by),
+            mean=format_number(by, results.cv.mean),
+            se=format_number(by, results.cv.se),
         )
         lines += wrap_item("CV", cv_score)
     if results.test:
-        lines += wrap_item("Test", _describe_test_score(results, results.test))
-        lines += wrap_item("", _describe_other_scores(results, results.test))
+        lines += wrap_item("Test", _describe_test_score(results, results.test.score))
+        if isinstance(results.test, ClassificationScores):
+            lines += wrap_item("", _describe_class_scores(results, results.test))
+        else:
+            lines += wrap_item("", _describe_smooth_scores(results, results.test))
         template = "prediction of the test rows took {seconds:.3f} s"
         lines += wrap_item("Time", fill(template, seconds=results.prediction_seconds))
     return lines
 
 
-def _describe_test_score(results: Results, test: ClassificationScores) -> str:
-    estimate = test.score
-    if estimate.value is None:
-        template = "{score} undefined"
-    elif estimate.interval is None:
-        template = "{score} {value:.4f} (no interval; baseline {baseline:.4f})"
+def _describe_test_score(results: Results, estimate: ScoreEstimate) -> str:
+    score = results.describe_score(estimate.name)
+    if estimate.value is None or estimate.baseline is None:
+        return fill("{score} undefined", score=score)
+    if estimate.interval is None:
+        template = "{score} {value} (no interval; baseline {baseline})"
     else:
-        template = "{score} {value:.4f} (95% interval {interval}; baseline {baseline:.4f})"
+        template = "{score} {value} (95% interval {interval}; baseline {baseline})"
     return fill(
         template,
-        score=results.describe_score(estimate.name),
-        value=estimate.value,
-        interval=format_interval(estimate.interval),
-        baseline=estimate.baseline,
+        score=score,
+        value=format_number(estimate.name, estimate.value),
+        interval=format_interval(estimate.name, estimate.interval),
+        baseline=format_number(estimate.name, estimate.baseline),
     )
 
 
-def _describe_other_scores(results: Results, test: ClassificationScores) -> str:
+def _describe_class_scores(results: Results, test: ClassificationScores) -> str:
     values = {
         "accuracy": test.accuracy,
         "balanced_accuracy": test.balanced_accuracy,
@@ -141,14 +159,26 @@ def _describe_other_scores(results: Results, test: ClassificationScores) -> str:
     )
 
 
+def _describe_smooth_scores(results: Results, test: SmoothScores) -> str:
+    scores = [
+        f"{results.describe_score(name)} {format_number(name, estimate.value)}"
+        for name, estimate in test.scores.items()
+        if name != results.score_name and estimate.value is not None
+    ]
+    return f"{describe_tested_rows(results)}; {', '.join(scores)}"
+
+
+def _lay_out_weakest(per_class: dict[str, ClassScores]) -> list[str]:
+    weakest = select_weakest_classes(per_class, _N_WEAKEST_CLASSES)
+    pairs = zip(shorten_distinctly(list(weakest), 20), weakest.values(), strict=True)
+    title = "Lowest F1" if len(weakest) < len(per_class) else "F1"
+    return wrap_item(title, ", ".join(f"{name} ({scores.f1:.4f})" for name, scores in pairs))
+
+
 def _lay_out_classes(classes: list[str], test: ClassificationScores) -> list[str]:
     """Return the confusion matrix with each class's scores, or of many classes the weakest."""
     if len(classes) > _MOST_CLASSES_IN_MATRIX:
-        weakest = select_weakest_classes(test, _N_WEAKEST_CLASSES)
-        pairs = zip(shorten_distinctly(list(weakest), 20), weakest.values(), strict=True)
-        return wrap_item(
-            "Lowest F1", ", ".join(f"{name} ({scores.f1:.4f})" for name, scores in pairs)
-        )
+        return _lay_out_weakest(test.per_class)
     names = shorten_distinctly(classes, max(10, 54 // len(classes)))
     rows = [["true \\ predicted", *names, "precision", "recall", "F1"]]
     for name, counts, scores in zip(names, test.confusion, test.per_class.values(), strict=True):

@@ -10,6 +10,7 @@ from knnlab.io.table import Column, Table
 from knnlab.schema import kinds
 from knnlab.schema.classes import is_unlabelled, read_indicator
 from knnlab.schema.columns import Schema
+from knnlab.schema.label_lists import split_labels
 from knnlab.schema.vocabulary import canonicalize
 from knnlab.text.phrases import format_count, format_list, shorten, suggest_spelling
 
@@ -159,7 +160,12 @@ def _drop_new_index(table: Table, schema: Schema) -> Table:
     if width <= len(schema.features) or schema.columns[0] in schema.identifiers:
         return table
     # A feature that happens to count up is no index if the file is complete with it.
-    is_complete = width == len(schema.columns) and _has_known_labels(table, schema.columns, schema)
+    # Any number passes for a regression's label, so there the last column proves nothing.
+    is_complete = (
+        width == len(schema.columns)
+        and schema.task != "regression"
+        and _has_known_labels(table, schema.columns, schema)
+    )
     is_counter = not is_complete and kinds.is_row_counter(NumberReader(table, []).read(0))
     if is_counter or kinds.has_identifier_header(table, 0):
         return replace(table, columns=table.columns[1:])
@@ -167,12 +173,18 @@ def _drop_new_index(table: Table, schema: Schema) -> Table:
 
 
 def _has_known_labels(table: Table, names: list[str], schema: Schema) -> bool:
-    """Return whether the column where `names` has the label holds known classes, or nothing."""
+    """Return whether the column where `names` has the label holds known labels, or nothing."""
     if schema.one_hot and set(schema.one_hot) <= set(names):
         return all(read_indicator(table, names.index(name)) is not None for name in schema.one_hot)
     if schema.labels_apart or schema.label not in names:
         return True
-    cells = table.columns[names.index(schema.label)].cells.distinct
+    position = names.index(schema.label)
+    if schema.task == "regression":
+        return not NumberReader(table, schema.missing).read(position).is_text.any()
+    cells = table.columns[position].cells.distinct
+    if schema.task == "multilabel":
+        separator = schema.label_separator or table.columns[position].separator
+        cells = list({label for cell in cells for label in split_labels(cell, separator)})
     classes = {canonicalize(name.casefold()) for name in schema.classes}
     labels = [canonicalize(cell.casefold()) for cell in cells if not is_unlabelled(cell)]
     return 2 * len(classes.intersection(labels)) >= len(labels)

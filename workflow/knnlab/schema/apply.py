@@ -93,6 +93,8 @@ def apply_schema(table: Table, resolved: ResolvedSchema, settings: ColumnSetting
         free_text=resolved.free_text,
         index_range=table.index_range if has_unused_indices and not settings.features else None,
         tokenizer=TOKENIZER_VERSION if is_text and not resolved.uses_old_rules else 1,
+        task=resolved.task,
+        label_separator=settings.label_separator,
     )
 
 

@@ -60,9 +60,17 @@ def _require_indicator(table: Table, position: int) -> Floats:
     return values
 
 
+def read_indicators(table: Table, positions: list[int]) -> Numbers:
+    """Return those columns as 0, 1 and NaN (columns, rows), or stop at any other cell."""
+    indicators = np.empty((len(positions), len(table)), dtype=np.float32)
+    for indicator, position in zip(indicators, positions, strict=True):
+        indicator[:] = _require_indicator(table, position)
+    return indicators
+
+
 def decode_one_hot(table: Table, positions: list[int], names: list[str]) -> Cells:
     """Return each row's class, which is the name of the column in which it has a 1."""
-    indicators = np.array([_require_indicator(table, position) for position in positions])
+    indicators = read_indicators(table, positions)
     n_ones = (indicators == 1).sum(axis=0)
     has_no_label = np.isnan(indicators).all(axis=0)
     is_wrong = (n_ones != 1) & ~has_no_label
@@ -71,7 +79,7 @@ def decode_one_hot(table: Table, positions: list[int], names: list[str]) -> Cell
         raise table.error(
             f"{table.describe_row(row)} has a 1 in {n_ones[row]} of the columns "
             f"{format_list(names)}, and so not one class. Correct it, or list every class's column "
-            "in data.label."
+            "in data.label. If a row may have any number of labels, set data.task to multilabel."
         )
     texts = [*names, ""]
     text_of_row = np.where(has_no_label, len(names), (indicators == 1).argmax(axis=0))

@@ -9,6 +9,7 @@ import numpy as np
 from knnlab.arrays.column_types import ColumnTypes
 from knnlab.io.spelling import normalize_name
 from knnlab.io.table import Picture
+from knnlab.methods.tasks import LearningTask
 from knnlab.schema.resolved import FeatureKind
 from knnlab.schema.terms import find_term_kinds, format_term
 
@@ -46,8 +47,8 @@ class Schema:
     group: str | None  # The column that `data.group` names.
     missing: list[str]  # `data.missing`.
     letter_case: str | None  # `data.letter_case`.
-    classes: list[str] = field(default_factory=list)
-    one_hot: list[str] = field(default_factory=list)  # The 0/1 columns that spell the label.
+    classes: list[str] = field(default_factory=list)  # Or several labels. Numbers have none.
+    one_hot: list[str] = field(default_factory=list)  # The 0/1 columns of the classes or labels.
     separator: str | None = None  # Of delimited text.
     is_sparse: bool = False
     terms: list[str] = field(default_factory=list)  # Of documents, what each column counts.
@@ -57,6 +58,8 @@ class Schema:
     # LIBSVM's indices. One without a column is a feature that is zero in all training rows.
     index_range: range | None = None
     tokenizer: int = 1  # Of documents, the version of the rules in `io.words`.
+    task: LearningTask = "classification"
+    label_separator: str | None = None  # `data.label_separator`.
 
     def to_json(self) -> dict[str, Any]:
         """Return the schema as JSON values. A plain numeric feature is its name alone."""
@@ -71,6 +74,8 @@ class Schema:
             del values["picture"]["is_float"]
         if self.tokenizer == 1:
             del values["tokenizer"]
+        if self.task == "classification":
+            del values["task"], values["label_separator"]
         if self.index_range is None:
             del values["index_range"]
         else:

@@ -13,6 +13,7 @@ _MIN_MEASURED_ROWS = 10
 _MIN_DISTINCT_SHARE = 0.8  # Of the values in a column of measurements.
 _SAMPLED_ROWS = 1000
 _COLUMNS_AT_ONCE = 16
+_N_STRATA = 10
 
 
 def count_repeated_rows(ids: Ints) -> int:
@@ -53,14 +54,17 @@ def may_have_excess_duplicates(duplicate_ids: Ints) -> bool:
     return count_repeated_rows(duplicate_ids) >= _MIN_REPEATED_ROWS
 
 
-def has_excess_duplicates(features: Matrix, labels: Ints, duplicate_ids: Ints) -> bool:
+def has_excess_duplicates(
+    features: Matrix, y: Numbers, duplicate_ids: Ints, are_classes: bool = True
+) -> bool:
     """Return whether many more rows repeat, in features and label, than chance explains.
 
     `duplicate_ids` (rows,) number the distinct rows of `features` (rows, features) from 0.
     """
-    n_rows = len(labels)
+    n_rows = len(y)
     if duplicate_ids.max() + 1 > (1 - _MIN_REPEATED_SHARE / 2) * n_rows:
         return False
+    labels = np.unique(y, return_inverse=True)[1]
     keys = duplicate_ids.astype(np.int64) * (int(labels.max()) + 1) + labels
     set_sizes = np.sort(np.unique(keys, return_counts=True)[1])
     n_repeated = set_sizes[set_sizes > 1].sum()
@@ -81,5 +85,7 @@ def has_excess_duplicates(features: Matrix, labels: Ints, duplicate_ids: Ints) -
         return True
     if has_large_set:
         return False
+    if not are_classes:  # A number, or a set of labels, may be one row's alone.
+        labels = labels * _N_STRATA // (labels.max() + 1)
     n_by_chance = count_repeated_rows(_find_duplicates_by_chance(features, labels))
     return bool(n_repeated >= _TIMES_CHANCE * n_by_chance)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from knnlab.io.readers.request import Hints
-from knnlab.io.spelling import normalize_name
+from knnlab.io.spelling import normalize_name, parse_position_range
 from knnlab.schema.align import list_layouts
 from knnlab.schema.columns import Schema
 from knnlab.schema.settings import ColumnSettings
@@ -23,7 +23,11 @@ def make_training_hints(settings: ColumnSettings, required_features: Iterable[st
         position_of = {normalize_name(name): str(i) for i, name in enumerate(settings.names, 1)}
         as_text = [position_of.get(normalize_name(name), name) for name in as_text]
         references = set()
-    positions = {name for name in references if name.isdecimal() or name in ("first", "last")}
+    positions = {
+        name
+        for name in references
+        if name.isdecimal() or name in ("first", "last") or parse_position_range(name)
+    }
     return Hints(
         names=frozenset(references - positions),
         as_text=frozenset(map(normalize_name, as_text)),
@@ -37,7 +41,9 @@ def make_later_file_hints(schema: Schema, labelled: bool) -> Hints:
     """Return the hints for a test file, which is `labelled`, or for a file of new rows."""
     categorical = [feature for feature in schema.features if feature.kind == "category"]
     categories = [category for feature in categorical for category in feature.categories]
-    as_text = {*schema.label_columns, *schema.identifiers}
+    as_text = set(schema.identifiers)
+    if schema.task != "regression":
+        as_text.update(schema.label_columns)
     as_text.update(feature.name for feature in categorical)
     if schema.group:
         as_text.add(schema.group)

@@ -13,6 +13,7 @@ from knnlab.schema.columns import Schema
 from knnlab.schema.kinds import ColumnKind
 from knnlab.schema.resolved import FeatureKind, ResolvedSchema
 from knnlab.schema.settings import ColumnSettings
+from knnlab.schema.task import infer_task
 from knnlab.text.phrases import format_list, shorten
 
 # The kinds of column that are left out by default, and the reason that users see.
@@ -77,6 +78,9 @@ def infer_schema(table: Table, settings: ColumnSettings) -> ResolvedSchema:
     with_role = {*named.group, *named.features, *named.drop, *named.id, *named.text}
     labels = label.choose_label(table, settings, with_role, set(named.categorical), free_text)
     _refuse_two_roles(table, labels, named)
+    task = infer_task(table, labels, settings)
+    if task == "multilabel":
+        labels = sorted(labels)
 
     possible = named.list_possible_features(table, labels)
     _check_feature_limit(table, possible, named)
@@ -113,6 +117,7 @@ def infer_schema(table: Table, settings: ColumnSettings) -> ResolvedSchema:
         identifiers=[names[i] for i in sorted(identifiers)],
         left_out=left_out,
         free_text=[names[i] for i in unused if i in free_text],
+        task=task,
     )
 
 

@@ -1,6 +1,7 @@
-"""Inferring which column holds the classes."""
+"""Inferring which column holds the label."""
 
 import re
+from itertools import takewhile
 
 import numpy as np
 
@@ -9,16 +10,16 @@ from knnlab.io.numbers import NumberReader
 from knnlab.io.spelling import LABEL_HEADERS, is_date, normalize_name
 from knnlab.io.table import Column, Table
 from knnlab.schema import kinds, leaking_features
-from knnlab.schema.apply import get_separate_label_name
-from knnlab.schema.classes import find_classes_like_missing, is_unlabelled
+from knnlab.schema.classes import find_classes_like_missing, is_unlabelled, read_indicator
+from knnlab.schema.label_lists import lists_labels
 from knnlab.schema.predictability import ColumnSample
 from knnlab.schema.settings import ColumnSettings
+from knnlab.schema.task import FEW_CLASSES, is_measurement
 from knnlab.text.phrases import format_count, format_list, shorten
 
 _MIN_ROWS_TO_JUDGE = 20
 _MIN_ROWS_FOR_ONE_HOT = 10
-_FEW_CLASSES = 20
-_MIN_ROWS_OF_CLASS = 5  # For fractions to pass as the names of classes.
+_FEWEST_LABELS_TO_ASK = 3
 _MAX_STRAY_SHARE = 0.05
 _VERY_GOOD_KAPPA = 0.8
 _CLEAR_KAPPA_GAIN = 0.15
@@ -32,7 +33,7 @@ def choose_label(
     categorical: set[int],
     free_text: set[int],
 ) -> list[int]:
-    """Return the label's column, its one-hot columns, or none if the labels are kept apart.
+    """Return the label's column, its columns of 0 and 1, or none if the labels are kept apart.
 
     The config gives another role to the columns `with_role`, and lists `categorical` under that
     key. `free_text` are the columns of documents.
@@ -41,31 +42,53 @@ def choose_label(
         _check_separate_labels(table, table.labels, settings)
         return []
     if settings.label:
-        positions = table.find_all(settings.label, "data.label")
-        if len(positions) == 1 and positions[0] not in categorical:
-            _refuse_measurement(table, positions[0])
-        return positions
+        return table.find_all(settings.label, "data.label")
 
     available = [i for i in range(len(table.columns)) if i not in with_role]
     if not available:
         raise table.error("the config leaves no column for the label. Set data.label.")
+    marked = [i for i in available if table.columns[i].role == "label"]
+    if len(marked) > 1 and all(read_indicator(table, i) is not None for i in marked):
+        return marked
     reader = NumberReader(table, [])
+
+    def holds_no_classes(position: int) -> bool:
+        if settings.task not in (None, "classification") or settings.label_separator:
+            return True
+        if lists_labels(table.columns[position]):
+            return True
+        is_number = settings.task is None and position not in categorical
+        return (
+            is_number
+            and is_measurement(table, position)
+            and kinds.infer_kind(reader, position) == "number"
+        )
+
     if table.possible_labels is not None:
-        position = _choose_among_possible(table, table.possible_labels, available)
-        _refuse_non_classes(reader, position, is_evident=True)
-        return [position]
-    evident = _find_evident_label(table, available, free_text)
+        evident: int | None = _choose_among_possible(table, table.possible_labels, available)
+    else:
+        evident = _find_evident_label(table, available, free_text)
     if evident is not None:
-        _refuse_non_classes(reader, evident, is_evident=True)
+        if not holds_no_classes(evident):
+            _refuse_non_classes(reader, evident, is_evident=True)
         return [evident]
 
     last = available[-1]
+    last_indicators = _find_last_indicators(table, available)
+    if last_indicators and settings.task == "multilabel":
+        return last_indicators
+    if holds_no_classes(last):
+        if settings.task is None and _is_numeric(reader, last):
+            _refuse_doubtful_measurement(reader, last, available)
+        return [last]
     _refuse_non_classes(reader, last, is_evident=False)
     _refuse_remarks_and_dates(table, last)
-    if not table.label_is_last:
-        _refuse_text_first(reader, last, available)
     if not table.is_sparse:
         _refuse_one_hot(table, last, available)
+    if settings.task is None and len(last_indicators) >= _FEWEST_LABELS_TO_ASK:
+        raise _ask_for_several_labels(table, last_indicators)
+    if not table.label_is_last:
+        _refuse_text_first(reader, last, available)
     if not (table.label_is_last or table.is_sparse):
         _refuse_likelier_first(reader, last, set(available) - categorical)
     return [last]
@@ -125,9 +148,6 @@ def _check_separate_labels(table: Table, labels: Column, settings: ColumnSetting
             f"its labels are kept apart, but data.label names {format_list(settings.label)}. "
             "Remove data.label, or have data.arrays name the features alone."
         )
-    name = get_separate_label_name(table)
-    if normalize_name(name) not in map(normalize_name, settings.categorical):
-        _refuse_measurement(Table(table.file, [Column(name, labels.content)], has_header=True), 0)
 
 
 def _count_classes(column: Column) -> int:
@@ -154,29 +174,73 @@ def _describe_default(table: Table, position: int) -> str:
     return f"the default label ({name})"
 
 
-def _refuse_measurement(table: Table, position: int) -> None:
-    """Stop unless the numbers are few, each have several rows, or run without gaps."""
-    reader = NumberReader(table, [])
-    if _count_classes(table.columns[position]) <= kinds.MAX_GRADES:
+def _find_last_indicators(table: Table, available: list[int]) -> list[int]:
+    """Return the columns of 0 and 1 that end the table, if it has some other column and no more."""
+
+    def is_indicator(position: int) -> bool:
+        values = read_indicator(table, position)
+        return values is not None and not np.isnan(values).all()
+
+    n_last = sum(1 for _ in takewhile(is_indicator, reversed(available)))
+    if not 1 < n_last < len(table.columns):
+        return []
+    others = available[:-n_last]
+    # An identifier beside columns of 0 and 1 leaves them to be the features.
+    has_feature = any(not kinds.has_identifier_header(table, i) for i in range(available[-n_last]))
+    indicators = (read_indicator(table, i) for i in others)
+    if not has_feature or any(values is not None and (values == 1).any() for values in indicators):
+        return []
+    return available[-n_last:]
+
+
+def _ask_for_several_labels(table: Table, positions: list[int]) -> KnnlabError:
+    names = format_list((table.names[i] for i in positions), 100)
+    is_range = positions[-1] - positions[0] + 1 == len(positions)
+    all_of_them = f"{positions[0] + 1}:{positions[-1] + 1}" if is_range else f"[{names}]"
+    return table.error(
+        f"it ends in {len(positions):,} columns of 0 and 1 "
+        f"({format_list(table.names[i] for i in positions)}), which may be several labels for each "
+        f"row. If so, set data.label: {all_of_them}. If only the last is the label, set "
+        f"data.label: {shorten(table.names[positions[-1]])}."
+    )
+
+
+def _refuse_doubtful_measurement(reader: NumberReader, last: int, available: list[int]) -> None:
+    """Stop if the last column is a measurement, but the class may be the first or elsewhere."""
+    table = reader.table
+    subject = _describe_default(table, last)
+    if table.is_matrix and not table.has_header:
+        raise _ask_for_label(table, last, f"{subject} is a measurement, and may be a feature.")
+    first = next((i for i in range(last) if kinds.infer_kind(reader, i) != "identifier"), None)
+    if table.label_is_last or first is None or first not in available:
         return
-    if not _is_numeric(reader, position):
-        return
-    parsed = reader.read(position)
-    values, sizes = np.unique(parsed.values[np.isfinite(parsed.values)], return_counts=True)
-    if parsed.has_fractions:
-        is_scattered = sizes.min() < _MIN_ROWS_OF_CLASS or len(values) > kinds.MAX_CATEGORIES
+    if kinds.infer_kind(reader, first) == "category":
+        may_be_class = _count_classes(table.columns[first]) > 1
     else:
-        has_gaps = float(values[-1]) - float(values[0]) > 2 * len(values)
-        is_scattered = has_gaps and 3 * (sizes == 1).sum() >= len(values)
-    is_mostly_distinct = 2 * len(values) > sizes.sum()
-    if is_mostly_distinct or (len(values) > _FEW_CLASSES and is_scattered):
-        name = shorten(table.names[position])
+        may_be_class = _holds_class_codes(reader, first, last)
+    if may_be_class:
+        first_name = shorten(table.names[first])
         raise table.error(
-            f"the label {name} has {len(values):,} different numbers in "
-            f"{format_count(sizes.sum(), 'row')}. That is a measurement, and knnlab classifies. "
-            f"Set data.label to a column of classes, or list {name} in data.categorical if each "
-            "number is a class."
+            f"{subject} is a measurement, and {first_name} may be the class. Set data.label to "
+            f"{first_name} to classify, or to {shorten(table.names[last])} for a regression."
         )
+
+
+def _holds_class_codes(reader: NumberReader, first: int, last: int) -> bool:
+    """Return whether a few whole numbers that the other columns predict very well come first.
+
+    Under a header, the rows must also be sorted by them.
+    """
+    table = reader.table
+    if table.is_sparse or not _is_numeric(reader, first) or _has_fractions(reader, first):
+        return False
+    if not 1 < _count_classes(table.columns[first]) <= kinds.MAX_GRADES:
+        return False
+    values = reader.read(first).values
+    if table.has_header and (values[1:] < values[:-1]).any():
+        return False
+    sample = ColumnSample(reader, (first, last))
+    return sample.n_rows >= _MIN_ROWS_TO_JUDGE and sample.measure_kappa(first) >= _VERY_GOOD_KAPPA
 
 
 def _refuse_non_classes(reader: NumberReader, position: int, is_evident: bool) -> None:
@@ -186,7 +250,7 @@ def _refuse_non_classes(reader: NumberReader, position: int, is_evident: bool) -
     n_classes = _count_classes(table.columns[position])
     n_rows = len(table)
     # A few values such as 0.5 under the heading "class" are names.
-    may_hold_fractions = is_evident and n_classes <= min(_FEW_CLASSES, n_rows / 2)
+    may_hold_fractions = is_evident and n_classes <= min(FEW_CLASSES, n_rows / 2)
     if n_classes == 0:
         reason = f"{column} is empty, so it is not a class."
     elif n_rows >= _MIN_ROWS_TO_JUDGE and n_classes > n_rows / 2:
@@ -294,6 +358,8 @@ def _ask_for_label(table: Table, refused: int, reason: str) -> KnnlabError:
         )
     else:
         sentences.append("Set data.label to the column of classes.")
+    if _is_numeric(NumberReader(table, []), refused):
+        sentences.append("To predict its numbers, set data.task to regression.")
     if table.is_matrix or not suggestions:
         sentences.append(
             "If the labels are in another file, name it: data.path: {file: ..., labels_file: ...}."

@@ -6,6 +6,8 @@ The config and the planner import this module, so it needs no NumPy.
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from knnlab.methods.tasks import LearningTask
+
 FeatureKind = Literal["number", "category", "date", "text"]
 
 
@@ -13,7 +15,7 @@ FeatureKind = Literal["number", "category", "date", "text"]
 class ResolvedSchema:
     """The role of each column. It holds no cell's value, so it is safe to publish."""
 
-    label: list[str]  # Several columns if they are one-hot, and none for labels outside the table.
+    label: list[str]  # Several columns of 0 and 1, or none for labels outside the table.
     features: list[str]
     kinds: dict[str, FeatureKind] = field(default_factory=dict)  # Numeric features are omitted.
     identifiers: list[str] = field(default_factory=list)
@@ -24,6 +26,7 @@ class ResolvedSchema:
     # images by fewer endings, took a folder's top level for its classes, and skipped a line of
     # units even if it held some numbers.
     uses_old_rules: bool = False
+    task: LearningTask = "classification"
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,8 @@ class ResolvedData:
         values = vars(self.schema) | {"group": vars(self.grouping) if self.grouping else None}
         if not self.schema.uses_old_rules:
             del values["uses_old_rules"]
+        if self.schema.task == "classification":
+            del values["task"]
         return values
 
     @classmethod

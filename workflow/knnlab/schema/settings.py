@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, fields
 
 from knnlab.io.spelling import normalize_name
+from knnlab.methods.tasks import LearningTask
 
 _GROUP_WORDS = ("duplicates", "none")  # The values of `data.group` that name no column.
 
@@ -22,6 +23,8 @@ class ColumnSettings:
     terms: list[str] = field(default_factory=lambda: ["words"])
     group: str | None = None
     letter_case: str | None = None
+    task: LearningTask | None = None
+    label_separator: str | None = None
 
     @classmethod
     def from_section(cls, data: object, terms: list[str] | None = None) -> "ColumnSettings":

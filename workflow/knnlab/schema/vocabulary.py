@@ -82,10 +82,10 @@ class Vocabulary:
         self.names.append(name)
         return code
 
-    def _list_aliases(self, cells: Cells, grow: bool) -> dict[Identity, int]:
+    def _list_aliases(self, cells: list[str], grow: bool) -> dict[Identity, int]:
         """Return the codes by how another program may write them: 0.50 for 0.5, or 1 for True."""
         # A file that has both 3.1 and 3.10 means two things by them.
-        in_file = set(cells.distinct) if grow and self.names else set()
+        in_file = set(cells) if grow and self.names else set()
         aliases = {
             key: code
             for (key, _), code in self._by_identity.items()
@@ -105,9 +105,27 @@ class Vocabulary:
 
         `table` and `column` say where the cells are, for an error.
         """
-        codes = np.full(len(cells.distinct), MISSING, dtype=np.int32)
+
+        def find_row(index: int) -> int:
+            return int((cells.codes == index).argmax())
+
+        return self.encode_names(table, column, cells.distinct, find_row, grow, is_missing)[
+            cells.codes
+        ]
+
+    def encode_names(
+        self,
+        table: Table,
+        column: str,
+        cells: list[str],
+        find_row: Callable[[int], int],
+        grow: bool,
+        is_missing: Callable[[str], bool] = lambda cell: False,
+    ) -> Ints:
+        """Return the codes of distinct cells. Given one's index, `find_row` says where it is."""
+        codes = np.full(len(cells), MISSING, dtype=np.int32)
         aliases = self._list_aliases(cells, grow)
-        for index, cell in enumerate(cells.distinct):
+        for index, cell in enumerate(cells):
             if is_missing(cell):
                 continue
             key = canonicalize(cell)
@@ -117,7 +135,7 @@ class Vocabulary:
             if code is None and self._letter_case != "keep" and isinstance(key, str):
                 code = self._by_caseless_identity.get(_remove_case(key))
                 if code is not None and self._letter_case is None:
-                    row = int((cells.codes == index).argmax())
+                    row = find_row(index)
                     raise table.error(
                         f"{table.describe_row(row)}, column {shorten(column)}: '{shorten(cell)}' "
                         f"and '{shorten(self.names[code])}' differ only in letter case. Set "
@@ -128,4 +146,4 @@ class Vocabulary:
             elif cell != self.names[code]:
                 self.merged[cell] = self.names[code]
             codes[index] = code
-        return codes[cells.codes]
+        return codes

@@ -12,7 +12,7 @@ from knnlab.store.layout import HISTORY
 from knnlab.text.phrases import make_printable
 
 _RESULT_FIELDS = ("selected", "cv", "test", "datasets", "ranks")  # These come from summary.json.
-_BULKY_TEST_FIELDS = ("confusion", "per_class")
+_BULKY_TEST_FIELDS = ("confusion", "per_class", "scores")
 _SHOWN_DIGEST_LENGTH = 12
 
 

@@ -1,15 +1,15 @@
 """The target of classification: each row has one of several classes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from knnlab.arrays.types import Floats, Ints
+from knnlab.arrays.types import Floats, Ints, Matrix, to_dense
 from knnlab.backend.choice import Backend
 from knnlab.evaluation import cutoff as cutoffs
-from knnlab.evaluation import scoring, summary
+from knnlab.evaluation import summary
 from knnlab.evaluation.predictions import Predictions
 from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.methods.candidates import VoteSpec
@@ -26,6 +26,7 @@ class ClassTarget(Target):
 
     classes: list[str]
 
+    task = "classification"
     report_sections = (
         "confusion",
         "positives",
@@ -37,6 +38,11 @@ class ClassTarget(Target):
         "data",
     )
 
+    @property
+    def names(self) -> list[str]:
+        """The names of the classes."""
+        return self.classes
+
     def get_strata(self, y: Ints) -> Ints:
         """Return the classes themselves."""
         return y
@@ -44,6 +50,19 @@ class ClassTarget(Target):
     def encode(self, y: Ints) -> RowValues:
         """Return one-hot rows, whose sum counts each class."""
         return replace(RowValues.one_hot(y), n_columns=len(self.classes))
+
+    def count_unlisted(self, neighbours: Neighbours) -> Floats:
+        """Return the number of rows that tie with each query's last neighbour, unlisted."""
+        ties = neighbours.tie_totals
+        return np.bincount(ties.query, ties.total, len(neighbours)).astype(np.float64)
+
+    def count_classes(self, y: Ints) -> Ints:
+        """Return how many of these rows are of each class."""
+        return np.bincount(y, minlength=len(self.names))
+
+    def describe_label(self, label: float) -> str:
+        """Return the name of a class."""
+        return self.classes[int(label)]
 
     def predict_baseline(self, totals: Floats) -> Ints:
         """Return each split's most frequent class."""
@@ -65,17 +84,17 @@ class ClassTarget(Target):
         neighbours: Neighbours,
         training: TrainingLabels,
         y_true: Ints,
-        vote: VoteSpec,
+        votes: list[VoteSpec],
         ks: list[int],
         with_probabilities: bool,
         backend: Backend,
-    ) -> list[Predictions]:
-        """Return the winning classes for each of the increasing `ks`."""
+    ) -> Iterator[Predictions]:
+        """Yield the winning classes for each of the increasing `ks`, from one pass."""
+        (vote,) = votes
         counts = voting.count_votes(neighbours, training, vote, ks, with_probabilities, backend)
-        return [
-            Predictions(y_true, y_pred, counts.probabilities[i] if with_probabilities else None)
-            for i, y_pred in enumerate(counts.winners)
-        ]
+        for i, y_pred in enumerate(counts.winners):
+            probabilities = counts.probabilities[i] if with_probabilities else None
+            yield Predictions(y_true, y_pred, probabilities)
 
     def explain(
         self, neighbours: Neighbours, y: Ints, totals: Floats, vote: VoteSpec, k: int
@@ -97,24 +116,13 @@ class ClassTarget(Target):
             return UnmetConstraint(cutoffs.find_best_rate(predictions, rule, options))
         return cutoff
 
-    def apply_cutoff(self, probabilities: Floats, cutoff: float, options: ScoringOptions) -> Votes:
+    def apply_cutoff(self, probabilities: Matrix, cutoff: float, options: ScoringOptions) -> Votes:
         """Predict the positive class where its probability is at least the cut-off."""
         assert options.positive is not None
+        probabilities = to_dense(probabilities)
         positive_probability = probabilities[:, options.positive]
         y_pred = np.where(positive_probability >= cutoff, options.positive, 1 - options.positive)
         return Votes(probabilities, y_pred.astype(np.int32), tied=positive_probability == cutoff)
-
-    def score_pooled(
-        self, predictions: Predictions, fold_of_row: Ints, names: list[str], options: ScoringOptions
-    ) -> Floats:
-        """Return each score and its jackknife standard error over the folds."""
-        return scoring.score_pooled(names, fold_of_row, predictions, options)
-
-    def score_folds(
-        self, predictions: Predictions, fold_of_row: Ints, name: str, options: ScoringOptions
-    ) -> Floats:
-        """Return one score in each fold."""
-        return scoring.score_folds(name, fold_of_row, predictions, options)
 
     def evaluate(
         self,

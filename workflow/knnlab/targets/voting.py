@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.arrays.types import Bools, Floats, Ints, Numbers, is_sparse
+from knnlab.arrays.types import Bools, Floats, Ints, Numbers, stack_rows
 from knnlab.backend.choice import Backend
 from knnlab.constants import TOLERANCE
 from knnlab.methods.candidates import VoteSpec
@@ -214,11 +214,8 @@ def predict_in_chunks(
 def concatenate_votes(chunks: Iterable[Votes]) -> Votes:
     """Join the votes of consecutive queries. The probabilities are sparse if any chunk's are."""
     chunks = list(chunks)
-    y_pred = np.concatenate([votes.y_pred for votes in chunks])
-    tied = np.concatenate([votes.tied for votes in chunks])
-    probabilities = [votes.probabilities for votes in chunks]
-    if not any(map(is_sparse, probabilities)):
-        return Votes(np.concatenate(probabilities), y_pred, tied)
-    from knnlab.arrays.sparse import stack
-
-    return Votes(stack(probabilities), y_pred, tied)
+    return Votes(
+        stack_rows([votes.probabilities for votes in chunks]),
+        stack_rows([votes.y_pred for votes in chunks]),
+        np.concatenate([votes.tied for votes in chunks]),
+    )

@@ -5,7 +5,6 @@ import re
 from knnlab.io.readers import text_file
 from knnlab.io.readers.request import Request
 from knnlab.io.table import Cells, Column, Table
-from knnlab.text.phrases import format_list, quote_cell
 
 _LABEL = re.compile(r"(?<![^\s,;|])__label__([^\s,;|]+)")
 _AROUND_A_LABEL = " \t,;|"
@@ -22,17 +21,11 @@ def read(request: Request) -> Table:
     numbered = text_file.read_filled_lines(request)
     labels = []
     documents = []
-    for number, line in numbered.items():
-        names = list(dict.fromkeys(_LABEL.findall(line)))
-        if len(names) > 1 and request.hints.needs_labels:
-            raise request.error(
-                f"line {number} has several labels ({format_list(map(quote_cell, names))}), and "
-                "knnlab predicts one class for each row. Keep one label on each line."
-            )
-        labels.append(names[0] if names else "")
+    for line in numbered.values():
+        labels.append(" ".join(dict.fromkeys(_LABEL.findall(line))) or "?")
         documents.append(_LABEL.sub("", line).strip(_AROUND_A_LABEL))
     columns = [
-        Column("", Cells.of(labels), role="label"),
+        Column("", Cells.of(labels), role="label", separator=" "),
         Column("", Cells.of(documents), role="text"),
     ]
     first_line = next(iter(numbered.values()))

@@ -1,4 +1,7 @@
-"""The reader of LIBSVM's format: a label, and then `index:value` for each feature that is not 0."""
+"""The reader of LIBSVM's format: a label, and then `index:value` for each feature that is not 0.
+
+A row may have several labels, such as 1,3, or a blank in place of any.
+"""
 
 import io
 import re
@@ -10,7 +13,7 @@ from knnlab.arrays.types import Matrix, Numbers
 from knnlab.io.indices import name_index, parse_indices, select_columns
 from knnlab.io.readers import matrices, text_file
 from knnlab.io.readers.request import Hints, Request
-from knnlab.io.table import Column, Table
+from knnlab.io.table import Cells, Column, Table, format_stored_number
 from knnlab.limits import FEWEST_SPARSE_CELLS, check_limit
 
 _QUERY_COLUMN = "qid"
@@ -21,6 +24,7 @@ _PAIR = re.compile(r"\d+:\S+")
 _TIME_OF_DAY = re.compile(r"([01]?\d|2[0-4]):[0-5]\d")
 _LINE = re.compile(r"\s*+[-+.,\deE]++(\s++qid:\d++)?(\s++\d++:[-+.\w]++)*+\s*+")
 _SEVERAL_LABELS = re.compile(r"^ *\d+,\d[\d,]*\s", re.MULTILINE)
+_NO_LABEL = re.compile(r"^ +\d+:", re.MULTILINE)
 
 
 def _strip_comment(line: str) -> str:
@@ -30,6 +34,7 @@ def _strip_comment(line: str) -> str:
 def is_libsvm(lines: list[str]) -> bool:
     """Return whether these are the first lines of a LIBSVM file."""
     lines = list(filter(str.strip, map(_strip_comment, lines)))[:_SAMPLED_LINES]
+    lines = [line for line in lines if not _NO_LABEL.match(line)]
     if not (lines and all(map(_LINE.fullmatch, lines))):
         return False
     starts = [line[:_SAMPLED_CHARACTERS] for line in lines]
@@ -50,19 +55,19 @@ def _sort_indices(line: str) -> str:
     return " ".join(sorted(_strip_comment(line).split(), key=get_index))
 
 
-def _parse(request: Request) -> tuple[Matrix, Numbers, Numbers]:
+def _parse(request: Request) -> tuple[Matrix, Column, Numbers]:
     """Return the sparse rows, their labels, and their query identifiers if they have any."""
     from sklearn.datasets import load_svmlight_file
 
-    def load(text: str) -> Any:
-        return load_svmlight_file(io.BytesIO(text.encode()), zero_based=True, query_id=True)
-
     text = text_file.read_text(request)
-    if "," in text and _SEVERAL_LABELS.search(text):
-        raise request.error(
-            "its rows have several labels, and knnlab predicts one class for each row. Keep one "
-            "label on each line."
+    has_label_lists = bool(("," in text and _SEVERAL_LABELS.search(text)) or _NO_LABEL.search(text))
+
+    def load(text: str) -> Any:
+        content = io.BytesIO(text.encode())
+        return load_svmlight_file(
+            content, multilabel=has_label_lists, zero_based=True, query_id=True
         )
+
     with request.reading_as("a LIBSVM file"):
         try:
             rows, labels, queries = load(text)
@@ -70,7 +75,10 @@ def _parse(request: Request) -> tuple[Matrix, Numbers, Numbers]:
             rows, labels, queries = load("\n".join(map(_sort_indices, text.split("\n"))))
     if len(queries) not in (0, len(labels)):
         raise request.error("only some of its lines have a qid. Give one to all, or to none.")
-    return rows, labels, queries
+    if not has_label_lists:
+        return rows, Column("label", labels), queries
+    cells = Cells.of(",".join(map(format_stored_number, of_row)) for of_row in labels)
+    return rows, Column("label", cells, separator=","), queries
 
 
 def _refuse_other_numbering(rows: Matrix, named: list[int], request: Request) -> None:
@@ -112,7 +120,7 @@ def read(request: Request) -> Table:
         str(request.path),
         columns,
         has_header=True,
-        labels=Column("label", labels),
+        labels=labels,
         is_matrix=True,
         index_range=index_range,
     )

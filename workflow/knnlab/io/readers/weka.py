@@ -1,4 +1,4 @@
-"""The reader of Weka's ARFF and KEEL's dialect of it, whose declared column types are kept."""
+"""The reader of Weka's ARFF with KEEL's and MEKA's dialects. Declared types are kept."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -20,6 +20,8 @@ _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*+|[{{}},]|[^\s{{}},%'"][^\s{{}},%]*+|['"].*+""")
 _SPECIAL = re.compile(r"""[{}%'"]|<null>""")
 _CLASS_OF_WORD_VECTORS = "@@class@@"
+_LONGEST_RELATION = 1000
+_MEKA_LABELS = re.compile(r":(?:.*\s)?-C\s+(-?\d{1,9})\b")  # In the relation's name.
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _TYPES: dict[str, DeclaredType | None] = {
     **dict.fromkeys(("numeric", "real", "integer")),
@@ -143,6 +145,8 @@ def _parse_header(lines: Iterator[tuple[int, str]], request: Request) -> list[_A
             continue
         keyword = tokens[0].lower().removesuffix("s")
         if keyword == "@data" and attributes:
+            relation = " ".join(names_by_keyword.get("@relation", []))
+            names_by_keyword = _find_meka_labels(relation, attributes) | names_by_keyword
             return [_assign_role(attribute, names_by_keyword) for attribute in attributes]
         if keyword == "@attribute":
             attributes.append(_parse_attribute(tokens[1:], number, request))
@@ -152,6 +156,16 @@ def _parse_header(lines: Iterator[tuple[int, str]], request: Request) -> list[_A
         else:
             raise ValueError(f"line {number} is not a declaration")
     raise ValueError("it has no @data")
+
+
+def _find_meka_labels(relation: str, attributes: list[_Attribute]) -> dict[str, list[str]]:
+    """Return as KEEL's @output the first n attributes for MEKA's -C n, or the last for -C -n."""
+    match = _MEKA_LABELS.search(relation[:_LONGEST_RELATION])
+    if match is None:
+        return {}
+    count = int(match[1])
+    labels = attributes[count:] if count < 0 else attributes[:count]
+    return {"@output": [attribute.name for attribute in labels]}
 
 
 def _assign_role(attribute: _Attribute, names_by_keyword: dict[str, list[str]]) -> _Attribute:

@@ -1,7 +1,7 @@
 """Planning the experiments of an ablation, and the task that compares them with their bases.
 
 The *base* is the config as it is written. A *variant* changes some of its keys, and a *rival* is
-another classifier on the same splits. A *condition* is one combination of the values in
+another model on the same splits. A *condition* is one combination of the values in
 `ablation.across`, and all of these run once under each condition.
 """
 
@@ -80,7 +80,7 @@ def plan_rivals(base: Cell) -> list[Cell]:
             variant=replace(base.variant, name=name),
             rival_predictions=experiment.plan_rival(name),
         )
-        for name in experiment.config.rivals
+        for name in experiment.rivals
     ]
 
 
@@ -94,7 +94,8 @@ def plan_comparison(graph: Graph, base: Experiment, cells: list[Cell]) -> Artifa
         if cell.rival_predictions:
             inputs[f"predict/{number}"] = cell.rival_predictions
     names = [cell.variant.name for cell in cells]
-    settings = CompareSettings(names, list(base.config.rivals), base.selection.score)
+    rivals = list(dict.fromkeys(cell.variant.name for cell in cells if cell.rival_predictions))
+    settings = CompareSettings(names, rivals, base.selection.score)
     memory_mb = base.tasks.get_workload().estimate_memory_mb()
     return graph.add("compare", settings, inputs, memory_mb=memory_mb)
 
@@ -102,7 +103,8 @@ def plan_comparison(graph: Graph, base: Experiment, cells: list[Cell]) -> Artifa
 def dump_resolved_config(experiment: Experiment) -> Json:
     """Return an experiment's config as JSON values, with every `model` and `select` key set."""
     resolved = experiment.resolved
-    return experiment.config.model_dump() | {"model": resolved.model, "select": resolved.select}
+    values = {"model": resolved.model, "select": resolved.select, "rivals": experiment.rivals}
+    return experiment.config.model_dump() | values
 
 
 def describe_design(config: Config, cells: list[Cell]) -> AblationDesign:

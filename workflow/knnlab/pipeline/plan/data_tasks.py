@@ -192,4 +192,5 @@ class DataTasks:
             min_fold_rows=min(sizes.smallest_training_set for sizes in self._sizes.values()),
             min_train_rows=split.sizes.smallest_training_set,
             kind=self.data.kind,
+            task=self.data.task,
         )

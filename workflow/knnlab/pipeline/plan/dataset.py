@@ -123,7 +123,7 @@ def _make_report_settings(experiment: Experiment, name: str) -> ExperimentReport
         dropped_dimensions=experiment.allowed.dropped_dimensions,
         cv_folds=config.cv.folds,
         cv_repeats=config.cv.repeats,
-        rivals=list(config.rivals),
+        rivals=experiment.rivals,
         user_named_positive=config.data.positive is not None,
     )
 

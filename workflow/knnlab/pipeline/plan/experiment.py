@@ -9,6 +9,7 @@ from knnlab.config.presets import DataShape
 from knnlab.config.resolve import resolve
 from knnlab.config.schema import Config
 from knnlab.config.selection import make_selection_settings
+from knnlab.config.task_keys import list_rivals
 from knnlab.errors import KnnlabError
 from knnlab.io.folders import measure_size
 from knnlab.limits import MOST_TRANSFORMED_SPLITS
@@ -54,6 +55,7 @@ class Experiment:
         self.tasks: DataTasks = DataTasks(graph, config, variant, base.tasks if base else None)
         shape = self.tasks.shape
         self.resolved = resolve(config, shape or DataShape())
+        self.rivals = list_rivals(config, self.tasks.data.task)
         self.allowed = make_grid(self.resolved.model, shape)
         self.grid = self.allowed.grid
         classes = self.tasks.data.classes if shape else []
@@ -102,6 +104,7 @@ class Experiment:
             sweeps = [self._plan_sweep(folds, distance, search) for distance, search in pairs]
             inputs |= {"splits": folds} | number_inputs("neighbours", searches)
             inputs |= number_inputs("sweep", sweeps)
+            inputs |= self._searches.plan_coordinates(folds, self.grid.distances)
             self.results["folds"] = folds
         for number, distance in enumerate(self.grid.distances):
             fitted = self._searches.plan_preprocessing(split, distance)
@@ -123,7 +126,8 @@ class Experiment:
     def _plan_sweep(self, folds: Artifact, distance: DistanceSpec, search: Artifact) -> Artifact:
         """Plan the scores of one distance's candidates, with only the settings that they need."""
         selection = self.selection
-        if selection.by in COUNTED_SCORES and not selection.cutoff:
+        has_classes = self.tasks.data.task == "classification"
+        if has_classes and selection.by in COUNTED_SCORES and not selection.cutoff:
             scores = COUNTED_SCORES
             selection = SelectionSettings()
         else:
@@ -132,10 +136,13 @@ class Experiment:
                 selection.by, cutoff=selection.cutoff, options=selection.options
             )
         grid = replace(self.grid, distances=[distance])
+        inputs = {"ingest": self.tasks.ingest, "splits": folds, "neighbours/0": search}
+        fits_planes = "linear" in grid.list_values("estimate")
         return self.tasks.add(
             "sweep",
             SweepSettings(grid, self.config.cv.repeats, scores, selection),
-            {"ingest": self.tasks.ingest, "splits": folds, "neighbours/0": search},
+            inputs | self._searches.plan_coordinates(folds, [distance]),
+            threads=self._searches.choose_all_pairs_threads() if fits_planes else 1,
             memory_mb=self._searches.estimate_voting_mb(folds),
         )
 
@@ -154,6 +161,7 @@ class Experiment:
             for role, artifact in self.results.items()
             if role.startswith(("neighbours/", "normalize/"))
         }
+        inputs |= self._searches.plan_coordinates(split, self.grid.distances)
         memory_mb = self._searches.estimate_voting_mb(split) + self.estimate_tables_mb()
         predict = self.tasks.add(
             "predict", PredictSettings(self.grid.distances), inputs, memory_mb=memory_mb
@@ -195,7 +203,7 @@ class Experiment:
             RivalSettings(name),
             self._searches.plan_scaling(splits, self.grid.distances[0].terms or "zscore"),
             action="fit",
-            threads=self.tasks.graph.cores if name == "forest" and is_large else 1,
+            threads=self.tasks.graph.cores if name in ("forest", "boosting") and is_large else 1,
             memory_mb=2 * workload.estimate_memory_mb(),
         )
 

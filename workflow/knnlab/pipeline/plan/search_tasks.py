@@ -61,6 +61,17 @@ class SearchTasks:
             inputs = inputs | {"edit": self._tasks.add("edit", settings, inputs, threads=threads)}
         return inputs
 
+    def plan_coordinates(self, splits: Artifact, distances: list[DistanceSpec]) -> Inputs:
+        """Return `normalize/n` and `transform/n` for each distance, if some estimate reads them."""
+        if set(self._grid.list_values("estimate")) <= {None, "mean"}:
+            return {}
+        return {
+            f"{stage}/{number}": artifact
+            for number, distance in enumerate(distances)
+            for stage, artifact in self.plan_preprocessing(splits, distance).items()
+            if stage in ("normalize", "transform")
+        }
+
     def plan_searches(self, splits: Artifact) -> list[Artifact]:
         """Plan the search under each of the grid's distances."""
         return [self._plan_search(splits, distance) for distance in self._grid.distances]

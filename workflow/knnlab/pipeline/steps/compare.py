@@ -3,13 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from knnlab.evaluation.comparison import TestResults, compare_experiments
 from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.evaluation.training_variance import describe_tuning
 from knnlab.features.dataset import RowMetadata
 from knnlab.methods.scores import SCORES
+from knnlab.pipeline.steps.labelled_data import load_target
 from knnlab.pipeline.steps.loading import load_selection
 from knnlab.records.reading import IngestResult
 from knnlab.records.splitting import SplitResult
@@ -71,7 +70,7 @@ def _load_test_results(settings: CompareSettings, task: Task, number: int) -> Te
     return TestResults(
         replace(predictions, row=rows.numbers[predictions.row]),
         class_keys=[canonicalize(name) for name in classes],
-        class_sizes=np.bincount(rows.labels[~rows.from_test_file], minlength=len(classes)),
+        class_sizes=load_target(ingest).count_classes(rows.labels[~rows.from_test_file]),
         groups=groups,
         options=select_settings.selection.options.for_testing(),
         tuning=describe_tuning(

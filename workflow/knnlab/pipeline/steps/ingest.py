@@ -32,6 +32,8 @@ def run(settings: IngestSettings, task: Task, out: Path) -> IngestResult:
         )
         summaries = describe.summarize_features(data)
     arrays.save(out, data.rows)
+    if data.label_sets:
+        arrays.save(out, data.label_sets)
     findings = describe.list_findings(data, summaries, settings.columns.drop)
     documents = {
         "schema.json": data.schema.to_json(),
@@ -48,6 +50,7 @@ def run(settings: IngestSettings, task: Task, out: Path) -> IngestResult:
         rows=len(data.rows.labels),
         width=data.effective_width,
         kind=data.schema.kind,
+        task=data.schema.task,
         is_sparse=data.schema.is_sparse,
         features=data.schema.names,
         classes=data.schema.classes,
@@ -68,7 +71,7 @@ def _read_dataset(settings: IngestSettings, task: Task) -> Dataset:
         def read(source: DataSource | None, hints: Hints, label: str | None) -> Table:
             if source is None:
                 assert sources.generate
-                return generate(**sources.generate)
+                return generate(**sources.generate, task=settings.columns.task)
             return open_files.enter_context(open_table(source, task, hints, label))
 
         read_training = partial(read, sources.training)

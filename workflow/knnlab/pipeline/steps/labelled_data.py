@@ -1,5 +1,6 @@
 """Loading the data and its splits, from the artifacts of `ingest`, `split` and `folds`."""
 
+from knnlab.arrays.label_sets import LabelSets
 from knnlab.arrays.types import Numbers
 from knnlab.features.dataset import RowMetadata
 from knnlab.model_selection.data import LabelledData
@@ -10,13 +11,15 @@ from knnlab.records.reading import IngestResult
 from knnlab.store import arrays
 from knnlab.store.artifact import Artifact
 from knnlab.store.records import read_result
-from knnlab.targets.classes import ClassTarget
+from knnlab.targets.make import make_target
 from knnlab.targets.target import Target
 
 
 def load_target(ingest: Artifact) -> Target:
     """Return the kind of label that the data has."""
-    return ClassTarget(read_result(ingest, IngestResult).classes)
+    result = read_result(ingest, IngestResult)
+    sets = arrays.load(ingest, LabelSets) if result.task == "multilabel" else None
+    return make_target(result.task, result.classes, sets)
 
 
 def load_labels(ingest: Artifact) -> Numbers:

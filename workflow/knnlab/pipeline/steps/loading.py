@@ -1,6 +1,6 @@
 """Loading the artifacts that several steps read."""
 
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 from knnlab.methods.candidates import DistanceSpec
 from knnlab.model_selection.data import LabelledData
@@ -10,7 +10,7 @@ from knnlab.model_selection.split_scalers import SplitScalers
 from knnlab.model_selection.split_search import GetNeighbours, SplitNeighbours
 from knnlab.model_selection.splits import Splits
 from knnlab.pipeline.steps import stored_neighbours
-from knnlab.pipeline.steps.labelled_data import load_labels, load_target
+from knnlab.pipeline.steps.labelled_data import load_data, load_labels, load_splits, load_target
 from knnlab.preprocess.scaling import Scaler
 from knnlab.records.tuning import SELECTION_FILE, NormalizeSettings, Selection
 from knnlab.store import arrays
@@ -43,17 +43,29 @@ def make_neighbour_loader(
 ) -> GetNeighbours:
     """Return a function that loads the input `neighbours/n` for the distance at position n.
 
-    Only the last neighbours that were asked for are kept, as they can be large.
+    Only the last neighbours that were asked for are kept, as they can be large. An estimate that
+    needs the rows' coordinates also reads the inputs `normalize/n` and any `transform/n`.
     """
     y = load_labels(inputs["ingest"])
     target = load_target(inputs["ingest"])
     positions = {distance: position for position, distance in enumerate(distances)}
+    get_data = cache(partial(load_data, inputs["ingest"]))
+
+    @lru_cache(maxsize=1)
+    def get_preprocessing(distance: DistanceSpec) -> FittedPreprocessing:
+        roles = {stage: f"{stage}/{positions[distance]}" for stage in ("normalize", "transform")}
+        stages = {stage: inputs[role] for stage, role in roles.items() if role in inputs}
+        return load_preprocessing(get_data(), load_splits(inputs["splits"]), distance, stages)
 
     @lru_cache(maxsize=1)
     def load(distance: DistanceSpec) -> SplitNeighbours:
         search = inputs[f"neighbours/{positions[distance]}"]
         return SplitNeighbours(
-            stored_neighbours.load(search), arrays.load(search, TrainingTotals), y, target
+            stored_neighbours.load(search),
+            arrays.load(search, TrainingTotals),
+            y,
+            target,
+            partial(get_preprocessing, distance),
         )
 
     return load

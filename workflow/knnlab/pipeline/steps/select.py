@@ -83,9 +83,10 @@ def _select_by_cv(
         out,
         scores,
         nested.fold_scores,
-        find_suspect_labels(neighbours, cv_splits.repeats, backend),
         measure_error_curves(neighbours, cv_splits.repeats[0], settings.grid.ks, backend),
     )
+    if "suspects" in target.report_sections:
+        arrays.save(out, find_suspect_labels(neighbours, cv_splits.repeats, backend))
     options = settings.selection.options
     if options.positive is not None:
         arrays.save(out, rank_positives(concatenate_predictions(nested.predictions), options))

@@ -31,17 +31,21 @@ def run(settings: SplitSettings, task: Task, out: Path) -> SplitResult:
         are_detected = ingested.group and ingested.group.automatic
         groups = None if are_detected and settings.method in ("first", "last") else data.groups
         splits = make_test_splits(data.target.get_strata(data.y), groups, settings)
-    if settings.requires_known_class:
+    if settings.requires_known_class and data.target.task == "classification":
         require_known_class(splits, data.y)
 
-    leaking_feature = find_leaking_feature(data.features, data.y, next(iter(splits)).train)
+    leaking_feature = find_leaking_feature(
+        data.features, data.y, next(iter(splits)).train, data.target.task
+    )
     is_training = splits.find_training_rows(len(data))
     if settings.subsampling:
-        splits = subsample_and_flip(splits, data.y, data.groups, settings.subsampling)
+        splits = subsample_and_flip(
+            splits, data.y, data.groups, settings.subsampling, data.target.get_strata
+        )
     arrays.save(out, StoredSplits.from_splits(splits))
     return SplitResult(
         sizes=splits.measure(data.duplicate_ids),
         column_use=measure_column_use(data.features, data.types, is_training),
-        class_sizes=np.bincount(data.y[is_training], minlength=len(ingested.classes)).tolist(),
+        class_sizes=data.target.count_classes(data.y[is_training]).tolist(),
         leaking_feature=leaking_feature,
     )

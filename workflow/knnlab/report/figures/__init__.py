@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from matplotlib.figure import Figure
 
 from knnlab.finding import Finding
+from knnlab.records.evaluation import ClassificationScores
 from knnlab.report.comparison import Comparison
-from knnlab.report.figures import learnt, regions, two_classes
+from knnlab.report.figures import learnt, regions, regression, two_classes
 from knnlab.report.figures.ablation import draw_ablation
 from knnlab.report.figures.ablation_curves import collect_curves, draw_curves
 from knnlab.report.figures.confusion import draw_confusion
@@ -18,6 +19,7 @@ from knnlab.report.figures.cv_curve import draw_cv_curve
 from knnlab.report.figures.error_curves import draw_error_curves
 from knnlab.report.figures.saving import Drawings, save_figures
 from knnlab.report.figures.scatter import draw_scatter
+from knnlab.report.figures.shaded_scatter import draw_shaded_scatter
 from knnlab.report.results import Results
 
 if TYPE_CHECKING:
@@ -44,7 +46,7 @@ def _has_test_rows(results: Results) -> bool:
 
 
 def _has_roc_curve(results: Results) -> bool:
-    return results.test is not None and results.test.roc_auc is not None
+    return isinstance(results.test, ClassificationScores) and results.test.roc_auc is not None
 
 
 def _compares_transforms(results: Results) -> bool:
@@ -56,11 +58,25 @@ def _has_learnt_distance(results: Results) -> bool:
     return results.learnt_distance is not None
 
 
+def _has_regions(results: Results) -> bool:
+    return results.task == "classification" and regions.has_two_numeric_features(results)
+
+
+def _draw_rows(results: Results) -> Figure:
+    has_classes = results.task == "classification"
+    return draw_scatter(results) if has_classes else draw_shaded_scatter(results)
+
+
 # By the name of the file.
 _FIGURES = {
     "accuracy_curve": _FigureSpec("curve", _has_cv, draw_cv_curve),
     "errors": _FigureSpec("curve", _has_cv, draw_error_curves),
-    "regions": _FigureSpec("scatter", regions.has_two_numeric_features, regions.draw_regions),
+    "regions": _FigureSpec("scatter", _has_regions, regions.draw_regions),
+    "fitted_curves": _FigureSpec(
+        "scatter", regression.has_one_feature, regression.draw_fitted_curves
+    ),
+    "predicted": _FigureSpec("fit", _has_test_rows, regression.draw_predicted),
+    "residuals": _FigureSpec("fit", _has_test_rows, regression.draw_residuals),
     "spaces": _FigureSpec("learnt", _compares_transforms, learnt.draw_distances),
     "importance": _FigureSpec("learnt", _has_learnt_distance, learnt.draw_importance),
     "confusion": _FigureSpec("confusion", _has_test_rows, draw_confusion),
@@ -68,7 +84,7 @@ _FIGURES = {
     "precision_recall": _FigureSpec("positives", _has_roc_curve, two_classes.draw_precision_recall),
     "lift": _FigureSpec("positives", _has_roc_curve, two_classes.draw_lift),
     "calibration": _FigureSpec("positives", _has_roc_curve, two_classes.draw_calibration),
-    "scatter": _FigureSpec("scatter", lambda results: True, draw_scatter),
+    "scatter": _FigureSpec("scatter", lambda results: True, _draw_rows),
 }
 
 

@@ -8,6 +8,7 @@ from knnlab.constants import BASE
 from knnlab.report.comparison import Comparison, ExperimentRow, Verdict
 from knnlab.report.comparison_text import describe_compared_score
 from knnlab.report.figures import style
+from knnlab.report.formatting import format_number
 from knnlab.report.sentences import fill
 from knnlab.text.phrases import shorten_distinctly
 
@@ -61,9 +62,10 @@ def _plot_differences(
     if comparison.crossed:
         template = "Difference in {score}\nfrom the base"
     else:
-        template = "Difference in {score}\nfrom the base ({base:.3f})"
+        template = "Difference in {score}\nfrom the base ({base})"
+    base = format_number(comparison.score, comparison.rows[0].score or 0, ".3f")
     score = describe_compared_score(comparison)
-    axes.set_xlabel(fill(template, score=score, base=comparison.rows[0].score))
+    axes.set_xlabel(fill(template, score=score, base=base))
     figure.legend(list(handles.values()), list(handles), loc=style.BELOW_AXES, ncols=3)
 
 

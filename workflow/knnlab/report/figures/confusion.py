@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from knnlab.evaluation.predictions import ratio
+from knnlab.records.evaluation import ClassificationScores
 from knnlab.report.class_scores import select_most_confused
 from knnlab.report.figures import style
 from knnlab.report.results import Results
@@ -19,7 +20,7 @@ _DARK_SHARE = 0.55  # A cell with a larger share needs white text.
 
 def draw_confusion(results: Results) -> Figure:
     """Draw the matrix of as many classes as leave its numbers legible."""
-    assert results.test
+    assert isinstance(results.test, ClassificationScores)
     confusion = results.test.confusion
     n_classes = len(results.classes)
     all_names = shorten_distinctly(results.classes, 20)

@@ -11,6 +11,7 @@ from knnlab.methods.candidates import Candidate
 from knnlab.methods.scores import SCORES
 from knnlab.report.descriptions import get_shown_settings
 from knnlab.report.figures import style
+from knnlab.report.formatting import format_number
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill
 from knnlab.text.phrases import shorten_distinctly
@@ -19,7 +20,7 @@ _MOST_NAMED_LINES = 4
 _MOST_GREY_LINES = 100
 _MOST_MARKED_POINTS = 30
 _MOST_SHADED_LINES = 3
-_KEYS_WITH_TELLING_VALUES = ("weights", "metric", "terms", "transform")
+_KEYS_WITH_TELLING_VALUES = ("weights", "metric", "terms", "transform", "estimate")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,9 @@ def draw_cv_curve(results: Results) -> Figure:
     keys = [key for key in results.tuned_keys if key != "k"] or ["weights"]
     labels = shorten_distinctly([_label_settings(line.settings, keys) for line in named], 56)
     selected_score = selected_line.mean[selected_line.ks.index(selected.k)]
-    selected_label = fill("selected: k = {k}, {score:.4f}", k=selected.k, score=selected_score)
+    selected_label = fill(
+        "selected: k = {k}, {score}", k=selected.k, score=format_number(score_name, selected_score)
+    )
     n_columns = style.count_legend_columns([*labels, selected_label])
     figure, axes = style.make_figure(height=3.2 + 0.2 * (len(named) + 2) / n_columns)
 

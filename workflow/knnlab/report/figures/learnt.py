@@ -1,5 +1,6 @@
 """What learning the distance gave: each distance's score, and the features that one relies on."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,9 @@ def draw_distances(results: Results) -> Figure:
         for positions in group_by_distance(results.candidates).values()
     ]
     shown = sorted(best_positions, key=lambda position: -merits[position])[:_MOST_DISTANCES]
-    weights = {member.distance: weight for member, weight in results.final_model.weights.items()}
+    weights: dict[DistanceSpec, float] = defaultdict(float)
+    for member, weight in results.final_model.weights.items():
+        weights[member.distance] += weight
 
     figure, axes = style.make_figure(_WIDTH, 1.6 + 0.28 * len(shown))
     names = []
@@ -51,7 +54,7 @@ def draw_distances(results: Results) -> Figure:
         handles[label] = axes.errorbar(
             scores.mean[position], y, xerr=scores.se[position], ms=5, **marker_style
         )
-    if len(weights) > 1:
+    if len(results.final_model.weights) > 1:
         handles[fill("the ensemble")] = axes.axvline(
             results.cv.mean, color=style.INK, lw=1, ls="--"
         )

@@ -63,7 +63,7 @@ def draw_regions(results: Results) -> Figure:
     split = results.splits[0]
     selected = results.split_models[0].first
     model = results.assemble_first_split_model(SelectedModel([selected]))
-    ks = _choose_ks(selected.k, n_rows=len(model.members[0].kept))
+    ks = choose_ks(selected.k, n_rows=len(model.members[0].kept))
     rows = np.random.RandomState(0).permutation(split.train)[:_MOST_POINTS]
     points = results.data.features[rows].astype(float)
     labels = split.get_labels(results.rows.labels)[rows]
@@ -74,7 +74,7 @@ def draw_regions(results: Results) -> Figure:
         style.scatter_by_class(axes, points, labels, s=9, linewidths=0)
     x_name, y_name = results.schema.names
     for axes, k in zip(panels, ks, strict=True):
-        shade_regions(axes, _change_k(model, k), len(results.classes), _PANEL_RESOLUTION)
+        shade_regions(axes, change_k(model, k), len(results.classes), _PANEL_RESOLUTION)
         axes.set_title(fill("k = {k} (selected)", k=k) if k == selected.k else f"k = {k}")
         axes.set_xlabel(shorten(x_name, 24))
         axes.locator_params(nbins=4)
@@ -87,7 +87,7 @@ def draw_regions(results: Results) -> Figure:
     return figure
 
 
-def _choose_ks(selected_k: int, n_rows: int) -> list[int]:
+def choose_ks(selected_k: int, n_rows: int) -> list[int]:
     """Return 1, the selected k and a large one. If those are only two, add one between them."""
     large_k = max(min(_LARGE_K, n_rows // 2), 2 * selected_k)
     large_k = min(n_rows, _round_up_to_odd(large_k))
@@ -101,7 +101,7 @@ def _round_up_to_odd(number: int) -> int:
     return number if number % 2 else number + 1
 
 
-def _change_k(model: FittedModel, k: int) -> FittedModel:
+def change_k(model: FittedModel, k: int) -> FittedModel:
     """Return a model of one member with another k, on which its preprocessing does not depend."""
     (member,) = model.members
     candidate = replace(member.candidate, k=k)

@@ -95,7 +95,8 @@ def draw_scatter(results: Results) -> Figure:
     return figure
 
 
-def _count_points_to_draw(results: Results) -> int:
+def count_points_to_draw(results: Results) -> int:
+    """Return how many training rows, and how many test rows, a scatter plot can afford."""
     if results.schema.is_sparse:
         return _MOST_SPARSE_POINTS
     affordable = _MOST_CELLS // results.schema.column_types.n_encoded
@@ -105,10 +106,10 @@ def _count_points_to_draw(results: Results) -> int:
 def _list_layers(results: Results) -> list[_Layer]:
     split = results.splits[0]
     random = np.random.RandomState(0)
-    n_points = _count_points_to_draw(results)
+    n_points = count_points_to_draw(results)
     train = random.permutation(split.train)[:n_points]
     test = random.permutation(split.test)[:n_points]
-    size = float(np.clip(300 / math.sqrt(len(split.train)), 8, 32))
+    size = style.choose_marker_size(len(split.train))
 
     train_style = {"s": size, "alpha": 0.35 if len(test) else 0.8, "linewidths": 0}
     test_style = {"s": size, "edgecolors": "white", "linewidths": 0.3}

@@ -87,6 +87,11 @@ def format_k_axis(axes: Any, ks: list[int]) -> None:
     axes.set_xlabel(fill("Number of neighbours, k"))
 
 
+def choose_marker_size(n_points: int) -> float:
+    """Return the area of a dot, which is smaller the more dots there are."""
+    return float(np.clip(300 / np.sqrt(n_points), 8, 32))
+
+
 def get_class_colour(label: int) -> str:
     """Return a class's colour. With the markers, the colours tell 100 classes apart."""
     return COLOURS[(label + label // len(MARKERS)) % len(COLOURS)]

@@ -19,6 +19,7 @@ _CHECKS = (
     model.check_scaled_cosine,
     data.check_small_classes,
     testing.check_unseen_classes,
+    testing.check_unseen_labels,
     testing.check_small_test_set,
     model.check_dropped_ks,
     model.check_dropped_dimensions,

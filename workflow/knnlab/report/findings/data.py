@@ -58,23 +58,27 @@ def check_leaking_feature(results: Results) -> Finding | None:
         return None
     name = results.schema.names[leak.position]
     advice = []
-    if len(results.schema.features) == 1:
-        template = "{feature} alone reaches a balanced accuracy of {score:.2f}."
-    else:
+    has_others = len(results.schema.features) > 1
+    if results.task == "regression":
+        template = "{feature} alone all but determines the label (R² of its ranks: {score:.2f})."
+    elif has_others:
         template = (
             "{feature} alone reaches a balanced accuracy of {score:.2f}, and no other feature "
             "reaches 0.8."
         )
+    else:
+        template = "{feature} alone reaches a balanced accuracy of {score:.2f}."
+    if has_others:
         option = format_option("data.drop", [*results.ingest_settings.columns.drop, name])
         advice.append(fill("if it leaks the label, use {option}", option=option))
-    statement = fill(template, feature=shorten(name), score=leak.balanced_accuracy)
+    statement = fill(template, feature=shorten(name), score=leak.score)
     return Finding("leaky_feature", statement, tuple(advice))
 
 
 def check_small_classes(results: Results) -> Finding | None:
     """Report the classes that have too few training rows for the folds, or to win a vote."""
     rows_needed = _count_rows_needed(results)
-    if not rows_needed:
+    if not rows_needed or results.task != "classification":
         return None
     purpose = max(rows_needed, key=rows_needed.__getitem__)
     n_needed = rows_needed[purpose]

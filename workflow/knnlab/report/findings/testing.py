@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from knnlab.evaluation import scoring
 from knnlab.evaluation.intervals import LEAST_GROUPS, TINY_CLASSES
 from knnlab.features.findings import report_unknown_documents
 from knnlab.finding import Finding
+from knnlab.methods.tasks import DEFAULT_SCORES
 from knnlab.report.baseline import describe_baseline, is_better_than_baseline
-from knnlab.report.formatting import format_interval
+from knnlab.report.formatting import format_interval, format_number
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill
 from knnlab.text.phrases import format_count, format_list, format_option, shorten
@@ -34,15 +36,17 @@ def check_duplicate_rows(results: Results) -> Finding | None:
     if not is_seen.any():
         return None
     predictions = results.predictions
-    is_right = (predictions.y_pred == predictions.y_true)[~is_seen]
     noun = "test prediction" if results.has_several_splits else "test row"
     fields = {"n_seen": is_seen.sum(), "rows": format_count(len(is_seen), noun)}
-    if len(is_right):
+    others = np.flatnonzero(~is_seen)
+    if len(others):
+        name = DEFAULT_SCORES[results.task]
         statement = fill(
-            "A training row has the same features as {n_seen:,} of the {rows}, and the accuracy on "
-            "the other {n_others:,} is {accuracy:.4f}.",
-            n_others=len(is_right),
-            accuracy=is_right.mean(),
+            "A training row has the same features as {n_seen:,} of the {rows}, and the {score} on "
+            "the other {n_others:,} is {value}.",
+            score=results.describe_score(name),
+            n_others=len(others),
+            value=format_number(name, scoring.score(name, predictions.predictions[others])),
             **fields,
         )
     else:
@@ -60,6 +64,8 @@ def check_duplicate_rows(results: Results) -> Finding | None:
 
 def check_unseen_classes(results: Results) -> Finding | None:
     """Report the test rows whose class their split's training rows lack."""
+    if results.task != "classification":
+        return None
     y = results.rows.labels
     unseen_by_split = []
     for split in results.splits:
@@ -74,6 +80,25 @@ def check_unseen_classes(results: Results) -> Finding | None:
         rows=format_count(len(unseen), "test row"),
     )
     return Finding("unseen_class", statement, (fill("check the labels' spelling and the split"),))
+
+
+def check_unseen_labels(results: Results) -> Finding | None:
+    """Report the labels that some split's test rows have, and its training rows lack."""
+    if results.task != "multilabel":
+        return None
+    y = results.rows.labels
+    count = results.target.count_classes
+    is_unseen = np.zeros(len(results.classes), dtype=bool)
+    for split in results.splits:
+        is_unseen |= (count(y[split.test]) > 0) & (count(y[split.train]) == 0)
+    if not is_unseen.any():
+        return None
+    statement = fill(
+        "Some test rows have a label that no training row has, and that cannot be predicted: "
+        "{labels}.",
+        labels=format_list(results.classes[label] for label in np.flatnonzero(is_unseen)),
+    )
+    return Finding("unseen_class", statement)
 
 
 def check_small_test_set(results: Results) -> Finding | None:
@@ -138,15 +163,15 @@ def check_baseline(results: Results) -> Finding | None:
     if not results.test:
         return None
     estimate = results.verdict_score
-    if estimate.interval is None or is_better_than_baseline(estimate):
+    if estimate.interval is None or estimate.baseline is None or is_better_than_baseline(estimate):
         return None
     statement = fill(
         "The {score} (95% interval {interval}) is not significantly better than the "
-        "{baseline:.4f} of {strategy}, so do not rely on this model.",
+        "{baseline} of {strategy}, so do not rely on this model.",
         score=results.describe_score(estimate.name),
-        interval=format_interval(estimate.interval),
-        baseline=estimate.baseline,
-        strategy=describe_baseline(estimate.name),
+        interval=format_interval(estimate.name, estimate.interval),
+        baseline=format_number(estimate.name, estimate.baseline),
+        strategy=describe_baseline(estimate.name, results.task),
     )
     return Finding("no_better_than_baseline", statement)
 
@@ -162,7 +187,8 @@ def check_ties(results: Results) -> Finding | None:
         predictions=format_count(test.rows, "prediction"),
     )
     advice = []
-    if results.tried["weights"] == ["uniform"] and results.final_model.first.k > 1:
+    has_votes = results.task != "regression"
+    if has_votes and results.tried["weights"] == ["uniform"] and results.final_model.first.k > 1:
         option = format_option("model.weights", "inverse_square")
         advice.append(fill("{option} makes ties rarer", option=option))
     return Finding("many_ties", statement, tuple(advice))

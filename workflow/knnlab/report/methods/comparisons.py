@@ -1,8 +1,8 @@
 """The sentences on how the rivals and an ablation's variants were compared with the base."""
 
 from knnlab.constants import BASE, LEVEL
+from knnlab.methods.rivals import RIVALS
 from knnlab.report.comparison import Comparison, ExperimentRow
-from knnlab.report.comparison_text import RIVAL_NAMES
 from knnlab.report.formatting import format_value
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill, fill_plural, join_with_and, join_with_or
@@ -42,7 +42,7 @@ def describe_rivals(results: Results) -> list[str]:
         template = "As rivals, scikit-learn's {rivals} had their default settings and {shared}."
     sentence = fill(
         template,
-        rivals=join_with_and([RIVAL_NAMES[name] for name in rivals.variants[1:]]),
+        rivals=join_with_and([RIVALS[name].name for name in rivals.variants[1:]]),
         shared=", ".join(shared),
         tests=_name_tests(rivals.rows),
     )

@@ -1,7 +1,7 @@
 """The sentences on the data, and on how it was split."""
 
 from knnlab import __version__
-from knnlab.report.descriptions import describe_features
+from knnlab.report.descriptions import describe_features, name_label
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill, fill_plural
 from knnlab.schema.columns import Schema
@@ -36,23 +36,33 @@ def describe_data(results: Results) -> list[str]:
     schema = results.schema
     if results.is_text or schema.picture:
         template = (
-            "We predicted “{label}” ({classes}) from {features}, in {rows} by exact k-nearest "
+            "We predicted {label} from {features}, in {rows} by exact k-nearest "
             "neighbours, using knnlab {version}."
         )
     else:
         template = (
-            "We predicted “{label}” ({classes}) from {features} in {rows} by exact k-nearest "
+            "We predicted {label} from {features} in {rows} by exact k-nearest "
             "neighbours, using knnlab {version}."
         )
     task = fill(
         template,
-        label=shorten(schema.label),
-        classes=format_count(len(schema.classes), "class"),
+        label=_describe_label(results),
         features=_name_features(results),
         rows=format_count(results.n_rows, "row"),
         version=__version__,
     )
     return [task, *_describe_generator(results), *_describe_unused_columns(schema)]
+
+
+def _describe_label(results: Results) -> str:
+    label = name_label(results)
+    if results.task == "regression":
+        return fill("{label} (a number)", label=label)
+    if results.task == "classification":
+        return f"{label} ({format_count(len(results.classes), 'class')})"
+    if results.schema.one_hot:
+        return fill("{labels}, of which a row may have any number,", labels=label)
+    return fill("{label} (any number of {n:,} labels)", label=label, n=len(results.classes))
 
 
 def _name_features(results: Results) -> str | None:
@@ -67,7 +77,17 @@ def _describe_generator(results: Results) -> list[str]:
     keys = results.ingest_settings.sources.generate
     if keys is None:
         return []
-    if keys["label_noise"]:
+    if results.task == "regression":
+        template = (
+            "The data was generated: a sine wave along the first feature, a slope along any "
+            "second, and noise with a standard deviation of {noise:g} (seed {seed})."
+        )
+    elif results.task == "multilabel":
+        template = (
+            "The data was generated: uniform points, with a label for each centre that is near "
+            "them, at a noise of {noise:g} (seed {seed})."
+        )
+    elif keys["label_noise"]:
         template = (
             "The data was generated: a Gaussian cluster for each class, with a standard deviation "
             "of {noise:g}, and {percent:g}% of the labels changed at random (seed {seed})."
@@ -122,6 +142,18 @@ def describe_splits(results: Results) -> str:
         n_repeats=settings.repeats,
         seed=settings.seed,
     )
+
+
+def describe_strata(results: Results) -> list[str]:
+    """Return what the random splits and folds were stratified on, unless that is the class."""
+    has_random_folds = isinstance(results.settings.cv_folds, int)
+    if not (has_random_folds or results.split_settings.method in ("stratified", "kfold")):
+        return []
+    if results.task == "regression":
+        return [fill("The strata were quantiles of the label.")]
+    if results.task == "multilabel":
+        return [fill("A row's stratum was its rarest label.")]
+    return []
 
 
 def describe_grouping(results: Results) -> list[str]:

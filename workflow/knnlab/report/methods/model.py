@@ -16,6 +16,11 @@ _TERM_NAMES = {
     "word_pairs": "words and pairs of words",
     "characters": "runs of characters",
 }
+_ESTIMATE_PHRASES = {
+    "mean": "for the neighbours' weighted mean",
+    "median": "for the neighbours' weighted median",
+    "linear": "for a plane fitted to the neighbours with a ridge of {ridge:g}",
+}
 # By `model.distance_ties` and `model.vote_ties`. An ensemble or a cut-off does not use the latter.
 _TIE_SENTENCES = {
     ("share", None): "Rows tied at the k-th distance shared the remaining votes.",
@@ -52,7 +57,8 @@ def describe_model(results: Results) -> list[str]:
     else:
         settings = fill("The final model used {settings}.", settings=_describe_member(model.first))
     vote = model.first.vote
-    vote_ties = None if is_ensemble or model.cutoff is not None else vote.vote_ties
+    has_one_winner = results.task == "classification" and not is_ensemble and model.cutoff is None
+    vote_ties = vote.vote_ties if has_one_winner else None
     ties = fill(_TIE_SENTENCES[vote.distance_ties, vote_ties])
     return [settings, ties, *_describe_preprocessing(results)]
 
@@ -69,6 +75,8 @@ def _describe_member(member: Candidate) -> str:
             votes=fill(WEIGHTINGS[vote.weights].description, temperature=f"{vote.temperature:g}"),
         )
     ]
+    if vote.estimate:
+        phrases.append(fill(_ESTIMATE_PHRASES[vote.estimate], ridge=vote.ridge))
     if distance.transform != "none":
         phrases.append(_describe_transform(distance))
     if distance.editing != "none":

@@ -3,7 +3,7 @@
 from knnlab.evaluation.intervals import uses_delong_interval
 from knnlab.methods.scores import SCORES
 from knnlab.report.descriptions import describe_tested_rows
-from knnlab.report.formatting import format_interval
+from knnlab.report.formatting import format_interval, format_number
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill
 
@@ -18,13 +18,13 @@ def describe_score(results: Results) -> list[str]:
     fields = {
         "score": results.describe_score(estimate.name),
         "rows": describe_tested_rows(results),
-        "value": estimate.value,
+        "value": format_number(estimate.name, estimate.value, ".3f"),
     }
     if estimate.interval is None:
-        template = "The {score} on {rows} was {value:.3f} (no interval, because {reason})."
+        template = "The {score} on {rows} was {value} (no interval, because {reason})."
         return [fill(template, reason=estimate.no_interval, **fields)]
-    template = "The {score} on {rows} was {value:.3f} (95% interval {interval}; {method})."
-    interval = format_interval(estimate.interval, ".3f")
+    template = "The {score} on {rows} was {value} (95% interval {interval}; {method})."
+    interval = format_interval(estimate.name, estimate.interval, ".3f")
     return [fill(template, interval=interval, method=_name_interval_method(results), **fields)]
 
 
@@ -34,22 +34,28 @@ def _describe_cv_score(results: Results) -> list[str]:
         return []
     if len(results.usable_candidates) > 1:
         template = (
-            "The cross-validated {score} was {value:.3f}, which is optimistic as the same rows "
+            "The cross-validated {score} was {value}, which is optimistic as the same rows "
             "selected the model."
         )
     else:
-        template = "The cross-validated {score} was {value:.3f}."
-    return [fill(template, score=results.describe_score(results.score_name), value=cv_score.mean)]
+        template = "The cross-validated {score} was {value}."
+    value = format_number(results.score_name, cv_score.mean, ".3f")
+    return [fill(template, score=results.describe_score(results.score_name), value=value)]
 
 
 def _name_interval_method(results: Results) -> str:
     has_groups = results.grouping is not None
     options = results.selection_settings.options
-    if uses_delong_interval(results.predictions, results.score_name, has_groups, options):
+    has_classes = results.task == "classification"
+    if has_classes and uses_delong_interval(
+        results.predictions, results.score_name, has_groups, options
+    ):
         return fill("DeLong's")
 
     score = SCORES[results.score_name]
-    if score.rates is None:
+    if not has_classes:
+        method = fill("from each row's influence, allowing for one more of the largest")
+    elif score.rates is None:
         method = fill("a score interval from each row's influence")
     elif score.averages_classes and (score.of == "classes" or results.positive is None):
         method = fill("Wilson's intervals for the classes, combined")

@@ -24,7 +24,13 @@ def describe_tuning(results: Results) -> list[str]:
 
     sentences = [_describe_search(results)]
     n_members = results.selection_settings.blend
-    if n_members > 1 and len(results.grid.distances) > 1:
+    if n_members > 1 and results.task == "regression" and results.grid.n_families > 1:
+        template = (
+            "Ensemble members were added one at a time up to {n:,}, from the best candidate of "
+            "each distance and estimate, so that their mean out-of-fold prediction scored best."
+        )
+        sentences.append(fill(template, n=n_members))
+    elif n_members > 1 and results.grid.n_families > 1:
         sentences.append(
             fill_plural(
                 "To it {n} further ensemble member was added, from each distance's best candidate, "
@@ -100,6 +106,8 @@ def _format_values(key: str, values: list[Any]) -> str:
 def describe_cutoff(results: Results) -> list[str]:
     """Return the probability from which a row was predicted positive, and how it was set."""
     rule = results.selection_settings.cutoff
+    if results.task == "multilabel":
+        return [_describe_label_cutoff(results)]
     if rule is None or results.positive_name is None:
         return []
     name = shorten(results.positive_name)
@@ -118,6 +126,27 @@ def describe_cutoff(results: Results) -> list[str]:
         )
     goal = _name_goal(rule, results.selection_settings.options)
     return [fill(template, name=name, cutoff=results.final_model.cutoff, goal=goal)]
+
+
+def _describe_label_cutoff(results: Results) -> str:
+    rule = results.selection_settings.cutoff
+    if rule is None:
+        return fill("Each label was predicted if it had more than half of the vote.")
+    if rule.fixed is not None:
+        template = "Each label was predicted if its probability was at least {cutoff:g}."
+        return fill(template, cutoff=rule.fixed)
+    if results.has_several_splits:
+        template = (
+            "Each label was predicted if its probability was at least {cutoff:.4g}, the one "
+            "cut-off with {goal} in cross-validation; each split learnt its own."
+        )
+    else:
+        template = (
+            "Each label was predicted if its probability was at least {cutoff:.4g}, the one "
+            "cut-off with {goal} in cross-validation."
+        )
+    goal = _name_goal(rule, results.selection_settings.options)
+    return fill(template, cutoff=results.final_model.cutoff, goal=goal)
 
 
 def _name_goal(rule: CutoffRule, options: ScoringOptions) -> str:

@@ -1,0 +1,1 @@
+"""The workflow's method as scikit-learn estimators."""

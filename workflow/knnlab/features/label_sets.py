@@ -1,0 +1,149 @@
+"""Reading several labels for each row, from columns of 0 and 1 or from cells that list them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from knnlab.arrays.label_sets import LabelSets, find_distinct_sets
+from knnlab.arrays.types import Ints
+from knnlab.features.encoded_labels import EncodedLabels
+from knnlab.finding import Finding
+from knnlab.limits import check_limit
+from knnlab.schema.align import AlignedTable
+from knnlab.schema.classes import is_unlabelled, read_indicators
+from knnlab.schema.columns import Schema
+from knnlab.schema.label_lists import split_labels
+from knnlab.schema.vocabulary import MISSING, Vocabulary, sort_names
+from knnlab.text.phrases import format_count, format_list, shorten
+
+_MOST_SLIPS = 0.02  # With no larger share of exceptions, the rows may be meant to have one class.
+
+
+@dataclass(frozen=True)
+class _FileLabels:
+    """The `sets` of label numbers in one file, and each row's position there, or else MISSING."""
+
+    sets: list[list[int]]
+    set_of_row: Ints
+
+
+def encode_label_sets(files: list[AlignedTable], schema: Schema) -> EncodedLabels:
+    """Encode the files' labels. An empty cell or a row of zeros has none, and ? is unlabelled."""
+    vocabulary = Vocabulary(schema.one_hot, schema.letter_case)
+    of_files = [
+        _read_columns(file, schema.one_hot)
+        if schema.one_hot and not file.table.labels
+        else _read_lists(file, schema, vocabulary)
+        for file in files
+    ]
+    names = vocabulary.names if schema.one_hot else sort_names(vocabulary.names)
+    check_limit("classes", len(names), f"{files[0].table.file}, {shorten(schema.label)}")
+    position_of = {name: position for position, name in enumerate(names)}
+    new_number = [position_of[name] for name in vocabulary.names]
+    sorted_sets = [
+        [tuple(sorted({new_number[label] for label in labels})) for labels in of_file.sets]
+        for of_file in of_files
+    ]
+    distinct = sorted(set().union(*sorted_sets))
+    number_of = {labels: number for number, labels in enumerate(distinct)}
+    y = []
+    for file, of_file, sets in zip(files, of_files, sorted_sets, strict=True):
+        # MISSING is -1, and so indexes the last entry.
+        y.append(
+            np.array([*map(number_of.__getitem__, sets), MISSING], np.int32)[of_file.set_of_row]
+        )
+        _require_labels(
+            file,
+            schema,
+            {label for number in np.unique(y[-1]) if number >= 0 for label in distinct[number]},
+            is_training=file is files[0],
+        )
+    label_sets = LabelSets.of(distinct)
+    return EncodedLabels(
+        y=y,
+        is_labelled=[numbers >= 0 for numbers in y],
+        classes=names,
+        sets=label_sets,
+        merged=vocabulary.merged,
+        findings=_report_unusual_rows(schema, y[0], label_sets),
+    )
+
+
+def _require_labels(file: AlignedTable, schema: Schema, used: set[int], is_training: bool) -> None:
+    if not used:
+        raise file.table.error(
+            f"no row has a label in {shorten(schema.label)}. Check data.label; unlabelled rows "
+            "belong in predict.path."
+        )
+    if is_training and len(used) < 2:
+        raise file.table.error(
+            f"only one label occurs in {shorten(schema.label)}, and at least two are needed. "
+            "Check data.label."
+        )
+
+
+def _read_columns(file: AlignedTable, names: list[str]) -> _FileLabels:
+    positions = [file.positions[name] for name in names]
+    indicators = read_indicators(file.table, positions)
+    is_missing = np.isnan(indicators)
+    is_unlabelled_row = is_missing.all(axis=0)
+    is_partly_missing = is_missing.any(axis=0) & ~is_unlabelled_row
+    if is_partly_missing.any():
+        row = int(is_partly_missing.argmax())
+        raise file.table.cell_error(
+            positions[int(is_missing[:, row].argmax())],
+            row,
+            "is not 0 or 1, although the row has other labels. Write 0 if the label does not "
+            "apply, or empty all the row's labels if they are unknown.",
+        )
+    sets, set_of_row = find_distinct_sets((indicators == 1).T)
+    return _FileLabels(
+        [sets.list_labels(number) for number in range(len(sets))],
+        np.where(is_unlabelled_row, MISSING, set_of_row),
+    )
+
+
+def _read_lists(file: AlignedTable, schema: Schema, vocabulary: Vocabulary) -> _FileLabels:
+    column = file.table.labels or file.table.columns[file.positions[schema.label]]
+    cells = column.verbatim_cells
+    separator = schema.label_separator or column.separator
+    is_unknown = [bool(cell) and is_unlabelled(cell) for cell in cells.distinct]
+    lists = [
+        [] if unknown else split_labels(cell, separator)
+        for cell, unknown in zip(cells.distinct, is_unknown, strict=True)
+    ]
+    names = list(dict.fromkeys(name for names in lists for name in names))
+    check_limit("classes", len(names), f"{file.table.file}, {shorten(schema.label)}")
+
+    def find_row(position: int) -> int:
+        has_name = np.array([names[position] in of_cell for of_cell in lists])
+        return int(has_name[cells.codes].argmax())
+
+    codes = vocabulary.encode_names(file.table, schema.label, names, find_row, grow=True)
+    code_of = dict(zip(names, codes.tolist(), strict=True))
+    return _FileLabels(
+        [[code_of[name] for name in of_cell] for of_cell in lists],
+        np.where(np.array(is_unknown)[cells.codes], MISSING, cells.codes),
+    )
+
+
+def _report_unusual_rows(schema: Schema, y: Ints, sets: LabelSets) -> list[Finding]:
+    """Report rows that may be slips among single classes, and cells that may mean unknown."""
+    rows = np.flatnonzero(y >= 0)
+    n_labels = np.diff(sets.starts)[y[rows]]
+    exceptions = rows[n_labels != 1]
+    if 0 < len(exceptions) <= max(1, _MOST_SLIPS * len(rows)):
+        places = format_list(f"{row + 1}" for row in exceptions.tolist())
+        statement = (
+            f"All rows have one label, except {format_count(len(exceptions), 'row')} ({places}), "
+            "so the run predicts several labels for each row."
+        )
+        advice = "if each row should have one class, correct the exceptions"
+        return [Finding("nearly_one_label", statement, (advice,))]
+    if schema.one_hot or not (n_labels == 0).any():
+        return []
+    statement = (
+        f"In {shorten(schema.label)}, {format_count(int((n_labels == 0).sum()), 'row')} list "
+        "nothing, which is taken to mean that no label applies."
+    )
+    return [Finding("empty_labels", statement, ("write ? where the labels are unknown",))]
