@@ -12,7 +12,8 @@ from benchmarks.measure import join_cells
 GROUPS = [
     *("search", "workflow", "growth", "ingest", "method", "ablation", "datasets", "estimator"),
     *("ways", "accuracy", "learning", "rare", "text"),
-    *("coverage", "validation", "power"),
+    *("regression", "labels", "targets"),
+    *("coverage", "validation", "power", "target_coverage"),
 ]
 LIBRARIES = ["numpy", "numba", "pandas", "scikit-learn", "faiss-cpu", "scikit-learn-intelex"]
 DEFAULT_COLUMNS = ["work", "measured", "result"]

@@ -26,7 +26,7 @@ CALLS_FOR_ONE_ROW = 20
 K = 5
 
 
-def _compare(
+def compare_times(
     work: str,
     ours: Callable[[], object],
     peer: Callable[[], object],
@@ -45,7 +45,7 @@ def _time_estimator(n_rows: int, n_features: int) -> Iterator[str]:
     X, y = make_classification(n_rows, n_features, n_informative=6, n_classes=4, random_state=0)
     size = f"{n_rows:,} x {n_features}"
     if n_rows <= MOST_ROWS_TO_TUNE:
-        yield _compare(
+        yield compare_times(
             f"{size}, tune 22 candidates",
             partial(KNNClassifier(n_jobs=THREADS).fit, X, y),
             partial(tune_by_grid_search, X, y),
@@ -53,13 +53,13 @@ def _time_estimator(n_rows: int, n_features: int) -> Iterator[str]:
     ours = KNNClassifier(K, weights="uniform", n_jobs=THREADS)
     peer = clone(MODEL)
     queries = X[: n_rows // 4] + 0.1
-    yield _compare(
+    yield compare_times(
         f"{size}, fit one and predict a quarter as many",
         lambda: ours.fit(X, y).predict(queries),
         lambda: peer.fit(X, y).predict(queries),
         n_calls=max(1, 10_000 // n_rows),
     )
-    yield _compare(
+    yield compare_times(
         f"{size}, predict one row",
         partial(ours.predict, queries[:1]),
         partial(peer.predict, queries[:1]),
@@ -82,7 +82,7 @@ def _time_saved_model(n_rows: int, n_features: int) -> str:
 
     work = f"{n_rows:,} x {n_features}, `model.predict` for one row"
     predict = partial(model.predict, query)
-    return _compare(work, predict, predict_with_numpy, CALLS_FOR_ONE_ROW, "plain NumPy")
+    return compare_times(work, predict, predict_with_numpy, CALLS_FOR_ONE_ROW, "plain NumPy")
 
 
 def _time_fashion_mnist() -> str:

@@ -1,7 +1,7 @@
 """Running many simulated studies of a scenario, and counting how its statistics fared."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -10,9 +10,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import SHARED, join_cells
+from benchmarks.simulation.other_targets import TargetScenario
 from benchmarks.simulation.populations import RealTable
 from benchmarks.simulation.scenarios import ScenarioName, get_scenario
 from benchmarks.simulation.study import Judgement, Scenario, judge, simulate
+
+AnyScenario = Scenario | TargetScenario
 
 STUDIES = int(os.environ.get("STUDIES", "1000"))
 LEAST_COVERAGE = 0.92
@@ -46,7 +49,7 @@ def judge_study(scenario: Scenario, seed: int) -> list[Judgement | None]:
     return [judge(study, score, scenario.classifier.options) for score in scenario.scores]
 
 
-def count_rates(scenario: Scenario, studies: list[list[Judgement | None]]) -> dict[str, Rates]:
+def count_rates(scenario: AnyScenario, studies: list[list[Judgement | None]]) -> dict[str, Rates]:
     """Return the rates of each score for which enough of the studies got an interval."""
     rates = {}
     for score, judgements in zip(scenario.scores, zip(*studies, strict=True), strict=True):
@@ -66,10 +69,10 @@ def count_rates(scenario: Scenario, studies: list[list[Judgement | None]]) -> di
     return rates
 
 
-def measure(scenario: Scenario) -> dict[str, Rates]:
+def measure(scenario: AnyScenario, judge_one: Callable = judge_study) -> dict[str, Rates]:
     """Simulate `STUDIES` studies on all cores, and return each score's rates."""
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
-        studies = pool.map(partial(judge_study, scenario), range(STUDIES), chunksize=25)
+        studies = pool.map(partial(judge_one, scenario), range(STUDIES), chunksize=25)
         return count_rates(scenario, list(studies))
 
 
@@ -81,11 +84,12 @@ def make_rows(names: list[ScenarioName]) -> Iterator[str]:
         if isinstance(population, RealTable) and not (SHARED / population.file).exists():
             cells = [f"not measured: needs {population.file}", "", "", ""]
         else:
-            cells = _format_cells(measure(scenario))
+            cells = format_cells(measure(scenario))
         yield join_cells(*name, *cells)
 
 
-def _format_cells(rates: dict[str, Rates]) -> list[str]:
+def format_cells(rates: dict[str, Rates]) -> list[str]:
+    """Return the last four of the `COLUMNS`, each for the score that fared worst."""
     if not rates:
         return ["seldom or never", "", "", ""]
     least_covered = min(rates, key=lambda score: rates[score].coverage)

@@ -104,7 +104,7 @@ class SavedModel:
         """
         y_pred = self._predict_votes(rows).y_pred
         if self.task == "classification":
-            return np.array(self.classes, dtype=object).take(y_pred)
+            return np.asarray(np.array(self.classes, dtype=object)[y_pred])
         return to_dense(y_pred).astype(int if self.task == "multilabel" else float)
 
     def predict_proba(self, rows: object) -> Floats:

@@ -98,7 +98,7 @@ def init(
 @app.command()
 def predict(
     model: Annotated[Path, typer.Argument(help="A model.npz, or its results folder.")],
-    file: Annotated[str, typer.Argument(help="A file with the rows to classify.")],
+    file: Annotated[str, typer.Argument(help="A file with the rows to predict.")],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A CSV file to write.")
     ] = None,

@@ -24,6 +24,7 @@ def count_most_axes(transform: str, shape: DataShape) -> int:
         "nca_diagonal": min(n_columns, WIDE_TABLE_COLUMNS),
         "nca": n_reduced,
         "gradient_diagonal": min(n_columns, MOST_GRADIENT_COLUMNS),
+        "gradient_piecewise": min(n_columns, MOST_GRADIENT_COLUMNS),
         "gradient": min(n_columns, MOST_GRADIENT_COLUMNS, rank if is_narrowed else n_columns),
         "ridge_regression": min(max(1, len(shape.class_sizes)), WIDE_TABLE_COLUMNS),
         # This transform first expands each numeric column into piecewise-linear terms, or ramps.

@@ -124,7 +124,7 @@ def _make_regression_preset(shape: DataShape, scalings: list[str]) -> Preset:
         "linear_weights": ["triangular"],
         "ridge": [0.01, 0.1, 1.0],
         "scaling": scalings,
-        "transform": ["none", "gradient_diagonal", "gradient"],
+        "transform": ["none", "gradient_diagonal", "gradient", "gradient_piecewise"],
     }
     if shape.kind == "text" or shape.columns.n_columns > MOST_AXES_OF_PLANE:
         model |= {"estimate": ["mean"], "linear_weights": None, "ridge": [0.1]}
@@ -132,7 +132,7 @@ def _make_regression_preset(shape: DataShape, scalings: list[str]) -> Preset:
         model |= {"transform": ["none", "ridge_regression"], "transform_metric": ["euclidean"]}
     elif shape.columns.n_columns > MOST_GRADIENT_COLUMNS:
         model["transform"] += ["top_features", "ridge_regression"]
-    return Preset(model, {"blend": 4})
+    return Preset(model, {"blend": 6})
 
 
 def _make_multilabel_preset(shape: DataShape, scalings: list[str]) -> Preset:

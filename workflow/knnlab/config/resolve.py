@@ -109,10 +109,11 @@ def _resolve_model(defaults: Keys, given: Keys, shape: DataShape) -> Keys:
 
 
 def _refuse_numeric_methods(model: Keys) -> None:
+    piecewise = [name for name in model["transform"] if name.endswith("_piecewise")]
     if model["scaling"] != ["none"]:
         key = "model.scaling"
-    elif "nca_piecewise" in model["transform"]:
-        key = "model.transform: nca_piecewise"
+    elif piecewise:
+        key = f"model.transform: {piecewise[0]}"
     else:
         return
     raise KnnlabError(f"{key} is for numbers, and this is text, weighted by TF-IDF. Remove it.")

@@ -44,8 +44,9 @@ class KNNRegressor(RegressorMixin, BaseKNN):  # type: ignore[misc]
         How far "linear" shrinks the plane's slope, relative to the neighbours' mean variance.
     linear_weights : str
         The weights of "linear", if they are not `weights`.
-    transform : {"none", "pca", "top_features", "gradient", "gradient_diagonal", "ridge_regression"}
-        A distance to learn in each fold. Read it back with `get_params`, as it is not an attribute.
+    transform : {"none", "pca", "top_features", "gradient", "gradient_diagonal", ...}
+        A distance to learn in each fold; also "gradient_piecewise" and "ridge_regression". Read it
+        back with `get_params`, as it is not an attribute.
     dimensions : int, float or "all"
         How many axes a transform keeps. For "pca" it may be a share of the variance.
     temperature : float, default=1

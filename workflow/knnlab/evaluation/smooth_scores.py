@@ -20,6 +20,9 @@ from knnlab.methods.selection import ScoringOptions
 
 _LEAST_ROWS = 10
 _LEAST_ROWS_OF_LABEL = 5  # Of the median label, in each repeat, for the macro F1.
+# An unseen squared error is taken to be this multiple of the mean of so many of the largest.
+_TAIL_FACTOR = 3
+_N_LARGEST = 5
 _OPTIONS = ScoringOptions()  # None of these scores has any.
 
 
@@ -44,7 +47,8 @@ def compute_interval(predictions: SplitPredictions, score: str, groups: Ints | N
 
     A sample of skewed errors usually lacks the rare large ones, and so understates both their mean
     and its variance. So each end counts the unit that pulls hardest in its direction once more, as
-    Fay and Feuer (1997) do for a weighted sum of counts.
+    Fay and Feuer (1997) do for a weighted sum of counts. Squared errors have so long a tail that
+    their largest is itself unreliable, so there the unit is a multiple of the few largest.
     """
     estimate = predictions.estimate(score, _OPTIONS)
     over_units = intervals.estimate_unit_variance(predictions, estimate.influence, groups)
@@ -64,10 +68,14 @@ def compute_interval(predictions: SplitPredictions, score: str, groups: Ints | N
     lowest, highest = SCORES[score].bounds
     if predictions.task == "multilabel":
         return max(lowest, value - below), min(highest, value + above)
-    if score == "r2":
-        low, high = _stretch_loss(1 - value, above, below)
-        return 1 - high, 1 - low
-    return _stretch_loss(value, below, above)
+    if score == "mae":
+        return _stretch_loss(value, below, above)
+    pulls_on_loss = np.sort(-SCORES[score].sign * unit_influence)
+    worse = compute_margin(_TAIL_FACTOR * pulls_on_loss[-_N_LARGEST:].clip(0).mean())
+    if score == "rmse":
+        return _stretch_loss(value, below, worse)
+    low, high = _stretch_loss(1 - value, above, worse)
+    return 1 - high, 1 - low
 
 
 def _stretch_loss(loss: float, below: float, above: float) -> Interval:

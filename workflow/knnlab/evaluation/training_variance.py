@@ -23,6 +23,8 @@ from knnlab.methods.selection import CutoffRule, ScoringOptions, SelectionSettin
 _TRAINING_ROW_VARIANCE = 0.3
 # What a training row adds beyond that, in the same units, if it also helps to choose a candidate.
 _SELECTION_VARIANCE = 0.3
+# What `_TRAINING_ROW_VARIANCE` is for numbers and several labels, which have no class bias to add.
+_SMOOTH_TRAINING_ROW_VARIANCE = 1.5
 # A model happens to predict a class more or less often than it would with other training rows. The
 # relative variance of the rows that the class wins so is this, over its number of training rows.
 _CLASS_BIAS_VARIANCE = 1.8
@@ -103,7 +105,8 @@ def estimate_training_variance(
         # `shared_variance` comes from which rows were trained on, so splits that train on the same
         # rows share it. As in Nadeau and Bengio's correction, a training row is taken to add a
         # variance that is proportional to a test row's.
-        shared_variance = _TRAINING_ROW_VARIANCE * row_variance / n_fitted
+        factor = _TRAINING_ROW_VARIANCE if has_classes else _SMOOTH_TRAINING_ROW_VARIANCE
+        shared_variance = factor * row_variance / n_fitted
         # `per_split_variance` comes from flipped labels and from a lucky choice of candidate, which
         # are drawn afresh in each split.
         signal = _measure_label_signal(model) if has_classes else 1

@@ -63,6 +63,11 @@ TRANSFORMS = {
         defer("knnlab.preprocess.transforms", "fit_gradient"),
         ("regression",),
     ),
+    "gradient_piecewise": Transform(
+        "putting each number's quartiles at equal steps, with a weight from the target's gradient",
+        defer("knnlab.preprocess.transforms", "fit_gradient_piecewise"),
+        ("regression",),
+    ),
     "ridge_regression": Transform(
         "projection onto the predictions of a ridge regression",
         defer("knnlab.preprocess.transforms", "fit_ridge_regression"),

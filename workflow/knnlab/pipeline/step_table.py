@@ -102,14 +102,14 @@ _COMPUTING_STEPS = (
     Step("test_neighbours", "find the test rows' neighbours", _TEST_SEARCH_INPUTS, _has_test_rows),
     Step(
         "predict",
-        "classify the test rows",
+        "predict the test rows",
         ("ingest", "split", "select", "test_neighbours"),
         _has_test_rows,
     ),
     Step("evaluate", "score the predictions", ("ingest", "predict"), _has_test_rows),
     Step("fit", "fit the final model", ("ingest", "select")),
-    Step("apply", "classify the new rows", ("new_rows", "fit"), _has_new_rows),
-    Step("rival", "fit the rival classifiers", ("ingest", "normalize", "select"), _has_rivals),
+    Step("apply", "predict the new rows", ("new_rows", "fit"), _has_new_rows),
+    Step("rival", "fit the rival models", ("ingest", "normalize", "select"), _has_rivals),
     Step(
         "compare", "compare the variants", ("ingest", "select", "predict", "rival"), _has_comparison
     ),

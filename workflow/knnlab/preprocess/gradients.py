@@ -32,8 +32,7 @@ def learn_stretch(rows: Floats, y: Floats, is_diagonal: bool, parallel_map: Para
     y = y[order]
     n_rows, n_columns = rows.shape
     # Without an overall plane, a 0/1 column on which all neighbours agree would get no gradient.
-    overall = fit_planes(rows[None], y[None], np.full((1, n_rows), 1 / n_rows), [_RIDGE], n_columns)
-    overall_slope = overall.slopes[0, 0]
+    (overall_slope,) = _fit_slopes(rows, y, np.arange(n_rows)[None], map)
     residuals = y - (rows * overall_slope).sum(axis=1)
 
     sample = np.arange(0, n_rows, math.ceil(n_rows / _MOST_GRADIENTS))
@@ -80,7 +79,7 @@ def _fit_slopes(rows: Floats, y: Floats, neighbours: Ints, parallel_map: Paralle
     def fit_range(start: int) -> Floats:
         indices = neighbours[start : start + step]
         weights = np.full(indices.shape, 1 / n_neighbours)
-        planes = fit_planes(rows[indices], y[indices], weights, [_RIDGE], n_columns)
+        planes = fit_planes(rows, y, indices, weights, [_RIDGE], n_columns)
         return np.asarray(planes.slopes[0])
 
     return np.concatenate(list(parallel_map(fit_range, range(0, len(neighbours), step))))

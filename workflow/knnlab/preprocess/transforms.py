@@ -227,10 +227,32 @@ def fit_nca_piecewise(training: TrainingSet, most_axes: int | None) -> LinearMap
         if len(terms) + len(of_column) > MOST_RAMPS:
             break
         terms += of_column
+    return _refine_by_nca(training, _map_onto_terms(terms, rows))
+
+
+def fit_gradient_piecewise(training: TrainingSet, most_axes: int | None) -> LinearMap:
+    """Put each number's quartiles at equal steps, and weight the results by the target's gradient.
+
+    That spreads out a skewed column where most of its rows are.
+    """
+    rows = training.rows
+    columns = np.arange(rows.shape[1])
+    if len(columns) > MOST_GRADIENT_COLUMNS:
+        columns = fit_top_features(training, MOST_GRADIENT_COLUMNS).columns
+    terms = [term for column in columns.tolist() for term in _make_ramps(training, column)]
+    ramps = _map_onto_terms(terms, rows)
+    summed = ramps.compose(np.equal.outer(ramps.columns, np.unique(ramps.columns)).astype(float))
+    deviations = summed.apply(rows).std(axis=0)
+    is_rescaled = (np.unique(ramps.columns) < training.n_numeric) & (deviations > 0)
+    initial = replace(summed, matrix=summed.matrix / np.where(is_rescaled, deviations, 1))
+    weights = _learn_stretch(training, initial, is_diagonal=True).diagonal()
+    return initial.compose(np.diag(weights)[:, np.argsort(-weights, kind="stable")])
+
+
+def _map_onto_terms(terms: list[_Term], rows: Floats) -> LinearMap:
     columns, low, high, weights = map(np.array, zip(*terms, strict=True))
     centre = np.clip(take_evenly(rows)[:, columns], low, high).mean(axis=0)
-    ramps = LinearMap(columns, low, high, centre, weights, matrix=np.empty((len(terms), 0)))
-    return _refine_by_nca(training, ramps)
+    return LinearMap(columns, low, high, centre, weights, matrix=np.empty((len(terms), 0)))
 
 
 def _make_ramps(training: TrainingSet, column: int) -> list[_Term]:

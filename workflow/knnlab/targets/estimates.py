@@ -4,6 +4,7 @@ Each function returns the predictions of several candidates that differ only in 
 an array (ridges, ks, queries). An estimate without a ridge has one entry on that axis.
 """
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,7 +12,6 @@ import numpy as np
 from knnlab.arrays.duplicates import factorize_rows
 from knnlab.arrays.planes import fit_planes
 from knnlab.arrays.types import Floats, Ints
-from knnlab.backend.blas import ONE_BLAS_THREAD
 from knnlab.backend.choice import Backend
 from knnlab.backend.threads import run_on_threads
 from knnlab.constants import TOLERANCE
@@ -23,7 +23,7 @@ from knnlab.targets.neighbour_weights import iter_small_chunks, sum_unlisted, we
 from knnlab.targets.target import SplitGeometry, TrainingLabels
 
 VALUE = 1  # The column of `encode` that holds a row's number.
-_COORDINATES_AT_ONCE = 2**18
+_NEIGHBOURS_IN_CACHE = 2**16
 _NEIGHBOURS_AT_ONCE = 2**20
 
 
@@ -70,12 +70,11 @@ def estimate_from_rows(
     """
     assert training.list_geometries
     estimates = np.empty((max(1, len(ridges)), len(ks), len(neighbours)))
-    with ONE_BLAS_THREAD:
-        for geometry in training.list_geometries():
-            span = geometry.queries
-            of_split = neighbours.take_range(span.start, span.stop)
-            estimator = _SplitEstimator(geometry, training.y, vote, ridges, ks, backend)
-            estimates[:, :, span] = estimator.estimate_all(of_split)
+    for geometry in training.list_geometries():
+        span = geometry.queries
+        of_split = neighbours.take_range(span.start, span.stop)
+        estimator = _SplitEstimator(geometry, training.y, vote, ridges, ks, backend)
+        estimates[:, :, span] = estimator.estimate_all(of_split)
     return estimates
 
 
@@ -152,34 +151,36 @@ class _SplitEstimator:
         estimates = np.empty((max(1, len(self._ridges)), len(self._ks), len(queries)))
         n_unlisted = sum_unlisted(neighbours)
         is_incomplete = np.zeros(len(queries), dtype=bool)
-        n_axes = 1
+        threads = self._backend.threads
         if self._is_linear:
             rows, position_of_neighbour = self._geometry.number_rows(neighbours.indices)
             points = self._geometry.locate_rows(rows)
             query_points = self._geometry.locate_queries(queries)
-            n_axes = points.shape[1]
-        step = max(1, _COORDINATES_AT_ONCE // (neighbours.depth * n_axes))
+            y_of_points = self._y[rows]
+        step = max(
+            1, min(_NEIGHBOURS_IN_CACHE // neighbours.depth, math.ceil(len(queries) / threads))
+        )
 
         def estimate_range(start: int) -> None:
             span = slice(start, start + step)
-            values = self._y[neighbours.indices[span]]
             for position, k in enumerate(self._ks):
                 weights = weigh_neighbours(
                     neighbours.distances[span], n_unlisted[span], self._vote, k
                 )
                 is_incomplete[span] |= weights.unlisted > 0
-                nearest = values[:, : weights.width]
                 if self._is_linear:
                     planes = fit_planes(
-                        points[position_of_neighbour[span, : weights.width]],
-                        nearest,
+                        points,
+                        y_of_points,
+                        position_of_neighbour[span, : weights.width],
                         weights.listed,
                         self._ridges,
                         self._geometry.n_dimensions,
                     )
                     estimates[:, position, span] = planes.evaluate(query_points[span])
                 else:
+                    nearest = self._y[neighbours.indices[span, : weights.width]]
                     estimates[0, position, span] = compute_weighted_medians(nearest, weights.listed)
 
-        run_on_threads(range(0, len(queries), step), estimate_range, self._backend.threads)
+        run_on_threads(range(0, len(queries), step), estimate_range, threads)
         return estimates, np.where(is_incomplete, n_unlisted, 0).astype(np.int64)

@@ -141,7 +141,7 @@ def _parse_header(lines: Iterator[tuple[int, str]], request: Request) -> list[_A
     names_by_keyword: dict[str, list[str]] = {}
     for number, line in lines:
         tokens = _tokenize(line)
-        if not tokens:
+        if not tokens or tokens[0].startswith("#"):  # People comment a line out so, too.
             continue
         keyword = tokens[0].lower().removesuffix("s")
         if keyword == "@data" and attributes:

@@ -54,7 +54,7 @@ def _name_interval_method(results: Results) -> str:
 
     score = SCORES[results.score_name]
     if not has_classes:
-        method = fill("from each row's influence, allowing for one more of the largest")
+        method = fill("from each row's influence, allowing for one more large error")
     elif score.rates is None:
         method = fill("a score interval from each row's influence")
     elif score.averages_classes and (score.of == "classes" or results.positive is None):
