@@ -5,14 +5,16 @@
 
 data:
   path: null              # a table (CSV, xlsx, mat, JSON and others), texts or a folder of images; null generates data
-  label: null             # the column with the classes: a name, a position, first or last
+  label: null             # the column to predict: a name, a position, first or last; or several 0/1 columns
+  task: null              # classification | regression | multilabel; by default it follows from the label
+  label_separator: null   # what stands between several labels in one cell, such as semicolon
   test_path: null         # a separate file of test rows, used in place of split
   drop: []                # columns to leave out
   id: []                  # columns to copy into the predictions, and not to use as features
   positive: null          # with two classes, the one to detect; by default 1, true or yes, else the rarer
   group: null             # a column, such as a patient, whose rows stay on one side of every split; or duplicates, or none
 
-generate:                 # Gaussian clusters, used when data.path is null
+generate:                 # random data, used when data.path is null
   per_class: 300
   classes: 3
   features: 2
@@ -47,14 +49,17 @@ model:                    # the defaults are shown; give a key a list, and CV tr
   # max_distance: null    # ignore neighbours beyond this distance, in scaled units
   # distance_ties: share  # rows tied at the k-th distance share a vote; first takes the earliest
   # vote_ties: nearest    # a tied vote goes to the nearest neighbour's class; or smallest
-  # transform: none       # pca | top_features | lda | logistic | nca_diagonal | nca | nca_piecewise
+  # transform: none       # pca | top_features | lda | logistic | nca_diagonal | nca | nca_piecewise; for regression, gradient
   # dimensions: null      # how many axes a transform keeps; for pca, also a fraction of the variance
   # temperature: 1        # for softmax weights
   # terms: null           # for text: words (the default) | word_pairs | characters
   # transform_metric: null # the metric to use after a transform, if it differs from metric
+  # estimate: null        # for regression: mean (the default) | median | linear
+  # ridge: null           # how far linear shrinks its slopes; 0.1 if unset
+  # linear_weights: null  # the weights for linear, if they differ from weights
 
 select:
-  # score: accuracy       # balanced_accuracy | macro_f1 | roc_auc | average_precision | f1 | mcc | cost
+  # score: accuracy       # balanced_accuracy | macro_f1 | roc_auc | average_precision | f1 | mcc | cost; for regression, rmse | mae | r2
   # by: accuracy          # the score by which CV selects the model: any of those, brier or log_loss
   # blend: 1              # how many models to average in an ensemble
   # cutoff: null          # with two classes, the probability needed to predict positive: a number | tuned | {sensitivity: 0.9}
@@ -62,9 +67,9 @@ select:
   rule: best              # one_se takes the largest k within one standard error of the best
 
 predict:
-  path: null              # a file of new rows to classify
+  path: null              # a file of new rows to predict
 
-# rivals: [logistic, forest] # other classifiers to test on the same splits
+# rivals: [logistic, forest] # other models to test on the same splits; also boosting, linear or auto
 
 # report:
 #   figures: [png, svg, pdf]

@@ -50,6 +50,8 @@ nav:
   - Guides:
       - Use your own data: docs/guides/your-data.md
       - Keep related rows together: docs/guides/groups.md
+      - Predict a number: docs/guides/regression.md
+      - Give each row several labels: docs/guides/several-labels.md
       - Classify text: docs/guides/text.md
       - Classify images: docs/guides/images.md
       - Find a rare class: docs/guides/rare-events.md
@@ -65,6 +67,7 @@ nav:
       - Data: docs/data.md
       - Text and images: docs/text-and-pictures.md
       - Method: docs/method.md
+      - Regression and several labels: docs/targets.md
       - Learnt distances: docs/learning.md
       - Rare events: docs/rare-events.md
       - Ablation: docs/ablation.md

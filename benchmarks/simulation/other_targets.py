@@ -4,7 +4,7 @@ The label depends on a hidden point of the plane. The base and the variant each 
 through noise of their own, so they are equally good, and any verdict is a false alarm.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.random import RandomState
@@ -45,7 +45,7 @@ class TargetScenario:
 
     label: str | int
     n_rows: int
-    design: Design = Design()
+    design: Design = field(default_factory=Design)
     is_grouped: bool = False
     k: int = 7
     variant_noise: float = 1

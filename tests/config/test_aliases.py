@@ -1,12 +1,14 @@
 """Other tools' names for values, and lists that are written with commas alone."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from sklearn.metrics import get_scorer
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from helpers import SMALL, blobs, config_of, performed
-from knnlab import KNNClassifier, KnnlabError, nearest
+from knnlab import KNNClassifier, KnnlabError, KNNRegressor, nearest
 from knnlab.config.load import override, parse_assignments, parse_text, validate
 from knnlab.config.variants import Condition, list_conditions, list_variants
 from knnlab.methods.aliases import ALIASES
@@ -83,10 +85,14 @@ def test_a_metrics_alias_means_what_it_does_in_scikit_learn(metric):
 def test_a_scores_alias_means_what_it_does_in_scikit_learn(score):
     X, labels = blobs(classes=2 if score in ("recall", "matthews_corrcoef") else 3, spread=2)
     y = np.unique(labels, return_inverse=True)[1]
+    ours, theirs = partial(KNNClassifier, vote_ties="smallest"), KNeighborsClassifier
+    if score.endswith("_error"):
+        ours, theirs = KNNRegressor, KNeighborsRegressor
+    elif score == "f1_micro":
+        y = X > 0
     fold = (np.arange(60), np.arange(60, 90))
-    settings = {"weights": "equal", "scaling": "none", "vote_ties": "smallest"}
-    model = KNNClassifier([5, 7], scoring=score, cv=[fold], **settings).fit(X, y)
-    reference = KNeighborsClassifier(7, weights="uniform").fit(X[:60], y[:60])
+    model = ours([5, 7], scoring=score, cv=[fold], weights="equal", scaling="none").fit(X, y)
+    reference = theirs(7, weights="uniform").fit(X[:60], y[:60])
     expected = get_scorer(score)(reference, X[60:], y[60:])
     assert model.cv_results_["mean_test_score"][1] == pytest.approx(expected)
 

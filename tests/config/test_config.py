@@ -40,7 +40,12 @@ def test_every_key_is_in_the_manual():
 
 
 def test_the_model_section_has_a_key_for_each_field_of_a_candidate():
-    assert list(ModelSection.model_fields) == ["preset", *MODEL_KEYS, "transform_metric"]
+    assert list(ModelSection.model_fields) == [
+        "preset",
+        *MODEL_KEYS,
+        "transform_metric",
+        "linear_weights",
+    ]
 
 
 @pytest.mark.parametrize(

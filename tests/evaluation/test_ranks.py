@@ -30,6 +30,7 @@ def test_the_verdict_follows_the_signed_ranks_and_not_the_count_of_wins(score, v
             positive=None,
             score=value,
             dataset=str(number),
+            score_name=score,
         )
         for number, difference in enumerate(differences)
         for variant, value in (("base", 0.5), ("variant", 0.5 + difference))

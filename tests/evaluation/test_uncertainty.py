@@ -131,7 +131,7 @@ def test_folds_that_happen_to_agree_prove_no_more_than_their_rows():
     assert_p_agrees_with_interval(test)
 
 
-@pytest.mark.parametrize("name", SCORES)
+@pytest.mark.parametrize("name", [name for name in SCORES if SCORES[name].task == "classification"])
 def test_p_is_under_the_level_exactly_when_the_interval_excludes_zero(name):
     random, is_significant = np.random.RandomState(0), []
     for splits, repeats in [(1, 1), (5, 1), (2, 2), (15, 3)] * 12:

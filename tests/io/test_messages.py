@@ -70,7 +70,7 @@ CASES = {
     "one class": (GOOD.replace(",b", ",a"), {}, "kind has only one class.*data.label"),
     "measurements": (
         GOOD,
-        {"drop": ["kind"]},
+        {"drop": ["kind"], "task": "classification"},
         r"\(height\) has 24 different values in 24 rows.*kind \(2 values\)",
     ),
     "fractions": ("a,b\n1,0.5\n2,0.7\n", {}, "holds fractions.*data.label"),

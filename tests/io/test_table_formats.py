@@ -245,14 +245,12 @@ def test_libsvm_with_comments_or_unsorted_indices(line):
     assert data.features.values.tolist() == [[i, 0, 2] for i in range(6)]
 
 
-def test_libsvm_files_must_count_alike_and_have_one_label():
+def test_libsvm_files_must_count_alike():
     from_1 = "0 1:1 2:5\n1 1:2 2:6\n"
     from_0 = "0 0:1 1:5\n1 0:2 1:6\n"
     for training, later in ((from_1, from_0), (from_0, from_1)):
         with pytest.raises(KnnlabError, match="every feature would be shifted"):
             read_later(read(training, "t.svm"), later)
-    with pytest.raises(KnnlabError, match="several labels"):
-        read(from_1 + "0,1 1:3\n", "t.svm")
 
 
 def test_the_only_nominal_attribute_of_arff_is_the_label_or_gets_a_question():

@@ -173,9 +173,10 @@ def test_fasttexts_labels_lose_their_prefix_wherever_they_stand(template):
     assert data.identifiers["text"] == TEXTS + TEXTS
 
 
-def test_several_labels_on_a_line_stop_the_run():
-    with pytest.raises(KnnlabError, match=r"line 41 has several labels \(«a», «b»\)"):
-        read(lines("__label__{label} {text}") + "__label__a __label__b c\n", "t.txt")
+def test_several_labels_in_the_test_file_alone_stop_the_run():
+    training = lines("__label__{label} {text}")
+    with pytest.raises(KnnlabError, match="several labels or none, but each training row has one"):
+        read(training, "t.txt", test=training + "__label__a __label__b c\n")
 
 
 @pytest.mark.parametrize("heading", ["", "text\n"])

@@ -11,7 +11,7 @@ import reference
 from helpers import blobs
 from knnlab import KnnlabError
 from knnlab.backend.choice import Backend
-from knnlab.methods.candidates import CandidateGrid, DistanceSpec, VoteSpec
+from knnlab.methods.candidates import REGRESSION_KEYS, CandidateGrid, DistanceSpec, VoteSpec
 from knnlab.methods.selection import SelectionSettings
 from knnlab.model_selection import split_scalers
 from knnlab.model_selection.split_scalers import fit_split_scalers
@@ -33,7 +33,15 @@ def reference_accuracy(data, splits, candidate):
             )
             for query, label in zip(test, data.y[split.test], strict=True):
                 _, winner, _ = reference.vote(
-                    train, labels, query, candidate.k, **vars(candidate.vote)
+                    train,
+                    labels,
+                    query,
+                    candidate.k,
+                    **{
+                        key: value
+                        for key, value in vars(candidate.vote).items()
+                        if key not in REGRESSION_KEYS
+                    },
                 )
                 is_right.append(winner == label)
         accuracies.append(np.mean(is_right))

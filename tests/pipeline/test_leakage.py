@@ -13,6 +13,7 @@ from knnlab import KnnlabError
 pytestmark = pytest.mark.usefixtures("blank_figures")
 N_TRAIN, N_TEST, N_UNCHANGED = 84, 36, 4
 AUTO = {"model.preset": "auto"}
+LISTS = {"data.label_separator": ";"}
 
 
 def make_table(classes, shares):
@@ -53,6 +54,20 @@ def make_documents():
     numbers = [first_words[label] + random.randint(60, size=12) for label in table.label]
     texts = [" ".join(f"word{number}" for number in row) for row in numbers]
     return pd.DataFrame({"text": texts, "label": table.label})
+
+
+def make_numbers():
+    table = make_even()
+    return table.assign(label=(table.x**2 + (table.colour == "red")).round(4))
+
+
+def make_label_lists():
+    table = make_three_classes()
+    return table.assign(label=table.label + np.where(table.x > 1, ";tall", ""))
+
+
+def give_huge_numbers(test):
+    return test.assign(label=1e6 + np.arange(len(test)))
 
 
 def give_first_label(test):
@@ -100,7 +115,9 @@ def run(train, test, method, settings):
     study = quick(
         {"data.path": "data.csv", "data.label": "label", "cv.folds": 3} | design | settings
     )
-    columns = ["predicted", *(f"p_{label}" for label in set(train.label))]
+    columns = ["predicted"]
+    if study.summary["data"]["task"] != "regression":
+        columns += [f"p_{label}" for label in train.label.str.get_dummies(";")]
     return Learnt(
         {key: study.summary[key] for key in ("tried", "selected", "blend", "cutoff")},
         study.cv[["mean", "se"]].round(12).fillna(-1).to_numpy().tolist(),
@@ -122,6 +139,10 @@ CASES = [
     (make_three_classes, "last", transforms("lda", "nca"), [change_features, give_new_label]),
     (make_three_classes, "first", transforms("pca", "top_features"), [change_features]),
     (make_three_classes, "test_path", transforms("lda", "logistic"), [give_new_label]),
+    (make_numbers, "last", AUTO, [give_huge_numbers, change_features]),
+    (make_numbers, "first", {"model.transform": "top_features"}, [give_huge_numbers]),
+    (make_label_lists, "last", LISTS | AUTO, [give_first_label, change_features]),
+    (make_label_lists, "first", LISTS | {"select.cutoff": "tuned"}, [give_first_label]),
     (make_documents, "first", transforms("pca", "top_features", "lda"), [change_words]),
     (make_documents, "test_path", AUTO, [change_words]),
 ]

@@ -50,10 +50,13 @@ def test_shuffled_labels_stay_at_chance_among_5000_features(name):
         "weights": "uniform",
         "dimensions": 10 if name == "top_features" else None,
     }
-    summary = quick(
-        {"data.path": "t.npz", "split.method": "kfold", "cv.folds": 3, "model": model}
-    ).summary
-    assert max(summary["cv"]["mean"], summary["test"]["accuracy"]) < 0.68  # A leak gives over 0.85.
+    settings = {"data.path": "t.npz", "split.method": "kfold", "cv.folds": 3, "model": model}
+    if "classification" in TRANSFORMS[name].tasks:
+        summary = quick(settings).summary
+        assert max(summary["cv"]["mean"], summary["test"]["accuracy"]) < 0.68  # A leak gives 0.85.
+    else:
+        summary = quick(settings | {"data.task": "regression", "select.score": "r2"}).summary
+        assert max(summary["cv"]["mean"], summary["test"]["r2"]) < 0.1
 
 
 def test_changing_the_votes_refits_no_map_and_dimensions_share_one():
@@ -206,7 +209,7 @@ def test_a_table_with_samples_in_columns_is_the_same_table(name):
             {"model.transform": "pca", "cv.folds": "loo", "generate.per_class": 500},
             "limit of 1,000",
         ),
-        ({"rivals": "svm"}, "use one of logistic, forest"),
+        ({"rivals": "svm"}, "use one of logistic, linear, forest"),
     ],
 )
 def test_settings_that_cannot_work_are_refused(settings, message):

@@ -57,7 +57,9 @@ def test_letter_recognition():
 
 @pytest.mark.parametrize("name", ["wine.data", "letter-recognition.data"])
 def test_a_label_in_front_must_be_named(name):
-    with pytest.raises(KnnlabError, match=r"Set data.label; these could be the label: column_1 "):
+    with pytest.raises(
+        KnnlabError, match=r"Set data.label(; these could be the label:| to) column_1 "
+    ):
         quick({"data.path": shared(name)})
 
 

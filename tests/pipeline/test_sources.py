@@ -100,10 +100,12 @@ def test_the_textbook_workflow_imports_no_scikit_learn():
     users = {f.name for f in FILES if re.search(r"(?m)^ *from sklearn", f.read_text("utf-8"))}
     assert users == {
         "libsvm.py",
-        "estimators.py",
+        "base.py",
+        "classifier.py",
+        "regressor.py",
         "transforms.py",
         "principal_axes.py",
-        "rivals.py",
+        "rival_models.py",
         "sample_data.py",
     }
     code = "import sys, knnlab.pipeline.steps.report; print('sklearn' in sys.modules)"

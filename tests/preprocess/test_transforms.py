@@ -25,6 +25,7 @@ from knnlab.preprocess.linear_map import LinearMap, TrainingSet
 from knnlab.preprocess.nca import Loss, fit_weights
 from knnlab.preprocess.transforms import learn_map
 from knnlab.records.splitting import ColumnUse
+from knnlab.targets.numbers import NumberTarget
 from labelled import make_labelled_data
 
 LEARNT = [name for name in TRANSFORMS if name != "none"]
@@ -36,7 +37,9 @@ def coded(*shape, **more):
 
 
 def learnt(name, rows, labels, wanted=None, groups=None):
-    fitted, (axes,) = learn_map(name, TrainingSet(rows, labels, groups, rows.shape[1]), [wanted])
+    outputs = None if "classification" in TRANSFORMS[name].tasks else labels[:, None].astype(float)
+    training = TrainingSet(rows, labels, groups, rows.shape[1], outputs=outputs)
+    fitted, (axes,) = learn_map(name, training, [wanted])
     return fitted.take_axes(axes)
 
 
@@ -124,8 +127,9 @@ def test_with_groups_nca_does_not_learn_to_recognise_the_patient():
 @pytest.mark.parametrize("shape", [(40, 5), (30, 150)])
 def test_a_transform_has_the_axes_that_the_plan_expects(name, shape):
     rows, labels = coded(*shape)
+    class_sizes = (1, 1, 1) if "classification" in TRANSFORMS[name].tasks else ()
     most = dimensions.count_most_axes(
-        name, DataShape(ColumnUse(shape[1], shape[1]), (1, 1, 1), shape[0])
+        name, DataShape(ColumnUse(shape[1], shape[1]), class_sizes, shape[0])
     )
     assert learnt(name, rows, labels).apply(rows).shape[1] == most
 
@@ -134,8 +138,10 @@ def test_a_transform_has_the_axes_that_the_plan_expects(name, shape):
 def test_neither_held_out_rows_nor_threads_change_a_map(name):
     rows, labels = coded(1300 if name == "nca" else 90, 4)
     data = make_labelled_data(rows, labels)
+    if "classification" not in TRANSFORMS[name].tasks:
+        data = replace(data, y=labels + rows[:, 0], target=NumberTarget())
     is_test = np.arange(len(rows)) % 10 == 0
-    spoilt = replace(data, features=np.where(is_test[:, None], 9.0, rows), y=labels * ~is_test)
+    spoilt = replace(data, features=np.where(is_test[:, None], 9.0, rows), y=data.y * ~is_test)
     splits = Splits.build([is_test.astype(int)])
     a, b = (
         fit_split_maps(

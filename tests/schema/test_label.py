@@ -33,7 +33,11 @@ STOPS = {
     "one-hot": (table(a=A, b=B, **ONE_HOT), {}, r"data.label: \[is_oak, is_elm, is_ash\]"),
     "one-hot of two": (table(a=A, x=CLASS == 0, y=CLASS > 0), {}, r"data.label: \[x, y\]"),
     "one of them named": (table(a=A, **ONE_HOT), {"label": "is_elm"}, "data.drop.*data.features"),
-    "not all of them": (table(a=A, **ONE_HOT), {"label": ["is_oak", "is_elm"]}, "row 3.*a 1 in 0"),
+    "not all of them": (
+        table(a=A, **ONE_HOT),
+        {"label": ["is_oak", "is_elm"], "task": "classification"},
+        "row 3.*a 1 in 0",
+    ),
     "twice": (table(a=A, code=7 - CLASS, tree=KIND), {}, "code has one.*data.drop.*data.features"),
     "twice, with gaps": (
         table(a=A, code=np.where(A > 1, CLASS, np.nan), tree=KIND),
@@ -46,8 +50,12 @@ STOPS = {
         {},
         "dates",
     ),
-    "a price": (table(a=A, price=B), {"label": "price"}, "measurement, and knnlab classifies"),
-    "a whole price": (table(a=A, price=(B * 999).round()), {"label": "price"}, "measurement"),
+    "a price": (table(a=A, price=B), {"label": "price", "task": "classification"}, "measurement"),
+    "a whole price": (
+        table(a=A, price=(B * 999).round()),
+        {"label": "price", "task": "classification"},
+        "measurement",
+    ),
 }
 
 
@@ -80,10 +88,9 @@ def test_a_clear_label_is_taken(case):
     assert len(read(content, **keys).schema.classes) == classes
 
 
-def test_a_measurement_that_is_kept_apart_stops_unless_it_is_forced():
+def test_a_measurement_that_is_kept_apart_is_a_regression_unless_it_is_categorical():
     np.savez("a.npz", X=np.column_stack([A, A]), y=B)
-    with pytest.raises(KnnlabError, match="measurement"):
-        read(Path("a.npz"))
+    assert read(Path("a.npz")).schema.task == "regression"
     assert len(read(Path("a.npz"), categorical=["y"]).schema.classes) == len(set(B))
 
 

@@ -174,6 +174,8 @@ def test_a_seal_shows_any_changed_byte():
         "unused-indices",
         "tokenizer-2",
         "pixel-type",
+        "regression",
+        "multilabel",
     ],
 )
 def test_each_part_of_a_format_2_model_predicts_what_it_did(name):

@@ -98,6 +98,26 @@ SAMPLES = {
         defer("knnlab.cli.sample_data", "generate_messages"),
         {"data.path": "messages.csv", "data.label": "topic", "data.text": "text"},
     ),
+    "diabetes": Sample(
+        "A number to predict: how far a disease progresses in a year.",
+        "diabetes.csv has ten measurements of 442 patients, and a measure of their disease's "
+        "progression a year later. The data is from B. Efron, T. Hastie, I. Johnstone and R. "
+        "Tibshirani (2004), as bundled with scikit-learn.",
+        defer("knnlab.cli.sample_data", "load_diabetes"),
+        {"data.path": "diabetes.csv", "data.label": "progression", "model.k": "1:3:61"},
+    ),
+    "songs": Sample(
+        "Several labels for each row: the moods of songs (generated).",
+        "songs.csv has 800 songs, each with any number of four moods. The data is generated, and "
+        "says nothing about real music. seconds and year are noise.",
+        defer("knnlab.cli.sample_data", "generate_songs"),
+        {
+            "data.path": "songs.csv",
+            "data.label": "moods",
+            "data.label_separator": "semicolon",
+            "model.k": "1:4:81",
+        },
+    ),
 }
 
 

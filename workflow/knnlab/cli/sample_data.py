@@ -83,6 +83,17 @@ def load_cancer() -> dict[str, bytes]:
     return {"cancer.csv": _load_bundled_table("breast_cancer", "diagnosis")}
 
 
+def load_diabetes() -> dict[str, bytes]:
+    """Return the diabetes table in its original units, with a number to predict."""
+    from sklearn import datasets
+
+    table = datasets.load_diabetes(scaled=False)
+    header = ["age", "sex", "bmi", "blood_pressure", "cholesterol", "ldl", "hdl"]
+    header += ["cholesterol_over_hdl", "log_triglycerides", "glucose", "progression"]
+    rows = np.column_stack([table.data, table.target])
+    return {"diabetes.csv": _format_csv(header, ([f"{x:.10g}" for x in row] for row in rows))}
+
+
 def load_digits() -> dict[str, bytes]:
     """Return the first images of each digit as PNG files, in a folder for each digit."""
     from PIL import Image
@@ -138,6 +149,26 @@ def generate_patients() -> dict[str, bytes]:
             values = means + deviations * (usual_values + 0.25 * random.randn(len(features)))
             rows.append([f"P{patient:03}", *values.round(1), "ill" if is_ill else "healthy"])
     return {"patients.csv": _format_csv(["patient_id", *features, "diagnosis"], rows)}
+
+
+def generate_songs() -> dict[str, bytes]:
+    """Generate songs, each with any number of four moods. Two of the features are noise."""
+    random = np.random.RandomState(_SEED)
+    features = ["tempo", "loudness", "major_key_share", "acoustic_share", "seconds", "year"]
+    means = np.array([115, -11, 0.55, 0.5, 215, 1995])
+    deviations = np.array([22, 3, 0.12, 0.12, 40, 8])
+    effects = {
+        "happy": [0.5, 0, 1.2, 0, 0, 0],
+        "sad": [-0.6, 0, -1.2, 0.3, 0, 0],
+        "calm": [-0.9, -0.7, 0, 0.7, 0, 0],
+        "energetic": [1.0, 0.9, 0, -0.3, 0, 0],
+    }
+    rows = []
+    for song in random.randn(800, len(features)):
+        moods = [mood for mood in effects if song @ effects[mood] + 0.5 * random.randn() > 0.3]
+        values = means + deviations * song
+        rows.append([*values[:4].round(2), *values[4:].round().astype(int), ";".join(moods)])
+    return {"songs.csv": _format_csv([*features, "moods"], rows)}
 
 
 def generate_messages() -> dict[str, bytes]:

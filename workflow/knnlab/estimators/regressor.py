@@ -23,6 +23,7 @@ class KNNRegressor(RegressorMixin, BaseKNN):  # type: ignore[misc]
     a key's default. Each takes one value or a list. Cross-validation selects among all the
     combinations, with one search in each fold for all the values of k and all the estimates.
     MATLAB's and scikit-learn's names for values, such as "cityblock" and "distance", are accepted.
+    `fit`, `kneighbors` and `save` are those of `KNNClassifier`.
 
     Parameters
     ----------

@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 
-from knnlab.arrays.planes import fit_planes
 from knnlab.arrays.types import Floats, Ints
 from knnlab.backend.choice import choose_backend
 from knnlab.preprocess.linear_map import ParallelMap
 from knnlab.search.index import estimate_numpy_seconds, find_neighbours
+from knnlab.targets.planes import fit_planes
 
 _N_ROUNDS = 3
 _RIDGE = 0.1

@@ -175,22 +175,26 @@ def _describe_default(table: Table, position: int) -> str:
 
 
 def _find_last_indicators(table: Table, available: list[int]) -> list[int]:
-    """Return the columns of 0 and 1 that end the table, if it has some other column and no more."""
+    """Return the columns of 0 and 1 that end the table, unless it has others, or only those.
+
+    All of the file's columns count, so that leaving a feature out changes no answer.
+    """
 
     def is_indicator(position: int) -> bool:
         values = read_indicator(table, position)
         return values is not None and not np.isnan(values).all()
 
-    n_last = sum(1 for _ in takewhile(is_indicator, reversed(available)))
-    if not 1 < n_last < len(table.columns):
+    def has_ones(position: int) -> bool:
+        values = read_indicator(table, position)
+        return values is not None and bool((values == 1).any())
+
+    last_ones = list(takewhile(is_indicator, range(available[-1], -1, -1)))[::-1]
+    if len(last_ones) < 2:
         return []
-    others = available[:-n_last]
-    # An identifier beside columns of 0 and 1 leaves them to be the features.
-    has_feature = any(not kinds.has_identifier_header(table, i) for i in range(available[-n_last]))
-    indicators = (read_indicator(table, i) for i in others)
-    if not has_feature or any(values is not None and (values == 1).any() for values in indicators):
+    others = range(last_ones[0])
+    if all(kinds.has_identifier_header(table, i) for i in others) or any(map(has_ones, others)):
         return []
-    return available[-n_last:]
+    return [position for position in last_ones if position in available]
 
 
 def _ask_for_several_labels(table: Table, positions: list[int]) -> KnnlabError:

@@ -4,13 +4,11 @@ Each function returns the predictions of several candidates that differ only in 
 an array (ridges, ks, queries). An estimate without a ridge has one entry on that axis.
 """
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from knnlab.arrays.duplicates import factorize_rows
-from knnlab.arrays.planes import fit_planes
 from knnlab.arrays.types import Floats, Ints
 from knnlab.backend.choice import Backend
 from knnlab.backend.threads import run_on_threads
@@ -20,10 +18,11 @@ from knnlab.limits import MOST_AXES_OF_PLANE
 from knnlab.methods.candidates import VoteSpec
 from knnlab.search.neighbours import Neighbours
 from knnlab.targets.neighbour_weights import iter_small_chunks, sum_unlisted, weigh_neighbours
+from knnlab.targets.planes import fit_planes
 from knnlab.targets.target import SplitGeometry, TrainingLabels
 
 VALUE = 1  # The column of `encode` that holds a row's number.
-_NEIGHBOURS_IN_CACHE = 2**16
+_NEIGHBOURS_IN_CACHE = 2**15
 _NEIGHBOURS_AT_ONCE = 2**20
 
 
@@ -151,15 +150,12 @@ class _SplitEstimator:
         estimates = np.empty((max(1, len(self._ridges)), len(self._ks), len(queries)))
         n_unlisted = sum_unlisted(neighbours)
         is_incomplete = np.zeros(len(queries), dtype=bool)
-        threads = self._backend.threads
         if self._is_linear:
             rows, position_of_neighbour = self._geometry.number_rows(neighbours.indices)
             points = self._geometry.locate_rows(rows)
             query_points = self._geometry.locate_queries(queries)
             y_of_points = self._y[rows]
-        step = max(
-            1, min(_NEIGHBOURS_IN_CACHE // neighbours.depth, math.ceil(len(queries) / threads))
-        )
+        step = max(1, _NEIGHBOURS_IN_CACHE // neighbours.depth)
 
         def estimate_range(start: int) -> None:
             span = slice(start, start + step)
@@ -182,5 +178,5 @@ class _SplitEstimator:
                     nearest = self._y[neighbours.indices[span, : weights.width]]
                     estimates[0, position, span] = compute_weighted_medians(nearest, weights.listed)
 
-        run_on_threads(range(0, len(queries), step), estimate_range, threads)
+        run_on_threads(range(0, len(queries), step), estimate_range, self._backend.threads)
         return estimates, np.where(is_incomplete, n_unlisted, 0).astype(np.int64)

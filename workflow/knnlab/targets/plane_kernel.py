@@ -1,4 +1,4 @@
-"""The compiled loops of `arrays.planes`. For small systems they beat LAPACK several times over."""
+"""The compiled loops of `targets.planes`. For small systems they beat LAPACK several times over."""
 
 import numpy as np
 

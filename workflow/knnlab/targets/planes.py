@@ -39,7 +39,7 @@ def fit_planes(
     positive. With the weighted covariance C of the points, and c of the points and the values, the
     slope is (C + ridge · trace(C) / d · I)⁻¹ c, where d is `n_dimensions`.
     """
-    from knnlab.arrays import plane_kernel  # It loads numba, which a mean does not need.
+    from knnlab.targets import plane_kernel  # It loads numba, which a mean does not need.
 
     n_planes = len(members)
     planes = Planes(
