@@ -89,7 +89,7 @@ def test_a_scores_alias_means_what_it_does_in_scikit_learn(score):
     if score.endswith("_error"):
         ours, theirs = KNNRegressor, KNeighborsRegressor
     elif score == "f1_micro":
-        y = X > 0
+        ours, y = KNNClassifier, X > 0
     fold = (np.arange(60), np.arange(60, 90))
     model = ours([5, 7], scoring=score, cv=[fold], weights="equal", scaling="none").fit(X, y)
     reference = theirs(7, weights="uniform").fit(X[:60], y[:60])

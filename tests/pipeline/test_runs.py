@@ -107,7 +107,7 @@ def test_one_core_and_four_with_shards_give_the_same_bytes():
             "typo.csv: row 90 (line 91), column f0: 'l.5' is not a number",
             set(),
         ),
-        ({"predict.path": "typo.csv", "model.metric": "cosine"}, "the column x1 is missing", set()),
+        ({"predict.path": "typo.csv", "model.metric": "cosine"}, "are missing: x1, x2", set()),
         (
             {"ablation.variants": {"ok": {"model.metric": "cosine"}, "odd": {"data.drop": "x3"}}},
             "Variant 'odd': the generated data: data.drop names the column x3",

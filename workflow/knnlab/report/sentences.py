@@ -17,7 +17,7 @@ def fill_plural(singular: str, plural: str, n: int, /, **fields: object) -> str:
 
 def join_with_and(items: list[str]) -> str:
     """Return a few items as one phrase that names them all."""
-    return " and ".join(items)
+    return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 2 else items)
 
 
 def join_with_or(items: list[str]) -> str:
