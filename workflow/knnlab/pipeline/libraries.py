@@ -14,7 +14,7 @@ from pathlib import Path
 from knnlab.pipeline import sources
 
 # Parsing every file would take longer than all the rest of planning. A test checks this against it.
-_IMPORT = re.compile(r"^ *(?:from (?=[\w.]+ import )|import )(\w+)", re.MULTILINE)
+_IMPORT = re.compile(r"\n *(?:from (?=[\w.]+ import )|import )(\w+)")
 # The libraries that are installed under another name than the one that they are imported by.
 # `metadata.packages_distributions` takes too long to find them. A test checks this against it.
 _DISTRIBUTION_OF_MODULE = {"PIL": "pillow", "sklearn": "scikit-learn", "yaml": "pyyaml"}
@@ -30,7 +30,7 @@ def _normalize_name(name: str) -> str:
 @cache
 def find_imported_libraries(file: Path) -> frozenset[str]:
     """Return the distributions that a source file imports anywhere, installed or not."""
-    modules = set(_IMPORT.findall(file.read_text(encoding="utf-8")))
+    modules = set(_IMPORT.findall("\n" + file.read_text(encoding="utf-8")))
     modules -= {"knnlab", *sys.stdlib_module_names}
     return frozenset(_normalize_name(_DISTRIBUTION_OF_MODULE.get(name, name)) for name in modules)
 
@@ -43,15 +43,15 @@ def _read_metadata(name: str, folder_times: tuple[int, ...]) -> tuple[str, list[
     `sys.path`, so a long-lived process, such as a notebook's, notices an upgrade.
     """
     try:
-        distribution = metadata.distribution(name)
+        fields = metadata.metadata(name)  # Each use of a distribution's version would parse it anew.
     except metadata.PackageNotFoundError:
         return None
     required_names = [
         _normalize_name(_REQUIRED_NAME.findall(requirement)[0])
-        for requirement in distribution.requires or []
+        for requirement in fields.get_all("Requires-Dist") or []
         if not _FOR_AN_EXTRA.search(requirement)
     ]
-    return distribution.version, required_names
+    return fields["Version"], required_names
 
 
 def find_versions(step: str) -> dict[str, str]:

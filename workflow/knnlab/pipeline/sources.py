@@ -5,33 +5,40 @@ beside those.
 """
 
 import hashlib
+import os
 import re
 from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent.parent
 # Parsing every file would take longer than all the rest of planning. A test checks this against it.
-_IMPORT = re.compile(r"^ *from knnlab\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
+_IMPORT = re.compile(r"\n *from knnlab\.([\w.]+) import (\([^)]*\)|.*)")
 _DEFERRED_IMPORT = re.compile(r'defer\(\s*"knnlab\.([\w.]+)"')
+
+
+@cache
+def _index_modules() -> dict[str, Path]:
+    """Return the file of each of the package's modules, by a name such as "io.table"."""
+    file_of = {}
+    for folder, _, names in os.walk(PACKAGE):
+        package = Path(folder).relative_to(PACKAGE).parts
+        for stem in (name[:-3] for name in names if name.endswith(".py")):
+            module = package if stem == "__init__" else (*package, stem)
+            file_of[".".join(module)] = Path(folder, f"{stem}.py")
+    return file_of
 
 
 @cache
 def find_imported_files(file: Path) -> frozenset[Path]:
     """Return the package's files that a source file imports anywhere, inside functions too."""
-    source = file.read_text(encoding="utf-8")
+    source = "\n" + file.read_text(encoding="utf-8")
     deferred_imports = [(module, "") for module in _DEFERRED_IMPORT.findall(source)]
-    module_paths = []
+    modules = []
     for module, imported_names in _IMPORT.findall(source) + deferred_imports:
-        module_path = PACKAGE.joinpath(*module.split("."))
-        module_paths.append(module_path)
-        if module_path.is_dir():  # The names that come from a package may be its modules.
-            module_paths += [module_path / name for name in re.findall(r"\w+", imported_names)]
-    return frozenset(
-        source_file
-        for path in module_paths
-        for source_file in (path.with_suffix(".py"), path / "__init__.py")
-        if source_file.is_file()
-    )
+        # The names that come from a package may be its modules.
+        modules += [module, *(f"{module}.{name}" for name in re.findall(r"\w+", imported_names))]
+    file_of = _index_modules()
+    return frozenset(file_of[module] for module in modules if module in file_of)
 
 
 @cache
