@@ -10,6 +10,7 @@ from sklearn import metrics
 
 from helpers import codes, full, knnlab, quick, shared, snakemake, summary, write_config
 from knnlab import KnnlabError, load_study
+from knnlab.cli.past_runs import show_history
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
 NUMBERS = {"data.task": "regression", "generate.per_class": 40}
@@ -144,3 +145,9 @@ def test_a_key_for_another_task_stops_the_run(settings):
 def test_boosting_is_a_rival_for_classes():
     study = full({"generate.per_class": 40, "rivals": "boosting"})
     assert study.summary["rivals"]["boosting"]["score"] > 0.9
+
+
+def test_the_history_lists_a_regression(capsys):
+    full(NUMBERS | {"model": {"k": 9, "estimate": "median"}})
+    show_history()
+    assert capsys.readouterr().out.rstrip().endswith("estimate=median")

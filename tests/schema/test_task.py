@@ -100,6 +100,12 @@ FORMS = {
     "true and false": (to_csv(FEATURES, INDICATORS > 0), {"label": "3:5"}),
     "a separator": (to_csv(FEATURES, tags=["| ".join(s) for s in SETS]), {"label_separator": "|"}),
     "pandas' lists": (to_csv(FEATURES, tags=SETS), {}),
+    "NumPy's lists": (to_csv(FEATURES, tags=[str(np.array(s)) for s in SETS]), {}),
+    "tuples": (to_csv(FEATURES, tags=list(map(tuple, SETS))), {"label_separator": ","}),
+    "lists without quotes": (
+        to_csv(FEATURES, tags=[f"[{', '.join(s)}]" for s in SETS]),
+        {"label_separator": ","},
+    ),
     "JSON": ("\n".join(map(json.dumps, RECORDS)), {"name": "t.jsonl"}),
     "MEKA, first": (make_arff("'m: -C 3'", INDICATORS.join(FEATURES)), {"name": "t.arff"}),
     "MEKA, last": (make_arff("'m: -C -3 -split 9'", FEATURES.join(INDICATORS)), {"name": "t.arff"}),
@@ -169,3 +175,26 @@ def test_classes_that_are_joined_labels_are_reported():
     data = read(to_csv(FEATURES, tags=["x", "y", "z", "x;y", "x;z"] * 8))
     (finding,) = list_findings(data, [], [])
     assert "data.label_separator=semicolon" in finding.message
+
+
+def test_a_separator_that_splits_nothing_is_reported():
+    data = read(to_csv(FEATURES, tags=[";".join(s) for s in SETS]), label_separator="comma")
+    assert "data.label_separator" in join_findings(data, "unused_separator")
+
+
+def test_lists_of_indicators_in_a_csv_file_are_not_the_labels_0_and_1():
+    with pytest.raises(KnnlabError, match="a 0 or a 1 for each label"):
+        read(to_csv(FEATURES, tags=INDICATORS.to_numpy().tolist()))
+    one_hot = read(to_csv(FEATURES, tags=[[1, 0], [0, 1]] * 20))
+    assert (one_hot.schema.task, one_hot.schema.classes) == ("classification", ["[0, 1]", "[1, 0]"])
+
+
+@pytest.mark.parametrize("keys", [{"task": "classification"}, {"categorical": ["age"]}])
+def test_the_config_can_say_that_cells_in_brackets_are_classes(keys):
+    data = read(to_csv(FEATURES, age=["[0, 10]", "[11, 20]"] * 20), **keys)
+    assert data.schema.classes == ["[0, 10]", "[11, 20]"]
+
+
+def test_numbers_whose_squares_vanish_stop_the_run():
+    with pytest.raises(KnnlabError, match="smaller unit"):
+        read(to_csv(FEATURES, price=PRICES * 1e-200))

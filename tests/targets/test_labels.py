@@ -109,3 +109,8 @@ def test_a_matrix_of_other_numbers_is_refused():
     X, y = draw(3)
     with pytest.raises(KnnlabError, match="must hold 0 or 1"):
         KNNClassifier().fit(X, 2 * y)
+
+
+def test_the_classifier_says_how_to_give_lists_of_labels():
+    with pytest.raises(KnnlabError, match="MultiLabelBinarizer"):
+        KNNClassifier(k=1).fit(np.eye(6), [["a"], ["a", "b"]] * 3)

@@ -6,7 +6,7 @@ from statistics import fmean
 
 import typer
 
-from knnlab.config.presets import TEXTBOOK
+from knnlab.config.presets import FOR_REGRESSION, TEXTBOOK
 from knnlab.config.yaml_text import format_inline
 from knnlab.methods.scores import SCORES
 from knnlab.store import history, lock
@@ -55,10 +55,11 @@ def _describe_selected_model(entry: Json) -> str:
     """Return the settings in which a run's selected model differs from the textbook's defaults."""
     if entry.get("datasets"):
         return f"one for each of {format_count(len(entry['datasets']), 'data set')}"
+    defaults = TEXTBOOK | FOR_REGRESSION
     return " ".join(
         f"{key}={format_inline(value)}"
         for key, value in entry["selected"].items()
-        if TEXTBOOK[key] not in (value, [value])
+        if value is not None and defaults[key] not in (value, [value])
     )
 
 

@@ -45,8 +45,16 @@ def _check_classes(y: Any) -> NDArray[Any]:
 
 def _check_indicators(y: Any) -> Matrix | None:
     """Return y as a matrix of 0 and 1 if it has several columns, and otherwise None."""
-    if not is_sparse(y):
-        y = y.to_numpy() if isinstance(y, pd.DataFrame) else np.asarray(y)
+    if isinstance(y, pd.DataFrame):
+        y = y.to_numpy()
+    elif not is_sparse(y):
+        try:
+            y = np.asarray(y)
+        except ValueError:
+            raise KnnlabError(
+                "y holds lists of different lengths. For several labels in each row, give a matrix "
+                "of 0 and 1, as scikit-learn's MultiLabelBinarizer makes."
+            ) from None
     if y.ndim != 2 or y.shape[1] < 2:
         return None
     y = y.tocsr() if is_sparse(y) else y

@@ -27,7 +27,7 @@ def _score_cutoffs(predictions: Predictions, score: str) -> Floats:
     rows = find_row_of_entries(probabilities)
     labels = probabilities.indices
     is_true = np.asarray(y_true[rows, labels]).ravel() > 0
-    # A cell is predicted at the first so many cut-offs.
+    # For each pair of a row and a label, the number of cut-offs at which it is predicted.
     n_reached = np.searchsorted(_CUTOFFS, probabilities.data, side="right")
 
     if score == "subset_accuracy":
@@ -38,9 +38,9 @@ def _score_cutoffs(predictions: Predictions, score: str) -> Floats:
         np.minimum.at(stop, rows[is_true], n_reached[is_true])
         has_all = np.bincount(rows[is_true], minlength=n_rows) == y_true.sum(axis=1)
         can_be_right = has_all & (first < stop)
-        return np.asarray(
-            _count_above(stop[can_be_right], 0, 1)[0] - _count_above(first[can_be_right], 0, 1)[0]
-        )
+        (n_with_all_true,) = _count_above(stop[can_be_right], columns=0, n_columns=1)
+        (n_with_some_false,) = _count_above(first[can_be_right], columns=0, n_columns=1)
+        return np.asarray(n_with_all_true - n_with_some_false)
 
     n_correct = _count_above(n_reached[is_true], labels[is_true], n_labels)
     sizes = _count_above(n_reached, labels, n_labels) + np.asarray(y_true.sum(axis=0))[:, None]

@@ -31,10 +31,10 @@ def rmse(predictions: Predictions, options: ScoringOptions) -> Estimate:
 def r2(predictions: Predictions, options: ScoringOptions) -> Estimate:
     """Estimate the share of the true numbers' variance that is explained. Equal ones have none."""
     y_true = predictions.y_true
-    if (y_true == y_true[0]).all():
+    deviations = np.square(y_true - y_true.mean())
+    if (y_true == y_true[0]).all() or not deviations.any():  # Tiny numbers' squares round to 0.
         return Estimate(math.nan, np.zeros(len(y_true)), mistake_size=0)
     losses = np.square(_compute_errors(predictions))
-    deviations = np.square(y_true - y_true.mean())
     unexplained = float(losses.sum() / deviations.sum())
     influence = (unexplained * deviations - losses) / deviations.sum()
     return Estimate(1 - unexplained, influence, mistake_size=0)

@@ -20,7 +20,7 @@ from knnlab.methods.selection import ScoringOptions
 
 _LEAST_ROWS = 10
 _LEAST_ROWS_OF_LABEL = 5  # Of the median label, in each repeat, for the macro F1.
-# An unseen squared error is taken to be this multiple of the mean of so many of the largest.
+# An unseen squared error is taken to be _TAIL_FACTOR times the mean of the _N_LARGEST seen.
 _TAIL_FACTOR = 3
 _N_LARGEST = 5
 _OPTIONS = ScoringOptions()  # None of these scores has any.

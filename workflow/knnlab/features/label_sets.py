@@ -12,7 +12,7 @@ from knnlab.limits import check_limit
 from knnlab.schema.align import AlignedTable
 from knnlab.schema.classes import is_unlabelled, read_indicators
 from knnlab.schema.columns import Schema
-from knnlab.schema.label_lists import split_labels
+from knnlab.schema.label_lists import holds_indicator_lists, split_labels
 from knnlab.schema.vocabulary import MISSING, Vocabulary, sort_names
 from knnlab.text.phrases import format_count, format_list, shorten
 
@@ -49,15 +49,12 @@ def encode_label_sets(files: list[AlignedTable], schema: Schema) -> EncodedLabel
     y = []
     for file, of_file, sets in zip(files, of_files, sorted_sets, strict=True):
         # MISSING is -1, and so indexes the last entry.
-        y.append(
-            np.array([*map(number_of.__getitem__, sets), MISSING], np.int32)[of_file.set_of_row]
-        )
-        _require_labels(
-            file,
-            schema,
-            {label for number in np.unique(y[-1]) if number >= 0 for label in distinct[number]},
-            is_training=file is files[0],
-        )
+        set_numbers = np.array([*(number_of[labels] for labels in sets), MISSING], np.int32)
+        set_of_row = set_numbers[of_file.set_of_row]
+        used_sets = np.unique(set_of_row[set_of_row != MISSING])
+        used_labels = {label for number in used_sets for label in distinct[number]}
+        _require_labels(file, schema, used_labels, is_training=file is files[0])
+        y.append(set_of_row)
     label_sets = LabelSets.of(distinct)
     return EncodedLabels(
         y=y,
@@ -105,6 +102,11 @@ def _read_columns(file: AlignedTable, names: list[str]) -> _FileLabels:
 
 def _read_lists(file: AlignedTable, schema: Schema, vocabulary: Vocabulary) -> _FileLabels:
     column = file.table.labels or file.table.columns[file.positions[schema.label]]
+    if holds_indicator_lists(column):
+        raise file.table.error(
+            f"the lists in {shorten(schema.label)} hold a 0 or a 1 for each label, and so name "
+            "none. Give each label a column of its own, or save the table as Parquet or JSON."
+        )
     cells = column.verbatim_cells
     separator = schema.label_separator or column.separator
     is_unknown = [bool(cell) and is_unlabelled(cell) for cell in cells.distinct]
@@ -112,7 +114,7 @@ def _read_lists(file: AlignedTable, schema: Schema, vocabulary: Vocabulary) -> _
         [] if unknown else split_labels(cell, separator)
         for cell, unknown in zip(cells.distinct, is_unknown, strict=True)
     ]
-    names = list(dict.fromkeys(name for names in lists for name in names))
+    names = list(dict.fromkeys(name for of_cell in lists for name in of_cell))
     check_limit("classes", len(names), f"{file.table.file}, {shorten(schema.label)}")
 
     def find_row(position: int) -> int:
@@ -128,9 +130,13 @@ def _read_lists(file: AlignedTable, schema: Schema, vocabulary: Vocabulary) -> _
 
 
 def _report_unusual_rows(schema: Schema, y: Ints, sets: LabelSets) -> list[Finding]:
-    """Report rows that may be slips among single classes, and cells that may mean unknown."""
+    """Report a separator that splits nothing, rare exceptions to one class, or empty cells."""
     rows = np.flatnonzero(y >= 0)
     n_labels = np.diff(sets.starts)[y[rows]]
+    if schema.label_separator and n_labels.max() < 2:
+        statement = f"No cell of {shorten(schema.label)} lists more than one label."
+        advice = "check that data.label_separator is what stands between the labels"
+        return [Finding("unused_separator", statement, (advice,))]
     exceptions = rows[n_labels != 1]
     if 0 < len(exceptions) <= max(1, _MOST_SLIPS * len(rows)):
         places = format_list(f"{row + 1}" for row in exceptions.tolist())

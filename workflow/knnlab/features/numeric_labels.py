@@ -36,10 +36,16 @@ def encode_numbers(files: list[AlignedTable], schema: Schema) -> EncodedLabels:
         reader = NumberReader(table, schema.missing, schema.decimal_marks)
         y.append(_read_numbers(reader, position, training_mark))
         training_mark = training_mark or reader.find_written_mark(position)
-    if np.nanmin(y[0]) == np.nanmax(y[0]):
+    spread = np.nanmax(y[0]) - np.nanmin(y[0])
+    if spread == 0:
         raise files[0].table.error(
             f"the label {shorten(schema.label)} has the same number in every row, so there is "
             "nothing to predict. Check data.label."
+        )
+    if spread < 1 / LARGEST_TARGET:  # The squared errors would round to 0.
+        raise files[0].table.error(
+            f"the numbers in {shorten(schema.label)} differ by under {1 / LARGEST_TARGET:g}. Use a "
+            "smaller unit, or their logarithms."
         )
     return EncodedLabels(y, [~np.isnan(numbers) for numbers in y])
 

@@ -53,7 +53,7 @@ class PreprocessedSplit:
         return NeighbourIndex(points, self.preprocessor.metric)
 
     def search(self, queries: Ints, depth: int, backend: Backend) -> Neighbours:
-        """Return so many neighbours of those queries, with levelled ties."""
+        """Return `depth` neighbours of each query. Tied rows get exactly equal distances."""
         points = self.preprocessor.transform(self.query_features[queries])
         depth = min(depth, len(self.training_rows))
         neighbours = self._index.search(points, depth, backend)

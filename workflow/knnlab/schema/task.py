@@ -28,7 +28,14 @@ def infer_task(table: Table, labels: list[int], settings: ColumnSettings) -> Lea
     if settings.task == "regression":
         return "regression"
     name = shorten(table.names[position])
-    if settings.label_separator or lists_labels(table.columns[position]):
+    column = table.columns[position]
+    # Cells such as [0, 10] look like lists, but the config may say that they name classes.
+    wants_classes = settings.task == "classification" or (is_categorical and not settings.task)
+    if wants_classes and not (settings.label_separator or column.separator):
+        has_lists = False
+    else:
+        has_lists = bool(settings.label_separator) or lists_labels(column)
+    if has_lists:
         if settings.task == "classification":
             raise table.error(
                 f"the rows do not each have one label in {name}, but data.task is classification. "
@@ -36,7 +43,7 @@ def infer_task(table: Table, labels: list[int], settings: ColumnSettings) -> Lea
             )
         return "multilabel"
     if settings.task == "multilabel":
-        if table.columns[position].separator:
+        if column.separator:
             return "multilabel"
         raise table.error(
             f"data.task is multilabel, but the label is the one column {name}. Set "
@@ -47,7 +54,7 @@ def infer_task(table: Table, labels: list[int], settings: ColumnSettings) -> Lea
         return "classification"
     if settings.task is None:
         return "regression"
-    sizes = _count_numbers(table, position)[1]
+    _, sizes = _count_numbers(table, position)
     if 2 * len(sizes) > sizes.sum():
         raise table.error(
             f"the label {name} has {len(sizes):,} different numbers in "
@@ -100,9 +107,9 @@ def is_measurement(table: Table, position: int) -> bool:
     Codes are few, or each have several rows, or run without gaps.
     """
     column = table.columns[position]
-    if column.declared or (
-        isinstance(column.content, Cells) and len(column.cells.distinct) <= kinds.MAX_GRADES
-    ):
+    if column.declared:
+        return False
+    if isinstance(column.content, Cells) and len(column.cells.distinct) <= kinds.MAX_GRADES:
         return False
     parsed = NumberReader(table, []).read(position)
     if not kinds.is_numeric(parsed):

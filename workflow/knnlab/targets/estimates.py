@@ -5,6 +5,7 @@ an array (ridges, ks, queries). An estimate without a ridge has one entry on tha
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -77,6 +78,19 @@ def estimate_from_rows(
     return estimates
 
 
+@dataclass(frozen=True)
+class _DeeperSearch:
+    """The `neighbours` of some `distinct_queries`, which also serve those queries' duplicates.
+
+    For each of `all_queries`, `distinct_of_query` is its position in `distinct_queries`.
+    """
+
+    distinct_queries: Ints
+    neighbours: Neighbours
+    all_queries: Ints
+    distinct_of_query: Ints
+
+
 class _SplitEstimator:
     """Makes the estimates for the queries of one split."""
 
@@ -111,22 +125,16 @@ class _SplitEstimator:
             chunk = neighbours.take_range(start, start + step)
             queries: Ints = np.arange(start, start + len(chunk))
             estimates[:, :, queries], n_missing[queries] = self._estimate(chunk, queries)
-        for queries, copies, deeper in self._search_again(n_missing, neighbours.depth):
-            of_distinct, _ = self._estimate(deeper, queries)
-            estimates[:, :, copies[0]] = of_distinct[:, :, copies[1]]
+        for batch in self._search_again(n_missing, neighbours.depth):
+            of_distinct, _ = self._estimate(batch.neighbours, batch.distinct_queries)
+            estimates[:, :, batch.all_queries] = of_distinct[:, :, batch.distinct_of_query]
         if not self._is_linear:
             return estimates
         y_train = self._y[self._geometry.training_rows]
         return estimates.clip(y_train.min(), y_train.max())
 
-    def _search_again(
-        self, n_missing: Ints, depth: int
-    ) -> Iterator[tuple[Ints, tuple[Ints, Ints], Neighbours]]:
-        """Search for the queries that miss some tied rows, in batches and once for equal ones.
-
-        Yield a batch's distinct queries; all their copies, each with its position in the batch;
-        and the batch's neighbours.
-        """
+    def _search_again(self, n_missing: Ints, depth: int) -> Iterator[_DeeperSearch]:
+        """Search for the queries that miss some tied rows, in batches and once for equal ones."""
         incomplete = np.flatnonzero(n_missing)
         if not len(incomplete):
             return
@@ -140,9 +148,13 @@ class _SplitEstimator:
             position_in_batch = np.full(len(distinct), -1)
             position_in_batch[batch] = np.arange(len(batch))
             positions = position_in_batch[original]
-            copies = (incomplete[positions >= 0], positions[positions >= 0])
-            neighbours = self._geometry.search(distinct[batch], deeper, self._backend)
-            yield distinct[batch], copies, neighbours
+            is_in_batch = positions >= 0
+            yield _DeeperSearch(
+                distinct_queries=distinct[batch],
+                neighbours=self._geometry.search(distinct[batch], deeper, self._backend),
+                all_queries=incomplete[is_in_batch],
+                distinct_of_query=positions[is_in_batch],
+            )
             start += len(batch)
 
     def _estimate(self, neighbours: Neighbours, queries: Ints) -> tuple[Floats, Ints]:
