@@ -151,3 +151,11 @@ def test_the_history_lists_a_regression(capsys):
     full(NUMBERS | {"model": {"k": 9, "estimate": "median"}})
     show_history()
     assert capsys.readouterr().out.rstrip().endswith("estimate=median")
+
+
+def test_a_study_of_regressions_has_no_column_of_classes():
+    table = pd.DataFrame(np.random.RandomState(0).rand(40, 2), columns=["x", "y"])
+    table.to_csv("t.csv", index=False)
+    datasets = {label: {"path": "t.csv", "label": label} for label in table}
+    full({"name": "both", "datasets": datasets, "model.k": 3})
+    assert "rows  features  k" in Path("results/both/summary.txt").read_text()

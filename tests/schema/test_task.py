@@ -11,6 +11,7 @@ from sklearn.datasets import load_diabetes
 from helpers import config_of, shared
 from knnlab import KnnlabError
 from knnlab.diagnostics.describe import list_findings
+from knnlab.run_from_python import _save_frame
 from tables import join_findings, read, read_later
 
 RANDOM = np.random.RandomState(0)
@@ -198,3 +199,17 @@ def test_the_config_can_say_that_cells_in_brackets_are_classes(keys):
 def test_numbers_whose_squares_vanish_stop_the_run():
     with pytest.raises(KnnlabError, match="smaller unit"):
         read(to_csv(FEATURES, price=PRICES * 1e-200))
+
+
+def test_json_may_list_the_labels_by_their_numbers():
+    records = FEATURES.assign(tags=[[1, 3], [2], [], [3]] * 10).to_dict("records")
+    data = read(json.dumps(records), name="t.json")
+    assert list_sets(data) == [["1", "3"], ["2"], [], ["3"]] * 10
+
+
+@pytest.mark.parametrize("container", [list, tuple, set, np.array])
+@pytest.mark.parametrize("labels", [[["x", "z"], ["y"], []], [[1, 3], [2], []]])
+def test_a_frame_may_hold_the_labels_in_any_container(container, labels):
+    frame = FEATURES[:39].assign(tags=[container(of_row) for of_row in labels * 13])
+    data = read(Path(_save_frame(frame)), label="tags")
+    assert list_sets(data) == [list(map(str, of_row)) for of_row in labels * 13]

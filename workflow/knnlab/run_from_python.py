@@ -16,7 +16,7 @@ from knnlab.config.values import convert_to_builtins
 from knnlab.errors import KnnlabError, explain_error
 from knnlab.io.frames import convert_frame
 from knnlab.io.readers.parquet import MIXED_COLUMNS
-from knnlab.io.series import find_decimal_mark, holds_vectors, simplify_type
+from knnlab.io.series import find_decimal_mark, format_label_lists, holds_vectors, simplify_type
 from knnlab.io.spelling import is_id_header
 from knnlab.pipeline.running import run_workflow
 from knnlab.store.files import KEY_LENGTH, sha256, write_atomically
@@ -49,7 +49,9 @@ def _save_frame(frame: pd.DataFrame) -> str:
     if names.has_duplicates:
         name = names[names.duplicated()][0]
         raise KnnlabError(f"the DataFrame: two columns are named {name}. Rename one of them.")
-    table = pd.DataFrame({str(name): simplify_type(values) for name, values in frame.items()})
+    table = pd.DataFrame(
+        {str(name): simplify_type(format_label_lists(values)) for name, values in frame.items()}
+    )
     table = table.rename_axis([_name_index(name) for name in frame.index.names])
     _convert_mixed_columns_to_text(table)
     content = io.BytesIO()

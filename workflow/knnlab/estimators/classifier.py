@@ -75,7 +75,9 @@ class KNNClassifier(ClassifierMixin, BaseKNN):  # type: ignore[misc]
     combinations, with one search in each fold for all the values of k and all the voting rules.
     MATLAB's and scikit-learn's names for values, such as "cityblock" and "distance", are accepted.
 
-    Given a matrix of 0 and 1 with a column for each label, it predicts such a matrix.
+    Given a matrix of 0 and 1 with a column for each label, it predicts such a matrix. With only
+    two columns, scikit-learn's scorers of probabilities mistake them for two classes, so call the
+    score's function on `predict_proba` yourself.
 
     Parameters
     ----------

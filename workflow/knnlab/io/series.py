@@ -59,6 +59,35 @@ def holds_vectors(values: Series) -> bool:
     return len(cells) > 0 and all(map(_is_vector, cells))
 
 
+def format_label_lists(values: Series) -> Series:
+    """Write sets, and lists of different lengths, as text such as [1, 3]. They may be labels.
+
+    Their items must be whole numbers or text. Any other column is returned unchanged.
+    """
+    if not types.is_object_dtype(values.dtype):
+        return values
+    cells = values.dropna()
+    if not all(map(_is_label_list, cells)):
+        return values
+    has_sets = any(isinstance(cell, set | frozenset) for cell in cells)
+    if not has_sets and len(set(map(len, cells))) < 2:
+        return values
+    return values.map(_format_label_list, na_action="ignore").astype(object)
+
+
+def _is_label_list(cell: object) -> bool:
+    if isinstance(cell, np.ndarray):
+        cell = cell.tolist()
+    if not isinstance(cell, list | tuple | set | frozenset):
+        return False
+    return all(isinstance(item, str) or types.is_integer(item) for item in cell)
+
+
+def _format_label_list(cell: Any) -> str:
+    items = [str(item) if isinstance(item, str) else int(item) for item in cell]
+    return str(sorted(items, key=str) if isinstance(cell, set | frozenset) else items)
+
+
 def format_cells(values: Series) -> list[str]:
     """Return each cell as text, which is empty for a missing one."""
     pairs = zip(values.astype(object), values.isna(), strict=True)

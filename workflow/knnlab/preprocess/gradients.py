@@ -18,7 +18,7 @@ _N_ROUNDS = 3
 _RIDGE = 0.1
 _FEWEST_NEIGHBOURS = 32
 _NEIGHBOURS_PER_COLUMN = 4
-_MOST_GRADIENTS = 2000  # Their mean settles long before so many.
+_MOST_GRADIENTS = 2000  # More would hardly change their mean outer product.
 _COORDINATES_AT_ONCE = 2**18
 
 

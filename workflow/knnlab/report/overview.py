@@ -163,16 +163,17 @@ def _list_notes(study: _Study) -> list[str]:
 
 
 def _tabulate_datasets(study: _Study) -> TextTable:
-    columns = [DATASET_COLUMN, *map(ColumnHeader, ("Rows", "Features", "Classes", "k"))]
+    has_classes = any(dataset.summary.classes for dataset in study.datasets)
+    counts = ("Rows", "Features", "Classes") if has_classes else ("Rows", "Features")
+    columns = [DATASET_COLUMN, *map(ColumnHeader, (*counts, "k"))]
     columns += [SCORE_COLUMN, INTERVAL_COLUMN, ColumnHeader("Findings", is_text=True)]
     rows = []
     for dataset in study.datasets:
         summary = dataset.summary
-        cells = [
-            dataset.name,
-            f"{summary.rows:,}",
-            f"{summary.features:,}",
-            f"{summary.classes:,}" if summary.classes else "",
+        cells = [dataset.name, f"{summary.rows:,}", f"{summary.features:,}"]
+        if has_classes:
+            cells.append(f"{summary.classes:,}" if summary.classes else "")
+        cells += [
             str(summary.selected["k"]),
             format_table_score(summary.score_name, summary.score, summary.measured_on),
             format_interval(summary.score_name, summary.interval),

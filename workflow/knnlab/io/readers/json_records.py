@@ -58,6 +58,7 @@ def read(request: Request) -> Table:
     import pandas as pd  # It is slow to load, and other text files do not need it.
 
     from knnlab.io.readers.memory import read_frame
+    from knnlab.io.series import format_label_lists
 
     with request.reading_as("JSON"):
         rows = _parse_values(text_file.read_text(request, has_lines=False), request)
@@ -76,5 +77,8 @@ def read(request: Request) -> Table:
         elif len(types) > 1 or (types == {list} and len(set(map(len, rows))) > 1):
             raise request.error("its rows are not all records, or all lists of one length.")
     # As objects, the cells keep no declared type, so that "5.1" is a number as it is in CSV.
-    table = read_frame(pd.DataFrame(rows, dtype=object), str(request.path))
+    frame = pd.DataFrame(rows, dtype=object)
+    for name, values in frame.items():
+        frame[name] = format_label_lists(values)
+    table = read_frame(frame, str(request.path))
     return replace(table, is_matrix=False)
