@@ -148,9 +148,11 @@ def test_boosting_is_a_rival_for_classes():
 
 
 def test_the_history_lists_a_regression(capsys):
-    full(NUMBERS | {"model": {"k": 9, "estimate": "median"}})
+    study = full(NUMBERS | {"model": {"k": 9, "estimate": "median"}})
     show_history()
-    assert capsys.readouterr().out.rstrip().endswith("estimate=median")
+    output = capsys.readouterr().out
+    assert output.rstrip().endswith("estimate=median")
+    assert f" {study.summary['test']['rmse']:#.4g} test rmse" in output
 
 
 def test_a_study_of_regressions_has_no_column_of_classes():

@@ -9,6 +9,7 @@ import typer
 from knnlab.config.presets import FOR_REGRESSION, TEXTBOOK
 from knnlab.config.yaml_text import format_inline
 from knnlab.methods.scores import SCORES
+from knnlab.report.formatting import format_number
 from knnlab.store import history, lock
 from knnlab.store.clean import find_unused_artifacts
 from knnlab.store.files import Json
@@ -31,13 +32,18 @@ def _describe_mean_score(datasets: list[Json]) -> str:
     return f"{fmean(scores):.4f} mean {' or '.join(score_names)}"
 
 
+def _format_score(name: str, value: float) -> str:
+    """Return a score as a run prints it. A later release's history may have unknown scores."""
+    return format_number(name, value) if name in SCORES else f"{value:.4f}"
+
+
 def _describe_test_score(test: Json) -> str:
     name = test["score"]["name"]
-    value = test["score"]["value"]
+    value = _format_score(name, test["score"]["value"])
     if "positive_class" in test and name in SCORES and SCORES[name].depends_on_positive:
         positive_class = shorten(test["positive_class"], _CLASS_NAME_WIDTH)
-        return f"{value:.4f} test {name} for class {positive_class}"
-    return f"{value:.4f} test {name}"
+        return f"{value} test {name} for class {positive_class}"
+    return f"{value} test {name}"
 
 
 def _describe_score(entry: Json) -> str:
@@ -47,7 +53,8 @@ def _describe_score(entry: Json) -> str:
     if entry["test"] and entry["test"]["score"]["value"] is not None:
         return _describe_test_score(entry["test"])
     if entry["cv"]:
-        return f"{entry['cv']['mean']:.4f} CV {entry['cv']['score']}"
+        name = entry["cv"]["score"]
+        return f"{_format_score(name, entry['cv']['mean'])} CV {name}"
     return _NOT_SCORED
 
 
