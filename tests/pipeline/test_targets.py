@@ -10,6 +10,7 @@ from sklearn import metrics
 
 from helpers import codes, full, knnlab, quick, shared, snakemake, summary, write_config
 from knnlab import KnnlabError, load_study
+from knnlab.cli.past_runs import show_history
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
 NUMBERS = {"data.task": "regression", "generate.per_class": 40}
@@ -144,3 +145,19 @@ def test_a_key_for_another_task_stops_the_run(settings):
 def test_boosting_is_a_rival_for_classes():
     study = full({"generate.per_class": 40, "rivals": "boosting"})
     assert study.summary["rivals"]["boosting"]["score"] > 0.9
+
+
+def test_the_history_lists_a_regression(capsys):
+    study = full(NUMBERS | {"model": {"k": 9, "estimate": "median"}})
+    show_history()
+    output = capsys.readouterr().out
+    assert output.rstrip().endswith("estimate=median")
+    assert f" {study.summary['test']['rmse']:#.4g} test rmse" in output
+
+
+def test_a_study_of_regressions_has_no_column_of_classes():
+    table = pd.DataFrame(np.random.RandomState(0).rand(40, 2), columns=["x", "y"])
+    table.to_csv("t.csv", index=False)
+    datasets = {label: {"path": "t.csv", "label": label} for label in table}
+    full({"name": "both", "datasets": datasets, "model.k": 3})
+    assert "rows  features  k" in Path("results/both/summary.txt").read_text()

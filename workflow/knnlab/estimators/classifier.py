@@ -45,8 +45,16 @@ def _check_classes(y: Any) -> NDArray[Any]:
 
 def _check_indicators(y: Any) -> Matrix | None:
     """Return y as a matrix of 0 and 1 if it has several columns, and otherwise None."""
-    if not is_sparse(y):
-        y = y.to_numpy() if isinstance(y, pd.DataFrame) else np.asarray(y)
+    if isinstance(y, pd.DataFrame):
+        y = y.to_numpy()
+    elif not is_sparse(y):
+        try:
+            y = np.asarray(y)
+        except ValueError:
+            raise KnnlabError(
+                "y holds lists of different lengths. For several labels in each row, give a matrix "
+                "of 0 and 1, as scikit-learn's MultiLabelBinarizer makes."
+            ) from None
     if y.ndim != 2 or y.shape[1] < 2:
         return None
     y = y.tocsr() if is_sparse(y) else y
@@ -67,7 +75,9 @@ class KNNClassifier(ClassifierMixin, BaseKNN):  # type: ignore[misc]
     combinations, with one search in each fold for all the values of k and all the voting rules.
     MATLAB's and scikit-learn's names for values, such as "cityblock" and "distance", are accepted.
 
-    Given a matrix of 0 and 1 with a column for each label, it predicts such a matrix.
+    Given a matrix of 0 and 1 with a column for each label, it predicts such a matrix. With only
+    two columns, scikit-learn's scorers of probabilities mistake them for two classes, so call the
+    score's function on `predict_proba` yourself.
 
     Parameters
     ----------
