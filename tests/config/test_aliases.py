@@ -81,7 +81,9 @@ def test_a_metrics_alias_means_what_it_does_in_scikit_learn(metric):
     assert distances == pytest.approx(expected.kneighbors(X[50:])[0])
 
 
-@pytest.mark.parametrize("score", [*ALIASES["select.score"], "matthews_corrcoef"])
+@pytest.mark.parametrize(
+    "score", [*ALIASES["select.score"], "matthews_corrcoef", "neg_mean_squared_error"]
+)
 def test_a_scores_alias_means_what_it_does_in_scikit_learn(score):
     X, labels = blobs(classes=2 if score in ("recall", "matthews_corrcoef") else 3, spread=2)
     y = np.unique(labels, return_inverse=True)[1]

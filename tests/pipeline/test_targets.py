@@ -161,3 +161,8 @@ def test_a_study_of_regressions_has_no_column_of_classes():
     datasets = {label: {"path": "t.csv", "label": label} for label in table}
     full({"name": "both", "datasets": datasets, "model.k": 3})
     assert "rows  features  k" in Path("results/both/summary.txt").read_text()
+
+
+@pytest.mark.parametrize("settings", [NUMBERS, LABELS], ids=["numbers", "labels"])
+def test_rounding_in_small_strata_does_not_add_up(settings):
+    assert quick(settings).summary["test"]["rows"] == 36  # Of 120.

@@ -138,6 +138,8 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         score = str(self.scoring) if self.scoring else None
         if score == "matthews_corrcoef":  # The classifier refuses it for more than two classes.
             score = "mcc"
+        elif score == "neg_mean_squared_error":  # It orders the candidates as its root does.
+            score = "rmse"
         select = {"rule": self.rule, "blend": self.blend, "score": score, "by": score}
         cv = {"seed": seed} if self._has_splitter() else {"folds": self.cv, "seed": seed}
         model = {
@@ -241,6 +243,9 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
     def _record_results(self, result: TuningResult, selection: SelectionSettings) -> None:
         """Set the attributes that describe the cross-validation."""
         mean = result.scores.mean
+        se = result.scores.se
+        if self.scoring == "neg_mean_squared_error":
+            mean, se = np.square(mean), 2 * mean * se
         # Higher is better. Rounding lets scores that differ only by float error share a rank.
         merit = np.nan_to_num(SCORES[selection.by].sign * mean.round(12), nan=-np.inf)
         mean_scores = -mean if str(self.scoring).strip().lower().startswith("neg_") else mean
@@ -249,7 +254,7 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
             "params": params,
             **{f"param_{key}": np.array([keys[key] for keys in params]) for key in params[0]},
             "mean_test_score": mean_scores,
-            "se_test_score": result.scores.se,
+            "se_test_score": se,
             "rank_test_score": rankdata(-merit, "min").astype(np.int32),
         }
         self.best_index_ = result.candidates.index(result.model.first)

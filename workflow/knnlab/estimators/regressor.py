@@ -63,8 +63,8 @@ class KNNRegressor(RegressorMixin, BaseKNN):  # type: ignore[misc]
         A number gives folds stratified on quantiles of y. They keep `groups`, or else duplicate
         rows, together.
     scoring : {"rmse", "mae", "r2"}, default="rmse"
-        The score that cross-validation selects by. "neg_root_mean_squared_error" and
-        "neg_mean_absolute_error" give negated errors, as in scikit-learn.
+        The score that cross-validation selects by. "neg_root_mean_squared_error",
+        "neg_mean_squared_error" and "neg_mean_absolute_error" are negated, as in scikit-learn.
     rule : {"best", "one_se"}, default="best"
         "one_se" takes the largest k within one standard error of the best.
     blend : int

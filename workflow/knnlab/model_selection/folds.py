@@ -32,14 +32,27 @@ def count_test_rows(n_rows: int, test_ratio: float) -> int:
 
 
 def draw_test_set(
-    strata: Ints, groups: Ints | None, test_ratio: float, random: RandomState
+    strata: Ints, groups: Ints | None, test_ratio: float, random: RandomState, carries: bool = False
 ) -> Ints:
-    """Put a random share of each stratum in fold 1."""
+    """Put a random share of each stratum in fold 1.
+
+    Each stratum's share is rounded on its own, unless it `carries` its remainder to the next.
+    """
+    _, strata = factorize(strata)
+    sizes = np.bincount(strata).tolist()
+    quotas = [count_test_rows(size, test_ratio) for size in sizes]
+    if carries:
+        n_seen = n_taken = 0
+        for stratum in np.argsort(sizes, kind="stable").tolist():
+            n_seen += sizes[stratum]
+            n_due = round_share(n_seen, test_ratio) - n_taken
+            quotas[stratum] = min(sizes[stratum] - 1, max(1, n_due))
+            n_taken += quotas[stratum]
     if groups is not None:
-        return _draw_test_groups(factorize(strata)[1], groups, test_ratio, random)
+        return _draw_test_groups(strata, groups, quotas, random)
     folds = np.zeros(len(strata), dtype=np.int32)
-    for rows in _list_members(strata):
-        folds[random.permutation(rows)[: count_test_rows(len(rows), test_ratio)]] = 1
+    for rows, quota in zip(_list_members(strata), quotas, strict=True):
+        folds[random.permutation(rows)[:quota]] = 1
     return folds
 
 
@@ -88,14 +101,13 @@ def _describe_groups(strata: Ints, groups: Ints) -> tuple[Ints, list[_GroupConte
     return group_of_row, [pairs[start:stop] for start, stop in itertools.pairwise(starts)]
 
 
-def _draw_test_groups(strata: Ints, groups: Ints, test_ratio: float, random: RandomState) -> Ints:
+def _draw_test_groups(strata: Ints, groups: Ints, quotas: list[int], random: RandomState) -> Ints:
     """Go through the groups in random order, and test each that brings the set nearer its quotas.
 
     The distance from the quotas is the sum over the strata of (taken - quota)² / size. No group is
     taken that would leave a stratum without training rows.
     """
     sizes = np.bincount(strata).tolist()
-    quotas = [count_test_rows(size, test_ratio) for size in sizes]
     taken = [0] * len(sizes)
     group_of_row, contents = _describe_groups(strata, groups)
     fold_of_group = np.zeros(len(contents), dtype=np.int32)

@@ -12,10 +12,13 @@ from knnlab.model_selection.splits import UNUSED, Splits
 from knnlab.records.splitting import FoldSettings, SplitSettings
 
 
-def make_test_splits(strata: Ints, groups: Ints | None, settings: SplitSettings) -> Splits:
+def make_test_splits(
+    strata: Ints, groups: Ints | None, settings: SplitSettings, are_classes: bool = True
+) -> Splits:
     """Make the train/test splits.
 
     Each repeat has its own random stream, so adding repeats does not change the earlier ones.
+    Unless the strata `are_classes`, they are many and small, and so are not rounded one by one.
     """
     n_rows = len(strata)
     streams = [RandomState([settings.seed, repeat]) for repeat in range(settings.repeats)]
@@ -29,7 +32,10 @@ def make_test_splits(strata: Ints, groups: Ints | None, settings: SplitSettings)
             ]
         case "stratified":
             ratio = settings.test_ratio
-            repeats = [folds.draw_test_set(strata, groups, ratio, random) for random in streams]
+            repeats = [
+                folds.draw_test_set(strata, groups, ratio, random, carries=not are_classes)
+                for random in streams
+            ]
         case "first":
             repeats = [folds.take_first_rows(n_rows, groups, settings.test_ratio)]
         case _:  # "last"

@@ -43,7 +43,9 @@ def _read_metadata(name: str, folder_times: tuple[int, ...]) -> tuple[str, list[
     `sys.path`, so a long-lived process, such as a notebook's, notices an upgrade.
     """
     try:
-        fields = metadata.metadata(name)  # Each use of a distribution's version would parse it anew.
+        fields = metadata.metadata(
+            name
+        )  # Each use of a distribution's version would parse it anew.
     except metadata.PackageNotFoundError:
         return None
     required_names = [

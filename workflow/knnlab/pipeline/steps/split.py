@@ -24,14 +24,15 @@ def run(settings: SplitSettings, task: Task, out: Path) -> SplitResult:
     ingest = task.inputs["ingest"]
     data = load_data(ingest)
     ingested = read_result(ingest, IngestResult)
+    has_classes = data.target.task == "classification"
     if settings.method == "test_path":
         splits = Splits.build([arrays.load(ingest, RowMetadata).from_test_file.astype(np.int32)])
     else:
         # Detected groups do not change a test set that the user fixed.
         are_detected = ingested.group and ingested.group.automatic
         groups = None if are_detected and settings.method in ("first", "last") else data.groups
-        splits = make_test_splits(data.target.get_strata(data.y), groups, settings)
-    if settings.requires_known_class and data.target.task == "classification":
+        splits = make_test_splits(data.target.get_strata(data.y), groups, settings, has_classes)
+    if settings.requires_known_class and has_classes:
         require_known_class(splits, data.y)
 
     leaking_feature = find_leaking_feature(
