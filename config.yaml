@@ -13,6 +13,7 @@ data:
   id: []                  # columns to copy into the predictions, and not to use as features
   positive: null          # with two classes, the one to detect; by default 1, true or yes, else the rarer
   group: null             # a column, such as a patient, whose rows stay on one side of every split; or duplicates, or none
+  time: null              # a column of dates or numbers, so that only later rows are tested; or rows, or none
 
 generate:                 # random data, used when data.path is null
   per_class: 300
@@ -29,6 +30,8 @@ split:                    # how the rows are divided into training rows and test
   folds: 5                # for kfold
   repeats: 1
   seed: 42
+  shuffle: true           # false makes splits and folds of contiguous rows
+  gap: 0                  # with a time, what to leave out before each test period: rows, or such as 20 days
   train_size: null        # use only this fraction, or this number, of the training rows
   label_noise: 0.0        # the fraction of training rows that get a wrong label
 

@@ -50,6 +50,7 @@ nav:
   - Guides:
       - Use your own data: docs/guides/your-data.md
       - Keep related rows together: docs/guides/groups.md
+      - Test on the future: docs/guides/time.md
       - Predict a number: docs/guides/regression.md
       - Give each row several labels: docs/guides/several-labels.md
       - Classify text: docs/guides/text.md
@@ -67,6 +68,7 @@ nav:
       - Data: docs/data.md
       - Text and images: docs/text-and-pictures.md
       - Method: docs/method.md
+      - Rows in order: docs/time.md
       - Regression and several labels: docs/targets.md
       - Learnt distances: docs/learning.md
       - Rare events: docs/rare-events.md

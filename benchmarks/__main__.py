@@ -13,7 +13,7 @@ GROUPS = [
     *("search", "workflow", "growth", "ingest", "method", "ablation", "datasets", "estimator"),
     *("ways", "accuracy", "learning", "rare", "text"),
     *("regression", "labels", "targets"),
-    *("coverage", "validation", "power", "target_coverage"),
+    *("coverage", "validation", "power", "target_coverage", "time_coverage"),
 ]
 LIBRARIES = ["numpy", "numba", "pandas", "scikit-learn", "faiss-cpu", "scikit-learn-intelex"]
 DEFAULT_COLUMNS = ["work", "measured", "result"]

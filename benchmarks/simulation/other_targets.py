@@ -76,7 +76,8 @@ class TargetScenario:
         return features, signal + random.standard_normal(signal.shape) / 2 > thresholds
 
 
-def _predict(train: np.ndarray, y: np.ndarray, queries: np.ndarray, k: int) -> Votes:
+def predict_by_mean(train: np.ndarray, y: np.ndarray, queries: np.ndarray, k: int) -> Votes:
+    """Return the mean of the k nearest rows' numbers, or of their indicators."""
     means = y[KDTree(train).query(queries, range(1, k + 1))[1]].mean(axis=1)
     untied = np.zeros(len(queries), dtype=bool)
     if y.ndim == 1:
@@ -100,7 +101,7 @@ def judge_study(scenario: TargetScenario, seed: int) -> list[Judgement | None]:
             splits,
             codes,
             target,
-            [_predict(X[s.train], y[s.train], X[s.test], scenario.k) for s in splits],
+            [predict_by_mean(X[s.train], y[s.train], X[s.test], scenario.k) for s in splits],
         )
         for X in features
     )
@@ -109,7 +110,7 @@ def judge_study(scenario: TargetScenario, seed: int) -> list[Judgement | None]:
     (fresh, _), y_fresh = scenario.draw(_FRESH_ROWS * (3 if scenario.is_grouped else 1), random)
     shares = np.array_split(fresh, len(splits))
     votes = [
-        _predict(features[0][split.train], y[split.train], share, scenario.k)
+        predict_by_mean(features[0][split.train], y[split.train], share, scenario.k)
         for split, share in zip(splits, shares, strict=True)
     ]
     truth = Predictions(

@@ -13,9 +13,10 @@ from benchmarks.measure import SHARED, join_cells
 from benchmarks.simulation.other_targets import TargetScenario
 from benchmarks.simulation.populations import RealTable
 from benchmarks.simulation.scenarios import ScenarioName, get_scenario
+from benchmarks.simulation.series import SeriesScenario
 from benchmarks.simulation.study import Judgement, Scenario, judge, simulate
 
-AnyScenario = Scenario | TargetScenario
+AnyScenario = Scenario | SeriesScenario | TargetScenario
 
 STUDIES = int(os.environ.get("STUDIES", "1000"))
 LEAST_COVERAGE = 0.92

@@ -14,6 +14,7 @@ from knnlab.config.schema import Archived, Config
 from knnlab.config.variants import apply_archived, list_conditions, list_variants
 from knnlab.constants import BASE
 from knnlab.errors import KnnlabError
+from knnlab.records.splitting import RowOrder
 from knnlab.schema.resolved import ResolvedData
 from knnlab.store.files import Json
 from knnlab.text.phrases import make_printable
@@ -58,9 +59,16 @@ class _Experiment:
             settings=settings,
             # Before knnlab 0.3.0, the classes of the test rows counted in tuning.
             training_classes=data.get("training_classes", len(data["classes"])),
+            order=self._get_order(),
             conditions=[condition.to_archived() for condition in self.conditions],
             variants={name: variant.to_archived() for name, variant in self.variants.items()},
         )
+
+    def _get_order(self) -> RowOrder:
+        """Return what was found of the rows' order. Before knnlab 0.3.0, nothing was."""
+        data = self.summary["data"]
+        time = data.get("time") or {}
+        return RowOrder(time.get("column"), time.get("automatic", False), data.get("serial", False))
 
 
 def read_config(archive: Archive) -> RawConfig:

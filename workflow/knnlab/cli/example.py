@@ -118,6 +118,13 @@ SAMPLES = {
             "model.k": "1:4:81",
         },
     ),
+    "prices": Sample(
+        "Rows in time order, which a shuffled split would overrate (generated).",
+        "prices.csv has 1,000 days of a random walk, and whether its price is higher 20 days "
+        "later. The data is generated, and nothing can predict it.",
+        defer("knnlab.cli.sample_data", "generate_prices"),
+        {"data.path": "prices.csv", "data.label": "in_20_days"},
+    ),
 }
 
 

@@ -171,6 +171,19 @@ def generate_songs() -> dict[str, bytes]:
     return {"songs.csv": _format_csv([*features, "moods"], rows)}
 
 
+def generate_prices() -> dict[str, bytes]:
+    """Generate a random walk of daily prices, and whether each is higher 20 days later."""
+    prices = 100 * np.exp(0.01 * np.random.RandomState(_SEED).randn(1080).cumsum())
+    rows = []
+    for day in range(60, len(prices) - 20):
+        month, quarter = prices[day - 20 : day], prices[day - 60 : day]
+        features = np.round([prices[day], month.mean(), quarter.mean(), month.std()], 2)
+        direction = "up" if prices[day + 20] > prices[day] else "down"
+        rows.append([np.datetime64("2020-01-01") + day, *features, direction])
+    header = ["date", "price", "mean_20_days", "mean_60_days", "spread_20_days", "in_20_days"]
+    return {"prices.csv": _format_csv(header, rows)}
+
+
 def generate_messages() -> dict[str, bytes]:
     """Generate distinct messages to a help desk. Some have no word that reveals their topic."""
     random = np.random.RandomState(_SEED)

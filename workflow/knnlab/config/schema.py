@@ -13,6 +13,7 @@ from pydantic import (
 )
 
 from knnlab.config import values
+from knnlab.config.gap import parse_gap
 from knnlab.config.model_section import ModelSection
 from knnlab.config.names import check_name, get_stem, make_study_name
 from knnlab.config.section import Section
@@ -21,6 +22,7 @@ from knnlab.methods.rivals import RIVALS
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection_rules import SELECTION_RULES
 from knnlab.methods.tasks import LearningTask
+from knnlab.records.splitting import RowOrder
 from knnlab.schema.resolved import ResolvedData
 
 _ScoreName = Annotated[str, values.require_one_of(SCORES), values.accept_aliases("select.score")]
@@ -103,12 +105,14 @@ class Archived(Section):
     they had. `training_classes` is the number of classes that tuning counted. `conditions` has the
     same for the base under each condition, and `variants` for each variant by its name.
     `preset` is the value of `model.preset` that the `settings` replaced, which tables still name.
+    `order` is what was found of the rows' order.
     """
 
     resolved_data: ResolvedData | None
     settings: dict[str, Any] = {}
     preset: str | None = None
     training_classes: int | None = None
+    order: RowOrder = RowOrder()
     conditions: list["Archived"] = []
     variants: dict[str, "Archived"] = {}
 
@@ -130,6 +134,7 @@ class Data(ReadingSection):
     text: values.Names = []
     positive: values.ClassName = None
     group: str | None = None
+    time: Annotated[str, Field(min_length=1)] | None = None
     letter_case: values.CaseInsensitive[Literal["merge", "keep"]] | None = None
     archived: Archived | None = None
 
@@ -178,6 +183,8 @@ class SplitSection(Section):
     folds: Annotated[int, Field(ge=2)] = 5
     repeats: values.Repeats = 1
     seed: values.Seed = 42
+    shuffle: bool = True
+    gap: Annotated[int | str, BeforeValidator(parse_gap)] = 0
     train_size: values.ShareOrCount | None = None
     label_noise: Annotated[float, Field(ge=0, le=1)] = 0.0
 
@@ -299,6 +306,32 @@ class Config(Section):
             raise ValueError(
                 f"cv.repeats is {cv.repeats}, but cv.folds: {cv.folds} is not random. "
                 "Set cv.repeats to 1, or cv.folds to a number."
+            )
+        return self
+
+    @property
+    def key_against_time_order(self) -> str | None:
+        """A setting under which some model must train on rows later than those it is scored on."""
+        settings = {
+            "split.method: first": self.split.method == "first" and not self.data.test_path,
+            "cv.folds: loo": self.cv.folds == "loo",
+            "split.repeats": self.split.repeats > 1,
+            "cv.repeats": self.cv.repeats > 1,
+        }
+        return next((name for name, is_set in settings.items() if is_set), None)
+
+    @model_validator(mode="after")
+    def _check_order_keys_agree(self) -> Self:
+        time = (self.data.time or "").casefold()
+        if time not in ("", "none") and self.key_against_time_order:
+            raise ValueError(
+                f"{self.key_against_time_order} cannot keep the time order that data.time asks "
+                "for. Remove one of them. split.method: kfold tests several periods."
+            )
+        if not self.split.shuffle and max(self.split.repeats, self.cv.repeats) > 1:
+            raise ValueError(
+                "split.shuffle: false gives the same rows every time, so it cannot go with "
+                "split.repeats or cv.repeats. Remove one of them."
             )
         return self
 

@@ -18,6 +18,7 @@ from knnlab.methods.selection import ScoringOptions
 Interval = tuple[float, float]
 
 LEAST_GROUPS = 4
+_LEAST_BLOCKS = 6  # More than of groups, since their length is itself an estimate.
 TINY_CLASSES = "most classes have fewer rows than there are folds"
 _LEAST_CLASS_ROWS = 5
 _MOST_UNTESTED_SHARE = 0.1  # Of the classes, for a score that averages over them.
@@ -66,9 +67,8 @@ def find_obstacle(
         return "no split's test rows have two classes"
     if groups is not None:
         n_groups = len(np.unique(groups))
-        if n_groups < LEAST_GROUPS:
-            noun = "group" if n_groups == 1 else "groups"
-            return f"the test rows are of only {n_groups} {noun}"
+        if n_groups < count_least_units(predictions):
+            return f"the test rows are of only {predictions.describe_units(n_groups)}"
     n_folds = predictions.n_splits // predictions.n_repeats
     if np.median(class_sizes[class_sizes > 0]) < min(n_folds, _LEAST_CLASS_ROWS):
         # A tested row's class is then always short of training rows, which biases every score.
@@ -85,6 +85,11 @@ def find_obstacle(
     return None
 
 
+def count_least_units(predictions: SplitPredictions) -> int:
+    """Return the fewest groups, or blocks, that support an interval."""
+    return _LEAST_BLOCKS if predictions.has_blocks else LEAST_GROUPS
+
+
 def _find_small_class(
     predictions: SplitPredictions, groups: Ints | None, class_sizes: Ints
 ) -> str | None:
@@ -96,6 +101,8 @@ def _find_small_class(
     deciding_size = n_units.min() if len(n_units) == 2 else np.median(n_units)
     if deciding_size >= _LEAST_CLASS_ROWS:
         return None
+    if predictions.has_blocks:
+        return f"a class is in under {predictions.describe_units(_LEAST_CLASS_ROWS)}"
     noun = "rows" if groups is None else "groups"
     return f"a class has under {_LEAST_CLASS_ROWS} test {noun}"
 

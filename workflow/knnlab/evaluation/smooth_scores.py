@@ -12,7 +12,7 @@ import numpy as np
 
 from knnlab.arrays.types import Ints
 from knnlab.evaluation import intervals
-from knnlab.evaluation.intervals import LEAST_GROUPS, Interval
+from knnlab.evaluation.intervals import Interval
 from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.evaluation.trials import renumber
 from knnlab.methods.scores import SCORES
@@ -30,9 +30,9 @@ def find_obstacle(predictions: SplitPredictions, score: str, groups: Ints | None
     """Return why the test rows support no interval and no test of a score, or None if they do."""
     if math.isnan(predictions.mean(score)):
         return "all the test rows have the same number"
-    n_groups = LEAST_GROUPS if groups is None else len(np.unique(groups))
-    if n_groups < LEAST_GROUPS:
-        return f"the test rows are of only {n_groups} {'group' if n_groups == 1 else 'groups'}"
+    n_groups = None if groups is None else len(np.unique(groups))
+    if n_groups and n_groups < intervals.count_least_units(predictions):
+        return f"the test rows are of only {predictions.describe_units(n_groups)}"
     if len(np.unique(predictions.row)) < _LEAST_ROWS:
         return f"there are under {_LEAST_ROWS} test rows"
     if score == "macro_f1":

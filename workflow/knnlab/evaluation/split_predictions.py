@@ -13,6 +13,7 @@ from knnlab.evaluation.scoring import estimate_score, list_spans, measure_errors
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import ScoringOptions
 from knnlab.methods.tasks import LearningTask
+from knnlab.text.phrases import format_count
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class SplitPredictions:
         The number of training rows to which `split.label_noise` gave a wrong label.
     repeat : (splits,)
         The repeat that the split belongs to.
+    has_blocks
+        Whether the groups that go with these predictions are blocks of consecutive rows.
     """
 
     FILE_STEM: ClassVar[str] = "predictions"
@@ -50,6 +53,13 @@ class SplitPredictions:
     fitted_rows: Ints
     flipped_rows: Ints
     repeat: Ints
+    has_blocks: bool = False
+
+    def describe_units(self, n_units: int) -> str:
+        """Return so many of the independent units that hold several rows, in words."""
+        if not self.has_blocks:
+            return format_count(n_units, "group")
+        return f"{format_count(n_units, 'independent block')} of consecutive rows"
 
     @property
     def n_splits(self) -> int:

@@ -19,6 +19,7 @@ from knnlab.features.encoded_labels import EncodedLabels
 from knnlab.features.encoding import EncodedTable, EncodingLog, encode_table, get_documents
 from knnlab.features.groups import BaseGroups, GroupFinder, GroupingOptions, Groups
 from knnlab.features.labels import encode_labels, refuse_unknown_test_classes
+from knnlab.features.times import RowTimes, read_times
 from knnlab.finding import Finding
 from knnlab.io.readers.request import Hints
 from knnlab.io.table import Table
@@ -49,6 +50,8 @@ class Dataset:
     findings: list[Finding]  # On what was done in reading.
     groups: Groups
     label_sets: LabelSets | None
+    time_columns: list[str]
+    times: RowTimes
 
     @property
     def class_sizes(self) -> list[int]:
@@ -223,6 +226,7 @@ def _build_dataset(
     serial_numbers = find_possible_identifiers(finder.files[0].table, schema, finder.settings)
     all_findings += findings.report_possible_identifiers(serial_numbers, finder.settings.drop)
     all_findings += findings.report_groups(finder.count(groups, base))
+    time_columns, times = read_times(finder.files, finder.is_labelled, finder.settings)
     return Dataset(
         schema=schema,
         resolved=ResolvedData(resolved, groups.grouping),
@@ -232,4 +236,6 @@ def _build_dataset(
         findings=all_findings,
         groups=groups,
         label_sets=labels.sets,
+        time_columns=time_columns,
+        times=times,
     )

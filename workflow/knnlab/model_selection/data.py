@@ -30,12 +30,12 @@ class LabelledData:
         is_all = len(rows) == len(self) and bool((rows[1:] > rows[:-1]).all())
         return self.features if is_all else self.features[rows]
 
-    def head(self, n_rows: int) -> "LabelledData":
-        """Return the first rows."""
+    def take(self, rows: Ints | slice) -> "LabelledData":
+        """Return those rows."""
         return replace(
             self,
-            features=self.features[:n_rows],
-            y=self.y[:n_rows],
-            duplicate_ids=self.duplicate_ids[:n_rows],
-            groups=None if self.groups is None else self.groups[:n_rows],
+            features=self.features[rows],
+            y=self.y[rows],
+            duplicate_ids=self.duplicate_ids[rows],
+            groups=None if self.groups is None else self.groups[rows],
         )

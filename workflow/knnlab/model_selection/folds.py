@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import RandomState
 
 from knnlab.arrays.duplicates import factorize
-from knnlab.arrays.types import Ints
+from knnlab.arrays.types import Floats, Ints
 
 # For one group, the pairs of a stratum and the group's number of rows in it.
 _GroupContent = list[tuple[int, int]]
@@ -77,6 +77,38 @@ def assign_folds(strata: Ints, groups: Ints | None, n_folds: int, random: Random
     folds = np.empty(len(strata), dtype=np.int32)
     folds[order] = np.arange(len(strata)) % n_folds + 1
     return folds
+
+
+def take_last_of_strata(strata: Ints, groups: Ints | None, test_ratio: float) -> Ints:
+    """Put the last share of each stratum in fold 1, without shuffling."""
+    places, sizes = _place_in_strata(strata, groups)
+    distinct, size_of_row = np.unique(sizes, return_inverse=True)
+    quotas = np.array([count_test_rows(size, test_ratio) for size in distinct.tolist()])
+    return np.asarray(places > sizes - quotas[size_of_row], dtype=np.int32)
+
+
+def assign_contiguous_folds(strata: Ints, groups: Ints | None, n_folds: int) -> Ints:
+    """Cut each stratum into runs of rows, one for each fold. Tiny strata may fill fewer folds."""
+    places, sizes = _place_in_strata(strata, groups)
+    _, folds = np.unique((places * n_folds // sizes), return_inverse=True)
+    if not folds.any() and strata.any():
+        return assign_contiguous_folds(np.zeros_like(strata), groups, n_folds)
+    return (folds + 1).astype(np.int32)
+
+
+def _place_in_strata(strata: Ints, groups: Ints | None) -> tuple[Floats, Ints]:
+    """Return how many of its stratum's rows lie before each row's middle, and that stratum's size.
+
+    A group counts as one long row, which has the place and the stratum of its first.
+    """
+    first_rows, unit_of_row = factorize(np.arange(len(strata)) if groups is None else groups)
+    unit_sizes = np.bincount(unit_of_row)
+    places = np.empty(len(first_rows))
+    sizes = np.empty(len(first_rows), dtype=np.int64)
+    for units in _list_members(strata[first_rows]):
+        places[units] = np.cumsum(unit_sizes[units]) - unit_sizes[units] / 2
+        sizes[units] = unit_sizes[units].sum()
+    return places[unit_of_row], sizes[unit_of_row]
 
 
 def leave_one_out(n_rows: int, groups: Ints | None) -> Ints:

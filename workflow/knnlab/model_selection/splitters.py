@@ -1,14 +1,16 @@
 """Making the splits that the `split` and `cv` keys ask for."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.random import RandomState
 
-from knnlab.arrays.types import Ints, Numbers
+from knnlab.arrays.types import Bools, Ints, Numbers
 from knnlab.errors import KnnlabError
 from knnlab.model_selection import folds
 from knnlab.model_selection.splits import UNUSED, Splits
+from knnlab.model_selection.time_splits import Timeline
 from knnlab.records.splitting import FoldSettings, SplitSettings
 
 
@@ -22,9 +24,16 @@ def make_test_splits(
     """
     n_rows = len(strata)
     streams = [RandomState([settings.seed, repeat]) for repeat in range(settings.repeats)]
+    if not (settings.shuffle or are_classes):
+        strata = np.zeros(n_rows, dtype=np.int64)  # Fine strata would break up the runs of rows.
     match settings.method:
         case "none":
             return Splits.train_on_all(n_rows)
+        case "kfold" if not settings.shuffle:
+            _require_enough_units(n_rows, groups, settings.folds, "split.folds")
+            repeats = [folds.assign_contiguous_folds(strata, groups, settings.folds)]
+        case "stratified" if not settings.shuffle:
+            repeats = [folds.take_last_of_strata(strata, groups, settings.test_ratio)]
         case "kfold":
             _require_enough_units(n_rows, groups, settings.folds, "split.folds")
             repeats = [
@@ -51,12 +60,37 @@ def make_test_splits(
     return Splits.build(repeats)
 
 
+def make_forward_test_splits(
+    timeline: Timeline, is_in_test_file: Bools, settings: SplitSettings
+) -> Splits:
+    """Make the train/test splits of rows in time order."""
+    rows = np.arange(len(timeline.times))
+    match settings.method:
+        case "none":
+            return Splits.train_on_all(len(rows))
+        case "test_path":
+            pairs = [timeline.separate(rows[~is_in_test_file], rows[is_in_test_file])]
+        case "kfold":
+            pairs = timeline.walk_forward(rows, settings.folds, "split.folds")
+        case _:
+            pairs = timeline.hold_out_latest(rows, settings.test_ratio)
+    return Splits.build([pairs])
+
+
+def make_forward_cv_splits(test_splits: Splits, timeline: Timeline, n_folds: int) -> Splits:
+    """Walk forward through each train/test split's training rows."""
+    repeats = [timeline.walk_forward(split.train, n_folds, "cv.folds") for split in test_splits]
+    noisy_labels = [split.noisy_y for split in test_splits if split.noisy_y is not None]
+    return Splits.build(repeats, noisy_labels)
+
+
 def make_cv_splits(
     test_splits: Splits,
     y: Numbers,
     get_strata: Callable[[Numbers], Ints],
     groups: Ints | None,
     settings: FoldSettings,
+    shuffle: bool = True,
 ) -> Splits:
     """Make the CV repeats of each train/test split's training rows, one split after another."""
     repeats = []
@@ -70,6 +104,10 @@ def make_cv_splits(
             fold_of_row = np.full(len(y), UNUSED, dtype=np.int32)
             if n_folds is None:
                 fold_of_row[split.train] = folds.leave_one_out(len(strata), train_groups)
+            elif not shuffle:
+                fold_of_row[split.train] = folds.assign_contiguous_folds(
+                    strata, train_groups, n_folds
+                )
             else:
                 random = RandomState([settings.seed, repeat])
                 fold_of_row[split.train] = folds.assign_folds(strata, train_groups, n_folds, random)
@@ -77,6 +115,14 @@ def make_cv_splits(
             if split.noisy_y is not None:
                 noisy_labels.append(split.noisy_y)
     return Splits.build(repeats, noisy_labels)
+
+
+def make_contiguous_cv_splits(
+    test_splits: Splits, y: Numbers, are_classes: bool, groups: Ints | None, settings: FoldSettings
+) -> Splits:
+    """Make CV folds of contiguous rows. Only classes are stratified."""
+    get_strata = np.asarray if are_classes else partial(np.zeros_like, dtype=np.int64)
+    return make_cv_splits(test_splits, y, get_strata, groups, settings, shuffle=False)
 
 
 def require_known_class(splits: Splits, labels: Ints) -> None:

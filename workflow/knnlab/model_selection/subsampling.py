@@ -16,6 +16,7 @@ from knnlab.arrays.types import Ints
 from knnlab.errors import KnnlabError
 from knnlab.model_selection.folds import round_share
 from knnlab.model_selection.splits import ALWAYS_TRAINING, UNUSED, Splits
+from knnlab.model_selection.time_splits import Timeline
 from knnlab.records.splitting import Subsampling
 
 # These go into the seeds, so that the sample and the noise are independent.
@@ -29,13 +30,20 @@ def subsample_and_flip(
     groups: Ints | None,
     settings: Subsampling,
     get_strata: Callable[[Ints], Ints] = np.asarray,
+    timeline: Timeline | None = None,
 ) -> Splits:
-    """Apply `split.train_size` and `split.label_noise`. The test rows and their labels stay."""
+    """Apply `split.train_size` and `split.label_noise`. The test rows and their labels stay.
+
+    With a `timeline`, the sample is the latest rows.
+    """
     repeats = []
     noisy_labels = []
     for split in splits:
         train = split.train
-        if settings.train_size is not None:
+        if settings.train_size is not None and timeline:
+            train = timeline.sort(train)[-_count_wanted_rows(settings.train_size, len(train)) :]
+            train.sort()
+        elif settings.train_size is not None:
             random = RandomState([settings.seed, split.number, _SAMPLE_STREAM])
             train_groups = None if groups is None else groups[train]
             n_wanted = _count_wanted_rows(settings.train_size, len(train))

@@ -35,7 +35,10 @@ def _run_ingest(folder: Path, threads: int, log: Path) -> Plan:
     plan = _plan_again(request, folder) if request.data_may_be_new else Plan.read(folder)
     while tasks := _list_job_tasks(plan, "ingest"):
         work.perform_all(tasks, threads, log)
-        if request.config["ablation"] or any(task.artifact.facts["may_group"] for task in tasks):
+        facts = [task.artifact.facts for task in tasks]
+        if request.config["ablation"] or any(
+            each["may_group"] or each["time_columns"] for each in facts
+        ):
             plan = _plan_again(request, folder)
     return plan
 

@@ -71,7 +71,8 @@ class IngestResult:
     `class_sizes` counts the rows of `data.path`. For each identifier that many rows share,
     `most_folds` has the number of folds that its groups allow. `may_group` is false if no choice
     of training rows could lead to detecting groups. A variant whose features are some of its
-    base's stores no values, but their positions as `columns_of_base`.
+    base's stores no values, but their positions as `columns_of_base`. `time_columns` names the
+    one of `data.time`, or else those of dates.
     """
 
     rows: int = 0
@@ -85,6 +86,7 @@ class IngestResult:
     group: Grouping | None = None
     most_folds: list[int] = field(default_factory=list)
     may_group: bool = False
+    time_columns: list[str] = field(default_factory=list)
     columns_of_base: list[int] | None = None
 
 

@@ -13,11 +13,33 @@ class Subsampling:
 
 
 @dataclass(frozen=True)
+class Gap:
+    """How much is left out at the end of a training period, in `rows` or in `days`."""
+
+    rows: int = 0
+    days: float = 0
+
+
+@dataclass(frozen=True)
+class RowOrder:
+    """What the order of the rows means for the splits.
+
+    If the splits keep time order, `time` is the column, or "rows", and it may have been found
+    `automatic`ally. Rows that are `serial` depend on their order, although no time is kept.
+    """
+
+    time: str | None = None
+    automatic: bool = False
+    serial: bool = False
+
+
+@dataclass(frozen=True)
 class SplitSettings:
     """The `split` keys. Those that the method does not use are left at these defaults.
 
     The method is "test_path" if there is a test file. With `requires_known_class`, a split whose
-    test rows are all of classes that training lacks is an error.
+    test rows are all of classes that training lacks is an error. Unless the rows' `order` is
+    given, it is detected, and a date column may become the time if the design `allows_time`.
     """
 
     method: str
@@ -27,6 +49,10 @@ class SplitSettings:
     seed: int = 0
     subsampling: Subsampling | None = None
     requires_known_class: bool = True
+    shuffle: bool = True
+    gap: Gap = Gap()
+    order: RowOrder | None = None
+    allows_time: bool = True
 
 
 @dataclass(frozen=True)
@@ -87,3 +113,4 @@ class SplitResult:
     column_use: ColumnUse
     class_sizes: list[int]
     leaking_feature: LeakingFeature | None
+    order: RowOrder

@@ -5,6 +5,8 @@ from typing import Any
 
 from knnlab.methods.candidates import DistanceSpec
 from knnlab.methods.selection import CutoffRule, ScoringOptions
+from knnlab.records.splitting import FoldSettings, SplitSettings
+from knnlab.records.tuning import SelectSettings
 
 COMPARISON_FILE = "comparison.json"  # It holds a list of `ComparisonRow`.
 
@@ -54,6 +56,16 @@ class EvaluateSettings:
     score: str
     options: ScoringOptions
     has_costs: bool
+
+
+@dataclass(frozen=True)
+class BlockedSettings:
+    """An experiment to repeat with unshuffled splits. It has no `folds` without CV."""
+
+    split: SplitSettings
+    folds: FoldSettings | None
+    selecting: SelectSettings
+    evaluating: EvaluateSettings
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from knnlab.report.methods import compose_methods
 from knnlab.report.mistakes import make_mistake_cards
 from knnlab.report.notes import list_notes
 from knnlab.report.page import render_page
+from knnlab.report.periods import tabulate_periods
 from knnlab.report.predictions import NEIGHBOUR_TITLES
 from knnlab.report.provenance import build_dataset_provenance
 from knnlab.report.records import BaseReportResult, VariantReportResult
@@ -100,6 +101,7 @@ def _prepare_sections(results: Results) -> dict[str, object]:
     values: dict[str, object] = {
         "results": results,
         "final_model": describe_final_model(results),
+        "periods_table": tabulate_periods(results),
         "rivals_table": tabulate_rivals(results.rivals) if results.rivals else None,
     }
     test = results.test

@@ -11,6 +11,7 @@ from knnlab.report.class_scores import count_positives
 from knnlab.report.comparison import Comparison, Verdict
 from knnlab.report.descriptions import describe_tested_rows, name_label
 from knnlab.report.formatting import format_score
+from knnlab.report.periods import name_time
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill, fill_plural, join_with_and
 from knnlab.text.phrases import format_list, shorten
@@ -58,7 +59,7 @@ def compose_answer(results: Results) -> str:
     """Return the verdict, followed by what else a reader must know of it."""
     if results.test is None:
         return _describe_untested_model(results)
-    sentences = [_give_verdict(results, results.test)]
+    sentences = [_give_verdict(results, results.test), *_describe_order(results)]
     if isinstance(results.test, ClassificationScores) and results.is_about_positives:
         sentences += _describe_positives(results, results.test)
     if results.rivals:
@@ -66,6 +67,32 @@ def compose_answer(results: Results) -> str:
     if not results.is_one_model:
         sentences.append(_describe_split_models(results))
     return " ".join(sentences)
+
+
+def _describe_order(results: Results) -> list[str]:
+    """Return what the rows' order means for the score, if it means anything."""
+    if results.order.time:
+        return [
+            fill(
+                "It was tested on later rows than it trained on, in {order}.",
+                order=name_time(results),
+            )
+        ]
+    blocked = results.blocked_score
+    if blocked is None or blocked.value is None:
+        return []
+    if results.split_settings.method in ("stratified", "kfold"):
+        template = (
+            "But consecutive rows are alike, and in contiguous blocks it has {score}. The first "
+            "score applies to further rows from the same recordings, and the second to new "
+            "recordings or a later period."
+        )
+    else:
+        template = (
+            "But consecutive rows are alike, and it was tuned on shuffled ones. Tuned in "
+            "contiguous blocks, it has {score} on the same test rows."
+        )
+    return [fill(template, score=_describe_amount(results, blocked.name, blocked.value))]
 
 
 def _describe_amount(results: Results, name: str, value: float) -> str:

@@ -28,7 +28,7 @@ from knnlab.records.codec import decode_record
 from knnlab.records.evaluation import ClassificationScores, ScoreEstimate, SmoothScores
 from knnlab.records.reading import IngestResult, IngestSettings
 from knnlab.records.report import ExperimentReportSettings
-from knnlab.records.splitting import SplitSettings
+from knnlab.records.splitting import SplitResult, SplitSettings
 from knnlab.records.testing import PredictResult
 from knnlab.records.tuning import (
     SELECTION_FILE,
@@ -119,6 +119,7 @@ class Results:
         self.grouping = read_result(ingest, IngestResult).group
 
         self.split_settings = read_settings(inputs["split"], SplitSettings)
+        self.order = read_result(inputs["split"], SplitResult).order
         self._all_splits = arrays.load(inputs["split"], StoredSplits).to_splits()
         self.splits = list(self._all_splits)
 
@@ -366,6 +367,18 @@ class Results:
             assert isinstance(self.test, ClassificationScores)
             return self.test.balanced
         return self.test.score
+
+    @cached_property
+    def blocked_score(self) -> ScoreEstimate | None:
+        """The score under contiguous splits, which only serial rows have."""
+        if "blocked" not in self.inputs:
+            return None
+        return decode_record(ScoreEstimate, self.inputs["blocked"].json("test.json")["score"])
+
+    @property
+    def has_blocks(self) -> bool:
+        """Whether the intervals take blocks of consecutive rows as their units."""
+        return bool(self.order.time or not (self.split_settings.shuffle or self.grouping))
 
     @property
     def is_about_positives(self) -> bool:

@@ -23,7 +23,8 @@ def build_summary(
         "tried": {"model": results.settings.model, "select": results.settings.select},
         **_summarize_model(results.final_model),
         "cv": _summarize_cv(results),
-        "test": results.test_json,
+        "test": results.test_json
+        and results.test_json | {"blocked": encode_record(results.blocked_score)},
         "rivals": _summarize_rivals(results.rivals) if results.rivals else None,
         "splits": _summarize_splits(results),
         "editing": _summarize_editing(results),
@@ -54,6 +55,7 @@ def summarize_for_overview(results: Results) -> DatasetSummary:
 
 def _summarize_data(results: Results) -> Json:
     schema = results.schema
+    order = results.order
     return {
         "rows": results.n_rows,
         "task": results.task,
@@ -66,6 +68,8 @@ def _summarize_data(results: Results) -> Json:
         "training_classes": results.selection_settings.options.training_classes,
         "positive": results.positive_name,
         "group": encode_record(results.grouping),
+        "time": {"column": order.time, "automatic": order.automatic} if order.time else None,
+        "serial": order.serial,
         "resolved": results.inputs["ingest"].json("resolved_data.json"),
     }
 

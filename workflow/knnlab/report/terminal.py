@@ -114,6 +114,8 @@ def _lay_out_scores(results: Results) -> list[str]:
             lines += wrap_item("", _describe_class_scores(results, results.test))
         else:
             lines += wrap_item("", _describe_smooth_scores(results, results.test))
+        if results.blocked_score:
+            lines += wrap_item("In blocks", _describe_test_score(results, results.blocked_score))
         template = "prediction of the test rows took {seconds:.3f} s"
         lines += wrap_item("Time", fill(template, seconds=results.prediction_seconds))
     return lines

@@ -18,7 +18,10 @@ def make_training_hints(settings: ColumnSettings, required_features: Iterable[st
     as_text = [*settings.label, *settings.categorical, *settings.id, *settings.text]
     if settings.group:
         as_text.append(settings.group)
-    references = {normalize_name(name) for name in (*as_text, *settings.features, *settings.drop)}
+    time = [settings.time_column] if settings.time_column else []
+    references = {
+        normalize_name(name) for name in (*as_text, *settings.features, *settings.drop, *time)
+    }
     if settings.names:  # The file itself knows those columns by their positions alone.
         position_of = {normalize_name(name): str(i) for i, name in enumerate(settings.names, 1)}
         as_text = [position_of.get(normalize_name(name), name) for name in as_text]

@@ -40,6 +40,7 @@ class NamedColumns:
     """The positions of the columns that each `data` key names."""
 
     group: list[int]
+    time: list[int]
     features: list[int]
     drop: list[int]
     id: list[int]
@@ -54,8 +55,10 @@ class NamedColumns:
             name for name in settings.categorical if normalize_name(name) != separate_label
         ]
         group = settings.group_column
+        time = settings.time_column
         return cls(
             group=[table.find(group, "data.group")] if group else [],
+            time=[table.find(time, "data.time")] if time else [],
             features=table.find_all(settings.features, "data.features"),
             drop=table.find_all(settings.drop, "data.drop"),
             id=table.find_all(settings.id, "data.id"),
@@ -64,8 +67,17 @@ class NamedColumns:
         )
 
     def list_possible_features(self, table: Table, labels: list[int]) -> list[int]:
-        """Return the columns that are not dropped, and not the label, group or in `data.id`."""
-        excluded = {*self.drop, *labels, *self.group, *self.id}
+        """Return the columns that are not dropped, and not the label, group or in `data.id`.
+
+        The time is among them only if `data.features` lists it.
+        """
+        excluded = {
+            *self.drop,
+            *labels,
+            *self.group,
+            *self.id,
+            *set(self.time).difference(self.features),
+        }
         return [position for position in range(len(table.columns)) if position not in excluded]
 
 
@@ -75,7 +87,7 @@ def infer_schema(table: Table, settings: ColumnSettings) -> ResolvedSchema:
     reader = NumberReader(table, settings.missing)
     named = NamedColumns.find(table, settings)
     free_text = _find_free_text(table, named)
-    with_role = {*named.group, *named.features, *named.drop, *named.id, *named.text}
+    with_role = {*named.group, *named.time, *named.features, *named.drop, *named.id, *named.text}
     labels = label.choose_label(table, settings, with_role, set(named.categorical), free_text)
     _refuse_two_roles(table, labels, named)
     task = infer_task(table, labels, settings)
@@ -140,6 +152,7 @@ def _find_free_text(table: Table, named: NamedColumns) -> set[int]:
 def _refuse_two_roles(table: Table, labels: list[int], named: NamedColumns) -> None:
     conflicts = [
         (labels, named.group, "{column} is the label, so take it out of data.group."),
+        (labels, named.time, "{column} is the label, so it cannot be data.time."),
         (labels, named.features, "{column} is the label, so take it out of data.features."),
         (labels, named.drop, "{column} is the label, so take it out of data.drop."),
         (labels, named.id, "{column} is the label, so take it out of data.id."),

@@ -6,6 +6,7 @@ from knnlab.io.spelling import normalize_name
 from knnlab.methods.tasks import LearningTask
 
 _GROUP_WORDS = ("duplicates", "none")  # The values of `data.group` that name no column.
+FILE_ORDER = "rows"  # The value of `data.time` for the order of the file.
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class ColumnSettings:
     letter_case: str | None = None
     task: LearningTask | None = None
     label_separator: str | None = None
+    time: str | None = None
 
     @classmethod
     def from_section(cls, data: object, terms: list[str] | None = None) -> "ColumnSettings":
@@ -37,6 +39,13 @@ class ColumnSettings:
         """The column that `data.group` refers to, if it refers to one."""
         if self.group and normalize_name(self.group) not in _GROUP_WORDS:
             return self.group
+        return None
+
+    @property
+    def time_column(self) -> str | None:
+        """The column that `data.time` refers to, if it refers to one."""
+        if self.time and normalize_name(self.time) not in (FILE_ORDER, "none"):
+            return self.time
         return None
 
     @property

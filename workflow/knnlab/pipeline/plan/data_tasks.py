@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from knnlab.config.gap import make_gap
 from knnlab.config.presets import DataShape
 from knnlab.config.schema import Config
 from knnlab.config.variants import format_variant_prefix
@@ -14,6 +15,7 @@ from knnlab.pipeline.plan.graph import Graph, Inputs
 from knnlab.records.reading import FixedTestRows, IngestResult, IngestSettings, RowSources
 from knnlab.records.splitting import (
     FoldSettings,
+    RowOrder,
     SplitResult,
     SplitSettings,
     SplitSizes,
@@ -52,10 +54,12 @@ class DataTasks:
         self.ingest = self._plan_ingest(base)
         data = graph.await_result(self.ingest, IngestResult)
         self.data = data or IngestResult()
-        self.split = self.add("split", self._make_split_settings(), {"ingest": self.ingest})
+        self.split_settings = self._add_order_keys(self._make_split_settings())
+        self.split = self._plan_split(base)
         self.folds = self._plan_folds()
 
         split = graph.await_result(self.split, SplitResult)
+        self.order = split.order if split else RowOrder()
         if split:
             self._sizes[self.split] = split.sizes
         fold_sizes = graph.await_result(self.folds, SplitSizes) if self.folds else None
@@ -163,6 +167,42 @@ class DataTasks:
             subsampling = Subsampling(split.seed, split.train_size, split.label_noise)
             settings = replace(settings, subsampling=subsampling)
         return replace(settings, requires_known_class=not self.is_replay)
+
+    def _add_order_keys(self, settings: SplitSettings) -> SplitSettings:
+        """Add what decides how the rows' order is treated."""
+        config = self.config
+        time = config.data.time
+        order = None
+        if time:
+            order = RowOrder() if time.casefold() == "none" else RowOrder(time)
+        elif config.data.archived:
+            order = config.data.archived.order
+        # Without dates the `cv` keys cannot matter here, and so must not rerun the split.
+        allows_time = not (self.data.time_columns and config.key_against_time_order)
+        return replace(
+            settings,
+            shuffle=config.split.shuffle,
+            gap=make_gap(config.split.gap),
+            order=order,
+            allows_time=allows_time,
+        )
+
+    def _plan_split(self, base: "DataTasks | None") -> Artifact:
+        """Plan the splits. A variant with other features takes the base's order of the rows."""
+        inputs = {"ingest": self.ingest}
+        if base and base.ingest != self.ingest and self.split_settings.order is None:
+            has_same_rows = self._ingest_settings.sources == base._ingest_settings.sources
+            keys = ("time", "group", "label")
+            is_alike = all(
+                getattr(self.config.data, key) == getattr(base.config.data, key) for key in keys
+            )
+            if (
+                has_same_rows
+                and is_alike
+                and self.split_settings.shuffle == base.split_settings.shuffle
+            ):
+                inputs["base"] = base.split
+        return self.add("split", self.split_settings, inputs)
 
     def _plan_folds(self) -> Artifact | None:
         cv = self.config.cv

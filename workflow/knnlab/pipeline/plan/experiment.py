@@ -21,8 +21,9 @@ from knnlab.pipeline.plan.data_tasks import DataTasks
 from knnlab.pipeline.plan.graph import Graph, Inputs, number_inputs
 from knnlab.pipeline.plan.search_tasks import SearchTasks
 from knnlab.records.reading import ApplySettings, NewRowsResult, NewRowsSettings
-from knnlab.records.splitting import SplitSizes
+from knnlab.records.splitting import FoldSettings, SplitSizes
 from knnlab.records.testing import (
+    BlockedSettings,
     EvaluateSettings,
     FitSettings,
     PredictSettings,
@@ -34,6 +35,7 @@ from knnlab.store.artifact import Artifact
 from knnlab.store.files import Json
 
 _FEWEST_ROWS_FOR_FOREST_THREADS = 5000
+_FOLDS_IN_PLACE_OF_LOO = 5
 
 
 class Experiment:
@@ -70,6 +72,8 @@ class Experiment:
         self._plan_selection()
         if config.data.test_path or config.split.method != "none":
             self._plan_testing()
+        if base is None:
+            self.results |= self._plan_blocked_score()
 
     @property
     def positive_name(self) -> str | None:
@@ -166,14 +170,44 @@ class Experiment:
         predict = self.tasks.add(
             "predict", PredictSettings(self.grid.distances), inputs, memory_mb=memory_mb
         )
-        has_costs = bool(self.resolved.select["costs"])
         evaluate = self.tasks.add(
             "evaluate",
-            EvaluateSettings(self.selection.score, self._test_options, has_costs),
-            {"ingest": self.tasks.ingest, "predict": predict},
+            self._evaluating,
+            {"ingest": self.tasks.ingest, "split": split, "predict": predict},
             memory_mb=self.estimate_tables_mb(),
         )
         self.results |= {"predict": predict, "evaluate": evaluate}
+
+    def _plan_blocked_score(self) -> Inputs:
+        """Plan the score under contiguous splits, if the rows are serial and have a test set."""
+        if not (self.tasks.order.serial and "evaluate" in self.results):
+            return {}
+        n_folds = self.config.cv.folds
+        folds = (
+            None
+            if n_folds == "none"
+            else FoldSettings(_FOLDS_IN_PLACE_OF_LOO if n_folds == "loo" else n_folds)
+        )
+        settings = BlockedSettings(
+            replace(self.tasks.split_settings, shuffle=False, repeats=1),
+            folds,
+            SelectSettings(self.grid, self.selection),
+            self._evaluating,
+        )
+        blocked = self.tasks.add(
+            "blocked",
+            settings,
+            {"ingest": self.tasks.ingest},
+            rule="evaluate",
+            threads=self._searches.choose_all_pairs_threads(),
+            memory_mb=self._searches.estimate_voting_mb(self.tasks.folds or self.tasks.split),
+        )
+        return {"blocked": blocked}
+
+    @property
+    def _evaluating(self) -> EvaluateSettings:
+        has_costs = bool(self.resolved.select["costs"])
+        return EvaluateSettings(self.selection.score, self._test_options, has_costs)
 
     @property
     def _test_options(self) -> ScoringOptions:

@@ -4,12 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from knnlab.evaluation.comparison import TestResults, compare_experiments
-from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.evaluation.training_variance import describe_tuning
 from knnlab.features.dataset import RowMetadata
 from knnlab.methods.scores import SCORES
 from knnlab.pipeline.steps.labelled_data import load_target
 from knnlab.pipeline.steps.loading import load_selection
+from knnlab.pipeline.steps.row_order import load_with_units
 from knnlab.records.reading import IngestResult
 from knnlab.records.splitting import SplitResult
 from knnlab.records.testing import COMPARISON_FILE, CompareSettings, ComparisonRow
@@ -61,8 +61,9 @@ def _load_test_results(settings: CompareSettings, task: Task, number: int) -> Te
     select = task.inputs[f"select/{number}"]
     rows = arrays.load(ingest, RowMetadata)
     classes = read_result(ingest, IngestResult).classes
-    predictions = arrays.load(task.inputs[f"predict/{number}"], SplitPredictions)
-    groups = rows.get_groups(predictions.row)
+    predictions, groups = load_with_units(
+        task.inputs[f"predict/{number}"], ingest, task.inputs[f"split/{number}"]
+    )
     select_settings = read_settings(select, SelectSettings)
     is_rival = settings.names[number] in settings.rivals
     n_candidates = 1 if is_rival else len(select_settings.grid)

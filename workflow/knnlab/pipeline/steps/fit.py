@@ -26,7 +26,7 @@ def run(settings: FitSettings, task: Task, out: Path) -> None:
     select = task.inputs["select"]
     rows = arrays.load(ingest, RowMetadata)
     schema = Schema.from_json(ingest.json("schema.json"))
-    data = load_data(ingest).head(int((~rows.from_test_file).sum()))
+    data = load_data(ingest).take(slice(int((~rows.from_test_file).sum())))
     if schema.terms:
         data, schema = _drop_unused_terms(data, schema)
 

@@ -32,6 +32,8 @@ def run(settings: IngestSettings, task: Task, out: Path) -> IngestResult:
         )
         summaries = describe.summarize_features(data)
     arrays.save(out, data.rows)
+    if data.time_columns:
+        arrays.save(out, data.times)
     if data.label_sets:
         arrays.save(out, data.label_sets)
     findings = describe.list_findings(data, summaries, settings.columns.drop)
@@ -58,6 +60,7 @@ def run(settings: IngestSettings, task: Task, out: Path) -> IngestResult:
         group=data.groups.grouping,
         most_folds=data.groups.most_folds,
         may_group=data.groups.may_be_detected,
+        time_columns=data.time_columns,
         columns_of_base=saving.result(),
     )
 

@@ -6,12 +6,14 @@ can be, and in a form to paste.
 
 from knnlab.features.findings import CLASSIFY_ADVICE
 from knnlab.finding import Finding
-from knnlab.report.findings import data, model, testing
+from knnlab.report.findings import data, model, order, testing
 from knnlab.report.results import Results
 from knnlab.store.records import load_record
 
 # In the order in which the findings are listed.
 _CHECKS = (
+    order.check_time_order,
+    order.check_serial_rows,
     data.check_imbalance,
     testing.check_duplicate_rows,
     data.check_leaking_feature,
@@ -38,6 +40,8 @@ def list_findings(results: Results) -> list[Finding]:
     from_checks = [finding for finding in checked if finding]
     # Of two findings with one code, the check's has seen the test rows, and so says more.
     codes = {finding.code for finding in from_checks}
+    if results.order.time:  # Detected groups do not apply to rows in time order.
+        codes.add("grouped_rows")
     from_reading = [
         finding for finding in results.description.findings if finding.code not in codes
     ]

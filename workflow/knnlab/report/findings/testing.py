@@ -25,6 +25,11 @@ def _could_use_kfold(results: Results) -> bool:
     return results.split_settings.method == "stratified"
 
 
+def _advise_kfold(results: Results, option: str) -> str:
+    template = "{option} tests more periods" if results.order.time else "{option} tests every row"
+    return fill(template, option=option)
+
+
 def check_duplicate_rows(results: Results) -> Finding | None:
     """Report the test rows that have the features of one of their split's training rows."""
     if not results.test:
@@ -56,7 +61,9 @@ def check_duplicate_rows(results: Results) -> Finding | None:
             **fields,
         )
     advice = []
-    if results.split_settings.method in ("stratified", "kfold") and not results.grouping:
+    if results.split_settings.method in ("stratified", "kfold") and not (
+        results.grouping or results.order.time
+    ):
         option = format_option("data.group", "duplicates")
         advice.append(fill("if they are duplicates, {option} keeps them together", option=option))
     return Finding("duplicate_rows", statement, tuple(advice))
@@ -112,7 +119,7 @@ def check_small_test_set(results: Results) -> Finding | None:
     )
     advice = []
     if _could_use_kfold(results):
-        advice.append(fill("{option} tests every row", option=_KFOLD_OPTION))
+        advice.append(_advise_kfold(results, _KFOLD_OPTION))
     return Finding("small_test_set", statement, tuple(advice))
 
 
@@ -132,7 +139,7 @@ def check_few_positives(results: Results) -> Finding | None:
     )
     n_positives = results.class_sizes[positive]
     advice = []
-    if _could_use_kfold(results) and n_tested < n_positives:
+    if _could_use_kfold(results) and not results.order.time and n_tested < n_positives:
         advice.append(fill("{option} tests all {n:,}", option=_KFOLD_OPTION, n=n_positives))
     return Finding("few_positives", statement, tuple(advice))
 
@@ -142,7 +149,9 @@ def check_interval(results: Results) -> Finding | None:
     reason = results.verdict_score.no_interval if results.test else None
     if reason is None:
         return None
-    n_groups = len(np.unique(results.rows.groups)) if results.grouping else None
+    n_groups = (
+        len(np.unique(results.rows.groups)) if results.grouping and not results.has_blocks else None
+    )
     advice = []
     if reason == TINY_CLASSES:
         option = format_option("split.method", "stratified")
@@ -153,7 +162,7 @@ def check_interval(results: Results) -> Finding | None:
         options = [_KFOLD_OPTION]
         if n_groups is not None and n_groups < _DEFAULT_FOLDS:
             options.append(format_option("split.folds", n_groups))
-        advice.append(fill("{option} tests every row", option=" ".join(options)))
+        advice.append(_advise_kfold(results, " ".join(options)))
     statement = fill("There is no interval and no verdict, because {reason}.", reason=reason)
     return Finding("no_interval", statement, tuple(advice))
 

@@ -11,6 +11,7 @@ def compose_methods(results: Results, ablation: Comparison | None) -> str:
         *design.describe_data(results),
         design.describe_splits(results),
         *design.describe_strata(results),
+        *design.describe_order(results),
         *design.describe_grouping(results),
         *design.describe_subsampling(results),
         *tuning.describe_tuning(results),

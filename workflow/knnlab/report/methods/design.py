@@ -2,6 +2,8 @@
 
 from knnlab import __version__
 from knnlab.report.descriptions import describe_features, name_label
+from knnlab.report.formatting import format_number
+from knnlab.report.periods import name_time
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill, fill_plural
 from knnlab.schema.columns import Schema
@@ -28,6 +30,14 @@ _SPLIT_SENTENCES = {
     ("first", False): "The first {rows} ({share:.0%}) made the test set.",
     ("last", False): "The last {rows} ({share:.0%}) made the test set.",
     ("none", False): "No rows were held out for testing.",
+}
+_SPLIT_SENTENCES_IN_TIME = {
+    **dict.fromkeys(("stratified", "last"), "The latest {rows} ({share:.0%}) made the test set."),
+    "kfold": "Performance was estimated on {n_folds} successive periods.",
+}
+_UNSHUFFLED_SPLIT_SENTENCES = {
+    "stratified": "A set of {rows} ({share:.0%}) was held out for testing, in contiguous runs.",
+    "kfold": "Performance was estimated by an outer cross-validation with contiguous folds.",
 }
 
 
@@ -134,8 +144,13 @@ def describe_splits(results: Results) -> str:
     """Return how the test rows were chosen."""
     settings = results.split_settings
     test_sizes = [len(split.test) for split in results.splits]
+    template = _SPLIT_SENTENCES[settings.method, settings.repeats > 1]
+    if results.order.time:
+        template = _SPLIT_SENTENCES_IN_TIME.get(settings.method, template)
+    elif not settings.shuffle:
+        template = _UNSHUFFLED_SPLIT_SENTENCES.get(settings.method, template)
     return fill(
-        _SPLIT_SENTENCES[settings.method, settings.repeats > 1],
+        template,
         rows=_format_row_range(test_sizes),
         share=sum(test_sizes) / len(test_sizes) / len(results.rows.labels),
         n_folds=settings.folds,
@@ -146,6 +161,8 @@ def describe_splits(results: Results) -> str:
 
 def describe_strata(results: Results) -> list[str]:
     """Return what the random splits and folds were stratified on, unless that is the class."""
+    if results.order.time or not results.split_settings.shuffle:
+        return []
     has_random_folds = isinstance(results.settings.cv_folds, int)
     if not (has_random_folds or results.split_settings.method in ("stratified", "kfold")):
         return []
@@ -156,10 +173,33 @@ def describe_strata(results: Results) -> list[str]:
     return []
 
 
+def describe_order(results: Results) -> list[str]:
+    """Return which time the splits kept, or the score of serial rows in contiguous blocks."""
+    blocked = results.blocked_score
+    if blocked and blocked.value is not None:
+        template = (
+            "Consecutive rows were alike, and with contiguous splits and folds in place of "
+            "shuffled ones the {score} was {value}."
+        )
+        value = format_number(blocked.name, blocked.value, ".3f")
+        return [fill(template, score=results.describe_score(blocked.name), value=value)]
+    if not results.order.time:
+        return []
+    gap = results.split_settings.gap
+    if gap.rows or gap.days:
+        template = (
+            "All splits and folds kept {order}, with a gap of {gap} after each training period."
+        )
+    else:
+        template = "All splits and folds kept {order}."
+    size = format_count(gap.rows, "row") if gap.rows else fill("{days:g} days", days=gap.days)
+    return [fill(template, order=name_time(results), gap=size)]
+
+
 def describe_grouping(results: Results) -> list[str]:
     """Return which rows were kept together, and where."""
     grouping = results.grouping
-    if grouping is None:
+    if grouping is None or (results.order.time and grouping.automatic):
         return []
     method = results.split_settings.method
     # Detected groups do not change a test set that the user fixed.
@@ -192,7 +232,9 @@ def describe_subsampling(results: Results) -> list[str]:
     if subsampling.train_size not in (None, 1):
         rows = _format_row_range([len(split.train) for split in results.splits])
         sentences.append(
-            fill("Each split was trained on a stratified random sample of {rows}.", rows=rows)
+            fill("Each split was trained on its latest {rows}.", rows=rows)
+            if results.order.time
+            else fill("Each split was trained on a stratified random sample of {rows}.", rows=rows)
         )
     if subsampling.label_noise:
         sentences.append(

@@ -44,7 +44,7 @@ def _describe_cv_score(results: Results) -> list[str]:
 
 
 def _name_interval_method(results: Results) -> str:
-    has_groups = results.grouping is not None
+    has_groups = results.grouping is not None or results.has_blocks
     options = results.selection_settings.options
     has_classes = results.task == "classification"
     if has_classes and uses_delong_interval(
@@ -62,6 +62,8 @@ def _name_interval_method(results: Results) -> str:
     else:
         method = fill("Wilson's")
 
+    if results.has_blocks:
+        return fill("{method}, widened for blocks of consecutive rows", method=method)
     if has_groups and results.has_several_splits:
         return fill("{method}, widened for the groups and the splits' shared rows", method=method)
     if has_groups:

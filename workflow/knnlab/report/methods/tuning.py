@@ -50,7 +50,11 @@ def describe_tuning(results: Results) -> list[str]:
 
 def _name_procedure(results: Results) -> str:
     settings = results.settings
-    if settings.cv_folds != "loo":
+    if results.order.time:
+        scheme = fill("walk-forward validation on {n_folds} periods", n_folds=settings.cv_folds)
+    elif settings.cv_folds != "loo" and not results.split_settings.shuffle:
+        scheme = fill("cross-validation with {n_folds} contiguous folds", n_folds=settings.cv_folds)
+    elif settings.cv_folds != "loo":
         scheme = fill("stratified {n_folds}-fold cross-validation", n_folds=settings.cv_folds)
     elif results.grouping:
         scheme = fill("leave-one-group-out cross-validation")

@@ -1,0 +1,69 @@
+"""The step that repeats an experiment on serial rows with contiguous splits and folds.
+
+Only its score is wanted, so it is tuned in memory, as the estimator is.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+from knnlab.errors import KnnlabError
+from knnlab.evaluation.blocks import assign_blocks
+from knnlab.model_selection.data import LabelledData
+from knnlab.model_selection.fitted_model import fit_final_model
+from knnlab.model_selection.splits import Split, Splits
+from knnlab.model_selection.splitters import make_contiguous_cv_splits
+from knnlab.model_selection.subsampling import subsample_and_flip
+from knnlab.model_selection.testing import collect_predictions
+from knnlab.model_selection.tuning import tune
+from knnlab.model_selection.workload import choose_backend_for_queries, choose_backend_for_tuning
+from knnlab.pipeline.steps.labelled_data import load_data
+from knnlab.pipeline.steps.split import split_without_time
+from knnlab.records.testing import BlockedSettings
+from knnlab.store.files import Json, to_json
+from knnlab.store.task import Task
+from knnlab.targets.target import Votes
+
+
+def run(settings: BlockedSettings, task: Task, out: Path) -> None:
+    """Save the test scores as `test.json`, in the form that `evaluate` gives them."""
+    try:
+        test = _score_in_blocks(settings, task)
+    except KnnlabError:  # Settings that suit shuffled rows may not suit runs, and must still run.
+        test = {"score": None}
+    (out / "test.json").write_bytes(to_json(test))
+
+
+def _score_in_blocks(settings: BlockedSettings, task: Task) -> Json:
+    ingest = task.inputs["ingest"]
+    data = load_data(ingest)
+    splits = split_without_time(settings.split, ingest, data)
+    subsampling = settings.split.subsampling
+    if subsampling:
+        splits = subsample_and_flip(
+            splits, data.y, data.groups, subsampling, data.target.get_strata
+        )
+    votes = [_tune_and_predict(settings, data, split, task.threads) for split in splits]
+    predictions = collect_predictions(splits, data.y, data.target, votes)
+    predictions, blocks = assign_blocks(predictions, times=None)
+    return data.target.evaluate(predictions, data.y, blocks, settings.evaluating)
+
+
+def _tune_and_predict(
+    settings: BlockedSettings, data: LabelledData, split: Split, threads: int
+) -> Votes:
+    training = replace(data, y=split.get_labels(data.y)).take(split.train)
+    grid = settings.selecting.grid
+    selection = settings.selecting.selection
+    all_rows = Splits.train_on_all(len(training))
+    cv_splits = None
+    if settings.folds:
+        are_classes = data.target.task == "classification"
+        cv_splits = make_contiguous_cv_splits(
+            all_rows, training.y, are_classes, training.groups, settings.folds
+        )
+    sizes = (cv_splits or all_rows).measure(training.duplicate_ids)
+    backend = choose_backend_for_tuning(training, sizes, grid, threads)
+    selected = tune(training, cv_splits, grid, selection, backend).model
+    model, _ = fit_final_model(training, selected, selection.options.positive, backend)
+    queries = data.features[split.test]
+    return model.predict(queries, choose_backend_for_queries(model, queries, threads))
