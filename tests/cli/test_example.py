@@ -13,6 +13,8 @@ from knnlab.cli.example import SAMPLES, write_sample
 from knnlab.config.load import read_file
 
 FINDINGS = {
+    "diabetes": ["small_test_set"],
+    "songs": ["empty_labels"],
     "iris": ["duplicate_rows", "small_test_set"],  # Two of the flowers have equal measurements.
     "wine": ["small_test_set"],
     "fraud": ["missing_values", "imbalance", "few_positives"],
@@ -41,7 +43,7 @@ def test_a_sample_is_reproducible_names_its_source_and_runs(name):
     assert SAMPLES[name].make_files() == SAMPLES[name].make_files()
     write_sample(name)
     config_text = Path("config.yaml").read_text(encoding="utf-8").replace("\n# ", " ")
-    is_generated = name in ("fraud", "patients", "messages")
+    is_generated = name in ("fraud", "patients", "messages", "songs")
     assert ("The data is generated" if is_generated else "scikit-learn") in config_text
     study = run_sample()
     assert study.summary["name"] == name

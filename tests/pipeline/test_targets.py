@@ -42,6 +42,7 @@ def test_mulans_tables_have_their_right_values(name, hamming_loss, micro_f1, n_c
     assert test["correct"] == n_correct
 
 
+@pytest.mark.slow
 def test_a_regression_runs_predicts_explains_and_is_confirmed():
     x = np.random.RandomState(0).rand(120).round(4)
     pd.DataFrame({"area": x, "price": (3e5 * x**2 + 1e4 * np.cos(999 * x)).round()}).to_csv(
