@@ -13,6 +13,7 @@ from knnlab.cli.example import SAMPLES, write_sample
 from knnlab.config.load import read_file
 
 FINDINGS = {
+    "prices": ["left_out", "time_order", "no_better_than_baseline"],
     "diabetes": ["small_test_set"],
     "songs": ["empty_labels"],
     "iris": ["duplicate_rows", "small_test_set"],  # Two of the flowers have equal measurements.
@@ -43,7 +44,7 @@ def test_a_sample_is_reproducible_names_its_source_and_runs(name):
     assert SAMPLES[name].make_files() == SAMPLES[name].make_files()
     write_sample(name)
     config_text = Path("config.yaml").read_text(encoding="utf-8").replace("\n# ", " ")
-    is_generated = name in ("fraud", "patients", "messages", "songs")
+    is_generated = name in ("fraud", "patients", "messages", "songs", "prices")
     assert ("The data is generated" if is_generated else "scikit-learn") in config_text
     study = run_sample()
     assert study.summary["name"] == name
