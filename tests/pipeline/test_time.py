@@ -10,6 +10,7 @@ from sklearn.model_selection import TimeSeriesSplit
 
 from helpers import codes, full, knnlab, quick, shared
 from knnlab import KNNClassifier, KnnlabError, load_study
+from knnlab.config.gap import format_gap, make_gap, parse_gap
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
 WALK = {"data.path": "walk.csv"}
@@ -210,3 +211,39 @@ def test_independent_rows_are_left_alone_whether_dated_or_sorted():
 def test_real_tables_of_independent_rows_are_left_alone(name, label):
     settings = {"data.path": shared(name), "data.label": label, "model.k": 1, "cv.folds": 2}
     assert not quick(settings).summary["data"]["serial"]
+
+
+def test_serial_dates_that_cannot_be_the_time_order_the_blocks_and_are_named_in_the_advice():
+    table = make_walk()
+    table.insert(0, "born", table.date.sample(frac=1, random_state=1).to_numpy())
+    settings = WALK | {"split.repeats": 2, "model.k": 1}
+    save(table)
+    expected = quick(settings).summary["test"]["blocked"]
+    save(table.sample(frac=1, random_state=0))
+    summary = quick(settings).summary
+    assert summary["test"]["blocked"] == expected
+    assert "data.time=date" in str(summary["findings"])
+
+
+def test_a_few_missing_dates_do_not_hide_serial_rows():
+    table = make_walk().sample(frac=1, random_state=0)
+    save(table.assign(date=table.date.where(table.index % 100 != 4)))
+    summary = quick(WALK | {"model.k": 1}).summary
+    assert (summary["data"]["time"], summary["data"]["serial"]) == (None, True)
+    assert summary["test"]["blocked"]["value"] < 0.75
+
+
+def test_a_sample_keeps_equal_times_together():
+    save(make_walk(rows_per_day=7))
+    splits = quick(WALK | {"data.time": "date", "split.train_size": 100}).splits
+    assert splits.row[splits.role == "train"].tolist() == list(range(176, 281))
+
+
+def test_none_with_a_blank_turns_the_time_off():
+    save(make_walk())
+    assert quick(WALK | {"data.time": " None", "model.k": 1}).summary["data"]["time"] is None
+
+
+@pytest.mark.parametrize("gap", ["1 day", "2 hours", "90 minutes", "0.5 seconds", "3 rows"])
+def test_the_methods_give_a_gap_in_a_natural_unit(gap):
+    assert format_gap(make_gap(parse_gap(gap))) == gap

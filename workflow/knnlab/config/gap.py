@@ -1,9 +1,11 @@
 """The value of `split.gap`: a number of rows, or a duration such as "20 days"."""
 
+import math
 import re
 from typing import Any
 
 from knnlab.records.splitting import Gap
+from knnlab.text.phrases import format_count
 
 _DAYS_IN_UNIT = {"second": 1 / 86400, "minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7}
 _DURATION = re.compile(rf"(\d{{1,9}}(?:\.\d{{1,9}})?) *({'|'.join(_DAYS_IN_UNIT)})s?")
@@ -18,6 +20,17 @@ def parse_gap(value: Any) -> int | str:
     if _DURATION.fullmatch(text):
         return text
     raise ValueError("use a number of rows, or so many seconds, minutes, hours, days or weeks")
+
+
+def format_gap(gap: Gap) -> str:
+    """Return a gap as text, with a duration in the largest unit up to days that it fills evenly."""
+    if gap.rows:
+        return format_count(gap.rows, "row")
+    for unit in ("day", "hour", "minute", "second"):
+        count = gap.days / _DAYS_IN_UNIT[unit]
+        if math.isclose(count, round(count)):
+            return format_count(round(count), unit)
+    return f"{gap.days / _DAYS_IN_UNIT['second']:g} seconds"
 
 
 def make_gap(value: int | str) -> Gap:

@@ -322,7 +322,7 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _check_order_keys_agree(self) -> Self:
-        time = (self.data.time or "").casefold()
+        time = (self.data.time or "").strip().casefold()
         if time not in ("", "none") and self.key_against_time_order:
             raise ValueError(
                 f"{self.key_against_time_order} cannot keep the time order that data.time asks "

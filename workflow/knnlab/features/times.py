@@ -17,6 +17,7 @@ from knnlab.schema.settings import FILE_ORDER, ColumnSettings
 from knnlab.text.phrases import shorten
 
 _MOST_DATE_COLUMNS = 5
+_MOST_MISSING_SHARE = 0.1  # Of the dates of a column that nobody named.
 _FIRST_CELLS = 3  # One of so many distinct cells is a date, unless the column holds none.
 
 
@@ -24,7 +25,8 @@ _FIRST_CELLS = 3  # One of so many distinct cells is a date, unless the column h
 class RowTimes:
     """The `values` (columns, rows) of some columns, and whether each `is_date`, in days since 1970.
 
-    A test file's rows have NaN if it lacks the column.
+    A test file's rows have NaN if it lacks the column. So may a few rows of a column that
+    `data.time` does not name.
     """
 
     FILE_STEM: ClassVar[str] = "times"
@@ -73,7 +75,10 @@ def _read_column(
     settings: ColumnSettings,
     of_dates: bool,
 ) -> Floats:
-    """Return the column's values in all the files, or stop at a labelled row without one."""
+    """Return the column's values in all the files, or stop at a labelled row without one.
+
+    A column that nobody named may lack a few dates, since the rest can still show serial rows.
+    """
     pieces = []
     day_first = None
     for file, is_needed in zip(files, is_labelled, strict=True):
@@ -89,7 +94,8 @@ def _read_column(
         else:
             values = reader.read(position).values.astype(np.float64)
         is_wrong = ~np.isfinite(values) & is_needed
-        if is_wrong.any():
+        n_allowed = 0 if settings.time else _MOST_MISSING_SHARE * is_needed.sum()
+        if is_wrong.sum() > n_allowed:
             problem = "is no date and no number, so data.time cannot place its row. Correct it."
             raise file.table.cell_error(position, int(is_wrong.argmax()), problem)
         pieces.append(values)

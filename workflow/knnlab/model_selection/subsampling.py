@@ -41,8 +41,7 @@ def subsample_and_flip(
     for split in splits:
         train = split.train
         if settings.train_size is not None and timeline:
-            train = timeline.sort(train)[-_count_wanted_rows(settings.train_size, len(train)) :]
-            train.sort()
+            train = timeline.take_latest(train, _count_wanted_rows(settings.train_size, len(train)))
         elif settings.train_size is not None:
             random = RandomState([settings.seed, split.number, _SAMPLE_STREAM])
             train_groups = None if groups is None else groups[train]

@@ -29,6 +29,11 @@ class Timeline:
         """Return the rows from the earliest to the latest."""
         return rows[np.argsort(self.times[rows], kind="stable")]
 
+    def take_latest(self, rows: Ints, n_rows: int) -> Ints:
+        """Return the latest `n_rows` of the rows, and any that share a time with one of them."""
+        times = self.times[rows]
+        return np.asarray(rows[times >= np.sort(times)[-n_rows:][0]])
+
     def hold_out_latest(self, rows: Ints, test_ratio: float) -> list[Pair]:
         """Return one split, which tests the latest share of the rows."""
         start = len(rows) - count_test_rows(len(rows), test_ratio)

@@ -107,10 +107,15 @@ class LeakingFeature:
 
 @dataclass(frozen=True)
 class SplitResult:
-    """The result of `split`. `column_use` and `class_sizes` count only training rows."""
+    """The result of `split`. `column_use` and `class_sizes` count only training rows.
+
+    If the rows are serial in the order of a column of dates that could not be kept as the time,
+    `serial_dates` is that column.
+    """
 
     sizes: SplitSizes
     column_use: ColumnUse
     class_sizes: list[int]
     leaking_feature: LeakingFeature | None
     order: RowOrder
+    serial_dates: str | None

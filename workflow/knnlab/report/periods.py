@@ -24,7 +24,7 @@ _FEWEST_ROWS_IN_PERIOD = 20
 
 def name_time(results: Results) -> str:
     """Return a phrase for the order that the splits kept."""
-    if results.order.time == FILE_ORDER:
+    if results.order.time == FILE_ORDER and not results.order.automatic:
         return fill("the order of the file")
     return fill("the order of “{column}”", column=shorten(results.order.time or ""))
 

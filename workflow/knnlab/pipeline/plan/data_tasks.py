@@ -10,6 +10,7 @@ from knnlab.config.schema import Config
 from knnlab.config.variants import format_variant_prefix
 from knnlab.constants import BASE
 from knnlab.io.folders import measure_size
+from knnlab.io.spelling import normalize_name
 from knnlab.pipeline.plan import cost
 from knnlab.pipeline.plan.graph import Graph, Inputs
 from knnlab.records.reading import FixedTestRows, IngestResult, IngestSettings, RowSources
@@ -174,7 +175,7 @@ class DataTasks:
         time = config.data.time
         order = None
         if time:
-            order = RowOrder() if time.casefold() == "none" else RowOrder(time)
+            order = RowOrder() if normalize_name(time) == "none" else RowOrder(time)
         elif config.data.archived:
             order = config.data.archived.order
         # Without dates the `cv` keys cannot matter here, and so must not rerun the split.

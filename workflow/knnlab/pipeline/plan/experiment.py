@@ -197,7 +197,7 @@ class Experiment:
         blocked = self.tasks.add(
             "blocked",
             settings,
-            {"ingest": self.tasks.ingest},
+            {"ingest": self.tasks.ingest, "split": self.tasks.split},
             rule="evaluate",
             threads=self._searches.choose_all_pairs_threads(),
             memory_mb=self._searches.estimate_voting_mb(self.tasks.folds or self.tasks.split),

@@ -6,6 +6,8 @@ Only its score is wanted, so it is tuned in memory, as the estimator is.
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from knnlab.errors import KnnlabError
 from knnlab.evaluation.blocks import assign_blocks
 from knnlab.model_selection.data import LabelledData
@@ -17,9 +19,12 @@ from knnlab.model_selection.testing import collect_predictions
 from knnlab.model_selection.tuning import tune
 from knnlab.model_selection.workload import choose_backend_for_queries, choose_backend_for_tuning
 from knnlab.pipeline.steps.labelled_data import load_data
-from knnlab.pipeline.steps.split import split_without_time
+from knnlab.pipeline.steps.row_order import load_times
+from knnlab.pipeline.steps.split import list_visible_rows, split_without_time
+from knnlab.records.splitting import SplitResult
 from knnlab.records.testing import BlockedSettings
 from knnlab.store.files import Json, to_json
+from knnlab.store.records import read_result
 from knnlab.store.task import Task
 from knnlab.targets.target import Votes
 
@@ -35,7 +40,7 @@ def run(settings: BlockedSettings, task: Task, out: Path) -> None:
 
 def _score_in_blocks(settings: BlockedSettings, task: Task) -> Json:
     ingest = task.inputs["ingest"]
-    data = load_data(ingest)
+    data = _load_in_serial_order(settings, task)
     splits = split_without_time(settings.split, ingest, data)
     subsampling = settings.split.subsampling
     if subsampling:
@@ -46,6 +51,20 @@ def _score_in_blocks(settings: BlockedSettings, task: Task) -> Json:
     predictions = collect_predictions(splits, data.y, data.target, votes)
     predictions, blocks = assign_blocks(predictions, times=None)
     return data.target.evaluate(predictions, data.y, blocks, settings.evaluating)
+
+
+def _load_in_serial_order(settings: BlockedSettings, task: Task) -> LabelledData:
+    """Load the rows, sorted by the dates that they depend on, if any. Fixed test rows stay put."""
+    ingest = task.inputs["ingest"]
+    data = load_data(ingest)
+    date_column = read_result(task.inputs["split"], SplitResult).serial_dates
+    if date_column is None:
+        return data
+    times = load_times(ingest, date_column)
+    movable = list_visible_rows(settings.split, ingest, data)
+    order = np.arange(len(data))
+    order[movable] = movable[np.argsort(times[movable], kind="stable")]
+    return data.take(order)
 
 
 def _tune_and_predict(

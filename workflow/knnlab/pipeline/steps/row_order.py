@@ -16,7 +16,7 @@ from knnlab.store.records import read_result, read_settings
 
 
 def load_times(ingest: Artifact, column: str) -> Floats:
-    """Load each row's time by that column. A test file that lacks it follows, row by row."""
+    """Load each row's time by that column. Rows without one come last, in the file's order."""
     position = read_result(ingest, IngestResult).time_columns.index(column)
     times = arrays.load(ingest, RowTimes).values[position]
     is_unknown = np.isnan(times)

@@ -1,7 +1,7 @@
 """The checks of the rows' order."""
 
 from knnlab.finding import Finding
-from knnlab.records.reading import IngestResult
+from knnlab.records.splitting import SplitResult
 from knnlab.report.periods import name_time
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill
@@ -33,8 +33,8 @@ def check_serial_rows(results: Results) -> Finding | None:
         "Consecutive rows are alike, so shuffling them overstates how well a new recording or a "
         "later period is predicted."
     )
-    time_columns = read_result(results.inputs["ingest"], IngestResult).time_columns
-    time = format_option("data.time", time_columns[0] if time_columns else "rows")
+    date_column = read_result(results.inputs["split"], SplitResult).serial_dates
+    time = format_option("data.time", date_column or "rows")
     advice = (
         fill("if they are in time order, use {option}", option=time),
         fill("if a column names the recordings, set data.group to it"),

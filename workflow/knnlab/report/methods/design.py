@@ -1,6 +1,7 @@
 """The sentences on the data, and on how it was split."""
 
 from knnlab import __version__
+from knnlab.config.gap import format_gap
 from knnlab.report.descriptions import describe_features, name_label
 from knnlab.report.formatting import format_number
 from knnlab.report.periods import name_time
@@ -192,8 +193,7 @@ def describe_order(results: Results) -> list[str]:
         )
     else:
         template = "All splits and folds kept {order}."
-    size = format_count(gap.rows, "row") if gap.rows else fill("{days:g} days", days=gap.days)
-    return [fill(template, order=name_time(results), gap=size)]
+    return [fill(template, order=name_time(results), gap=format_gap(gap))]
 
 
 def describe_grouping(results: Results) -> list[str]:
