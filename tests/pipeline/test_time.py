@@ -247,3 +247,11 @@ def test_none_with_a_blank_turns_the_time_off():
 @pytest.mark.parametrize("gap", ["1 day", "2 hours", "90 minutes", "0.5 seconds", "3 rows"])
 def test_the_methods_give_a_gap_in_a_natural_unit(gap):
     assert format_gap(make_gap(parse_gap(gap))) == gap
+
+
+def test_the_answer_over_several_data_sets_names_those_with_serial_rows():
+    save(make_walk())
+    save(make_recordings(), "takes.csv")
+    datasets = {"walk": {"path": "walk.csv"}, "takes": {"path": "takes.csv"}}
+    study = full({"datasets": datasets, "model.k": 1, "cv.folds": 2})
+    assert "In takes, consecutive rows are alike" in study.provenance["answer"]

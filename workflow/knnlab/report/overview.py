@@ -70,7 +70,8 @@ def write_overview(settings: OverviewSettings, task: Task, out: Path) -> None:
     findings = draw_overview_figures(comparison, ranking, out, formats)
 
     notes = _list_notes(study)
-    answer = summarize_ranking(ranking) if ranking.tested else _summarize_scores(study)
+    verdict = summarize_ranking(ranking) if ranking.tested else _summarize_scores(study)
+    answer = " ".join([verdict, *_warn_of_serial_rows(study)])
     provenance = build_overview_provenance(settings, task, answer)
     page = render_page(
         "overview.html",
@@ -143,6 +144,19 @@ def _summarize_scores(study: _Study) -> str:
         high=scores[highest],
         highest=shorten(highest),
     )
+
+
+def _warn_of_serial_rows(study: _Study) -> list[str]:
+    """Return a sentence on the data sets whose scores shuffling may overstate, if there are any."""
+    names = [
+        dataset.name
+        for dataset in study.datasets
+        if any(finding.code == "serial_rows" for finding in dataset.findings)
+    ]
+    if not names:
+        return []
+    template = "In {names}, consecutive rows are alike, so shuffling them may overstate the score."
+    return [fill(template, names=format_list(names))]
 
 
 def _list_notes(study: _Study) -> list[str]:

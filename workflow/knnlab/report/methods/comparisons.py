@@ -11,8 +11,8 @@ from knnlab.text.phrases import format_list
 _TEST_NAMES = {
     "mcnemar": "McNemar's exact test",
     "paired_t": (
-        "a paired t-test over the test rows or their groups, corrected for the variance that comes "
-        "from the training rows"
+        "a paired t-test over the test rows or their groups or blocks, corrected for the variance "
+        "that comes from the training rows"
     ),
 }
 
