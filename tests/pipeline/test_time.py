@@ -52,6 +52,7 @@ def check_order(study, times):
         assert (periods.max().to_numpy()[:-1] < periods.min().to_numpy()[1:]).all()
 
 
+@pytest.mark.slow
 def test_dated_serial_rows_keep_their_order_by_default_and_the_archive_is_confirmed():
     table = save(make_walk().sample(frac=1, random_state=0))
     assert "keep the order of “date”" in " ".join(knnlab("run", "walk.csv").output.split())
@@ -255,3 +256,10 @@ def test_the_answer_over_several_data_sets_names_those_with_serial_rows():
     datasets = {"walk": {"path": "walk.csv"}, "takes": {"path": "takes.csv"}}
     study = full({"datasets": datasets, "model.k": 1, "cv.folds": 2})
     assert "In takes, consecutive rows are alike" in study.provenance["answer"]
+
+
+def test_named_groups_that_span_all_periods_keep_their_usual_split():
+    save(make_walk().assign(sensor=np.arange(400) % 10))
+    study = quick(WALK | {"data.group": "sensor", "data.label": "label"})
+    assert study.summary["data"]["time"] is None
+    assert "serial_rows" in codes(study)

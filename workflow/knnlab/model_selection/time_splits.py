@@ -11,6 +11,7 @@ from knnlab.records.splitting import Gap
 from knnlab.text.phrases import format_count
 
 Pair = tuple[Ints, Ints]  # A split's training rows and test rows.
+_LASTING_SHARE = 0.1  # Of the rows, from a group's first to its last.
 _ROUNDING_IN_DAYS = 1e-9
 
 
@@ -24,6 +25,17 @@ class Timeline:
     times: Floats
     gap: Gap
     groups: Ints | None = None
+
+    @property
+    def has_lasting_groups(self) -> bool:
+        """Whether a typical group lasts so long that keeping it apart leaves little to train on."""
+        if self.groups is None:
+            return False
+        ordered = self.groups[self.sort(np.arange(len(self.times)))]
+        _, first = np.unique(ordered, return_index=True)
+        _, from_end = np.unique(ordered[::-1], return_index=True)
+        spans = len(ordered) - from_end - first
+        return bool(np.median(spans) > _LASTING_SHARE * len(ordered))
 
     def sort(self, rows: Ints) -> Ints:
         """Return the rows from the earliest to the latest."""

@@ -126,7 +126,8 @@ def _can_keep_order(column: str, settings: SplitSettings, ingest: Artifact) -> b
     is_in_test_file = arrays.load(ingest, RowMetadata).from_test_file
     if is_missing.any() and not np.array_equal(is_missing, is_in_test_file):
         return False
-    return _is_test_file_later(ingest, column)
+    has_lasting_groups = load_timeline(ingest, column, settings.gap).has_lasting_groups
+    return _is_test_file_later(ingest, column) and not has_lasting_groups
 
 
 def _is_test_file_later(ingest: Artifact, column: str) -> bool:
