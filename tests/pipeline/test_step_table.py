@@ -28,7 +28,8 @@ def test_each_step_has_a_rule_that_names_no_other_step():
 def test_each_module_that_runs_a_step_is_in_the_table():
     files = (PACKAGE / "pipeline/steps").glob("*.py")
     modules = {file.stem for file in files if "\ndef run(" in file.read_text("utf-8")}
-    assert modules - set(STEPS) == {"archive"}
+    # The rule `evaluate` also makes the score in blocks.
+    assert modules - set(STEPS) == {"archive", "blocked"}
 
 
 def test_the_manual_names_every_step():
