@@ -8,7 +8,7 @@ from knnlab.archive import agreement, corrections
 from knnlab.archive.agreement import ChangedPredictions, Mismatch
 from knnlab.archive.contents import PUBLISHED, Archive
 from knnlab.archive.experiments import map_variant_folders, read_config
-from knnlab.methods.rivals import RIVALS
+from knnlab.methods.rivals import list_possible_rivals
 
 _DRIFT = (
     "A learnt distance varies slightly between processors. At most 1% of the predictions differ"
@@ -56,8 +56,7 @@ class _Rerun:
         self._archive = archive
         self._results = results
         self._new_folders = map_variant_folders(archive, results)
-        rivals = read_config(archive).get("rivals") or []
-        self._rivals = list(RIVALS) if "auto" in rivals else rivals
+        self._rivals = list_possible_rivals(read_config(archive).get("rivals") or [])
         folders = [
             file.removesuffix("summary.json")
             for file in archive.published

@@ -17,7 +17,7 @@ from knnlab.config.yaml_text import format_inline
 from knnlab.constants import BASE
 from knnlab.errors import KnnlabError
 from knnlab.limits import check_limit
-from knnlab.methods.rivals import RIVALS
+from knnlab.methods.rivals import list_possible_rivals
 from knnlab.text.phrases import make_printable
 
 _VARIABLE_SECTIONS = ("data", "generate", "split", "cv", "model", "select")
@@ -172,7 +172,7 @@ def list_variants(condition: Condition, features: list[str]) -> list[Variant]:
 
     inherited = _dump_inherited_keys(base)
     archived = base.data.archived.variants if base.data.archived else {}
-    rival_names = list(RIVALS) if "auto" in base.rivals else base.rivals
+    rival_names = list_possible_rivals(base.rivals)
     variant_by_name: dict[str, Variant] = {}
     for name, changes in named_changes:
         with prefix_errors(format_variant_prefix(condition.name_experiment(name))):

@@ -4,6 +4,8 @@ They are *serial* if a row's nearest neighbour is often next to it, and if 1-NN 
 under shuffled folds than under contiguous ones. Sparse rows are not checked.
 """
 
+import math
+
 import numpy as np
 from numpy.random import RandomState
 
@@ -55,7 +57,7 @@ def _take_sample(ordered: Ints) -> Ints:
 
 def _measure_distances(data: LabelledData, rows: Ints) -> Floats:
     """Return the squared distances (rows, rows), with numbers standardized."""
-    columns = np.arange(0, len(data.types), -(-len(data.types) // _MOST_COLUMNS))
+    columns = np.arange(0, len(data.types), math.ceil(len(data.types) / _MOST_COLUMNS))
     values = data.features[rows][:, columns].astype(np.float64)
     is_numeric = data.types.is_numeric[columns]
     numbers = values[:, is_numeric]

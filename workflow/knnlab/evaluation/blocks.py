@@ -49,5 +49,13 @@ def assign_blocks(
         of_classes = estimate_autocorrelation_time(is_most_frequent[order].astype(float))
         length = max(length, _BLOCK_LENGTH_BY_CLASSES * of_classes)
     n_blocks = int(np.clip(len(order) / length, 1, _MOST_BLOCKS))
-    places = np.searchsorted(tested_times[order], tested_times)
-    return replace(predictions, has_blocks=True), places * n_blocks // len(order)
+    return replace(predictions, has_blocks=True), assign_periods(tested_times, n_blocks)
+
+
+def assign_periods(times: Floats | Ints, n_periods: int) -> Ints:
+    """Return each row's period, of `n_periods` consecutive ones with about equally many rows.
+
+    Rows with the same time fall in the same period.
+    """
+    n_earlier_rows = np.searchsorted(np.sort(times), times)
+    return n_earlier_rows * n_periods // len(times)

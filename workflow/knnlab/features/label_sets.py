@@ -16,7 +16,8 @@ from knnlab.schema.label_lists import holds_indicator_lists, split_labels
 from knnlab.schema.vocabulary import MISSING, Vocabulary, sort_names
 from knnlab.text.phrases import format_count, format_list, shorten
 
-_MOST_SLIPS = 0.02  # With no larger share of exceptions, the rows may be meant to have one class.
+# If all rows but this share have exactly one label, each row may be meant to have one class.
+_MAX_EXCEPTION_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,7 @@ def _report_unusual_rows(schema: Schema, y: Ints, sets: LabelSets) -> list[Findi
         advice = "check that data.label_separator is what stands between the labels"
         return [Finding("unused_separator", statement, (advice,))]
     exceptions = rows[n_labels != 1]
-    if 0 < len(exceptions) <= max(1, _MOST_SLIPS * len(rows)):
+    if 0 < len(exceptions) <= max(1, _MAX_EXCEPTION_SHARE * len(rows)):
         places = format_list(f"{row + 1}" for row in exceptions.tolist())
         statement = (
             f"All rows have one label, except {format_count(len(exceptions), 'row')} ({places}), "

@@ -1,5 +1,6 @@
 """The values of `rivals`: other models from scikit-learn, to compare the kNN with."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from knnlab.methods.tasks import ALL_TASKS, LearningTask
@@ -28,3 +29,8 @@ AUTO_RIVALS: dict[LearningTask, list[str]] = {
     "regression": ["linear", "forest", "boosting"],
     "multilabel": ["logistic", "forest"],
 }
+
+
+def list_possible_rivals(rivals: Sequence[str]) -> list[str]:
+    """Return the rivals that a value of `rivals` may run, whatever the task turns out to be."""
+    return list(RIVALS if "auto" in rivals else rivals)

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from knnlab.arrays.types import Floats, Ints
+from knnlab.evaluation.blocks import assign_periods
 from knnlab.evaluation.scoring import score
 from knnlab.features.times import RowTimes
 from knnlab.records.reading import IngestResult
@@ -47,8 +48,7 @@ def tabulate_periods(results: Results) -> TextTable | None:
     for split in results.splits:
         n_periods = min(_PERIODS_IN_ONE_SPLIT, len(split.test) // _FEWEST_ROWS_IN_PERIOD)
         n_periods = 1 if results.has_several_splits else max(1, n_periods)
-        places = np.searchsorted(np.sort(times[split.test]), times[split.test])
-        period_of_row = places * n_periods // len(places)
+        period_of_row = assign_periods(times[split.test], n_periods)
         for period in np.unique(period_of_row):
             positions = np.flatnonzero(period_of_row == period)
             value = score(name, results.predictions.predictions[split.offset + positions], options)

@@ -174,10 +174,17 @@ def _describe_default(table: Table, position: int) -> str:
     return f"the default label ({name})"
 
 
-def _find_last_indicators(table: Table, available: list[int]) -> list[int]:
-    """Return the columns of 0 and 1 that end the table, unless it has others, or only those.
+def _find_first_after_identifiers(reader: NumberReader, last: int) -> int | None:
+    """Return the first column before `last` that is not an identifier, if there is one."""
+    return next((i for i in range(last) if kinds.infer_kind(reader, i) != "identifier"), None)
 
-    All of the file's columns count, so that leaving a feature out changes no answer.
+
+def _find_last_indicators(table: Table, available: list[int]) -> list[int]:
+    """Return the columns of 0 and 1 that end the table and may be several labels.
+
+    The list is empty if there are fewer than two, if an earlier column also holds 0 and 1, or if
+    only identifiers come before them. All of the file's columns count, so that leaving a feature
+    out changes no answer.
     """
 
     def is_indicator(position: int) -> bool:
@@ -188,13 +195,13 @@ def _find_last_indicators(table: Table, available: list[int]) -> list[int]:
         values = read_indicator(table, position)
         return values is not None and bool((values == 1).any())
 
-    last_ones = list(takewhile(is_indicator, range(available[-1], -1, -1)))[::-1]
-    if len(last_ones) < 2:
+    indicators = list(takewhile(is_indicator, range(available[-1], -1, -1)))[::-1]
+    if len(indicators) < 2:
         return []
-    others = range(last_ones[0])
+    others = range(indicators[0])
     if all(kinds.has_identifier_header(table, i) for i in others) or any(map(has_ones, others)):
         return []
-    return [position for position in last_ones if position in available]
+    return [position for position in indicators if position in available]
 
 
 def _ask_for_several_labels(table: Table, positions: list[int]) -> KnnlabError:
@@ -215,7 +222,7 @@ def _refuse_doubtful_measurement(reader: NumberReader, last: int, available: lis
     subject = _describe_default(table, last)
     if table.is_matrix and not table.has_header:
         raise _ask_for_label(table, last, f"{subject} is a measurement, and may be a feature.")
-    first = next((i for i in range(last) if kinds.infer_kind(reader, i) != "identifier"), None)
+    first = _find_first_after_identifiers(reader, last)
     if table.label_is_last or first is None or first not in available:
         return
     if kinds.infer_kind(reader, first) == "category":
@@ -321,7 +328,7 @@ def _refuse_likelier_first(reader: NumberReader, last: int, available: set[int])
     All of the file's columns count, so that leaving a feature out changes no answer.
     """
     table = reader.table
-    first = next((i for i in range(last) if kinds.infer_kind(reader, i) != "identifier"), None)
+    first = _find_first_after_identifiers(reader, last)
     if first is None or first not in available or kinds.infer_kind(reader, first) != "category":
         return
     sample = ColumnSample(reader, (first, last))
