@@ -26,6 +26,7 @@ MOST_AXES_OF_PLANE = 5_000  # This applies to `model.estimate: linear`.
 LARGEST_TARGET = 1e100  # The sum of the squares of such numbers still fits a float64.
 # A table with more columns than this is narrowed before its gradients are estimated.
 MOST_GRADIENT_COLUMNS = 48
+MOST_WHITENED_COLUMNS = 5_000  # This applies to the Mahalanobis distance.
 MOST_RAMPS = 260  # This counts the piecewise-linear terms of `nca_piecewise`.
 
 # Leave-one-out needs a separate fit for each split when it edits the rows, when it learns a

@@ -94,7 +94,8 @@ class SavedModel:
         ----------
         rows : data frame, list of dicts, array of shape (n_rows, n_features), or list of str
             A frame's or a dict's columns are matched by name, and an array's are the `features`.
-            A model of text takes documents.
+            A model of text takes documents. One of series takes an array (series, channels, time),
+            or a list of series of any lengths.
 
         Returns
         -------
@@ -129,7 +130,8 @@ class SavedModel:
         """The feature names if all are numbers that are taken as they come, and otherwise None."""
         schema = self.schema
         are_numbers = all(feature.kind == "number" for feature in schema.features)
-        return self.features if are_numbers and not (schema.missing or schema.is_sparse) else None
+        is_plain = schema.column_types.has_own_features and not (schema.missing or schema.is_sparse)
+        return self.features if are_numbers and is_plain else None
 
     def _is_ready(self, rows: Any) -> bool:
         """Return whether `rows` is an array of the features with nothing to convert or warn of."""
@@ -147,9 +149,13 @@ class SavedModel:
         # These import pandas, which is slow to load.
         import pandas as pd
 
+        from knnlab.features.in_memory import encode_series_collection, holds_plain_series
+        from knnlab.io.bit_strings import unpack_bit_strings
         from knnlab.io.frames import match_integer_columns
         from knnlab.io.readers.memory import to_table, unwrap_rows
 
+        if self.schema.n_channels and holds_plain_series(rows):
+            return encode_series_collection(rows, self.schema)
         rows = match_integer_columns(unwrap_rows(rows), self.features)
         if isinstance(rows, pd.DataFrame) and list(rows.columns) == self._plain_names:
             values = rows.to_numpy()
@@ -159,7 +165,7 @@ class SavedModel:
         if index_range and is_sparse(rows) and rows.shape[1:] == (len(index_range),):
             table = indices.read_full_width(rows, self.schema)
         else:
-            table = to_table(rows)
+            table = unpack_bit_strings(to_table(rows), self.schema.bit_lengths)
         if len(table) == 0:
             return self.fitted.rows[:0]
         return convert.convert_with_warnings(align(table, self.schema, labelled=False), self.schema)
@@ -180,7 +186,7 @@ class SavedModel:
         """
         n_rows, n_features = self.fitted.rows.shape
         n_added = rows.shape[1] - n_features
-        if n_added == 0:
+        if n_added == 0 or not self.schema.column_types.has_own_features:
             return self
         training_rows = self.fitted.rows.copy()
         training_rows.resize(n_rows, rows.shape[1])

@@ -12,6 +12,7 @@ import numpy as np
 from knnlab.arrays.label_sets import LabelSets
 from knnlab.errors import KnnlabError
 from knnlab.methods.candidates import Candidate, SelectedModel
+from knnlab.methods.metrics import get_metric
 from knnlab.model import SavedModel
 from knnlab.model_selection.fitted_model import FittedMember, FittedModel
 from knnlab.preprocess.linear_map import LinearMap
@@ -24,6 +25,11 @@ from knnlab.targets.make import make_target
 from knnlab.text.phrases import format_list
 
 MODEL_FILE = "model.npz"
+_LATER_METRICS = (
+    *("minkowski", "mahalanobis", "correlation", "spearman"),
+    *("hamming", "jaccard", "dtw", "precomputed"),
+)
+
 # What a model may use beyond format 1, and how to tell whether it does. A reader that met an
 # unknown part and went on would predict wrongly, so each addition gets a name here.
 PARTS: dict[str, Callable[[SavedModel], object]] = {
@@ -43,6 +49,11 @@ PARTS: dict[str, Callable[[SavedModel], object]] = {
     "cutoff": lambda model: model.cutoff is not None,
     "regression": lambda model: model.task == "regression",
     "multilabel": lambda model: model.task == "multilabel",
+    "more_metrics": lambda model: any(
+        member.distance.metric in _LATER_METRICS for member in model.fitted.selected.members
+    ),
+    "series": lambda model: model.schema.n_channels,
+    "bit_strings": lambda model: model.schema.bit_lengths,
 }
 
 
@@ -85,6 +96,13 @@ def load_model(path: str | os.PathLike[str]) -> SavedModel:
 def write_model(model: SavedModel, file: IO[bytes]) -> None:
     """Write a model in the current format."""
     fitted = model.fitted
+    if any(callable(member.distance.metric) for member in fitted.selected.members):
+        raise KnnlabError(
+            "A model whose metric is a Python function cannot be saved, since a model file never "
+            "holds code. Pickle the estimator instead."
+        )
+    # Of precomputed distances, a search needs only each row's position.
+    rows = fitted.rows[:, -1:] if model.schema.holds_distances else fitted.rows
     about = {
         "parts": [name for name, is_used in PARTS.items() if is_used(model)],
         "schema": model.schema.to_json(),
@@ -100,7 +118,7 @@ def write_model(model: SavedModel, file: IO[bytes]) -> None:
     arrays = {
         "format": FORMAT,
         "about": np.frombuffer(json.dumps(about).encode(), dtype=np.uint8),
-        **flatten_sparse({"rows": fitted.rows}),
+        **flatten_sparse({"rows": rows}),
         "labels": fitted.y,
         "row_numbers": model.row_numbers,
     }
@@ -165,9 +183,10 @@ def _get_suffix(member_number: int) -> str:
 
 def _get_member_arrays(member: FittedMember, n_rows: int) -> dict[str, Any]:
     arrays = dict(vars(member.preprocessor.scaler))
-    linear_map = member.preprocessor.linear_map
-    if linear_map:
-        arrays |= {f"map_{name}": array for name, array in vars(linear_map).items()}
+    maps = {"map": member.preprocessor.linear_map, "whitening": member.preprocessor.whitening}
+    for prefix, linear_map in maps.items():
+        if linear_map:
+            arrays |= {f"{prefix}_{name}": array for name, array in vars(linear_map).items()}
     if len(member.kept) < n_rows:
         arrays["kept"] = member.kept
     return arrays
@@ -176,12 +195,13 @@ def _get_member_arrays(member: FittedMember, n_rows: int) -> dict[str, Any]:
 def _read_member(
     arrays: Mapping[str, Any], suffix: str, candidate: Candidate, schema: Schema
 ) -> FittedMember:
+    def read_map(prefix: str) -> LinearMap:
+        return LinearMap(*(arrays[f"{prefix}_{field.name}{suffix}"] for field in fields(LinearMap)))
+
+    distance = candidate.distance
     scaler = Scaler(*(arrays[field.name + suffix] for field in fields(Scaler)))
-    linear_map = None
-    if candidate.distance.transform != "none":
-        linear_map = LinearMap(
-            *(arrays[f"map_{field.name}{suffix}"] for field in fields(LinearMap))
-        )
+    linear_map = read_map("map") if distance.learns_map else None
+    whitening = read_map("whitening") if get_metric(distance.metric).whitens else None
     kept = arrays.get(f"kept{suffix}", np.arange(len(arrays["labels"])))
-    preprocessor = Preprocessor(schema.column_types, scaler, candidate.distance.metric, linear_map)
+    preprocessor = Preprocessor(schema.column_types, scaler, distance, linear_map, whitening)
     return FittedMember(candidate, preprocessor, kept)

@@ -1,6 +1,6 @@
 """What the columns of a feature matrix hold: numbers, category codes or term counts."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 import numpy as np
@@ -31,10 +31,15 @@ class ColumnTypes:
     `n_categories` (columns,) is the number of codes that a categorical column can hold, and 0 for
     any other column. For documents, every column counts a term, and `term_kinds` (columns,) holds
     its `TermKind`. For a table, `term_kinds` is empty.
+
+    If the rows are time series, `n_channels` is not 0, and `arrays.series` describes them. If the
+    matrix `holds_distances`, `search.precomputed` does.
     """
 
     n_categories: Ints
     term_kinds: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
+    n_channels: int = 0
+    holds_distances: bool = False
 
     @classmethod
     def for_numbers(cls, n_columns: int) -> "ColumnTypes":
@@ -48,6 +53,11 @@ class ColumnTypes:
     def is_text(self) -> bool:
         """Whether the columns count the terms of documents."""
         return len(self.term_kinds) > 0
+
+    @property
+    def has_own_features(self) -> bool:
+        """Whether each column means something alone, unlike a series' points or distances."""
+        return not (self.n_channels or self.holds_distances)
 
     @property
     def is_categorical(self) -> Bools:
@@ -67,4 +77,4 @@ class ColumnTypes:
     def take(self, columns: Ints) -> "ColumnTypes":
         """Return the types of those columns."""
         term_kinds = self.term_kinds[columns] if self.is_text else self.term_kinds
-        return ColumnTypes(self.n_categories[columns], term_kinds)
+        return replace(self, n_categories=self.n_categories[columns], term_kinds=term_kinds)

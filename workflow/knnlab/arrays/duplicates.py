@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from knnlab.arrays.column_types import ColumnTypes
 from knnlab.arrays.types import Ints, Numbers, is_sparse
 
 _CELLS_PER_CHUNK = 2**16  # So many stay in the cache.
@@ -44,6 +45,12 @@ def factorize_rows(rows: Numbers) -> tuple[Ints, Ints]:
     bits = _to_bits(rows)
     whole_row_type = np.dtype((np.void, bits[0].nbytes))
     return factorize(bits.view(whole_row_type).ravel())
+
+
+def number_duplicates(features: Numbers, types: ColumnTypes) -> Ints:
+    """Return a number for each row, which is the same for rows with equal features."""
+    # Precomputed distances end in the row's own position, which is no feature.
+    return factorize_rows(features[:, :-1] if types.holds_distances else features)[1]
 
 
 def _are_equal_to(rows: Numbers, originals: Ints, step: int) -> bool:

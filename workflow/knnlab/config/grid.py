@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from knnlab.config import dimensions
@@ -11,6 +11,7 @@ from knnlab.errors import KnnlabError
 from knnlab.limits import MOST_EDITED_SPLITS, MOST_TRANSFORMED_SPLITS, check_limit
 from knnlab.methods.candidates import (
     DISTANCE_KEYS,
+    METRIC_OF_PARAMETER,
     REGRESSION_KEYS,
     VOTE_KEYS,
     CandidateGrid,
@@ -18,6 +19,8 @@ from knnlab.methods.candidates import (
     DistanceSpec,
     VoteSpec,
 )
+from knnlab.methods.metrics import get_metric
+from knnlab.methods.transforms import TRANSFORMS
 from knnlab.methods.weightings import WEIGHTINGS
 from knnlab.text.phrases import format_count
 
@@ -52,8 +55,13 @@ def make_grid(model: Keys, shape: DataShape | None = None) -> AllowedGrid:
 
 def refuse_slow_leave_one_out(grid: CandidateGrid, n_splits: int) -> None:
     """Raise an error where leave-one-out would edit, or fit a transform, too many times."""
-    for key, most in (("editing", MOST_EDITED_SPLITS), ("transform", MOST_TRANSFORMED_SPLITS)):
-        if n_splits > most and grid.list_values(key) != ["none"]:
+    slow_keys = (
+        ("editing", MOST_EDITED_SPLITS, lambda spec: spec.editing != "none"),
+        ("transform", MOST_TRANSFORMED_SPLITS, lambda spec: spec.learns_map),
+        ("metric: mahalanobis", MOST_TRANSFORMED_SPLITS, lambda spec: spec.metric == "mahalanobis"),
+    )
+    for key, most, is_used in slow_keys:
+        if n_splits > most and any(map(is_used, grid.distances)):
             raise KnnlabError(
                 f"cv.folds: loo would run model.{key} on {n_splits:,} splits, over the limit of "
                 f"{most:,}. Use 10 folds instead: set cv.folds to 10."
@@ -102,14 +110,14 @@ def _list_distances(
     model: Keys, shape: DataShape | None
 ) -> tuple[list[DistanceSpec], dict[str, list[Dimensions]]]:
     """Return the distance settings, and for each transform the dimensions that are impossible."""
-    distances = []
+    distances: list[DistanceSpec] = []
     dropped = {}
     uses_terms = model["terms"] and (shape is None or shape.kind == "text")
     for transform in model["transform"]:
-        lists = {key: model[key] for key in DISTANCE_KEYS}
+        lists = {key: model[key] or [None] for key in DISTANCE_KEYS}
         lists |= {"transform": [transform], "dimensions": [None]}
         lists["terms"] = model["terms"] if uses_terms else [None]
-        if transform != "none":
+        if TRANSFORMS[transform].is_learnt:
             wanted = model["dimensions"][transform]
             possible = [
                 size
@@ -122,7 +130,8 @@ def _list_distances(
                 "dimensions": possible,
                 "metric": model["transform_metric"] or model["metric"],
             }
-        distances += [DistanceSpec(**values) for values in _combine(lists)]
+        specs = (_adapt_to_metric(DistanceSpec(**values)) for values in _combine(lists))
+        distances += dict.fromkeys(filter(None, specs))
     if shape and not distances:
         transform, sizes = next(iter(dropped.items()))
         raise KnnlabError(
@@ -130,3 +139,16 @@ def _list_distances(
             f"{dimensions.count_most_axes(transform, shape):,}. Lower it, or leave it unset."
         )
     return distances, dropped
+
+
+def _adapt_to_metric(distance: DistanceSpec) -> DistanceSpec | None:
+    """Reset the settings that the metric has no use for. Return None if it cannot follow a map."""
+    metric = get_metric(distance.metric)
+    if distance.learns_map and metric.compares != "coordinates":
+        return None
+    unused: Keys = {
+        key: None for key, owner in METRIC_OF_PARAMETER.items() if owner != distance.metric
+    }
+    if not metric.is_scaled:
+        unused["scaling"] = "none"
+    return replace(distance, **unused)

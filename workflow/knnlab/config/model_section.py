@@ -16,6 +16,7 @@ from pydantic import BeforeValidator, Field, create_model
 from knnlab.config import values
 from knnlab.config.section import Section
 from knnlab.methods.candidates import (
+    METRIC_OF_PARAMETER,
     MODEL_KEYS,
     REGRESSION_KEYS,
     DistanceSpec,
@@ -46,7 +47,7 @@ def _make_key_types() -> dict[str, Any]:
     """Return the type of each key. Most take a list of values to try, or a single one."""
     hints = get_type_hints(DistanceSpec, include_extras=True)
     hints |= get_type_hints(VoteSpec, include_extras=True)
-    for key in ("terms", *REGRESSION_KEYS):  # None is for other data, and cannot be listed.
+    for key in ("terms", *REGRESSION_KEYS, *METRIC_OF_PARAMETER):  # None cannot be listed.
         hints[key] = get_args(hints[key])[0]
     hints["linear_weights"] = hints["weights"]
     hints["transform_metric"] = hints["metric"]
@@ -74,6 +75,7 @@ if TYPE_CHECKING:
 
         preset: str | None = None
         terms: list[str] | None = None
+        metric: list[str] | None = None
 
 else:
     ModelSection = create_model(

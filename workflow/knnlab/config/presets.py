@@ -21,9 +21,12 @@ TEXTBOOK: Keys = {key: [value] for key, value in Candidate(1).to_keys().items()}
     "dimensions": None,
     "terms": None,
     "transform_metric": None,
+    "p": None,
+    "window": None,
 }
 FOR_REGRESSION: Keys = {"estimate": ["mean"], "ridge": [0.1], "linear_weights": None}
 _FOR_TEXT: Keys = {"metric": ["cosine"], "terms": ["words"]}
+_METRIC_OF_KIND = {"series": "dtw", "bits": "jaccard"}
 _AUTO_KS = [*range(1, 22, 2), 25, 31, 41, 51, 63]
 _FURTHER_KS_FOR_RARE_EVENTS = [81, 101, 127, 161, 201, 255]
 _MOST_CLASSES_FOR_LOGISTIC = 100
@@ -36,8 +39,8 @@ class DataShape:
 
     `class_sizes` has a 0 for a class that only test rows have. `min_fold_rows` is the size of the
     smallest training set of any CV fold, and `min_train_rows` that of any train/test split. `kind`
-    is "table", "text" or "pictures". For several labels, `class_sizes` counts each label's rows,
-    and for numbers it is empty. The defaults stand for data that has not been read yet.
+    is that of the `Schema`. For several labels, `class_sizes` counts each label's rows, and for
+    numbers it is empty. The defaults stand for data that has not been read yet.
     """
 
     columns: ColumnUse = ColumnUse()
@@ -77,6 +80,8 @@ def get_textbook_keys(shape: DataShape, can_tune_scaling: bool) -> Keys:
         return keys | _FOR_TEXT | {"scaling": ["none"]}
     if shape.kind == "pictures":
         return keys | {"scaling": ["none"]}
+    if shape.kind in _METRIC_OF_KIND:
+        return keys | {"scaling": ["none"], "metric": [_METRIC_OF_KIND[shape.kind]]}
     if shape.columns.mostly_zero and can_tune_scaling:
         return keys | {"scaling": TUNED_BY_DEFAULT["scaling"]}
     return keys
@@ -85,9 +90,25 @@ def get_textbook_keys(shape: DataShape, can_tune_scaling: bool) -> Keys:
 def make_auto_preset(shape: DataShape, scalings: list[str]) -> Preset:
     """Return the preset `auto`, which learns the distance. It keeps the textbook's `scalings`."""
     if shape.task == "regression":
-        return _make_regression_preset(shape, scalings)
-    if shape.task == "multilabel":
-        return _make_multilabel_preset(shape, scalings)
+        preset = _make_regression_preset(shape, scalings)
+    elif shape.task == "multilabel":
+        preset = _make_multilabel_preset(shape, scalings)
+    else:
+        preset = _make_classification_preset(shape, scalings)
+    if shape.kind == "series":
+        for_series = {
+            "metric": ["dtw"],
+            "transform": ["none", "slope"],
+            "transform_metric": None,
+            "weights": ["inverse_square", "triangular"],
+        }
+        return Preset(preset.model | for_series, preset.select)
+    if shape.kind == "bits":
+        return Preset(preset.model | {"metric": ["jaccard", "hamming"]}, preset.select)
+    return preset
+
+
+def _make_classification_preset(shape: DataShape, scalings: list[str]) -> Preset:
     has_uneven_classes = is_uneven(shape.class_sizes)
     is_rare_event = has_uneven_classes and shape.n_classes == 2
     ks = _AUTO_KS + _FURTHER_KS_FOR_RARE_EVENTS if is_rare_event else _AUTO_KS

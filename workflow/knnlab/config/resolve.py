@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 
-from knnlab.config import dimensions
+from knnlab.config import dimensions, metric_keys
 from knnlab.config.presets import DataShape, Keys, Preset, get_textbook_keys, make_auto_preset
 from knnlab.config.schema import Config
 from knnlab.config.task_keys import check_task_keys
 from knnlab.errors import KnnlabError
 from knnlab.methods.scores import SCORES
 from knnlab.methods.tasks import DEFAULT_SCORES, LearningTask
+from knnlab.methods.transforms import list_learnt
 
 # For each rate that can constrain a cut-off, this gives the rate that is then maximized.
 OTHER_RATE = {
@@ -43,12 +44,17 @@ class ResolvedSettings:
 
 def resolve(config: Config, shape: DataShape = DataShape()) -> ResolvedSettings:
     """Fill the unset keys from the preset, and from the defaults for data of that shape."""
+    has_read_data = shape.task is not None
+    if config.data.series or "dtw" in config.given_metrics:
+        shape = replace(shape, kind="series")
     task = shape.task or config.data.task
     if task:
         check_task_keys(config, task)
     task = task or _guess_task(config)
     shape = replace(shape, task=task)
     given_model = _get_given_keys(config.model)
+    if config.given_metrics:
+        given_model["metric"] = config.given_metrics
     given_select = _get_given_keys(config.select)
     # A distance limit is in scaled units, so it would mean something else under another scaling.
     has_distance_limit = any(limit is not None for limit in given_model.get("max_distance", []))
@@ -57,8 +63,14 @@ def resolve(config: Config, shape: DataShape = DataShape()) -> ResolvedSettings:
     preset = Preset({}, {})
     if given_model.get("preset") == "auto":
         preset = make_auto_preset(shape, textbook["scaling"])
+        preset = metric_keys.adapt_preset(preset, (textbook | preset.model | given_model)["metric"])
+    model = _resolve_model(textbook | preset.model, given_model, shape)
+    model = metric_keys.fill_metric_keys(model, given_model, can_tune=config.cv.folds != "none")
+    metric_keys.check_metric_keys(config, model)
+    if has_read_data:
+        metric_keys.check_metrics_suit_data(model, shape)
     return ResolvedSettings(
-        model=_resolve_model(textbook | preset.model, given_model, shape),
+        model=model,
         select=_resolve_select(preset.select, given_select, task),
         overruled=[
             *_list_overruled("model", preset.model, given_model),
@@ -75,7 +87,8 @@ def _guess_task(config: Config) -> LearningTask:
 
 
 def _get_given_keys(section: BaseModel) -> Keys:
-    return {key: value for key, value in section.model_dump().items() if value is not None}
+    keys = section.model_dump(warnings=False)  # An estimator's metric may be a function.
+    return {key: value for key, value in keys.items() if value is not None}
 
 
 def _list_overruled(section: str, preset: Keys, given: Keys) -> list[str]:
@@ -91,7 +104,7 @@ def _resolve_model(defaults: Keys, given: Keys, shape: DataShape) -> Keys:
         model["linear_weights"] = given.get("linear_weights")
     if shape.kind == "text":
         _refuse_numeric_methods(model)
-    transforms = [name for name in model["transform"] if name != "none"]
+    transforms = list_learnt(model["transform"])
     if not transforms:
         return model
     if any(limit is not None for limit in model["max_distance"]):

@@ -18,6 +18,7 @@ from knnlab.config.model_section import ModelSection
 from knnlab.config.names import check_name, get_stem, make_study_name
 from knnlab.config.section import Section
 from knnlab.limits import check_limit
+from knnlab.methods.candidates import METRIC_OF_PARAMETER
 from knnlab.methods.rivals import RIVALS
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection_rules import SELECTION_RULES
@@ -135,6 +136,7 @@ class Data(ReadingSection):
     positive: values.ClassName = None
     group: str | None = None
     time: Annotated[str, Field(min_length=1)] | None = None
+    series: bool | None = None
     letter_case: values.CaseInsensitive[Literal["merge", "keep"]] | None = None
     archived: Archived | None = None
 
@@ -308,6 +310,13 @@ class Config(Section):
                 "Set cv.repeats to 1, or cv.folds to a number."
             )
         return self
+
+    @property
+    def given_metrics(self) -> list[str]:
+        """The values of `model.metric`, or if it is unset those that `p` and `window` imply."""
+        parameters = METRIC_OF_PARAMETER.items()
+        implied = [metric for key, metric in parameters if getattr(self.model, key)]
+        return self.model.metric or implied
 
     @property
     def key_against_time_order(self) -> str | None:

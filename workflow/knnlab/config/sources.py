@@ -14,7 +14,7 @@ from knnlab.config.schema import Config, Source
 from knnlab.config.training_and_test import Completion, split_folder
 from knnlab.config.variants import prefix_errors
 from knnlab.errors import KnnlabError
-from knnlab.io import mulan
+from knnlab.io import mulan, ucr
 from knnlab.io.file_names import are_training_and_test, is_training_name
 from knnlab.io.file_tree import is_archive
 from knnlab.io.formats import DELIMITED, IDX, find_format
@@ -70,6 +70,8 @@ def _complete(config: Config, finds_files: bool) -> Completion:
     notes = []
     if data.names and len(data.names) == 1 and Path(data.names[0]).is_file():
         changes["data.names"] = _read_names(Path(data.names[0]), data.encoding)
+    if data.series is None and "dtw" in config.given_metrics:
+        changes["data.series"] = True  # A variant with another metric then reads the same series.
     if not finds_files:
         return Completion(changes)
 
@@ -81,6 +83,10 @@ def _complete(config: Config, finds_files: bool) -> Completion:
     if xml_file and (labels := mulan.read_label_names(xml_file)):
         changes["data.label"] = labels
         notes.append(f"{make_printable(xml_file.as_posix())} names the labels.")
+    if _may_be_series(config) and ucr.is_archive_file(Path(data.path.file)):
+        changes["data.series"] = True
+        notes.append("As in the UCR archive, each row is read as a label and a time series.")
+
     # These keys ask for the names of images as features.
     may_list_images = not (data.features or data.text or data.categorical)
     training = complete_source(data.path, may_list_images, needs_labels=True)
@@ -93,6 +99,13 @@ def _complete(config: Config, finds_files: bool) -> Completion:
         if completed and completed != source:
             changes[key] = completed.model_dump()
     return Completion(changes, notes)
+
+
+def _may_be_series(config: Config) -> bool:
+    """Return whether the config leaves open what the columns of its training file mean."""
+    data = config.data
+    has_roles = data.label or data.features or data.names or data.task or data.header
+    return data.series is None and not (has_roles or (data.path and data.path.labels_file))
 
 
 def complete_source(source: Source, may_list_images: bool, needs_labels: bool) -> Source:

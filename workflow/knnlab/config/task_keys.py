@@ -34,7 +34,7 @@ def list_rivals(config: Config, task: LearningTask) -> list[str]:
 
 def _list_uses(config: Config) -> Iterator[_Use]:
     """Yield the settings that do not suit every task. A published config spells out defaults."""
-    model = config.model.model_dump()
+    model = dict(config.model)
     for key in CLASS_KEYS:
         if model[key] not in (None, TEXTBOOK[key]):
             yield f"model.{key}", _CLASSES

@@ -36,8 +36,8 @@ class FeatureSummary:
 
 
 def summarize_features(data: Dataset) -> list[FeatureSummary]:
-    """Return the summary of each feature, or none for documents and sparse rows."""
-    if data.schema.is_sparse:
+    """Return the summary of each feature, if the rows are a dense table."""
+    if not _is_dense_table(data.schema):
         return []
     values = data.features.values[: (~data.rows.from_test_file).sum()]
     summaries: list[FeatureSummary] = []
@@ -50,6 +50,10 @@ def summarize_features(data: Dataset) -> list[FeatureSummary]:
             columns[:, rows] = strip[rows].T
         summaries += map(_summarize_feature, data.schema.features[span], columns)
     return summaries
+
+
+def _is_dense_table(schema: Schema) -> bool:
+    return schema.column_types.has_own_features and not schema.is_sparse
 
 
 def _summarize_feature(feature: Feature, values: Numbers) -> FeatureSummary:
@@ -127,7 +131,7 @@ def _report_missing_values(
     incomplete = [summary for summary in summaries if summary.missing]
     places = [f"{shorten(summary.name)} ({summary.missing:,})" for summary in incomplete]
     n_in_test_file = 0
-    if not data.schema.is_sparse:
+    if _is_dense_table(data.schema):
         n_in_test_file = int(np.isnan(data.features.values[data.rows.from_test_file]).sum())
     if n_in_test_file:
         places.append(f"the test file ({n_in_test_file:,})")
@@ -207,7 +211,7 @@ def _report_numbers_as_categories(schema: Schema) -> Finding | None:
 
 def _report_constant_features(schema: Schema, summaries: list[FeatureSummary]) -> Finding | None:
     names = [summary.name for summary in summaries if summary.constant]
-    if not names or schema.picture:  # The border of an image is often constant.
+    if not names or schema.picture or schema.bit_lengths:  # Some pixels or bits usually are.
         return None
     features = format_count(len(names), "feature")
     statement = f"All rows have the same value in {features} ({format_list(names)})."

@@ -57,6 +57,9 @@ def _take_sample(ordered: Ints) -> Ints:
 
 def _measure_distances(data: LabelledData, rows: Ints) -> Floats:
     """Return the squared distances (rows, rows), with numbers standardized."""
+    if data.types.holds_distances:
+        given = data.features[rows][:, data.features[rows, -1].astype(np.intp)]
+        return _break_ties(np.square(given / (given.max() or 1)))
     columns = np.arange(0, len(data.types), math.ceil(len(data.types) / _MOST_COLUMNS))
     values = data.features[rows][:, columns].astype(np.float64)
     is_numeric = data.types.is_numeric[columns]
@@ -70,8 +73,12 @@ def _measure_distances(data: LabelledData, rows: Ints) -> Floats:
     distances = lengths[:, None] + lengths - 2 * numbers @ numbers.T
     for codes in values[:, ~is_numeric].T:
         distances += np.not_equal.outer(codes, codes)
-    # Ties must not go to the earliest row, nor follow the rounding of one processor.
-    return np.asarray(distances.round(7) + 1e-8 * RandomState(0).rand(len(rows)))
+    return _break_ties(distances)
+
+
+def _break_ties(distances: Floats) -> Floats:
+    """Ties must not go to the earliest row, nor follow the rounding of one processor."""
+    return np.asarray(distances.round(7) + 1e-8 * RandomState(0).rand(len(distances)))
 
 
 def _has_near_neighbours(distances: Floats, places: Ints, strata: Ints) -> bool:

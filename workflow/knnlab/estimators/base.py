@@ -17,7 +17,8 @@ from sklearn.model_selection import check_cv
 from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from knnlab.arrays.duplicates import factorize_rows
+from knnlab.arrays.duplicates import number_duplicates
+from knnlab.arrays.series import is_collection_of_series
 from knnlab.arrays.types import Floats, Ints, Matrix, Numbers
 from knnlab.backend.choice import Backend
 from knnlab.backend.threads import count_cores
@@ -31,6 +32,8 @@ from knnlab.config.selection import make_selection_settings
 from knnlab.config.values import convert_to_builtins
 from knnlab.errors import KnnlabError
 from knnlab.features import in_memory
+from knnlab.features.distance_matrix import zero_diagonal
+from knnlab.io import bit_strings
 from knnlab.io.frames import convert_frame, is_records, match_integer_columns
 from knnlab.io.readers.memory import fill_masked, unwrap_rows
 from knnlab.methods.scores import SCORES
@@ -47,6 +50,7 @@ from knnlab.preprocess.zeros import measure_column_use
 from knnlab.records.splitting import FoldSettings
 from knnlab.schema.columns import Schema
 from knnlab.schema.duplicate_rows import has_excess_duplicates
+from knnlab.schema.settings import ColumnSettings
 from knnlab.store.files import replacing
 from knnlab.targets.target import Target, Votes
 
@@ -111,6 +115,11 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         tags.input_tags.string = True
         tags.input_tags.sparse = True
+        # scikit-learn's splitters then cut the columns of the distances too.
+        tags.input_tags.pairwise = convert_to_builtins(self.metric) in (
+            "precomputed",
+            ["precomputed"],
+        )
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -145,10 +154,19 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         model = {
             key: value for key, value in parameters.items() if key in ModelSection.model_fields
         }
-        sections = {"model": model, "cv": cv, "select": select}
+        metrics = self.metric if isinstance(self.metric, list | tuple) else [self.metric]
+        has_function = any(map(callable, metrics))
+        if has_function:  # A config cannot hold code, so it is checked without.
+            model["metric"] = [name for name in metrics if not callable(name)] or None
+        sections = {"data": {"series": self.series}, "model": model, "cv": cv, "select": select}
         for name, keys in self._get_task_sections().items():
             sections[name] = sections.get(name, {}) | keys
-        return validate(convert_to_builtins(sections))
+        config = validate(convert_to_builtins(sections))
+        if not has_function:
+            return config
+        all_metrics = [*(config.model.metric or []), *filter(callable, metrics)]
+        with_functions = config.model.model_copy(update={"metric": all_metrics})
+        return config.model_copy(update={"model": with_functions})
 
     def _check_rows(self, X: Any, reset: bool) -> Any:
         """Return X as a pandas DataFrame, whose types say what its columns are, or a 2-D array."""
@@ -180,8 +198,37 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
     def _encode(self, X: Any) -> Matrix:
         """Return new rows as the matrix (rows, features) that the model takes."""
         check_is_fitted(self)
-        rows = in_memory.read_rows(self._check_rows(X, reset=False))
-        return in_memory.encode_rows(rows, self.model_.schema)
+        schema = self.model_.schema
+        if schema.n_channels:
+            if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
+                X = self._check_rows(X, reset=False)
+            return in_memory.encode_series_collection(X, schema)
+        rows = in_memory.read_rows(self._check_rows(X, reset=False), schema.bit_lengths)
+        return in_memory.encode_rows(rows, schema)
+
+    def _read_training_rows(
+        self, X: Any, config: Config, label_name: str
+    ) -> tuple[Matrix, Schema, list[str]]:
+        """Return the features, their schema without its classes, and the start of any documents."""
+        settings = ColumnSettings.from_section(config.data, metrics=config.given_metrics)
+        if settings.series or (settings.series is None and is_collection_of_series(X)):
+            schema = in_memory.infer_series_schema(X, label_name)
+            self.__dict__.pop("feature_names_in_", None)
+            if hasattr(X, "columns"):
+                self._check_rows(X, reset=True)
+            self.n_features_in_ = len(schema.features)
+            return in_memory.encode_series_collection(X, schema).copy(), schema, []
+
+        X = self._check_rows(X, reset=True)
+        rows = in_memory.read_rows(X, bit_strings.get_lengths(settings.expects_bits))
+        schema = in_memory.infer_schema(rows, label_name, config.model.terms, settings.expects_bits)
+        schema = replace(schema, holds_distances=settings.holds_distances)
+        features = in_memory.encode_rows(rows, schema)
+        if schema.holds_distances:
+            zero_diagonal(features, "X")
+        if isinstance(X, np.ndarray) and not schema.is_sparse and np.may_share_memory(features, X):
+            features = features.copy()  # The caller may change X later.
+        return features, schema, in_memory.make_captions(rows) if schema.kind == "text" else []
 
     def _make_cv_splits(
         self, config: Config, data: LabelledData, X: Any, y: Any, groups: Any
@@ -250,9 +297,10 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         merit = np.nan_to_num(SCORES[selection.by].sign * mean.round(12), nan=-np.inf)
         mean_scores = -mean if str(self.scoring).strip().lower().startswith("neg_") else mean
         params = [candidate.to_keys() for candidate in result.candidates]
+        all_keys = dict.fromkeys(key for keys in params for key in keys)
         self.cv_results_ = {
             "params": params,
-            **{f"param_{key}": np.array([keys[key] for keys in params]) for key in params[0]},
+            **{f"param_{key}": np.array([keys.get(key) for keys in params]) for key in all_keys},
             "mean_test_score": mean_scores,
             "se_test_score": se,
             "rank_test_score": rankdata(-merit, "min").astype(np.int32),
@@ -269,6 +317,7 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         ----------
         X : data frame, list of dicts, matrix of shape (n_rows, n_features), or list of str
             The training rows or documents. Columns may hold categories, dates and missing values.
+            Time series are an array (series, channels, time), or a list of any lengths.
         y : array-like of shape (n_rows,) or (n_rows, n_labels)
             The classes or numbers. A classifier also takes a matrix of 0 and 1 for several labels.
         groups : array-like of shape (n_rows,), optional
@@ -281,22 +330,17 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         """
         config = self._make_config()
         label_name = str(getattr(y, "name", None) or "label")
-        X = self._check_rows(X, reset=True)
+        features, schema, captions = self._read_training_rows(X, config, label_name)
         if y is None:
             raise KnnlabError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
         y = fill_masked(convert_frame(y))
         target, labels = self._encode_labels(y)
-        check_consistent_length(X, labels, groups)
+        check_consistent_length(features, labels, groups)
 
-        rows = in_memory.read_rows(X)
-        schema = in_memory.infer_schema(rows, label_name, config.model.terms)
         schema = replace(schema, classes=target.names, task=target.task)
-        features = in_memory.encode_rows(rows, schema)
-        if isinstance(X, np.ndarray) and not schema.is_sparse and np.may_share_memory(features, X):
-            features = features.copy()  # The caller may change X later.
-        _, duplicate_ids = factorize_rows(features)
+        duplicate_ids = number_duplicates(features, schema.column_types)
         data = LabelledData(features, schema.column_types, labels, target, duplicate_ids)
         if groups is not None:
             data = replace(data, groups=_number_groups(groups))
@@ -310,8 +354,7 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         self._record_results(result, selection)
         backend = workload.choose_backend_for_fitting(data, result.model, self._count_threads())
         fitted, kept = fit_final_model(data, result.model, selection.options.positive, backend)
-        is_text = schema.kind == "text"
-        captions = in_memory.make_captions(rows, kept) if is_text else []
+        captions = captions and [captions[row] for row in kept]
         row_numbers = kept + 1  # A saved model counts rows from 1.
         self.model_ = SavedModel(fitted, schema, row_numbers, {}, captions)
         self._training_rows = features  # The model lacks those that editing removed.

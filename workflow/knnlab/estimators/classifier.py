@@ -70,7 +70,7 @@ def _check_indicators(y: Any) -> Matrix | None:
 class KNNClassifier(ClassifierMixin, BaseKNN):  # type: ignore[misc]
     """Exact k-nearest neighbours, which scales inside each fold and tunes itself.
 
-    The parameters from `k` to `transform_metric` are the config's `model` keys, and None stands for
+    The parameters from `k` to `window` are the config's `model` keys, and None stands for
     a key's default. Each takes one value or a list. Cross-validation selects among all the
     combinations, with one search in each fold for all the values of k and all the voting rules.
     MATLAB's and scikit-learn's names for values, such as "cityblock" and "distance", are accepted.
@@ -85,10 +85,14 @@ class KNNClassifier(ClassifierMixin, BaseKNN):  # type: ignore[misc]
         The number of neighbours.
     weights : {"uniform", "inverse", "inverse_square", "triangular", "softmax"}
         How a neighbour's vote depends on its distance. By default "uniform" and "inverse_square".
-    scaling : {"zscore", "minmax", "robust", "none"}
+    scaling : {"zscore", "minmax", "robust", "none", "series"}
         How numbers are scaled. By default "zscore", and "none" too if most values are 0.
-    metric : {"euclidean", "manhattan", "chebyshev", "cosine"}
-        The distance. By default "euclidean", or "cosine" for documents.
+        Series are not scaled by default, and "series" z-normalizes each.
+    metric : str or callable
+        The distance: "euclidean", "manhattan", "chebyshev", "cosine", "minkowski", "mahalanobis",
+        "correlation", "spearman", "hamming", "jaccard", "dtw" or "precomputed". By default it is
+        "euclidean", but "cosine" for documents, "dtw" for series and "jaccard" for bit strings.
+        A function gets two rows after `scaling`, and returns their distance.
     editing : {"none", "wilson", "repeated", "multiedit", "condense"}
         A rule that removes training rows.
     editing_k : int, default=3
@@ -113,6 +117,14 @@ class KNNClassifier(ClassifierMixin, BaseKNN):  # type: ignore[misc]
         however short or repetitive they are.
     transform_metric : str
         The metric after a transform, if it is not `metric`.
+    p : float, default=2
+        The exponent of "minkowski".
+    window : float
+        How far "dtw" may warp, as a share of the length, where 1 is no limit. By default eight
+        windows from 0 to 0.25 are tried.
+    series : bool
+        Whether each row is a time series. It is implied by "dtw", and by a 3-D array. The
+        `transform` "slope" then takes each one's derivative.
     preset : {"textbook", "auto"}
         What the keys that are None stand for. "auto" learns the distance.
     cv : int, "loo", a scikit-learn splitter, or a list of (train, test), default=5
@@ -183,6 +195,9 @@ class KNNClassifier(ClassifierMixin, BaseKNN):  # type: ignore[misc]
         temperature: Any = None,
         terms: Any = None,
         transform_metric: Any = None,
+        p: Any = None,
+        window: Any = None,
+        series: bool | None = None,
         preset: str | None = None,
         cv: Any = 5,
         scoring: str | None = None,

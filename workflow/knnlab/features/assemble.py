@@ -10,17 +10,21 @@ from itertools import compress, repeat
 
 import numpy as np
 
-from knnlab.arrays.duplicates import factorize_rows
+from knnlab.arrays.duplicates import number_duplicates
 from knnlab.arrays.label_sets import LabelSets
+from knnlab.arrays.series import pad_to_width
 from knnlab.arrays.types import Matrix
 from knnlab.features import convert, findings, indices, terms
 from knnlab.features.dataset import Features, RowMetadata
+from knnlab.features.distance_matrix import check_square, zero_diagonal
 from knnlab.features.encoded_labels import EncodedLabels
 from knnlab.features.encoding import EncodedTable, EncodingLog, encode_table, get_documents
 from knnlab.features.groups import BaseGroups, GroupFinder, GroupingOptions, Groups
 from knnlab.features.labels import encode_labels, refuse_unknown_test_classes
+from knnlab.features.series import lengthen_schema
 from knnlab.features.times import RowTimes, read_times
 from knnlab.finding import Finding
+from knnlab.io import bit_strings
 from knnlab.io.readers.request import Hints
 from knnlab.io.table import Table
 from knnlab.schema.align import AlignedTable, align
@@ -31,7 +35,7 @@ from knnlab.schema.infer import find_possible_identifiers, infer_schema
 from knnlab.schema.leaking_features import find_label_copy
 from knnlab.schema.resolved import ResolvedData, ResolvedSchema
 from knnlab.schema.settings import ColumnSettings
-from knnlab.text.phrases import format_list, shorten
+from knnlab.text.phrases import format_list, make_printable, shorten
 
 # Reads a table, given the hints and the name of the column to take from a labels file.
 TableReader = Callable[[Hints, str | None], Table]
@@ -81,9 +85,10 @@ def infer_dataset(
 ) -> Dataset:
     """Read the files, infer what their columns mean, and refuse what looks like a mistake."""
     grouping = grouping or GroupingOptions()
-    table = name_columns(
-        read_training(make_training_hints(settings), settings.first_label), settings
+    hints = make_training_hints(
+        settings, bit_lengths=bit_strings.get_lengths(settings.expects_bits)
     )
+    table = name_columns(read_training(hints, settings.first_label), settings)
     resolved = infer_schema(table, settings)
     schema = apply_schema(table, resolved, settings)
     files = _align_files(table, read_test, schema)
@@ -94,7 +99,8 @@ def infer_dataset(
     finder, encoded_tables = _encode_files(files, labels, schema, settings, threads)
     for encoded in encoded_tables:
         convert.refuse_likely_mistakes(encoded)
-    if has_classes and len(schema.features) > 1 and not (settings.features or schema.is_sparse):
+    has_several = len(schema.features) > 1 and schema.column_types.has_own_features
+    if has_classes and has_several and not (settings.features or schema.is_sparse):
         _refuse_label_copy(table, schema, finder.values, finder.rows)
     groups = finder.infer(grouping)
     return _build_dataset(resolved, labels, encoded_tables, finder, groups, grouping.base)
@@ -112,7 +118,7 @@ def replay_dataset(
     if resolved.schema.uses_old_rules:
         read_training = _with_old_rules(read_training)
         read_test = read_test and _with_old_rules(read_test)
-    hints = make_training_hints(settings, resolved.schema.features)
+    hints = make_training_hints(settings, resolved.schema.features, resolved.schema.bit_lengths)
     table = name_columns(read_training(hints, settings.first_label), settings)
     schema = apply_schema(table, resolved.schema, settings)
     files = _align_files(table, read_test, schema)
@@ -127,6 +133,8 @@ def _with_old_rules(read: TableReader) -> TableReader:
 
 
 def _align_files(table: Table, read_test: TableReader | None, schema: Schema) -> list[AlignedTable]:
+    if schema.holds_distances:
+        check_square(len(table), len(schema.features), make_printable(table.file))
     files = [AlignedTable.in_order(table, table.names)]
     if read_test:
         hints = make_later_file_hints(schema, labelled=True)
@@ -160,6 +168,10 @@ def _encode_files(
     else:
         encoded_tables = [encode_table(file, schema, threads) for file in files]
         schema = indices.add_unseen_features(schema, files[-1].table)
+        if schema.n_channels:
+            schema = lengthen_schema(schema, encoded_tables[-1].values.shape[1])
+        if schema.holds_distances:
+            zero_diagonal(encoded_tables[0].values, make_printable(files[0].table.file))
         values = _stack_rows([encoded.values for encoded in encoded_tables], schema)
         # Only the logs are needed from here on, and the values may be large.
         encoded_tables = [replace(encoded, values=None) for encoded in encoded_tables]
@@ -168,7 +180,7 @@ def _encode_files(
     is_kept = np.concatenate(is_labelled)
     if not is_kept.all():
         values = values[is_kept]
-    duplicate_ids = factorize_rows(values)[1].astype(np.int32)
+    duplicate_ids = number_duplicates(values, schema.column_types).astype(np.int32)
     rows = RowMetadata(
         labels=np.concatenate(labels.y)[is_kept],
         numbers=np.concatenate([np.flatnonzero(mask) + 1 for mask in is_labelled]).astype(np.int32),
@@ -186,6 +198,8 @@ def _stack_rows(matrices: list[Matrix], schema: Schema) -> Matrix:
         # The test file may use LIBSVM indices that the training file does not.
         matrices[0].resize(len(matrices[0]), len(schema.features))
         return stack(matrices)
+    if schema.n_channels:
+        matrices = [pad_to_width(matrix, len(schema.features)) for matrix in matrices]
     return np.concatenate(matrices) if len(matrices) > 1 else matrices[0]
 
 

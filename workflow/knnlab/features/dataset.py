@@ -9,21 +9,26 @@ from knnlab.arrays.types import Bools, Ints, Numbers
 
 @dataclass(frozen=True)
 class Features:
-    """The feature matrix `values` (rows, features), and the arrays of its `ColumnTypes`."""
+    """The feature matrix `values` (rows, features), and the fields of its `ColumnTypes`."""
 
     values: Numbers
     n_categories: Ints
     term_kinds: Ints
+    n_channels: int = 0
+    holds_distances: bool = False
 
     @classmethod
     def from_types(cls, values: Numbers, column_types: ColumnTypes) -> "Features":
         """Return the features of a matrix whose columns have those types."""
-        return cls(values, column_types.n_categories, column_types.term_kinds)
+        return cls(values, **vars(column_types))
 
     @property
     def column_types(self) -> ColumnTypes:
         """The type of each column of `values`."""
-        return ColumnTypes(self.n_categories, self.term_kinds)
+        # Loaded from a file, a single value is an array without axes.
+        return ColumnTypes(
+            self.n_categories, self.term_kinds, int(self.n_channels), bool(self.holds_distances)
+        )
 
     def take(self, columns: Ints) -> "Features":
         """Return those columns of dense features."""

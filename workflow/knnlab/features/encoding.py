@@ -5,12 +5,14 @@ which `features.convert` checks and `features.findings` puts into words.
 """
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from knnlab.arrays.types import Matrix, Numbers
 from knnlab.features import indices, terms
+from knnlab.features.distance_matrix import encode_distances
+from knnlab.features.series import encode_series
 from knnlab.io import dates
 from knnlab.io.numbers import NumberReader, downcast
 from knnlab.io.table import SparseColumn, Table
@@ -20,7 +22,7 @@ from knnlab.schema.align import AlignedTable
 from knnlab.schema.classes import read_indicator
 from knnlab.schema.columns import Feature, Schema
 from knnlab.schema.vocabulary import MISSING, UNKNOWN, Vocabulary
-from knnlab.text.phrases import shorten
+from knnlab.text.phrases import make_printable, shorten
 
 # The matrix is filled in tiles, because it is slow to write a column at a time.
 _TILE_ROWS = 4096
@@ -51,6 +53,7 @@ class EncodingLog:
     huge_cells: list[tuple[int, int]] = field(default_factory=list)  # Column position and row.
     ignored_indices: list[str] = field(default_factory=list)  # Of a LIBSVM file.
     n_unknown_documents: int = 0  # Those without any term of the training rows.
+    n_gaps: int = 0  # The values that were filled in within series.
 
 
 @dataclass(frozen=True)
@@ -78,10 +81,14 @@ def encode_table(aligned: AlignedTable, schema: Schema, threads: int = 1) -> Enc
         return EncodedTable(table, counts, EncodingLog(n_unknown_documents=n_unknown))
 
     encoder = _ColumnEncoder(aligned, schema)
-    if schema.is_sparse:
+    if schema.n_channels:
+        values = _encode_series(aligned, schema, encoder, threads)
+    elif schema.is_sparse:
         values = _encode_sparse(aligned, schema, encoder)
     else:
         values = _stack_columns(list(map(encoder.encode, schema.features)), threads)
+    if schema.holds_distances:
+        values = encode_distances(values, make_printable(table.file))
     if table.index_range is not None:
         matched = {aligned.positions.get(name) for name in schema.columns}
         encoder.log.ignored_indices += [
@@ -113,10 +120,11 @@ class _ColumnEncoder:
         if feature.kind == "date":
             return dates.read_days(self._reader, position, feature.day_first)
         if feature.kind == "number":
-            return self._encode_numbers(position, feature)
+            return self.encode_numbers(position, feature)
         return self._encode_categories(position, feature)
 
-    def _encode_numbers(self, position: int, feature: Feature) -> Numbers:
+    def encode_numbers(self, position: int, feature: Feature) -> Numbers:
+        """Return the numbers (rows,) of the column at that position, which holds the feature."""
         table = self._table
         column = table.columns[position]
         if column.holds_days and not column.is_blank:
@@ -203,6 +211,22 @@ def _stack_columns(columns: list[Numbers], threads: int) -> Numbers:
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(fill_rows, range(0, len(matrix), _TILE_ROWS)))
     return matrix
+
+
+def _encode_series(
+    aligned: AlignedTable, schema: Schema, encoder: _ColumnEncoder, threads: int
+) -> Numbers:
+    table = aligned.table
+    points = aligned.points or [aligned.positions[name] for name in schema.names]
+    columns = [
+        encoder.encode_numbers(position, replace(schema.features[0], name=table.names[position]))
+        for position in points
+    ]
+    encoder.log.empty_columns.clear()  # They are padding or gaps.
+    rows, encoder.log.n_gaps = encode_series(
+        _stack_columns(columns, threads), table.n_channels or 1, schema, make_printable(table.file)
+    )
+    return rows
 
 
 def _encode_sparse(aligned: AlignedTable, schema: Schema, encoder: _ColumnEncoder) -> Matrix:

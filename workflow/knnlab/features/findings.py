@@ -34,6 +34,7 @@ def report_encoding(encoded: EncodedTable, source: str) -> list[Finding]:
         columns = format_list(log.empty_columns)
         statement = f"In {source}, {columns} has no values at all."
         findings.append(Finding("empty_column", statement))
+    findings += report_gaps(log.n_gaps, source)
     if log.ignored_indices:
         columns = format_list(log.ignored_indices)
         statement = f"In {source}, knnlab ignored indices that are not features: {columns}."
@@ -80,6 +81,17 @@ def _report_unseen_categories(log: EncodingLog, source: str) -> Finding:
         f"{format_list(items, 6, 300)}."
     )
     return Finding("unseen_category", statement, ("check their spelling",))
+
+
+def report_gaps(n_gaps: int, source: str) -> list[Finding]:
+    """Report the values that were filled in within the series of `source`."""
+    if n_gaps == 0:
+        return []
+    statement = (
+        f"In {source}, knnlab filled in {format_count(n_gaps, 'missing value')} within the series, "
+        "by straight lines between the values on either side."
+    )
+    return [Finding("filled_gaps", statement)]
 
 
 def report_unknown_documents(n_documents: int, source: str) -> list[Finding]:

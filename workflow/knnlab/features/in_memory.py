@@ -5,39 +5,83 @@ An estimator cannot ask, so it does not look. Nor are its rows checked for likel
 cross-validation, a fold may well have only categories that the others lack.
 """
 
+import warnings
+from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from knnlab.arrays.types import Ints, Matrix, is_sparse
+from knnlab.arrays.series import stack_series
+from knnlab.arrays.types import Matrix, Numbers, is_sparse
 from knnlab.features import convert, terms
+from knnlab.features.distance_matrix import encode_distances
 from knnlab.features.encoding import encode_table
+from knnlab.features.findings import report_gaps
+from knnlab.features.series import complete_series, encode_series
+from knnlab.io.bit_strings import unpack_bit_strings
+from knnlab.io.frames import is_records
 from knnlab.io.numbers import NumberReader
 from knnlab.io.readers.matrices import densify_if_small
-from knnlab.io.readers.memory import to_table
+from knnlab.io.readers.memory import to_table, unwrap_rows
 from knnlab.io.table import Table
 from knnlab.io.words import TOKENIZER_VERSION
 from knnlab.schema import prose
 from knnlab.schema.align import AlignedTable
 from knnlab.schema.apply import fit_feature
+from knnlab.schema.classes import read_indicator
 from knnlab.schema.columns import Feature, Schema
 from knnlab.schema.resolved import FeatureKind
 
+_CALLER_OF_PREDICT = 5  # The level in the stack that a warning points to.
 
-def read_rows(X: Any) -> Table | Matrix:
-    """Return a matrix of numbers unchanged, and any other checked rows as a table."""
+
+def read_rows(X: Any, bit_lengths: Container[int] = ()) -> Table | Matrix:
+    """Return a matrix of numbers unchanged, and any other checked rows as a table.
+
+    Strings of 0 and 1 are bits if they have one of the `bit_lengths`.
+    """
     is_matrix = isinstance(X, np.ndarray) or is_sparse(X)
     if is_matrix and X.dtype.kind in "biuf":
         return X
-    return replace(to_table(X), file="X")
+    return unpack_bit_strings(replace(to_table(X), file="X"), bit_lengths)
 
 
-def infer_schema(rows: Table | Matrix, label: str, term_settings: list[str] | None) -> Schema:
+def holds_plain_series(X: Any) -> bool:
+    """Return whether rows of series are arrays or lists, which have no columns to match."""
+    return not (hasattr(X, "columns") or is_records(X) or is_sparse(X))
+
+
+def _stack_series(X: Any) -> tuple[Numbers, int]:
+    if not holds_plain_series(X):
+        X = X.toarray() if is_sparse(X) else np.asarray(unwrap_rows(X))
+    return stack_series(X, "X")
+
+
+def infer_series_schema(X: Any, label: str) -> Schema:
+    """Return the schema of training series, without its classes."""
+    rows, n_channels = _stack_series(X)
+    width = complete_series(rows, n_channels, "X")[0].shape[1]
+    features = [Feature(f"column_{i + 1}", "number") for i in range(width)]
+    return replace(_make_schema(features, label, has_header=False), n_channels=n_channels)
+
+
+def encode_series_collection(X: Any, schema: Schema) -> Numbers:
+    """Return the rows of a caller's series, with a warning if they have gaps."""
+    rows, n_gaps = encode_series(*_stack_series(X), schema, "X")
+    for finding in report_gaps(n_gaps, "X"):
+        warnings.warn(f"[{finding.code}] {finding.message}", stacklevel=_CALLER_OF_PREDICT)
+    return rows
+
+
+def infer_schema(
+    rows: Table | Matrix, label: str, term_settings: list[str] | None, expects_bits: bool = False
+) -> Schema:
     """Return the schema of the training rows, without its classes.
 
     `term_settings` are the values of `model.terms`. If they are given, any columns of text are
-    documents. Otherwise they are so only if all of them look like free text.
+    documents. Otherwise they are so only if all of them look like free text. With `expects_bits`,
+    True and False are numbers.
     """
     if not isinstance(rows, Table):
         features = [Feature(f"column_{i + 1}", "number") for i in range(rows.shape[1])]
@@ -59,11 +103,13 @@ def infer_schema(rows: Table | Matrix, label: str, term_settings: list[str] | No
             tokenizer=TOKENIZER_VERSION,
         )
     reader = NumberReader(rows, [])
-    features = [
-        fit_feature(reader, position, _infer_kind(reader, position), "keep")
-        for position in range(len(rows.columns))
-    ]
-    return _make_schema(features, label, rows.has_header)
+    features = []
+    for position in range(len(rows.columns)):
+        kind = _infer_kind(reader, position)
+        if expects_bits and kind == "category" and read_indicator(rows, position) is not None:
+            kind = "number"
+        features.append(fit_feature(reader, position, kind, "keep"))
+    return replace(_make_schema(features, label, rows.has_header), bit_lengths=rows.bit_lengths)
 
 
 def _holds_documents(table: Table, has_term_settings: bool) -> bool:
@@ -107,18 +153,21 @@ def _join_texts(table: Table) -> list[str]:
     return prose.join_documents(table, list(range(len(table.columns))))
 
 
-def make_captions(table: Table, row_indices: Ints) -> list[str]:
-    """Return the start of the document in each of those rows."""
-    texts = _join_texts(table)
-    return [prose.make_excerpt(texts[row]) for row in row_indices]
+def make_captions(table: Table) -> list[str]:
+    """Return the start of each row's document."""
+    return list(map(prose.make_excerpt, _join_texts(table)))
 
 
 def encode_rows(rows: Table | Matrix, schema: Schema) -> Matrix:
     """Return the matrix (rows, features) of rows whose columns are in the schema's order."""
+    if schema.holds_distances and is_sparse(rows):
+        return encode_distances(rows, "X")  # This refuses them, even if they are few.
     if not isinstance(rows, Table):
         if all(feature.kind == "number" for feature in schema.features):
             if not schema.is_sparse:
                 rows = rows.toarray() if is_sparse(rows) else rows
+                if schema.holds_distances:
+                    return encode_distances(rows, "X")
                 return np.asarray(rows, dtype=np.uint8 if rows.dtype == bool else None)
             if np.isfinite(rows.data if is_sparse(rows) else rows).all():
                 from knnlab.arrays.sparse import to_sparse_rows

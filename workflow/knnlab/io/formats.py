@@ -76,6 +76,13 @@ FORMATS = (
         has_typed_columns=True,
     ),
     FileFormat(
+        "ts",
+        defer("knnlab.io.readers.sktime", "read"),
+        (".ts",),
+        is_compressible=True,
+        has_typed_columns=True,
+    ),
+    FileFormat(
         "stata",
         defer("knnlab.io.readers.stata_spss", "read_stata"),
         (".dta",),

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from knnlab.io.bit_strings import unpack_bit_strings
 from knnlab.io.formats import find_format
 from knnlab.io.readers.matrices import split_vectors, stack_vectors
 from knnlab.io.readers.request import Request
@@ -26,10 +27,11 @@ def read_file(request: Request) -> Table:
 
 
 def check_rows(table: Table, request: Request) -> Table:
-    """Refuse a table without rows or with a line of totals, and split any column of vectors."""
+    """Refuse a table without rows or with a line of totals, and split any vectors or bits."""
     if not len(table):
         raise request.error("the file has no rows. Add the data.")
     _refuse_totals(table)
+    table = unpack_bit_strings(table, request.hints.bit_lengths, kept=request.hints.as_text)
     columns = [element for column in table.columns for element in _unpack_vectors(column)]
     return replace(table, columns=columns)
 

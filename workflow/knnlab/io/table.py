@@ -13,7 +13,7 @@ from knnlab.io.spelling import normalize_name, parse_position_range
 from knnlab.text.phrases import format_list, make_printable, shorten, suggest_spelling
 
 DeclaredType = Literal["category", "text", "date"]
-ColumnRole = Literal["label", "ignored", "identifier", "text"]
+ColumnRole = Literal["label", "ignored", "identifier", "text", "bit"]
 
 _MAX_POSITION_DIGITS = 9
 _MAX_NAMES_COMPARED = 5000  # In the search for a misspelt name.
@@ -183,6 +183,9 @@ class Table:
     notes: list[str] = field(default_factory=list)  # What the reader skipped or filled in.
     picture: Picture | None = None
     index_range: range | None = None  # Of a LIBSVM file. An index without a column is all zeros.
+    n_channels: int = 0  # Set if the format holds time series, laid out as in `arrays.series`.
+    has_numeric_label: bool = False  # Whether the format says that the label is a measurement.
+    bit_lengths: list[int] = field(default_factory=list)  # Of the columns of bit strings.
 
     def __len__(self) -> int:
         return len(self.columns[0].content) if self.columns else 0

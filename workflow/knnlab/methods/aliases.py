@@ -1,8 +1,8 @@
 """The names that MATLAB and scikit-learn have for knnlab's values.
 
-A name belongs here only if it means exactly the same. That rules out `minkowski`, which has an
-exponent; `recall_macro`, which unlike the balanced accuracy counts a class that is predicted but
-has no rows; and `matthews_corrcoef`, which differs from `mcc` if there are more than two classes.
+A name belongs here only if it means exactly the same. That rules out `recall_macro`, which unlike
+the balanced accuracy counts a class that is predicted but has no rows, and `matthews_corrcoef`,
+which differs from `mcc` if there are more than two classes.
 """
 
 from typing import Any
@@ -13,6 +13,7 @@ _METRICS = {
     "l2": "euclidean",
     "chebychev": "chebyshev",
     "infinity": "chebyshev",
+    "tanimoto": "jaccard",
 }
 _SCORES = {
     "f1_macro": "macro_f1",

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 from knnlab.limits import LIMITS
 from knnlab.methods.editings import EDITINGS
-from knnlab.methods.metrics import METRICS
+from knnlab.methods.metrics import HIGHEST_P, LOWEST_P, METRICS, MetricSpec, get_metric
 from knnlab.methods.scalings import SCALINGS
 from knnlab.methods.transforms import TRANSFORMS
 from knnlab.methods.weightings import WEIGHTINGS
@@ -35,7 +35,10 @@ class InRange:
 
 @dataclass(frozen=True, kw_only=True)
 class DistanceSpec:
-    """The settings that decide which training rows are a row's neighbours."""
+    """The settings that decide which training rows are a row's neighbours.
+
+    In an estimator, the `metric` may also be the caller's function.
+    """
 
     transform: Annotated[str, OneOf(TRANSFORMS)] = "none"
     dimensions: Dimensions = None
@@ -44,6 +47,8 @@ class DistanceSpec:
     editing: Annotated[str, OneOf(EDITINGS)] = "none"
     editing_k: Annotated[int, InRange(1, LIMITS["rows"])] = 3
     terms: Literal["words", "word_pairs", "characters"] | None = None
+    p: Annotated[float, InRange(LOWEST_P, HIGHEST_P)] | None = None  # Only "minkowski" has one.
+    window: Annotated[float, InRange(0, 1)] | None = None  # Only "dtw" has one.
 
     @property
     def normalization(self) -> str:
@@ -52,10 +57,19 @@ class DistanceSpec:
 
     @property
     def learns_only_scales(self) -> bool:
-        """Whether every setting but the scaling and the metric is at its default."""
-        return self == DistanceSpec(
-            scaling=self.scaling, metric=self.metric, editing_k=self.editing_k
-        )
+        """Whether a split takes nothing from its training rows but fill values and scales."""
+        learns_more = self.learns_map or self.terms or get_metric(self.metric).whitens
+        return self.editing == "none" and not learns_more
+
+    @property
+    def learns_map(self) -> bool:
+        """Whether the transform is learnt from the training rows."""
+        return TRANSFORMS[self.transform].is_learnt
+
+    def get_metric_spec(self, n_channels: int) -> MetricSpec:
+        """Return the metric with its parameters, for rows of that many channels."""
+        windows = (1.0 if self.window is None else self.window,)
+        return MetricSpec(self.metric, self.p or 2.0, windows, n_channels)
 
     def without_unused(self) -> "DistanceSpec":
         """Return equivalent settings with any that have no effect reset, so that work is shared."""
@@ -90,6 +104,7 @@ _LISTED_FIRST = [
 MODEL_KEYS = list(dict.fromkeys([*_LISTED_FIRST, *DISTANCE_KEYS, *VOTE_KEYS]))
 CLASS_KEYS = ("editing", "editing_k", "priors", "vote_ties")  # These need one class for each row.
 REGRESSION_KEYS = ("estimate", "ridge")
+METRIC_OF_PARAMETER = {"p": "minkowski", "window": "dtw"}
 
 
 @dataclass(frozen=True)
@@ -115,9 +130,10 @@ class Candidate:
         return self.distance, self.vote.estimate
 
     def to_keys(self) -> dict[str, Any]:
-        """Return the value of each `model` key, but for those that are only for other tasks."""
+        """Return the value of each `model` key, but for those of other tasks or metrics."""
         values = {"k": self.k, **vars(self.distance), **vars(self.vote)}
-        unused = CLASS_KEYS if self.vote.estimate else REGRESSION_KEYS
+        unused = [key for key in METRIC_OF_PARAMETER if values[key] is None]
+        unused += CLASS_KEYS if self.vote.estimate else REGRESSION_KEYS
         return {key: values[key] for key in MODEL_KEYS if key not in unused}
 
 
@@ -154,7 +170,15 @@ class CandidateGrid:
         specs = self.distances if key in DISTANCE_KEYS else all_votes
         if key == "ridge":
             specs = [vote for vote in all_votes if vote.estimate == "linear"] or all_votes
+        if key in METRIC_OF_PARAMETER:
+            specs = [spec for spec in self.distances if getattr(spec, key) is not None] or specs
         return list(dict.fromkeys(getattr(spec, key) for spec in specs))
+
+    def list_keys(self) -> list[str]:
+        """Return the `model` keys that some candidate has."""
+        vote = self.votes[0][0]
+        used = {key for spec in self.distances for key in Candidate(1, spec, vote).to_keys()}
+        return [key for key in MODEL_KEYS if key in used]
 
     @property
     def n_families(self) -> int:
@@ -164,6 +188,17 @@ class CandidateGrid:
     def count_neighbours_needed(self) -> int:
         """Return how deep one search must be to serve every candidate."""
         return max(votes[0].count_neighbours_needed(self.ks[-1]) for votes in self.votes)
+
+
+def list_shared_windows(distance: DistanceSpec, distances: list[DistanceSpec]) -> list[float]:
+    """Return the DTW windows, among these distances, that share one search with `distance`'s.
+
+    The list is empty if it is searched alone, as it is if editing gives each window other rows.
+    """
+    if distance.window is None or distance.editing != "none":
+        return []
+    alike = [other for other in distances if replace(other, window=distance.window) == distance]
+    return [other.window for other in alike if other.window is not None] if len(alike) > 1 else []
 
 
 def group_by_distance(candidates: list[Candidate]) -> dict[DistanceSpec, list[int]]:

@@ -12,11 +12,13 @@ class Scaling:
     """A way to scale numbers.
 
     `fit` takes the `ColumnStatistics` of the training rows, and returns each column's
-    centre and scale. As it sees nothing but those statistics, it serves leave-one-out too.
+    centre and scale. As it sees nothing but those statistics, it serves leave-one-out too. A
+    scaling that takes nothing from the training rows is not `is_learnt`.
     """
 
     description: str
     fit: Callable[..., Any]
+    is_learnt: bool = True
 
 
 SCALINGS = {
@@ -31,5 +33,12 @@ SCALINGS = {
         "centred on the median and divided by the interquartile range",
         defer("knnlab.preprocess.scaling", "fit_robust"),
     ),
-    "none": Scaling("not scaled", defer("knnlab.preprocess.scaling", "fit_identity")),
+    "none": Scaling(
+        "not scaled", defer("knnlab.preprocess.scaling", "fit_identity"), is_learnt=False
+    ),
+    "series": Scaling(
+        "z-normalized within each series",
+        defer("knnlab.preprocess.scaling", "fit_identity"),
+        is_learnt=False,
+    ),
 }

@@ -1,6 +1,6 @@
 """The values of `model.transform`: distances that are learnt from the training rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,17 +14,27 @@ class Transform:
 
     `fit` takes a `TrainingSet` and the most axes that are wanted, or None for all, and returns a
     `LinearMap`. `config.dimensions` says how many axes each transform can have. It
-    serves only those `tasks`.
+    serves only those `tasks`. A transform that is not `is_learnt` has no map.
     """
 
     description: str
     fit: Callable[..., Any]
     tasks: tuple[LearningTask, ...] = ("classification",)
+    is_learnt: bool = True
 
 
 TRANSFORMS = {
     "none": Transform(
-        "no transform", defer("knnlab.preprocess.transforms", "fit_identity"), ALL_TASKS
+        "no transform",
+        defer("knnlab.preprocess.transforms", "fit_identity"),
+        ALL_TASKS,
+        is_learnt=False,
+    ),
+    "slope": Transform(
+        "taking the slope of each series",
+        defer("knnlab.preprocess.transforms", "fit_identity"),
+        ALL_TASKS,
+        is_learnt=False,
     ),
     "pca": Transform(
         "principal component analysis", defer("knnlab.preprocess.transforms", "fit_pca"), ALL_TASKS
@@ -74,3 +84,8 @@ TRANSFORMS = {
         ("regression", "multilabel"),
     ),
 }
+
+
+def list_learnt(transforms: Iterable[str]) -> list[str]:
+    """Return those of the transforms that learn a map from the training rows."""
+    return [name for name in transforms if TRANSFORMS[name].is_learnt]

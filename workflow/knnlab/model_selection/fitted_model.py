@@ -129,7 +129,7 @@ class FittedModel:
             rows = self.rows if len(member.kept) == len(self.y) else self.rows[member.kept]
             self._indexes[number] = NeighbourIndex(
                 member.preprocessor.transform(rows, threads),
-                member.candidate.distance.metric,
+                member.preprocessor.metric,
                 self.target.encode(self.y[member.kept]),
             )
         return self._indexes[number]

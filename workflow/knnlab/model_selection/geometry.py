@@ -25,13 +25,14 @@ class PreprocessedSplit:
     @property
     def n_axes(self) -> int:
         """The number of coordinates of a point."""
-        linear_map = self.preprocessor.linear_map
+        linear_map = self.preprocessor.whitening or self.preprocessor.linear_map
         return linear_map.n_axes if linear_map else self.preprocessor.types.n_encoded
 
     @property
     def n_dimensions(self) -> int:
         """The number of axes, where all the columns of one category count as one."""
-        return self.n_axes if self.preprocessor.linear_map else len(self.preprocessor.types)
+        is_mapped = self.preprocessor.whitening or self.preprocessor.linear_map
+        return self.n_axes if is_mapped else len(self.preprocessor.types)
 
     def number_rows(self, indices: Ints) -> tuple[Ints, Ints]:
         """Return the distinct rows among some neighbours, and each neighbour's position there."""

@@ -14,12 +14,14 @@ from knnlab.arrays.types import Floats, Ints, Numbers
 from knnlab.backend.choice import Backend
 from knnlab.methods.candidates import DistanceSpec, list_dimensions
 from knnlab.methods.editings import EDITINGS
+from knnlab.methods.metrics import get_metric
 from knnlab.model_selection.data import LabelledData
 from knnlab.model_selection.split_maps import SplitMaps, fit_split_maps
 from knnlab.model_selection.split_scalers import SplitScalers, fit_split_scalers
 from knnlab.model_selection.splits import Split, Splits, sum_row_values
 from knnlab.preprocess.editing import EditingSet
 from knnlab.preprocess.preprocessor import Preprocessor
+from knnlab.preprocess.whitening import fit_whitening
 from knnlab.search.neighbours import RowValues
 
 
@@ -65,12 +67,16 @@ class FittedPreprocessing:
     kept: KeptRows | None = None
 
     def get_preprocessor(self, split: Split) -> Preprocessor:
-        """Return what turns features into points in one split."""
+        """Return what turns features into points in one split. Any whitening is fitted here."""
         linear_map = (
             self.maps.get_map(split.number, self.distance.dimensions) if self.maps else None
         )
         scaler = self.scalers.get_scaler(split)
-        return Preprocessor(self.data.types, scaler, self.distance.metric, linear_map)
+        preprocessor = Preprocessor(self.data.types, scaler, self.distance, linear_map)
+        if not get_metric(self.distance.metric).whitens:
+            return preprocessor
+        points = preprocessor.transform(self.data.take_features(split.train))
+        return replace(preprocessor, whitening=fit_whitening(points))
 
     def get_training_rows(self, split: Split) -> Ints:
         """Return the rows that can be neighbours in one split, which editing may have thinned."""
@@ -84,11 +90,10 @@ class FittedPreprocessing:
         most_rows = int(self.splits.train_sizes.max())
         bits = []
         for split in self.splits:
-            points = self.get_preprocessor(split).transform(self.data.take_features(split.train))
+            preprocessor = self.get_preprocessor(split)
+            points = preprocessor.transform(self.data.take_features(split.train))
             labels = split.get_labels(self.data.y)[split.train]
-            rows = EditingSet(
-                points, labels, self.distance.metric, self.distance.editing_k, backend
-            )
+            rows = EditingSet(points, labels, preprocessor.metric, self.distance.editing_k, backend)
             is_kept = np.zeros(most_rows, dtype=bool)
             is_kept[edit(rows)] = True
             bits.append(np.packbits(is_kept))
@@ -139,7 +144,7 @@ class PreprocessingCache:
     def fit(self, distance: DistanceSpec) -> FittedPreprocessing:
         """Return the fitted preprocessing of one of the distances."""
         scalers = self._fit_scalers(distance.normalization)
-        maps = None if distance.transform == "none" else self._fit_maps(distance, scalers)
+        maps = self._fit_maps(distance, scalers) if distance.learns_map else None
         fitted = FittedPreprocessing(self._data, self._splits, distance, scalers, maps)
         if distance.editing == "none":
             return fitted

@@ -124,7 +124,8 @@ def _fit_one_split(
     parallel_map: ParallelMap,
 ) -> _Fit:
     types = data.types
-    rows = encode_for_map(data.take_features(split.train), types, scalers.get_scaler(split))
+    scaler = scalers.get_scaler(split)
+    rows = encode_for_map(data.take_features(split.train), types, scaler, scalers.scaling)
     groups = None if data.groups is None else data.groups[split.train]
     labels = split.get_labels(data.y)[split.train]
     outputs = data.target.to_outputs(labels)

@@ -7,6 +7,7 @@ import numpy as np
 from knnlab.arrays.types import is_sparse
 from knnlab.errors import KnnlabError
 from knnlab.limits import MOST_SEPARATE_SPLITS
+from knnlab.methods.scalings import SCALINGS
 from knnlab.model_selection.data import LabelledData
 from knnlab.model_selection.splits import FoldRepeat, Repeat, Split, Splits
 from knnlab.preprocess.scaling import Scaler, fit_leave_one_out_scalers, fit_scaler, has_missing
@@ -17,7 +18,8 @@ class SplitScalers:
     """Each split's scaler. The arrays of `stored` are (splits, features).
 
     Sparse rows have very many columns but are quick to scale, so only their first split's scaler
-    is stored, and the others are fitted when they are asked for.
+    is stored, and the others are fitted when they are asked for. Series that are not scaled, and
+    distances, have one scaler, which changes nothing.
     """
 
     data: LabelledData
@@ -28,6 +30,8 @@ class SplitScalers:
         """Return the scaler of one split."""
         if split.number < len(self.stored.scale):
             return self.stored.take(split.number)
+        if not self.data.types.has_own_features:
+            return self.stored.take(0)
         return fit_scaler(self.data.take_features(split.train), self.data.types, self.scaling)
 
 
@@ -48,6 +52,8 @@ def fit_split_scalers(
         first_train = data.take_features(next(iter(splits)).train)
         return SplitScalers(data, scaling, fit_scaler(first_train, data.types, scaling).take(None))
 
+    if not (data.types.has_own_features or SCALINGS[scaling].is_learnt):
+        return SplitScalers(data, scaling, Scaler.make_identity((1, len(data.types))))
     scalers = Scaler.make_identity((len(splits), len(data.types)))
 
     def store(position: int | slice, scaler: Scaler) -> None:
@@ -72,12 +78,13 @@ def _fit_leave_one_out(data: LabelledData, repeat: Repeat, scaling: str) -> Scal
     if not (isinstance(repeat, FoldRepeat) and repeat.leaves_one_out(data.duplicate_ids)):
         return None
     features = data.take_features(repeat.used_rows)
-    if not has_missing(features):
+    if not (has_missing(features) or data.types.n_channels):
         left_out = np.searchsorted(repeat.used_rows, repeat.first_test_rows)
         return fit_leave_one_out_scalers(features, data.types, left_out, repeat.test_sizes, scaling)
     if len(repeat) > MOST_SEPARATE_SPLITS:
+        cause = "scaled channels" if data.types.n_channels else "missing numbers"
         raise KnnlabError(
-            f"With missing numbers, leave-one-out searches each of its {len(repeat):,} splits on "
-            f"its own, and the limit is {MOST_SEPARATE_SPLITS:,}. Use 10 folds instead."
+            f"With {cause}, leave-one-out searches each of its {len(repeat):,} splits on its own, "
+            f"and the limit is {MOST_SEPARATE_SPLITS:,}. Use 10 folds instead."
         )
     return None

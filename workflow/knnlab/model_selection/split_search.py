@@ -6,7 +6,7 @@ neighbours to find. Ties are *levelled* when distances that differ only by round
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -14,11 +14,13 @@ import numpy as np
 from knnlab.arrays.types import Floats, Ints, Numbers, is_sparse
 from knnlab.backend.choice import Backend
 from knnlab.methods.candidates import DistanceSpec
-from knnlab.methods.metrics import METRICS
+from knnlab.methods.metrics import MetricSpec, get_metric
+from knnlab.methods.scalings import SCALINGS
 from knnlab.model_selection.geometry import PreprocessedSplit
 from knnlab.model_selection.preprocessing import FittedPreprocessing, TrainingTotals
 from knnlab.model_selection.splits import FoldRepeat, Repeat, Split
 from knnlab.preprocess.encoding import encode
+from knnlab.preprocess.preprocessor import Preprocessor
 from knnlab.preprocess.scaling import Scaler, has_missing
 from knnlab.search.index import NeighbourIndex, find_neighbours
 from knnlab.search.neighbours import NEIGHBOURS_IN_MEMORY, Neighbours
@@ -86,12 +88,17 @@ GetNeighbours = Callable[[DistanceSpec], SplitNeighbours]
 
 @dataclass(frozen=True)
 class SplitSearch:
-    """A search to some `depth` in every split. `progress` is told how many more rows are done."""
+    """A search to some `depth` in every split. `progress` is told how many more rows are done.
+
+    Given several DTW `windows` in place of the distance's own, it returns each test row's
+    neighbours under each window in turn.
+    """
 
     fitted: FittedPreprocessing
     depth: int
     backend: Backend
     progress: Callable[[int], None] | None = None
+    windows: list[float] = field(default_factory=list)
 
     def iter_chunks(self, span: range) -> Iterator[Neighbours]:
         """Yield the neighbours, with levelled ties, of the test rows at the positions in `span`."""
@@ -107,8 +114,16 @@ class SplitSearch:
         return Neighbours.concatenate(chunks) if chunks else Neighbours.empty(self.depth)
 
     @property
+    def _n_windows(self) -> int:
+        return len(self.windows) or 1
+
+    @property
     def _rows_per_chunk(self) -> int:
-        return max(1, NEIGHBOURS_IN_MEMORY // self.depth)
+        return max(1, NEIGHBOURS_IN_MEMORY // (self.depth * self._n_windows))
+
+    def _get_metric(self, preprocessor: Preprocessor) -> MetricSpec:
+        metric = preprocessor.metric
+        return replace(metric, windows=tuple(self.windows)) if self.windows else metric
 
     def _search_repeat(self, repeat: Repeat, span: range) -> Iterator[Neighbours]:
         if isinstance(repeat, FoldRepeat) and self._can_search_once(repeat):
@@ -129,7 +144,7 @@ class SplitSearch:
         train = self.fitted.get_training_rows(split)
         index = NeighbourIndex(
             preprocessor.transform(data.features[train], threads),
-            self.fitted.distance.metric,
+            self._get_metric(preprocessor),
             data.target.encode(split.get_labels(data.y)[train]),
         )
         depth = min(self.depth, len(train))
@@ -143,14 +158,16 @@ class SplitSearch:
         """Return whether a repeat is leave-one-out, and its splits differ only in scales."""
         data = self.fitted.data
         distance = self.fitted.distance
-        metric = METRICS[distance.metric]
+        are_series = data.types.n_channels > 0
+        metric = get_metric(distance.get_metric_spec(data.types.n_channels))
+        can_weight_features = metric.is_norm and metric.ignores_offsets and not are_series
         return (
-            metric.is_norm
+            metric.is_zero_to_itself
             and distance.learns_only_scales
-            and (metric.ignores_offsets or distance.scaling == "none")
+            and (can_weight_features or not SCALINGS[distance.scaling].is_learnt)
             and not is_sparse(data.features)
             and repeat.leaves_one_out(data.duplicate_ids)
-            and not has_missing(data.take_features(repeat.used_rows))
+            and (are_series or not has_missing(data.take_features(repeat.used_rows)))
         )
 
     def _search_leaving_one_out(self, repeat: FoldRepeat, positions: slice) -> Neighbours:
@@ -160,10 +177,14 @@ class SplitSearch:
         neighbours afterwards. The rows of a fold are duplicates, so one query serves them all.
         """
         data = self.fitted.data
-        metric = self.fitted.distance.metric
         used = repeat.used_rows
-        unscaled = Scaler.make_identity(len(data.types))
-        points = encode(data.take_features(used), data.types, unscaled, metric)
+        identity = Scaler.make_identity(len(data.types))
+        unscaled = Preprocessor(data.types, identity, self.fitted.distance)
+        metric = self._get_metric(unscaled)
+        if data.types.has_own_features:  # Feature weights need dense rows, however wide.
+            points = encode(data.take_features(used), data.types, identity, metric)
+        else:
+            points = unscaled.transform(data.take_features(used))
         row_values = data.target.encode(repeat.get_labels(data.y)[used])
         fold_of_point = repeat.folds[used] - 1  # `folds` counts from 1, and `fold_of_row` from 0.
         wanted_folds = repeat.fold_of_row[positions]
@@ -172,7 +193,7 @@ class SplitSearch:
         # A fold's own rows come first among its neighbours, so a fold of very many duplicates needs
         # a much deeper search. Folds whose depths are within a factor of 2 are searched together.
         tier_of_fold = np.log2(repeat.test_sizes[folds] + self.depth).astype(int)
-        chunks = []
+        chunks_of_window: list[list[Neighbours]] = [[] for _ in range(self._n_windows)]
         for tier in np.unique(tier_of_fold):
             tier_folds = folds[tier_of_fold == tier]
             queries = points[np.searchsorted(used, repeat.first_test_rows[tier_folds])]
@@ -181,17 +202,24 @@ class SplitSearch:
             with_own_rows = find_neighbours(
                 points, queries, depth, metric, self.backend, row_values, weights, self.progress
             )
-            others = with_own_rows.level_ties().exclude_own_rows(
-                tier_folds, fold_of_point, row_values, min(self.depth, depth - 1)
-            )
-            chunks.append(others.reindex(used, self.depth))
+            for window, chunks in enumerate(chunks_of_window):
+                of_window = with_own_rows.take_every(window, self._n_windows).level_ties()
+                others = of_window.exclude_own_rows(
+                    tier_folds, fold_of_point, row_values, min(self.depth, depth - 1)
+                )
+                chunks.append(others.reindex(used, self.depth))
         # The chunks are in the order of the tiers. This inverts that permutation.
         position_of_fold = np.argsort(np.argsort(tier_of_fold, kind="stable"))
-        return Neighbours.concatenate(chunks).take(position_of_fold[wanted_folds - folds[0]])
+        joined = Neighbours.concatenate([chunk for each in chunks_of_window for chunk in each])
+        first_of_window = len(folds) * np.arange(self._n_windows)
+        positions_in_joined = position_of_fold[wanted_folds - folds[0], None] + first_of_window
+        return joined.take(positions_in_joined.ravel())
 
     def _get_feature_weights(self, splits: Ints) -> Floats | None:
         """Return one over each split's scales, for each encoded column, or None if all are 1."""
         types = self.fitted.data.types
+        if not types.has_own_features:
+            return None
         scales = self.fitted.scalers.stored.scale[splits][:, types.is_numeric]
         if (scales == 1).all():
             return None

@@ -1,15 +1,26 @@
 """Cross-validation in memory. The workflow's steps make the same calls, and save between them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from knnlab.backend.choice import Backend
 from knnlab.errors import KnnlabError
-from knnlab.methods.candidates import Candidate, CandidateGrid, SelectedModel, group_by_distance
+from knnlab.methods.candidates import (
+    Candidate,
+    CandidateGrid,
+    DistanceSpec,
+    SelectedModel,
+    group_by_distance,
+    list_shared_windows,
+)
 from knnlab.methods.selection import SelectionSettings
 from knnlab.model_selection.candidate_scores import CVScores, drop_too_large_k, score_candidates
 from knnlab.model_selection.data import LabelledData
-from knnlab.model_selection.preprocessing import PreprocessingCache, sum_training_labels
+from knnlab.model_selection.preprocessing import (
+    FittedPreprocessing,
+    PreprocessingCache,
+    sum_training_labels,
+)
 from knnlab.model_selection.selection import (
     ScoredRepeats,
     select_models,
@@ -17,6 +28,7 @@ from knnlab.model_selection.selection import (
 )
 from knnlab.model_selection.split_search import SplitNeighbours, SplitSearch
 from knnlab.model_selection.splits import Splits
+from knnlab.search.neighbours import Neighbours
 
 
 @dataclass(frozen=True)
@@ -49,10 +61,13 @@ def tune(
     on_all_rows = PreprocessingCache(data, Splits.train_on_all(len(data)), grid.distances, backend)
     needs_predictions = selection.blend > 1 or selection.cutoff is not None
     neighbours_of_distance = {}
+    searched_ahead: dict[DistanceSpec, Neighbours] = {}
     for distance, positions in group_by_distance(candidates).items():
         fitted = in_folds.fit(distance)
         totals = sum_training_labels(data.target.encode, data.y, cv_splits, fitted.kept)
-        nearest = SplitSearch(fitted, depth, backend).search_all()
+        if distance not in searched_ahead:
+            searched_ahead |= _search_with_other_windows(fitted, grid, depth, backend)
+        nearest = searched_ahead.pop(distance)
         get_preprocessing = partial(in_folds.fit, distance)
         neighbours = SplitNeighbours(nearest, totals, data.y, data.target, get_preprocessing)
         of_distance = [candidates[position] for position in positions]
@@ -78,3 +93,13 @@ def tune(
         backend,
     )
     return TuningResult(validated.model, candidates, scores)
+
+
+def _search_with_other_windows(
+    fitted: FittedPreprocessing, grid: CandidateGrid, depth: int, backend: Backend
+) -> dict[DistanceSpec, Neighbours]:
+    """Search under one distance, and under those of the grid that differ only in their window."""
+    windows = list_shared_windows(fitted.distance, grid.distances)
+    nearest = SplitSearch(fitted, depth, backend, windows=windows).search_all()
+    distances = [replace(fitted.distance, window=window) for window in windows] or [fitted.distance]
+    return {distance: nearest.take_every(i, len(distances)) for i, distance in enumerate(distances)}

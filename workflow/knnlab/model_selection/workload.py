@@ -18,7 +18,7 @@ def estimate_search_seconds(data: LabelledData, sizes: SplitSizes, distance: Dis
     n_queries = sizes.n_test_rows // sizes.n_searches
     n_rows = sizes.largest_training_set
     return sizes.n_searches * estimate_numpy_seconds(
-        n_rows, n_queries, data.types.n_encoded, distance.metric
+        n_rows, n_queries, data.types.n_encoded, distance.get_metric_spec(data.types.n_channels)
     )
 
 
@@ -29,7 +29,8 @@ def estimate_editing_seconds(
     if distance.editing == "none":
         return 0
     n_rows = sizes.largest_training_set
-    search_seconds = estimate_numpy_seconds(n_rows, n_rows, data.types.n_encoded, distance.metric)
+    metric = distance.get_metric_spec(data.types.n_channels)
+    search_seconds = estimate_numpy_seconds(n_rows, n_rows, data.types.n_encoded, metric)
     vote_seconds = estimate_python_seconds(n_rows, VoteSpec(), [distance.editing_k])
     return _SEARCHES_PER_EDITING * sizes.n_splits * (search_seconds + vote_seconds)
 
@@ -79,6 +80,6 @@ def choose_backend_for_queries(model: FittedModel, queries: Matrix, threads: int
     n_queries = queries.shape[0]
     seconds = estimate_prediction_seconds(n_queries, model.selected)
     for member in model.members:
-        metric = member.candidate.distance.metric
+        metric = member.preprocessor.metric
         seconds += estimate_numpy_seconds(len(member.kept), n_queries, queries.shape[1], metric)
     return choose_backend(threads, seconds)

@@ -12,7 +12,7 @@ from knnlab.arrays.types import Bools, Floats, Ints, Matrix, is_sparse, to_dense
 from knnlab.backend.choice import Backend
 from knnlab.constants import TOLERANCE
 from knnlab.methods.candidates import VoteSpec
-from knnlab.methods.metrics import METRICS
+from knnlab.methods.metrics import MetricSpec, get_metric
 from knnlab.search.index import find_neighbours
 from knnlab.search.neighbours import Neighbours, RowValues
 from knnlab.targets.target import TrainingLabels, Votes
@@ -31,7 +31,7 @@ class EditingSet:
 
     points: Matrix
     labels: Ints
-    metric: str
+    metric: str | MetricSpec
     k: int
     backend: Backend
 
@@ -145,7 +145,7 @@ def _condense_block(data: EditingSet, is_kept: Bools, block: Ints) -> None:
     nearest = neighbours.distances[:, 0]
     is_correct = (votes.y_pred == labels) & ~votes.tied
     points = data.points[block]
-    if is_sparse(points):  # These few rows use few of the columns.
+    if is_sparse(points) and get_metric(data.metric).is_norm:  # These few rows use few columns.
         points = points[:, np.union1d(points.indices, [0])].toarray()
     distances_from: dict[int, Floats] = {}
     for position in range(len(block)):
@@ -165,7 +165,9 @@ def _condense_block(data: EditingSet, is_kept: Bools, block: Ints) -> None:
         nearest[later] = np.minimum(nearest[later], distances)
 
 
-def _measure_from_first(points: Floats, positions: Ints, metric: str) -> dict[int, Floats]:
+def _measure_from_first(
+    points: Floats, positions: Ints, metric: str | MetricSpec
+) -> dict[int, Floats]:
     """Return the distances from each of the first few of the rising `positions` to the points.
 
     Several are taken at once, since each call of a metric has a fixed cost. The distances to the
@@ -174,5 +176,5 @@ def _measure_from_first(points: Floats, positions: Ints, metric: str) -> dict[in
     first = positions[0]
     batch = positions[: max(1, _CELLS_IN_CACHE // points.size)]
     distances = np.full((len(batch), len(points)), np.nan)
-    distances[:, first:] = METRICS[metric].pairwise(points[first:], points[batch]).T
+    distances[:, first:] = get_metric(metric).pairwise(points[first:], points[batch]).T
     return dict(zip(batch.tolist(), distances, strict=True))

@@ -8,8 +8,8 @@ import numpy as np
 from knnlab.arrays.column_types import ColumnTypes
 from knnlab.arrays.types import Floats, Matrix, Numbers, is_sparse
 from knnlab.backend.threads import run_on_threads
-from knnlab.methods.metrics import METRICS
-from knnlab.preprocess.scaling import Scaler
+from knnlab.methods.metrics import MetricSpec, get_metric
+from knnlab.preprocess.scaling import Scaler, has_missing
 
 _CELLS_IN_CACHE = 2**17
 # With more one-hot columns than this, sparse rows take less memory and are searched faster.
@@ -18,27 +18,36 @@ _MOST_DENSE_CATEGORIES_PER_FEATURE = 30
 
 
 def encode(
-    features: Matrix, types: ColumnTypes, scaler: Scaler, metric: str, threads: int = 1
+    features: Matrix, types: ColumnTypes, scaler: Scaler, metric: str | MetricSpec, threads: int = 1
 ) -> Matrix:
     """Scale the numbers and one-hot encode the categories. Sparse rows stay sparse if they can."""
+    traits = get_metric(metric)
+    one_hot = traits.one_hot
+    if one_hot is None:  # The categories' codes stay as they are.
+        types = ColumnTypes.for_numbers(len(types))
+    has_only_numbers = not (types.n_categories.any() or types.is_text)
+    if traits.compares == "values" and has_only_numbers and not has_missing(features):
+        return features  # Bits stay bytes, which as floats would take 8 times the memory.
+    one_hot = one_hot or 1.0
     if not is_sparse(features):
-        return _encode_dense(features, types, scaler, METRICS[metric].one_hot, threads)
+        return _encode_dense(features, types, scaler, one_hot, threads)
     from knnlab.arrays.sparse import densify
     from knnlab.preprocess import sparse_scaling
 
     if types.is_text:
         return sparse_scaling.weigh_terms(features, scaler.scale)
-    if scaler.centre.any() and not METRICS[metric].ignores_offsets:
-        reason = f"Scaling for {metric} makes them dense. Set model.scaling: none."
+    if scaler.centre.any() and not traits.ignores_offsets:
+        reason = "Scaling for this metric makes them dense. Set model.scaling: none."
         return encode(densify(features, reason), types, scaler, metric, threads)
-    return sparse_scaling.encode_uncentred(features, types, scaler.scale, METRICS[metric].one_hot)
+    return sparse_scaling.encode_uncentred(features, types, scaler.scale, one_hot)
 
 
 def encode_compactly(
-    features: Matrix, types: ColumnTypes, scaler: Scaler, metric: str, threads: int = 1
+    features: Matrix, types: ColumnTypes, scaler: Scaler, metric: str | MetricSpec, threads: int = 1
 ) -> Matrix:
     """Encode as `encode` does, but as sparse rows if the categories take very many columns."""
-    if is_sparse(features) or not (METRICS[metric].is_norm and has_many_categories(types)):
+    traits = get_metric(metric)
+    if is_sparse(features) or not (traits.is_norm and has_many_categories(types)):
         return encode(features, types, scaler, metric, threads)
     from knnlab.preprocess.sparse_scaling import append_one_hot
 
@@ -48,7 +57,7 @@ def encode_compactly(
         numeric_types = ColumnTypes.for_numbers(int(numeric.sum()))
         numbers = encode(features[:, numeric], numeric_types, scaler.take(numeric), metric, threads)
     n_categories = types.n_categories[~numeric]
-    return append_one_hot(numbers, features[:, ~numeric], n_categories, METRICS[metric].one_hot)
+    return append_one_hot(numbers, features[:, ~numeric], n_categories, traits.one_hot or 1.0)
 
 
 def has_many_categories(types: ColumnTypes) -> bool:

@@ -75,6 +75,8 @@ def fit_scaler(
     """
     if is_sparse(features):
         return _fit_sparse(features, types, scaling)
+    if types.n_channels:
+        return _fit_channels(features, types, scaling)
     scaler = Scaler.make_identity(len(types))
     if scaling == "none" and not with_fill:
         return scaler
@@ -116,6 +118,16 @@ def _fit_centre_and_scale(columns: ColumnStatistics, scaling: str) -> tuple[Floa
     is_constant = (columns.low == columns.high) & (scaling != "none")
     centre = np.where(is_constant, columns.low, centre)
     return centre, np.where(is_constant | (scale == 0), 1.0, scale)
+
+
+def _fit_channels(features: Numbers, types: ColumnTypes, scaling: str) -> Scaler:
+    """Fit each channel of series to all its points. Every point then has its channel's values."""
+    points = features.reshape(-1, types.n_channels)
+    points = points[~np.isnan(points[:, 0])]
+    channel_types = ColumnTypes.for_numbers(types.n_channels)
+    of_channels = fit_scaler(points, channel_types, scaling, with_fill=False)
+    scaler = of_channels.take(np.arange(len(types)) % types.n_channels)
+    return Scaler(scaler.centre, scaler.centre, scaler.scale)  # Only the rivals fill the padding.
 
 
 def _fit_sparse(features: Matrix, types: ColumnTypes, scaling: str) -> Scaler:

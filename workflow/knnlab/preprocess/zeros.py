@@ -44,9 +44,11 @@ def measure_column_use(features: Matrix, types: ColumnTypes, is_training: Bools)
     step = len(train) if is_sparse(features) else max(1, _CELLS_AT_ONCE // len(types))
     n_nonzero = np.zeros(len(types), dtype=np.int64)
     has_huge_values = False
+    is_binary = True
     for start in range(0, len(train), step):
         rows = features[train[start : start + step]]
         n_nonzero += count_nonzero(rows)
+        is_binary = is_binary and _has_only_bits(rows, types)
         if rows.dtype == np.float64:
             has_huge_values |= bool((abs(rows) > _LARGEST_UNSCALED).sum())
 
@@ -62,4 +64,17 @@ def measure_column_use(features: Matrix, types: ColumnTypes, is_training: Bools)
         n_numeric,
         n_columns=max(1, int(n_numeric + n_terms + n_categories)),
         mostly_zero=is_over_half_zero and not has_huge_values,
+        is_binary=is_binary,
+        has_categories=n_categories > 0,
     )
+
+
+def _has_only_bits(rows: Matrix, types: ColumnTypes) -> bool:
+    """Return whether every number is 0, 1 or missing. Categories and terms are not numbers."""
+    if is_sparse(rows):
+        return bool((rows.data[types.is_numeric[rows.indices]] == 1).all())
+    for sample in (rows[:1], rows):  # The first row usually settles it.
+        is_other = (sample != 0) & (sample != 1) & ~np.isnan(sample)
+        if is_other.any(axis=0)[types.is_numeric].any():
+            return False
+    return True

@@ -80,6 +80,7 @@ class IngestResult:
     kind: str = "table"
     task: LearningTask = "classification"
     is_sparse: bool = False
+    n_channels: int = 0
     features: list[str] = field(default_factory=list)
     classes: list[str] = field(default_factory=list)
     class_sizes: list[int] = field(default_factory=list)

@@ -86,12 +86,14 @@ class ColumnUse:
 
     `n_numeric` counts the numeric features that are not all zero. `n_columns` adds each category
     and term that occurs. `mostly_zero` says whether over half of those features' values are zero,
-    and the rest small enough to be left unscaled.
+    and the rest small enough to be left unscaled. `is_binary` says whether they are all 0 or 1.
     """
 
     n_numeric: int = 1
     n_columns: int = 1
     mostly_zero: bool = False
+    is_binary: bool = False
+    has_categories: bool = False
 
 
 @dataclass(frozen=True)

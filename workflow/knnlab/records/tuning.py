@@ -1,6 +1,6 @@
 """The settings and results of the steps from `normalize` to `select`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from knnlab.methods.candidates import CandidateGrid, Dimensions, DistanceSpec, SelectedModel
 from knnlab.methods.selection import SelectionSettings
@@ -47,12 +47,21 @@ class EditResult:
 
 @dataclass(frozen=True)
 class SearchSettings:
-    """A search for `depth` neighbours. A shard has one of `n_shards` shares of the queries."""
+    """A search for `depth` neighbours. A shard has one of `n_shards` shares of the queries.
+
+    If several DTW `windows` share the search, each query has neighbours under each in turn.
+    """
 
     distance: DistanceSpec
     depth: int
     shard: int = 0
     n_shards: int = 1
+    windows: list[float] = field(default_factory=list)
+
+    @property
+    def n_windows(self) -> int:
+        """The number of lists of neighbours that each query gets."""
+        return len(self.windows) or 1
 
 
 @dataclass(frozen=True)

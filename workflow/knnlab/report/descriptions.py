@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from knnlab.arrays.series import count_points
 from knnlab.constants import TOLERANCE
 from knnlab.methods.candidates import Candidate
 from knnlab.methods.scores import SCORES
@@ -12,7 +13,7 @@ from knnlab.report.results import Results
 from knnlab.report.sentences import fill
 from knnlab.text.phrases import format_count, format_list, shorten
 
-_DEFAULTS = Candidate(k=1).to_keys() | {"estimate": None, "ridge": None}
+_DEFAULTS = Candidate(k=1).to_keys() | dict.fromkeys(("estimate", "ridge", "p", "window"))
 _ALWAYS_SHOWN = ("k", "weights", "scaling", "metric")
 _SHOWN_ONLY_IF_SET = ("dimensions", "temperature", "terms", "ridge")
 
@@ -23,7 +24,7 @@ def get_shown_settings(candidate: Candidate, keys: Iterable[str]) -> dict[str, s
     return {
         key: format_value(values[key])
         for key in keys
-        if key not in _SHOWN_ONLY_IF_SET or values[key] != _DEFAULTS[key]
+        if key in values and (key not in _SHOWN_ONLY_IF_SET or values[key] != _DEFAULTS[key])
     }
 
 
@@ -38,7 +39,7 @@ def describe_final_model(results: Results) -> list[str]:
         values = member.to_keys()
         keys = [
             key
-            for key in results.model_keys
+            for key in values
             if key in _ALWAYS_SHOWN or key in results.tuned_keys or values[key] != _DEFAULTS[key]
         ]
         shown = get_shown_settings(member, keys)
@@ -77,7 +78,7 @@ def describe_tested_rows(results: Results) -> str:
 
 
 def describe_features(results: Results) -> str | None:
-    """Return a phrase for documents, images or sparse rows, and None for a table's own columns."""
+    """Return a phrase for the features, or None if they are a dense table's own columns."""
     schema = results.schema
     if results.is_text:
         if results.has_several_splits:
@@ -94,9 +95,28 @@ def describe_features(results: Results) -> str | None:
         else:
             template = "images of {width} x {height} pixels, in grey"
         return fill(template, width=schema.picture.width, height=schema.picture.height)
+    if schema.n_channels:
+        return _describe_series(results)
+    if schema.holds_distances:
+        return fill(
+            "precomputed distances to {rows}", rows=format_count(len(schema.features), "row")
+        )
+    if schema.kind == "bits":
+        return fill("strings of {n:,} bits", n=len(schema.features))
     if schema.is_sparse:
         return fill("{n:,}, stored as a sparse matrix", n=len(schema.features))
     return None
+
+
+def _describe_series(results: Results) -> str:
+    n_channels = results.schema.n_channels
+    lengths = count_points(results.data.features[: results.n_rows], n_channels)
+    points = format_count(lengths.max(), "point")
+    if lengths.min() < lengths.max():
+        points = fill("{shortest:,} to {points}", shortest=lengths.min(), points=points)
+    if n_channels == 1:
+        return fill("time series of {points}", points=points)
+    return fill("time series of {points} in {n:,} channels", points=points, n=n_channels)
 
 
 def explain_selection(results: Results) -> str:

@@ -12,6 +12,7 @@ from knnlab.features.terms import find_shared_terms
 from knnlab.records.testing import ExplainedPrediction, VoteShare
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill
+from knnlab.report.warping import WarpingDrawing, draw_warping
 from knnlab.schema.prose import EXCERPT
 
 _MOST_NEIGHBOURS = 7
@@ -42,6 +43,15 @@ class ShownNeighbour:
 
 
 @dataclass(frozen=True)
+class ShownWarping:
+    """The `drawing` of a series over its nearest neighbour, which has that `row` and `label`."""
+
+    drawing: WarpingDrawing
+    row: ShownRow
+    label: str
+
+
+@dataclass(frozen=True)
 class MistakeCard:
     """A wrong prediction, with the first of its `neighbours` and the votes of the `others`."""
 
@@ -52,6 +62,7 @@ class MistakeCard:
     probability: float | None  # Of the predicted class, if the labels are classes.
     neighbours: list[ShownNeighbour]
     others: list[VoteShare]
+    warping: ShownWarping | None
 
 
 def make_mistake_cards(results: Results) -> list[MistakeCard]:
@@ -79,7 +90,7 @@ class _CardMaker:
             predicted_label = results.target.describe_label(y_pred[0])
         if results.task == "classification":
             probability = float(predictions.probabilities[mistake.position, y_pred[0]])
-        has_content = self._picture or results.is_text
+        has_content = self._picture or results.is_text or results.schema.n_channels
         n_shown = _MOST_NEIGHBOURS_WITH_CONTENT if has_content else _MOST_NEIGHBOURS
         return MistakeCard(
             row=self._show_row(row),
@@ -89,7 +100,17 @@ class _CardMaker:
             probability=probability,
             neighbours=[self._show_neighbour(vote, row) for vote in mistake.neighbours[:n_shown]],
             others=mistake.neighbours[n_shown:],
+            warping=self._show_warping(row, int(predictions.split[mistake.position])),
         )
+
+    def _show_warping(self, row: int, split_number: int) -> ShownWarping | None:
+        results = self._results
+        if not results.schema.n_channels:
+            return None
+        drawing = draw_warping(results, row, split_number)
+        labels = results.splits[split_number].get_labels(results.rows.labels)
+        label = results.target.describe_label(labels[drawing.neighbour])
+        return ShownWarping(drawing, self._show_row(drawing.neighbour), label)
 
     def _show_row(self, row: int) -> ShownRow:
         results = self._results

@@ -245,8 +245,8 @@ class Results:
 
     @cached_property
     def model_keys(self) -> list[str]:
-        """The `model` keys that the task has."""
-        return list(self.final_model.first.to_keys())
+        """The `model` keys that the task and the metrics have."""
+        return self.grid.list_keys()
 
     @cached_property
     def tried(self) -> dict[str, list[Any]]:
@@ -332,9 +332,9 @@ class Results:
 
     @property
     def learnt_distance(self) -> DistanceSpec | None:
-        """The distance of the first of the final model's members that has a transform."""
+        """The distance of the first of the final model's members that learnt a map."""
         distances = (member.distance for member in self.final_model.members)
-        return next((distance for distance in distances if distance.transform != "none"), None)
+        return next((distance for distance in distances if distance.learns_map), None)
 
     @cached_property
     def importance(self) -> FeatureImportance:

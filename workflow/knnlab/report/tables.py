@@ -121,7 +121,7 @@ def _tabulate_candidates(results: Results) -> Columns:
     candidates = [results.candidates[position].to_keys() for position in usable]
     columns = {"split": format_numbers(np.repeat(np.arange(n_splits) + 1, len(usable)))}
     for key in results.model_keys:
-        columns[key] = format_cells(candidate[key] for candidate in candidates) * n_splits
+        columns[key] = format_cells(candidate.get(key) for candidate in candidates) * n_splits
     columns["mean"] = format_numbers(results.candidate_scores.mean[:, usable].ravel())
     columns["se"] = format_numbers(results.candidate_scores.se[:, usable].ravel())
     return columns

@@ -7,7 +7,7 @@ from knnlab.io.numbers import NumberReader
 from knnlab.io.prose import is_text_heading
 from knnlab.io.spelling import normalize_name
 from knnlab.io.table import Column, Table
-from knnlab.schema import kinds
+from knnlab.schema import kinds, series
 from knnlab.schema.classes import is_unlabelled, read_indicator
 from knnlab.schema.columns import Schema
 from knnlab.schema.label_lists import split_labels
@@ -21,10 +21,14 @@ _MAX_NAMES_COMPARED = 5000  # In the search for a misspelt name.
 
 @dataclass(frozen=True)
 class AlignedTable:
-    """A table, and the position in it of each column of the training file, by that one's name."""
+    """A table, and the position in it of each column of the training file, by that one's name.
+
+    A later file's series may have any length, so its `points` are listed by their positions.
+    """
 
     table: Table
     positions: dict[str, int]
+    points: list[int] | None = None
 
     @classmethod
     def in_order(cls, table: Table, names: list[str]) -> "AlignedTable":
@@ -39,6 +43,8 @@ class AlignedTable:
 def align(table: Table, schema: Schema, labelled: bool) -> AlignedTable:
     """Match a table's columns to the schema's. If it is `labelled`, it must have the labels."""
     needs_label = labelled and table.labels is None
+    if schema.n_channels:
+        return _align_series(table, schema, needs_label)
     table = _name_by_indices(table, schema)
     uses_names = schema.has_header or _has_default_names(table, schema)
     if schema.cuts and not (uses_names or labelled):
@@ -55,6 +61,20 @@ def align(table: Table, schema: Schema, labelled: bool) -> AlignedTable:
     if table.is_matrix and not labelled and len(table.columns) == len(schema.features):
         return AlignedTable.in_order(table, schema.names)
     return _align_by_position(table, schema, needs_label)
+
+
+def _align_series(table: Table, schema: Schema, needs_label: bool) -> AlignedTable:
+    lacks_labels = table.error("its series have no labels. Unlabelled rows belong in predict.path.")
+    if table.n_channels:
+        if needs_label:
+            raise lacks_labels
+        return AlignedTable(table, {}, list(range(len(table.columns))))
+    if not (table.has_header and schema.has_header):
+        return AlignedTable(table, *series.find_points_by_position(table, schema, needs_label))
+    positions = _find_columns(table, [*schema.columns, schema.label])
+    if needs_label and not positions.keys() >= set(schema.label_columns):
+        raise lacks_labels
+    return AlignedTable(table, positions, series.find_points_by_name(table, schema, positions))
 
 
 def _mark_documents(table: Table) -> Table:
@@ -241,7 +261,8 @@ def _align_by_position(table: Table, schema: Schema, needs_label: bool) -> Align
         for names in layouts
         if len(names) == len(candidate.columns)
     ]
-    if len(candidates[-1].columns) > len(layouts[0]) and not table.is_matrix:
+    is_width_exact = table.is_matrix or schema.holds_distances
+    if len(candidates[-1].columns) > len(layouts[0]) and not is_width_exact:
         matches = [AlignedTable.in_order(candidates[-1], layouts[0])]  # Extra columns are ignored.
     # Matches that take the very same columns as the features count as one.
     by_features: dict[tuple[int, ...], AlignedTable] = {}

@@ -21,7 +21,8 @@ def name_columns(table: Table, settings: ColumnSettings) -> Table:
     """Return the training table with the names of `data.names`, and without blank columns."""
     if settings.names:
         table = _assign_names(table, settings.names)
-    table = table.without_blank_columns()
+    if not settings.series:  # In a series, a blank column is a gap or padding.
+        table = table.without_blank_columns()
     table.check_names()
     return table
 
@@ -71,7 +72,11 @@ def apply_schema(table: Table, resolved: ResolvedSchema, settings: ColumnSetting
     group = None
     if settings.group_column:
         group = table.names[table.find(settings.group_column, "data.group")]
+    n_channels = settings.count_channels(table.n_channels)
+    if n_channels and len(features) % n_channels:
+        raise table.error("each point of a series needs all its channels. Use all the columns.")
     uses_all_pixels = table.picture is not None and len(features) == table.picture.n_values
+    has_sparse_columns = any(table.columns[i].is_sparse for i in positions)
     n_indexed = sum(not column.role for column in table.columns) if table.index_range else 0
     has_unused_indices = n_indexed < len(table.index_range or ())
     return Schema(
@@ -87,14 +92,17 @@ def apply_schema(table: Table, resolved: ResolvedSchema, settings: ColumnSetting
         letter_case=settings.letter_case,
         one_hot=label_names if len(label_names) > 1 else [],
         separator=table.separator,
-        is_sparse=is_text or any(table.columns[i].is_sparse for i in positions),
+        is_sparse=is_text or (has_sparse_columns and not n_channels),
         cuts=settings.terms if is_text else [],
-        picture=table.picture if uses_all_pixels else None,
+        picture=table.picture if uses_all_pixels and not n_channels else None,
         free_text=resolved.free_text,
         index_range=table.index_range if has_unused_indices and not settings.features else None,
         tokenizer=TOKENIZER_VERSION if is_text and not resolved.uses_old_rules else 1,
         task=resolved.task,
         label_separator=settings.label_separator,
+        n_channels=n_channels,
+        holds_distances=settings.holds_distances,
+        bit_lengths=table.bit_lengths,
     )
 
 

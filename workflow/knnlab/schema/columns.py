@@ -60,6 +60,9 @@ class Schema:
     tokenizer: int = 1  # Of documents, the version of the rules in `io.words`.
     task: LearningTask = "classification"
     label_separator: str | None = None  # `data.label_separator`.
+    n_channels: int = 0  # Of time series, whose features are their points.
+    holds_distances: bool = False  # Whether the features are distances to the training rows.
+    bit_lengths: list[int] = field(default_factory=list)  # Of the columns of bit strings.
 
     def to_json(self) -> dict[str, Any]:
         """Return the schema as JSON values. A plain numeric feature is its name alone."""
@@ -76,6 +79,9 @@ class Schema:
             del values["tokenizer"]
         if self.task == "classification":
             del values["task"], values["label_separator"]
+        for name in ("n_channels", "holds_distances", "bit_lengths"):
+            if not values[name]:
+                del values[name]
         if self.index_range is None:
             del values["index_range"]
         else:
@@ -101,6 +107,12 @@ class Schema:
         """The kind of data that sets the defaults. Images in an array count as a table."""
         if self.cuts:
             return "text"
+        if self.n_channels:
+            return "series"
+        if self.holds_distances:
+            return "distances"
+        if len(self.features) == sum(self.bit_lengths):
+            return "bits"
         return "pictures" if self.picture and self.identifiers else "table"
 
     @property
@@ -133,8 +145,10 @@ class Schema:
         """The type of each column of the feature matrix."""
         if self.cuts:
             return ColumnTypes(np.zeros(len(self.terms), np.int64), find_term_kinds(self.terms))
+        if self.holds_distances:  # A further column holds the row's own position.
+            return ColumnTypes(np.zeros(len(self.features) + 1, np.int64), holds_distances=True)
         n_codes = [
             len(feature.categories) + 1 if feature.kind == "category" else 0
             for feature in self.features
         ]
-        return ColumnTypes(np.array(n_codes, dtype=np.int64))
+        return ColumnTypes(np.array(n_codes, dtype=np.int64), n_channels=self.n_channels)

@@ -1,6 +1,6 @@
 """What the config, or the training file's schema, tells a reader about a file."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from knnlab.io.readers.request import Hints
 from knnlab.io.spelling import normalize_name, parse_position_range
@@ -9,11 +9,16 @@ from knnlab.schema.columns import Schema
 from knnlab.schema.settings import ColumnSettings
 
 
-def make_training_hints(settings: ColumnSettings, required_features: Iterable[str] = ()) -> Hints:
+def make_training_hints(
+    settings: ColumnSettings,
+    required_features: Iterable[str] = (),
+    bit_lengths: Container[int] = (),
+) -> Hints:
     """Return the hints for the training file.
 
     The `required_features` are those of an earlier run. They settle whether a line is a header,
-    and get a column even if no row of a LIBSVM file uses them.
+    and get a column even if no row of a LIBSVM file uses them. Strings of 0 and 1 are bits if they
+    have one of the `bit_lengths`.
     """
     as_text = [*settings.label, *settings.categorical, *settings.id, *settings.text]
     if settings.group:
@@ -37,6 +42,8 @@ def make_training_hints(settings: ColumnSettings, required_features: Iterable[st
         missing=frozenset(text.casefold() for text in settings.missing),
         has_positions=bool(positions - set(map(normalize_name, settings.label))),
         required_features=frozenset(required_features),
+        is_series=bool(settings.series),
+        bit_lengths=bit_lengths,
     )
 
 
@@ -69,4 +76,6 @@ def make_later_file_hints(schema: Schema, labelled: bool) -> Hints:
         n_features=len(schema.features),
         is_text=bool(schema.cuts),
         picture=schema.picture,
+        is_series=schema.n_channels > 0,
+        bit_lengths=tuple(schema.bit_lengths),
     )

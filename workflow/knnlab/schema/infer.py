@@ -1,14 +1,15 @@
 """Inferring the roles of the training file's columns. Where that is unclear, the run stops."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from knnlab.io import spelling
 from knnlab.io.numbers import NumberReader
 from knnlab.io.spelling import normalize_name
 from knnlab.io.table import Column, Table
 from knnlab.limits import LIMITS, check_limit
-from knnlab.schema import kinds, label, leaking_features, prose, wrong_features
+from knnlab.schema import kinds, label, leaking_features, prose, series, wrong_features
 from knnlab.schema.apply import get_separate_label_name
+from knnlab.schema.classes import read_indicator
 from knnlab.schema.columns import Schema
 from knnlab.schema.kinds import ColumnKind
 from knnlab.schema.resolved import FeatureKind, ResolvedSchema
@@ -90,6 +91,8 @@ def infer_schema(table: Table, settings: ColumnSettings) -> ResolvedSchema:
     with_role = {*named.group, *named.time, *named.features, *named.drop, *named.id, *named.text}
     labels = label.choose_label(table, settings, with_role, set(named.categorical), free_text)
     _refuse_two_roles(table, labels, named)
+    if table.has_numeric_label and not settings.task:
+        settings = replace(settings, task="regression")
     task = infer_task(table, labels, settings)
     if task == "multilabel":
         labels = sorted(labels)
@@ -102,11 +105,21 @@ def infer_schema(table: Table, settings: ColumnSettings) -> ResolvedSchema:
     for position in kind_of.keys() & free_text:
         if kind_of[position] in ("category", "many_values"):
             kind_of[position] = "prose"
-    features = _choose_features(table, kind_of, named, free_text)
+    if settings.expects_bits:
+        for position in kind_of.keys() - named.categorical:
+            if kind_of[position] == "category" and read_indicator(table, position) is not None:
+                kind_of[position] = "number"
+
+    is_series = settings.count_channels(table.n_channels) > 0
+    if is_series or settings.holds_distances:
+        features = named.features or _choose_numbers(reader, kind_of, is_series)
+        kind_of |= dict.fromkeys(features, "number")
+    else:
+        features = _choose_features(table, kind_of, named, free_text)
     for position in features:
         if kind_of[position] in ("identifier", "ignored"):
             kind_of[position] = kinds.infer_content_kind(reader, position, reader.read(position))
-    if len(labels) == 1:
+    if len(labels) == 1 and not is_series:
         _refuse_one_hot(table, labels[0], features, named.features)
     if not (named.features or named.text):
         unused_text = [i for i in possible if i in free_text and i not in features]
@@ -117,8 +130,9 @@ def infer_schema(table: Table, settings: ColumnSettings) -> ResolvedSchema:
 
     unused = sorted(set(possible) - set(features))
     identifiers = {*named.id, *(i for i in unused if kind_of[i] == "identifier")}
+    other_reason = "not numbers" if is_series or settings.holds_distances else "not in data.text"
     left_out = {
-        names[i]: _LEFT_OUT_REASONS.get(kind_of[i], "not in data.text")
+        names[i]: _LEFT_OUT_REASONS.get(kind_of[i], other_reason)
         for i in unused
         if not named.features and table.columns[i].role != "identifier"
     }
@@ -130,6 +144,7 @@ def infer_schema(table: Table, settings: ColumnSettings) -> ResolvedSchema:
         left_out=left_out,
         free_text=[names[i] for i in unused if i in free_text],
         task=task,
+        bit_lengths=table.bit_lengths,
     )
 
 
@@ -175,6 +190,28 @@ def _check_feature_limit(table: Table, possible: list[int], named: NamedColumns)
     else:
         n_features = sum(not kinds.has_identifier_header(table, i) for i in possible)
     check_limit("features", n_features, table.file)
+
+
+def _choose_numbers(
+    reader: NumberReader, kind_of: dict[int, ColumnKind], is_series: bool
+) -> list[int]:
+    """Return the columns of a series' points, or of precomputed distances.
+
+    Such a column may count the rows by chance. So only a leading one is taken for a row counter,
+    and not if the distances need it to be square.
+    """
+    table = reader.table
+    numbers = [position for position, kind in kind_of.items() if kind == "number"]
+    counters = [
+        position
+        for position, kind in kind_of.items()
+        if kind == "identifier" and kinds.is_numeric(reader.read(position))
+    ]
+    if is_series:
+        kind_of |= dict.fromkeys((i for i in counters if numbers and i > numbers[0]), "number")
+        return series.choose_points(table, kind_of)
+    n_lacking = len(table) - len(numbers)
+    return sorted(numbers + counters[-n_lacking:]) if n_lacking > 0 else numbers
 
 
 def _choose_features(
@@ -254,6 +291,8 @@ def _refuse_one_hot(table: Table, target: int, features: list[int], listed: list
 
 def find_possible_identifiers(table: Table, schema: Schema, settings: ColumnSettings) -> list[str]:
     """Return the features that may only number the rows, where nothing in the file settles it."""
+    if not schema.column_types.has_own_features:
+        return []
     if settings.features or table.is_sparse or (table.is_matrix and table.labels):
         return []
     reader = NumberReader(table, settings.missing)

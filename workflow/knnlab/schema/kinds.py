@@ -96,8 +96,10 @@ def infer_kind(reader: NumberReader, position: int) -> ColumnKind:
     column = table.columns[position]
     if column.role == "identifier":
         return "identifier"
-    if column.is_sparse or table.picture:
+    if column.is_sparse or table.picture or column.role == "bit":
         return "number"
+    if table.n_channels:
+        return "empty" if column.is_blank else "number"
     parsed = reader.read(position)
     kind = infer_content_kind(reader, position, parsed)
     if has_identifier_header(table, position) and kind not in ("empty", "date"):

@@ -9,7 +9,7 @@ from knnlab.errors import KnnlabError
 from knnlab.io.numbers import NumberReader
 from knnlab.io.spelling import LABEL_HEADERS, is_date, normalize_name
 from knnlab.io.table import Column, Table
-from knnlab.schema import kinds, leaking_features
+from knnlab.schema import kinds, leaking_features, series
 from knnlab.schema.classes import find_classes_like_missing, is_unlabelled, read_indicator
 from knnlab.schema.label_lists import lists_labels
 from knnlab.schema.predictability import ColumnSample
@@ -45,9 +45,22 @@ def choose_label(
         return table.find_all(settings.label, "data.label")
 
     available = [i for i in range(len(table.columns)) if i not in with_role]
+    available = [i for i in available if table.columns[i].role != "bit"]
+    if table.n_channels:
+        raise table.error(
+            "its series have no labels. Name a file of them: data.path: {file: ..., labels_file: "
+            "...}."
+        )
+    if settings.holds_distances and len(available) == len(table):
+        raise table.error(
+            "it has as many columns as rows, so beside the distances there is no label. Add a "
+            "column of labels, or name their file: data.path: {file: ..., labels_file: ...}."
+        )
     if not available:
         raise table.error("the config leaves no column for the label. Set data.label.")
     marked = [i for i in available if table.columns[i].role == "label"]
+    if settings.series and not (table.has_header or marked):
+        return [series.choose_first_column(table, settings, available)]
     if len(marked) > 1 and all(read_indicator(table, i) is not None for i in marked):
         return marked
     reader = NumberReader(table, [])

@@ -27,6 +27,7 @@ class ResolvedSchema:
     # units even if it held some numbers.
     uses_old_rules: bool = False
     task: LearningTask = "classification"
+    bit_lengths: list[int] = field(default_factory=list)  # Of the columns of bit strings.
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ class ResolvedData:
             del values["uses_old_rules"]
         if self.schema.task == "classification":
             del values["task"]
+        if not self.schema.bit_lengths:
+            del values["bit_lengths"]
         return values
 
     @classmethod

@@ -1,6 +1,8 @@
 """What the config says about a table's columns. The planner imports this, so it needs no NumPy."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, fields
+from typing import Any
 
 from knnlab.io.spelling import normalize_name
 from knnlab.methods.tasks import LearningTask
@@ -11,7 +13,7 @@ FILE_ORDER = "rows"  # The value of `data.time` for the order of the file.
 
 @dataclass(frozen=True)
 class ColumnSettings:
-    """The `data` keys that say what the columns mean, and `model.terms`."""
+    """The `data` keys that say what the columns mean, and what the `model` keys imply of that."""
 
     names: list[str] | None = None
     label: list[str] = field(default_factory=list)
@@ -27,12 +29,30 @@ class ColumnSettings:
     task: LearningTask | None = None
     label_separator: str | None = None
     time: str | None = None
+    series: bool | None = None
+    holds_distances: bool = False
+    expects_bits: bool = False  # Whether True and False, and short strings of 0 and 1, are bits.
 
     @classmethod
-    def from_section(cls, data: object, terms: list[str] | None = None) -> "ColumnSettings":
-        """Return the settings in the config's `data` section, with that value of `model.terms`."""
-        keys = [key.name for key in fields(cls) if key.name != "terms"]
-        return cls(**{key: getattr(data, key) for key in keys}, terms=terms or ["words"])
+    def from_section(
+        cls, data: object, terms: list[str] | None = None, metrics: Collection[str] = ()
+    ) -> "ColumnSettings":
+        """Return the settings in the config's `data` section, given `model.terms` and `metric`."""
+        of_model: dict[str, Any] = {
+            "terms": terms or ["words"],
+            "holds_distances": "precomputed" in metrics,
+            "expects_bits": "jaccard" in metrics or "hamming" in metrics,
+        }
+        if "dtw" in metrics:
+            of_model["series"] = True
+        keys = [key.name for key in fields(cls) if key.name not in of_model]
+        return cls(**{key: getattr(data, key) for key in keys}, **of_model)
+
+    def count_channels(self, of_format: int) -> int:
+        """Return the rows' channels, or 0 unless they are series, given those of their format."""
+        if self.series is None:
+            return of_format
+        return max(1, of_format) if self.series else 0
 
     @property
     def group_column(self) -> str | None:

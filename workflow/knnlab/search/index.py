@@ -2,8 +2,8 @@
 
 from knnlab.arrays.types import Floats, Matrix
 from knnlab.backend.choice import Backend
-from knnlab.methods.metrics import METRICS
-from knnlab.search.blockwise import BlockwiseSearcher
+from knnlab.methods.metrics import MetricSpec, get_metric
+from knnlab.search.blockwise import BlockwiseSearcher, PairwiseDistances
 from knnlab.search.interface import FastSearch, Progress, Searcher, SearchRequest
 from knnlab.search.neighbours import Neighbours, RowValues
 
@@ -16,7 +16,7 @@ class NeighbourIndex:
     rows
         The training rows, (n_rows, n_features): a float64 array or `SparseRows`.
     metric
-        A key of `METRICS`.
+        A key of `METRICS`, or a `MetricSpec`.
     row_values
         The values to sum over the rows of a last tie that runs past the depth. Without them, the
         `tie_totals` of every result are empty.
@@ -27,17 +27,19 @@ class NeighbourIndex:
     def __init__(
         self,
         rows: Matrix,
-        metric: str,
+        metric: str | MetricSpec,
         row_values: RowValues | None = None,
         *,
         fast_search: FastSearch | None = None,
     ) -> None:
-        self._metric = METRICS[metric]
+        self._metric = get_metric(metric)
         if fast_search is None and self._metric.fast_search is not None:
             fast_search = self._metric.fast_search()
         self._searcher: Searcher
         if fast_search is None:
-            self._searcher = BlockwiseSearcher(rows, self._metric, row_values)
+            are_series = isinstance(metric, MetricSpec) and metric.n_channels > 0
+            distances = PairwiseDistances(rows, self._metric, are_series)
+            self._searcher = BlockwiseSearcher(distances, len(rows), row_values)
         else:
             self._searcher = fast_search.prepare(rows, row_values)
 
@@ -76,7 +78,7 @@ def find_neighbours(
     rows: Matrix,
     queries: Matrix,
     depth: int,
-    metric: str,
+    metric: str | MetricSpec,
     backend: Backend,
     row_values: RowValues | None = None,
     feature_weights: Floats | None = None,
@@ -87,9 +89,11 @@ def find_neighbours(
     return index.search(queries, depth, backend, feature_weights, progress)
 
 
-def estimate_numpy_seconds(n_rows: int, n_queries: int, n_features: int, metric: str) -> float:
+def estimate_numpy_seconds(
+    n_rows: int, n_queries: int, n_features: int, metric: str | MetricSpec
+) -> float:
     """Return the time of a search without numba, or 0 if numba would not be used anyway."""
-    load_fast_search = METRICS[metric].fast_search
+    load_fast_search = get_metric(metric).fast_search
     if load_fast_search is None:
         return 0.0
     return load_fast_search().estimate_numpy_seconds(n_rows, n_queries, n_features)

@@ -173,6 +173,10 @@ class Neighbours:
         tie_totals = self.tie_totals.take(queries)
         return Neighbours(self.distances[queries], self.indices[queries], tie_totals)
 
+    def take_every(self, start: int, step: int) -> Neighbours:
+        """Return the neighbours of the queries `start`, `start + step`, and so on."""
+        return self if step == 1 else self.take(np.arange(start, len(self), step))
+
     def iter_chunks(self) -> Iterator[Neighbours]:
         """Yield the neighbours of consecutive queries, up to `NEIGHBOURS_IN_MEMORY` at a time."""
         step = max(1, NEIGHBOURS_IN_MEMORY // self.depth)

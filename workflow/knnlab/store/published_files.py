@@ -53,6 +53,7 @@ PUBLISHED_FILES = (
     PublishedFile("lift.png"),
     PublishedFile("calibration.png"),
     PublishedFile("errors.png"),
+    PublishedFile("series.png"),
     PublishedFile("scatter.png", "dataset"),
     PublishedFile("regions.png"),
     PublishedFile("fitted_curves.png"),

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from knnlab.arrays.types import Numbers
+from knnlab.io.bit_strings import are_bit_strings
 from knnlab.io.numbers import count_column_votes, count_mark_votes, shows_its_mark
 from knnlab.io.readers import (
     documents,
@@ -157,6 +158,7 @@ def _find_plain_columns(
         filled.append(position)
         references = {normalize_name(name), f"{position + 1}", f"column_{position + 1}"}
         needs_text = is_id_header(name) or not as_text.isdisjoint(references)
+        needs_text = needs_text or are_bit_strings(cells, request.hints.bit_lengths)
         if not needs_text and are_plain_numbers(cells, mark):
             plain.add(position)
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knnlab.arrays.types import Matrix, is_sparse
-from knnlab.io.table import Cells, Column, SparseColumn, format_stored_number
+from knnlab.io.table import Cells, Column, SparseColumn, Table, format_stored_number
 from knnlab.limits import FEWEST_SPARSE_CELLS
 
 Array = NDArray[Any]
@@ -72,6 +72,16 @@ def split_matrix(matrix: Matrix) -> list[Column]:
         matrix = to_sparse_rows(matrix).tocsc()
         return [SparseColumn("", matrix, position) for position in range(matrix.shape[1])]
     return [make_column("", column) for column in np.asfortranarray(matrix).T]
+
+
+def make_series_table(file: str, rows: Array, n_channels: int) -> Table:
+    """Return the table of time series that are laid out as in `arrays.series`."""
+    columns = []
+    for position, values in enumerate(np.asfortranarray(rows).T):
+        point, channel = divmod(position, n_channels)
+        name = f"t{point + 1}" if n_channels == 1 else f"t{point + 1}_channel{channel + 1}"
+        columns.append(make_column(name, values))
+    return Table(file, columns, has_header=False, is_matrix=True, n_channels=n_channels)
 
 
 def densify_if_small(matrix: Matrix) -> Matrix:

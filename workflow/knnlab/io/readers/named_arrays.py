@@ -1,15 +1,18 @@
 """Making a table of a file's named arrays: a matrix, and perhaps a vector of labels."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
+from knnlab.arrays.series import stack_series
 from knnlab.arrays.types import is_sparse
 from knnlab.errors import KnnlabError
 from knnlab.io.readers.matrices import (
     Array,
     densify_if_small,
     make_column,
+    make_series_table,
     split_field,
     split_matrix,
 )
@@ -50,6 +53,8 @@ def make_table(arrays: dict[str, Array], request: Request) -> Table:
         fields = [split_field(name, records[name]) for name in matrix.dtype.names]
         return Table(file, [column for field in fields for column in field], has_header=True)
 
+    if hints.is_series and matrix.ndim > 2:
+        return _make_table_of_series(matrix, arrays, labels_name, request)
     picture = None
     if matrix.ndim > 2:
         n_rows = hints.n_labels if labels_name is None else arrays[labels_name].size
@@ -90,6 +95,23 @@ def make_table(arrays: dict[str, Array], request: Request) -> Table:
         picture = Picture(height, width, by_columns=is_matlab)
     columns = split_matrix(matrix)
     return Table(file, columns, has_header=False, labels=labels, is_matrix=True, picture=picture)
+
+
+def _make_table_of_series(
+    series: Array, arrays: dict[str, Array], labels_name: str | None, request: Request
+) -> Table:
+    """Return the table of an array (series, channels, time), with the labels of that name."""
+    file = str(request.path)
+    if series.ndim != 3:
+        raise request.error(f"series need the axes (series, channels, time), not {series.ndim}.")
+    check_limit("features", series[0].size, file)
+    table = make_series_table(file, *stack_series(series, file))
+    if labels_name is None:
+        return table
+    if arrays[labels_name].size != len(series):
+        problem = f"{shorten(labels_name)} does not have one label for each series."
+        raise _ask_for_names(arrays, request, problem)
+    return replace(table, labels=make_column(labels_name, arrays[labels_name].ravel()))
 
 
 def _is_vector(array: Array) -> bool:

@@ -1,6 +1,6 @@
 """What a reader is asked to read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -27,6 +27,8 @@ class Hints:
     needs_labels: bool = True
     has_positions: bool = False  # Whether the config names some column by its position.
     required_features: frozenset[str] = frozenset()  # The features of a run that is repeated.
+    is_series: bool = False  # Whether a 3-D array holds time series, and not images.
+    bit_lengths: Container[int] = ()  # The lengths at which strings of 0 and 1 are bits.
     uses_old_rules: bool = False  # Whether an older archive is rerun, and must be read as it was.
 
     # These describe the training file, when a later file is read.

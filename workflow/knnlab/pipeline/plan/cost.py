@@ -2,15 +2,19 @@
 
 import math
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from knnlab.errors import KnnlabError
+from knnlab.methods.candidates import DistanceSpec
+from knnlab.methods.metrics import get_metric
 from knnlab.records.splitting import SplitSizes
 
 MOST_THREADS = 8
 BYTES_READ_PER_SECOND = 5e7
 _SCAN_STEPS_PER_SECOND = 4e10  # A step is one feature of one pair of rows, on one core.
 _SCAN_STEPS_PER_PAIR = 10  # What a pair costs beside its features.
+_BLOCKWISE_STEPS_PER_PAIR = 150  # The same, where all of a query's distances are ranked.
+_STEPS_PER_WARPED_CELL = 5
 _MOST_TREE_COLUMNS = 4
 _TREE_QUERIES_PER_SECOND = 1e5
 _CELLS_SCALED_PER_SECOND = 1e8
@@ -31,20 +35,38 @@ def shard_seconds() -> float:
 
 @dataclass(frozen=True)
 class Workload:
-    """A data set's rows and encoded columns, and the sizes of some of its splits."""
+    """A data set's rows and encoded columns, and the sizes of some of its splits.
+
+    `steps_per_pair` is the cost of comparing two rows, if the metric has no scan or tree.
+    """
 
     n_rows: int
     n_columns: int
     splits: SplitSizes = SplitSizes()
+    steps_per_pair: float | None = None
+
+    def under(self, distance: DistanceSpec, n_channels: int, n_windows: int = 1) -> "Workload":
+        """Return the workload of a search under that distance, which so many DTW windows share."""
+        metric = get_metric(distance.get_metric_spec(n_channels))
+        if distance.window is not None:
+            length = self.n_columns // max(1, n_channels)
+            band = 10 + length * (1 - (1 - distance.window) ** 2)
+            steps = _STEPS_PER_WARPED_CELL * self.n_columns * band * min(n_windows, 2)
+        elif metric.steps_per_feature != 1:
+            steps = metric.steps_per_feature * self.n_columns
+        else:
+            return self
+        return replace(self, steps_per_pair=steps + _BLOCKWISE_STEPS_PER_PAIR)
 
     def estimate_search_seconds(self) -> float:
         """Estimate the time on one core of finding the neighbours of all the splits' test rows."""
         n_queries = self.splits.n_test_rows
-        if self.n_columns <= _MOST_TREE_COLUMNS:
+        if self.steps_per_pair is None and self.n_columns <= _MOST_TREE_COLUMNS:
             seconds = n_queries / _TREE_QUERIES_PER_SECOND
         else:
             n_pairs = n_queries * self.splits.largest_training_set
-            seconds = n_pairs * (self.n_columns + _SCAN_STEPS_PER_PAIR) / _SCAN_STEPS_PER_SECOND
+            steps_per_pair = self.steps_per_pair or self.n_columns + _SCAN_STEPS_PER_PAIR
+            seconds = n_pairs * steps_per_pair / _SCAN_STEPS_PER_SECOND
         return seconds + self.estimate_scaling_seconds()
 
     def estimate_scaling_seconds(self) -> float:

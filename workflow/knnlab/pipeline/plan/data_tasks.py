@@ -46,7 +46,9 @@ class DataTasks:
         archived = config.data.archived
         self._ingest_settings = IngestSettings(
             sources=self._describe_sources(),
-            columns=ColumnSettings.from_section(config.data, config.model.terms),
+            columns=ColumnSettings.from_section(
+                config.data, config.model.terms, config.given_metrics
+            ),
             resolved=archived.resolved_data if archived else None,
             n_folds=_USUAL_FOLDS,
         )

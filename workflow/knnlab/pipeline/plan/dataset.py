@@ -30,7 +30,10 @@ from knnlab.store.artifact import Artifact
 _MOST_THREADS_FOR_FIGURES = 4
 _PRESET_COMMENT = "# The preset auto gave the values under model and select.\n"
 # The defaults of other keys follow from these.
-_KEYS_THAT_DECIDE_DEFAULTS = ("select.", "model.transform", "model.dimensions")
+_KEYS_THAT_DECIDE_DEFAULTS = (
+    *("select.", "model.transform", "model.dimensions"),
+    *("model.metric", "model.p", "model.window", "data.series"),
+)
 
 
 @dataclass(frozen=True)

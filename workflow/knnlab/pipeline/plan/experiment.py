@@ -16,6 +16,7 @@ from knnlab.limits import MOST_TRANSFORMED_SPLITS
 from knnlab.methods.candidates import DistanceSpec
 from knnlab.methods.scores import COUNTED_SCORES
 from knnlab.methods.selection import ScoringOptions, SelectionSettings
+from knnlab.methods.transforms import list_learnt
 from knnlab.pipeline.plan import cost
 from knnlab.pipeline.plan.data_tasks import DataTasks
 from knnlab.pipeline.plan.graph import Graph, Inputs, number_inputs
@@ -246,7 +247,7 @@ class Experiment:
         threads = 1
         if self.resolved.model["editing"] != ["none"]:
             threads = self._searches.choose_all_pairs_threads()
-        if self.resolved.model["transform"] != ["none"]:
+        if list_learnt(self.resolved.model["transform"]):
             all_rows = SplitSizes(largest_training_set=self.tasks.data.rows)
             threads = max(threads, self._searches.choose_transform_threads(all_rows))
         inputs = {role: self.results[role] for role in ("ingest", "select")}

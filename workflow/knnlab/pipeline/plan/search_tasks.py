@@ -2,7 +2,12 @@
 
 from dataclasses import replace
 
-from knnlab.methods.candidates import CandidateGrid, DistanceSpec, list_dimensions
+from knnlab.methods.candidates import (
+    CandidateGrid,
+    DistanceSpec,
+    list_dimensions,
+    list_shared_windows,
+)
 from knnlab.pipeline.plan import cost
 from knnlab.pipeline.plan.data_tasks import DataTasks
 from knnlab.pipeline.plan.graph import Inputs, number_inputs
@@ -43,7 +48,7 @@ class SearchTasks:
         """Plan the scalers, and any transform and editing. Return all that a search reads."""
         inputs = self.plan_scaling(splits, distance.normalization)
         workload = self._tasks.get_workload(splits)
-        if distance.transform != "none":
+        if distance.learns_map:
             dimensions = list_dimensions(self._grid.distances, distance.transform)
             threads = self.choose_transform_threads(workload.splits)
             inputs = inputs | {
@@ -78,18 +83,23 @@ class SearchTasks:
 
     def _plan_search(self, splits: Artifact, distance: DistanceSpec) -> Artifact:
         """Plan one search. A long one is divided into shards, which a last task then joins."""
+        is_of_test_rows = splits == self._tasks.split
+        # The test rows are searched under the selected windows alone, so those share nothing.
+        windows = [] if is_of_test_rows else list_shared_windows(distance, self._grid.distances)
+        if windows:
+            distance = replace(distance, window=max(windows))
         inputs = self.plan_preprocessing(splits, distance)
         depth = self._choose_depth(splits)
-        settings = SearchSettings(distance.without_unused(), depth)
+        settings = SearchSettings(distance.without_unused(), depth, windows=windows)
         workload = self._tasks.get_workload(splits)
-        if distance.transform != "none" or self._tasks.data.is_sparse:  # No leave-one-out shortcut.
+        workload = workload.under(distance, self._tasks.data.n_channels, settings.n_windows)
+        if distance.learns_map or self._tasks.data.is_sparse:  # No leave-one-out shortcut.
             workload = replace(
                 workload, splits=replace(workload.splits, n_searches=workload.splits.n_splits)
             )
         seconds = workload.estimate_search_seconds()
         n_shards = workload.count_shards()
         threads = cost.choose_threads(seconds, self._cores, n_shards, workload.splits.n_searches)
-        is_of_test_rows = splits == self._tasks.split
 
         shards = []
         whole = self._tasks.graph.locate("neighbours", settings, inputs)
@@ -138,5 +148,9 @@ class SearchTasks:
         """Return the threads for so many searches of all the rows for each other."""
         n_rows = self._tasks.data.rows
         sizes = SplitSizes(n_test_rows=n_rows, largest_training_set=n_rows)
-        seconds = replace(self._tasks.get_workload(), splits=sizes).estimate_search_seconds()
+        workload = replace(self._tasks.get_workload(), splits=sizes)
+        seconds = max(
+            workload.under(distance, self._tasks.data.n_channels).estimate_search_seconds()
+            for distance in self._grid.distances
+        )
         return cost.choose_threads(n_searches * seconds, self._cores, n_calls=n_searches)

@@ -40,6 +40,8 @@ def _find_in_base(features: Features, names: list[str], base: Artifact) -> list[
     base_result = read_result(base, IngestResult)
     if base_result.is_sparse or is_sparse(features.values):
         return None
+    if base_result.kind in ("series", "distances") or not features.column_types.has_own_features:
+        return None
     column_of = {name: column for column, name in enumerate(base_result.features)}
     if base_result.rows != len(features.values) or not column_of.keys() >= set(names):
         return None

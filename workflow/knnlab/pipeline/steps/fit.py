@@ -35,9 +35,9 @@ def run(settings: FitSettings, task: Task, out: Path) -> None:
     backend = choose_backend_for_fitting(data, selected, task.threads)
     fitted, kept = fit_final_model(data, selected, positive, backend)
     captions = (
-        []
-        if schema.kind == "table"
-        else get_captions(schema, ingest.json("identifiers.json"), kept)
+        get_captions(schema, ingest.json("identifiers.json"), kept)
+        if schema.kind in ("text", "pictures")
+        else []
     )
     with (out / MODEL_FILE).open("wb") as file:
         write_model(

@@ -54,6 +54,7 @@ def run(settings: IngestSettings, task: Task, out: Path) -> IngestResult:
         kind=data.schema.kind,
         task=data.schema.task,
         is_sparse=data.schema.is_sparse,
+        n_channels=data.schema.n_channels,
         features=data.schema.names,
         classes=data.schema.classes,
         class_sizes=data.class_sizes,

@@ -12,7 +12,7 @@ from knnlab.model_selection.splits import Splits
 from knnlab.pipeline.steps import stored_neighbours
 from knnlab.pipeline.steps.labelled_data import load_data, load_labels, load_splits, load_target
 from knnlab.preprocess.scaling import Scaler
-from knnlab.records.tuning import SELECTION_FILE, NormalizeSettings, Selection
+from knnlab.records.tuning import SELECTION_FILE, NormalizeSettings, SearchSettings, Selection
 from knnlab.store import arrays
 from knnlab.store.artifact import Artifact
 from knnlab.store.records import load_record, read_settings
@@ -60,8 +60,12 @@ def make_neighbour_loader(
     @lru_cache(maxsize=1)
     def load(distance: DistanceSpec) -> SplitNeighbours:
         search = inputs[f"neighbours/{positions[distance]}"]
+        neighbours = stored_neighbours.load(search)
+        windows = read_settings(search, SearchSettings).windows
+        if windows and distance.window is not None:
+            neighbours = neighbours.take_every(windows.index(distance.window), len(windows))
         return SplitNeighbours(
-            stored_neighbours.load(search),
+            neighbours,
             arrays.load(search, TrainingTotals),
             y,
             target,

@@ -16,7 +16,8 @@ def run(settings: SearchSettings, task: Task, out: Path) -> SearchResult:
     shards = task.shards.values()
     if shards:
         chunks = (chunk for each in shards for chunk in stored_neighbours.load(each).iter_chunks())
-        stored_neighbours.save(out, chunks, splits.repeats[-1].test_span.stop, settings.depth)
+        n_lists = splits.repeats[-1].test_span.stop * settings.n_windows
+        stored_neighbours.save(out, chunks, n_lists, settings.depth)
     else:
         shard.run(settings, task, out)
 

@@ -31,7 +31,7 @@ def run(settings: SearchSettings, task: Task, out: Path) -> None:
             task.threads, estimate_search_seconds(data, sizes, settings.distance) / n_shards
         ),
         JobProgress(activity, stop - start),
+        settings.windows,
     )
-    stored_neighbours.save(
-        out, search.iter_chunks(range(start, stop)), stop - start, settings.depth
-    )
+    n_lists = (stop - start) * settings.n_windows
+    stored_neighbours.save(out, search.iter_chunks(range(start, stop)), n_lists, settings.depth)

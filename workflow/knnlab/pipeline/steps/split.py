@@ -46,7 +46,9 @@ def run(settings: SplitSettings, task: Task, out: Path) -> SplitResult:
         require_known_class(splits, data.y)
 
     first_rows = next(iter(splits)).train
-    leaking_feature = find_leaking_feature(data.features, data.y, first_rows, data.target.task)
+    leaking_feature = None
+    if data.types.has_own_features:
+        leaking_feature = find_leaking_feature(data.features, data.y, first_rows, data.target.task)
     is_training = splits.find_training_rows(len(data))
     if settings.subsampling:
         splits = subsample_and_flip(

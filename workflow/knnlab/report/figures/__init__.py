@@ -19,6 +19,7 @@ from knnlab.report.figures.cv_curve import draw_cv_curve
 from knnlab.report.figures.error_curves import draw_error_curves
 from knnlab.report.figures.saving import Drawings, save_figures
 from knnlab.report.figures.scatter import draw_scatter
+from knnlab.report.figures.series import draw_series
 from knnlab.report.figures.shaded_scatter import draw_shaded_scatter
 from knnlab.report.results import Results
 
@@ -62,6 +63,10 @@ def _has_regions(results: Results) -> bool:
     return results.task == "classification" and regions.has_two_numeric_features(results)
 
 
+def _has_series(results: Results) -> bool:
+    return results.schema.n_channels > 0
+
+
 def _draw_rows(results: Results) -> Figure:
     has_classes = results.task == "classification"
     return draw_scatter(results) if has_classes else draw_shaded_scatter(results)
@@ -84,6 +89,7 @@ _FIGURES = {
     "precision_recall": _FigureSpec("positives", _has_roc_curve, two_classes.draw_precision_recall),
     "lift": _FigureSpec("positives", _has_roc_curve, two_classes.draw_lift),
     "calibration": _FigureSpec("positives", _has_roc_curve, two_classes.draw_calibration),
+    "series": _FigureSpec("scatter", _has_series, draw_series),
     "scatter": _FigureSpec("scatter", lambda results: True, _draw_rows),
 }
 

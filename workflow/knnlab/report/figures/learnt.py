@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from knnlab.methods.candidates import DistanceSpec, group_by_distance
+from knnlab.methods.candidates import METRIC_OF_PARAMETER, DistanceSpec, group_by_distance
 from knnlab.methods.scores import SCORES
 from knnlab.report.figures import style
 from knnlab.report.formatting import format_value
@@ -83,6 +83,9 @@ def _name_distance(distance: DistanceSpec, tuned_keys: list[str]) -> str:
     names += [
         getattr(distance, key) for key in ("scaling", "metric", "editing") if key in tuned_keys
     ]
+    for key in METRIC_OF_PARAMETER:
+        if key in tuned_keys and getattr(distance, key) is not None:
+            names.append(f"{key} = {format_value(getattr(distance, key))}")
     return ", ".join(names)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from knnlab.arrays.types import Floats, Ints, Matrix, is_sparse
 from knnlab.preprocess.encoding import encode
+from knnlab.preprocess.series import scale_series
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill
 from knnlab.text.phrases import shorten
@@ -35,18 +36,23 @@ def locate_rows(results: Results, rows: Ints) -> Coordinates:
     preprocessor = results.load_preprocessing(distance).get_preprocessor(results.splits[0])
     features = results.data.features[rows]
 
-    if distance.transform != "none":
+    template = "Component {number} ({share:.1%})"
+    if schema.holds_distances:
+        points = _scale_classically(features[:, features[:, -1].astype(np.intp)])
+    elif distance.learns_map:
         points = preprocessor.transform(features)
         if points.shape[1] == 1 and not is_sparse(points):
             name = fill("The one axis after {transform}", transform=distance.transform)
             return Coordinates(points, [name])
         template = "Component {number} after {transform} ({share:.1%})"
+    elif schema.n_channels:
+        series = scale_series(features, schema.n_channels, preprocessor.scaler, distance.scaling)
+        points = np.nan_to_num(series)
     elif not schema.is_sparse and len(schema.features) <= _MOST_AXES and _are_numbers(results):
         points = np.where(np.isnan(features), preprocessor.scaler.fill, features).astype(float)
         return Coordinates(points, [shorten(name) for name in schema.names], are_features=True)
     else:
         points = encode(features, preprocessor.types, preprocessor.scaler, "euclidean")
-        template = "Component {number} ({share:.1%})"
 
     projected, shares = project_onto_plane(points)
     names = [
@@ -54,6 +60,16 @@ def locate_rows(results: Results, rows: Ints) -> Coordinates:
         for number, share in enumerate(shares, 1)
     ]
     return Coordinates(projected, names)
+
+
+def _scale_classically(distances: Floats) -> Floats:
+    """Return points whose distances are close to these, by classical multidimensional scaling."""
+    unit = distances.max() or 1  # So that the squares cannot overflow.
+    products = np.square((distances + distances.T) / (2 * unit)) / -2
+    products -= products.mean(axis=0)
+    products -= products.mean(axis=1, keepdims=True)
+    eigenvalues, eigenvectors = np.linalg.eigh(products)
+    return np.asarray(unit * eigenvectors * np.sqrt(eigenvalues.clip(0)))
 
 
 def _are_numbers(results: Results) -> bool:

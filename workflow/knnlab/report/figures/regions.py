@@ -28,7 +28,7 @@ _MOST_VOTES = 4e6  # Over all the cells of a grid.
 def has_two_numeric_features(results: Results) -> bool:
     """Return whether the rows are points of a plane, whose regions can be drawn."""
     schema = results.schema
-    if len(schema.features) != 2 or schema.is_sparse:
+    if len(schema.features) != 2 or schema.is_sparse or not schema.column_types.has_own_features:
         return False
     return bool(schema.column_types.is_numeric.all())
 

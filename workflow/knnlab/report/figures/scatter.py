@@ -97,7 +97,7 @@ def draw_scatter(results: Results) -> Figure:
 
 def count_points_to_draw(results: Results) -> int:
     """Return how many training rows, and how many test rows, a scatter plot can afford."""
-    if results.schema.is_sparse:
+    if results.schema.is_sparse or results.schema.holds_distances:
         return _MOST_SPARSE_POINTS
     affordable = _MOST_CELLS // results.schema.column_types.n_encoded
     return max(_FEWEST_POINTS, min(_MOST_POINTS, affordable))

@@ -3,7 +3,8 @@
 import numpy as np
 
 from knnlab.finding import Finding
-from knnlab.records.splitting import SplitSizes
+from knnlab.methods.candidates import METRIC_OF_PARAMETER
+from knnlab.records.splitting import SplitResult, SplitSizes
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill
 from knnlab.store.records import read_result
@@ -11,13 +12,28 @@ from knnlab.text.phrases import format_list, format_option, shorten
 
 _DOMINANT_SHARE_OF_VARIANCE = 0.9
 _DEVIATION_OF_CATEGORY = 0.5  # A category's column varies about as much as a coin.
+# For each metric, the statement and the advice if it follows a scaling.
+_SCALED_ANGLES = {
+    "cosine": (
+        "The cosine distance was measured after {scaling} scaling, which changes the angles.",
+        "embeddings and word counts usually do better with {option}",
+    ),
+    **dict.fromkeys(
+        ("correlation", "spearman"),
+        (
+            "The rows were correlated after {scaling} scaling, which changes their shapes.",
+            "features in one unit, such as spectra, usually do better with {option}",
+        ),
+    ),
+}
 
 
 def check_unscaled_features(results: Results) -> Finding | None:
     """Report a feature that, without scaling, all but decides the distance."""
     features = results.description.features
-    is_scaled = results.final_model.first.distance.scaling != "none"
-    if is_scaled or len(features) < 2 or results.learnt_distance:
+    distance = results.final_model.first.distance
+    ignores_scales = distance.metric in ("mahalanobis", "hamming", "jaccard")
+    if distance.scaling != "none" or ignores_scales or len(features) < 2 or results.learnt_distance:
         return None
     deviations = np.array(
         [
@@ -40,22 +56,66 @@ def check_unscaled_features(results: Results) -> Finding | None:
 
 
 def check_scaled_cosine(results: Results) -> Finding | None:
-    """Report a cosine that was taken between scaled numbers."""
+    """Report a cosine or a correlation that was taken between scaled numbers."""
     distance = results.final_model.first.distance
     has_numbers = results.schema.column_types.is_numeric.any()
-    if distance.metric != "cosine" or distance.scaling == "none" or not has_numbers:
+    is_scaled = has_numbers and distance.scaling not in ("none", "series")
+    if distance.metric not in _SCALED_ANGLES or not is_scaled:
         return None
-    statement = fill(
-        "The cosine distance was measured after {scaling} scaling, which changes the angles.",
-        scaling=distance.scaling,
-    )
+    statement, typical_advice = _SCALED_ANGLES[distance.metric]
+    statement = fill(statement, scaling=distance.scaling)
     advice = []
     if "none" not in results.tried["scaling"]:
         option = format_option("model.scaling", "none")
-        advice.append(
-            fill("embeddings and word counts usually do better with {option}", option=option)
-        )
+        advice.append(fill(typical_advice, option=option))
     return Finding("scaled_cosine", statement, tuple(advice))
+
+
+def check_covariance(results: Results) -> Finding | None:
+    """Report a Mahalanobis distance whose covariance is singular in the first split."""
+    distance = results.split_models[0].first.distance
+    if distance.metric != "mahalanobis":
+        return None
+    preprocessor = results.load_preprocessing(distance).get_preprocessor(results.splits[0])
+    assert preprocessor.whitening
+    rank = preprocessor.whitening.n_axes
+    n_columns = len(preprocessor.whitening.columns)  # Those that vary.
+    if not distance.learns_map:  # A category's columns add up to 1, which is no surprise.
+        n_columns -= int(preprocessor.types.is_categorical.sum())
+    if rank >= n_columns:
+        return None
+    statement = fill(
+        "The covariance is singular: the training rows vary in only {rank:,} of {n:,} directions, "
+        "and the Mahalanobis distance ignores the others.",
+        rank=rank,
+        n=n_columns,
+    )
+    advice = []
+    if rank + 1 >= len(results.splits[0].train) and not distance.learns_map:
+        option = format_option("model.transform", "pca")
+        template = "with so few rows, all of them are equally far apart, so try {option}"
+        advice.append(fill(template, option=option))
+    return Finding("singular_covariance", statement, tuple(advice))
+
+
+def check_jaccard_counts(results: Results) -> Finding | None:
+    """Report a Jaccard distance between rows that hold other numbers than 0 and 1."""
+    is_binary = read_result(results.inputs["split"], SplitResult).column_use.is_binary
+    if is_binary or "jaccard" not in results.tried["metric"]:
+        return None
+    statement = fill(
+        "The Jaccard distance asks only whether a value is 0, so all other values counted as 1."
+    )
+    return Finding("jaccard_counts", statement)
+
+
+def check_unused_parameters(results: Results) -> Finding | None:
+    """Report a metric's parameter that was set, although that metric was not tried."""
+    for key, metric in METRIC_OF_PARAMETER.items():
+        if results.settings.model[key] and metric not in results.tried["metric"]:
+            template = "model.{key} had no effect, since it is for the metric {metric}."
+            return Finding("unused_parameter", fill(template, key=key, metric=metric))
+    return None
 
 
 def check_dropped_ks(results: Results) -> Finding | None:

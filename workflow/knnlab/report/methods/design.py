@@ -45,7 +45,7 @@ _UNSHUFFLED_SPLIT_SENTENCES = {
 def describe_data(results: Results) -> list[str]:
     """Return what was predicted from what, how any data was generated, and what was left out."""
     schema = results.schema
-    if results.is_text or schema.picture:
+    if schema.kind != "table" or schema.picture:
         template = (
             "We predicted {label} from {features}, in {rows} by exact k-nearest "
             "neighbours, using knnlab {version}."
@@ -79,7 +79,7 @@ def _describe_label(results: Results) -> str:
 def _name_features(results: Results) -> str | None:
     if results.is_text:
         return fill("the text of {columns}", columns=format_list(results.schema.names))
-    if results.schema.picture:
+    if results.schema.picture or results.schema.kind != "table":
         return describe_features(results)
     return format_count(len(results.schema.features), "feature")
 
@@ -115,7 +115,7 @@ def _describe_generator(results: Results) -> list[str]:
 
 def _describe_unused_columns(schema: Schema) -> list[str]:
     used = {*schema.names, *schema.label_columns, schema.group}
-    if schema.labels_apart and schema.kind != "table":
+    if schema.labels_apart and schema.kind in ("text", "pictures"):
         used.add("file")  # The reader of a folder adds this column, and the user never saw it.
     unused = [
         f"{name} ({schema.left_out[name]})" if name in schema.left_out else name

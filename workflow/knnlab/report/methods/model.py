@@ -3,7 +3,7 @@
 from knnlab.io.words import has_unspaced
 from knnlab.methods.candidates import Candidate, DistanceSpec
 from knnlab.methods.editings import EDITINGS
-from knnlab.methods.metrics import METRICS
+from knnlab.methods.metrics import get_metric
 from knnlab.methods.scalings import SCALINGS
 from knnlab.methods.transforms import TRANSFORMS
 from knnlab.methods.weightings import WEIGHTINGS
@@ -71,10 +71,15 @@ def _describe_member(member: Candidate) -> str:
         fill(
             "k = {k}, the {metric} distance and {votes}",
             k=member.k,
-            metric=METRICS[distance.metric].description,
+            metric=get_metric(distance.get_metric_spec(n_channels=0)).description,
             votes=fill(WEIGHTINGS[vote.weights].description, temperature=f"{vote.temperature:g}"),
         )
     ]
+    if distance.window == 1:
+        phrases.append(fill("with no limit on the warping"))
+    elif distance.window is not None:
+        template = "with a warping window of {percent:g}% of the length"
+        phrases.append(fill(template, percent=100 * distance.window))
     if vote.estimate:
         phrases.append(fill(_ESTIMATE_PHRASES[vote.estimate], ridge=vote.ridge))
     if distance.transform != "none":
@@ -110,31 +115,57 @@ def _describe_preprocessing(results: Results) -> list[str]:
     sentences = []
     if results.is_text:
         sentences.append(_describe_terms(distances, results.schema.terms))
-    elif types.is_numeric.any():
+    elif types.is_numeric.any() and not types.holds_distances:
         scalings = dict.fromkeys(SCALINGS[distance.scaling].description for distance in distances)
         if results.schema.picture:
             template = "Pixels were {scaled}."
+        elif types.n_channels > 1:
+            template = "The channels were {scaled}."
+        elif types.n_channels:
+            template = "The series were {scaled}."
         else:
             template = "Numeric features were {scaled}."
         sentences.append(fill(template, scaled=join_with_or(list(scalings))))
 
+    sentences += _describe_metrics(distances, types.n_channels)
     features = results.description.features
     if any(feature.missing for feature in features if feature.kind != "category"):
         sentences.append(fill("Missing numbers were replaced by the training rows' median."))
     if types.is_categorical.any():
-        if results.learnt_distance:
+        if results.learnt_distance or distances[0].metric in ("mahalanobis", "jaccard"):
             template = "Each value of a category, missing included, became a column of its own."
         else:
             template = "Categories were compared as equal or different, with missing as a category."
         sentences.append(fill(template))
 
     is_fitted = any(
-        distance.normalization != "none" or distance.transform != "none" for distance in distances
+        distance.terms
+        or SCALINGS[distance.scaling].is_learnt
+        or distance.learns_map
+        or distance.metric == "mahalanobis"
+        for distance in distances
     )
     if is_fitted and (results.cv or results.test):
         sentences.append(
             fill("All preprocessing was learnt from the training rows of each split and fold only.")
         )
+    return sentences
+
+
+def _describe_metrics(distances: list[DistanceSpec], n_channels: int) -> list[str]:
+    """Return what a reader needs to know of the metrics, beyond their names."""
+    metrics = {distance.metric for distance in distances}
+    sentences = []
+    if "mahalanobis" in metrics:
+        sentences.append(
+            fill("The covariance was the training rows', with a pseudo-inverse if it was singular.")
+        )
+    if "dtw" in metrics and n_channels > 1:
+        sentences.append(
+            fill("The channels were warped together, at a cost of squared differences.")
+        )
+    elif "dtw" in metrics:
+        sentences.append(fill("The cost of warping was the sum of squared differences."))
     return sentences
 
 
