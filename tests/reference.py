@@ -150,3 +150,17 @@ def condense(rows, labels, k, metric):
                 if tied or winner != labels[i]:
                     kept, changed = [*kept, i], True
     return sorted(kept)
+
+
+def dtw(first, second, window=1.0):
+    """The distance between two series, (points,) or (channels, points), by the whole matrix."""
+    a, b = np.atleast_2d(first).T, np.atleast_2d(second).T
+    n, m = len(a), len(b)
+    radius = int(np.ceil(round(window * max(n, m), 6)))
+    costs = np.square(a[:, None] - b[None]).sum(axis=2).tolist()
+    total = {(-1, -1): 0.0}
+    for i in range(n):
+        for j in range(max(0, i - radius - max(0, n - m)), min(m, i + radius + max(0, m - n) + 1)):
+            steps = [(i - 1, j - 1), (i - 1, j), (i, j - 1)]
+            total[i, j] = costs[i][j] + min(total.get(step, np.inf) for step in steps)
+    return total[n - 1, m - 1] ** 0.5

@@ -176,6 +176,10 @@ def test_a_seal_shows_any_changed_byte():
         "pixel-type",
         "regression",
         "multilabel",
+        "series",
+        "mahalanobis",
+        "precomputed",
+        "bit-strings",
     ],
 )
 def test_each_part_of_a_format_2_model_predicts_what_it_did(name):

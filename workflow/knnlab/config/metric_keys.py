@@ -87,7 +87,7 @@ def _refuse_keys_that_need_features(config: Config, model: Keys) -> None:
         "model.terms": model["terms"],
         "data.text": config.data.text,
         "data.series": config.data.series,
-        "rivals": config.rivals,
+        "the key rivals": set(config.rivals) - {"auto"},
         "ablation.drop_each_feature": config.ablation and config.ablation.drop_each_feature,
     }
     for key, value in is_set.items():

@@ -28,6 +28,8 @@ def check_task_keys(config: Config, task: LearningTask) -> None:
 
 def list_rivals(config: Config, task: LearningTask) -> list[str]:
     """Return the config's rivals, with those that `auto` stands for in its place."""
+    if config.model.metric == ["precomputed"]:  # Every rival needs features.
+        return []
     lists = (AUTO_RIVALS[task] if name == "auto" else [name] for name in config.rivals)
     return list(dict.fromkeys(name for names in lists for name in names))
 

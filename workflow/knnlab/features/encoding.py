@@ -139,7 +139,8 @@ class _ColumnEncoder:
         if parsed.is_text.any() and not parsed.n_numbers:
             truth_values = read_indicator(table, position)
             if truth_values is not None:
-                self.log.truth_columns.append(feature.name)
+                if not table.is_matrix:  # A data frame's booleans leave no doubt.
+                    self.log.truth_columns.append(feature.name)
                 return downcast(truth_values)
         if usual_mark and position in self._reader.settled_by_usual_mark:
             cell = self._reader.settled_by_usual_mark[position]

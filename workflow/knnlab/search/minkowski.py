@@ -24,7 +24,7 @@ _FLOAT32_EPSILON = 2.0**-_MANTISSA_BITS
 _LARGEST_RATIO = 2.0**20
 # How far the two polynomials in `bound_power` may be above log2(x), and in log2 above 2**y. Each
 # has room for float32's rounding, which the tests check for every mantissa.
-_LOG_ERROR = 1.1e-3
+_LOG_ERROR = 1.5e-3
 _EXP_ERROR = 5e-4
 
 

@@ -63,7 +63,7 @@ def has_one_feature(results: Results) -> bool:
     schema = results.schema
     if results.task != "regression" or schema.is_sparse or len(schema.features) != 1:
         return False
-    return bool(schema.column_types.is_numeric.all())
+    return schema.column_types.has_own_features and bool(schema.column_types.is_numeric.all())
 
 
 def draw_fitted_curves(results: Results) -> Figure:
