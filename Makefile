@@ -3,7 +3,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 MANUAL := README.md CHANGELOG.md CONTRIBUTING.md CITATION.cff LICENSE config.yaml docs examples
 
-.PHONY: run setup test test-slow test-docs test-faults test-cluster test-large docs pictures bench
+.PHONY: run setup test test-slow test-docs test-encoders test-faults test-cluster test-large docs pictures bench
 
 run: setup
 	$(BIN)/snakemake --cores 4
@@ -23,6 +23,10 @@ test-slow: .venv/installed-test
 # Follows the README, the tutorial, the MATLAB page and the guides.
 test-docs: .venv/installed-test
 	$(PYTEST) -m docs tests/docs
+
+# Installs torch, and downloads three pretrained encoders (400 MB). CI runs these too.
+test-encoders: .venv/installed-encoders
+	$(PYTEST) -m "" tests/encoders
 
 # kill -9 at each of 20 moments; `make test` takes one of them.
 test-faults: .venv/installed-test
@@ -61,6 +65,10 @@ bench: .venv/installed-bench
 
 .venv/installed-test: .venv/installed requirements-test.txt
 	$(BIN)/pip install --quiet -r requirements-test.txt
+	touch $@
+
+.venv/installed-encoders: .venv/installed-test requirements-encoders.txt
+	$(BIN)/pip install --quiet --constraint requirements.txt -r requirements-encoders.txt
 	touch $@
 
 .venv/installed-docs: .venv/installed requirements-docs.txt

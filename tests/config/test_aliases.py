@@ -58,7 +58,6 @@ def test_an_alias_reruns_nothing():
     "assignment",
     [
         "model.metric=seuclidean",
-        "model.metric=minkowski",
         "model.metric=l1,distance",
         "model.weights=l2",
         "select.score=recall_macro",

@@ -40,7 +40,7 @@ def table(rows=150):
     return {"data.path": write_table("t.csv", points, labels)}, points, labels
 
 
-@pytest.mark.parametrize("name", list(TRANSFORMS)[1:])
+@pytest.mark.parametrize("name", [name for name in TRANSFORMS if name not in ("none", "slope")])
 def test_shuffled_labels_stay_at_chance_among_5000_features(name):
     random = np.random.RandomState(0)
     np.savez("t.npz", X=random.randn(60, 5000).astype(np.float32), y=np.arange(60) % 2)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from knnlab.model_selection.fitted_model import FittedModel
 from knnlab.model_selection.workload import choose_backend_for_queries
 from knnlab.preprocess.preprocessor import Preprocessor
 from knnlab.preprocess.scaling import Scaler
+from knnlab.records.encoding import EncoderIdentity, EncoderSource
 from knnlab.schema.align import align
 from knnlab.schema.columns import Schema
 from knnlab.schema.prose import EXCERPT
@@ -41,6 +43,8 @@ class SavedModel:
         The value of each `model` key; of an ensemble, those of its first member.
     cutoff : float or None
         The probability from which a row is predicted positive, or None if the vote decides.
+    encoder : EncoderIdentity or None
+        The pretrained encoder's `name`, `revision` and digests, if the model has one.
     """
 
     fitted: FittedModel
@@ -48,6 +52,8 @@ class SavedModel:
     row_numbers: Ints  # Of the fitted model's rows in their file, from 1.
     reading: dict[str, Any]  # The reading keys, such as the separator.
     captions: list[str] = field(default_factory=list)  # Each row's image file or start of text.
+    encoder: EncoderIdentity | None = None
+    encoder_folder: str | None = None  # Where the user says that a copy of the encoder is.
 
     @property
     def task(self) -> LearningTask:
@@ -74,6 +80,12 @@ class SavedModel:
         """The probability from which a row is predicted positive, or None if the vote decides."""
         return self.fitted.selected.cutoff
 
+    @property
+    def encoder_source(self) -> EncoderSource:
+        """Where to find exactly the pretrained encoder that the model has."""
+        assert self.encoder
+        return EncoderSource(self.encoder.name, self.encoder, self.encoder_folder)
+
     def __repr__(self) -> str:
         settings = ", ".join(f"{key}={value}" for key, value in self.settings.items())
         n_features = format_count(len(self.features), "feature")
@@ -95,7 +107,8 @@ class SavedModel:
         rows : data frame, list of dicts, array of shape (n_rows, n_features), or list of str
             A frame's or a dict's columns are matched by name, and an array's are the `features`.
             A model of text takes documents. One of series takes an array (series, channels, time),
-            or a list of series of any lengths.
+            or a list of series of any lengths. One of images with an encoder takes a list of paths,
+            Pillow images or arrays of pixels.
 
         Returns
         -------
@@ -142,8 +155,13 @@ class SavedModel:
             return False
         return float(np.abs(rows).max()) <= LARGEST_VALUE
 
-    def _encode(self, rows: Any) -> Matrix:
+    def encode_rows(self, rows: Any, threads: int) -> Matrix:
         """Return a caller's rows as the matrix (rows, features) that the classifier takes."""
+        if self.encoder:
+            # This is no plain import, or every step that uses a model would depend on torch.
+            in_memory = import_module("knnlab.encoders.in_memory")
+            vectors = in_memory.encode_new_rows(rows, self.schema, self.encoder_source, threads)
+            return self.fitted.rows[:0] if vectors is None else vectors
         if self._is_ready(rows):
             return rows
         # These import pandas, which is slow to load.
@@ -171,7 +189,8 @@ class SavedModel:
         return convert.convert_with_warnings(align(table, self.schema, labelled=False), self.schema)
 
     def _predict_votes(self, rows: object) -> Votes:
-        return self.predict_encoded(self._encode(rows), count_cores())
+        threads = count_cores()
+        return self.predict_encoded(self.encode_rows(rows, threads), threads)
 
     def predict_encoded(self, features: Matrix, threads: int) -> Votes:
         """Predict for rows that have been converted to a matrix (rows, features) already."""

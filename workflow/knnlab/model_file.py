@@ -3,12 +3,13 @@
 import json
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
+from knnlab.arrays.column_types import ColumnTypes
 from knnlab.arrays.label_sets import LabelSets
 from knnlab.errors import KnnlabError
 from knnlab.methods.candidates import Candidate, SelectedModel
@@ -18,6 +19,7 @@ from knnlab.model_selection.fitted_model import FittedMember, FittedModel
 from knnlab.preprocess.linear_map import LinearMap
 from knnlab.preprocess.preprocessor import Preprocessor
 from knnlab.preprocess.scaling import Scaler
+from knnlab.records.encoding import EncoderIdentity
 from knnlab.schema.columns import Schema
 from knnlab.store.arrays import flatten_sparse, read_array
 from knnlab.store.files import FORMAT, check_format
@@ -36,7 +38,7 @@ PARTS: dict[str, Callable[[SavedModel], object]] = {
     "decimal_marks": lambda model: model.schema.decimal_marks,
     "one_hot_label": lambda model: model.schema.one_hot,
     "case_sensitive_names": lambda model: model.schema.has_case_sensitive_names,
-    "sparse": lambda model: model.schema.is_sparse,
+    "sparse": lambda model: model.schema.is_sparse and not model.encoder,
     "unused_indices": lambda model: model.schema.index_range is not None,
     "text": lambda model: model.schema.cuts,
     "tokenizer_2": lambda model: model.schema.tokenizer == 2,
@@ -52,18 +54,24 @@ PARTS: dict[str, Callable[[SavedModel], object]] = {
     "more_metrics": lambda model: any(
         member.distance.metric in _LATER_METRICS for member in model.fitted.selected.members
     ),
+    "encoder": lambda model: model.encoder,
     "series": lambda model: model.schema.n_channels,
     "bit_strings": lambda model: model.schema.bit_lengths,
 }
 
 
-def load_model(path: str | os.PathLike[str]) -> SavedModel:
+def load_model(
+    path: str | os.PathLike[str], encoder: str | os.PathLike[str] | None = None
+) -> SavedModel:
     """Open a saved model.
 
     Parameters
     ----------
     path : str or path
         A `model.npz`, as a run or an estimator's `save` writes it, or a results folder with one.
+    encoder : str or path, optional
+        A folder with a copy of the model's pretrained encoder, which must match its digests.
+        Without one, the first prediction may download the encoder. Opening a model never does.
 
     Returns
     -------
@@ -90,7 +98,12 @@ def load_model(path: str | os.PathLike[str]) -> SavedModel:
             f"The model {file} does not exist. A run writes results/<name>/{MODEL_FILE}."
         )
     with file.open("rb") as content:
-        return read_model(content, file)
+        model = read_model(content, file)
+    if encoder is None:
+        return model
+    if not model.encoder:
+        raise KnnlabError(f"The model {file} has no pretrained encoder, so do not name one.")
+    return replace(model, encoder_folder=os.fspath(encoder))
 
 
 def write_model(model: SavedModel, file: IO[bytes]) -> None:
@@ -115,6 +128,8 @@ def write_model(model: SavedModel, file: IO[bytes]) -> None:
         "reading": model.reading,
         "captions": model.captions,
     }
+    if model.encoder:
+        about["encoder"] = vars(model.encoder)
     arrays = {
         "format": FORMAT,
         "about": np.frombuffer(json.dumps(about).encode(), dtype=np.uint8),
@@ -156,15 +171,18 @@ def _build_model(arrays: Mapping[str, Any], source: object) -> SavedModel:
     # Format 1 has no `choice`, since its model is always one candidate without a cut-off.
     choice = about.get("choice", {"picks": [about["settings"]], "cutoff": None})
     selected = SelectedModel(list(map(Candidate.from_keys, choice["picks"])), choice["cutoff"])
+    rows = read_array(arrays, "rows")
+    encoder = EncoderIdentity(**about["encoder"]) if "encoder" in about else None
+    types = ColumnTypes.for_numbers(rows.shape[1]) if encoder else schema.column_types
     members = [
-        _read_member(arrays, _get_suffix(number), candidate, schema)
+        _read_member(arrays, _get_suffix(number), candidate, types)
         for number, candidate in enumerate(selected.weights)
     ]
     sets = None
     if schema.task == "multilabel":
         sets = LabelSets(arrays["set_starts"], arrays["set_labels"])
     fitted = FittedModel(
-        read_array(arrays, "rows"),
+        rows,
         arrays["labels"],
         make_target(schema.task, schema.classes, sets),
         selected,
@@ -172,7 +190,7 @@ def _build_model(arrays: Mapping[str, Any], source: object) -> SavedModel:
         about.get("positive"),
     )
     return SavedModel(
-        fitted, schema, arrays["row_numbers"], about["reading"], about.get("captions", [])
+        fitted, schema, arrays["row_numbers"], about["reading"], about.get("captions", []), encoder
     )
 
 
@@ -193,7 +211,7 @@ def _get_member_arrays(member: FittedMember, n_rows: int) -> dict[str, Any]:
 
 
 def _read_member(
-    arrays: Mapping[str, Any], suffix: str, candidate: Candidate, schema: Schema
+    arrays: Mapping[str, Any], suffix: str, candidate: Candidate, types: ColumnTypes
 ) -> FittedMember:
     def read_map(prefix: str) -> LinearMap:
         return LinearMap(*(arrays[f"{prefix}_{field.name}{suffix}"] for field in fields(LinearMap)))
@@ -203,5 +221,5 @@ def _read_member(
     linear_map = read_map("map") if distance.learns_map else None
     whitening = read_map("whitening") if get_metric(distance.metric).whitens else None
     kept = arrays.get(f"kept{suffix}", np.arange(len(arrays["labels"])))
-    preprocessor = Preprocessor(schema.column_types, scaler, distance, linear_map, whitening)
+    preprocessor = Preprocessor(types, scaler, distance, linear_map, whitening)
     return FittedMember(candidate, preprocessor, kept)

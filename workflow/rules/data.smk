@@ -66,6 +66,23 @@ rule folds:
         JOB
 
 
+rule encode:
+    """Turn the documents or images into a pretrained encoder's vectors."""
+    input:
+        knn.inputs("encode"),
+    output:
+        knn.manifest("encode"),
+    log:
+        knn.log("encode"),
+    threads: knn.threads("encode")
+    resources:
+        mem_mb=knn.memory_mb("encode"),
+    params:
+        command=knn.command("encode"),
+    shell:
+        JOB
+
+
 # The later rules are planned from the sizes of the data, the splits and the folds. They all wait for
 # this checkpoint, so that an error in any variant stops the run before any search.
 checkpoint sizes:

@@ -9,9 +9,11 @@ from knnlab.archive.agreement import ChangedPredictions, Mismatch
 from knnlab.archive.contents import PUBLISHED, Archive
 from knnlab.archive.experiments import map_variant_folders, read_config
 from knnlab.methods.rivals import list_possible_rivals
+from knnlab.methods.transforms import list_learnt
 
 _DRIFT = (
-    "A learnt distance varies slightly between processors. At most 1% of the predictions differ"
+    "A learnt distance or an encoder's vectors vary slightly between processors. At most 1% of "
+    "the predictions differ"
 )
 _RIVALS = "The rivals, which scikit-learn fits, differ"
 
@@ -62,9 +64,9 @@ class _Rerun:
             for file in archive.published
             if file.endswith("summary.json")
         ]
-        with_transform = list(filter(self._has_transform, folders))
-        self._within_drift = list(filter(self._is_within_drift, with_transform))
-        self._with_corrected_fit = list(filter(self._has_corrected_fit, with_transform))
+        with_rounded_fit = list(filter(self._has_rounded_fit, folders))
+        self._within_drift = list(filter(self._is_within_drift, with_rounded_fit))
+        self._with_corrected_fit = list(filter(self._has_corrected_fit, with_rounded_fit))
 
     def compare_file(self, file: str) -> list[Mismatch]:
         """Return the differences between a published file and the one that the rerun made."""
@@ -102,10 +104,13 @@ class _Rerun:
         folder, _, name = file.rpartition("/")
         return self._results / self._new_folders.get(folder, folder) / name
 
-    def _has_transform(self, folder: str) -> bool:
+    def _has_rounded_fit(self, folder: str) -> bool:
+        """Return whether an experiment learns a distance, or has a pretrained encoder."""
         summary = self._locate_new(f"{folder}summary.json")
         tried = json.loads(summary.read_bytes()).get("tried") if summary.is_file() else None
-        return bool(tried and tried["model"]["transform"] != ["none"])
+        if not tried:
+            return False
+        return bool(list_learnt(tried["model"]["transform"]) or tried["model"]["encoder"])
 
     def _has_corrected_fit(self, folder: str) -> bool:
         dataset_folder, _, _ = folder.partition("variants/")

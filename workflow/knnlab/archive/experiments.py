@@ -1,7 +1,7 @@
 """An archive's experiments: what each was made with, and where a rerun puts its results."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +13,9 @@ from knnlab.config.load import RawConfig, list_named_files, parse_text, validate
 from knnlab.config.schema import Archived, Config
 from knnlab.config.variants import apply_archived, list_conditions, list_variants
 from knnlab.constants import BASE
+from knnlab.encoders.files import are_same_encoder, identify
 from knnlab.errors import KnnlabError
+from knnlab.records.encoding import EncoderIdentity, EncoderSource
 from knnlab.records.splitting import RowOrder
 from knnlab.schema.resolved import ResolvedData
 from knnlab.store.files import Json
@@ -43,7 +45,7 @@ class _Experiment:
         resolved_data = ResolvedData.from_json(resolved) if resolved else None
         return cls(summary, resolved_data, positive)
 
-    def to_archived(self) -> Archived:
+    def to_archived(self, find_encoder: Callable[[EncoderIdentity], EncoderSource]) -> Archived:
         """Return the value of `data.archived` that replays this experiment."""
         data = self.summary["data"]
         tried = self.summary.get("tried") or {}  # Format 1 had no presets, and so lacks it.
@@ -54,14 +56,18 @@ class _Experiment:
         }
         if self.positive is not None:
             settings["data.positive"] = self.positive
+        identities = [EncoderIdentity(**each) for each in data.get("encoders", [])]
         return Archived(
+            encoders={identity.name: find_encoder(identity) for identity in identities},
             resolved_data=self.resolved_data,
             settings=settings,
             # Before knnlab 0.3.0, the classes of the test rows counted in tuning.
             training_classes=data.get("training_classes", len(data["classes"])),
             order=self._get_order(),
-            conditions=[condition.to_archived() for condition in self.conditions],
-            variants={name: variant.to_archived() for name, variant in self.variants.items()},
+            conditions=[condition.to_archived(find_encoder) for condition in self.conditions],
+            variants={
+                name: variant.to_archived(find_encoder) for name, variant in self.variants.items()
+            },
         )
 
     def _get_order(self) -> RowOrder:
@@ -80,8 +86,11 @@ def read_config(archive: Archive) -> RawConfig:
 class ArchivedExperiments:
     """The experiments of an archive. One whose config names a file outside it is refused."""
 
-    def __init__(self, archive: Archive) -> None:
+    def __init__(self, archive: Archive, encoder_folders: Sequence[Path] = ()) -> None:
         self._archive = archive
+        self._supplied_encoders = [
+            identify(folder, str(folder.resolve()), revision=None) for folder in encoder_folders
+        ]
         self._raw = read_config(archive)
         with self._refuse_malformed():
             folders = _find_dataset_folders(archive.json("provenance.json"))
@@ -103,6 +112,20 @@ class ArchivedExperiments:
                 if experiment and not experiment.resolved_data:
                     self._migrate(experiment, config, migration)
             return self._build_config()
+
+    def _find_encoder(self, identity: EncoderIdentity) -> EncoderSource:
+        """Return the user's folder with that encoder, or the Hub's. No archived path is opened."""
+        for supplied in self._supplied_encoders:
+            if are_same_encoder(supplied, identity):
+                return EncoderSource(identity.name, identity, folder=supplied.name)
+        if identity.revision and not self._supplied_encoders:
+            return EncoderSource(identity.name, identity)
+        encoder = f"{make_printable(identity.name)} (SHA-256 {identity.weights_sha256[:12]}…)"
+        if self._supplied_encoders:
+            advice = "No folder given with --encoder has those weights and settings."
+        else:
+            advice = "Name the folder that holds it with --encoder FOLDER."
+        raise self._archive.error(f"it was made with the encoder {encoder}. {advice}")
 
     def _migrate(self, experiment: _Experiment, config: Config, migration: Migration) -> None:
         """Work out from the data what an older release did not record of an experiment."""
@@ -133,9 +156,14 @@ class ArchivedExperiments:
 
     def _build_config(self) -> Config:
         if _ONLY_DATASET in self._bases:
-            return validate(apply_archived(self._raw, self._bases[_ONLY_DATASET].to_archived()))
+            return validate(
+                apply_archived(
+                    self._raw, self._bases[_ONLY_DATASET].to_archived(self._find_encoder)
+                )
+            )
         sections = {
-            name: section | {"archived": self._bases[name].to_archived().model_dump_json()}
+            name: section
+            | {"archived": self._bases[name].to_archived(self._find_encoder).model_dump_json()}
             for name, section in self._raw["datasets"].items()
         }
         return validate(self._raw | {"datasets": sections})

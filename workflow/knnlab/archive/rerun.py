@@ -34,17 +34,22 @@ _MAX_LINES_SHOWN = 20
 
 
 def rerun(
-    archive: Archive, data_folder: Path | None, cores: int, max_gb: float | None
+    archive: Archive,
+    data_folder: Path | None,
+    cores: int,
+    max_gb: float | None,
+    encoder_folders: Sequence[Path] = (),
 ) -> RerunComparison:
     """Repeat an archive's experiment, and raise an error if a result differs for no known cause.
 
-    `data_folder` holds any data files that the archive was made without.
+    `data_folder` holds any data files that the archive was made without. `encoder_folders` hold
+    copies of its pretrained encoders, which are matched by their digests.
     """
     supplied = _find_supplied_files(archive, data_folder)
     with tempfile.TemporaryDirectory(prefix="knnlab-", ignore_cleanup_errors=True) as folder:
         scratch = Path(folder)
         max_bytes = _choose_disk_limit([archive.path, *supplied.values()], scratch, max_gb)
-        experiments = ArchivedExperiments(archive)
+        experiments = ArchivedExperiments(archive, encoder_folders)
         _unpack_data(archive, supplied, scratch, max_bytes)
         config = experiments.make_config(scratch)
         _run_workflow(archive, config, scratch, cores, max_bytes)

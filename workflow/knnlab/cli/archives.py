@@ -44,7 +44,12 @@ def archive_experiment(name: str | None, with_data: bool) -> None:
 
 
 def verify_archive(
-    file: Path, reruns: bool, data_folder: Path | None, max_gb: float | None, cores: int | None
+    file: Path,
+    reruns: bool,
+    data_folder: Path | None,
+    max_gb: float | None,
+    cores: int | None,
+    encoder_folders: list[Path],
 ) -> None:
     """Check the digests of an archive's members, and if `reruns` also repeat its experiment."""
     with open_archive(file) as archive:
@@ -54,7 +59,7 @@ def verify_archive(
         if not reruns:
             return
         print("Repeating the experiment in a scratch folder ...", flush=True)
-        comparison = rerun(archive, data_folder, cores or count_cores(), max_gb)
+        comparison = rerun(archive, data_folder, cores or count_cores(), max_gb, encoder_folders)
     for cause, mismatches in comparison.explained.items():
         print(format_section(cause, mismatches))
     print(state_verdict(comparison))

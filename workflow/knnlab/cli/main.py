@@ -107,11 +107,15 @@ def predict(
         bool, typer.Option("--force", help="Replace the output file, whatever it holds.")
     ] = False,
     settings: SettingsOption = None,
+    encoder: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="A copy of the model's pretrained encoder."),
+    ] = None,
 ) -> None:
     """Classify new rows with a saved model."""
     from knnlab.cli.predict import predict
 
-    predict(model, file, output, explain, force, settings or [])
+    predict(model, file, output, explain, force, settings or [], encoder)
 
 
 @app.command()
@@ -176,11 +180,19 @@ def verify(
         float | None, typer.Option(min=0, help="The disk space that the rerun may use, in GB.")
     ] = None,
     cores: CoresOption = None,
+    encoders: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--encoder",
+            metavar="FOLDER",
+            help="A copy of a pretrained encoder. Repeat it for several.",
+        ),
+    ] = None,
 ) -> None:
     """Check that an archive is intact. With --rerun, reproduce its results too."""
     from knnlab.cli.archives import verify_archive
 
-    verify_archive(file, rerun, data, max_gb, cores)
+    verify_archive(file, rerun, data, max_gb, cores, encoders or [])
 
 
 def main() -> None:

@@ -12,6 +12,8 @@ from knnlab.config.schema import ReadingSection, Source
 from knnlab.config.sources import complete_source
 from knnlab.errors import KnnlabError
 from knnlab.features import convert
+from knnlab.features.encoding import EncodedTable, EncodingLog
+from knnlab.features.findings import report_cut_documents, report_encoding
 from knnlab.features.terms import find_shared_terms
 from knnlab.io.read import read_table
 from knnlab.io.readers.request import Request
@@ -20,7 +22,7 @@ from knnlab.model_file import MODEL_FILE, load_model
 from knnlab.model_selection.workload import choose_backend_for_queries
 from knnlab.records.testing import VoteShare
 from knnlab.report.predictions import NEIGHBOUR_TITLES, render_new_predictions
-from knnlab.schema.align import align
+from knnlab.schema.align import AlignedTable, align
 from knnlab.schema.hints import make_later_file_hints
 from knnlab.targets.target import Votes
 from knnlab.text.phrases import format_count, make_printable, shorten
@@ -47,9 +49,10 @@ def predict(
     explain: bool,
     force: bool,
     assignments: list[str],
+    encoder_folder: Path | None = None,
 ) -> None:
     """Predict the rows of a file, and write the predictions or print them with their neighbours."""
-    model = _apply_reading_keys(load_model(model_path), assignments)
+    model = _apply_reading_keys(load_model(model_path, encoder_folder), assignments)
     if output:
         output_file.check(output, [Path(file), model_path, model_path / MODEL_FILE], force)
     threads = count_cores()
@@ -59,7 +62,7 @@ def predict(
     request = Request(Path(source.file), **model.reading, hints=hints, threads=threads)
     table = read_table(request, Path(source.labels_file) if source.labels_file else None)
     aligned = align(table, model.schema, labelled=False)
-    converted = convert.convert_rows(aligned, model.schema, make_printable(file), threads=threads)
+    converted = _convert_rows(model, aligned, make_printable(file), threads)
     rows = converted.values
     identifiers = convert.read_identifiers(aligned, model.schema)
     for finding in converted.findings:
@@ -78,6 +81,25 @@ def predict(
         print("\n".join(map(make_printable, content.decode("utf-8-sig").splitlines())))
     elif not explain:
         sys.stdout.buffer.write(content)
+
+
+def _convert_rows(
+    model: SavedModel, aligned: AlignedTable, source: str, threads: int
+) -> convert.ConvertedRows:
+    """Return the rows as the model searches for them. `source` is what the findings call them."""
+    if not model.encoder:
+        return convert.convert_rows(aligned, model.schema, source, threads)
+    from knnlab.encoders.encode import encode_contents
+    from knnlab.encoders.tables import list_table_contents
+
+    contents = list_table_contents(aligned, model.schema)
+    embeddings = encode_contents(contents, model.encoder_source, threads)
+    result = embeddings.result
+    findings = report_encoding(
+        EncodedTable(aligned.table, None, EncodingLog()), source, has_encoder=True
+    )
+    findings += report_cut_documents(result.n_cut, result.most_tokens, model.encoder.name, source)
+    return convert.ConvertedRows(embeddings.vectors, findings)
 
 
 def _apply_reading_keys(model: SavedModel, assignments: list[str]) -> SavedModel:
@@ -104,7 +126,7 @@ def _print_explanations(
     """Print each row's prediction, and a table of the neighbours that voted for it."""
     label_title, share_title = NEIGHBOUR_TITLES[model.task]
     header = ["training row", label_title.lower(), "distance", share_title.lower()]
-    if model.schema.cuts:
+    if model.schema.terms:
         header.append("shared terms")
     if model.captions:
         header.append("text" if model.schema.cuts else "file")
@@ -146,7 +168,7 @@ def _describe_neighbour(model: SavedModel, query: Matrix, neighbour: VoteShare) 
         f"{neighbour.distance:.6g}",
         f"{neighbour.share:.4f}",
     ]
-    if model.schema.cuts:
+    if model.schema.terms:
         term_weights = model.fitted.members[0].preprocessor.scaler.scale
         terms = find_shared_terms(query, model.fitted.rows[[row]], term_weights, model.schema.terms)
         cells.append(", ".join(terms))

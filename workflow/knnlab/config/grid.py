@@ -151,4 +151,6 @@ def _adapt_to_metric(distance: DistanceSpec) -> DistanceSpec | None:
     }
     if not metric.is_scaled:
         unused["scaling"] = "none"
+    if distance.is_encoded:
+        unused["terms"] = None
     return replace(distance, **unused)

@@ -16,8 +16,8 @@ from pydantic import BeforeValidator, Field, create_model
 from knnlab.config import values
 from knnlab.config.section import Section
 from knnlab.methods.candidates import (
-    METRIC_OF_PARAMETER,
     MODEL_KEYS,
+    OPTIONAL_KEYS,
     REGRESSION_KEYS,
     DistanceSpec,
     InRange,
@@ -34,7 +34,7 @@ def _make_value_type(hint: Any) -> Any:
     if origin is Union:  # That is `X | None`.
         value_type = _make_value_type(get_args(hint)[0])
         return Annotated[value_type | None, BeforeValidator(values.parse_none)]
-    if origin is not Annotated:
+    if origin is not Annotated or hint is values.EncoderName:
         return hint
     base, constraint = get_args(hint)
     if isinstance(constraint, OneOf):
@@ -47,8 +47,9 @@ def _make_key_types() -> dict[str, Any]:
     """Return the type of each key. Most take a list of values to try, or a single one."""
     hints = get_type_hints(DistanceSpec, include_extras=True)
     hints |= get_type_hints(VoteSpec, include_extras=True)
-    for key in ("terms", *REGRESSION_KEYS, *METRIC_OF_PARAMETER):  # None cannot be listed.
+    for key in ("terms", *REGRESSION_KEYS, *OPTIONAL_KEYS):  # None cannot be listed.
         hints[key] = get_args(hints[key])[0]
+    hints["encoder"] = values.EncoderName
     hints["linear_weights"] = hints["weights"]
     hints["transform_metric"] = hints["metric"]
     special: dict[str, Any] = {
@@ -76,6 +77,7 @@ if TYPE_CHECKING:
         preset: str | None = None
         terms: list[str] | None = None
         metric: list[str] | None = None
+        encoder: list[str] | None = None
 
 else:
     ModelSection = create_model(

@@ -23,6 +23,7 @@ TEXTBOOK: Keys = {key: [value] for key, value in Candidate(1).to_keys().items()}
     "transform_metric": None,
     "p": None,
     "window": None,
+    "encoder": None,
 }
 FOR_REGRESSION: Keys = {"estimate": ["mean"], "ridge": [0.1], "linear_weights": None}
 _FOR_TEXT: Keys = {"metric": ["cosine"], "terms": ["words"]}
@@ -40,7 +41,8 @@ class DataShape:
     `class_sizes` has a 0 for a class that only test rows have. `min_fold_rows` is the size of the
     smallest training set of any CV fold, and `min_train_rows` that of any train/test split. `kind`
     is that of the `Schema`. For several labels, `class_sizes` counts each label's rows, and for
-    numbers it is empty. The defaults stand for data that has not been read yet.
+    numbers it is empty. The defaults stand for data that has not been read yet. With
+    pretrained encoders, `n_dimensions` is that of the narrowest one's vectors.
     """
 
     columns: ColumnUse = ColumnUse()
@@ -49,6 +51,7 @@ class DataShape:
     min_train_rows: int = 1
     kind: str = "table"
     task: LearningTask | None = None
+    n_dimensions: int = 0
 
     @property
     def n_classes(self) -> int:
@@ -78,6 +81,8 @@ def get_textbook_keys(shape: DataShape, can_tune_scaling: bool) -> Keys:
     keys = TEXTBOOK | FOR_REGRESSION if shape.task == "regression" else TEXTBOOK
     if shape.kind == "text":
         return keys | _FOR_TEXT | {"scaling": ["none"]}
+    if shape.n_dimensions:
+        return keys | {"scaling": ["none"], "metric": ["cosine"]}
     if shape.kind == "pictures":
         return keys | {"scaling": ["none"]}
     if shape.kind in _METRIC_OF_KIND:
@@ -95,6 +100,8 @@ def make_auto_preset(shape: DataShape, scalings: list[str]) -> Preset:
         preset = _make_multilabel_preset(shape, scalings)
     else:
         preset = _make_classification_preset(shape, scalings)
+    if shape.n_dimensions:
+        return Preset(preset.model | _get_auto_keys_for_vectors(shape), preset.select)
     if shape.kind == "series":
         for_series = {
             "metric": ["dtw"],
@@ -106,6 +113,21 @@ def make_auto_preset(shape: DataShape, scalings: list[str]) -> Preset:
     if shape.kind == "bits":
         return Preset(preset.model | {"metric": ["jaccard", "hamming"]}, preset.select)
     return preset
+
+
+def _get_auto_keys_for_vectors(shape: DataShape) -> Keys:
+    """Return the few transforms that suit a pretrained encoder's vectors, with their metrics."""
+    keys: Keys = {"metric": ["cosine"], "transform_metric": ["euclidean"], "dimensions": None}
+    if shape.kind == "vectors":  # The transforms' penalties suit columns of unit variance.
+        keys |= {"scaling": ["zscore"], "temperature": [1.0]}
+    if shape.task == "regression":
+        keys |= {"estimate": ["mean"], "linear_weights": None, "ridge": [0.1]}
+    if shape.task != "classification":
+        return keys | {"transform": ["none", "ridge_regression"]}
+    transforms = ["none", "lda"]
+    if shape.n_classes <= _MOST_CLASSES_FOR_LOGISTIC:
+        transforms.append("logistic")
+    return keys | {"transform": transforms}
 
 
 def _make_classification_preset(shape: DataShape, scalings: list[str]) -> Preset:

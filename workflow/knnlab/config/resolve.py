@@ -9,9 +9,17 @@ from knnlab.config.presets import DataShape, Keys, Preset, get_textbook_keys, ma
 from knnlab.config.schema import Config
 from knnlab.config.task_keys import check_task_keys
 from knnlab.errors import KnnlabError
+from knnlab.methods.encoders import (
+    DEFAULT_ENCODER,
+    DEFAULT_FOR_IMAGES,
+    DEFAULT_FOR_TEXT,
+    NO_ENCODER,
+    list_pretrained,
+)
 from knnlab.methods.scores import SCORES
 from knnlab.methods.tasks import DEFAULT_SCORES, LearningTask
 from knnlab.methods.transforms import list_learnt
+from knnlab.records.splitting import ColumnUse
 
 # For each rate that can constrain a cut-off, this gives the rate that is then maximized.
 OTHER_RATE = {
@@ -55,6 +63,8 @@ def resolve(config: Config, shape: DataShape = DataShape()) -> ResolvedSettings:
     given_model = _get_given_keys(config.model)
     if config.given_metrics:
         given_model["metric"] = config.given_metrics
+    given_model["encoder"] = name_encoders(config, shape.kind)
+    shape = shape_with_encoders(shape, given_model["encoder"])
     given_select = _get_given_keys(config.select)
     # A distance limit is in scaled units, so it would mean something else under another scaling.
     has_distance_limit = any(limit is not None for limit in given_model.get("max_distance", []))
@@ -77,6 +87,28 @@ def resolve(config: Config, shape: DataShape = DataShape()) -> ResolvedSettings:
             *_list_overruled("select", preset.select, given_select),
         ],
     )
+
+
+def name_encoders(config: Config, kind: str) -> list[str] | None:
+    """Return `model.encoder` with a model's name for "default", or None if it has only "none"."""
+    names = config.model.encoder
+    if not (names and list_pretrained(names)):
+        return None
+    default = DEFAULT_FOR_TEXT if kind == "text" else DEFAULT_FOR_IMAGES
+    return list(dict.fromkeys(default if name == DEFAULT_ENCODER else name for name in names))
+
+
+def shape_with_encoders(shape: DataShape, encoders: list[str] | None) -> DataShape:
+    """Return the shape of what is searched: the vectors, or the narrower of them and the rows."""
+    if not encoders:
+        return shape
+    n_dimensions = shape.n_dimensions or 1  # It is not known until the rows are encoded.
+    if NO_ENCODER not in encoders:
+        columns = ColumnUse(n_numeric=n_dimensions, n_columns=n_dimensions)
+        return replace(shape, kind="vectors", columns=columns, n_dimensions=n_dimensions)
+    n_columns = min(n_dimensions, shape.columns.n_columns)
+    columns = replace(shape.columns, n_columns=n_columns, is_binary=False, mostly_zero=False)
+    return replace(shape, columns=columns, n_dimensions=n_dimensions)
 
 
 def _guess_task(config: Config) -> LearningTask:

@@ -23,6 +23,7 @@ from knnlab.methods.rivals import RIVALS
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection_rules import SELECTION_RULES
 from knnlab.methods.tasks import LearningTask
+from knnlab.records.encoding import EncoderSource
 from knnlab.records.splitting import RowOrder
 from knnlab.schema.resolved import ResolvedData
 
@@ -106,7 +107,8 @@ class Archived(Section):
     they had. `training_classes` is the number of classes that tuning counted. `conditions` has the
     same for the base under each condition, and `variants` for each variant by its name.
     `preset` is the value of `model.preset` that the `settings` replaced, which tables still name.
-    `order` is what was found of the rows' order.
+    `order` is what was found of the rows' order, and `encoders` says exactly which encoder each
+    name stood for.
     """
 
     resolved_data: ResolvedData | None
@@ -114,6 +116,7 @@ class Archived(Section):
     preset: str | None = None
     training_classes: int | None = None
     order: RowOrder = RowOrder()
+    encoders: dict[str, EncoderSource] = {}
     conditions: list["Archived"] = []
     variants: dict[str, "Archived"] = {}
 

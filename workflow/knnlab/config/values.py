@@ -14,6 +14,7 @@ from knnlab.config.yaml_text import format_inline
 from knnlab.limits import LIMITS
 from knnlab.methods.aliases import resolve_alias
 from knnlab.methods.candidates import MODEL_KEYS
+from knnlab.methods.encoders import DEFAULT_ENCODER, NO_ENCODER
 from knnlab.methods.scores import SCORES
 from knnlab.methods.transforms import TRANSFORMS
 
@@ -281,6 +282,12 @@ def _parse_encoding(value: str) -> str:
     return "utf-8-sig" if name == "utf-8" else name
 
 
+def _normalize_encoder(name: str) -> str:
+    """Return the two words in lower case, and a model's name or a path as it is."""
+    word = name.strip().lower()
+    return word if word in (NO_ENCODER, DEFAULT_ENCODER) else name
+
+
 def convert_to_builtins(value: Any) -> Any:
     """Convert a Python caller's value to the dicts, lists and scalars that a config file has."""
     if isinstance(value, Mapping):
@@ -314,6 +321,7 @@ ShareOrCount = Annotated[
     AfterValidator(_check_share_or_count),
     PlainSerializer(lambda size: size),  # Otherwise a count would be written as a float.
 ]
+EncoderName = Annotated[str, Field(min_length=1), AfterValidator(_normalize_encoder)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Repeats = Annotated[int, Field(ge=1, le=1000)]
 Separator = Annotated[str, AfterValidator(_parse_separator)]

@@ -26,16 +26,17 @@ from knnlab.config.grid import make_grid, refuse_slow_leave_one_out
 from knnlab.config.load import validate
 from knnlab.config.model_section import ModelSection
 from knnlab.config.presets import DataShape, Keys
-from knnlab.config.resolve import resolve
+from knnlab.config.resolve import name_encoders, resolve, shape_with_encoders
 from knnlab.config.schema import Config
 from knnlab.config.selection import make_selection_settings
 from knnlab.config.values import convert_to_builtins
 from knnlab.errors import KnnlabError
+from knnlab.estimators import training_rows
+from knnlab.estimators.training_rows import TrainingRows
 from knnlab.features import in_memory
-from knnlab.features.distance_matrix import zero_diagonal
-from knnlab.io import bit_strings
 from knnlab.io.frames import convert_frame, is_records, match_integer_columns
 from knnlab.io.readers.memory import fill_masked, unwrap_rows
+from knnlab.methods.encoders import list_pretrained
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import SelectionSettings
 from knnlab.model import SavedModel
@@ -199,36 +200,33 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         """Return new rows as the matrix (rows, features) that the model takes."""
         check_is_fitted(self)
         schema = self.model_.schema
+        has_names = hasattr(X, "columns") and hasattr(self, "feature_names_in_")
+        if has_names and (schema.n_channels or self.model_.encoder):
+            X = self._check_rows(X, reset=False)
+        if self.model_.encoder:
+            return self.model_.encode_rows(X, self._count_threads())
         if schema.n_channels:
-            if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
-                X = self._check_rows(X, reset=False)
             return in_memory.encode_series_collection(X, schema)
         rows = in_memory.read_rows(self._check_rows(X, reset=False), schema.bit_lengths)
         return in_memory.encode_rows(rows, schema)
 
-    def _read_training_rows(
-        self, X: Any, config: Config, label_name: str
-    ) -> tuple[Matrix, Schema, list[str]]:
-        """Return the features, their schema without its classes, and the start of any documents."""
+    def _read_training_rows(self, X: Any, config: Config, label_name: str) -> TrainingRows:
+        """Read X as the kind of rows that it and the parameters show it to be."""
+        self.__dict__.pop("feature_names_in_", None)
         settings = ColumnSettings.from_section(config.data, metrics=config.given_metrics)
-        if settings.series or (settings.series is None and is_collection_of_series(X)):
-            schema = in_memory.infer_series_schema(X, label_name)
-            self.__dict__.pop("feature_names_in_", None)
-            if hasattr(X, "columns"):
-                self._check_rows(X, reset=True)
-            self.n_features_in_ = len(schema.features)
-            return in_memory.encode_series_collection(X, schema).copy(), schema, []
-
-        X = self._check_rows(X, reset=True)
-        rows = in_memory.read_rows(X, bit_strings.get_lengths(settings.expects_bits))
-        schema = in_memory.infer_schema(rows, label_name, config.model.terms, settings.expects_bits)
-        schema = replace(schema, holds_distances=settings.holds_distances)
-        features = in_memory.encode_rows(rows, schema)
-        if schema.holds_distances:
-            zero_diagonal(features, "X")
-        if isinstance(X, np.ndarray) and not schema.is_sparse and np.may_share_memory(features, X):
-            features = features.copy()  # The caller may change X later.
-        return features, schema, in_memory.make_captions(rows) if schema.kind == "text" else []
+        if list_pretrained(config.model.encoder):
+            rows = training_rows.read_with_encoders(X, config, label_name, self._count_threads())
+        elif settings.series or (settings.series is None and is_collection_of_series(X)):
+            rows = training_rows.read_series(X, label_name)
+        else:
+            checked = self._check_rows(X, reset=True)
+            return training_rows.read_table(checked, settings, config.model.terms, label_name)
+        if hasattr(X, "columns"):
+            self._check_rows(X, reset=True)
+        else:
+            self._column_names = []
+            self.n_features_in_ = len(rows.schema.features)
+        return rows
 
     def _make_cv_splits(
         self, config: Config, data: LabelledData, X: Any, y: Any, groups: Any
@@ -266,9 +264,11 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
             min_train_rows=len(data),
             kind=schema.kind,
             task=schema.task,
+            n_dimensions=min((vectors.shape[1] for vectors in data.embeddings.values()), default=0),
         )
+        encoders = name_encoders(config, shape.kind)
         resolved = resolve(config, shape)
-        grid = make_grid(resolved.model, shape).grid
+        grid = make_grid(resolved.model, shape_with_encoders(shape, encoders)).grid
         tunes_cutoff = isinstance(resolved.select["cutoff"], dict)  # A fixed one is a number.
         needs_cv = len(grid) > 1 or tunes_cutoff
         splits = make_splits() if needs_cv else None
@@ -278,7 +278,7 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
             sizes = splits.measure(data.duplicate_ids)
             shape = replace(shape, min_fold_rows=sizes.smallest_training_set)
             resolved = resolve(config, shape)
-            grid = make_grid(resolved.model, shape).grid
+            grid = make_grid(resolved.model, shape_with_encoders(shape, encoders)).grid
             if config.cv.folds == "loo":
                 refuse_slow_leave_one_out(grid, sizes.n_splits)
             backend = workload.choose_backend_for_tuning(data, sizes, grid, backend.threads)
@@ -330,18 +330,20 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         """
         config = self._make_config()
         label_name = str(getattr(y, "name", None) or "label")
-        features, schema, captions = self._read_training_rows(X, config, label_name)
+        rows = self._read_training_rows(X, config, label_name)
         if y is None:
             raise KnnlabError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
         y = fill_masked(convert_frame(y))
         target, labels = self._encode_labels(y)
-        check_consistent_length(features, labels, groups)
+        check_consistent_length(rows.features, labels, groups)
 
-        schema = replace(schema, classes=target.names, task=target.task)
-        duplicate_ids = number_duplicates(features, schema.column_types)
-        data = LabelledData(features, schema.column_types, labels, target, duplicate_ids)
+        features = rows.features
+        schema = replace(rows.schema, classes=target.names, task=target.task)
+        duplicate_ids = number_duplicates(features, rows.types)
+        vectors = {name: embeddings.vectors for name, embeddings in rows.embeddings.items()}
+        data = LabelledData(features, rows.types, labels, target, duplicate_ids, embeddings=vectors)
         if groups is not None:
             data = replace(data, groups=_number_groups(groups))
         elif has_excess_duplicates(
@@ -354,10 +356,15 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         self._record_results(result, selection)
         backend = workload.choose_backend_for_fitting(data, result.model, self._count_threads())
         fitted, kept = fit_final_model(data, result.model, selection.options.positive, backend)
-        captions = captions and [captions[row] for row in kept]
+        captions = rows.captions and [rows.captions[row] for row in kept]
         row_numbers = kept + 1  # A saved model counts rows from 1.
-        self.model_ = SavedModel(fitted, schema, row_numbers, {}, captions)
-        self._training_rows = features  # The model lacks those that editing removed.
+        encoder = result.model.first.distance.encoder
+        identity = None
+        if encoder in rows.embeddings:
+            identity = rows.embeddings[encoder].result.identity
+            schema = replace(schema, terms=[])
+        self.model_ = SavedModel(fitted, schema, row_numbers, {}, captions, identity)
+        self._training_rows = data.encoded_by(encoder).features  # Editing may thin the model's.
         return self
 
     def _predict_votes(self, X: Any) -> Votes:

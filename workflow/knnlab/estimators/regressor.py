@@ -19,7 +19,7 @@ from knnlab.targets.target import Target
 class KNNRegressor(RegressorMixin, BaseKNN):  # type: ignore[misc]
     """Exact k-nearest-neighbour regression, which scales inside each fold and tunes itself.
 
-    The parameters from `k` to `window` are the config's `model` keys, and None stands for
+    The parameters from `k` to `encoder` are the config's `model` keys, and None stands for
     a key's default. Each takes one value or a list. Cross-validation selects among all the
     combinations, with one search in each fold for all the values of k and all the estimates.
     MATLAB's and scikit-learn's names for values, such as "cityblock" and "distance", are accepted.
@@ -66,6 +66,9 @@ class KNNRegressor(RegressorMixin, BaseKNN):  # type: ignore[misc]
     window : float
         How far "dtw" may warp, as a share of the length, where 1 is no limit. By default eight
         windows from 0 to 0.25 are tried.
+    encoder : str or path
+        A pretrained model that turns documents or images into vectors: "default", a Hugging Face
+        model's name, or a folder. It needs the extra `encoders`. The metric is then "cosine".
     series : bool
         Whether each row is a time series. It is implied by "dtw", and by a 3-D array. The
         `transform` "slope" then takes each one's derivative.
@@ -126,6 +129,7 @@ class KNNRegressor(RegressorMixin, BaseKNN):  # type: ignore[misc]
         transform_metric: Any = None,
         p: Any = None,
         window: Any = None,
+        encoder: Any = None,
         series: bool | None = None,
         preset: str | None = None,
         cv: Any = 5,

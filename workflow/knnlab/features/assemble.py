@@ -15,6 +15,7 @@ from knnlab.arrays.label_sets import LabelSets
 from knnlab.arrays.series import pad_to_width
 from knnlab.arrays.types import Matrix
 from knnlab.features import convert, findings, indices, terms
+from knnlab.features.contents import RowContents, collect_contents
 from knnlab.features.dataset import Features, RowMetadata
 from knnlab.features.distance_matrix import check_square, zero_diagonal
 from knnlab.features.encoded_labels import EncodedLabels
@@ -56,6 +57,7 @@ class Dataset:
     label_sets: LabelSets | None
     time_columns: list[str]
     times: RowTimes
+    contents: RowContents | None
 
     @property
     def class_sizes(self) -> list[int]:
@@ -235,7 +237,7 @@ def _build_dataset(
     schema = finder.schema
     all_findings = []
     for encoded, name in zip(encoded_tables, _FILE_NAMES, strict=False):
-        all_findings += findings.report_encoding(encoded, name)
+        all_findings += findings.report_encoding(encoded, name, finder.settings.has_encoder)
     all_findings += findings.report_labels(labels, schema.label)
     serial_numbers = find_possible_identifiers(finder.files[0].table, schema, finder.settings)
     all_findings += findings.report_possible_identifiers(serial_numbers, finder.settings.drop)
@@ -252,4 +254,5 @@ def _build_dataset(
         label_sets=labels.sets,
         time_columns=time_columns,
         times=times,
+        contents=collect_contents(finder.files, finder.is_labelled, schema),
     )

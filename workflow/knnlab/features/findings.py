@@ -10,12 +10,16 @@ from knnlab.text.phrases import format_count, format_list, format_option, quote_
 CLASSIFY_ADVICE = "to predict them, name their file as predict.path"
 
 
-def report_encoding(encoded: EncodedTable, source: str) -> list[Finding]:
-    """Return the findings on one table. `source` names it, and in a run holds no path."""
+def report_encoding(encoded: EncodedTable, source: str, has_encoder: bool = False) -> list[Finding]:
+    """Return the findings on one table. `source` names it, and in a run holds no path.
+
+    If the rows go to a pretrained encoder, the size of their pixels is of no concern.
+    """
     log = encoded.log
     findings = _report_merged_values(source, _list_respellings(log))
-    if encoded.table.notes:
-        actions = "; ".join(encoded.table.notes)
+    resizing_note = None if has_encoder else encoded.table.resizing_note
+    actions = "; ".join(filter(None, [*encoded.table.notes, resizing_note]))
+    if actions:
         findings.append(Finding("file_layout", f"In {source}, knnlab {actions}."))
     if log.n_bounds:
         columns = format_list(
@@ -92,6 +96,17 @@ def report_gaps(n_gaps: int, source: str) -> list[Finding]:
         "by straight lines between the values on either side."
     )
     return [Finding("filled_gaps", statement)]
+
+
+def report_cut_documents(n_cut: int, most_tokens: int, encoder: str, source: str) -> list[Finding]:
+    """Report the documents in `source` that were longer than an encoder can read."""
+    if n_cut == 0:
+        return []
+    statement = (
+        f"The encoder {shorten(encoder, 100)} reads up to {most_tokens:,} tokens (words or pieces "
+        f"of words), and so saw only the start of {format_count(n_cut, 'document')} of {source}."
+    )
+    return [Finding("cut_documents", statement)]
 
 
 def report_unknown_documents(n_documents: int, source: str) -> list[Finding]:

@@ -63,7 +63,7 @@ def infer_series_schema(X: Any, label: str) -> Schema:
     rows, n_channels = _stack_series(X)
     width = complete_series(rows, n_channels, "X")[0].shape[1]
     features = [Feature(f"column_{i + 1}", "number") for i in range(width)]
-    return replace(_make_schema(features, label, has_header=False), n_channels=n_channels)
+    return replace(make_schema(features, label, has_header=False), n_channels=n_channels)
 
 
 def encode_series_collection(X: Any, schema: Schema) -> Numbers:
@@ -85,14 +85,14 @@ def infer_schema(
     """
     if not isinstance(rows, Table):
         features = [Feature(f"column_{i + 1}", "number") for i in range(rows.shape[1])]
-        schema = _make_schema(features, label, has_header=False)
+        schema = make_schema(features, label, has_header=False)
         return replace(schema, is_sparse=is_sparse(densify_if_small(rows)))
     rows.check_names()
     if _holds_documents(rows, has_term_settings=bool(term_settings)):
         term_settings = term_settings or ["words"]
         features = [Feature(name, "text") for name in rows.names]
-        schema = _make_schema(features, label, rows.has_header)
-        _, vocabulary = terms.count_terms(_join_texts(rows), term_settings)
+        schema = make_schema(features, label, rows.has_header)
+        _, vocabulary = terms.count_terms(join_texts(rows), term_settings)
         if not vocabulary:
             raise rows.error("its documents hold no word.")
         return replace(
@@ -109,7 +109,7 @@ def infer_schema(
         if expects_bits and kind == "category" and read_indicator(rows, position) is not None:
             kind = "number"
         features.append(fit_feature(reader, position, kind, "keep"))
-    return replace(_make_schema(features, label, rows.has_header), bit_lengths=rows.bit_lengths)
+    return replace(make_schema(features, label, rows.has_header), bit_lengths=rows.bit_lengths)
 
 
 def _holds_documents(table: Table, has_term_settings: bool) -> bool:
@@ -131,7 +131,8 @@ def _infer_kind(reader: NumberReader, position: int) -> FeatureKind:
     return "number"
 
 
-def _make_schema(features: list[Feature], label: str, has_header: bool) -> Schema:
+def make_schema(features: list[Feature], label: str, has_header: bool) -> Schema:
+    """Return the schema of columns that are all features, with the labels kept apart."""
     names = [feature.name for feature in features]
     while label.casefold() in map(str.casefold, names):
         label += "_"  # The label must not have a feature's name.
@@ -149,13 +150,14 @@ def _make_schema(features: list[Feature], label: str, has_header: bool) -> Schem
     )
 
 
-def _join_texts(table: Table) -> list[str]:
+def join_texts(table: Table) -> list[str]:
+    """Return each row's document, which is the text of all its columns."""
     return prose.join_documents(table, list(range(len(table.columns))))
 
 
 def make_captions(table: Table) -> list[str]:
     """Return the start of each row's document."""
-    return list(map(prose.make_excerpt, _join_texts(table)))
+    return list(map(prose.make_excerpt, join_texts(table)))
 
 
 def encode_rows(rows: Table | Matrix, schema: Schema) -> Matrix:

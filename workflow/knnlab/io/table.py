@@ -9,6 +9,7 @@ import numpy as np
 
 from knnlab.arrays.types import Bools, Ints, Numbers
 from knnlab.errors import KnnlabError
+from knnlab.io.file_tree import FileTree
 from knnlab.io.spelling import normalize_name, parse_position_range
 from knnlab.text.phrases import format_list, make_printable, shorten, suggest_spelling
 
@@ -182,6 +183,8 @@ class Table:
     possible_labels: list[str] | None = None  # Set if the format rules the other columns out.
     notes: list[str] = field(default_factory=list)  # What the reader skipped or filled in.
     picture: Picture | None = None
+    resizing_note: str | None = None  # It holds for the pixels, and not for an encoder's images.
+    image_files: FileTree | None = None  # If the rows are image files, those files in order.
     index_range: range | None = None  # Of a LIBSVM file. An index without a column is all zeros.
     n_channels: int = 0  # Set if the format holds time series, laid out as in `arrays.series`.
     has_numeric_label: bool = False  # Whether the format says that the label is a measurement.

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 
 from knnlab.limits import LIMITS
 from knnlab.methods.editings import EDITINGS
+from knnlab.methods.encoders import NO_ENCODER
 from knnlab.methods.metrics import HIGHEST_P, LOWEST_P, METRICS, MetricSpec, get_metric
 from knnlab.methods.scalings import SCALINGS
 from knnlab.methods.transforms import TRANSFORMS
@@ -49,6 +50,7 @@ class DistanceSpec:
     terms: Literal["words", "word_pairs", "characters"] | None = None
     p: Annotated[float, InRange(LOWEST_P, HIGHEST_P)] | None = None  # Only "minkowski" has one.
     window: Annotated[float, InRange(0, 1)] | None = None  # Only "dtw" has one.
+    encoder: str | None = None  # It is None unless some candidate has a pretrained one.
 
     @property
     def normalization(self) -> str:
@@ -60,6 +62,11 @@ class DistanceSpec:
         """Whether a split takes nothing from its training rows but fill values and scales."""
         learns_more = self.learns_map or self.terms or get_metric(self.metric).whitens
         return self.editing == "none" and not learns_more
+
+    @property
+    def is_encoded(self) -> bool:
+        """Whether the rows are a pretrained encoder's vectors."""
+        return self.encoder not in (None, NO_ENCODER)
 
     @property
     def learns_map(self) -> bool:
@@ -105,6 +112,7 @@ MODEL_KEYS = list(dict.fromkeys([*_LISTED_FIRST, *DISTANCE_KEYS, *VOTE_KEYS]))
 CLASS_KEYS = ("editing", "editing_k", "priors", "vote_ties")  # These need one class for each row.
 REGRESSION_KEYS = ("estimate", "ridge")
 METRIC_OF_PARAMETER = {"p": "minkowski", "window": "dtw"}
+OPTIONAL_KEYS = (*METRIC_OF_PARAMETER, "encoder")  # Results list these only where they are set.
 
 
 @dataclass(frozen=True)
@@ -132,7 +140,7 @@ class Candidate:
     def to_keys(self) -> dict[str, Any]:
         """Return the value of each `model` key, but for those of other tasks or metrics."""
         values = {"k": self.k, **vars(self.distance), **vars(self.vote)}
-        unused = [key for key in METRIC_OF_PARAMETER if values[key] is None]
+        unused = [key for key in OPTIONAL_KEYS if values[key] is None]
         unused += CLASS_KEYS if self.vote.estimate else REGRESSION_KEYS
         return {key: values[key] for key in MODEL_KEYS if key not in unused}
 

@@ -150,6 +150,7 @@ def assemble_model(
 
     Return it with the numbers of its rows, which are those that some member's editing kept.
     """
+    data = data.encoded_by(selected.first.distance.encoder)  # An ensemble has only one.
     fitted = {member: get_preprocessing(member.distance) for member in selected.weights}
     kept = {member: fitted[member].get_training_rows(split) for member in fitted}
     is_used = np.zeros(len(data), dtype=bool)

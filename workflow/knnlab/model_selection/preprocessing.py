@@ -138,31 +138,33 @@ class PreprocessingCache:
         self._distances = distances
         self._backend = backend
         self._always_fill = always_fill
-        self._scalers: dict[str, SplitScalers] = {}
-        self._maps: dict[tuple[str, str], SplitMaps] = {}
+        self._scalers: dict[tuple[str | None, str], SplitScalers] = {}
+        self._maps: dict[tuple[str | None, str, str], SplitMaps] = {}
 
     def fit(self, distance: DistanceSpec) -> FittedPreprocessing:
         """Return the fitted preprocessing of one of the distances."""
-        scalers = self._fit_scalers(distance.normalization)
+        scalers = self._fit_scalers(distance)
         maps = self._fit_maps(distance, scalers) if distance.learns_map else None
-        fitted = FittedPreprocessing(self._data, self._splits, distance, scalers, maps)
+        fitted = FittedPreprocessing(scalers.data, self._splits, distance, scalers, maps)
         if distance.editing == "none":
             return fitted
         return replace(fitted, kept=fitted.fit_editing(self._backend))
 
-    def _fit_scalers(self, scaling: str) -> SplitScalers:
-        if scaling not in self._scalers:
-            self._scalers[scaling] = fit_split_scalers(
-                self._data, self._splits, scaling, self._backend.threads, self._always_fill
+    def _fit_scalers(self, distance: DistanceSpec) -> SplitScalers:
+        key = (distance.encoder, distance.normalization)
+        if key not in self._scalers:
+            data = self._data.encoded_by(distance.encoder)
+            self._scalers[key] = fit_split_scalers(
+                data, self._splits, distance.normalization, self._backend.threads, self._always_fill
             )
-        return self._scalers[scaling]
+        return self._scalers[key]
 
     def _fit_maps(self, distance: DistanceSpec, scalers: SplitScalers) -> SplitMaps:
-        key = (distance.normalization, distance.transform)
+        key = (distance.encoder, distance.normalization, distance.transform)
         if key not in self._maps:
             dimensions = list_dimensions(self._distances, distance.transform)
             self._maps[key] = fit_split_maps(
-                self._data,
+                scalers.data,
                 self._splits,
                 scalers,
                 distance.transform,

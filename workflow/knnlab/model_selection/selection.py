@@ -122,7 +122,9 @@ def _shortlist(
             subset = [candidates[position] for position in positions]
             best = subset[choose(subset, merit, scores.se[positions])]
             best_of_family.setdefault(best.family, best)
-    return list(best_of_family.values())
+    # An ensemble keeps to the best candidate's encoder, so that predicting needs only that one.
+    shortlist = list(best_of_family.values())
+    return [each for each in shortlist if each.distance.encoder == shortlist[0].distance.encoder]
 
 
 def _select_members(

@@ -15,6 +15,7 @@ _SEARCHES_PER_EDITING = 2  # About so many searches of all a split's training ro
 
 def estimate_search_seconds(data: LabelledData, sizes: SplitSizes, distance: DistanceSpec) -> float:
     """Estimate the time of searching for all the splits' test rows."""
+    data = data.encoded_by(distance.encoder)
     n_queries = sizes.n_test_rows // sizes.n_searches
     n_rows = sizes.largest_training_set
     return sizes.n_searches * estimate_numpy_seconds(

@@ -29,16 +29,17 @@ def _plan_again(request: RunRequest, folder: Path) -> Plan:
 def _run_ingest(folder: Path, threads: int, log: Path) -> Plan:
     """Read all the tables, and return the latest plan.
 
-    What is in one table can call for more of them, as it does under `drop_each_feature`.
+    What is in one table can call for more of them, as it does under `drop_each_feature`. It
+    also decides which encoder is the default.
     """
     request = RunRequest.read(folder)
     plan = _plan_again(request, folder) if request.data_may_be_new else Plan.read(folder)
     while tasks := _list_job_tasks(plan, "ingest"):
         work.perform_all(tasks, threads, log)
         facts = [task.artifact.facts for task in tasks]
-        if request.config["ablation"] or any(
-            each["may_group"] or each["time_columns"] for each in facts
-        ):
+        has_encoders = any(task.step == "encode" for task in plan.tasks.values())
+        has_unusual_rows = any(each["may_group"] or each["time_columns"] for each in facts)
+        if request.config["ablation"] or has_encoders or has_unusual_rows:
             plan = _plan_again(request, folder)
     return plan
 

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from knnlab.methods.encoders import list_pretrained
+
 if TYPE_CHECKING:  # Every job loads this module, and the config's modules are slow to import.
     from knnlab.config.schema import Config
 
@@ -36,6 +38,10 @@ def _has_rivals(config: Config) -> bool:
 
 def _has_comparison(config: Config) -> bool:
     return bool(config.ablation or config.datasets or config.rivals)
+
+
+def _has_encoder(config: Config) -> bool:
+    return bool(list_pretrained(config.model.encoder))
 
 
 def _tries(model_key: str) -> Callable[[Config], bool]:
@@ -77,15 +83,22 @@ class Step:
 _CV_SEARCH_INPUTS = ("ingest", "folds", "normalize", "transform", "edit")
 _TEST_SEARCH_INPUTS = ("ingest", "split", "normalize", "transform", "edit", "select")
 # The tasks of all later steps are certain only once these have run.
-STEPS_BEFORE_SIZES = ("ingest", "new_rows", "split", "folds")
+STEPS_BEFORE_SIZES = ("ingest", "new_rows", "split", "folds", "encode")
 
 _COMPUTING_STEPS = (
     Step("ingest", "read the data"),
     Step("new_rows", "read the new rows", ("ingest",), _has_new_rows),
     Step("split", "set test rows aside", ("ingest",)),
     Step("folds", "assign the training rows to folds", ("ingest", "split"), _has_cv),
+    # It follows the quick steps, so that an error in them wastes no encoding.
+    Step(
+        "encode",
+        "encode the documents or images",
+        ("ingest", "new_rows", "split", "folds"),
+        _has_encoder,
+    ),
     Step("sizes", "plan the rest from the sizes of the splits", STEPS_BEFORE_SIZES),
-    Step("normalize", "fit each split's scaling", ("ingest", "split", "folds")),
+    Step("normalize", "fit each split's scaling", ("ingest", "split", "folds", "encode")),
     Step("transform", "learn each split's distance", ("ingest", "normalize"), _tries("transform")),
     Step("edit", "edit the training rows", ("ingest", "normalize", "transform"), _tries("editing")),
     Step("shard", "search, a shard at a time", _CV_SEARCH_INPUTS, _has_cv, joined_by="neighbours"),

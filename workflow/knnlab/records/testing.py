@@ -5,6 +5,7 @@ from typing import Any
 
 from knnlab.methods.candidates import DistanceSpec
 from knnlab.methods.selection import CutoffRule, ScoringOptions
+from knnlab.records.encoding import EncoderIdentity
 from knnlab.records.splitting import FoldSettings, SplitSettings
 from knnlab.records.tuning import SelectSettings
 
@@ -125,3 +126,10 @@ class FitSettings:
     """The reading keys, such as the separator, that the saved model keeps for new files."""
 
     reading: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class FitResult:
+    """The final model's pretrained `encoder`, if it has one."""
+
+    encoder: EncoderIdentity | None

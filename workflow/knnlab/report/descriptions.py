@@ -6,14 +6,14 @@ import numpy as np
 
 from knnlab.arrays.series import count_points
 from knnlab.constants import TOLERANCE
-from knnlab.methods.candidates import Candidate
+from knnlab.methods.candidates import OPTIONAL_KEYS, Candidate
 from knnlab.methods.scores import SCORES
 from knnlab.report.formatting import format_number, format_value
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill
 from knnlab.text.phrases import format_count, format_list, shorten
 
-_DEFAULTS = Candidate(k=1).to_keys() | dict.fromkeys(("estimate", "ridge", "p", "window"))
+_DEFAULTS = Candidate(k=1).to_keys() | dict.fromkeys(("estimate", "ridge", *OPTIONAL_KEYS))
 _ALWAYS_SHOWN = ("k", "weights", "scaling", "metric")
 _SHOWN_ONLY_IF_SET = ("dimensions", "temperature", "terms", "ridge")
 
@@ -80,6 +80,15 @@ def describe_tested_rows(results: Results) -> str:
 def describe_features(results: Results) -> str | None:
     """Return a phrase for the features, or None if they are a dense table's own columns."""
     schema = results.schema
+    encoding = results.encodings.get(results.final_model.first.distance.encoder)
+    if encoding:
+        rows = fill("the documents in {columns}", columns=format_list(schema.names))
+        template = "{rows}, encoded as vectors of {n:,} numbers"
+        return fill(
+            template, rows=rows if results.is_text else fill("images"), n=encoding.n_dimensions
+        )
+    if results.is_text and results.n_terms is None:
+        return fill("the documents in {columns}", columns=format_list(schema.names))
     if results.is_text:
         if results.has_several_splits:
             template = (
@@ -87,7 +96,7 @@ def describe_features(results: Results) -> str | None:
             )
         else:
             template = "the documents in {columns}, with {terms} in the training rows"
-        terms = format_count(results.n_terms, "term")
+        terms = format_count(results.n_terms or 0, "term")
         return fill(template, columns=format_list(schema.names), terms=terms)
     if schema.picture:
         if schema.picture.channels > 1:

@@ -39,7 +39,7 @@ class ShownNeighbour:
     label: str
     distance: float
     share: float
-    terms: list[str]
+    terms: list[str] | None
 
 
 @dataclass(frozen=True)
@@ -122,12 +122,12 @@ class _CardMaker:
 
     def _show_neighbour(self, vote: VoteShare, mistaken_row: int) -> ShownNeighbour:
         results = self._results
-        terms = []
+        terms: list[str] | None = [] if results.final_model.first.distance.terms else None
         if vote.row is None:
             row = ShownRow(fill("{n:,} tied rows", n=vote.n_rows), [])
         else:
             row = self._show_row(vote.row)
-            if results.is_text:
+            if results.final_model.first.distance.terms:
                 counts = results.data.features
                 vocabulary = results.schema.terms
                 terms = find_shared_terms(

@@ -14,7 +14,26 @@ def list_notes(results: Results, ablation: Comparison | None = None) -> list[str
     notes += _note_subsampling(results, ablation) + _note_ineffective_keys(results)
     if ablation:
         notes += list_pairing_notes(ablation)
-    return notes + _note_optimistic_score(results) + _note_models(results) + _note_editing(results)
+    notes += _note_optimistic_score(results) + _note_models(results) + _note_editing(results)
+    return notes + _note_encoders(results, ablation)
+
+
+def _note_encoders(results: Results, ablation: Comparison | None) -> list[str]:
+    """Mention pretrained encoders to a study of text or images that has none."""
+    is_varied = ablation is not None and "model.encoder" in ablation.keys
+    if results.encodings or is_varied or results.schema.kind not in ("text", "pictures"):
+        return []
+    if results.is_text:
+        template = (
+            "A pretrained encoder often does better than terms, above all with few rows. {option} "
+            "downloads one, and needs knnlab's extra encoders."
+        )
+    else:
+        template = (
+            "On photographs, a pretrained encoder does far better than pixels. {option} downloads "
+            "one, and needs knnlab's extra encoders."
+        )
+    return [fill(template, option=format_option("model.encoder", "default"))]
 
 
 def _note_tuning_at_fixed_k(results: Results) -> list[str]:

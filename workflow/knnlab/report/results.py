@@ -25,6 +25,7 @@ from knnlab.model_selection.splits import Splits
 from knnlab.model_selection.stored_splits import StoredSplits
 from knnlab.preprocess.scaling import Scaler
 from knnlab.records.codec import decode_record
+from knnlab.records.encoding import EncodeResult
 from knnlab.records.evaluation import ClassificationScores, ScoreEstimate, SmoothScores
 from knnlab.records.reading import IngestResult, IngestSettings
 from knnlab.records.report import ExperimentReportSettings
@@ -101,7 +102,7 @@ class Results:
         settings: ExperimentReportSettings,
         inputs: dict[str, Artifact],
         target: Target,
-        load_data: Callable[[Artifact], LabelledData],
+        load_data: Callable[[dict[str, Artifact]], LabelledData],
         load_preprocessing: LoadPreprocessing,
     ) -> None:
         self.settings = settings
@@ -153,8 +154,8 @@ class Results:
 
     @cached_property
     def data(self) -> LabelledData:
-        """The features and labels."""
-        return self._load_data(self.inputs["ingest"])
+        """The features and labels, with any encoders' vectors."""
+        return self._load_data(self.inputs)
 
     @cached_property
     def identifiers(self) -> dict[str, list[str]]:
@@ -308,9 +309,17 @@ class Results:
         return arrays.load(normalize, Scaler).take(0).scale
 
     @cached_property
-    def n_terms(self) -> int:
-        """The number of terms that the first split's model knows."""
-        return int(np.count_nonzero(self.load_term_weights(self.split_models[0].first.distance)))
+    def n_terms(self) -> int | None:
+        """The number of terms that the first split's model knows, or None if it uses none."""
+        distance = self.split_models[0].first.distance
+        return int(np.count_nonzero(self.load_term_weights(distance))) if distance.terms else None
+
+    @cached_property
+    def encodings(self) -> dict[str | None, EncodeResult]:
+        """What each pretrained encoder made of the rows, by its name."""
+        artifacts = [each for role, each in self.inputs.items() if role.startswith("encode/")]
+        encodings = (read_result(artifact, EncodeResult) for artifact in artifacts)
+        return {encoding.identity.name: encoding for encoding in encodings}
 
     @cached_property
     def removed(self) -> RemovedRows | None:
@@ -332,7 +341,12 @@ class Results:
 
     @property
     def learnt_distance(self) -> DistanceSpec | None:
-        """The distance of the first of the final model's members that learnt a map."""
+        """The distance of the first of the final model's members that learnt a map of features.
+
+        An encoder's dimensions are no features, since none of them means anything alone.
+        """
+        if self.final_model.first.distance.is_encoded:
+            return None
         distances = (member.distance for member in self.final_model.members)
         return next((distance for distance in distances if distance.learns_map), None)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from knnlab.io.spelling import normalize_name
+from knnlab.methods.encoders import NO_ENCODER
 from knnlab.methods.tasks import LearningTask
 
 _GROUP_WORDS = ("duplicates", "none")  # The values of `data.group` that name no column.
@@ -32,16 +33,22 @@ class ColumnSettings:
     series: bool | None = None
     holds_distances: bool = False
     expects_bits: bool = False  # Whether True and False, and short strings of 0 and 1, are bits.
+    has_encoder: bool = False  # Whether every candidate has a pretrained one.
 
     @classmethod
     def from_section(
-        cls, data: object, terms: list[str] | None = None, metrics: Collection[str] = ()
+        cls,
+        data: object,
+        terms: list[str] | None = None,
+        metrics: Collection[str] = (),
+        encoders: list[str] | None = None,
     ) -> "ColumnSettings":
-        """Return the settings in the config's `data` section, given `model.terms` and `metric`."""
+        """Return the settings in the config's `data` section, given those `model` keys."""
         of_model: dict[str, Any] = {
             "terms": terms or ["words"],
             "holds_distances": "precomputed" in metrics,
             "expects_bits": "jaccard" in metrics or "hamming" in metrics,
+            "has_encoder": NO_ENCODER not in (encoders or [NO_ENCODER]),
         }
         if "dtw" in metrics:
             of_model["series"] = True

@@ -8,7 +8,7 @@ from pathlib import Path
 from knnlab.store import published
 from knnlab.store.artifact import Artifact
 from knnlab.store.files import KEY_LENGTH, is_temporary
-from knnlab.store.layout import MANIFEST, STORE
+from knnlab.store.layout import MANIFEST, STORE, VECTORS
 
 _KEY = re.compile(f"[0-9a-f]{{{KEY_LENGTH}}}")
 
@@ -67,4 +67,20 @@ def find_unused_artifacts() -> list[UnusedArtifact]:
         files = [path for path in _list_written_files(folder) if path.is_file()]
         if files:
             unused_artifacts.append(UnusedArtifact(folder, files))
-    return unused_artifacts
+    return unused_artifacts + _find_unused_vectors()
+
+
+def _find_unused_vectors() -> list[UnusedArtifact]:
+    """Return the cached vectors of the encoders that no published folder uses."""
+    needed_weights = set()
+    for folder in published.list_folders():
+        for step in published.read_provenance(folder)["steps"]:
+            manifest = Artifact("encode", step["key"]).read_manifest()
+            if manifest and manifest["facts"]:
+                needed_weights.add(manifest["facts"]["identity"]["weights_sha256"])
+    unused = []
+    for folder in sorted(VECTORS.glob("*/*")):
+        files = [path for path in folder.glob("*.npz") if _KEY.fullmatch(path.stem)]
+        if files and not folder.is_symlink() and folder.parent.name not in needed_weights:
+            unused.append(UnusedArtifact(folder, files))
+    return unused

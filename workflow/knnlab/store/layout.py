@@ -5,6 +5,7 @@ from pathlib import Path
 RESULTS = Path("results")
 STORE = RESULTS / "store"  # It has a folder for each step, with a folder for each artifact.
 RULE_MANIFESTS = STORE / "manifests"  # The outputs of the Snakemake rules.
+VECTORS = STORE / "vectors"  # What each pretrained encoder has made of each document or image.
 LOGS = RESULTS / "logs"
 ARCHIVES = RESULTS / "archive"
 HISTORY = RESULTS / ".history"

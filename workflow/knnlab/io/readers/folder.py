@@ -80,7 +80,7 @@ def _read_files(request: Request, tree: FileTree, names: list[str], is_of_images
     if is_of_images:
         from knnlab.io.readers.pictures import read_images  # Pillow is slow to load.
 
-        table = read_images(tree, names, request)
+        table = replace(read_images(tree, names, request), image_files=replace(tree, names=names))
     else:
         table = text_folder.read_documents(request, tree, names)
     file_column = Column(_FILE_COLUMN, Cells.of(names), role="identifier")

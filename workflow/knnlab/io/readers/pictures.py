@@ -4,17 +4,19 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
+from typing import IO
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from knnlab.arrays.types import Numbers
+from knnlab.errors import KnnlabError
 from knnlab.io.file_tree import FileTree
 from knnlab.io.readers.matrices import split_matrix
 from knnlab.io.readers.request import Request
 from knnlab.io.table import Picture, Table
 from knnlab.limits import MOST_PIXELS, check_limit
-from knnlab.text.phrases import format_count, format_list, quote_cell, shorten
+from knnlab.text.phrases import format_count, format_list, make_printable, quote_cell, shorten
 
 ImageSize = tuple[int, int]  # Width and height.
 
@@ -86,14 +88,20 @@ def read_images(tree: FileTree, names: list[str], request: Request) -> Table:
         shape = Picture(height, width, channels, is_deep, is_float=is_float)
     _refuse_other_depth(image_of, shape, request)
 
-    notes = _describe_losses(image_of)
+    resizing_note = None
     if original_sizes != {(shape.width, shape.height)} and not request.image_size:
         note = f"resized the images to {shape.width} x {shape.height} pixels"
-        notes.append(note if size else f"{note} (data.image_size sets another size)")
+        resizing_note = note if size else f"{note} (data.image_size sets another size)"
     rows = np.array([_flatten(image.pixels, shape) for image in images])
     columns = [column.named(f"pixel_{i}") for i, column in enumerate(split_matrix(rows), 1)]
     return Table(
-        str(request.path), columns, has_header=True, is_matrix=True, picture=shape, notes=notes
+        str(request.path),
+        columns,
+        has_header=True,
+        is_matrix=True,
+        picture=shape,
+        notes=_describe_losses(image_of),
+        resizing_note=resizing_note,
     )
 
 
@@ -214,10 +222,7 @@ def _decode(image: Image.Image, size: ImageSize | None, colour: bool) -> _Decode
         side = _DRAFT_SCALE * max(size)
         image.draft(None, (side, side))  # A JPEG decodes far quicker at a lower scale.
     image.load()  # This turns a TIFF upright, whose size Pillow gave as upright already.
-    orientation = image.getexif().get(ExifTags.Base.Orientation, _UPRIGHT)
-    if orientation != _UPRIGHT:
-        image.info.pop("exif", None)  # Pillow would write it anew, and fail at any mistyped tag.
-        ImageOps.exif_transpose(image, in_place=True)
+    orientation = _turn_upright(image)
     if is_deep:
         pixels = np.asarray(image, np.float32)
     else:
@@ -230,6 +235,54 @@ def _decode(image: Image.Image, size: ImageSize | None, colour: bool) -> _Decode
         has_lost_bits=has_lost_bits,
         has_more_pages=has_more_pages,
     )
+
+
+def _turn_upright(image: Image.Image) -> int:
+    """Turn a loaded image in place as its EXIF orientation says, and return that orientation."""
+    orientation: int = image.getexif().get(ExifTags.Base.Orientation, _UPRIGHT)
+    if orientation != _UPRIGHT:
+        image.info.pop("exif", None)  # Pillow would write it anew, and fail at any mistyped tag.
+        ImageOps.exif_transpose(image, in_place=True)
+    return orientation
+
+
+def open_in_colour(file: IO[bytes], name: str) -> Image.Image:
+    """Decode an image file at its full size, upright and in RGB. An error calls it `name`."""
+    try:
+        image = Image.open(file, formats=_list_formats())
+        if image.width * image.height <= MOST_PIXELS:
+            image.load()
+            _turn_upright(image)
+            return convert_to_rgb(image)
+        problem = f"it is over the limit of {MOST_PIXELS:,} pixels"
+    except MemoryError:
+        raise
+    except Exception:  # Pillow's decoders raise errors of many types.
+        problem = "it is damaged, or is not an image"
+    raise KnnlabError(f"{make_printable(name)}: {problem}. Replace or remove it.")
+
+
+def convert_to_rgb(image: Image.Image) -> Image.Image:
+    """Return an image with three channels of 8 bits, and without transparency."""
+    if image.mode.startswith(("I", "F")):
+        image = Image.fromarray(scale_to_bytes(np.asarray(image)))
+    image = _remove_transparency(image)
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def scale_to_bytes(pixels: Numbers) -> Numbers:
+    """Return one image's values from 0 to 255.
+
+    White is 1 if no value is higher, and else 255. If some value is outside even that range, the
+    image's own lowest and highest values are black and white.
+    """
+    if pixels.dtype == np.uint8:
+        return pixels
+    values = np.nan_to_num(pixels.astype(np.float64))
+    black, white = values.min(), values.max()
+    if black >= 0 and white <= 255:
+        black, white = 0, (1 if white <= 1 else 255)
+    return np.asarray(np.round((values - black) * 255 / (white - black or 1)), dtype=np.uint8)
 
 
 def _flatten(pixels: Numbers, shape: Picture) -> Numbers:

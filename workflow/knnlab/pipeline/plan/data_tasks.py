@@ -13,7 +13,13 @@ from knnlab.io.folders import measure_size
 from knnlab.io.spelling import normalize_name
 from knnlab.pipeline.plan import cost
 from knnlab.pipeline.plan.graph import Graph, Inputs
-from knnlab.records.reading import FixedTestRows, IngestResult, IngestSettings, RowSources
+from knnlab.records.reading import (
+    DataSource,
+    FixedTestRows,
+    IngestResult,
+    IngestSettings,
+    RowSources,
+)
 from knnlab.records.splitting import (
     FoldSettings,
     RowOrder,
@@ -42,12 +48,12 @@ class DataTasks:
         self.config = config
         self.name = variant or BASE
         self._context = format_variant_prefix(variant)
-        self._paths: dict[str, str] = {}
+        self.paths: dict[str, str] = {}
         archived = config.data.archived
         self._ingest_settings = IngestSettings(
             sources=self._describe_sources(),
             columns=ColumnSettings.from_section(
-                config.data, config.model.terms, config.given_metrics
+                config.data, config.model.terms, config.given_metrics, config.model.encoder
             ),
             resolved=archived.resolved_data if archived else None,
             n_folds=_USUAL_FOLDS,
@@ -76,6 +82,12 @@ class DataTasks:
         """Whether this repeats an earlier run, which got past any likely mistake in its data."""
         return self._ingest_settings.resolved is not None
 
+    @property
+    def files(self) -> list[DataSource]:
+        """The training file and any test file, whose locations are in `paths`."""
+        sources = self._ingest_settings.sources
+        return [source for source in (sources.training, sources.test) if source]
+
     def add(self, step: str, settings: object, inputs: Inputs, **scheduling: Any) -> Artifact:
         """Add a task to the graph as one of this experiment's, and return its artifact."""
         if "memory_mb" not in scheduling:
@@ -99,10 +111,10 @@ class DataTasks:
         data = self.config.data
         if not data.path:
             return RowSources(generate=self.config.generate.model_dump())
-        training = self.graph.describe_source(data.path, data, "data.path", self._paths)
+        training = self.graph.describe_source(data.path, data, "data.path", self.paths)
         if not data.test_path:
             return RowSources(training)
-        test = self.graph.describe_source(data.test_path, data, "data.test_path", self._paths)
+        test = self.graph.describe_source(data.test_path, data, "data.test_path", self.paths)
         return RowSources(training, test)
 
     def _plan_ingest(self, base: "DataTasks | None") -> Artifact:
@@ -135,7 +147,7 @@ class DataTasks:
 
     def _add_ingest(self, settings: IngestSettings, inputs: Inputs) -> Artifact:
         generate = self.config.generate
-        n_bytes = sum(measure_size(Path(path)) for path in self._paths.values())
+        n_bytes = sum(measure_size(Path(path)) for path in self.paths.values())
         n_generated_cells = generate.per_class * generate.classes * generate.features
         n_bytes = n_bytes or _BYTES_PER_GENERATED_CELL * n_generated_cells
         seconds = n_bytes / cost.BYTES_READ_PER_SECOND
@@ -143,8 +155,8 @@ class DataTasks:
             "ingest",
             settings,
             inputs,
-            paths=self._paths,
-            threads=cost.choose_threads(seconds, self.graph.cores) if self._paths else 1,
+            paths=self.paths,
+            threads=cost.choose_threads(seconds, self.graph.cores) if self.paths else 1,
             memory_mb=cost.estimate_reading_mb(n_bytes),
             seconds=seconds,
         )

@@ -32,7 +32,7 @@ _PRESET_COMMENT = "# The preset auto gave the values under model and select.\n"
 # The defaults of other keys follow from these.
 _KEYS_THAT_DECIDE_DEFAULTS = (
     *("select.", "model.transform", "model.dimensions"),
-    *("model.metric", "model.p", "model.window", "data.series"),
+    *("model.metric", "model.p", "model.window", "data.series", "model.encoder"),
 )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from knnlab.config.grid import make_grid, refuse_slow_leave_one_out
 from knnlab.config.load import override, validate
 from knnlab.config.presets import DataShape
-from knnlab.config.resolve import resolve
+from knnlab.config.resolve import name_encoders, resolve, shape_with_encoders
 from knnlab.config.schema import Config
 from knnlab.config.selection import make_selection_settings
 from knnlab.config.task_keys import list_rivals
@@ -14,11 +14,13 @@ from knnlab.errors import KnnlabError
 from knnlab.io.folders import measure_size
 from knnlab.limits import MOST_TRANSFORMED_SPLITS
 from knnlab.methods.candidates import DistanceSpec
+from knnlab.methods.encoders import list_pretrained
 from knnlab.methods.scores import COUNTED_SCORES
 from knnlab.methods.selection import ScoringOptions, SelectionSettings
 from knnlab.methods.transforms import list_learnt
 from knnlab.pipeline.plan import cost
 from knnlab.pipeline.plan.data_tasks import DataTasks
+from knnlab.pipeline.plan.encode_tasks import EncodeTasks
 from knnlab.pipeline.plan.graph import Graph, Inputs, number_inputs
 from knnlab.pipeline.plan.search_tasks import SearchTasks
 from knnlab.records.reading import ApplySettings, NewRowsResult, NewRowsSettings
@@ -44,7 +46,7 @@ class Experiment:
 
     `results` holds the artifacts that its report reads, by role. For the distance with the number
     n, these are the train/test splits' `normalize/n`, `transform/n`, `edit/n` and `neighbours/n`,
-    and `cv_transform/n`, where it has them.
+    and `cv_transform/n`, where it has them. Each pretrained encoder has an `encode/n`.
     """
 
     def __init__(
@@ -56,10 +58,14 @@ class Experiment:
     ) -> None:
         self.config = config
         self.tasks: DataTasks = DataTasks(graph, config, variant, base.tasks if base else None)
-        shape = self.tasks.shape
+        encoders = name_encoders(config, self.tasks.data.kind)
+        self._encoding = EncodeTasks(self.tasks, list_pretrained(encoders))
+        shape = self._shape = self.tasks.shape and self._encoding.reshape(self.tasks.shape)
         self.resolved = resolve(config, shape or DataShape())
         self.rivals = list_rivals(config, self.tasks.data.task)
-        self.allowed = make_grid(self.resolved.model, shape)
+        self.allowed = make_grid(
+            self.resolved.model, shape and shape_with_encoders(shape, encoders)
+        )
         self.grid = self.allowed.grid
         classes = self.tasks.data.classes if shape else []
         self.selection = make_selection_settings(
@@ -68,8 +74,9 @@ class Experiment:
         if config.cv.folds == "loo":
             refuse_slow_leave_one_out(self.grid, self._count_cv_splits())
 
-        self._searches = SearchTasks(self.tasks, self.grid)
+        self._searches = SearchTasks(self.tasks, self._encoding, self.grid)
         self.results = {"ingest": self.tasks.ingest, "split": self.tasks.split}
+        self.results |= self._encoding.all_inputs
         self._plan_selection()
         if config.data.test_path or config.split.method != "none":
             self._plan_testing()
@@ -86,7 +93,7 @@ class Experiment:
         """Return whether that config, with these changes, gives this experiment's settings."""
         try:
             config = validate(override(base_config, changes))
-            other = resolve(config, self.tasks.shape or DataShape())
+            other = resolve(config, self._shape or DataShape())
         except KnnlabError:
             return False
         return other.model == self.resolved.model and other.select == self.resolved.select
@@ -198,7 +205,7 @@ class Experiment:
         blocked = self.tasks.add(
             "blocked",
             settings,
-            {"ingest": self.tasks.ingest, "split": self.tasks.split},
+            {"ingest": self.tasks.ingest, "split": self.tasks.split} | self._encoding.all_inputs,
             rule="evaluate",
             threads=self._searches.choose_all_pairs_threads(),
             memory_mb=self._searches.estimate_voting_mb(self.tasks.folds or self.tasks.split),
@@ -231,12 +238,15 @@ class Experiment:
         return self.tasks.add("rival", settings, inputs, action="decide")
 
     def _plan_rival_fits(self, name: str, splits: Artifact) -> Artifact:
-        workload = self.tasks.get_workload(splits)
+        """Plan a rival's fits, on the first pretrained encoder's vectors if there is one."""
+        distances = self.grid.distances
+        distance = next((each for each in distances if each.is_encoded), distances[0])
+        workload = self._encoding.get_workload(splits, distance.encoder)
         is_large = workload.splits.largest_training_set > _FEWEST_ROWS_FOR_FOREST_THREADS
         return self.tasks.add(
             "rival",
             RivalSettings(name),
-            self._searches.plan_scaling(splits, self.grid.distances[0].terms or "zscore"),
+            self._searches.plan_scaling(splits, distance.terms or "zscore", distance.encoder),
             action="fit",
             threads=self.tasks.graph.cores if name in ("forest", "boosting") and is_large else 1,
             memory_mb=2 * workload.estimate_memory_mb(),
@@ -251,6 +261,7 @@ class Experiment:
             all_rows = SplitSizes(largest_training_set=self.tasks.data.rows)
             threads = max(threads, self._searches.choose_transform_threads(all_rows))
         inputs = {role: self.results[role] for role in ("ingest", "select")}
+        inputs |= self._encoding.all_inputs
         reading = self.config.data.reading_keys()
         reading.pop("class_level", None)  # New rows have no classes.
         return self.tasks.add("fit", FitSettings(reading), inputs, threads=threads)
@@ -281,12 +292,13 @@ class Experiment:
             memory_mb=memory_mb,
         )
         graph.await_result(rows, NewRowsResult)
+        vectors = self._encoding.plan_new_rows(rows, final_model, settings.source, paths)
         predictions = self.tasks.add(
             "apply",
             ApplySettings(),
-            {"rows": rows, "fit": final_model},
+            {"rows": rows, "fit": final_model} | vectors,
             action="predict",
             threads=self._searches.choose_all_pairs_threads(),
             memory_mb=memory_mb,
         )
-        return {"new_rows": rows, "apply": predictions}
+        return {"new_rows": rows, "apply": predictions} | vectors

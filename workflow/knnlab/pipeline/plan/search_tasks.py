@@ -10,6 +10,7 @@ from knnlab.methods.candidates import (
 )
 from knnlab.pipeline.plan import cost
 from knnlab.pipeline.plan.data_tasks import DataTasks
+from knnlab.pipeline.plan.encode_tasks import EncodeTasks
 from knnlab.pipeline.plan.graph import Inputs, number_inputs
 from knnlab.records.splitting import SplitSizes
 from knnlab.records.tuning import EditSettings, NormalizeSettings, SearchSettings, TransformSettings
@@ -25,15 +26,18 @@ class SearchTasks:
     In each method, `splits` is the artifact of the step `split` or of the step `folds`.
     """
 
-    def __init__(self, tasks: DataTasks, grid: CandidateGrid) -> None:
+    def __init__(self, tasks: DataTasks, encoding: EncodeTasks, grid: CandidateGrid) -> None:
         self._tasks = tasks
+        self._encoding = encoding
         self._grid = grid
         self._cores = tasks.graph.cores
 
-    def plan_scaling(self, splits: Artifact, scaling: str) -> Inputs:
-        """Plan the scalers, and return them with the data and the splits."""
-        workload = self._tasks.get_workload(splits)
-        inputs = {"ingest": self._tasks.ingest, "splits": splits}
+    def plan_scaling(self, splits: Artifact, scaling: str, encoder: str | None) -> Inputs:
+        """Plan the scalers, and return them with the data, any vectors, and the splits."""
+        workload = self._encoding.get_workload(splits, encoder)
+        inputs = {"ingest": self._tasks.ingest, "splits": splits} | self._encoding.get_inputs(
+            encoder
+        )
         seconds = workload.estimate_scaling_seconds()
         normalize = self._tasks.add(
             "normalize",
@@ -46,8 +50,8 @@ class SearchTasks:
 
     def plan_preprocessing(self, splits: Artifact, distance: DistanceSpec) -> Inputs:
         """Plan the scalers, and any transform and editing. Return all that a search reads."""
-        inputs = self.plan_scaling(splits, distance.normalization)
-        workload = self._tasks.get_workload(splits)
+        inputs = self.plan_scaling(splits, distance.normalization, distance.encoder)
+        workload = self._encoding.get_workload(splits, distance.encoder)
         if distance.learns_map:
             dimensions = list_dimensions(self._grid.distances, distance.transform)
             threads = self.choose_transform_threads(workload.splits)
@@ -70,7 +74,7 @@ class SearchTasks:
         """Return `normalize/n` and `transform/n` for each distance, if some estimate reads them."""
         if set(self._grid.list_values("estimate")) <= {None, "mean"}:
             return {}
-        return {
+        return self._encoding.all_inputs | {
             f"{stage}/{number}": artifact
             for number, distance in enumerate(distances)
             for stage, artifact in self.plan_preprocessing(splits, distance).items()
@@ -91,7 +95,7 @@ class SearchTasks:
         inputs = self.plan_preprocessing(splits, distance)
         depth = self._choose_depth(splits)
         settings = SearchSettings(distance.without_unused(), depth, windows=windows)
-        workload = self._tasks.get_workload(splits)
+        workload = self._encoding.get_workload(splits, distance.encoder)
         workload = workload.under(distance, self._tasks.data.n_channels, settings.n_windows)
         if distance.learns_map or self._tasks.data.is_sparse:  # No leave-one-out shortcut.
             workload = replace(

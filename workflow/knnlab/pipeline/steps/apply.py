@@ -2,18 +2,22 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from knnlab.features import convert
+from knnlab.features.contents import CONTENTS_FILE, collect_contents
 from knnlab.features.dataset import Features
 from knnlab.features.encoding import encode_table
 from knnlab.features.findings import report_encoding
 from knnlab.model_file import MODEL_FILE, read_model
 from knnlab.pipeline.steps.reading import open_table
-from knnlab.records.reading import ApplySettings, NewRowsResult, NewRowsSettings
+from knnlab.records.reading import ApplySettings, IngestSettings, NewRowsResult, NewRowsSettings
 from knnlab.schema.align import align
 from knnlab.schema.columns import Schema
 from knnlab.schema.hints import make_later_file_hints
 from knnlab.store import arrays
 from knnlab.store.files import to_json
+from knnlab.store.records import read_settings, save_record
 from knnlab.store.task import Task
 
 
@@ -26,7 +30,11 @@ def read(settings: NewRowsSettings, task: Task, out: Path) -> NewRowsResult:
         if settings.refuses_likely_mistakes:
             convert.refuse_likely_mistakes(encoded)
         identifiers = convert.read_identifiers(aligned, schema)
-    findings = report_encoding(encoded, "the new rows")
+        contents = collect_contents([aligned], [np.ones(len(table), dtype=bool)], schema)
+    if contents:
+        save_record(out / CONTENTS_FILE, contents)
+    has_encoder = read_settings(task.inputs["ingest"], IngestSettings).columns.has_encoder
+    findings = report_encoding(encoded, "the new rows", has_encoder)
     arrays.save(out, Features.from_types(encoded.values, schema.column_types))
     (out / "identifiers.json").write_bytes(to_json(identifiers))
     (out / "findings.json").write_bytes(to_json([finding.to_stored() for finding in findings]))
@@ -37,5 +45,5 @@ def predict(settings: ApplySettings, task: Task, out: Path) -> None:
     """Save the final model's votes for the rows that `read` saved."""
     with task.inputs["fit"].open(MODEL_FILE) as file:
         model = read_model(file, MODEL_FILE)
-    rows = arrays.load(task.inputs["rows"], Features).values
+    rows = arrays.load(task.inputs["new_vectors" if model.encoder else "rows"], Features).values
     arrays.save(out, model.predict_encoded(rows, task.threads))

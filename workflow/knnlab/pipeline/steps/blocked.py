@@ -18,7 +18,7 @@ from knnlab.model_selection.subsampling import subsample_and_flip
 from knnlab.model_selection.testing import collect_predictions
 from knnlab.model_selection.tuning import tune
 from knnlab.model_selection.workload import choose_backend_for_queries, choose_backend_for_tuning
-from knnlab.pipeline.steps.labelled_data import load_data
+from knnlab.pipeline.steps.labelled_data import load_all_data
 from knnlab.pipeline.steps.row_order import load_times
 from knnlab.pipeline.steps.split import list_visible_rows, split_without_time
 from knnlab.records.splitting import SplitResult
@@ -56,7 +56,7 @@ def _score_in_blocks(settings: BlockedSettings, task: Task) -> Json:
 def _load_in_serial_order(settings: BlockedSettings, task: Task) -> LabelledData:
     """Load the rows, sorted by the dates that they depend on, if any. Fixed test rows stay put."""
     ingest = task.inputs["ingest"]
-    data = load_data(ingest)
+    data = load_all_data(task.inputs)
     date_column = read_result(task.inputs["split"], SplitResult).serial_dates
     if date_column is None:
         return data
@@ -84,5 +84,5 @@ def _tune_and_predict(
     backend = choose_backend_for_tuning(training, sizes, grid, threads)
     selected = tune(training, cv_splits, grid, selection, backend).model
     model, _ = fit_final_model(training, selected, selection.options.positive, backend)
-    queries = data.features[split.test]
+    queries = data.encoded_by(selected.first.distance.encoder).features[split.test]
     return model.predict(queries, choose_backend_for_queries(model, queries, threads))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from knnlab.diagnostics import describe
 from knnlab.features.assemble import Dataset, infer_dataset, replay_dataset
+from knnlab.features.contents import CONTENTS_FILE
 from knnlab.features.dataset import RowMetadata
 from knnlab.features.groups import BaseGroups, GroupingOptions
 from knnlab.io.generator import generate
@@ -19,7 +20,7 @@ from knnlab.pipeline.steps.reading import open_table
 from knnlab.records.reading import DataSource, FixedTestRows, IngestResult, IngestSettings
 from knnlab.store import arrays
 from knnlab.store.artifact import Artifact
-from knnlab.store.records import read_result
+from knnlab.store.records import read_result, save_record
 from knnlab.store.task import Task
 
 
@@ -36,6 +37,8 @@ def run(settings: IngestSettings, task: Task, out: Path) -> IngestResult:
         arrays.save(out, data.times)
     if data.label_sets:
         arrays.save(out, data.label_sets)
+    if data.contents:
+        save_record(out / CONTENTS_FILE, data.contents)
     findings = describe.list_findings(data, summaries, settings.columns.drop)
     documents = {
         "schema.json": data.schema.to_json(),

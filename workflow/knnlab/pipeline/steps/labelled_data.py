@@ -1,12 +1,15 @@
 """Loading the data and its splits, from the artifacts of `ingest`, `split` and `folds`."""
 
+from dataclasses import replace
+
 from knnlab.arrays.label_sets import LabelSets
 from knnlab.arrays.types import Numbers
-from knnlab.features.dataset import RowMetadata
+from knnlab.features.dataset import Features, RowMetadata
 from knnlab.model_selection.data import LabelledData
 from knnlab.model_selection.splits import Splits
 from knnlab.model_selection.stored_splits import StoredSplits
 from knnlab.pipeline.steps.features import load_features
+from knnlab.records.encoding import EncodeResult
 from knnlab.records.reading import IngestResult
 from knnlab.store import arrays
 from knnlab.store.artifact import Artifact
@@ -39,6 +42,22 @@ def load_data(ingest: Artifact) -> LabelledData:
         rows.duplicate_ids,
         rows.get_groups(slice(None)),
     )
+
+
+def load_all_data(inputs: dict[str, Artifact]) -> LabelledData:
+    """Load the input `ingest`, with the vectors of any inputs `encode` or `encode/n`."""
+    embeddings = {
+        read_result(artifact, EncodeResult).identity.name: arrays.load(artifact, Features).values
+        for role, artifact in inputs.items()
+        if role.partition("/")[0] == "encode"
+    }
+    return replace(load_data(inputs["ingest"]), embeddings=embeddings)
+
+
+def load_encoded_data(inputs: dict[str, Artifact]) -> LabelledData:
+    """Load the input `ingest`. If there is an input `encode`, its vectors are the features."""
+    data = load_all_data(inputs)
+    return data.encoded_by(next(iter(data.embeddings), None))
 
 
 def load_splits(artifact: Artifact) -> Splits:

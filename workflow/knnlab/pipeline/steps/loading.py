@@ -10,7 +10,7 @@ from knnlab.model_selection.split_scalers import SplitScalers
 from knnlab.model_selection.split_search import GetNeighbours, SplitNeighbours
 from knnlab.model_selection.splits import Splits
 from knnlab.pipeline.steps import stored_neighbours
-from knnlab.pipeline.steps.labelled_data import load_data, load_labels, load_splits, load_target
+from knnlab.pipeline.steps.labelled_data import load_all_data, load_labels, load_splits, load_target
 from knnlab.preprocess.scaling import Scaler
 from knnlab.records.tuning import SELECTION_FILE, NormalizeSettings, SearchSettings, Selection
 from knnlab.store import arrays
@@ -28,6 +28,7 @@ def load_preprocessing(
     data: LabelledData, splits: Splits, distance: DistanceSpec, stages: dict[str, Artifact]
 ) -> FittedPreprocessing:
     """Load the stages that have been fitted: `normalize`, and any `transform` and `edit`."""
+    data = data.encoded_by(distance.encoder)
     return FittedPreprocessing(
         data,
         splits,
@@ -49,7 +50,7 @@ def make_neighbour_loader(
     y = load_labels(inputs["ingest"])
     target = load_target(inputs["ingest"])
     positions = {distance: position for position, distance in enumerate(distances)}
-    get_data = cache(partial(load_data, inputs["ingest"]))
+    get_data = cache(partial(load_all_data, inputs))
 
     @lru_cache(maxsize=1)
     def get_preprocessing(distance: DistanceSpec) -> FittedPreprocessing:

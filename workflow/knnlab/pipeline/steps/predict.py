@@ -49,7 +49,7 @@ def _count_rows_without_terms(
     settings: PredictSettings, task: Task, splits: Splits, models: list[SelectedModel]
 ) -> int:
     """Count the test documents that share no term with their training rows. A table has none."""
-    if settings.distances[0].terms is None:
+    if any(model.first.distance.terms is None for model in models):
         return 0
     data = load_data(task.inputs["ingest"])
     scaler_artifacts = dict(zip(settings.distances, task.list_inputs("normalize"), strict=True))

@@ -21,16 +21,23 @@ def open_table(
 
     A table may go back to its file for a column's spelling, so use it within the block.
     """
+    with guard_files(source, task) as paths:
+        request = Request(paths["file"], **source.reading, hints=hints, threads=task.threads)
+        yield read_table(request, paths.get("labels_file"), label)
+
+
+@contextmanager
+def guard_files(source: DataSource, task: Task) -> Iterator[dict[str, Path]]:
+    """Yield a source's paths by role, and check at the end of the block that they are unchanged."""
     expected_digests = {"file": source.file.sha256}
     if source.labels_file:
         expected_digests["labels_file"] = source.labels_file.sha256
     paths = {role: Path(task.paths[f"{source.key}/{role}"]) for role in expected_digests}
     signatures = {role: signature(path) for role, path in paths.items()}
-    request = Request(paths["file"], **source.reading, hints=hints, threads=task.threads)
     with ThreadPoolExecutor(1) as pool:
         digests = pool.map(content_digest, paths.values())
         try:
-            yield read_table(request, paths.get("labels_file"), label)
+            yield paths
         finally:  # Also after an error, which a half-written file may have caused.
             for (role, path), digest in zip(paths.items(), digests, strict=True):
                 if digest != expected_digests[role] or signature(path) != signatures[role]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from knnlab.pipeline.steps.labelled_data import load_data, load_target
+from knnlab.pipeline.steps.labelled_data import load_all_data, load_target
 from knnlab.pipeline.steps.loading import load_preprocessing
 from knnlab.records.report import BaseReportSettings, ExperimentReportSettings, OverviewSettings
 from knnlab.report.findings import list_findings
@@ -43,4 +43,4 @@ def report_overview(settings: OverviewSettings, task: Task, out: Path) -> None:
 
 def _load_results(settings: ExperimentReportSettings, task: Task) -> Results:
     target = load_target(task.inputs["ingest"])
-    return Results(settings, task.inputs, target, load_data, load_preprocessing)
+    return Results(settings, task.inputs, target, load_all_data, load_preprocessing)

@@ -4,7 +4,12 @@ from pathlib import Path
 
 from knnlab.model_selection.rivals import RivalProbabilities, decide_for_rival, fit_rival
 from knnlab.model_selection.testing import collect_predictions
-from knnlab.pipeline.steps.labelled_data import load_data, load_labels, load_splits, load_target
+from knnlab.pipeline.steps.labelled_data import (
+    load_encoded_data,
+    load_labels,
+    load_splits,
+    load_target,
+)
 from knnlab.pipeline.steps.loading import load_scalers, load_selection
 from knnlab.records.testing import RivalDecisionSettings, RivalSettings
 from knnlab.store import arrays
@@ -13,7 +18,7 @@ from knnlab.store.task import Task
 
 def fit(settings: RivalSettings, task: Task, out: Path) -> None:
     """Save a rival's probabilities for the test rows of some splits."""
-    data = load_data(task.inputs["ingest"])
+    data = load_encoded_data(task.inputs)
     splits = load_splits(task.inputs["splits"])
     scalers = load_scalers(data, task.inputs["normalize"])
     arrays.save(out, fit_rival(settings.rival, data, splits, scalers, task.threads))

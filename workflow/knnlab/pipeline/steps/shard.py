@@ -7,7 +7,7 @@ from knnlab.model_selection.split_search import SplitSearch
 from knnlab.model_selection.workload import estimate_search_seconds
 from knnlab.pipeline.steps import stored_neighbours
 from knnlab.pipeline.steps.job_progress import JobProgress
-from knnlab.pipeline.steps.labelled_data import load_data, load_splits
+from knnlab.pipeline.steps.labelled_data import load_encoded_data, load_splits
 from knnlab.pipeline.steps.loading import load_preprocessing
 from knnlab.records.tuning import SearchSettings
 from knnlab.store.task import Task
@@ -15,7 +15,7 @@ from knnlab.store.task import Task
 
 def run(settings: SearchSettings, task: Task, out: Path) -> None:
     """Save the neighbours of one share of the splits' test rows."""
-    data = load_data(task.inputs["ingest"])
+    data = load_encoded_data(task.inputs)
     splits = load_splits(task.inputs["splits"])
     sizes = splits.measure(data.duplicate_ids)
     n_shards = settings.n_shards

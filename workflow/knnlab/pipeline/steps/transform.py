@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from knnlab.model_selection.split_maps import fit_split_maps
-from knnlab.pipeline.steps.labelled_data import load_data, load_splits
+from knnlab.pipeline.steps.labelled_data import load_encoded_data, load_splits
 from knnlab.pipeline.steps.loading import load_scalers
 from knnlab.records.tuning import TransformResult, TransformSettings
 from knnlab.store import arrays
@@ -12,7 +12,7 @@ from knnlab.store.task import Task
 
 def run(settings: TransformSettings, task: Task, out: Path) -> TransformResult:
     """Save the linear maps."""
-    data = load_data(task.inputs["ingest"])
+    data = load_encoded_data(task.inputs)
     splits = load_splits(task.inputs["splits"])
     scalers = load_scalers(data, task.inputs["normalize"])
     maps = fit_split_maps(

@@ -13,7 +13,7 @@ from knnlab.report.figures import style
 from knnlab.report.formatting import format_value
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill
-from knnlab.text.phrases import shorten_distinctly
+from knnlab.text.phrases import shorten, shorten_distinctly
 
 _MOST_DISTANCES = 25
 _MOST_FEATURES = 20
@@ -78,6 +78,13 @@ def draw_distances(results: Results) -> Figure:
 
 def _name_distance(distance: DistanceSpec, tuned_keys: list[str]) -> str:
     names = [fill("no transform") if distance.transform == "none" else distance.transform]
+    if "encoder" in tuned_keys:
+        names.insert(
+            0,
+            shorten(str(distance.encoder).rpartition("/")[2], 24)
+            if distance.is_encoded
+            else fill("no encoder"),
+        )
     if distance.dimensions is not None:
         names.append(format_value(distance.dimensions))
     names += [

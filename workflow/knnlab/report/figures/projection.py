@@ -34,7 +34,7 @@ def locate_rows(results: Results, rows: Ints) -> Coordinates:
     schema = results.schema
     distance = results.split_models[0].first.distance
     preprocessor = results.load_preprocessing(distance).get_preprocessor(results.splits[0])
-    features = results.data.features[rows]
+    features = results.data.encoded_by(distance.encoder).features[rows]
 
     template = "Component {number} ({share:.1%})"
     if schema.holds_distances:
@@ -45,6 +45,8 @@ def locate_rows(results: Results, rows: Ints) -> Coordinates:
             name = fill("The one axis after {transform}", transform=distance.transform)
             return Coordinates(points, [name])
         template = "Component {number} after {transform} ({share:.1%})"
+    elif distance.is_encoded:
+        points = encode(features, preprocessor.types, preprocessor.scaler, "euclidean")
     elif schema.n_channels:
         series = scale_series(features, schema.n_channels, preprocessor.scaler, distance.scaling)
         points = np.nan_to_num(series)

@@ -4,11 +4,12 @@ Each check returns its finding, or None. It gives advice only where that has not
 can be, and in a form to paste.
 """
 
-from knnlab.features.findings import CLASSIFY_ADVICE
+from knnlab.features.findings import CLASSIFY_ADVICE, report_cut_documents
 from knnlab.finding import Finding
+from knnlab.records.encoding import EncodeResult
 from knnlab.report.findings import data, model, order, testing
 from knnlab.report.results import Results
-from knnlab.store.records import load_record
+from knnlab.store.records import load_record, read_result
 
 # In the order in which the findings are listed.
 _CHECKS = (
@@ -51,7 +52,20 @@ def list_findings(results: Results) -> list[Finding]:
     if "new_rows" in results.inputs:
         from_reading = [finding.without_advice(CLASSIFY_ADVICE) for finding in from_reading]
         from_reading += load_record(results.inputs["new_rows"], "findings.json", list[Finding])
-    return from_reading + from_checks
+    if results.final_model.first.distance.is_encoded:
+        from_reading = [finding for finding in from_reading if finding.code != "no_known_term"]
+    return from_reading + _list_cut_documents(results) + from_checks
+
+
+def _list_cut_documents(results: Results) -> list[Finding]:
+    encodings = [(encoding, "the data") for encoding in results.encodings.values()]
+    if "new_vectors" in results.inputs and results.final_model.first.distance.is_encoded:
+        encodings.append((read_result(results.inputs["new_vectors"], EncodeResult), "the new rows"))
+    findings = []
+    for encoding, source in encodings:
+        name = encoding.identity.name
+        findings += report_cut_documents(encoding.n_cut, encoding.most_tokens, name, source)
+    return findings
 
 
 def select_new_findings(of_variant: list[Finding], of_base: list[Finding]) -> list[Finding]:

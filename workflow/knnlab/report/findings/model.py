@@ -32,7 +32,7 @@ def check_unscaled_features(results: Results) -> Finding | None:
     """Report a feature that, without scaling, all but decides the distance."""
     features = results.description.features
     distance = results.final_model.first.distance
-    ignores_scales = distance.metric in ("mahalanobis", "hamming", "jaccard")
+    ignores_scales = distance.is_encoded or distance.metric in ("mahalanobis", "hamming", "jaccard")
     if distance.scaling != "none" or ignores_scales or len(features) < 2 or results.learnt_distance:
         return None
     deviations = np.array(

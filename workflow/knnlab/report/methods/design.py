@@ -79,6 +79,8 @@ def _describe_label(results: Results) -> str:
 def _name_features(results: Results) -> str | None:
     if results.is_text:
         return fill("the text of {columns}", columns=format_list(results.schema.names))
+    if results.final_model.first.distance.is_encoded:
+        return fill("images")
     if results.schema.picture or results.schema.kind != "table":
         return describe_features(results)
     return format_count(len(results.schema.features), "feature")

@@ -113,7 +113,9 @@ def _describe_preprocessing(results: Results) -> list[str]:
     distances = [member.distance for member in results.final_model.members]
     types = results.schema.column_types
     sentences = []
-    if results.is_text:
+    if distances[0].is_encoded:
+        sentences += _describe_encoder(results, distances)
+    elif results.is_text:
         sentences.append(_describe_terms(distances, results.schema.terms))
     elif types.is_numeric.any() and not types.holds_distances:
         scalings = dict.fromkeys(SCALINGS[distance.scaling].description for distance in distances)
@@ -150,6 +152,32 @@ def _describe_preprocessing(results: Results) -> list[str]:
             fill("All preprocessing was learnt from the training rows of each split and fold only.")
         )
     return sentences
+
+
+def _describe_encoder(results: Results, distances: list[DistanceSpec]) -> list[str]:
+    encoding = results.encodings[distances[0].encoder]
+    identity = encoding.identity
+    if identity.revision:
+        version = fill("revision {commit}", commit=identity.revision[:12])
+    else:
+        version = fill("SHA-256 {digest}", digest=identity.weights_sha256[:12])
+    if results.is_text:
+        template = (
+            "Each document became a unit vector of {n:,} numbers by the pretrained encoder {name} "
+            "({version}), which was not trained further."
+        )
+    else:
+        template = (
+            "Each image, taken at its full size, became a unit vector of {n:,} numbers by the "
+            "pretrained encoder {name} ({version}), which was not trained further."
+        )
+    sentences = [fill(template, n=encoding.n_dimensions, name=identity.name, version=version)]
+    if encoding.n_cut:
+        template = "It read only the first {n:,} tokens of {documents}."
+        documents = format_count(encoding.n_cut, "longer document")
+        sentences.append(fill(template, n=encoding.most_tokens, documents=documents))
+    scalings = dict.fromkeys(SCALINGS[distance.scaling].description for distance in distances)
+    return [*sentences, fill("The vectors were {scaled}.", scaled=join_with_or(list(scalings)))]
 
 
 def _describe_metrics(distances: list[DistanceSpec], n_channels: int) -> list[str]:

@@ -1,0 +1,117 @@
+"""The documents and images to encode."""
+
+import hashlib
+import io
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from PIL import Image
+
+from knnlab.arrays.types import Numbers
+from knnlab.errors import KnnlabError
+from knnlab.io.file_names import IMAGE_ENDINGS, get_ending
+from knnlab.io.readers.pictures import convert_to_rgb, open_in_colour, scale_to_bytes
+from knnlab.io.table import Picture
+from knnlab.records.encoding import ContentKind
+from knnlab.text.phrases import make_printable
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Some documents or images. `digests` has one for each, which is equal only if they are.
+
+    `load` returns the one at a position: its text, or an RGB image at its full size.
+    """
+
+    kind: ContentKind
+    digests: list[bytes]
+    load: Callable[[int], Any]
+
+
+def _digest(content: bytes) -> bytes:
+    return hashlib.sha256(content).digest()
+
+
+def list_documents(documents: Sequence[str]) -> Contents:
+    """Return the contents of these documents."""
+    digests = [_digest(document.encode(errors="surrogatepass")) for document in documents]
+    return Contents("text", digests, documents.__getitem__)
+
+
+def list_image_files(names: Sequence[str], openers: Sequence[Callable[[], IO[bytes]]]) -> Contents:
+    """Return the contents of the image files that the `openers` open. Errors use their `names`."""
+
+    def read(position: int) -> bytes:
+        try:
+            with openers[position]() as file:
+                return file.read()
+        except OSError as error:
+            name = make_printable(names[position])
+            raise KnnlabError(f"The image {name} cannot be opened: {error.strerror}.") from None
+
+    digests = [_digest(read(position)) for position in range(len(names))]
+
+    def load(position: int) -> Image.Image:
+        content = read(position)
+        if _digest(content) != digests[position]:  # Its vector would be kept for other bytes.
+            raise KnnlabError(f"{make_printable(names[position])} changed meanwhile. Run again.")
+        return open_in_colour(io.BytesIO(content), names[position])
+
+    return Contents("images", digests, load)
+
+
+def list_pixel_rows(rows: Numbers, picture: Picture) -> Contents:
+    """Return the contents of images that are the rows of a matrix."""
+    shape = (picture.height, picture.width, picture.channels)
+    return list_images(
+        [row.reshape(shape, order="F" if picture.by_columns else "C") for row in rows]
+    )
+
+
+def holds_images(rows: Any) -> bool:
+    """Return whether a caller's rows are images: Pillow's, arrays of pixels, or files' paths."""
+    if isinstance(rows, str | dict) or hasattr(rows, "columns") or not hasattr(rows, "__len__"):
+        return False
+    if hasattr(rows, "tocsr") or len(rows) == 0:
+        return False
+    first = next(iter(rows))
+    if isinstance(first, str):
+        return all(isinstance(row, str) and get_ending(row) in IMAGE_ENDINGS for row in rows)
+    return isinstance(first, Image.Image | os.PathLike) or getattr(first, "ndim", 0) in (2, 3)
+
+
+def list_images(images: Any) -> Contents:
+    """Return the contents of a caller's images, of which `holds_images` is true."""
+    images = list(images)
+    if all(isinstance(image, str | os.PathLike) for image in images):
+        paths = list(map(Path, images))
+        return list_image_files(list(map(str, paths)), [partial(io.FileIO, path) for path in paths])
+
+    def load(position: int) -> Image.Image:
+        image = images[position]
+        return convert_to_rgb(image if isinstance(image, Image.Image) else _make_image(image))
+
+    digests = []
+    for position in range(len(images)):
+        image = load(position)
+        digests.append(_digest(repr(image.size).encode() + image.tobytes()))
+    return Contents("images", digests, load)
+
+
+def _make_image(values: Any) -> Image.Image:
+    """Return the image of an array (height, width) or (height, width, channels)."""
+    pixels = np.asarray(values)
+    if pixels.ndim == 3 and pixels.shape[2] == 1:
+        pixels = pixels[..., 0]
+    is_image = pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] in (3, 4))
+    if not (is_image and pixels.size and pixels.dtype.kind in "biuf"):
+        raise KnnlabError(
+            f"An image has the shape {pixels.shape}, but must be numbers of the shape (height, "
+            "width) or (height, width, 3). Give all the images as arrays, or all as paths."
+        )
+    return Image.fromarray(scale_to_bytes(pixels))

@@ -1,0 +1,147 @@
+"""Finding an encoder's files: in a folder, among earlier downloads, or on the Hugging Face Hub.
+
+A request to the Hub names only the model. The users' data never leaves the machine.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from knnlab.encoders import files
+from knnlab.encoders.files import FILE_PATTERNS, make_error
+from knnlab.errors import KnnlabError
+from knnlab.records.encoding import EncoderIdentity, EncoderSource
+from knnlab.text.phrases import make_printable, shorten
+
+Notify = Callable[[str], None]  # It shows the user a line of text.
+
+_FOLDER_OPTION = (
+    "name a folder with a copy of it: --encoder FOLDER, or in Python "
+    "knnlab.load_model(path, encoder=FOLDER)"
+)
+
+
+@dataclass(frozen=True)
+class LocatedEncoder:
+    """An encoder whose files are in a `folder` on this machine."""
+
+    folder: Path
+    identity: EncoderIdentity
+
+
+@contextmanager
+def needing_extra() -> Iterator[None]:
+    """Report a library that the block cannot import as the missing extra `encoders`."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise KnnlabError(
+            f"model.encoder needs the package {error.name}. Install knnlab's extra for it, with "
+            'pip install ".[encoders]" in knnlab\'s source folder.'
+        ) from None
+
+
+def locate_encoder(source: EncoderSource, notify: Notify) -> LocatedEncoder:
+    """Return the encoder's files, downloading them if need be. A pinned one must match exactly."""
+    if source.pinned:
+        return _locate_pinned(source.pinned, source.folder, notify)
+    if Path(source.name).is_dir():
+        return _open(Path(source.name), source.name, revision=None)
+    name, _, revision = source.name.partition("@")
+    downloaded = _find_download(name, revision) or _download(name, revision, False, notify)
+    return _open(downloaded, source.name, revision=downloaded.name)
+
+
+def _open(folder: Path, name: str, revision: str | None) -> LocatedEncoder:
+    return LocatedEncoder(folder, files.identify(folder, name, revision))
+
+
+def _locate_pinned(pinned: EncoderIdentity, folder: str | None, notify: Notify) -> LocatedEncoder:
+    if folder is None and pinned.revision:
+        name = pinned.name.partition("@")[0]
+        path = _find_download(name, pinned.revision)
+        path = path or _download(name, pinned.revision, True, notify)
+    else:
+        path = Path(folder or pinned.name)
+        if not path.is_dir():
+            problem = f"the folder {make_printable(str(path))} does not exist."
+            raise make_error(pinned.name, f"{problem} To use it, {_FOLDER_OPTION}.")
+    located = _open(path, pinned.name, pinned.revision)
+    if not files.are_same_encoder(located.identity, pinned):
+        has_same_weights = located.identity.weights_sha256 == pinned.weights_sha256
+        differing = "settings, such as config.json," if has_same_weights else "weights"
+        raise make_error(
+            pinned.name,
+            f"the {differing} in {make_printable(str(path))} are not those that the training rows "
+            f"were encoded with, so the vectors would not match. Run again, or {_FOLDER_OPTION}.",
+        )
+    return replace(located, identity=pinned)
+
+
+def _get_record_path(name: str, revision: str) -> Path:
+    """Return the file that holds the commit of a finished download.
+
+    The Hub's cache alone cannot show that, since other programs fetch only some of the files.
+    """
+    with needing_extra():
+        from huggingface_hub import cached_assets_path
+
+    return Path(cached_assets_path("knnlab", name, revision or "main")) / "commit"
+
+
+def _find_download(name: str, revision: str) -> Path | None:
+    """Return the folder of an earlier download, without asking the network."""
+    with suppress(OSError, ValueError):
+        commit = _get_record_path(name, revision).read_text(encoding="ascii")
+        from huggingface_hub import snapshot_download
+
+        folder = snapshot_download(
+            name, revision=commit, allow_patterns=FILE_PATTERNS, local_files_only=True
+        )
+        return Path(folder)
+    return None
+
+
+def _download(name: str, revision: str, is_pinned: bool, notify: Notify) -> Path:
+    with needing_extra():
+        from huggingface_hub import constants, snapshot_download
+        from huggingface_hub.errors import HfHubHTTPError, HFValidationError
+        from huggingface_hub.utils import disable_progress_bars
+
+    try:
+        with disable_progress_bars():
+            with suppress(OSError):  # Without a network, the Hub's cache may still have it.
+                listing = snapshot_download(
+                    name, revision=revision or None, allow_patterns=FILE_PATTERNS, dry_run=True
+                )
+                has_weights = any(files.is_weights_file(file.filename) for file in listing)
+                if not has_weights:
+                    raise make_error(name, files.NO_SAFETENSORS)
+                n_bytes = sum(file.file_size for file in listing if file.will_download)
+                if n_bytes:
+                    notify(
+                        f"Downloading the encoder {name} ({n_bytes / 1e6:,.0f} MB) from Hugging "
+                        f"Face into {constants.HF_HUB_CACHE}. None of your data is sent."
+                    )
+            path = Path(
+                snapshot_download(name, revision=revision or None, allow_patterns=FILE_PATTERNS)
+            )
+    except KnnlabError:
+        raise
+    except HFValidationError:
+        raise make_error(name, "there is no such folder, and it is not a model's name.") from None
+    except Exception as error:  # The HTTP library raises errors of its own too.
+        is_refused = isinstance(error, HfHubHTTPError)
+        cause = "the Hub has no such open model" if is_refused else "the Hub gave no answer for it"
+        way = _FOLDER_OPTION if is_pinned else "set model.encoder to that folder"
+        raise make_error(
+            name,
+            f"it is not on this machine, and {cause} ({shorten(type(error).__name__)}). Check the "
+            f"name and the network. Or run `hf download {make_printable(name)} --local-dir FOLDER` "
+            f"elsewhere, copy the folder here, and {way}.",
+        ) from None
+    with suppress(OSError):
+        for known_as in (revision, path.name):
+            _get_record_path(name, known_as).write_text(path.name, encoding="ascii")
+    return path
