@@ -112,6 +112,12 @@ def test_bit_strings_are_their_columns(n_bits, columns):
         assert pd.read_csv("out.csv").predicted.tolist() == final
 
 
+def test_a_missing_bit_string_is_named():
+    Path("a.csv").write_text("fp,label\n" + f"{'10' * 10},a\n{'01' * 10},b\n" * 9 + ",b\n")
+    with pytest.raises(KnnlabError, match=r"row 19.*is empty, but needs 20 bits"):
+        quick({"data.path": "a.csv"})
+
+
 def test_a_bit_string_that_lost_its_zeros_is_named():
     Path("a.csv").write_text("fp,label\n" + f"{'10' * 10},a\n{'01' * 10},b\n" * 9 + "101,b\n")
     with pytest.raises(KnnlabError, match=r"row 19.*dropped its leading zeros"):
@@ -171,6 +177,8 @@ def test_auto_and_an_archive_on_a_named_matrix():
         (X, {}, "square matrix"),
         (1 / (1 + cdist(X, X)), {}, "look like similarities"),
         (-cdist(X, X), {}, "is negative"),
+        (np.tril(cdist(X, X)), {}, "above the diagonal is 0"),
+        (np.triu(cdist(X, X)), {}, "below the diagonal is 0"),
         (cdist(X, X), {"model.scaling": "zscore"}, "model.scaling needs features"),
         (cdist(X, X), {"model.transform": "pca"}, "model.transform needs features"),
         (cdist(X, X), {"rivals": "forest"}, "rivals needs features"),

@@ -150,6 +150,14 @@ def test_later_files_may_have_longer_or_shorter_series(form):
     assert pd.read_csv("out.csv").predicted.astype(str).tolist() == expect(longest)
 
 
+@pytest.mark.parametrize(("length", "labels"), [(19, [0, 1, 0]), (25, [0, 1, 7])])
+def test_a_new_rows_label_is_not_taken_for_a_point(length, labels):
+    settings = ONE_NN | {"data.path": write_rows("train.csv", *make_bumps(30)), "model.window": 1}
+    new, _ = make_bumps(3, seed=1, lengths=(length, length + 1))
+    with pytest.raises(KnnlabError, match="not clear whether one of them is the label"):
+        full(settings | {"predict.path": write_rows("new.csv", new, labels)})
+
+
 def test_arrays_ts_files_and_the_estimator_agree_on_channels_and_gaps():
     random = np.random.RandomState(0)
     y = np.arange(40) % 2

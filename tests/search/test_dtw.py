@@ -1,6 +1,7 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import reference
@@ -96,3 +97,17 @@ def test_memory_never_holds_all_pairs():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < len(rows) ** 2 * 8 / 4
+
+
+@pytest.mark.parametrize(("n_train_points", "n_query_points"), [(6, 9), (9, 6)])
+def test_frames_may_hold_series_of_other_lengths(n_train_points, n_query_points):
+    values = np.random.RandomState(0).randn(5, 9)
+    train, queries = values[:, :n_train_points], values[:, :n_query_points]
+    frames = [pd.DataFrame(rows).add_prefix("t") for rows in (train, queries)]
+    np.testing.assert_equal(nearest(*frames, 2, "dtw"), nearest(train, queries, 2, "dtw"))
+
+
+def test_time_before_a_single_channel_is_refused():
+    series = np.ones((5, 9, 1))
+    with pytest.raises(KnnlabError, match="9 channels of one point"):
+        nearest(series, series, 1, "dtw")

@@ -140,3 +140,12 @@ SQUARE = cdist(ROWS[:5], ROWS[:5])
 def test_what_cannot_be_measured_is_refused(rows, options, message):
     with pytest.raises(KnnlabError, match=message):
         nearest(rows, rows[:2], 1, **options)
+
+
+@pytest.mark.parametrize("convert", [list, lambda strings: np.array(strings, object)[:, None]])
+def test_bit_strings_are_compared_bit_by_bit(convert):
+    train = convert(["1100", "1111", "0011"])
+    distances, indices = nearest(train, convert(["1101"]), 3, "hamming")
+    assert (distances.tolist(), indices.tolist()) == ([[0.25, 0.25, 0.75]], [[0, 1, 2]])
+    with pytest.raises(KnnlabError):
+        nearest(convert(["1100", "111"]), train, 1, "hamming")

@@ -15,6 +15,7 @@ from knnlab.backend.threads import count_cores
 from knnlab.errors import KnnlabError
 from knnlab.features.distance_matrix import check_square, encode_distances, zero_diagonal
 from knnlab.features.series import complete_series
+from knnlab.io.bit_strings import are_bit_strings, get_lengths
 from knnlab.methods.aliases import resolve_alias
 from knnlab.methods.metrics import LOWEST_P, METRICS, DistanceFunction, MetricSpec, get_metric
 from knnlab.preprocess.series import require_width
@@ -45,6 +46,7 @@ def nearest(
     train : array-like, data frame or sparse matrix of shape (n_rows, n_features)
         The rows to search. They must be finite real numbers. Time series are an array
         (series, channels, time), or for "dtw" also a list of any lengths or rows padded with NaN.
+        "hamming" and "jaccard" also take strings of 0 and 1.
     queries : array-like, data frame or sparse matrix of shape (n_queries, n_features)
         The rows whose neighbours to find. The columns of two data frames are matched by name.
     k : int
@@ -124,7 +126,11 @@ def _convert_series(
         from knnlab.io.frames import convert_frame  # It imports pandas, which is slow to load.
 
         train = convert_frame(train)
-        queries = _match_columns(train, convert_frame(queries))
+        queries = convert_frame(queries)
+        # Matching by name would cut longer series short, and refuse shorter ones.
+        name_pairs = list(zip(_get_column_names(train), _get_column_names(queries), strict=False))
+        if not name_pairs or any(name != query_name for name, query_name in name_pairs):
+            queries = _match_columns(train, queries)
     rows, n_channels = stack_series(train, "train")
     query_rows, n_query_channels = stack_series(queries, "queries")
     if n_channels != n_query_channels:
@@ -193,6 +199,8 @@ def _convert_matrix(values: Any, name: str, keeps_bytes: bool) -> Matrix:
     """Return a sparse matrix as it is, and anything else as a 2-D array."""
     try:
         matrix = values if is_sparse(values) else np.asarray(values)
+        if keeps_bytes and matrix.dtype.kind in "OU":
+            matrix = _unpack_bit_strings(matrix)
         is_real = matrix.dtype.kind in _REAL_KINDS and not np.ma.is_masked(values)
         if is_real and not is_sparse(matrix):
             dtype = None if keeps_bytes and matrix.itemsize == 1 else np.float64
@@ -207,6 +215,16 @@ def _convert_matrix(values: Any, name: str, keeps_bytes: bool) -> Matrix:
             ".reshape(1, -1) for one row, or .reshape(-1, 1) for one feature."
         )
     return matrix
+
+
+def _unpack_bit_strings(cells: Any) -> Any:
+    """Return cells that are strings of 0 and 1 as a column for each bit, and others as they are."""
+    strings = cells.ravel().tolist()
+    is_text = all(isinstance(string, str) for string in strings)
+    if not (is_text and are_bit_strings(strings, get_lengths(expects_bits=True))):
+        return cells
+    rows = ["".join(row) for row in cells.reshape(len(cells), -1)]
+    return np.array([np.frombuffer(row.encode(), np.uint8) for row in rows]) == ord("1")
 
 
 def _match_columns(train: Any, queries: Any) -> Any:

@@ -50,6 +50,7 @@ def zero_diagonal(rows: Floats, source: str) -> None:
     is_off = diagonal > _ROUNDING * values.max()
     if not is_off.any():
         np.fill_diagonal(values, 0)
+        _refuse_triangle(values, source)
         return
     if 2 * (diagonal > values.mean(axis=1)).sum() > len(values):
         raise KnnlabError(
@@ -60,6 +61,17 @@ def zero_diagonal(rows: Floats, source: str) -> None:
         f"{source}: the distance from row {is_off.argmax() + 1} to itself is not 0. Put the "
         "columns in the order of the rows, and name the label's column in data.label."
     )
+
+
+def _refuse_triangle(values: Floats, source: str) -> None:
+    """Raise an error if all the distances on just one side of the diagonal are 0."""
+    has_lower = any(row[:position].any() for position, row in enumerate(values))
+    has_upper = any(row[position:].any() for position, row in enumerate(values))
+    if has_lower != has_upper:
+        raise KnnlabError(
+            f"{source}: every distance {'above' if has_lower else 'below'} the diagonal is 0, so "
+            "this is half a matrix. Fill in the other half, as by adding its transpose."
+        )
 
 
 def _refuse_cells(is_wrong: Matrix, problem: str, source: str) -> None:

@@ -47,11 +47,14 @@ def unpack_bit_strings(table: Table, lengths: Container[int], kept: Container[st
             columns.append(column)
             continue
         if is_short.any():
+            row = int(is_short.argmax())
             problem = (
                 f"is shorter than the column's other strings of {n_bits:,} bits. If a spreadsheet "
                 "dropped its leading zeros, save the column as text."
+                if cells.distinct[cells.codes[row]]
+                else f"is empty, but needs {n_bits:,} bits. Fill it in, or remove the row."
             )
-            raise table.cell_error(position, int(is_short.argmax()), problem)
+            raise table.cell_error(position, row, problem)
         check_limit("features", n_bits, table.file)
         digits = np.frombuffer("".join(cells.distinct).encode(), dtype=np.uint8)
         bits = digits.reshape(-1, n_bits)[cells.codes] - np.uint8(ord("0"))

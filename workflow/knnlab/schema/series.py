@@ -2,6 +2,7 @@
 
 import re
 
+from knnlab.errors import KnnlabError
 from knnlab.io.numbers import NumberReader
 from knnlab.io.table import Table
 from knnlab.schema import kinds
@@ -78,7 +79,9 @@ def find_points_by_position(
     width = len(table.columns)
     names = _list_point_names(schema)
     if not needs_label and width == len(names):
+        _refuse_label_as_point(table, schema, names)
         return {}, list(range(width))
+    point_names = set(names)
     order = [name for name in schema.columns if schema.left_out.get(name) != "empty"]
     if schema.labels_apart:
         order.insert(0, schema.label)
@@ -94,7 +97,6 @@ def find_points_by_position(
             if name not in point_names
         }
 
-    point_names = set(names)
     positions = locate(order)
     if not (needs_label or _has_labels(table, schema, positions, len(order))):
         positions = locate([name for name in order if name not in schema.label_columns])
@@ -109,18 +111,42 @@ def _has_labels(table: Table, schema: Schema, positions: dict[str, int], full_wi
     if table.labels or (table.is_matrix and schema.labels_apart) or width <= len(positions):
         return False
     if schema.task == "classification" and not schema.one_hot:
-        cells = table.columns[positions[schema.label]].cells.distinct
-        labels = {canonicalize(cell.casefold()) for cell in cells if not is_unlabelled(cell)}
-        classes = {canonicalize(name.casefold()) for name in schema.classes}
-        n_known = len(labels & classes)
-        if n_known == len(labels) or (width == full_width and 2 * n_known >= len(labels)):
+        n_known, n_unknown = _count_classes(table, schema, positions[schema.label])
+        if n_unknown == 0 or (width == full_width and n_known >= n_unknown):
             return True
-        if width != full_width:
+        if width != full_width and n_known <= max(1, n_unknown):
             return False
     elif width in (full_width, full_width - len(schema.label_columns)):
         return width == full_width
-    raise table.error(
-        f"it has {format_count(width, 'column')}, and it is not clear whether one of them is the "
-        "label. Give it the training file's columns, with ? for the label, or save the series as "
-        "a .ts file."
+    raise _ask_about_label(table)
+
+
+def _refuse_label_as_point(table: Table, schema: Schema, point_names: list[str]) -> None:
+    """Stop if new rows as wide as a training series seem to be a class and a shorter series."""
+    if schema.task != "classification" or schema.one_hot or schema.labels_apart:
+        return
+    if table.labels or len(point_names) < 2:
+        return
+    is_label_first = schema.columns.index(schema.label) < schema.columns.index(point_names[0])
+    outer, inner = (0, 1) if is_label_first else (-1, -2)
+    n_known, n_unknown = _count_classes(table, schema, outer)
+    _, n_unknown_beside = _count_classes(table, schema, inner)
+    # Series may all start at one value that is also a class, or have only such values.
+    if n_known > 1 and n_unknown == 0 and n_unknown_beside > 0:
+        raise _ask_about_label(table)
+
+
+def _count_classes(table: Table, schema: Schema, position: int) -> tuple[int, int]:
+    """Return how many of a column's distinct values are classes, and how many are not."""
+    cells = table.columns[position].cells.distinct
+    values = {canonicalize(cell.casefold()) for cell in cells if not is_unlabelled(cell)}
+    classes = {canonicalize(name.casefold()) for name in schema.classes}
+    return len(values & classes), len(values - classes)
+
+
+def _ask_about_label(table: Table) -> KnnlabError:
+    return table.error(
+        f"it has {format_count(len(table.columns), 'column')}, and it is not clear whether one of "
+        "them is the label. Give it the training file's columns, with ? for the label, or save the "
+        "series as a .ts file."
     )

@@ -152,7 +152,7 @@ def _count_shared_bits(rows: Numbers, queries: Numbers, overlaps: Floats) -> Non
 def _convert_overlaps(
     overlaps: Floats, query_sizes: Floats, row_sizes: Floats, n_columns: int
 ) -> None:
-    """Replace the sizes of the intersections by Hamming distances, or without columns Jaccard's."""
+    """Turn each overlap into the Hamming distance, or Jaccard's if `n_columns` is 0."""
     for query in range(len(overlaps)):
         of_query = overlaps[query]
         for row in range(len(of_query)):
