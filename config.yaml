@@ -14,6 +14,7 @@ data:
   positive: null          # with two classes, the one to detect; by default 1, true or yes, else the rarer
   group: null             # a column, such as a patient, whose rows stay on one side of every split; or duplicates, or none
   time: null              # a column of dates or numbers, so that only later rows are tested; or rows, or none
+  series: null            # true if each row is a time series; .ts files and the metric dtw imply it
 
 generate:                 # random data, used when data.path is null
   per_class: 300
@@ -44,15 +45,17 @@ model:                    # the defaults are shown; give a key a list, and CV tr
   # preset: textbook      # auto also learns the distance; a preset fills the keys that you leave unset
   # k: "1:2:21"           # 5 | [1, 3, 5] | first:step:last | sqrt
   # weights: [uniform, inverse_square] # inverse | triangular | softmax
-  # scaling: zscore       # minmax | robust | none
-  # metric: euclidean     # cosine | manhattan | chebyshev
+  # scaling: zscore       # minmax | robust | none; for time series, series z-normalizes each
+  # metric: euclidean     # cosine | manhattan | chebyshev | minkowski | mahalanobis | correlation | spearman | hamming | jaccard | dtw | precomputed
+  # p: null               # the exponent of minkowski; 2 if unset
+  # window: null          # how far dtw may warp, as a share of the length; tuned if unset
   # editing: none         # removes training rows: wilson | repeated | multiedit | condense
   # editing_k: 3
   # priors: data          # uniform makes rare classes count as much as frequent ones
   # max_distance: null    # ignore neighbours beyond this distance, in scaled units
   # distance_ties: share  # rows tied at the k-th distance share a vote; first takes the earliest
   # vote_ties: nearest    # a tied vote goes to the nearest neighbour's class; or smallest
-  # transform: none       # pca | top_features | lda | logistic | nca_diagonal | nca | nca_piecewise; for regression, gradient
+  # transform: none       # pca | top_features | lda | logistic | nca_diagonal | nca | nca_piecewise; for regression, gradient; for time series, slope
   # dimensions: null      # how many axes a transform keeps; for pca, also a fraction of the variance
   # temperature: 1        # for softmax weights
   # terms: null           # for text: words (the default) | word_pairs | characters

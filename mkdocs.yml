@@ -55,7 +55,9 @@ nav:
       - Give each row several labels: docs/guides/several-labels.md
       - Classify text: docs/guides/text.md
       - Classify images: docs/guides/images.md
+      - Classify time series: docs/guides/time-series.md
       - Find a rare class: docs/guides/rare-events.md
+      - Choose a distance: docs/guides/distances.md
       - Learn the distance: docs/guides/learnt-distances.md
       - Test whether a setting matters: docs/guides/ablation.md
       - Classify new rows: docs/guides/new-rows.md
@@ -68,6 +70,7 @@ nav:
       - Data: docs/data.md
       - Text and images: docs/text-and-pictures.md
       - Method: docs/method.md
+      - Distances and time series: docs/distances.md
       - Rows in order: docs/time.md
       - Regression and several labels: docs/targets.md
       - Learnt distances: docs/learning.md
