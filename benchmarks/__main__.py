@@ -11,11 +11,14 @@ from benchmarks.measure import join_cells
 
 GROUPS = [
     *("search", "workflow", "growth", "ingest", "method", "ablation", "datasets", "estimator"),
-    *("ways", "accuracy", "learning", "rare", "text"),
+    *("ways", "accuracy", "learning", "rare", "text", "distances", "series"),
     *("regression", "labels", "targets"),
     *("coverage", "validation", "power", "target_coverage", "time_coverage"),
 ]
-LIBRARIES = ["numpy", "numba", "pandas", "scikit-learn", "faiss-cpu", "scikit-learn-intelex"]
+LIBRARIES = [
+    *("numpy", "numba", "pandas", "scikit-learn", "faiss-cpu", "scikit-learn-intelex"),
+    *("dtaidistance", "aeon"),
+]
 DEFAULT_COLUMNS = ["work", "measured", "result"]
 
 
