@@ -9,6 +9,7 @@ from knnlab import KnnlabError, nearest
 from knnlab.arrays.series import stack_series
 from knnlab.backend.choice import Backend
 from knnlab.methods.metrics import MetricSpec
+from knnlab.search.dtw.bounds import bound_corner
 from knnlab.search.dtw.path import find_warping_path
 from knnlab.search.index import find_neighbours
 from knnlab.search.neighbours import RowValues
@@ -111,3 +112,16 @@ def test_time_before_a_single_channel_is_refused():
     series = np.ones((5, 9, 1))
     with pytest.raises(KnnlabError, match="9 channels of one point"):
         nearest(series, series, 1, "dtw")
+
+
+@pytest.mark.parametrize("n_channels", [1, 2])
+def test_the_corners_never_bound_above_the_cost(n_channels):
+    random = np.random.RandomState(0)
+    n_positive = 0
+    for _ in range(200):
+        query, row = make_walks(random, 2, n_channels, (1, 12))
+        pair = row.T.reshape(1, -1).copy(), 0, row.size, query.T.flatten(), n_channels
+        bound = bound_corner(*pair, False)[0] + bound_corner(*pair, True)[0]
+        assert bound <= reference.dtw(query, row, 1) ** 2 * (1 + 1e-12)
+        n_positive += bound > 0
+    assert n_positive > 100

@@ -1,7 +1,11 @@
-"""The lower bound on the cost of warping by Keogh and Ratanamahatana (2005), known as LB_Keogh.
+"""Lower bounds on the cost of warping.
 
-Each point of a row is matched with some point of the query inside the band. So it costs at least
-its squared distance from the query's *envelope*: the lowest and the highest value within reach.
+The first is LB_Keogh, by Keogh and Ratanamahatana (2005). Each point of a row is matched with some
+point of the query inside the band. So it costs at least its squared distance from the query's
+*envelope*: the lowest and the highest value within reach.
+
+A wide window makes that envelope loose. `bound_corner` holds under any window, since every path
+starts at both first points and ends at both last ones.
 """
 
 from functools import partial
@@ -51,6 +55,39 @@ def bound_cost(rows: Floats, row: int, width: int, envelope: Floats) -> float:
         excess = value - min(max(value, envelope[0, position]), envelope[1, position])
         total += excess * excess
     return total
+
+
+@partial(compile_kernel, allocates=False)
+def bound_corner(
+    rows: Floats, row: int, width: int, query: Floats, n_channels: int, is_end: bool
+) -> tuple[float, int]:
+    """Return a lower bound on the cost near a path's start or end, and how many points it covers.
+
+    For each k, the path matches the k-th point of one series with one of the other's first k. That
+    costs at least the gap between the point and their range, until the two ranges meet. The bound
+    covers no more than half of either series, so those of the start and the end may be added.
+    """
+    most_points = min(width, len(query)) // n_channels // 2
+    step = -n_channels if is_end else n_channels
+    total = 0.0
+    n_points = 0
+    for channel in range(n_channels):
+        i = channel + len(query) - n_channels if is_end else channel
+        j = channel + width - n_channels if is_end else channel
+        sign = 1.0 if query[i] > rows[row, j] else -1.0  # It puts the query above the row.
+        query_low = np.inf
+        row_high = -np.inf
+        for k in range(most_points):
+            query_value = sign * query[np.uint64(i + k * step)]
+            row_value = sign * rows[row, np.uint64(j + k * step)]
+            query_low = min(query_low, query_value)
+            row_high = max(row_high, row_value)
+            gap = min(query_value - row_high, query_low - row_value)
+            if gap <= 0:
+                break
+            total += gap * gap
+            n_points = max(n_points, k + 1)
+    return total, n_points
 
 
 @partial(compile_kernel, any_order=True, allocates=False)

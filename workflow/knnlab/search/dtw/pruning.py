@@ -17,7 +17,12 @@ from knnlab.search import heap as heap_module
 from knnlab.search import lanes
 from knnlab.search.dtw import band, bounds, warping
 from knnlab.search.dtw.band import find_band
-from knnlab.search.dtw.bounds import bound_cost, make_envelope, sum_squared_differences
+from knnlab.search.dtw.bounds import (
+    bound_corner,
+    bound_cost,
+    make_envelope,
+    sum_squared_differences,
+)
 from knnlab.search.dtw.warping import Workspace, warp_pack
 from knnlab.search.heap import keep_smallest
 from knnlab.search.lanes import N_LANES
@@ -31,6 +36,8 @@ _LOOKAHEAD = 1.5
 _SHARE_OF_UNWARPED_COST = 0.1
 # The rows are tried in rounds, each with this many times as many as all the earlier ones.
 _GROWTH = 4
+# Under a narrower window, a row is warped so quickly that bounding its corners does not pay.
+_LEAST_WINDOW_FOR_CORNERS = 0.1
 
 _compile = partial(
     compile_kernel, variant=digest_sources(band, bounds, heap_module, lanes, warping)
@@ -80,6 +87,25 @@ def _select_next_rows(state: QueryState, count: int) -> float:
     return float(heap[0])
 
 
+@partial(_compile, allocates=False)
+def _put_in_lane(
+    query: Floats, series: PaddedSeries, row: int, window: float, lane: int, workspace: Workspace
+) -> float:
+    """Put a row in one lane of the next pack, and return the lower bound from its two corners."""
+    rows, lengths, n_channels = series
+    workspace.pack[lane] = row
+    workspace.lengths[lane] = lengths[row]
+    workspace.end_bounds[lane] = 0
+    if window < _LEAST_WINDOW_FOR_CORNERS:
+        return 0.0
+    width = lengths[row] * n_channels
+    start_bound, _ = bound_corner(rows, row, width, query, n_channels, False)
+    end_bound, n_end_points = bound_corner(rows, row, width, query, n_channels, True)
+    workspace.end_columns[lane] = lengths[row] - n_end_points
+    workspace.end_bounds[lane] = end_bound
+    return start_bound + end_bound
+
+
 @_compile
 def _warp_near_rows(
     query: Floats,
@@ -109,10 +135,10 @@ def _warp_near_rows(
                     width = series.lengths[row] * series.n_channels
                     state.envelope_bounds[row] = bound_cost(series.rows, row, width, envelope)
                 if max(state.lower_bounds[row], state.envelope_bounds[row]) <= limit:
-                    workspace.pack[size] = row
-                    workspace.lengths[size] = series.lengths[row]
+                    corner_bound = _put_in_lane(query, series, row, window, size, workspace)
                     workspace.bounds[0, size] = state.envelope_bounds[row]
-                    size += 1
+                    if corner_bound <= limit:
+                        size += 1
             is_last = last_priority == np.inf and row == n_rows - 1
             if size == N_LANES or (size > 0 and is_last):
                 limit *= lookahead

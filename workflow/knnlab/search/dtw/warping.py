@@ -24,10 +24,12 @@ _DEAD = -1.0  # A lane with this limit has no live cell.
 
 
 class Workspace(NamedTuple):
-    """The arrays that `warp_pack` works in. The first three have an element for each lane."""
+    """The arrays that `warp_pack` works in. The first five have an element for each lane."""
 
     pack: Ints  # The rows to warp.
     lengths: Ints  # Their numbers of points.
+    end_columns: Ints  # The first column of each row's end.
+    end_bounds: Floats  # A lower bound on the cost of the columns from there on.
     costs: Floats  # The result.
     points: Floats  # The rows' values in the strip's columns.
     above: Floats  # The strip's cells at the previous i.
@@ -46,9 +48,10 @@ def make_workspace(longest: int, n_channels: int) -> Workspace:
         start = -memory.ctypes.data % 64 // memory.itemsize
         return memory[start : start + n_vectors * N_LANES].reshape(n_vectors, N_LANES)
 
-    pack, lengths = np.zeros((2, N_LANES), dtype=np.int64)
+    pack, lengths, end_columns = np.zeros((3, N_LANES), dtype=np.int64)
+    end_bounds, costs = np.zeros((2, N_LANES))
     sizes = (_STRIP_COLUMNS * n_channels, _STRIP_COLUMNS, longest + 1, 2 * longest + 1, 1, 1)
-    return Workspace(pack, lengths, np.zeros(N_LANES), *map(allocate, sizes))
+    return Workspace(pack, lengths, end_columns, end_bounds, costs, *map(allocate, sizes))
 
 
 def _mark_bands(
@@ -206,7 +209,10 @@ def _warp_pack(
         start = first_column * n_channels
         _load_strip(rows, pack, start, end_column * n_channels, envelope, workspace)
         for lane, length in enumerate(row_lengths):
-            lane_limit = limit * _ROUNDING_MARGIN - workspace.bounds[0, lane]
+            bound = workspace.bounds[0, lane]
+            if end_column <= workspace.end_columns[lane]:
+                bound = max(bound, workspace.end_bounds[lane])
+            lane_limit = limit * _ROUNDING_MARGIN - bound
             workspace.limits[0, lane] = lane_limit if length > first_column else _DEAD
         first_live, last_live, has_ended = _fill_strip(
             query, n_channels, (first_column, end_column), bands, live, workspace
