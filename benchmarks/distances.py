@@ -1,6 +1,7 @@
 """`knnlab.nearest` under DTW and the other metrics (training rows x length / queries)."""
 
 import math
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
@@ -11,14 +12,15 @@ from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
 from benchmarks import dtw_peers
-from benchmarks.measure import THREADS, format_row, format_skipped, time_calls
+from benchmarks.measure import Usage, format_row, format_skipped, measure_seconds
 from knnlab import KNNClassifier, nearest
 
+THREADS = 1  # dtaidistance's search has no more.
 K = 21
 WINDOWS = [0.05, 0.2, 1.0]
 TUNED_WINDOWS = [0, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.25]
 # For each length, the training series, and the queries under each of `WINDOWS`.
-SERIES_SIZES = {100: (1000, [200, 100, 40]), 1000: (200, [20, 8, 4])}
+SERIES_SIZES = {100: (1000, [60, 30, 20]), 1000: (200, [6, 3, 2])}
 SERIES_KINDS = ["random walks", "white noise"]
 # Each metric with the arguments of `nearest`.
 DENSE_METRICS = [
@@ -38,15 +40,26 @@ def _make_series(kind: str, n_series: int, length: int) -> np.ndarray:
     return zscore(steps.cumsum(axis=1) if kind == "random walks" else steps, axis=1)
 
 
+def _time_calls(calls: dict[str, Callable[[], object]]) -> dict[str, float]:
+    """Return each function's median processor time, which other processes hardly affect."""
+
+    def time_call(call: Callable[[], object]) -> Usage:
+        start = time.process_time()
+        call()
+        return Usage(time.process_time() - start)
+
+    return measure_seconds({name: partial(time_call, call) for name, call in calls.items()})
+
+
 def _compare(title: str, searches: dict[str, Search]) -> str:
     """Return the line that compares knnlab with the fastest peer, once their distances agree."""
     expected = searches["knnlab"]()
     for name, search in searches.items():  # This is also the warm-up.
         np.testing.assert_allclose(search(), expected, rtol=1e-6, err_msg=name)
-    seconds = time_calls(searches)
+    seconds = _time_calls(searches)
     ours = seconds.pop("knnlab")
-    peers = "; ".join(f"{name} {time:.2f} s" for name, time in seconds.items())
-    return format_row(title, f"{ours:.3f} s; {peers}", min(seconds.values()) / ours, "x")
+    peers = "; ".join(f"{name} {taken:.2f} s" for name, taken in seconds.items())
+    return format_row(title, f"{ours:.4f} s; {peers}", min(seconds.values()) / ours, "x")
 
 
 def _search(train: np.ndarray, queries: np.ndarray, k: int, metric: str, **options) -> np.ndarray:
@@ -62,15 +75,15 @@ def _compare_dtw() -> Iterator[str]:
             for window, n_queries in zip(WINDOWS, query_counts, strict=True):
                 train, queries = np.split(_make_series(kind, n_rows + n_queries, length), [n_rows])
                 radius = math.ceil(window * length)
-                with dtw_peers.open_dtaidistance(train, queries, radius) as dtaidistance:
-                    searches = {
-                        "knnlab": partial(_search, train, queries, 1, "dtw", window=window),
-                        "dtaidistance": partial(dtaidistance, uses_bound=False),
-                        "with LB_Keogh": partial(dtaidistance, uses_bound=True),
-                        "aeon": partial(dtw_peers.search_with_aeon, train, queries, window),
-                    }
-                    title = f"dtw, {kind}, {n_rows:,} x {length:,} / {n_queries}, {window:.0%}"
-                    yield _compare(title, searches)
+                dtaidistance = partial(dtw_peers.search_with_dtaidistance, train, queries, radius)
+                searches = {
+                    "knnlab": partial(_search, train, queries, 1, "dtw", window=window),
+                    "dtaidistance": partial(dtaidistance, uses_bound=False),
+                    "with LB_Keogh": partial(dtaidistance, uses_bound=True),
+                    "aeon": partial(dtw_peers.search_with_aeon, train, queries, window),
+                }
+                title = f"dtw, {kind}, {n_rows:,} x {length:,} / {n_queries}, {window:.0%}"
+                yield _compare(title, searches)
 
 
 def _compare_tuning() -> Iterator[str]:
@@ -83,7 +96,7 @@ def _compare_tuning() -> Iterator[str]:
             for name, window in (("eight", TUNED_WINDOWS), ("widest", max(TUNED_WINDOWS)))
         }
         fits["eight"]()
-        seconds = time_calls(fits)
+        seconds = _time_calls(fits)
         measured = f"{seconds['eight']:.2f} s over the widest alone, {seconds['widest']:.2f} s"
         title = f"tuning eight windows, {kind}, {n_rows} x {length}"
         yield format_row(title, measured, seconds["eight"] / seconds["widest"], "x")
@@ -117,8 +130,8 @@ def _compare_fingerprints() -> Iterator[str]:
     random = np.random.default_rng(0)
     bits = random.integers(20, size=(n_rows + 1000, n_bits), dtype=np.uint8) == 0
     for metric, n_queries, peer, search_with_peer in (
-        ("jaccard", 20, "scikit-learn", partial(_search_with_sklearn, metric="jaccard")),
-        ("hamming", 1000, "faiss", _search_with_faiss),
+        ("jaccard", 10, "scikit-learn", partial(_search_with_sklearn, metric="jaccard")),
+        ("hamming", 500, "faiss", _search_with_faiss),
     ):
         title = f"{metric}, {n_rows:,} x {n_bits:,} bits / {n_queries:,}"
         if peer == "faiss" and not find_spec("faiss"):
@@ -133,7 +146,7 @@ def _compare_fingerprints() -> Iterator[str]:
 
 
 def _compare_dense_metrics() -> Iterator[str]:
-    n_rows, n_features, n_queries = 20_000, 32, 200
+    n_rows, n_features, n_queries = 10_000, 32, 200
     values = np.random.RandomState(0).randn(n_rows + n_queries, n_features)
     for metric, options in DENSE_METRICS:
         train, queries = np.split(values.round() if metric == "hamming" else values, [n_rows])
