@@ -23,14 +23,8 @@ TUNED_WINDOWS = [0, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.25]
 SERIES_SIZES = {100: (1000, [60, 30, 20]), 1000: (200, [6, 3, 2])}
 SERIES_KINDS = ["random walks", "white noise"]
 # Each metric with the arguments of `nearest`.
-DENSE_METRICS = [
-    ("minkowski", {"p": 3}),
-    ("minkowski", {"p": 1.5}),
-    ("mahalanobis", {}),
-    ("correlation", {}),
-    ("spearman", {}),
-    ("hamming", {}),
-]
+SLOW_METRICS = [("minkowski", {"p": 3}), ("minkowski", {"p": 1.5}), ("mahalanobis", {})]
+QUICK_METRICS = [("correlation", {}), ("spearman", {}), ("hamming", {})]
 
 Search = Callable[[], np.ndarray]  # It returns the distances (n_queries, k).
 
@@ -145,17 +139,19 @@ def _compare_fingerprints() -> Iterator[str]:
         yield _compare(title, searches)
 
 
-def _compare_dense_metrics() -> Iterator[str]:
-    n_rows, n_features, n_queries = 10_000, 32, 200
+def _compare_dense_metrics(
+    metrics: list[tuple[str, dict]], n_rows: int, n_queries: int
+) -> Iterator[str]:
+    n_features = 32
     values = np.random.RandomState(0).randn(n_rows + n_queries, n_features)
-    for metric, options in DENSE_METRICS:
+    for metric, options in metrics:
         train, queries = np.split(values.round() if metric == "hamming" else values, [n_rows])
         searches = {
             "knnlab": partial(_search, train, queries, K, metric, **options),
             "scikit-learn": partial(_search_with_sklearn, train, queries, metric, **options),
         }
         name = f"{metric}, p = {options['p']}" if options else metric
-        yield _compare(f"{name}, {n_rows:,} x {n_features} / {n_queries}", searches)
+        yield _compare(f"{name}, {n_rows:,} x {n_features} / {n_queries:,}", searches)
 
 
 def make_rows() -> Iterator[str]:
@@ -164,4 +160,5 @@ def make_rows() -> Iterator[str]:
         yield from _compare_dtw()
         yield from _compare_tuning()
         yield from _compare_fingerprints()
-        yield from _compare_dense_metrics()
+        yield from _compare_dense_metrics(SLOW_METRICS + QUICK_METRICS, 10_000, 200)
+        yield from _compare_dense_metrics(QUICK_METRICS, 50_000, 1000)
