@@ -1,6 +1,7 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import reference
@@ -8,6 +9,7 @@ from knnlab import KnnlabError, nearest
 from knnlab.arrays.series import stack_series
 from knnlab.backend.choice import Backend
 from knnlab.methods.metrics import MetricSpec
+from knnlab.search.dtw.bounds import bound_corner
 from knnlab.search.dtw.path import find_warping_path
 from knnlab.search.index import find_neighbours
 from knnlab.search.neighbours import RowValues
@@ -96,3 +98,30 @@ def test_memory_never_holds_all_pairs():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < len(rows) ** 2 * 8 / 4
+
+
+@pytest.mark.parametrize(("n_train_points", "n_query_points"), [(6, 9), (9, 6)])
+def test_frames_may_hold_series_of_other_lengths(n_train_points, n_query_points):
+    values = np.random.RandomState(0).randn(5, 9)
+    train, queries = values[:, :n_train_points], values[:, :n_query_points]
+    frames = [pd.DataFrame(rows).add_prefix("t") for rows in (train, queries)]
+    np.testing.assert_equal(nearest(*frames, 2, "dtw"), nearest(train, queries, 2, "dtw"))
+
+
+def test_time_before_a_single_channel_is_refused():
+    series = np.ones((5, 9, 1))
+    with pytest.raises(KnnlabError, match="9 channels of one point"):
+        nearest(series, series, 1, "dtw")
+
+
+@pytest.mark.parametrize("n_channels", [1, 2])
+def test_the_corners_never_bound_above_the_cost(n_channels):
+    random = np.random.RandomState(0)
+    n_positive = 0
+    for _ in range(200):
+        query, row = make_walks(random, 2, n_channels, (1, 12))
+        pair = row.T.reshape(1, -1).copy(), 0, row.size, query.T.flatten(), n_channels
+        bound = bound_corner(*pair, False)[0] + bound_corner(*pair, True)[0]
+        assert bound <= reference.dtw(query, row, 1) ** 2 * (1 + 1e-12)
+        n_positive += bound > 0
+    assert n_positive > 100
