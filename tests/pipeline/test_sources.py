@@ -14,9 +14,9 @@ FILES = sorted(PACKAGE.rglob("*.py"))
 LAYERS = [
     *("errors", "constants", "limits", "text", "arrays", "backend", "methods", "finding"),
     *("io", "schema", "features", "records"),
-    *("search", "evaluation", "targets", "preprocess", "model_selection"),
+    *("search", "uncertainty", "evaluation", "targets", "preprocess", "model_selection"),
     *("diagnostics", "store", "encoders", "config"),
-    *("model", "model_file", "estimators", "exact_search"),
+    *("neighbour_table", "model", "model_file", "estimators", "exact_search"),
     *("report", "pipeline", "archive", "steps", "study", "run_from_python", "cli"),
     *("__init__", "__main__"),
 ]

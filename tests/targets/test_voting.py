@@ -140,13 +140,14 @@ def test_row_order_column_order_and_class_names_change_no_prediction(scaling, me
         assert np.array_equal(before.tied, after.tied)
 
 
-def test_neighbours_are_all_named_and_their_shares_make_the_probabilities():
+def test_neighbours_are_named_to_a_depth_and_their_shares_make_the_probabilities():
     model = fitted([1] + [2] * 50 + [9], [0] + [1] * 30 + [0] * 21, k=3, priors="uniform")
     query = np.array([[0.0]])
-    (neighbours,) = model.explain(query, Backend())
-    assert [neighbour.row for neighbour in neighbours] == list(range(51))
+    (neighbours,) = model.explain(query, 10, Backend())
+    assert [neighbour.row for neighbour in neighbours] == [*range(10), None, None]
+    assert sum(neighbour.n_rows for neighbour in neighbours) == 51
     shares = np.bincount([v.label for v in neighbours], [v.share for v in neighbours])
     assert shares == pytest.approx(model.predict(query, Backend()).probabilities[0])
     first = replace(model.members[0], candidate=Candidate(3, vote=VoteSpec(distance_ties="first")))
-    (first_three,) = replace(model, members=[first]).explain(query, Backend())
+    (first_three,) = replace(model, members=[first]).explain(query, 10, Backend())
     assert [neighbour.row for neighbour in first_three] == [0, 1, 2]

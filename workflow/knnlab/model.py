@@ -1,18 +1,24 @@
 """The saved model: a fitted model, and all that is needed to read new rows for it."""
 
+import json
+import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
-from typing import Any
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from knnlab.arrays.column_types import ColumnTypes
-from knnlab.arrays.types import Floats, Ints, Matrix, is_sparse, to_dense
+from knnlab.arrays.types import Bools, Floats, Ints, Matrix, Numbers, is_sparse, to_dense
 from knnlab.backend.threads import count_cores
 from knnlab.errors import KnnlabError
 from knnlab.features import convert, indices
+from knnlab.features.row_details import RowDetails
+from knnlab.finding import Finding
 from knnlab.limits import LARGEST_VALUE
 from knnlab.methods.tasks import LearningTask
 from knnlab.model_selection.fitted_model import FittedModel
@@ -20,11 +26,21 @@ from knnlab.model_selection.workload import choose_backend_for_queries
 from knnlab.preprocess.preprocessor import Preprocessor
 from knnlab.preprocess.scaling import Scaler
 from knnlab.records.encoding import EncoderIdentity, EncoderSource
+from knnlab.records.testing import VoteShare
 from knnlab.schema.align import align
 from knnlab.schema.columns import Schema
 from knnlab.schema.prose import EXCERPT
 from knnlab.targets.target import Votes
+from knnlab.targets.vote_shares import shorten_vote_shares
 from knnlab.text.phrases import format_count, format_list, shorten
+from knnlab.uncertainty import conformal, novelty, unfamiliar_rows
+from knnlab.uncertainty.assessment import Assessment, Calibration
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_LISTED_NEIGHBOURS = 21  # An explanation sums the votes of any others.
+_CALLER_OF_PREDICT = 4  # The level in the stack that a warning points to.
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,6 +61,8 @@ class SavedModel:
         The probability from which a row is predicted positive, or None if the vote decides.
     encoder : EncoderIdentity or None
         The pretrained encoder's `name`, `revision` and digests, if the model has one.
+    reject : float or None
+        The value of `select.reject`.
     """
 
     fitted: FittedModel
@@ -54,6 +72,9 @@ class SavedModel:
     captions: list[str] = field(default_factory=list)  # Each row's image file or start of text.
     encoder: EncoderIdentity | None = None
     encoder_folder: str | None = None  # Where the user says that a copy of the encoder is.
+    calibration: Calibration | None = None  # A model that knnlab 0.3 saved has none.
+    packed_identifiers: bytes = b""  # See `pack_identifiers`.
+    thumbnails: Numbers | None = None  # Each row's pixels, where an encoder's vector replaces them.
 
     @property
     def task(self) -> LearningTask:
@@ -79,6 +100,11 @@ class SavedModel:
     def cutoff(self) -> float | None:
         """The probability from which a row is predicted positive, or None if the vote decides."""
         return self.fitted.selected.cutoff
+
+    @property
+    def reject(self) -> float | None:
+        """The share of ordinary rows that are too strange to get a prediction, if one is set."""
+        return self.calibration.reject if self.calibration else None
 
     @property
     def encoder_source(self) -> EncoderSource:
@@ -114,12 +140,23 @@ class SavedModel:
         -------
         y_pred : ndarray of shape (n_rows,) or (n_rows, n_classes)
             The classes as text, or a regression's numbers. Several labels are a matrix of 0 and 1,
-            whose columns are in the order of `classes`.
+            whose columns are in the order of `classes`. A row that `select.reject` rejects gets
+            None in place of a class, and otherwise NaN.
+
+        Warns
+        -----
+        UserWarning
+            If the rows are unlike the training rows.
         """
-        y_pred = self._predict_votes(rows).y_pred
+        votes, assessment = self._predict_rows(rows)
         if self.task == "classification":
-            return np.asarray(np.array(self.classes, dtype=object)[y_pred])
-        return to_dense(y_pred).astype(int if self.task == "multilabel" else float)
+            y_pred = np.array(self.classes, dtype=object)[votes.y_pred]
+        else:
+            holds_integers = self.task == "multilabel" and not self.reject
+            y_pred = to_dense(votes.y_pred).astype(int if holds_integers else float)
+        if self.reject and assessment:
+            y_pred[self.find_rejected(assessment)] = None
+        return np.asarray(y_pred)
 
     def predict_proba(self, rows: object) -> Floats:
         """Return each class's share of the vote for each row.
@@ -136,7 +173,132 @@ class SavedModel:
         """
         if self.task == "regression":
             raise KnnlabError("A regression has no probabilities. Use predict.")
-        return to_dense(self._predict_votes(rows).probabilities)
+        return to_dense(self._predict_rows(rows)[0].probabilities)
+
+    def novelty(self, rows: object) -> Floats:
+        """Return how unlike the training rows each row is.
+
+        Parameters
+        ----------
+        rows : as for `predict`
+
+        Returns
+        -------
+        novelty : ndarray of shape (n_rows,)
+            The share of the training rows that are nearer to the others than this row is, from 0
+            to 1. The distance is the mean to the 3 nearest, before any learnt transform.
+        """
+        self._require_calibration("novelty")
+        threads = count_cores()
+        _, assessment = self.predict_encoded(self.encode_rows(rows, threads), threads)
+        assert assessment
+        return assessment.novelty
+
+    def predict_set(self, rows: object) -> Bools:
+        """Return each row's conformal set of classes. The model needs `select.coverage`.
+
+        Parameters
+        ----------
+        rows : as for `predict`
+
+        Returns
+        -------
+        sets : ndarray of bool, of shape (n_rows, n_classes)
+            Whether each of the `classes` is in the set.
+        """
+        self.require_coverage("predict_set", "classification")
+        _, assessment = self._predict_rows(rows)
+        assert assessment
+        return assessment.sets
+
+    def predict_interval(self, rows: object) -> Floats:
+        """Return each row's conformal interval. The regression needs `select.coverage`.
+
+        Parameters
+        ----------
+        rows : as for `predict`
+
+        Returns
+        -------
+        bounds : ndarray of shape (n_rows, 2)
+            The lower and the upper end.
+        """
+        self.require_coverage("predict_interval", "regression")
+        _, assessment = self._predict_rows(rows)
+        assert assessment
+        return assessment.bounds
+
+    def kneighbors(
+        self, rows: object, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> tuple[Floats, Ints] | Ints:
+        """Find the nearest training rows of each row. An ensemble uses its first member's distance.
+
+        Parameters
+        ----------
+        rows : as for `predict`
+        n_neighbors : int or None
+            By default the model's k.
+        return_distance : bool
+            Whether to return the distances too.
+
+        Returns
+        -------
+        distances : ndarray of shape (n_rows, n_neighbors)
+            In scaled units, nearest first.
+        indices : ndarray of shape (n_rows, n_neighbors)
+            The neighbours' positions among the rows of the training file, from 0.
+        """
+        threads = count_cores()
+        nearest = self.find_neighbours(self.encode_rows(rows, threads), n_neighbors, threads)
+        return nearest if return_distance else nearest[1]
+
+    def explain(self, rows: object) -> "pd.DataFrame":
+        """List the training rows that vote on each row.
+
+        Parameters
+        ----------
+        rows : as for `predict`
+
+        Returns
+        -------
+        neighbours : DataFrame
+            A line for each `row` and `neighbour`, which are positions from 0. It has the
+            neighbour's `label`, `distance` and `share` of the vote, and then its identifiers and
+            values. Beyond 21 neighbours, a line without a `neighbour` sums `n_rows` of them.
+        """
+        from knnlab.neighbour_table import tabulate_neighbours  # It imports pandas.
+
+        threads = count_cores()
+        explanations = self.explain_encoded(self.encode_rows(rows, threads), threads)
+        get_label = float if self.task == "regression" else self.fitted.target.describe_label
+        return tabulate_neighbours(explanations, self.training_rows, get_label)
+
+    def _require_calibration(self, method: str) -> Calibration:
+        if self.calibration is None:
+            raise KnnlabError(
+                f"An earlier knnlab saved this model, without what {method} needs. Run or fit it "
+                "again."
+            )
+        return self.calibration
+
+    def require_coverage(self, method: str, task: LearningTask) -> None:
+        """Raise an error unless the model is of that task, and was calibrated for a coverage."""
+        if self.task != task:
+            raise KnnlabError(f"{method} is for a {task}, and this model's task is {self.task}.")
+        if self._require_calibration(method).conformal is None:
+            raise KnnlabError(
+                f"{method} needs a model with a coverage. Run again with select.coverage, such as "
+                "0.9, or give an estimator coverage=0.9."
+            )
+
+    @cached_property
+    def training_rows(self) -> RowDetails:
+        """The rows that can be neighbours, as a person reads them."""
+        identifiers = json.loads(self.packed_identifiers or b"{}")
+        if self.captions:
+            identifiers["text" if self.schema.cuts else "file"] = self.captions
+        features = self.thumbnails if self.encoder else self.fitted.rows
+        return RowDetails(self.schema, self.row_numbers, identifiers, features)
 
     @cached_property
     def _plain_names(self) -> list[str] | None:
@@ -188,14 +350,82 @@ class SavedModel:
             return self.fitted.rows[:0]
         return convert.convert_with_warnings(align(table, self.schema, labelled=False), self.schema)
 
-    def _predict_votes(self, rows: object) -> Votes:
+    def _predict_rows(self, rows: object) -> tuple[Votes, Assessment | None]:
         threads = count_cores()
-        return self.predict_encoded(self.encode_rows(rows, threads), threads)
+        return self.predict_and_warn(self.encode_rows(rows, threads), threads)
 
-    def predict_encoded(self, features: Matrix, threads: int) -> Votes:
-        """Predict for rows that have been converted to a matrix (rows, features) already."""
+    def predict_and_warn(self, features: Matrix, threads: int) -> tuple[Votes, Assessment | None]:
+        """Call `predict_encoded`, and warn if the rows are unfamiliar."""
+        votes, assessment = self.predict_encoded(features, threads)
+        for finding in self.report_unfamiliar(features, assessment) if assessment else []:
+            warnings.warn(f"[{finding.code}] {finding.message}", stacklevel=_CALLER_OF_PREDICT)
+        return votes, assessment
+
+    def predict_encoded(self, features: Matrix, threads: int) -> tuple[Votes, Assessment | None]:
+        """Predict and assess rows that have been converted to a matrix (rows, features) already."""
+        model = self.widen_for(features)
+        fitted = model.fitted
+        backend = choose_backend_for_queries(fitted, features, threads)
+        if self.calibration is None:
+            return fitted.predict(features, backend), None
+        depth = conformal.DEPTH if self.calibration.conformal else novelty.N_NEAREST
+        votes, neighbours = fitted.predict_with_neighbours(features, depth, backend)
+        evidence = conformal.Evidence(votes.y_pred, votes.probabilities, neighbours, fitted.y)
+        if model._plain_model is not fitted:
+            neighbours = model._plain_model.find_neighbours(features, novelty.N_NEAREST, backend)
+        is_blank = novelty.find_blank_rows(features, fitted.members[0].preprocessor.types)
+        distances = novelty.measure_distances(neighbours)
+        return votes, self.calibration.assess(distances, is_blank, evidence)
+
+    @cached_property
+    def _plain_model(self) -> FittedModel:
+        """The model that searches without any learnt transform."""
+        assert self.calibration
+        return self.fitted.without_transform(self.calibration.distance)
+
+    def find_rejected(self, assessment: Assessment) -> Bools:
+        """Return a mask of the rows that get no prediction."""
+        if self.reject is None:
+            return np.zeros(len(assessment.novelty), dtype=bool)
+        return novelty.find_rejected(assessment.novelty, self.reject)
+
+    def report_unfamiliar(self, features: Matrix, assessment: Assessment) -> list[Finding]:
+        """Return the finding `unfamiliar_rows`, if those rows call for it."""
+        assert self.calibration
+        clauses = unfamiliar_rows.list_signs(assessment.distance, self.calibration.reference)
+        if not clauses:
+            return []
+        names = self.training_rows.value_names
+        moved = []
+        if names:
+            types = self.schema.column_types
+            moved = unfamiliar_rows.find_moved_columns(features, self.fitted.rows, types).tolist()
+        n_rows = features.shape[0]
+        return [unfamiliar_rows.make_finding(clauses, n_rows, [names[each] for each in moved])]
+
+    def find_neighbours(
+        self, features: Matrix, n_neighbors: int | None, threads: int, n_more: int = 0
+    ) -> tuple[Floats, Ints]:
+        """Return what `kneighbors` does for converted rows, with `n_more` further neighbours."""
         fitted = self.widen_for(features).fitted
-        return fitted.predict(features, choose_backend_for_queries(fitted, features, threads))
+        if n_neighbors is None:
+            n_neighbors = fitted.selected.first.k
+        n_available = len(fitted.members[0].kept) - n_more
+        if not isinstance(n_neighbors, Integral) or not 1 <= n_neighbors <= n_available:
+            raise KnnlabError(
+                f"n_neighbors is {n_neighbors!r}, but must be from 1 to {n_available}."
+            )
+        backend = choose_backend_for_queries(fitted, features, threads)
+        neighbours = fitted.find_neighbours(features, int(n_neighbors) + n_more, backend)
+        return neighbours.distances, self.row_numbers[neighbours.indices] - 1
+
+    def explain_encoded(self, features: Matrix, threads: int) -> Iterator[list[VoteShare]]:
+        """Yield each converted row's first few neighbours, and then sums of any others' votes."""
+        fitted = self.widen_for(features).fitted
+        backend = choose_backend_for_queries(fitted, features, threads)
+        has_classes = self.task == "classification"
+        for neighbours in fitted.explain(features, MOST_LISTED_NEIGHBOURS, backend):
+            yield shorten_vote_shares(neighbours, MOST_LISTED_NEIGHBOURS, by_label=has_classes)
 
     def widen_for(self, rows: Matrix) -> "SavedModel":
         """Return a model that can search for `rows`, which may have more columns than it has.
@@ -227,7 +457,20 @@ def _add_zero_columns(preprocessor: Preprocessor, n_added: int) -> Preprocessor:
     return replace(preprocessor, scaler=scaler, types=types)
 
 
+def _get_caption_column(schema: Schema) -> str | None:
+    if schema.kind == "pictures":
+        return schema.identifiers[0]
+    return EXCERPT if schema.kind == "text" else None
+
+
 def get_captions(schema: Schema, identifiers: dict[str, list[str]], rows: Ints) -> list[str]:
     """Return the start of each of those documents, or the file of each of those images."""
-    cells = identifiers.get(EXCERPT if schema.cuts else schema.identifiers[0], [])
+    cells = identifiers.get(_get_caption_column(schema) or "", [])
     return [cells[row] for row in rows] if cells else []
+
+
+def pack_identifiers(schema: Schema, identifiers: dict[str, list[str]], rows: Ints) -> bytes:
+    """Return those rows' other identifiers as JSON, which is parsed only to explain a row."""
+    names = [name for name in identifiers if name != _get_caption_column(schema)]
+    cells = {name: [identifiers[name][row] for row in rows.tolist()] for name in names}
+    return json.dumps(cells).encode() if cells else b""

@@ -12,7 +12,7 @@ import numpy as np
 from knnlab.arrays.column_types import ColumnTypes
 from knnlab.arrays.label_sets import LabelSets
 from knnlab.errors import KnnlabError
-from knnlab.methods.candidates import Candidate, SelectedModel
+from knnlab.methods.candidates import Candidate, DistanceSpec, SelectedModel
 from knnlab.methods.metrics import get_metric
 from knnlab.model import SavedModel
 from knnlab.model_selection.fitted_model import FittedMember, FittedModel
@@ -20,11 +20,14 @@ from knnlab.preprocess.linear_map import LinearMap
 from knnlab.preprocess.preprocessor import Preprocessor
 from knnlab.preprocess.scaling import Scaler
 from knnlab.records.encoding import EncoderIdentity
+from knnlab.records.uncertainty import ConformalRule, CoverageSettings
 from knnlab.schema.columns import Schema
 from knnlab.store.arrays import flatten_sparse, read_array
 from knnlab.store.files import FORMAT, check_format
 from knnlab.targets.make import make_target
 from knnlab.text.phrases import format_list
+from knnlab.uncertainty.assessment import Calibration
+from knnlab.uncertainty.novelty import NoveltyReference
 
 MODEL_FILE = "model.npz"
 _LATER_METRICS = (
@@ -54,6 +57,7 @@ PARTS: dict[str, Callable[[SavedModel], object]] = {
     "more_metrics": lambda model: any(
         member.distance.metric in _LATER_METRICS for member in model.fitted.selected.members
     ),
+    "reject": lambda model: model.reject,
     "encoder": lambda model: model.encoder,
     "series": lambda model: model.schema.n_channels,
     "bit_strings": lambda model: model.schema.bit_lengths,
@@ -76,7 +80,7 @@ def load_model(
     Returns
     -------
     model : SavedModel
-        It has `predict` and `predict_proba`.
+        It predicts new rows, and says how far to trust each prediction.
 
     Examples
     --------
@@ -128,6 +132,8 @@ def write_model(model: SavedModel, file: IO[bytes]) -> None:
         "reading": model.reading,
         "captions": model.captions,
     }
+    if model.calibration:
+        about["calibration"] = _describe_calibration(model.calibration)
     if model.encoder:
         about["encoder"] = vars(model.encoder)
     arrays = {
@@ -137,6 +143,12 @@ def write_model(model: SavedModel, file: IO[bytes]) -> None:
         "labels": fitted.y,
         "row_numbers": model.row_numbers,
     }
+    if model.calibration:
+        arrays["novelty_distances"] = model.calibration.reference.distances
+    if model.packed_identifiers:
+        arrays["identifiers"] = np.frombuffer(model.packed_identifiers, dtype=np.uint8)
+    if model.thumbnails is not None:
+        arrays["thumbnails"] = model.thumbnails
     if fitted.target.sets:
         arrays |= {f"set_{name}": array for name, array in vars(fitted.target.sets).items()}
     for number, member in enumerate(fitted.members):
@@ -190,8 +202,44 @@ def _build_model(arrays: Mapping[str, Any], source: object) -> SavedModel:
         about.get("positive"),
     )
     return SavedModel(
-        fitted, schema, arrays["row_numbers"], about["reading"], about.get("captions", []), encoder
+        fitted,
+        schema,
+        arrays["row_numbers"],
+        about["reading"],
+        about.get("captions", []),
+        encoder,
+        calibration=_read_calibration(about, arrays) if "calibration" in about else None,
+        packed_identifiers=arrays["identifiers"].tobytes() if "identifiers" in arrays else b"",
+        thumbnails=arrays.get("thumbnails"),
     )
+
+
+def _describe_calibration(calibration: Calibration) -> dict[str, Any]:
+    """Return the calibration as JSON values, without the reference's distances."""
+    rule = calibration.conformal
+    return {
+        "distance": vars(calibration.distance),
+        "rows_per_group": calibration.reference.rows_per_group,
+        "reject": calibration.reject,
+        "conformal": rule
+        and {
+            "coverage": rule.settings.level,
+            "per_class": rule.settings.per_class,
+            "thresholds": rule.thresholds,
+            "added_spread": rule.added_spread,
+        },
+    }
+
+
+def _read_calibration(about: dict[str, Any], arrays: Mapping[str, Any]) -> Calibration:
+    values = about["calibration"]
+    stored_rule = values["conformal"]
+    rule = None
+    if stored_rule:
+        settings = CoverageSettings(stored_rule["coverage"], stored_rule["per_class"])
+        rule = ConformalRule(settings, stored_rule["thresholds"], stored_rule["added_spread"])
+    reference = NoveltyReference(arrays["novelty_distances"], values["rows_per_group"])
+    return Calibration(DistanceSpec(**values["distance"]), reference, rule, values["reject"])
 
 
 def _get_suffix(member_number: int) -> str:

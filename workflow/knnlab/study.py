@@ -175,11 +175,8 @@ def _find_text_columns(header: list[str], is_regression: bool) -> list[str]:
     ends = [header.index(name) for name in _COLUMNS_AFTER_LABELS if name in header]
     if ends and "row" in header:
         end = header.index("predicted") if is_regression else max(ends)
-        return [
-            name
-            for name in header[header.index("row") + 1 : end]
-            if not (is_regression and name == "actual")
-        ]
+        names = header[header.index("row") + 1 : end] + [name for name in header if name == "set"]
+        return [name for name in names if not (is_regression and name == "actual")]
     return [name for name in header if name in _TEXT_COLUMNS]
 
 

@@ -46,6 +46,8 @@ _FLOAT_COLUMNS = (
     "share",
     "error",
 )
+_ROUNDED_COLUMNS = ("distance", "novelty")  # They are written with six digits.
+_ROUNDED_TOLERANCE = 2e-5
 _FILES_WHOSE_ROWS_A_FIT_CHOOSES = ("mistakes.csv", "suspects.csv", "removed.csv")
 _WHOLE_CONTENT = "its content"
 _DESIGN_LOCATION = re.compile(r"(data|tried)\..*|row \d+, column (row|actual|variant|dataset)")
@@ -132,7 +134,8 @@ def _read_predictions(content: bytes) -> list[str]:
 
 def _predicts_numbers(header: list[str]) -> bool:
     """Return whether a table of predictions is a regression's, and so has no probabilities."""
-    return header[-2:] in (["predicted", "tied"], ["predicted", "error"])
+    after = header[header.index("predicted") + 1 :] if "predicted" in header else []
+    return after[:1] in (["tied"], ["error"]) and not any(name.startswith("p_") for name in after)
 
 
 def _is_close(old: float, new: float) -> bool:
@@ -191,7 +194,10 @@ def _compare_tables(
         if name.startswith(_PATH_KEYS):
             continue
         is_leading = column < n_leading_columns
-        if name not in new_column_of:
+        # An identifier is renamed once knnlab has a column of its name.
+        is_renamed = is_leading and f"id_{name}" in new_column_of and f"id_{name}" not in header
+        new_name = f"id_{name}" if is_renamed else name
+        if new_name not in new_column_of:
             is_identifier = is_leading and name not in ("split", "row", "actual")
             location = f"the identifier {name}" if is_identifier else f"the column {name}"
             yield Mismatch(file, location, "it is missing")
@@ -203,8 +209,10 @@ def _compare_tables(
         first_mismatches: dict[bool, Mismatch] = {}
         for row in range(1, len(old)):
             old_cell = old[row][column]
-            new_cell = new[row][new_column_of[name]]
+            new_cell = new[row][new_column_of[new_name]]
             if _is_same_cell(old_cell, new_cell, holds_floats):
+                continue
+            if not is_leading and name in _ROUNDED_COLUMNS and _is_same_rounded(old_cell, new_cell):
                 continue
             involves_rivals = row in rival_rows or (holds_ranks and len(rival_rows) > 0)
             if involves_rivals not in first_mismatches:
@@ -220,6 +228,12 @@ def _is_same_cell(old: str, new: str, holds_floats: bool) -> bool:
     if old == new:
         return True
     return holds_floats and "" not in (old, new) and _is_close(float(old), float(new))
+
+
+def _is_same_rounded(old: str, new: str) -> bool:
+    if "" in (old, new):
+        return False
+    return math.isclose(float(old), float(new), rel_tol=_ROUNDED_TOLERANCE, abs_tol=_TOLERANCE)
 
 
 def _find_rival_rows(table: CsvRows, rivals: Collection[str]) -> set[int]:

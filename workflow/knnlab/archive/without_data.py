@@ -44,10 +44,13 @@ _KEPT_FIGURES = {
     "calibration",
     "predicted",
     "residuals",
+    "rejection",
 }
 _KEPT_SECTIONS = {
     "answer",
     "findings",
+    "rejection",
+    "coverage",
     "rivals",
     "ablation",
     "ranks",
@@ -74,6 +77,8 @@ _KEPT_SUMMARY_KEYS = {
     "cutoff",
     "cv",
     "test",
+    "rejection",
+    "coverage",
     "rivals",
     "splits",
     "editing",
@@ -85,7 +90,9 @@ _KEPT_SUMMARY_KEYS = {
     "variant_findings",
 }
 _KEPT_COLUMNS = re.compile(
-    r"split|row|role|fold(_\d+)?|flipped_to|class|actual|predicted|tied|p_.*", re.DOTALL
+    r"split|row|role|fold(_\d+)?|flipped_to|class|actual|predicted|tied|p_.*"
+    r"|novelty|rejected|set|low|high",
+    re.DOTALL,
 )
 _PAGE_NOTE = (
     "This copy leaves out everything that shows individual rows, such as the mistakes and the "

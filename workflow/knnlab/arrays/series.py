@@ -68,7 +68,7 @@ def is_collection_of_series(values: Any) -> bool:
 
 def stack_series(collection: Any, source: str) -> tuple[Floats, int]:
     """Return series of the shape (channels, points) or (points,) as rows, and their channels."""
-    shape = getattr(collection, "shape", ())
+    shape: tuple[int, ...] = tuple(getattr(collection, "shape", []))
     if len(shape) == 3 and shape[1] > 1 and shape[2] == 1:
         raise KnnlabError(
             f"{source}: the shape {shape} means {shape[1]:,} channels of one point. Give the "

@@ -98,9 +98,13 @@ def init(
 @app.command()
 def predict(
     model: Annotated[Path, typer.Argument(help="A model.npz, or its results folder.")],
-    file: Annotated[str, typer.Argument(help="A file with the rows to predict.")],
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(help="A table, a folder, images or text files, or - for standard input."),
+    ] = None,
+    text: Annotated[list[str] | None, typer.Option(help="A document to predict.")] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A CSV file to write.")
+        Path | None, typer.Option("--output", "-o", help="A CSV file, or an .html page, to write.")
     ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="List each row's neighbours.")] = False,
     force: Annotated[
@@ -112,10 +116,10 @@ def predict(
         typer.Option(metavar="FOLDER", help="A copy of the model's pretrained encoder."),
     ] = None,
 ) -> None:
-    """Classify new rows with a saved model."""
+    """Predict new rows with a saved model."""
     from knnlab.cli.predict import predict
 
-    predict(model, file, output, explain, force, settings or [], encoder)
+    predict(model, files or [], text or [], output, explain, force, settings or [], encoder)
 
 
 @app.command()

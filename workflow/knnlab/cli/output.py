@@ -10,14 +10,17 @@ from knnlab.text.phrases import make_printable
 _PREDICTIONS_HEADER = re.compile(
     rb"(\xef\xbb\xbf)?"  # A byte order mark.
     rb"row,(.*,)?predicted,tied"  # Any identifiers come after `row`.
-    rb'(,p_[^,"]*|,"p_([^"]|"")*")+\s*'  # A probability for each class, whose name may be quoted.
+    rb"(,distance,novelty(,rejected)?(,set|,low,high)?)?"
+    rb'(,p_[^,"]*|,"p_([^"]|"")*")*\s*'  # A probability for each class, whose name may be quoted.
 )
+_PAGE_START = re.compile(rb'\s*<!doctype html>\s*<html lang="[\w-]+" class="knnlab-why">')
 _MAX_HEADER_BYTES = 2**20
 
 
 def _holds_predictions(path: Path) -> bool:
     with path.open("rb") as file:
-        return _PREDICTIONS_HEADER.fullmatch(file.readline(_MAX_HEADER_BYTES)) is not None
+        start = file.read(_MAX_HEADER_BYTES)
+    return bool(_PAGE_START.match(start) or _PREDICTIONS_HEADER.fullmatch(start.split(b"\n")[0]))
 
 
 def check(output: Path, inputs: list[Path], force: bool) -> None:

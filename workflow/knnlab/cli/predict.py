@@ -4,28 +4,25 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from knnlab.arrays.types import Matrix, to_dense
+import numpy as np
+
 from knnlab.backend.threads import count_cores
 from knnlab.cli import output as output_file
+from knnlab.cli.new_rows import read_new_rows
 from knnlab.config.load import override, parse_assignments, validate
-from knnlab.config.schema import ReadingSection, Source
-from knnlab.config.sources import complete_source
+from knnlab.config.schema import ReadingSection
 from knnlab.errors import KnnlabError
 from knnlab.features import convert
-from knnlab.features.encoding import EncodedTable, EncodingLog
+from knnlab.features.encoding import EncodedTable, EncodingLog, encode_table
 from knnlab.features.findings import report_cut_documents, report_encoding
-from knnlab.features.terms import find_shared_terms
-from knnlab.io.read import read_table
-from knnlab.io.readers.request import Request
+from knnlab.features.row_details import RowDetails
+from knnlab.finding import Finding
 from knnlab.model import SavedModel
 from knnlab.model_file import MODEL_FILE, load_model
-from knnlab.model_selection.workload import choose_backend_for_queries
-from knnlab.records.testing import VoteShare
-from knnlab.report.predictions import NEIGHBOUR_TITLES, render_new_predictions
+from knnlab.report.explanations import PredictedRows
+from knnlab.report.predictions import render_new_predictions
 from knnlab.schema.align import AlignedTable, align
-from knnlab.schema.hints import make_later_file_hints
-from knnlab.targets.target import Votes
-from knnlab.text.phrases import format_count, make_printable, shorten
+from knnlab.text.phrases import format_count, make_printable
 from knnlab.text.tables import format_table
 
 # The keys that may be set for a new file. An image's size and colour are fixed by the model.
@@ -34,53 +31,77 @@ _SETTABLE_KEYS = [
     for name in (*ReadingSection.model_fields, "missing", "letter_case")
     if name not in ("image_size", "colour", "class_level")
 ]
-_ESTIMATES: dict[str | None, str] = {
-    "mean": "the weighted mean",
-    "median": "the weighted median",
-    "linear": "a plane fitted with these weights",
-}
-_TEXT_COLUMNS = (1, 4, 5)  # Those of an explanation's table that are set flush left.
+_MOST_PRINTED_VALUES = 8
 
 
 def predict(
     model_path: Path,
-    file: str,
+    files: list[str],
+    texts: list[str],
     output: Path | None,
     explain: bool,
     force: bool,
     assignments: list[str],
     encoder_folder: Path | None = None,
 ) -> None:
-    """Predict the rows of a file, and write the predictions or print them with their neighbours."""
+    """Predict some new rows, and write the predictions or show them with their neighbours."""
     model = _apply_reading_keys(load_model(model_path, encoder_folder), assignments)
     if output:
-        output_file.check(output, [Path(file), model_path, model_path / MODEL_FILE], force)
+        output_file.check(output, [*map(Path, files), model_path, model_path / MODEL_FILE], force)
     threads = count_cores()
-    hints = make_later_file_hints(model.schema, labelled=False)
-    lists_images = model.schema.picture is not None
-    source = complete_source(Source(file=file), lists_images, needs_labels=False)
-    request = Request(Path(source.file), **model.reading, hints=hints, threads=threads)
-    table = read_table(request, Path(source.labels_file) if source.labels_file else None)
+    table = read_new_rows(model, files, texts, threads)
     aligned = align(table, model.schema, labelled=False)
-    converted = _convert_rows(model, aligned, make_printable(file), threads)
-    rows = converted.values
-    identifiers = convert.read_identifiers(aligned, model.schema)
-    for finding in converted.findings:
+    source = make_printable(files[0]) if len(files) == 1 and files != ["-"] else "the new rows"
+    converted = _convert_rows(model, aligned, source, threads)
+    queries = converted.values
+    votes, assessment = model.predict_encoded(queries, threads)
+    findings = converted.findings
+    if assessment:
+        findings += model.report_unfamiliar(queries, assessment)
+    for finding in findings:
         print(f"Finding: [{finding.code}] {finding.message}", file=sys.stderr)
 
-    model = model.widen_for(rows)
-    votes = model.predict_encoded(rows, threads)
-    content = b"".join(render_new_predictions(votes, model.fitted.target, identifiers))
+    identifiers = convert.read_identifiers(aligned, model.schema)
+    if len(files) > 1:
+        identifiers = {"file": files} | identifiers
+    writes_page = output is not None and output.suffix.lower() in (".html", ".htm")
+    features = queries
+    if writes_page and model.thumbnails is not None:
+        features = encode_table(aligned, model.schema, threads).values
+    details = RowDetails(model.schema, np.arange(len(table)) + 1, identifiers, features)
+    predicted = PredictedRows(model, queries, details, votes, assessment)
     if explain:
-        _print_explanations(model, rows, votes, identifiers, threads)
+        _print_explanations(predicted, threads)
     if output:
+        content = (
+            _render_page(predicted, findings, threads) if writes_page else _render_csv(predicted)
+        )
         output_file.write(output, content)
-        written = format_count(len(rows), "prediction")
+        written = format_count(len(table), "prediction")
         print(f"Wrote {written} to {make_printable(str(output))}.", file=sys.stderr)
     elif not explain and sys.stdout.isatty():
-        print("\n".join(map(make_printable, content.decode("utf-8-sig").splitlines())))
+        lines = _render_csv(predicted).decode("utf-8-sig").splitlines()
+        print("\n".join(map(make_printable, lines)))
     elif not explain:
-        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.write(_render_csv(predicted))
+
+
+def _render_csv(predicted: PredictedRows) -> bytes:
+    model = predicted.model
+    pieces = render_new_predictions(
+        predicted.votes,
+        predicted.assessment,
+        model.reject,
+        model.fitted.target,
+        predicted.details.identifiers,
+    )
+    return b"".join(pieces)
+
+
+def _render_page(predicted: PredictedRows, findings: list[Finding], threads: int) -> bytes:
+    from knnlab.report.why_page import render_why_page  # Its templates are slow to load.
+
+    return render_why_page(predicted, findings, threads).encode()
 
 
 def _convert_rows(
@@ -120,58 +141,14 @@ def _apply_reading_keys(model: SavedModel, assignments: list[str]) -> SavedModel
     return replace(model, schema=schema, reading=data.reading_keys())
 
 
-def _print_explanations(
-    model: SavedModel, rows: Matrix, votes: Votes, identifiers: dict[str, list[str]], threads: int
-) -> None:
+def _print_explanations(predicted: PredictedRows, threads: int) -> None:
     """Print each row's prediction, and a table of the neighbours that voted for it."""
-    label_title, share_title = NEIGHBOUR_TITLES[model.task]
-    header = ["training row", label_title.lower(), "distance", share_title.lower()]
-    if model.schema.terms:
-        header.append("shared terms")
-    if model.captions:
-        header.append("text" if model.schema.cuts else "file")
-    backend = choose_backend_for_queries(model.fitted, rows, threads)
-    for row, neighbours in enumerate(model.fitted.explain(rows, backend)):
-        names = "".join(
-            f", {shorten(name)} {shorten(cells[row])}" for name, cells in identifiers.items()
-        )
-        print(f"Row {row + 1}{names}: {_describe_prediction(model, votes, row)}")
-        lines = [_describe_neighbour(model, rows[[row]], neighbour) for neighbour in neighbours]
-        print(format_table([header, *lines], left=_TEXT_COLUMNS))
-
-
-def _describe_prediction(model: SavedModel, votes: Votes, row: int) -> str:
-    if model.task == "regression":
-        number = model.fitted.target.describe_label(votes.y_pred[row])
-        estimates = {member.vote.estimate for member in model.fitted.selected.members}
-        return f"{number} ({' and '.join(sorted(_ESTIMATES[name] for name in estimates))})"
-    tied = ", tied" if votes.tied[row] else ""
-    if model.task == "classification":
-        label = votes.y_pred[row]
-        share = votes.probabilities[row, label]
-        return f"{shorten(model.classes[label], 80)} ({share:.1%} of the vote{tied})"
-    (shares,) = to_dense(votes.probabilities[[row]])
-    (is_predicted,) = to_dense(votes.y_pred[[row]])
-    labels = [
-        f"{shorten(model.classes[label], 80)} ({shares[label]:.1%} of the vote)"
-        for label in is_predicted.nonzero()[0]
-    ]
-    return (", ".join(labels) or "no label") + tied
-
-
-def _describe_neighbour(model: SavedModel, query: Matrix, neighbour: VoteShare) -> list[str]:
-    row = neighbour.row
-    assert row is not None  # `FittedModel.explain` lists every row of a tie.
-    cells = [
-        str(model.row_numbers[row]),
-        model.fitted.target.describe_label(neighbour.label),
-        f"{neighbour.distance:.6g}",
-        f"{neighbour.share:.4f}",
-    ]
-    if model.schema.terms:
-        term_weights = model.fitted.members[0].preprocessor.scaler.scale
-        terms = find_shared_terms(query, model.fitted.rows[[row]], term_weights, model.schema.terms)
-        cells.append(", ".join(terms))
-    if model.captions:
-        cells.append(model.captions[row])
-    return cells
+    n_rows = len(predicted.details.numbers)
+    for explanation in predicted.explain(n_rows, _MOST_PRINTED_VALUES, threads):
+        print(explanation.heading)
+        if explanation.remarks:
+            print(f"  {explanation.remarks}")
+        columns = explanation.table.columns
+        text_columns = [position for position, column in enumerate(columns) if column.is_text]
+        header = [column.title for column in columns]
+        print(format_table([header, *explanation.table.rows], left=text_columns))

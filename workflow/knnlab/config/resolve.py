@@ -34,6 +34,9 @@ _SELECT_DEFAULTS: Keys = {
     "blend": 1,
     "costs": None,
     "cutoff": None,
+    "reject": None,
+    "coverage": None,
+    "coverage_per_class": False,
 }
 
 

@@ -9,6 +9,7 @@ from knnlab.config.schema import Config
 from knnlab.errors import KnnlabError
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import CutoffRule, ScoringOptions, SelectionSettings
+from knnlab.records.uncertainty import CoverageSettings
 from knnlab.text.phrases import format_list
 
 # These scores give every class the same weight, whatever its size.
@@ -47,6 +48,21 @@ def make_selection_settings(
         training_classes=n_training_classes,
     )
     return replace(settings, options=options)
+
+
+def make_coverage_settings(config: Config) -> CoverageSettings | None:
+    """Return what `select.coverage` asks for, or None if it is not set."""
+    select = config.select
+    if select.coverage is None:
+        if select.coverage_per_class:
+            raise KnnlabError("select.coverage_per_class needs select.coverage, such as 0.9.")
+        return None
+    if config.cv.folds == "none":
+        raise KnnlabError(
+            "select.coverage is calibrated by cross-validation, and cv.folds is none. Set "
+            "cv.folds to a number, such as 5."
+        )
+    return CoverageSettings(select.coverage, select.coverage_per_class)
 
 
 def _make_cutoff_rule(cutoff: Keys | float | None) -> CutoffRule | None:

@@ -61,7 +61,10 @@ def _list_uses(config: Config) -> Iterator[_Use]:
             f"select.cutoff: {{{kind}: {value}}}",
             SCORES[value if kind == "tuned" else kind].tasks,
         )
+    if select.coverage:
+        yield "select.coverage", ("classification", "regression")
     for_classes = {
+        "select.coverage_per_class": select.coverage_per_class or None,
         "select.costs": select.costs,
         "data.positive": config.data.positive,
         "split.label_noise": config.split.label_noise or None,

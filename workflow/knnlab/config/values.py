@@ -322,6 +322,7 @@ ShareOrCount = Annotated[
     PlainSerializer(lambda size: size),  # Otherwise a count would be written as a float.
 ]
 EncoderName = Annotated[str, Field(min_length=1), AfterValidator(_normalize_encoder)]
+OptionalShare = Annotated[Annotated[float, Field(gt=0, lt=1)] | None, BeforeValidator(parse_none)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Repeats = Annotated[int, Field(ge=1, le=1000)]
 Separator = Annotated[str, AfterValidator(_parse_separator)]

@@ -1,6 +1,7 @@
 """All that `KNNClassifier` and `KNNRegressor` share: reading rows, tuning, and searching."""
 
 import os
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
@@ -28,7 +29,7 @@ from knnlab.config.model_section import ModelSection
 from knnlab.config.presets import DataShape, Keys
 from knnlab.config.resolve import name_encoders, resolve, shape_with_encoders
 from knnlab.config.schema import Config
-from knnlab.config.selection import make_selection_settings
+from knnlab.config.selection import make_coverage_settings, make_selection_settings
 from knnlab.config.values import convert_to_builtins
 from knnlab.errors import KnnlabError
 from knnlab.estimators import training_rows
@@ -42,18 +43,23 @@ from knnlab.methods.selection import SelectionSettings
 from knnlab.model import SavedModel
 from knnlab.model_file import write_model
 from knnlab.model_selection import workload
+from knnlab.model_selection.calibration import complete_calibration
 from knnlab.model_selection.data import LabelledData
 from knnlab.model_selection.fitted_model import fit_final_model
 from knnlab.model_selection.splits import Splits
 from knnlab.model_selection.splitters import make_cv_splits
 from knnlab.model_selection.tuning import TuningResult, tune
+from knnlab.neighbour_table import tabulate_neighbours
 from knnlab.preprocess.zeros import measure_column_use
 from knnlab.records.splitting import FoldSettings
+from knnlab.records.uncertainty import ConformalRule
 from knnlab.schema.columns import Schema
 from knnlab.schema.duplicate_rows import has_excess_duplicates
 from knnlab.schema.settings import ColumnSettings
 from knnlab.store.files import replacing
 from knnlab.targets.target import Target, Votes
+from knnlab.uncertainty.assessment import Assessment
+from knnlab.uncertainty.conformal import count_units_needed
 
 
 def _drop_self(distances: Floats, indices: Ints) -> tuple[Floats, Ints]:
@@ -117,10 +123,10 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         tags.input_tags.string = True
         tags.input_tags.sparse = True
         # scikit-learn's splitters then cut the columns of the distances too.
-        tags.input_tags.pairwise = convert_to_builtins(self.metric) in (
-            "precomputed",
-            ["precomputed"],
-        )
+        metrics = self.metric if isinstance(self.metric, list | tuple) else [self.metric]
+        tags.input_tags.pairwise = [str(name).strip().lower() for name in metrics] == [
+            "precomputed"
+        ]
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -151,6 +157,7 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         elif score == "neg_mean_squared_error":  # It orders the candidates as its root does.
             score = "rmse"
         select = {"rule": self.rule, "blend": self.blend, "score": score, "by": score}
+        select["coverage"] = self.coverage
         cv = {"seed": seed} if self._has_splitter() else {"folds": self.cv, "seed": seed}
         model = {
             key: value for key, value in parameters.items() if key in ModelSection.model_fields
@@ -270,7 +277,8 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         resolved = resolve(config, shape)
         grid = make_grid(resolved.model, shape_with_encoders(shape, encoders)).grid
         tunes_cutoff = isinstance(resolved.select["cutoff"], dict)  # A fixed one is a number.
-        needs_cv = len(grid) > 1 or tunes_cutoff
+        coverage = make_coverage_settings(config)
+        needs_cv = len(grid) > 1 or tunes_cutoff or coverage is not None
         splits = make_splits() if needs_cv else None
         backend = Backend(self._count_threads())
         if splits is not None and splits.train_sizes.min() >= grid.ks[0]:
@@ -285,7 +293,7 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         else:
             splits = None
         selection = make_selection_settings(config, resolved, schema.classes, shape)
-        return tune(data, splits, grid, selection, backend), selection
+        return tune(data, splits, grid, selection, backend, coverage), selection
 
     def _record_results(self, result: TuningResult, selection: SelectionSettings) -> None:
         """Set the attributes that describe the cross-validation."""
@@ -363,13 +371,72 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         if encoder in rows.embeddings:
             identity = rows.embeddings[encoder].result.identity
             schema = replace(schema, terms=[])
-        self.model_ = SavedModel(fitted, schema, row_numbers, {}, captions, identity)
-        self._training_rows = data.encoded_by(encoder).features  # Editing may thin the model's.
+        data = data.encoded_by(encoder)
+        plain_model = fitted.without_transform(result.plain_distance)
+        calibration = complete_calibration(
+            result.out_of_fold, plain_model, kept, data, np.arange(len(data)), backend.threads
+        )
+        self.model_ = SavedModel(
+            fitted, schema, row_numbers, {}, captions, identity, calibration=calibration
+        )
+        self._training_rows = data.features  # Editing may thin the model's.
+        self._warn_of_few_rows(calibration.conformal)
         return self
 
-    def _predict_votes(self, X: Any) -> Votes:
+    def _warn_of_few_rows(self, rule: ConformalRule | None) -> None:
+        if rule and None in rule.thresholds:
+            warnings.warn(
+                f"[few_rows_for_coverage] A coverage of {rule.settings.level:g} needs "
+                f"{count_units_needed(rule.settings.level):,} rows or groups, and with "
+                "coverage_per_class so many of each class. With fewer, a set admits anything.",
+                stacklevel=3,
+            )
+
+    def _predict_rows(self, X: Any) -> tuple[Votes, Assessment]:
         features = self._encode(X)
-        return self.model_.predict_encoded(features, self._count_threads())
+        votes, assessment = self.model_.predict_and_warn(features, self._count_threads())
+        assert assessment
+        return votes, assessment
+
+    def _decode_label(self, label: float) -> object:
+        """Return one entry of the model's `y` as the caller knows it."""
+        return label
+
+    def novelty(self, X: Any) -> Floats:
+        """Return how unlike the training rows each row is. Reject those near 1.
+
+        Parameters
+        ----------
+        X : rows, as for `fit`
+
+        Returns
+        -------
+        novelty : ndarray of shape (n_rows,)
+            The share of the training rows that are nearer to the others than this row is, from 0
+            to 1. The distance is the mean to the 3 nearest, before any learnt transform.
+        """
+        features = self._encode(X)
+        _, assessment = self.model_.predict_encoded(features, self._count_threads())
+        assert assessment
+        return assessment.novelty
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """List the training rows that vote on each row.
+
+        Parameters
+        ----------
+        X : rows, as for `fit`
+
+        Returns
+        -------
+        neighbours : DataFrame
+            A line for each `row` and `neighbour`, which are positions from 0. It has the
+            neighbour's `label`, `distance` and `share` of the vote, and then its values. Beyond 21
+            neighbours, a line without a `neighbour` sums `n_rows` of them.
+        """
+        features = self._encode(X)
+        explanations = self.model_.explain_encoded(features, self._count_threads())
+        return tabulate_neighbours(explanations, self.model_.training_rows, self._decode_label)
 
     def kneighbors(
         self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
@@ -393,20 +460,10 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
             The neighbours' positions in the X that was given to `fit`.
         """
         check_is_fitted(self)
-        fitted = self.model_.fitted
         queries = self._training_rows if X is None else self._encode(X)
-        if n_neighbors is None:
-            n_neighbors = fitted.selected.first.k
-        n_dropped = 1 if X is None else 0
-        n_available = len(fitted.members[0].kept) - n_dropped
-        if not isinstance(n_neighbors, Integral) or not 1 <= n_neighbors <= n_available:
-            raise KnnlabError(
-                f"n_neighbors is {n_neighbors!r}, but must be from 1 to {n_available}."
-            )
-        backend = workload.choose_backend_for_queries(fitted, queries, self._count_threads())
-        neighbours = fitted.find_neighbours(queries, int(n_neighbors) + n_dropped, backend)
-        distances = neighbours.distances
-        indices: Ints = self.model_.row_numbers[neighbours.indices] - 1
+        distances, indices = self.model_.find_neighbours(
+            queries, n_neighbors, self._count_threads(), n_more=1 if X is None else 0
+        )
         if X is None:
             distances, indices = _drop_self(distances, indices)
         return (distances, indices) if return_distance else indices

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
 
 from knnlab.arrays.label_sets import find_distinct_sets
-from knnlab.arrays.types import Floats, Matrix, Numbers, is_sparse, to_dense
+from knnlab.arrays.types import Bools, Floats, Matrix, Numbers, is_sparse, to_dense
 from knnlab.config.presets import Keys
 from knnlab.config.values import convert_to_builtins
 from knnlab.errors import KnnlabError
@@ -148,6 +149,10 @@ class KNNClassifier(ClassifierMixin, BaseKNN):  # type: ignore[misc]
     positive : label
         Of two classes, the one that `cutoff`, `costs` and the scores mean. By default it is the
         second of 0/1, -1/1, False/True, no/yes or negative/positive, and otherwise the rarer.
+    coverage : float
+        The share of rows whose `predict_set` is to hold their class, such as 0.9.
+    coverage_per_class : bool, default=False
+        Whether that is to hold within each class.
     random_state : int, default=7
         The seed of the folds.
     n_jobs : int
@@ -210,6 +215,8 @@ class KNNClassifier(ClassifierMixin, BaseKNN):  # type: ignore[misc]
         cutoff: Any = None,
         costs: dict[str, float] | None = None,
         positive: Any = None,
+        coverage: float | None = None,
+        coverage_per_class: bool = False,
         random_state: int | None = 7,
         n_jobs: int | None = None,
     ) -> None:
@@ -221,7 +228,11 @@ class KNNClassifier(ClassifierMixin, BaseKNN):  # type: ignore[misc]
         )
         return {
             "data": {"positive": positive},
-            "select": {"cutoff": self.cutoff, "costs": self.costs},
+            "select": {
+                "cutoff": self.cutoff,
+                "costs": self.costs,
+                "coverage_per_class": self.coverage_per_class,
+            },
         }
 
     def _encode_labels(self, y: Any) -> tuple[Target, Numbers]:
@@ -253,6 +264,11 @@ class KNNClassifier(ClassifierMixin, BaseKNN):  # type: ignore[misc]
         self._label_of_code = self.classes_[np.argsort(self._code_of_class)]
         return make_target("classification", classes), self._code_of_class[class_of_row]
 
+    def _decode_label(self, label: float) -> object:
+        if self.model_.task == "multilabel":
+            return self.model_.fitted.target.describe_label(label)
+        return self._label_of_code[int(label)]
+
     def _record_results(self, result: TuningResult, selection: SelectionSettings) -> None:
         super()._record_results(result, selection)
         self.cutoff_ = result.model.cutoff
@@ -271,7 +287,7 @@ class KNNClassifier(ClassifierMixin, BaseKNN):  # type: ignore[misc]
         y_pred : ndarray of shape (n_rows,) or (n_rows, n_labels)
             The classes or the matrix of 0 and 1, of the same type as the labels given to `fit`.
         """
-        y_pred = self._predict_votes(X).y_pred
+        y_pred = self._predict_rows(X)[0].y_pred
         if self.model_.task == "multilabel":
             return to_dense(y_pred).astype(self._indicator_dtype)
         return np.asarray(self._label_of_code[y_pred])
@@ -288,5 +304,21 @@ class KNNClassifier(ClassifierMixin, BaseKNN):  # type: ignore[misc]
         probabilities : ndarray of shape (n_rows, n_classes)
             The columns are in the order of `classes_`.
         """
-        probabilities = to_dense(self._predict_votes(X).probabilities)
+        probabilities = to_dense(self._predict_rows(X)[0].probabilities)
         return probabilities[:, self._code_of_class]
+
+    def predict_set(self, X: Any) -> Bools:
+        """Return each row's conformal set of classes. The estimator needs a `coverage`.
+
+        Parameters
+        ----------
+        X : rows, as for `fit`
+
+        Returns
+        -------
+        sets : ndarray of bool, of shape (n_rows, n_classes)
+            Whether each of `classes_` is in the set. The predicted class always is.
+        """
+        check_is_fitted(self)
+        self.model_.require_coverage("predict_set", "classification")
+        return self._predict_rows(X)[1].sets[:, self._code_of_class]

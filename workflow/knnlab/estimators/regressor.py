@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import RegressorMixin
 from sklearn.utils import column_or_1d
-from sklearn.utils.validation import check_array
+from sklearn.utils.validation import check_array, check_is_fitted
 
 from knnlab.arrays.types import Floats, Numbers
 from knnlab.errors import KnnlabError
@@ -23,7 +23,7 @@ class KNNRegressor(RegressorMixin, BaseKNN):  # type: ignore[misc]
     a key's default. Each takes one value or a list. Cross-validation selects among all the
     combinations, with one search in each fold for all the values of k and all the estimates.
     MATLAB's and scikit-learn's names for values, such as "cityblock" and "distance", are accepted.
-    `fit`, `kneighbors` and `save` are those of `KNNClassifier`.
+    `fit`, `kneighbors`, `explain`, `novelty` and `save` are those of `KNNClassifier`.
 
     Parameters
     ----------
@@ -84,6 +84,8 @@ class KNNRegressor(RegressorMixin, BaseKNN):  # type: ignore[misc]
         "one_se" takes the largest k within one standard error of the best.
     blend : int
         How many ensemble members to select and average.
+    coverage : float
+        The share of rows whose `predict_interval` is to hold their number, such as 0.9.
     random_state : int, default=7
         The seed of the folds.
     n_jobs : int
@@ -136,6 +138,7 @@ class KNNRegressor(RegressorMixin, BaseKNN):  # type: ignore[misc]
         scoring: str | None = None,
         rule: str = "best",
         blend: int | None = None,
+        coverage: float | None = None,
         random_state: int | None = 7,
         n_jobs: int | None = None,
     ) -> None:
@@ -164,4 +167,20 @@ class KNNRegressor(RegressorMixin, BaseKNN):  # type: ignore[misc]
         y_pred : ndarray of shape (n_rows,)
             The estimates.
         """
-        return np.asarray(self._predict_votes(X).y_pred)
+        return np.asarray(self._predict_rows(X)[0].y_pred)
+
+    def predict_interval(self, X: Any) -> Floats:
+        """Return each row's conformal interval. The estimator needs a `coverage`.
+
+        Parameters
+        ----------
+        X : rows, as for `fit`
+
+        Returns
+        -------
+        bounds : ndarray of shape (n_rows, 2)
+            The lower and the upper end. They are farther apart where the neighbours disagree.
+        """
+        check_is_fitted(self)
+        self.model_.require_coverage("predict_interval", "regression")
+        return self._predict_rows(X)[1].bounds

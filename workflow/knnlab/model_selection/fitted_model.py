@@ -1,7 +1,7 @@
 """A selected model, fitted to training rows and ready to predict."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -10,12 +10,14 @@ from knnlab.arrays.types import Floats, Ints, Matrix, Numbers
 from knnlab.backend.choice import Backend
 from knnlab.errors import KnnlabError
 from knnlab.methods.candidates import Candidate, DistanceSpec, SelectedModel
+from knnlab.methods.metrics import get_metric
 from knnlab.methods.selection import ScoringOptions
 from knnlab.model_selection.data import LabelledData
 from knnlab.model_selection.geometry import PreprocessedSplit
 from knnlab.model_selection.preprocessing import FittedPreprocessing, PreprocessingCache
 from knnlab.model_selection.splits import Split, Splits, sum_row_values
 from knnlab.preprocess.preprocessor import Preprocessor
+from knnlab.preprocess.whitening import fit_whitening
 from knnlab.records.testing import VoteShare
 from knnlab.search.index import NeighbourIndex
 from knnlab.search.neighbours import Neighbours
@@ -59,21 +61,41 @@ class FittedModel:
 
     def predict(self, queries: Matrix, backend: Backend) -> Votes:
         """Predict for unscaled rows (queries, features)."""
+        return self.predict_with_neighbours(queries, 1, backend)[0]
+
+    def predict_with_neighbours(
+        self, queries: Matrix, least_depth: int, backend: Backend
+    ) -> tuple[Votes, Neighbours]:
+        """Return the predictions, and at least so many of the first member's neighbours."""
         votes = []
         for number, member in enumerate(self.members):
             k = member.candidate.k
             vote = member.candidate.vote
-            neighbours = self.find_neighbours(
-                queries, vote.count_neighbours_needed(k), backend, number
-            )
+            depth = max(vote.count_neighbours_needed(k), 1 if number else least_depth)
+            neighbours = self.find_neighbours(queries, depth, backend, number).level_ties()
+            if number == 0:
+                of_first_member = neighbours
             geometry = PreprocessedSplit(
                 slice(0, len(neighbours)), queries, self.rows, member.kept, member.preprocessor
             )
             training = TrainingLabels.for_one_split(
                 self.y, self._totals[number], len(neighbours), partial(list, [geometry])
             )
-            votes.append(self.target.predict(neighbours.level_ties(), training, vote, k, backend))
-        return combine_members(self.target, votes, self.selected, self.positive)
+            votes.append(self.target.predict(neighbours, training, vote, k, backend))
+        return combine_members(self.target, votes, self.selected, self.positive), of_first_member
+
+    def without_transform(self, plain: DistanceSpec) -> "FittedModel":
+        """Return a model whose first member searches under `plain`, with the same scaling."""
+        first = self.members[0]
+        if plain == first.candidate.distance:
+            return self
+        preprocessor = Preprocessor(first.preprocessor.types, first.preprocessor.scaler, plain)
+        if get_metric(plain.metric).whitens:
+            whitening = fit_whitening(preprocessor.transform(self.rows[first.kept]))
+            preprocessor = replace(preprocessor, whitening=whitening)
+        candidate = Candidate(1, plain)
+        member = FittedMember(candidate, preprocessor, first.kept)
+        return replace(self, selected=SelectedModel([candidate]), members=[member])
 
     def find_neighbours(
         self, queries: Matrix, depth: int, backend: Backend, member_number: int = 0
@@ -87,28 +109,31 @@ class FittedModel:
             return neighbours
         return neighbours.reindex(member.kept, depth)
 
-    def explain(self, queries: Matrix, backend: Backend) -> Iterator[list[VoteShare]]:
-        """Yield each query's neighbours with their shares of the vote. Every tied row is listed."""
+    def explain(
+        self, queries: Matrix, least_depth: int, backend: Backend
+    ) -> Iterator[list[VoteShare]]:
+        """Yield each query's neighbours with their shares of the vote.
+
+        The rows of a tie that runs past both k and `least_depth` are not listed, but summed.
+        """
         weights = list(self.selected.weights.values())
-        explanations = [self._explain_member(queries, backend, i) for i in range(len(self.members))]
+        explanations = [
+            self._explain_member(queries, least_depth, backend, number)
+            for number in range(len(self.members))
+        ]
         for member_shares in zip(*explanations, strict=True):
             yield merge_vote_shares(list(member_shares), weights)
 
     def _explain_member(
-        self, queries: Matrix, backend: Backend, number: int
+        self, queries: Matrix, least_depth: int, backend: Backend, number: int
     ) -> Iterator[list[VoteShare]]:
         candidate = self.members[number].candidate
-        depth = candidate.vote.count_neighbours_needed(candidate.k)
-        neighbours = self.find_neighbours(queries, depth, backend, number)
-        # The search only counts the rows of a long tie, so such a query is searched again, deeper.
-        n_unlisted = self.target.count_unlisted(neighbours).astype(int)
-        for query, n_more in enumerate(n_unlisted.tolist()):
-            if n_more:
-                nearest = self.find_neighbours(queries[[query]], depth + n_more, backend, number)
-            else:
-                nearest = neighbours.take_range(query, query + 1)
+        depth = max(least_depth, candidate.vote.count_neighbours_needed(candidate.k))
+        neighbours = self.find_neighbours(queries, depth, backend, number).level_ties()
+        for query in range(len(neighbours)):
+            nearest = neighbours.take_range(query, query + 1)
             yield self.target.explain(
-                nearest.level_ties(), self.y, self._totals[number], candidate.vote, candidate.k
+                nearest, self.y, self._totals[number], candidate.vote, candidate.k
             )
 
     @cached_property

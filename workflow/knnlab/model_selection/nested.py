@@ -31,11 +31,15 @@ class FoldScores:
 
 @dataclass(frozen=True)
 class NestedSelection:
-    """The `selection`, its `fold_scores`, and the final model's `predictions` in each CV repeat."""
+    """The `selection`, its `fold_scores`, and the final model's `predictions` in each CV repeat.
+
+    `split_predictions` has those of each split's model, in the first of that split's CV repeats.
+    """
 
     selection: Selection
     fold_scores: FoldScores
     predictions: list[Predictions]
+    split_predictions: list[Predictions]
 
 
 def group_repeats(cv_splits: Splits, n_test_splits: int) -> list[list[Repeat]]:
@@ -93,6 +97,7 @@ def select_nested(
     target: Target,
     get_neighbours: GetNeighbours,
     backend: Backend,
+    with_probabilities: bool,
 ) -> NestedSelection:
     """Select each split's model and the final one, given the `scores` (splits, candidates)."""
     n_splits = len(scores.mean)
@@ -103,7 +108,7 @@ def select_nested(
     if n_splits > 1:
         scored.append(ScoredRepeats(cv_splits.repeats, scores.average()))
     # The report gives the verdict's score, and for two classes the table of cut-offs.
-    with_probabilities = (
+    with_probabilities |= (
         selection.options.positive is not None or SCORES[selection.score].needs_probabilities
     )
     validated = select_models(
@@ -127,6 +132,7 @@ def select_nested(
         ),
         FoldScores(np.concatenate(fold_scores)),
         final.predictions,
+        [split.predictions[0] for split in of_splits],
     )
 
 

@@ -14,6 +14,12 @@ from knnlab.methods.candidates import (
     list_shared_windows,
 )
 from knnlab.methods.selection import SelectionSettings
+from knnlab.model_selection.calibration import (
+    OutOfFold,
+    calibrate_coverage,
+    choose_plain_distance,
+    measure_out_of_fold,
+)
 from knnlab.model_selection.candidate_scores import CVScores, drop_too_large_k, score_candidates
 from knnlab.model_selection.data import LabelledData
 from knnlab.model_selection.preprocessing import (
@@ -28,7 +34,10 @@ from knnlab.model_selection.selection import (
 )
 from knnlab.model_selection.split_search import SplitNeighbours, SplitSearch
 from knnlab.model_selection.splits import Splits
+from knnlab.records.uncertainty import CoverageSettings
 from knnlab.search.neighbours import Neighbours
+from knnlab.uncertainty import conformal
+from knnlab.uncertainty.novelty import N_NEAREST
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,8 @@ class TuningResult:
     model: SelectedModel
     candidates: list[Candidate]
     scores: CVScores
+    plain_distance: DistanceSpec  # That of the model's first member, without a learnt transform.
+    out_of_fold: OutOfFold
 
 
 def tune(
@@ -46,6 +57,7 @@ def tune(
     grid: CandidateGrid,
     selection: SelectionSettings,
     backend: Backend,
+    coverage: CoverageSettings | None = None,
 ) -> TuningResult:
     """Select a model by cross-validation. Without `cv_splits`, take the first candidate."""
     candidates = grid.list_candidates()
@@ -53,14 +65,21 @@ def tune(
     if cv_splits is None:
         if selection.cutoff and selection.cutoff.is_tuned:
             raise KnnlabError("There are too few rows to learn a cut-off. Give it as a number.")
+        if coverage:
+            raise KnnlabError("There are too few rows or groups to calibrate a coverage.")
         cutoff = selection.cutoff.fixed if selection.cutoff else None
-        return TuningResult(SelectedModel(candidates[:1], cutoff), candidates, scores)
+        plain = choose_plain_distance(candidates[0].distance, grid.distances)
+        model = SelectedModel(candidates[:1], cutoff)
+        return TuningResult(model, candidates, scores, plain, OutOfFold())
 
-    depth = min(grid.count_neighbours_needed(), int(cv_splits.train_sizes.max()))
+    least_depth = conformal.DEPTH if coverage else N_NEAREST
+    depth = min(max(grid.count_neighbours_needed(), least_depth), int(cv_splits.train_sizes.max()))
     in_folds = PreprocessingCache(data, cv_splits, grid.distances, backend)
     on_all_rows = PreprocessingCache(data, Splits.train_on_all(len(data)), grid.distances, backend)
-    needs_predictions = selection.blend > 1 or selection.cutoff is not None
+    needs_predictions = selection.blend > 1 or selection.cutoff is not None or bool(coverage)
+    first_repeat = cv_splits.repeats[0]
     neighbours_of_distance = {}
+    references = {}
     searched_ahead: dict[DistanceSpec, Neighbours] = {}
     for distance, positions in group_by_distance(candidates).items():
         fitted = in_folds.fit(distance)
@@ -77,22 +96,31 @@ def tune(
         kept = on_all_rows.fit(distance).kept if distance.editing != "none" else None
         if kept:
             drop_too_large_k(scores, candidates, positions, int(kept.count_rows()[0]))
+        if not distance.learns_map:
+            references[distance] = measure_out_of_fold(neighbours, first_repeat, data.groups)
         if needs_predictions:
             neighbours_of_distance[distance] = neighbours
 
-    if not needs_predictions:
-        return TuningResult(
-            select_without_predictions(candidates, scores, selection), candidates, scores
+    rule = None
+    if needs_predictions:
+        (validated,) = select_models(
+            candidates,
+            [ScoredRepeats(cv_splits.repeats, scores)],
+            selection,
+            data.target,
+            neighbours_of_distance.__getitem__,
+            backend,
+            with_probabilities=coverage is not None and data.target.task == "classification",
         )
-    (validated,) = select_models(
-        candidates,
-        [ScoredRepeats(cv_splits.repeats, scores)],
-        selection,
-        data.target,
-        neighbours_of_distance.__getitem__,
-        backend,
-    )
-    return TuningResult(validated.model, candidates, scores)
+        model = validated.model
+        if coverage:
+            neighbours = neighbours_of_distance[model.first.distance]
+            predictions = validated.predictions[0]
+            rule = calibrate_coverage(predictions, neighbours, first_repeat, data.groups, coverage)
+    else:
+        model = select_without_predictions(candidates, scores, selection)
+    plain = choose_plain_distance(model.first.distance, grid.distances)
+    return TuningResult(model, candidates, scores, plain, OutOfFold(references.get(plain), rule))
 
 
 def _search_with_other_windows(

@@ -123,9 +123,10 @@ class ComparisonRow:
 
 @dataclass(frozen=True)
 class FitSettings:
-    """The reading keys, such as the separator, that the saved model keeps for new files."""
+    """The reading keys, such as the separator, and `select.reject`, which the model keeps."""
 
     reading: dict[str, Any]
+    reject: float | None
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from knnlab.methods.candidates import CandidateGrid, Dimensions, DistanceSpec, SelectedModel
 from knnlab.methods.selection import SelectionSettings
+from knnlab.records.uncertainty import CoverageSettings
 
 SELECTION_FILE = "selection.json"  # It holds a `Selection`.
 
@@ -83,10 +84,11 @@ class SweepSettings:
 
 @dataclass(frozen=True)
 class SelectSettings:
-    """The whole `grid`, and how to select from it."""
+    """The whole `grid`, how to select from it, and any `coverage` to calibrate the models for."""
 
     grid: CandidateGrid
     selection: SelectionSettings
+    coverage: CoverageSettings | None = None
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ from knnlab.report.summary import build_summary, summarize_for_overview
 from knnlab.report.tables import write_tables
 from knnlab.report.terminal import render_terminal_summary
 from knnlab.report.text_table import INTERVAL_COLUMN, SCORE_COLUMN, ColumnHeader, TextTable
+from knnlab.report.uncertainty import describe_coverage, describe_rejection, tabulate_coverage
 from knnlab.store.files import to_json
 from knnlab.store.records import read_result
 from knnlab.store.task import Task
@@ -101,6 +102,9 @@ def _prepare_sections(results: Results) -> dict[str, object]:
     values: dict[str, object] = {
         "results": results,
         "final_model": describe_final_model(results),
+        "rejection": describe_rejection(results),
+        "coverage": describe_coverage(results),
+        "coverage_table": tabulate_coverage(results),
         "periods_table": tabulate_periods(results),
         "rivals_table": tabulate_rivals(results.rivals) if results.rivals else None,
     }

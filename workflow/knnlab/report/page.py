@@ -74,6 +74,11 @@ def _compile_templates() -> jinja2.Environment:
 _TEMPLATES = _compile_templates()  # On import, which a local run does ahead of time.
 
 
+def render_template(template: str, **values: object) -> str:
+    """Fill a template with the values, and nothing else."""
+    return _TEMPLATES.get_template(template).render(**values)
+
+
 def render_page(
     template: str, folder: Path, provenance: Json, other_files: list[str], **values: object
 ) -> str:

@@ -1,13 +1,13 @@
 """The periods that trained and tested, for rows in time order, and the score in each."""
 
 import math
-from datetime import datetime, timedelta
 
 import numpy as np
 
 from knnlab.arrays.types import Floats, Ints
 from knnlab.evaluation.blocks import assign_periods
 from knnlab.evaluation.scoring import score
+from knnlab.features.row_details import format_date
 from knnlab.features.times import RowTimes
 from knnlab.records.reading import IngestResult
 from knnlab.report.formatting import format_number
@@ -63,11 +63,6 @@ def _format_period(times: Floats, are_dates: bool) -> str:
     if np.isnan(times).all():
         return fill("the test file")
     first, last = (
-        _format_date(time) if are_dates else f"{time:.15g}" for time in (times.min(), times.max())
+        format_date(time) if are_dates else f"{time:.15g}" for time in (times.min(), times.max())
     )
     return first if first == last else fill("{first} to {last}", first=first, last=last)
-
-
-def _format_date(days: float) -> str:
-    moment = datetime.fromisoformat("1970-01-01") + timedelta(seconds=round(days * 86400))
-    return moment.isoformat(" ").removesuffix(" 00:00:00")

@@ -1,11 +1,12 @@
 """A table of predictions, wherever the rows came from."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from knnlab.arrays.label_sets import find_distinct_sets
-from knnlab.arrays.types import Matrix
+from knnlab.arrays.types import Floats, Matrix
 from knnlab.report.csv_text import (
     Columns,
     format_cells,
@@ -15,6 +16,8 @@ from knnlab.report.csv_text import (
     render_wide,
 )
 from knnlab.targets.target import Target, Votes
+from knnlab.uncertainty.assessment import Assessment
+from knnlab.uncertainty.novelty import find_rejected
 
 Identifiers = dict[str, list[str]]  # The user's cells that identify the rows, by column.
 # The titles of a neighbour's label and share, in a table of neighbours.
@@ -31,10 +34,14 @@ def format_labels(y: Matrix, target: Target) -> list[str]:
         return format_codes(y, target.names)
     if target.task == "regression":
         return format_numbers(y)
-    sets, set_of_row = find_distinct_sets(y)
+    return _format_sets(y, target.names)
+
+
+def _format_sets(indicators: Matrix, labels: list[str]) -> list[str]:
+    """Return a cell for each row of a matrix (rows, labels) of 0 and 1."""
+    sets, set_of_row = find_distinct_sets(indicators)
     names = [
-        ";".join(target.names[label] for label in sets.list_labels(number))
-        for number in range(len(sets))
+        ";".join(labels[label] for label in sets.list_labels(number)) for number in range(len(sets))
     ]
     return format_codes(set_of_row, names)
 
@@ -53,10 +60,34 @@ def insert_identifiers(
     return columns | after
 
 
+def _format_rounded(values: Floats) -> list[str]:
+    """Return each number's cell with six digits, which is quicker than with all of them."""
+    return ["" if math.isnan(value) else f"{value:.6g}" for value in values.tolist()]
+
+
+def _tabulate_assessment(
+    assessment: Assessment, reject: float | None, classes: list[str]
+) -> Columns:
+    columns = {
+        "distance": _format_rounded(assessment.distance),
+        "novelty": _format_rounded(assessment.novelty),
+    }
+    if reject:
+        is_rejected = find_rejected(assessment.novelty, reject)
+        columns["rejected"] = format_codes(is_rejected, ["false", "true"])
+    if assessment.sets.shape[1]:
+        columns["set"] = _format_sets(assessment.sets, classes)
+    if assessment.bounds.shape[1]:
+        columns["low"], columns["high"] = map(format_numbers, assessment.bounds.T)
+    return columns
+
+
 def render_predictions(
     row_columns: Columns,
     identifiers: Identifiers,
     votes: Votes,
+    assessment: Assessment | None,
+    reject: float | None,
     target: Target,
     y_true: Matrix | None = None,
 ) -> Iterator[bytes]:
@@ -64,6 +95,11 @@ def render_predictions(
     predicted = {} if y_true is None else {"actual": format_labels(y_true, target)}
     predicted["predicted"] = format_labels(votes.y_pred, target)
     predicted["tied"] = format_codes(votes.tied, ["false", "true"])
+    if assessment:
+        predicted |= _tabulate_assessment(assessment, reject, target.names)
+    if reject:
+        pairs = zip(predicted["predicted"], predicted["rejected"], strict=True)
+        predicted["predicted"] = [cell if rejected == "false" else "" for cell, rejected in pairs]
     probability_names = [f"p_{name}" for name in target.names]
     columns = insert_identifiers(row_columns, identifiers, predicted, probability_names)
     if not probability_names:
@@ -72,8 +108,12 @@ def render_predictions(
 
 
 def render_new_predictions(
-    votes: Votes, target: Target, identifiers: Identifiers
+    votes: Votes,
+    assessment: Assessment | None,
+    reject: float | None,
+    target: Target,
+    identifiers: Identifiers,
 ) -> Iterator[bytes]:
     """Yield the CSV file of the predictions for unlabelled rows, in pieces."""
     row_columns = {"row": format_numbers(np.arange(len(votes.tied)) + 1)}
-    return render_predictions(row_columns, identifiers, votes, target)
+    return render_predictions(row_columns, identifiers, votes, assessment, reject, target)

@@ -45,6 +45,7 @@ from knnlab.store import arrays
 from knnlab.store.artifact import Artifact
 from knnlab.store.records import load_record, read_result, read_settings
 from knnlab.targets.target import Target
+from knnlab.uncertainty.assessment import Assessment
 
 LoadPreprocessing = Callable[
     [LabelledData, Splits, DistanceSpec, dict[str, Artifact]], FittedPreprocessing
@@ -367,6 +368,17 @@ class Results:
     def predictions(self) -> SplitPredictions:
         """The predictions for the test rows of all splits."""
         return arrays.load(self.inputs["predict"], SplitPredictions)
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        """The novelty, and any set or interval, of each of the `predictions`."""
+        return arrays.load(self.inputs["predict"], Assessment)
+
+    @property
+    def reject(self) -> float | None:
+        """The value of `select.reject`."""
+        reject: float | None = self.settings.select["reject"]
+        return reject
 
     @cached_property
     def predict_result(self) -> PredictResult:

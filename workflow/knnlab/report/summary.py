@@ -8,6 +8,7 @@ from knnlab.records.codec import encode_record
 from knnlab.report.comparison import Comparison
 from knnlab.report.records import DatasetSummary
 from knnlab.report.results import Results
+from knnlab.report.uncertainty import score_coverage, score_rejection
 from knnlab.store.files import FORMAT, Json
 
 
@@ -25,6 +26,8 @@ def build_summary(
         "cv": _summarize_cv(results),
         "test": results.test_json
         and results.test_json | {"blocked": encode_record(results.blocked_score)},
+        "rejection": encode_record(score_rejection(results)),
+        "coverage": encode_record(score_coverage(results)),
         "rivals": _summarize_rivals(results.rivals) if results.rivals else None,
         "splits": _summarize_splits(results),
         "editing": _summarize_editing(results),

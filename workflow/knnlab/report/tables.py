@@ -22,6 +22,7 @@ from knnlab.report.predictions import (
 from knnlab.report.results import RemovedRows, Results
 from knnlab.store import arrays
 from knnlab.targets.target import Votes
+from knnlab.uncertainty.assessment import Assessment
 
 _MOST_CUTOFFS = 10_000
 _ROLES = ["unused", "train", "test"]
@@ -57,7 +58,10 @@ def write_tables(results: Results, out: Path) -> None:
     if "apply" in results.inputs:
         votes = arrays.load(results.inputs["apply"], Votes)
         identifiers = results.inputs["new_rows"].json("identifiers.json")
-        pieces = render_new_predictions(votes, results.target, identifiers)
+        assessment = arrays.load(results.inputs["apply"], Assessment)
+        pieces = render_new_predictions(
+            votes, assessment, results.reject, results.target, identifiers
+        )
         write_pieces("new_predictions.csv", pieces)
 
 
@@ -147,6 +151,8 @@ def _render_test_predictions(results: Results) -> Iterator[bytes]:
         _number_rows(results, predictions.split, predictions.row),
         _take_identifiers(results, predictions.row),
         Votes(predictions.probabilities, predictions.y_pred, predictions.tied),
+        results.assessment,
+        results.reject,
         results.target,
         predictions.y_true,
     )

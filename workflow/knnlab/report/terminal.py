@@ -16,6 +16,7 @@ from knnlab.report.terminal_layout import (
     lay_out_table,
     wrap_item,
 )
+from knnlab.report.uncertainty import describe_coverage, describe_rejection
 from knnlab.text.phrases import format_count, format_list, shorten, shorten_distinctly
 from knnlab.text.tables import format_table
 
@@ -116,6 +117,10 @@ def _lay_out_scores(results: Results) -> list[str]:
             lines += wrap_item("", _describe_smooth_scores(results, results.test))
         if results.blocked_score:
             lines += wrap_item("In blocks", _describe_test_score(results, results.blocked_score))
+        if results.reject:
+            lines += wrap_item("Rejected", describe_rejection(results))
+        if results.settings.select["coverage"]:
+            lines += wrap_item("Coverage", describe_coverage(results))
         template = "prediction of the test rows took {seconds:.3f} s"
         lines += wrap_item("Time", fill(template, seconds=results.prediction_seconds))
     return lines

@@ -1,5 +1,6 @@
 """Explaining a prediction by each neighbour's share of the vote."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -58,3 +59,29 @@ def merge_vote_shares(of_members: list[list[VoteShare]], weights: list[float]) -
             so_far = merged.get(key, replace(neighbour, share=0))
             merged[key] = replace(so_far, share=so_far.share + weight * neighbour.share)
     return sorted(merged.values(), key=lambda neighbour: -neighbour.share)
+
+
+def shorten_vote_shares(neighbours: list[VoteShare], most: int, by_label: bool) -> list[VoteShare]:
+    """Keep the first `most` rows, and sum the others, so that the shares still add up.
+
+    With `by_label` there is a sum for each class, and otherwise one, whose label is NaN. A sum has
+    the least distance of its rows.
+    """
+    listed: list[VoteShare] = []
+    others: dict[float | None, list[VoteShare]] = {}
+    for neighbour in neighbours:
+        if neighbour.row is not None and len(listed) < most:
+            listed.append(neighbour)
+        else:
+            others.setdefault(neighbour.label if by_label else None, []).append(neighbour)
+    sums = [
+        VoteShare(
+            row=None,
+            label=math.nan if label is None else label,
+            distance=min(neighbour.distance for neighbour in group),
+            share=sum(neighbour.share for neighbour in group),
+            n_rows=sum(neighbour.n_rows for neighbour in group),
+        )
+        for label, group in others.items()
+    ]
+    return listed + sorted(sums, key=lambda neighbour: -neighbour.share)

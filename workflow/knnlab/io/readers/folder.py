@@ -45,7 +45,7 @@ def read(
     if label_table is not None and not hints.uses_old_rules:
         joined = join_on_file_names(names, label_table, label, hints)
     if joined:
-        table = _read_files(request, tree, [names[row] for row in joined.rows], is_of_images)
+        table = read_files(request, tree, [names[row] for row in joined.rows], is_of_images)
         columns = table.columns + joined.other_columns
         notes = joined.notes + table.notes + notes
         return replace(table, columns=columns, labels=joined.labels, notes=notes)
@@ -62,7 +62,7 @@ def read(
             "name a table of files and labels: data.path: {file: ..., labels_file: ...}. If one of "
             "them holds all the rows, name that file."
         )
-    table = _read_files(request, tree, names, is_of_images)
+    table = read_files(request, tree, names, is_of_images)
     table = replace(table, notes=table.notes + notes)
     if path_labels is None:
         if label_table is not None and len(label_table.columns) > 1:
@@ -76,7 +76,8 @@ def read(
     return replace(table, columns=columns, labels=labels, notes=path_labels.notes + table.notes)
 
 
-def _read_files(request: Request, tree: FileTree, names: list[str], is_of_images: bool) -> Table:
+def read_files(request: Request, tree: FileTree, names: list[str], is_of_images: bool) -> Table:
+    """Return a table without labels, which has a row for each of those images or documents."""
     if is_of_images:
         from knnlab.io.readers.pictures import read_images  # Pillow is slow to load.
 

@@ -8,7 +8,7 @@ from knnlab.config.load import override, validate
 from knnlab.config.presets import DataShape
 from knnlab.config.resolve import name_encoders, resolve, shape_with_encoders
 from knnlab.config.schema import Config
-from knnlab.config.selection import make_selection_settings
+from knnlab.config.selection import make_coverage_settings, make_selection_settings
 from knnlab.config.task_keys import list_rivals
 from knnlab.errors import KnnlabError
 from knnlab.io.folders import measure_size
@@ -130,7 +130,7 @@ class Experiment:
                 self.results[f"cv_transform/{number}"] = in_folds["transform"]
         self.results["select"] = self.tasks.add(
             "select",
-            SelectSettings(self.grid, self.selection),
+            SelectSettings(self.grid, self.selection, make_coverage_settings(self.config)),
             inputs,
             memory_mb=self._searches.estimate_voting_mb(folds or split),
         )
@@ -171,12 +171,16 @@ class Experiment:
         inputs |= {
             role: artifact
             for role, artifact in self.results.items()
-            if role.startswith(("neighbours/", "normalize/"))
+            if role.startswith(("neighbours/", "normalize/", "transform/", "edit/", "encode/"))
         }
-        inputs |= self._searches.plan_coordinates(split, self.grid.distances)
         memory_mb = self._searches.estimate_voting_mb(split) + self.estimate_tables_mb()
+        searches_again = bool(list_learnt(self.resolved.model["transform"]))  # For the novelty.
         predict = self.tasks.add(
-            "predict", PredictSettings(self.grid.distances), inputs, memory_mb=memory_mb
+            "predict",
+            PredictSettings(self.grid.distances),
+            inputs,
+            memory_mb=memory_mb,
+            threads=self._searches.choose_all_pairs_threads() if searches_again else 1,
         )
         evaluate = self.tasks.add(
             "evaluate",
@@ -264,7 +268,8 @@ class Experiment:
         inputs |= self._encoding.all_inputs
         reading = self.config.data.reading_keys()
         reading.pop("class_level", None)  # New rows have no classes.
-        return self.tasks.add("fit", FitSettings(reading), inputs, threads=threads)
+        settings = FitSettings(reading, self.config.select.reject)
+        return self.tasks.add("fit", settings, inputs, threads=threads)
 
     def plan_new_rows(self, final_model: Artifact) -> Inputs:
         """Plan the reading of `predict.path` and its predictions, if that key is set.

@@ -42,8 +42,11 @@ def read(settings: NewRowsSettings, task: Task, out: Path) -> NewRowsResult:
 
 
 def predict(settings: ApplySettings, task: Task, out: Path) -> None:
-    """Save the final model's votes for the rows that `read` saved."""
+    """Save the final model's votes for the rows that `read` saved, and what it says of them."""
     with task.inputs["fit"].open(MODEL_FILE) as file:
         model = read_model(file, MODEL_FILE)
     rows = arrays.load(task.inputs["new_vectors" if model.encoder else "rows"], Features).values
-    arrays.save(out, model.predict_encoded(rows, task.threads))
+    votes, assessment = model.predict_encoded(rows, task.threads)
+    assert assessment  # Only an earlier release's model lacks one.
+    arrays.save(out, votes, assessment)
+    save_record(out / "findings.json", model.report_unfamiliar(rows, assessment))

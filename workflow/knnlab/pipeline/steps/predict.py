@@ -1,30 +1,52 @@
 """The step that predicts each split's test rows."""
 
+from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from knnlab.backend.choice import choose_backend
 from knnlab.diagnostics.unknown_terms import count_rows_without_terms
-from knnlab.methods.candidates import SelectedModel
+from knnlab.methods.candidates import DistanceSpec, SelectedModel
+from knnlab.model_selection.calibration import choose_plain_distance, complete_calibration
+from knnlab.model_selection.fitted_model import assemble_model
+from knnlab.model_selection.preprocessing import FittedPreprocessing
+from knnlab.model_selection.split_search import GetNeighbours
 from knnlab.model_selection.splits import Splits
 from knnlab.model_selection.testing import (
     collect_predictions,
     explain_predictions,
     predict_test_rows,
 )
-from knnlab.model_selection.workload import estimate_prediction_seconds
-from knnlab.pipeline.steps.labelled_data import load_data, load_labels, load_splits, load_target
-from knnlab.pipeline.steps.loading import load_scalers, load_selection, make_neighbour_loader
+from knnlab.model_selection.workload import choose_backend_for_queries, estimate_prediction_seconds
+from knnlab.pipeline.steps import stored_calibration
+from knnlab.pipeline.steps.labelled_data import (
+    load_all_data,
+    load_data,
+    load_labels,
+    load_splits,
+    load_target,
+)
+from knnlab.pipeline.steps.loading import (
+    load_preprocessing,
+    load_scalers,
+    load_selection,
+    make_neighbour_loader,
+)
 from knnlab.records.testing import PredictResult, PredictSettings
 from knnlab.records.tuning import SelectSettings
 from knnlab.store import arrays
 from knnlab.store.records import read_settings
 from knnlab.store.task import Task
+from knnlab.targets.target import Votes
+from knnlab.uncertainty.assessment import Assessment, Calibration
+from knnlab.uncertainty.conformal import Evidence
+from knnlab.uncertainty.novelty import N_NEAREST, find_blank_rows, measure_distances
 
 _N_EXPLAINED_MISTAKES = 10
 
 
 def run(settings: PredictSettings, task: Task, out: Path) -> PredictResult:
-    """Save the predictions, and return the neighbours behind the most confident mistakes."""
+    """Save the predictions and their assessment, and explain the most confident mistakes."""
     ingest = task.inputs["ingest"]
     select = task.inputs["select"]
     splits = load_splits(task.inputs["splits"])
@@ -37,12 +59,55 @@ def run(settings: PredictSettings, task: Task, out: Path) -> PredictResult:
 
     votes = predict_test_rows(splits, models, target, positive, get_neighbours, backend)
     predictions = collect_predictions(splits, load_labels(ingest), target, votes)
-    arrays.save(out, predictions)
+    assessments = _assess_test_rows(settings, task, splits, models, votes, get_neighbours)
+    arrays.save(out, predictions, Assessment.concatenate(list(assessments)))
     mistakes = predictions.confident_mistakes(_N_EXPLAINED_MISTAKES)
     return PredictResult(
         explain_predictions(mistakes, predictions, splits, models, get_neighbours),
         _count_rows_without_terms(settings, task, splits, models),
     )
+
+
+def _assess_test_rows(
+    settings: PredictSettings,
+    task: Task,
+    splits: Splits,
+    models: list[SelectedModel],
+    votes: list[Votes],
+    get_neighbours: GetNeighbours,
+) -> Iterator[Assessment]:
+    """Yield each split's assessment. Only a learnt transform, or no CV, takes another search."""
+    all_data = load_all_data(task.inputs)
+    of_splits = stored_calibration.load(task.inputs["select"])[:-1]
+
+    @lru_cache(maxsize=1)
+    def get_preprocessing(distance: DistanceSpec) -> FittedPreprocessing:
+        number = settings.distances.index(distance)
+        roles = {stage: f"{stage}/{number}" for stage in ("normalize", "transform", "edit")}
+        stages = {stage: task.inputs[role] for stage, role in roles.items() if role in task.inputs}
+        return load_preprocessing(all_data, splits, distance, stages)
+
+    for split, model, of_split, out_of_fold in zip(splits, models, votes, of_splits, strict=True):
+        distance = model.first.distance
+        data = all_data.encoded_by(distance.encoder)
+        queries = data.features[split.test]
+        neighbours, training = get_neighbours(distance).take_split(split)
+        evidence = Evidence(of_split.y_pred, of_split.probabilities, neighbours, training.y)
+        plain = choose_plain_distance(distance, settings.distances)
+        if out_of_fold.reference and plain == distance:
+            calibration = Calibration(plain, out_of_fold.reference, out_of_fold.conformal)
+        else:
+            first = SelectedModel([model.first])
+            fitted, rows = assemble_model(all_data, split, first, None, get_preprocessing)
+            fitted = fitted.without_transform(plain)
+            calibration = complete_calibration(
+                out_of_fold, fitted, rows, data, split.train, task.threads
+            )
+            if plain != distance:
+                backend = choose_backend_for_queries(fitted, queries, task.threads)
+                neighbours = fitted.find_neighbours(queries, N_NEAREST, backend).level_ties()
+        is_blank = find_blank_rows(queries, data.types)
+        yield calibration.assess(measure_distances(neighbours), is_blank, evidence)
 
 
 def _count_rows_without_terms(

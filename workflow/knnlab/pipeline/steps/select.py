@@ -2,15 +2,32 @@
 
 from pathlib import Path
 
+from knnlab.arrays.types import Ints
 from knnlab.backend.choice import choose_backend
 from knnlab.diagnostics.suspect_labels import find_suspect_labels
 from knnlab.diagnostics.training_error import measure_error_curves
 from knnlab.evaluation.cutoff import rank_positives
 from knnlab.evaluation.predictions import concatenate_predictions
+from knnlab.features.dataset import RowMetadata
 from knnlab.methods.candidates import Candidate, group_by_distance
+from knnlab.model_selection.calibration import (
+    OutOfFold,
+    calibrate_coverage,
+    choose_plain_distance,
+    measure_out_of_fold,
+)
 from knnlab.model_selection.candidate_scores import CVScores, drop_too_large_k
-from knnlab.model_selection.nested import measure_kept_share, select_nested, select_without_cv
+from knnlab.model_selection.nested import (
+    NestedSelection,
+    group_repeats,
+    measure_kept_share,
+    select_nested,
+    select_without_cv,
+)
+from knnlab.model_selection.split_search import GetNeighbours
+from knnlab.model_selection.splits import Splits
 from knnlab.model_selection.workload import estimate_selection_seconds
+from knnlab.pipeline.steps import stored_calibration
 from knnlab.pipeline.steps.labelled_data import load_splits, load_target
 from knnlab.pipeline.steps.loading import make_neighbour_loader
 from knnlab.records.tuning import (
@@ -45,6 +62,7 @@ def run(settings: SelectSettings, task: Task, out: Path) -> SelectResult:
         selection = _select_by_cv(settings, task, out, candidates, scores)
     else:
         selection = select_without_cv(candidates, scores, settings.selection)
+        stored_calibration.save(out, [OutOfFold()] * (len(train_sizes) + 1))
     save_record(out / SELECTION_FILE, selection)
     selected = {member.distance for model in selection.of_splits for member in model.members}
     return SelectResult(
@@ -76,7 +94,14 @@ def _select_by_cv(
     n_rows = cv_splits.repeats[-1].test_span.stop
     backend = choose_backend(task.threads, estimate_selection_seconds(n_rows, settings.grid))
     nested = select_nested(
-        candidates, scores, cv_splits, settings.selection, target, get_neighbours, backend
+        candidates,
+        scores,
+        cv_splits,
+        settings.selection,
+        target,
+        get_neighbours,
+        backend,
+        with_probabilities=settings.coverage is not None and target.task == "classification",
     )
     neighbours = get_neighbours(nested.selection.final.first.distance)
     arrays.save(
@@ -90,4 +115,35 @@ def _select_by_cv(
     options = settings.selection.options
     if options.positive is not None:
         arrays.save(out, rank_positives(concatenate_predictions(nested.predictions), options))
+    groups = arrays.load(task.inputs["ingest"], RowMetadata).get_groups(slice(None))
+    stored_calibration.save(out, _calibrate(settings, nested, cv_splits, groups, get_neighbours))
     return nested.selection
+
+
+def _calibrate(
+    settings: SelectSettings,
+    nested: NestedSelection,
+    cv_splits: Splits,
+    groups: Ints | None,
+    get_neighbours: GetNeighbours,
+) -> list[OutOfFold]:
+    """Calibrate each split's model on its first CV repeat, and the final one on the very first."""
+    distances = settings.grid.distances
+    selection = nested.selection
+    repeats = [of_split[0] for of_split in group_repeats(cv_splits, len(selection.of_splits))]
+    calibrated = []
+    for model, repeat, predictions in zip(
+        [*selection.of_splits, selection.final],
+        [*repeats, repeats[0]],
+        [*nested.split_predictions, nested.predictions[0]],
+        strict=True,
+    ):
+        reference = rule = None
+        plain = choose_plain_distance(model.first.distance, distances)
+        if plain in distances:
+            reference = measure_out_of_fold(get_neighbours(plain), repeat, groups)
+        if settings.coverage:
+            neighbours = get_neighbours(model.first.distance)
+            rule = calibrate_coverage(predictions, neighbours, repeat, groups, settings.coverage)
+        calibrated.append(OutOfFold(reference, rule))
+    return calibrated

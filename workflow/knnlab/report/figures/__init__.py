@@ -17,6 +17,7 @@ from knnlab.report.figures.ablation_curves import collect_curves, draw_curves
 from knnlab.report.figures.confusion import draw_confusion
 from knnlab.report.figures.cv_curve import draw_cv_curve
 from knnlab.report.figures.error_curves import draw_error_curves
+from knnlab.report.figures.rejection import draw_rejection
 from knnlab.report.figures.saving import Drawings, save_figures
 from knnlab.report.figures.scatter import draw_scatter
 from knnlab.report.figures.series import draw_series
@@ -103,6 +104,8 @@ def draw_experiment_figures(
         for name, spec in _FIGURES.items()
         if spec.section in results.target.report_sections and spec.applies(results)
     }
+    if results.reject and results.test:
+        drawings["rejection"] = partial(draw_rejection, results)
     schema = results.schema
     user_texts = [schema.label, *schema.classes, *schema.names[:_MOST_AXES]]
     if "importance" in drawings:

@@ -9,6 +9,7 @@ from knnlab.finding import Finding
 from knnlab.records.encoding import EncodeResult
 from knnlab.report.findings import data, model, order, testing
 from knnlab.report.results import Results
+from knnlab.report.uncertainty import check_calibration_size
 from knnlab.store.records import load_record, read_result
 
 # In the order in which the findings are listed.
@@ -35,6 +36,7 @@ _CHECKS = (
     testing.check_baseline,
     testing.check_ties,
     testing.check_unknown_terms,
+    check_calibration_size,
 )
 
 
@@ -52,6 +54,7 @@ def list_findings(results: Results) -> list[Finding]:
     if "new_rows" in results.inputs:
         from_reading = [finding.without_advice(CLASSIFY_ADVICE) for finding in from_reading]
         from_reading += load_record(results.inputs["new_rows"], "findings.json", list[Finding])
+        from_reading += load_record(results.inputs["apply"], "findings.json", list[Finding])
     if results.final_model.first.distance.is_encoded:
         from_reading = [finding for finding in from_reading if finding.code != "no_known_term"]
     return from_reading + _list_cut_documents(results) + from_checks

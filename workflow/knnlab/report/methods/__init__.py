@@ -1,5 +1,6 @@
 """A methods paragraph that can be pasted into a paper. It says what the run did."""
 
+from knnlab.report import uncertainty
 from knnlab.report.comparison import Comparison
 from knnlab.report.methods import comparisons, design, model, scoring, tuning
 from knnlab.report.results import Results
@@ -18,6 +19,7 @@ def compose_methods(results: Results, ablation: Comparison | None) -> str:
         *model.describe_model(results),
         *tuning.describe_cutoff(results),
         *scoring.describe_score(results),
+        *uncertainty.describe_methods(results),
         *comparisons.describe_rivals(results),
     ]
     if ablation:

@@ -1,0 +1,132 @@
+"""Conformal sets of classes and intervals of numbers, calibrated on out-of-fold predictions.
+
+A label's *nonconformity* says how badly it fits a row's prediction. A row's set holds every label
+whose nonconformity is at most a threshold, which is a quantile of the true labels' nonconformity in
+cross-validation (Vovk, 2015, "Cross-conformal predictors").
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from knnlab.arrays.types import Bools, Floats, Ints, Matrix, Numbers, to_dense
+from knnlab.constants import TOLERANCE
+from knnlab.records.uncertainty import ConformalRule, CoverageSettings
+from knnlab.search.neighbours import Neighbours
+
+DEPTH = 32  # So many neighbours are consulted, whatever k is.
+_NEIGHBOURS_FOR_SPREAD = 10
+_CLASS_WITHOUT_NEIGHBOUR = 3.0  # No other nonconformity of a class is as large.
+_CELLS_AT_ONCE = 2**21
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Some rows' predictions, with their `neighbours` and the labels `y` of the training rows."""
+
+    y_pred: Numbers
+    probabilities: Matrix
+    neighbours: Neighbours
+    y: Numbers
+
+    def iter_chunks(self, n_columns: int) -> Iterator[tuple[slice, Floats, Numbers]]:
+        """Yield some rows' positions, and their neighbours' distances and labels (rows, depth)."""
+        step = max(1, _CELLS_AT_ONCE // max(n_columns, self.neighbours.depth))
+        for start in range(0, len(self.neighbours), step):
+            chunk = self.neighbours.take_range(start, start + step)
+            labels = self.y[chunk.indices[:, :DEPTH]]
+            yield slice(start, start + step), chunk.distances[:, :DEPTH], labels
+
+
+def calibrate_sets(
+    evidence: Evidence, y_true: Ints, units: Ints, settings: CoverageSettings
+) -> ConformalRule:
+    """Return the rule for sets of classes. Rows with equal `units` are not independent."""
+    scores = np.empty(len(y_true))
+    for rows, nonconformity in _iter_class_nonconformity(evidence):
+        scores[rows] = np.take_along_axis(nonconformity, y_true[rows, None], axis=1)[:, 0]
+    if not settings.per_class:
+        return ConformalRule(settings, [_find_threshold(scores, units, settings.level)])
+    masks = (y_true == label for label in range(evidence.probabilities.shape[1]))
+    thresholds = [_find_threshold(scores[mask], units[mask], settings.level) for mask in masks]
+    return ConformalRule(settings, thresholds)
+
+
+def predict_sets(evidence: Evidence, rule: ConformalRule) -> Bools:
+    """Return a mask (rows, classes) of the classes in each row's set."""
+    thresholds = np.array([math.inf if each is None else each for each in rule.thresholds])
+    sets = np.zeros(evidence.probabilities.shape, dtype=bool)
+    for rows, nonconformity in _iter_class_nonconformity(evidence):
+        sets[rows] = nonconformity <= thresholds + TOLERANCE
+    return sets
+
+
+def calibrate_intervals(
+    evidence: Evidence, y_true: Floats, units: Ints, settings: CoverageSettings
+) -> ConformalRule:
+    """Return the rule for intervals. Rows with equal `units` are not independent.
+
+    The nonconformity is the error over the neighbours' spread. Their mean spread is added to that,
+    or a row whose neighbours happen to agree would get an interval of no width.
+    """
+    spreads = _measure_spreads(evidence)
+    added_spread = float(spreads.mean()) or 1.0
+    scores = np.abs(y_true - evidence.y_pred) / (spreads + added_spread)
+    return ConformalRule(settings, [_find_threshold(scores, units, settings.level)], added_spread)
+
+
+def predict_intervals(evidence: Evidence, rule: ConformalRule) -> Floats:
+    """Return each row's lower and upper bound, as (rows, 2)."""
+    (threshold,) = rule.thresholds
+    factor = math.inf if threshold is None else threshold
+    half_widths = factor * (_measure_spreads(evidence) + rule.added_spread)
+    return np.column_stack([evidence.y_pred - half_widths, evidence.y_pred + half_widths])
+
+
+def count_units_needed(level: float) -> int:
+    """Return the fewest independent rows from which a level can be calibrated."""
+    return math.ceil(level / (1 - level) - TOLERANCE)
+
+
+def _find_threshold(scores: Floats, units: Ints, level: float) -> float | None:
+    """Return the quantile that a new row's score stays within, or None if there are too few.
+
+    A new row is one more among n independent ones, so the level is raised by the factor 1 + 1/n.
+    """
+    n_units = len(np.unique(units))
+    if n_units < max(1, count_units_needed(level)):
+        return None
+    rank = math.ceil(len(scores) * level * (1 + 1 / n_units) - TOLERANCE)
+    return float(np.sort(scores)[min(rank, len(scores)) - 1])
+
+
+def _iter_class_nonconformity(evidence: Evidence) -> Iterator[tuple[slice, Floats]]:
+    """Yield some rows' positions, and each class's nonconformity for them (rows, classes).
+
+    It is 0 for the predicted class, and 1 minus the probability for another that has votes. With a
+    small k, most classes have none. They get 1 to 2, by how much farther their nearest row is than
+    the nearest of all, so that a set can grow by one class at a time.
+    """
+    for rows, distances, labels in evidence.iter_chunks(evidence.probabilities.shape[1]):
+        probabilities = to_dense(evidence.probabilities[rows])
+        positions = np.arange(len(probabilities))
+        nearness = np.ones(distances.shape)
+        np.divide(distances[:, :1], distances, out=nearness, where=distances > 0)
+        by_distance = np.where(np.isfinite(distances), 2 - nearness, _CLASS_WITHOUT_NEIGHBOUR)
+        nonconformity = np.full(probabilities.shape, _CLASS_WITHOUT_NEIGHBOUR)
+        np.minimum.at(nonconformity, (positions[:, None], labels), by_distance)
+        nonconformity = np.where(probabilities > 0, 1 - probabilities, nonconformity)
+        nonconformity[positions, evidence.y_pred[rows]] = 0
+        yield rows, nonconformity
+
+
+def _measure_spreads(evidence: Evidence) -> Floats:
+    """Return the root mean square difference between each prediction and its nearest labels."""
+    spreads = np.empty(len(evidence.y_pred))
+    for rows, distances, labels in evidence.iter_chunks(1):
+        nearest = slice(_NEIGHBOURS_FOR_SPREAD)
+        squares = np.square(labels[:, nearest] - evidence.y_pred[rows, None])
+        spreads[rows] = np.sqrt(np.mean(squares, axis=1, where=np.isfinite(distances[:, nearest])))
+    return spreads
