@@ -15,7 +15,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.unfamiliar_rows")
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_the_coverage_is_near_its_level_in_simulation(name):
     coverage, _ = simulate(SCENARIOS[name], n_studies=60)
-    assert 0.88 < coverage < 0.96
+    assert 0.885 < coverage < 0.97
 
 
 def test_sets_hold_the_prediction_and_grow_with_the_level_even_at_k_1():

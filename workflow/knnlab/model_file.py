@@ -223,8 +223,7 @@ def _describe_calibration(calibration: Calibration) -> dict[str, Any]:
         "reject": calibration.reject,
         "conformal": rule
         and {
-            "coverage": rule.settings.level,
-            "per_class": rule.settings.per_class,
+            "settings": vars(rule.settings),
             "thresholds": rule.thresholds,
             "added_spread": rule.added_spread,
         },
@@ -236,7 +235,7 @@ def _read_calibration(about: dict[str, Any], arrays: Mapping[str, Any]) -> Calib
     stored_rule = values["conformal"]
     rule = None
     if stored_rule:
-        settings = CoverageSettings(stored_rule["coverage"], stored_rule["per_class"])
+        settings = CoverageSettings(**stored_rule["settings"])
         rule = ConformalRule(settings, stored_rule["thresholds"], stored_rule["added_spread"])
     reference = NoveltyReference(arrays["novelty_distances"], values["rows_per_group"])
     return Calibration(DistanceSpec(**values["distance"]), reference, rule, values["reject"])

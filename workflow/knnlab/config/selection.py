@@ -50,7 +50,7 @@ def make_selection_settings(
     return replace(settings, options=options)
 
 
-def make_coverage_settings(config: Config) -> CoverageSettings | None:
+def make_coverage_settings(config: Config, n_candidates: int) -> CoverageSettings | None:
     """Return what `select.coverage` asks for, or None if it is not set."""
     select = config.select
     if select.coverage is None:
@@ -62,7 +62,7 @@ def make_coverage_settings(config: Config) -> CoverageSettings | None:
             "select.coverage is calibrated by cross-validation, and cv.folds is none. Set "
             "cv.folds to a number, such as 5."
         )
-    return CoverageSettings(select.coverage, select.coverage_per_class)
+    return CoverageSettings(select.coverage, select.coverage_per_class, n_candidates > 1)
 
 
 def _make_cutoff_rule(cutoff: Keys | float | None) -> CutoffRule | None:

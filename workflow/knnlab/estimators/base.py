@@ -277,7 +277,7 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         resolved = resolve(config, shape)
         grid = make_grid(resolved.model, shape_with_encoders(shape, encoders)).grid
         tunes_cutoff = isinstance(resolved.select["cutoff"], dict)  # A fixed one is a number.
-        coverage = make_coverage_settings(config)
+        coverage = make_coverage_settings(config, len(grid))
         needs_cv = len(grid) > 1 or tunes_cutoff or coverage is not None
         splits = make_splits() if needs_cv else None
         backend = Backend(self._count_threads())

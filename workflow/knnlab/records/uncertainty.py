@@ -7,10 +7,14 @@ CONFORMAL_FILE = "conformal.json"  # It holds each split's `ConformalRule`, and 
 
 @dataclass(frozen=True)
 class CoverageSettings:
-    """The share of rows whose set or interval is to hold their label, perhaps in each class."""
+    """The share of rows whose set or interval is to hold their label, perhaps in each class.
+
+    If the model `is_tuned`, the predictions that calibrate it also selected it.
+    """
 
     level: float
-    per_class: bool = False
+    per_class: bool
+    is_tuned: bool
 
 
 @dataclass(frozen=True)

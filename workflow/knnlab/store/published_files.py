@@ -48,6 +48,7 @@ PUBLISHED_FILES = (
     PublishedFile("confusion.png"),
     PublishedFile("predicted.png"),
     PublishedFile("residuals.png"),
+    PublishedFile("rejection.png"),
     PublishedFile("roc.png"),
     PublishedFile("precision_recall.png"),
     PublishedFile("lift.png"),

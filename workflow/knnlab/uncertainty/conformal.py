@@ -19,6 +19,10 @@ from knnlab.search.neighbours import Neighbours
 DEPTH = 32  # So many neighbours are consulted, whatever k is.
 _NEIGHBOURS_FOR_SPREAD = 10
 _CLASS_WITHOUT_NEIGHBOUR = 3.0  # No other nonconformity of a class is as large.
+_TIE_BREAKING_WEIGHT = 1e-5
+# The predictions that selected a model are optimistic, so the level is raised by so many standard
+# errors. Without that, simulated studies of 100 rows covered 88% at a level of 90%.
+_MARGIN_FOR_TUNING = 0.5
 _CELLS_AT_ONCE = 2**21
 
 
@@ -48,9 +52,9 @@ def calibrate_sets(
     for rows, nonconformity in _iter_class_nonconformity(evidence):
         scores[rows] = np.take_along_axis(nonconformity, y_true[rows, None], axis=1)[:, 0]
     if not settings.per_class:
-        return ConformalRule(settings, [_find_threshold(scores, units, settings.level)])
+        return ConformalRule(settings, [_find_threshold(scores, units, settings)])
     masks = (y_true == label for label in range(evidence.probabilities.shape[1]))
-    thresholds = [_find_threshold(scores[mask], units[mask], settings.level) for mask in masks]
+    thresholds = [_find_threshold(scores[mask], units[mask], settings) for mask in masks]
     return ConformalRule(settings, thresholds)
 
 
@@ -74,7 +78,7 @@ def calibrate_intervals(
     spreads = _measure_spreads(evidence)
     added_spread = float(spreads.mean()) or 1.0
     scores = np.abs(y_true - evidence.y_pred) / (spreads + added_spread)
-    return ConformalRule(settings, [_find_threshold(scores, units, settings.level)], added_spread)
+    return ConformalRule(settings, [_find_threshold(scores, units, settings)], added_spread)
 
 
 def predict_intervals(evidence: Evidence, rule: ConformalRule) -> Floats:
@@ -90,15 +94,18 @@ def count_units_needed(level: float) -> int:
     return math.ceil(level / (1 - level) - TOLERANCE)
 
 
-def _find_threshold(scores: Floats, units: Ints, level: float) -> float | None:
+def _find_threshold(scores: Floats, units: Ints, settings: CoverageSettings) -> float | None:
     """Return the quantile that a new row's score stays within, or None if there are too few.
 
     A new row is one more among n independent ones, so the level is raised by the factor 1 + 1/n.
     """
     n_units = len(np.unique(units))
+    level = settings.level
     if n_units < max(1, count_units_needed(level)):
         return None
-    rank = math.ceil(len(scores) * level * (1 + 1 / n_units) - TOLERANCE)
+    margin = _MARGIN_FOR_TUNING * math.sqrt(level * (1 - level) / n_units)
+    share = level * (1 + 1 / n_units) + (margin if settings.is_tuned else 0)
+    rank = math.ceil(len(scores) * share - TOLERANCE)
     return float(np.sort(scores)[min(rank, len(scores)) - 1])
 
 
@@ -107,7 +114,7 @@ def _iter_class_nonconformity(evidence: Evidence) -> Iterator[tuple[slice, Float
 
     It is 0 for the predicted class, and 1 minus the probability for another that has votes. With a
     small k, most classes have none. They get 1 to 2, by how much farther their nearest row is than
-    the nearest of all, so that a set can grow by one class at a time.
+    the nearest of all, which also breaks ties of votes. So a set can grow by one class at a time.
     """
     for rows, distances, labels in evidence.iter_chunks(evidence.probabilities.shape[1]):
         probabilities = to_dense(evidence.probabilities[rows])
@@ -117,7 +124,8 @@ def _iter_class_nonconformity(evidence: Evidence) -> Iterator[tuple[slice, Float
         by_distance = np.where(np.isfinite(distances), 2 - nearness, _CLASS_WITHOUT_NEIGHBOUR)
         nonconformity = np.full(probabilities.shape, _CLASS_WITHOUT_NEIGHBOUR)
         np.minimum.at(nonconformity, (positions[:, None], labels), by_distance)
-        nonconformity = np.where(probabilities > 0, 1 - probabilities, nonconformity)
+        by_votes = 1 - probabilities + _TIE_BREAKING_WEIGHT * (nonconformity - 1)
+        nonconformity = np.where(probabilities > 0, by_votes, nonconformity)
         nonconformity[positions, evidence.y_pred[rows]] = 0
         yield rows, nonconformity
 

@@ -130,7 +130,9 @@ class Experiment:
                 self.results[f"cv_transform/{number}"] = in_folds["transform"]
         self.results["select"] = self.tasks.add(
             "select",
-            SelectSettings(self.grid, self.selection, make_coverage_settings(self.config)),
+            SelectSettings(
+                self.grid, self.selection, make_coverage_settings(self.config, len(self.grid))
+            ),
             inputs,
             memory_mb=self._searches.estimate_voting_mb(folds or split),
         )
