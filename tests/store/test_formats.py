@@ -180,6 +180,7 @@ def test_a_seal_shows_any_changed_byte():
         "mahalanobis",
         "precomputed",
         "bit-strings",
+        "reject",
     ],
 )
 def test_each_part_of_a_format_2_model_predicts_what_it_did(name):
