@@ -50,3 +50,9 @@ def check_column_limit(columns: int, where: str) -> None:
     """Raise an error for a table with too many columns, before its features are known."""
     if columns > LIMITS["features"] + _SPARE_COLUMNS:
         check_limit("features", columns - 1, where)
+
+
+# So many rows get their neighbours into a report, with so many neighbours listed for each.
+MOST_EXPLAINED_TEST_ROWS = 20_000
+MOST_EXPLAINED_OTHER_ROWS = 2000  # Suspect labels, and new rows.
+MOST_NEIGHBOURS_IN_REPORT = 15

@@ -31,7 +31,6 @@ from knnlab.schema.align import align
 from knnlab.schema.columns import Schema
 from knnlab.schema.prose import EXCERPT
 from knnlab.targets.target import Votes
-from knnlab.targets.vote_shares import shorten_vote_shares
 from knnlab.text.phrases import format_count, format_list, shorten
 from knnlab.uncertainty import conformal, novelty, unfamiliar_rows
 from knnlab.uncertainty.assessment import Assessment, Calibration
@@ -40,6 +39,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MOST_LISTED_NEIGHBOURS = 21  # An explanation sums the votes of any others.
+_ROWS_EXPLAINED_AT_ONCE = 4096
 _CALLER_OF_PREDICT = 4  # The level in the stack that a warning points to.
 
 
@@ -423,9 +423,10 @@ class SavedModel:
         """Yield each converted row's first few neighbours, and then sums of any others' votes."""
         fitted = self.widen_for(features).fitted
         backend = choose_backend_for_queries(fitted, features, threads)
-        has_classes = self.task == "classification"
-        for neighbours in fitted.explain(features, MOST_LISTED_NEIGHBOURS, backend):
-            yield shorten_vote_shares(neighbours, MOST_LISTED_NEIGHBOURS, by_label=has_classes)
+        for start in range(0, features.shape[0], _ROWS_EXPLAINED_AT_ONCE):
+            queries = features[start : start + _ROWS_EXPLAINED_AT_ONCE]
+            shares = fitted.explain(queries, MOST_LISTED_NEIGHBOURS, backend)
+            yield from shares.iter_queries(queries.shape[0])
 
     def widen_for(self, rows: Matrix) -> "SavedModel":
         """Return a model that can search for `rows`, which may have more columns than it has.

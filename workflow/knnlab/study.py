@@ -5,6 +5,7 @@ import html
 import io
 import json
 import os
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
@@ -26,6 +27,7 @@ _SHOWN_MODEL_KEYS = ("k", "weights", "scaling", "metric")
 _MAX_SHOWN_VARIANTS = 3
 _STEP_COLUMNS = ["step", "parts", "settings", "experiments", "folder", "key", "seconds"]
 _TEXT_COLUMNS = ("class", "variant", "dataset", "flipped_to", "feature")
+_NEIGHBOUR_LABEL = re.compile(r"neighbour_\d_label")
 # In a table of single rows, the identifiers and the labels lie between `row` and one of these.
 _COLUMNS_AFTER_LABELS = ("tied", "probability", "share", "error", "wrong_labels")
 
@@ -175,7 +177,11 @@ def _find_text_columns(header: list[str], is_regression: bool) -> list[str]:
     ends = [header.index(name) for name in _COLUMNS_AFTER_LABELS if name in header]
     if ends and "row" in header:
         end = header.index("predicted") if is_regression else max(ends)
-        names = header[header.index("row") + 1 : end] + [name for name in header if name == "set"]
+        names = header[header.index("row") + 1 : end] + [
+            name
+            for name in header[end:]
+            if name == "set" or (_NEIGHBOUR_LABEL.fullmatch(name) and not is_regression)
+        ]
         return [name for name in names if not (is_regression and name == "actual")]
     return [name for name in header if name in _TEXT_COLUMNS]
 

@@ -212,9 +212,10 @@ class Predict(Section):
 
 
 class Report(Section):
-    """The formats in which the figures are saved."""
+    """The formats in which the figures are saved, and whether the page shows single `rows`."""
 
     figures: values.ValuesToTry[values.CaseInsensitive[Literal["png", "svg", "pdf"]]] = ["png"]
+    rows: bool = True
 
 
 class Ablation(Section):

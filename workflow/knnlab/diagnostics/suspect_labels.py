@@ -10,6 +10,7 @@ from knnlab.backend.choice import Backend
 from knnlab.methods.candidates import VoteSpec
 from knnlab.model_selection.split_search import SplitNeighbours
 from knnlab.model_selection.splits import Repeat
+from knnlab.targets.vote_shares import VoteShares
 from knnlab.targets.voting import count_votes
 
 N_NEIGHBOURS = 15
@@ -40,7 +41,7 @@ def find_suspect_labels(
     must also be far below the median margin of its class, so that a class that seldom wins its own
     rows' votes is not accused for that. Each row is judged in the first repeat that validates it.
     """
-    k = min(N_NEIGHBOURS, int(neighbours.training.n_rows.min()))
+    k = _choose_k(neighbours)
     n_classes = neighbours.training.totals.shape[1]
     step = max(1, _CELLS_AT_ONCE // max(n_classes, 2 * neighbours.neighbours.depth))
     is_judged = np.zeros(len(neighbours.y), dtype=bool)
@@ -67,6 +68,27 @@ def find_suspect_labels(
     is_suspect = (margin <= _HIGHEST_MARGIN) & (shortfall.round(_DIGITS) >= _LEAST_SHORTFALL)
     order = order[is_suspect[order]]
     return SuspectLabels(rows[order], labels[order], suggested[order], suggested_share[order])
+
+
+def explain_suspects(neighbours: SplitNeighbours, repeats: list[Repeat], rows: Ints) -> VoteShares:
+    """Return the neighbours by which those rows were judged, which become the queries in turn."""
+    k = _choose_k(neighbours)
+    query_of_row = np.full(len(neighbours.y), -1)
+    query_of_row[rows] = np.arange(len(rows))
+    explained = [VoteShares.empty()]
+    for repeat in repeats:
+        queries = query_of_row[repeat.test_rows]
+        query_of_row[repeat.test_rows] = -1
+        positions = np.flatnonzero(queries >= 0)
+        if len(positions):
+            of_rows, training = neighbours.take_repeat(repeat, positions)
+            shares = neighbours.target.explain(of_rows, training, VoteSpec(), k)
+            explained.append(shares.shorten(k, by_label=True).renumber_queries(queries[positions]))
+    return VoteShares.join(explained)
+
+
+def _choose_k(neighbours: SplitNeighbours) -> int:
+    return min(N_NEIGHBOURS, int(neighbours.training.n_rows.min()))
 
 
 def _find_class_medians(values: Floats, labels: Ints) -> Floats:

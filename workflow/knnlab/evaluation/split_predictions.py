@@ -120,11 +120,18 @@ class SplitPredictions:
         """Each prediction's error: 1 for a wrong class, a distance, or the wrong labels' number."""
         return measure_errors(self.predictions)
 
-    def confident_mistakes(self, most: int) -> list[int]:
-        """Return the positions of up to `most` of the most confident mistakes, one for a row."""
+    def order_for_review(self) -> Ints:
+        """Return all the positions, with the mistakes first and the gravest of those first.
+
+        Each pair of a true and a predicted class takes its turn, so that any first part of the
+        order has mistakes of every kind. The correct predictions follow in the same way.
+        """
         mistakes = self.mistakes
-        _, first_of_row = np.unique(self.row[mistakes], return_index=True)
-        return [int(position) for position in mistakes[np.sort(first_of_row)[:most]]]
+        correct = np.flatnonzero(self.errors == 0)
+        if self.task != "classification":
+            return np.concatenate([mistakes, correct])
+        kinds = self.y_true.astype(np.int64) * self.probabilities.shape[1] + self.y_pred
+        return np.concatenate([each[_take_turns(kinds[each])] for each in (mistakes, correct)])
 
     def pairs_with(self, other: "SplitPredictions") -> bool:
         """Return whether each split has the same test rows and labels in both."""
@@ -190,6 +197,15 @@ class SplitPredictions:
         shape = self.probabilities.shape
         class_shares = np.bincount(self.y_true, minlength=shape[1]) / len(self.y_true)
         return Predictions(self.y_true, y_pred, np.broadcast_to(class_shares, shape))
+
+
+def _take_turns(kinds: Ints) -> Ints:
+    """Return the positions of each kind's first entry, then of its second; frequent kinds first."""
+    _, codes, sizes = np.unique(kinds, return_inverse=True, return_counts=True)
+    turns = np.empty(len(kinds), dtype=np.int64)
+    starts = np.repeat(np.cumsum(sizes) - sizes, sizes)
+    turns[np.argsort(codes, kind="stable")] = np.arange(len(kinds)) - starts
+    return np.lexsort((-sizes[codes], turns))
 
 
 def _are_equal(labels: Matrix, others: Matrix) -> bool:

@@ -1,6 +1,6 @@
 """A selected model, fitted to training rows and ready to predict."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -18,11 +18,10 @@ from knnlab.model_selection.preprocessing import FittedPreprocessing, Preprocess
 from knnlab.model_selection.splits import Split, Splits, sum_row_values
 from knnlab.preprocess.preprocessor import Preprocessor
 from knnlab.preprocess.whitening import fit_whitening
-from knnlab.records.testing import VoteShare
 from knnlab.search.index import NeighbourIndex
 from knnlab.search.neighbours import Neighbours
 from knnlab.targets.target import Target, TrainingLabels, Votes
-from knnlab.targets.vote_shares import merge_vote_shares
+from knnlab.targets.vote_shares import VoteShares, merge_vote_shares
 
 
 def combine_members(
@@ -109,32 +108,30 @@ class FittedModel:
             return neighbours
         return neighbours.reindex(member.kept, depth)
 
-    def explain(
-        self, queries: Matrix, least_depth: int, backend: Backend
-    ) -> Iterator[list[VoteShare]]:
-        """Yield each query's neighbours with their shares of the vote.
+    def predict_for_each_k(self, queries: Matrix, ks: list[int], backend: Backend) -> list[Matrix]:
+        """Return the first member's classes at each of the increasing `ks`, from one search."""
+        vote = self.members[0].candidate.vote
+        depth = vote.count_neighbours_needed(ks[-1])
+        neighbours = self.find_neighbours(queries, depth, backend).level_ties()
+        training = TrainingLabels.for_one_split(self.y, self._totals[0], len(neighbours))
+        no_labels = np.zeros(len(neighbours), dtype=np.int32)
+        of_each_k = self.target.predict_for_each_k(
+            neighbours, training, no_labels, [vote], ks, False, backend
+        )
+        return [predictions.y_pred for predictions in of_each_k]
 
-        The rows of a tie that runs past both k and `least_depth` are not listed, but summed.
-        """
-        weights = list(self.selected.weights.values())
-        explanations = [
-            self._explain_member(queries, least_depth, backend, number)
-            for number in range(len(self.members))
-        ]
-        for member_shares in zip(*explanations, strict=True):
-            yield merge_vote_shares(list(member_shares), weights)
-
-    def _explain_member(
-        self, queries: Matrix, least_depth: int, backend: Backend, number: int
-    ) -> Iterator[list[VoteShare]]:
-        candidate = self.members[number].candidate
-        depth = max(least_depth, candidate.vote.count_neighbours_needed(candidate.k))
-        neighbours = self.find_neighbours(queries, depth, backend, number).level_ties()
-        for query in range(len(neighbours)):
-            nearest = neighbours.take_range(query, query + 1)
-            yield self.target.explain(
-                nearest, self.y, self._totals[number], candidate.vote, candidate.k
-            )
+    def explain(self, queries: Matrix, most: int, backend: Backend) -> VoteShares:
+        """Return the shares of up to so many of each query's neighbours, and sum any others'."""
+        of_members = []
+        for number, member in enumerate(self.members):
+            k = member.candidate.k
+            vote = member.candidate.vote
+            depth = max(most, vote.count_neighbours_needed(k))
+            neighbours = self.find_neighbours(queries, depth, backend, number).level_ties()
+            training = TrainingLabels.for_one_split(self.y, self._totals[number], len(neighbours))
+            of_members.append(self.target.explain(neighbours, training, vote, k))
+        merged = merge_vote_shares(of_members, list(self.selected.weights.values()))
+        return merged.shorten(most, by_label=self.target.task == "classification")
 
     @cached_property
     def _totals(self) -> list[Floats]:

@@ -1,21 +1,32 @@
 """Predicting each split's test rows with the model that it selected."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.arrays.types import Numbers
+from knnlab.arrays.types import Ints, Numbers
 from knnlab.backend.choice import Backend
 from knnlab.evaluation.split_predictions import SplitPredictions
+from knnlab.limits import MOST_NEIGHBOURS_IN_REPORT
 from knnlab.methods.candidates import Candidate, DistanceSpec, SelectedModel
 from knnlab.model_selection.fitted_model import combine_members
 from knnlab.model_selection.preprocessing import sum_training_labels
 from knnlab.model_selection.split_search import GetNeighbours
 from knnlab.model_selection.splits import Splits
-from knnlab.records.testing import ExplainedPrediction, VoteShare
+from knnlab.search.neighbours import NEIGHBOURS_IN_MEMORY
 from knnlab.targets.target import Target, Votes
-from knnlab.targets.vote_shares import merge_vote_shares
+from knnlab.targets.vote_shares import VoteShares, merge_vote_shares
 from knnlab.targets.voting import concatenate_votes
+
+_N_NEAREST_ROWS = 3
+
+
+@dataclass(frozen=True)
+class NearestRows:
+    """The nearest training `rows` (predictions, neighbours), padded with -1."""
+
+    rows: Ints
 
 
 def predict_test_rows(
@@ -69,34 +80,44 @@ def collect_predictions(
 
 
 def explain_predictions(
-    positions: list[int],
-    predictions: SplitPredictions,
+    positions: Ints,
     splits: Splits,
     models: list[SelectedModel],
+    target: Target,
     get_neighbours: GetNeighbours,
-) -> list[ExplainedPrediction]:
-    """List the neighbours' shares of the vote, for the predictions at those positions."""
-    all_splits = list(splits)
-    split_numbers = predictions.split[positions].tolist()
-    model_of_prediction = [models[number] for number in split_numbers]
-    shares: dict[tuple[int, Candidate], list[VoteShare]] = {}
-    for distance, uses in _group_members_by_distance(model_of_prediction).items():
-        neighbours = get_neighbours(distance)
-        for i, member in uses:
-            split = all_splits[split_numbers[i]]
-            shares[i, member] = neighbours.target.explain(
-                neighbours.neighbours.take_range(positions[i], positions[i] + 1),
-                split.get_labels(neighbours.y),
-                neighbours.training.totals[split.number],
-                member.vote,
-                member.k,
-            )
-    explained = []
-    for i, model in enumerate(model_of_prediction):
-        member_shares = [shares[i, member] for member in model.weights]
-        merged = merge_vote_shares(member_shares, list(model.weights.values()))
-        explained.append(ExplainedPrediction(positions[i], merged))
-    return explained
+) -> VoteShares:
+    """Return the neighbours behind some predictions, which become the queries 0, 1, 2 and so on.
+
+    The `positions` are among the test rows of all the splits.
+    """
+    explained = [VoteShares.empty()]
+    for split, model in zip(splits, models, strict=True):
+        span = split.test_span
+        queries = np.flatnonzero((span.start <= positions) & (positions < span.stop))
+        queries = queries[np.argsort(positions[queries])]  # The neighbours may be read from disk.
+        step = max(1, NEIGHBOURS_IN_MEMORY // sum(member.k for member in model.weights))
+        for start in range(0, len(queries), step):
+            chunk = queries[start : start + step]
+            of_members = []
+            for member in model.weights:
+                neighbours, training = get_neighbours(member.distance).take_split(split)
+                neighbours = neighbours.take(positions[chunk] - span.start)
+                of_members.append(target.explain(neighbours, training, member.vote, member.k))
+            merged = merge_vote_shares(of_members, list(model.weights.values()))
+            shares = merged.shorten(MOST_NEIGHBOURS_IN_REPORT, target.task == "classification")
+            explained.append(shares.renumber_queries(chunk))
+    return VoteShares.join(explained)
+
+
+def find_nearest_rows(
+    splits: Splits, models: list[SelectedModel], get_neighbours: GetNeighbours
+) -> NearestRows:
+    """Return each test row's nearest few training rows, under its model's first member."""
+    pieces = []
+    for split, model in zip(splits, models, strict=True):
+        neighbours, _ = get_neighbours(model.first.distance).take_split(split)
+        pieces += [chunk.indices[:, :_N_NEAREST_ROWS].copy() for chunk in neighbours.iter_chunks()]
+    return NearestRows(np.concatenate(pieces))
 
 
 def _group_members_by_distance(

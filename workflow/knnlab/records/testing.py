@@ -23,8 +23,8 @@ class PredictSettings:
 class VoteShare:
     """A neighbour's `share` of the vote for a prediction.
 
-    It is the training row `row`. If that is None, it stands for `n_rows` rows in a tie that was too
-    long to list, which in classification are all of one class.
+    It is the training row `row`. If that is None, it sums `n_rows` rows. In classification those
+    are all of one class, and otherwise its label is NaN.
     """
 
     row: int | None
@@ -35,18 +35,9 @@ class VoteShare:
 
 
 @dataclass(frozen=True)
-class ExplainedPrediction:
-    """A prediction, by its `position` among those of all splits, and its neighbours' votes."""
-
-    position: int
-    neighbours: list[VoteShare]
-
-
-@dataclass(frozen=True)
 class PredictResult:
-    """The most confident `mistakes`, and for text how many test rows have no known term."""
+    """For text, how many test rows have no known term."""
 
-    mistakes: list[ExplainedPrediction]
     n_rows_without_terms: int
 
 

@@ -45,6 +45,7 @@ from knnlab.store import arrays
 from knnlab.store.artifact import Artifact
 from knnlab.store.records import load_record, read_result, read_settings
 from knnlab.targets.target import Target
+from knnlab.targets.vote_shares import VoteShares
 from knnlab.uncertainty.assessment import Assessment
 
 LoadPreprocessing = Callable[
@@ -374,6 +375,11 @@ class Results:
         """The novelty, and any set or interval, of each of the `predictions`."""
         return arrays.load(self.inputs["predict"], Assessment)
 
+    @cached_property
+    def vote_shares(self) -> VoteShares:
+        """The neighbours behind the first predictions in `SplitPredictions.order_for_review`."""
+        return arrays.load(self.inputs["predict"], VoteShares)
+
     @property
     def reject(self) -> float | None:
         """The value of `select.reject`."""
@@ -382,7 +388,7 @@ class Results:
 
     @cached_property
     def predict_result(self) -> PredictResult:
-        """The most confident mistakes, and the number of documents without a known term."""
+        """The number of test documents without a known term."""
         return read_result(self.inputs["predict"], PredictResult)
 
     @property

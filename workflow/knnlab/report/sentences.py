@@ -5,6 +5,11 @@ field holds a name, a number, a list, or a phrase that stands alone.
 """
 
 
+def translate(message: str) -> str:
+    """Return a message with any fields left in it, for something else to fill in."""
+    return message
+
+
 def fill(template: str, /, **fields: object) -> str:
     """Return the template with its named fields filled in."""
     return template.format(**fields)

@@ -11,6 +11,7 @@ from knnlab.evaluation.curves import Curve
 from knnlab.evaluation.scoring import score_tables
 from knnlab.methods.selection import ScoringOptions
 from knnlab.model_selection.nested import FoldScores
+from knnlab.model_selection.testing import NearestRows
 from knnlab.report.csv_text import Columns, format_cells, format_codes, format_numbers, render
 from knnlab.report.predictions import (
     Identifiers,
@@ -175,8 +176,26 @@ def _tabulate_mistakes(results: Results) -> Columns:
             "actual": format_labels(predictions.y_true[mistakes], results.target),
             "predicted": format_labels(predictions.y_pred[mistakes], results.target),
             **gravity,
+            **_tabulate_nearest(results, mistakes),
         },
     )
+
+
+def _tabulate_nearest(results: Results, positions: Ints) -> Columns:
+    """Return the numbers and the labels of those predictions' nearest training rows."""
+    nearest = arrays.load(results.inputs["predict"], NearestRows).rows[positions]
+    splits = results.predictions.split[positions]
+    labels = results.rows.labels[nearest]
+    for split in results.splits if results.label_noise else []:
+        is_in_split = splits == split.number
+        labels[is_in_split] = split.get_labels(results.rows.labels)[nearest[is_in_split]]
+    columns = {}
+    for place, rows in enumerate(nearest.T):
+        if (rows >= 0).all():
+            decoded = results.target.decode(labels[:, place])
+            columns[f"neighbour_{place + 1}"] = format_numbers(results.rows.numbers[rows])
+            columns[f"neighbour_{place + 1}_label"] = format_labels(decoded, results.target)
+    return columns
 
 
 def _tabulate_suspects(results: Results) -> Columns:

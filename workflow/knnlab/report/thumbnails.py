@@ -38,18 +38,23 @@ class Thumbnails:
         sample = self._features[:: max(1, len(self._features) // _ROWS_FOR_PIXEL_RANGE)]
         return float(np.nanmin(sample)), float(np.nanmax(sample))
 
+    def shade(self, rows: Numbers) -> Numbers:
+        """Return rows of pixels as bytes (rows, height, width, channels)."""
+        picture = self._picture
+        assert picture
+        black, white = self._pixel_range
+        values = np.nan_to_num(rows.astype(float), nan=black)
+        shades = ((values - black) * 255 / (white - black or 1)).clip(0, 255).round()
+        shape = (len(rows), picture.height, picture.width, picture.channels)
+        images = shades.astype(np.uint8).reshape(shape, order="F" if picture.by_columns else "C")
+        return np.asarray(images)
+
     def draw_image(self, row: Numbers) -> str:
         """Return a row of pixels as a PNG in base 64."""
         from PIL import Image
 
-        picture = self._picture
-        assert picture
-        black, white = self._pixel_range
-        values = np.nan_to_num(row.astype(float), nan=black)
-        shades = ((values - black) * 255 / (white - black or 1)).clip(0, 255).round()
-        shape = (picture.height, picture.width, picture.channels)
-        pixels = shades.astype(np.uint8).reshape(shape, order="F" if picture.by_columns else "C")
-        image = Image.fromarray(pixels if picture.channels == 3 else pixels[..., 0])
+        (pixels,) = self.shade(row[None])
+        image = Image.fromarray(pixels if pixels.shape[2] == 3 else pixels[..., 0])
         image.thumbnail((_THUMBNAIL_PIXELS, _THUMBNAIL_PIXELS))
         content = io.BytesIO()
         image.save(content, "PNG")

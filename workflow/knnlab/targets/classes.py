@@ -14,10 +14,11 @@ from knnlab.evaluation.predictions import Predictions
 from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.methods.candidates import VoteSpec
 from knnlab.methods.selection import CutoffRule, ScoringOptions
-from knnlab.records.testing import EvaluateSettings, VoteShare
+from knnlab.records.testing import EvaluateSettings
 from knnlab.search.neighbours import Neighbours, RowValues
 from knnlab.targets import averaging, vote_shares, voting
 from knnlab.targets.target import Target, TrainingLabels, UnmetConstraint, Votes
+from knnlab.targets.vote_shares import VoteShares
 
 
 @dataclass(frozen=True)
@@ -97,10 +98,17 @@ class ClassTarget(Target):
             yield Predictions(y_true, y_pred, probabilities)
 
     def explain(
-        self, neighbours: Neighbours, y: Ints, totals: Floats, vote: VoteSpec, k: int
-    ) -> list[VoteShare]:
+        self, neighbours: Neighbours, training: TrainingLabels, vote: VoteSpec, k: int
+    ) -> VoteShares:
         """Return each neighbour's share of the vote."""
-        return vote_shares.list_vote_shares(neighbours, y, totals, vote, k)
+        shares = vote_shares.list_vote_shares(
+            neighbours, training.y, vote, k, neighbours.tie_totals
+        )
+        if vote.priors != "uniform":
+            return shares
+        splits = training.split_of_query[shares.query]
+        class_sizes = training.totals[splits, shares.label.astype(np.intp)]
+        return vote_shares.divide_by_class_sizes(shares, class_sizes)
 
     def average(self, votes: Sequence[Votes | Predictions], weights: list[float]) -> Votes:
         """Return the class with the highest mean probability."""

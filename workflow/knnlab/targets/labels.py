@@ -18,21 +18,20 @@ from knnlab.evaluation.predictions import Predictions
 from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.methods.candidates import VoteSpec
 from knnlab.methods.selection import CutoffRule, ScoringOptions
-from knnlab.records.testing import EvaluateSettings, VoteShare
+from knnlab.records.testing import EvaluateSettings
 from knnlab.search.neighbours import Neighbours, RowValues
 from knnlab.targets.neighbour_weights import (
     COUNT,
     NeighbourWeights,
     iter_small_chunks,
-    list_weight_shares,
     sum_unlisted,
     weigh_neighbours,
 )
 from knnlab.targets.target import Target, TrainingLabels, Votes
+from knnlab.targets.vote_shares import VoteShares, list_mixed_vote_shares
 
 _MOST_DENSE_LABELS = 64  # With more, every matrix (rows, labels) is sparse.
 _DIGITS = 12  # A probability is rounded, so that one half in exact arithmetic is one half.
-_VARIOUS = -1  # In place of a set, for the rows of a tie that is too long to list.
 _TEST_SCORES = [
     "hamming_loss",
     "micro_f1",
@@ -118,8 +117,6 @@ class LabelSetTarget(Target):
 
     def describe_label(self, label: float) -> str:
         """Return the names of a set's labels."""
-        if label == _VARIOUS:
-            return "(various)"
         return ";".join(self.labels[i] for i in self.sets.list_labels(int(label))) or "(none)"
 
     def predict_baseline(self, totals: Floats) -> Floats:
@@ -190,10 +187,10 @@ class LabelSetTarget(Target):
             yield Predictions(indicators, _mark_above(probabilities, 0.5), probabilities)
 
     def explain(
-        self, neighbours: Neighbours, y: Ints, totals: Floats, vote: VoteSpec, k: int
-    ) -> list[VoteShare]:
+        self, neighbours: Neighbours, training: TrainingLabels, vote: VoteSpec, k: int
+    ) -> VoteShares:
         """Return each neighbour's share of the vote, which is the same for every label."""
-        return list_weight_shares(neighbours, y, vote, k, _VARIOUS)
+        return list_mixed_vote_shares(neighbours, training.y, vote, k, sum_unlisted(neighbours))
 
     def average(self, votes: Sequence[Votes | Predictions], weights: list[float]) -> Votes:
         """Return the labels whose mean probability is above one half."""

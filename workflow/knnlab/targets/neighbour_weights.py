@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.arrays.types import Bools, Floats, Numbers
+from knnlab.arrays.types import Bools, Floats
 from knnlab.methods.candidates import VoteSpec
-from knnlab.records.testing import VoteShare
 from knnlab.search.neighbours import Neighbours
 from knnlab.targets.weightings import compute_weights
 
@@ -75,22 +74,3 @@ def weigh_neighbours(
     totals = np.einsum("ij->i", weights) + unlisted * n_unlisted
     weights /= totals[:, None]
     return NeighbourWeights(weights, unlisted / totals, is_shared)
-
-
-def list_weight_shares(
-    neighbours: Neighbours, y: Numbers, vote: VoteSpec, k: int, unlisted_label: float
-) -> list[VoteShare]:
-    """Return the neighbours that have a weight, for the one query in `neighbours`."""
-    n_unlisted = sum_unlisted(neighbours)
-    weights = weigh_neighbours(neighbours.distances, n_unlisted, vote, k)
-    distances = neighbours.distances[0].tolist()
-    rows = neighbours.indices[0].tolist()
-    shares = [
-        VoteShare(row, y[row].item(), distance, weight)
-        for row, distance, weight in zip(rows, distances, weights.listed[0].tolist(), strict=False)
-        if weight
-    ]
-    if weights.unlisted[0]:
-        share = float(weights.unlisted[0] * n_unlisted[0])
-        shares.append(VoteShare(None, unlisted_label, distances[-1], share, int(n_unlisted[0])))
-    return shares

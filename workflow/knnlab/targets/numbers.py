@@ -12,18 +12,18 @@ from knnlab.evaluation import smooth_scores
 from knnlab.evaluation.predictions import Predictions
 from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.methods.candidates import VoteSpec
-from knnlab.records.testing import EvaluateSettings, VoteShare
+from knnlab.records.testing import EvaluateSettings
 from knnlab.search.neighbours import Neighbours, RowValues
 from knnlab.targets import estimates
 from knnlab.targets.estimates import VALUE
 from knnlab.targets.neighbour_weights import (
     COUNT,
     iter_small_chunks,
-    list_weight_shares,
     sum_unlisted,
     weigh_neighbours,
 )
 from knnlab.targets.target import Target, TrainingLabels, Votes
+from knnlab.targets.vote_shares import VoteShares, list_mixed_vote_shares
 
 _MOST_STRATA = 10
 _FEWEST_ROWS_IN_STRATUM = 10
@@ -120,11 +120,10 @@ class NumberTarget(Target):
         return estimates.estimate_from_rows(neighbours, training, vote, ridges, ks, backend)
 
     def explain(
-        self, neighbours: Neighbours, y: Floats, totals: Floats, vote: VoteSpec, k: int
-    ) -> list[VoteShare]:
-        """Return each neighbour's weight. Any unlisted rows of a tie have their mean as a label."""
-        unlisted_mean = sum_unlisted(neighbours, VALUE)[0] / max(1, sum_unlisted(neighbours)[0])
-        return list_weight_shares(neighbours, y, vote, k, float(unlisted_mean))
+        self, neighbours: Neighbours, training: TrainingLabels, vote: VoteSpec, k: int
+    ) -> VoteShares:
+        """Return each neighbour's weight."""
+        return list_mixed_vote_shares(neighbours, training.y, vote, k, sum_unlisted(neighbours))
 
     def average(self, votes: Sequence[Votes | Predictions], weights: list[float]) -> Votes:
         """Return the weighted mean of the members' estimates."""

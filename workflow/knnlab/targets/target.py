@@ -16,8 +16,9 @@ from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.methods.candidates import VoteSpec
 from knnlab.methods.selection import CutoffRule, ScoringOptions
 from knnlab.methods.tasks import LearningTask
-from knnlab.records.testing import EvaluateSettings, VoteShare
+from knnlab.records.testing import EvaluateSettings
 from knnlab.search.neighbours import Neighbours, RowValues
+from knnlab.targets.vote_shares import VoteShares
 
 
 class SplitGeometry(Protocol):
@@ -189,9 +190,9 @@ class Target(ABC):
 
     @abstractmethod
     def explain(
-        self, neighbours: Neighbours, y: Numbers, totals: Floats, vote: VoteSpec, k: int
-    ) -> list[VoteShare]:
-        """Return each neighbour's share of the prediction for the one query in `neighbours`."""
+        self, neighbours: Neighbours, training: TrainingLabels, vote: VoteSpec, k: int
+    ) -> VoteShares:
+        """Return each neighbour's share of each query's prediction."""
 
     @abstractmethod
     def average(self, votes: Sequence[Votes | Predictions], weights: list[float]) -> Votes:

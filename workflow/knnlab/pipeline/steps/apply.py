@@ -9,7 +9,9 @@ from knnlab.features.contents import CONTENTS_FILE, collect_contents
 from knnlab.features.dataset import Features
 from knnlab.features.encoding import encode_table
 from knnlab.features.findings import report_encoding
+from knnlab.limits import MOST_EXPLAINED_OTHER_ROWS, MOST_NEIGHBOURS_IN_REPORT
 from knnlab.model_file import MODEL_FILE, read_model
+from knnlab.model_selection.workload import choose_backend_for_queries
 from knnlab.pipeline.steps.reading import open_table
 from knnlab.records.reading import ApplySettings, IngestSettings, NewRowsResult, NewRowsSettings
 from knnlab.schema.align import align
@@ -50,3 +52,9 @@ def predict(settings: ApplySettings, task: Task, out: Path) -> None:
     assert assessment  # Only an earlier release's model lacks one.
     arrays.save(out, votes, assessment)
     save_record(out / "findings.json", model.report_unfamiliar(rows, assessment))
+
+    explained = rows[:MOST_EXPLAINED_OTHER_ROWS]
+    fitted = model.widen_for(rows).fitted
+    backend = choose_backend_for_queries(fitted, explained, task.threads)
+    shares = fitted.explain(explained, MOST_NEIGHBOURS_IN_REPORT, backend)
+    arrays.save(out, shares.renumber_rows(model.row_numbers))

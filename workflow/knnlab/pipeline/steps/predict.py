@@ -6,6 +6,7 @@ from pathlib import Path
 
 from knnlab.backend.choice import choose_backend
 from knnlab.diagnostics.unknown_terms import count_rows_without_terms
+from knnlab.limits import MOST_EXPLAINED_TEST_ROWS
 from knnlab.methods.candidates import DistanceSpec, SelectedModel
 from knnlab.model_selection.calibration import choose_plain_distance, complete_calibration
 from knnlab.model_selection.fitted_model import assemble_model
@@ -15,6 +16,7 @@ from knnlab.model_selection.splits import Splits
 from knnlab.model_selection.testing import (
     collect_predictions,
     explain_predictions,
+    find_nearest_rows,
     predict_test_rows,
 )
 from knnlab.model_selection.workload import choose_backend_for_queries, estimate_prediction_seconds
@@ -42,11 +44,9 @@ from knnlab.uncertainty.assessment import Assessment, Calibration
 from knnlab.uncertainty.conformal import Evidence
 from knnlab.uncertainty.novelty import N_NEAREST, find_blank_rows, measure_distances
 
-_N_EXPLAINED_MISTAKES = 10
-
 
 def run(settings: PredictSettings, task: Task, out: Path) -> PredictResult:
-    """Save the predictions and their assessment, and explain the most confident mistakes."""
+    """Save the predictions and their assessment, and the neighbours behind them."""
     ingest = task.inputs["ingest"]
     select = task.inputs["select"]
     splits = load_splits(task.inputs["splits"])
@@ -61,11 +61,10 @@ def run(settings: PredictSettings, task: Task, out: Path) -> PredictResult:
     predictions = collect_predictions(splits, load_labels(ingest), target, votes)
     assessments = _assess_test_rows(settings, task, splits, models, votes, get_neighbours)
     arrays.save(out, predictions, Assessment.concatenate(list(assessments)))
-    mistakes = predictions.confident_mistakes(_N_EXPLAINED_MISTAKES)
-    return PredictResult(
-        explain_predictions(mistakes, predictions, splits, models, get_neighbours),
-        _count_rows_without_terms(settings, task, splits, models),
-    )
+    explained = predictions.order_for_review()[:MOST_EXPLAINED_TEST_ROWS]
+    shares = explain_predictions(explained, splits, models, target, get_neighbours)
+    arrays.save(out, shares, find_nearest_rows(splits, models, get_neighbours))
+    return PredictResult(_count_rows_without_terms(settings, task, splits, models))
 
 
 def _assess_test_rows(

@@ -4,11 +4,12 @@ from pathlib import Path
 
 from knnlab.arrays.types import Ints
 from knnlab.backend.choice import choose_backend
-from knnlab.diagnostics.suspect_labels import find_suspect_labels
+from knnlab.diagnostics.suspect_labels import explain_suspects, find_suspect_labels
 from knnlab.diagnostics.training_error import measure_error_curves
 from knnlab.evaluation.cutoff import rank_positives
 from knnlab.evaluation.predictions import concatenate_predictions
 from knnlab.features.dataset import RowMetadata
+from knnlab.limits import MOST_EXPLAINED_OTHER_ROWS
 from knnlab.methods.candidates import Candidate, group_by_distance
 from knnlab.model_selection.calibration import (
     OutOfFold,
@@ -111,7 +112,9 @@ def _select_by_cv(
         measure_error_curves(neighbours, cv_splits.repeats[0], settings.grid.ks, backend),
     )
     if "suspects" in target.report_sections:
-        arrays.save(out, find_suspect_labels(neighbours, cv_splits.repeats, backend))
+        suspects = find_suspect_labels(neighbours, cv_splits.repeats, backend)
+        explained = suspects.row[:MOST_EXPLAINED_OTHER_ROWS]
+        arrays.save(out, suspects, explain_suspects(neighbours, cv_splits.repeats, explained))
     options = settings.selection.options
     if options.positive is not None:
         arrays.save(out, rank_positives(concatenate_predictions(nested.predictions), options))
