@@ -6,11 +6,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from knnlab.arrays.types import Floats, Ints
+from knnlab.arrays.types import Floats, Ints, Numbers
 from knnlab.backend.choice import Backend
 from knnlab.evaluation.predictions import Predictions
 from knnlab.evaluation.scoring import measure_errors, score
-from knnlab.methods.candidates import VoteSpec
+from knnlab.methods.candidates import SelectedModel, VoteSpec
+from knnlab.methods.selection import SelectionSettings
+from knnlab.model_selection.candidate_scores import apply_cutoff
 from knnlab.model_selection.split_search import SplitNeighbours
 from knnlab.model_selection.splits import Repeat
 from knnlab.search.neighbours import Neighbours
@@ -34,18 +36,23 @@ class ErrorCurves:
 
 
 def measure_error_curves(
-    neighbours: SplitNeighbours, repeat: Repeat, ks: list[int], backend: Backend
+    neighbours: SplitNeighbours,
+    repeat: Repeat,
+    ks: list[int],
+    model: SelectedModel,
+    selection: SelectionSettings,
+    backend: Backend,
 ) -> ErrorCurves:
     """Measure both errors on a sample of one CV repeat's rows, at the usual ks and some of `ks`.
 
+    The neighbours have equal weights, but the `model`'s priors and cut-off decide the vote.
     For the training error, each row joins its fold's training rows, and so votes for itself.
     """
     largest_k = min(neighbours.neighbours.depth, int(neighbours.training.n_rows.min()))
     k_step = math.ceil(len(ks) / _MOST_KS)
     spaced_ks = ks[::-k_step]  # Counted from the end, to include the largest.
     ks = sorted({k for k in (*_USUAL_KS, *spaced_ks) if k <= largest_k})
-    n_rows = len(repeat.test_rows)
-    positions = np.arange(0, n_rows, math.ceil(n_rows / _MOST_ROWS))
+    positions = _sample_by_label(repeat.get_labels(neighbours.y)[repeat.test_rows])
     rows = repeat.test_rows[positions]
     without_self, training = neighbours.take_repeat(repeat, positions)
     with_self = replace(
@@ -55,14 +62,24 @@ def measure_error_curves(
     )
 
     target = neighbours.target
+    vote = VoteSpec(priors=model.first.vote.priors)
+    cutoff = model.cutoff
 
     def measure_error(nearest: Neighbours) -> Floats:
         for_each_k = target.predict_for_each_k(
-            nearest, training, training.y[rows], [VoteSpec()], ks, False, backend
+            nearest, training, training.y[rows], [vote], ks, cutoff is not None, backend
         )
+        if cutoff is not None:
+            for_each_k = (apply_cutoff(target, each, cutoff, selection) for each in for_each_k)
         return np.array(list(map(_measure_error, for_each_k)))
 
     return ErrorCurves(np.array(ks), measure_error(with_self), measure_error(without_self))
+
+
+def _sample_by_label(labels: Numbers) -> Ints:
+    """Return the rising positions of a sample in which each label keeps its share of the rows."""
+    step = math.ceil(len(labels) / _MOST_ROWS)
+    return np.sort(np.argsort(labels, kind="stable")[step // 2 :: step])
 
 
 def _measure_error(predictions: Predictions) -> float:

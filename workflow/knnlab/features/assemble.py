@@ -13,7 +13,7 @@ import numpy as np
 from knnlab.arrays.duplicates import number_duplicates
 from knnlab.arrays.label_sets import LabelSets
 from knnlab.arrays.series import pad_to_width
-from knnlab.arrays.types import Matrix
+from knnlab.arrays.types import Matrix, to_dense
 from knnlab.features import convert, findings, indices, terms
 from knnlab.features.contents import RowContents, collect_contents
 from knnlab.features.dataset import Features, RowMetadata
@@ -22,6 +22,7 @@ from knnlab.features.encoded_labels import EncodedLabels
 from knnlab.features.encoding import EncodedTable, EncodingLog, encode_table, get_documents
 from knnlab.features.groups import BaseGroups, GroupFinder, GroupingOptions, Groups
 from knnlab.features.labels import encode_labels, refuse_unknown_test_classes
+from knnlab.features.measurements import is_measurement
 from knnlab.features.series import lengthen_schema
 from knnlab.features.times import RowTimes, read_times
 from knnlab.finding import Finding
@@ -226,6 +227,20 @@ def _collect_identifiers(finder: GroupFinder) -> dict[str, list[str]]:
     return identifiers
 
 
+def _find_serial_numbers(finder: GroupFinder) -> list[str]:
+    """Return the features that may only number the rows. Without a header, the labels may tell."""
+    table = finder.files[0].table
+    names = find_possible_identifiers(table, finder.schema, finder.settings)
+    if table.has_header:
+        return names
+    in_data = ~finder.rows.from_test_file
+    y = finder.rows.labels[in_data]
+    columns = {
+        name: to_dense(finder.values[:, [finder.schema.names.index(name)]]) for name in names
+    }
+    return [name for name in names if not is_measurement(columns[name][in_data, 0], y)]
+
+
 def _build_dataset(
     resolved: ResolvedSchema,
     labels: EncodedLabels,
@@ -239,7 +254,7 @@ def _build_dataset(
     for encoded, name in zip(encoded_tables, _FILE_NAMES, strict=False):
         all_findings += findings.report_encoding(encoded, name, finder.settings.has_encoder)
     all_findings += findings.report_labels(labels, schema.label)
-    serial_numbers = find_possible_identifiers(finder.files[0].table, schema, finder.settings)
+    serial_numbers = _find_serial_numbers(finder)
     all_findings += findings.report_possible_identifiers(serial_numbers, finder.settings.drop)
     all_findings += findings.report_groups(finder.count(groups, base))
     time_columns, times = read_times(finder.files, finder.is_labelled, finder.settings)

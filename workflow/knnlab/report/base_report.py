@@ -128,7 +128,7 @@ def _tabulate_binary_scores(test: ClassificationScores) -> TextTable:
     for name, score in test.binary.items():
         if score.value is not None:
             interval = format_interval(name, score.interval) or fill("none")
-            rows.append([SCORES[name].description, f"{score.value:.4f}", interval])
+            rows.append([SCORES[name].description, format_number(name, score.value), interval])
     return TextTable([SCORE_COLUMN, ColumnHeader("Value"), INTERVAL_COLUMN], rows)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from knnlab.evaluation.scoring import tally
 from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.records.evaluation import ClassScores
+from knnlab.report.formatting import format_number
 from knnlab.report.text_table import ColumnHeader, TextTable
 
 
@@ -64,7 +65,7 @@ def select_weakest_classes(per_class: dict[str, ClassScores], most: int) -> dict
 
 def format_class_scores(scores: ClassScores) -> list[str]:
     """Return the cells of a class's precision, recall and F1."""
-    return [f"{value:.4f}" for value in (scores.precision, scores.recall, scores.f1)]
+    return [format_number("f1", value) for value in (scores.precision, scores.recall, scores.f1)]
 
 
 def tabulate_classes(per_class: dict[str, ClassScores], title: str, most: int) -> TextTable:
@@ -81,7 +82,10 @@ def tabulate_classes(per_class: dict[str, ClassScores], title: str, most: int) -
 
 
 def select_most_confused(predictions: SplitPredictions, n_classes: int, most: int) -> list[int]:
-    """Return all the classes, or if there are too many, those of the most frequent mistakes."""
+    """Return all the classes, or if there are too many, those of the most frequent mistakes.
+
+    Of too many classes, one that takes part in no mistake is never returned.
+    """
     if n_classes <= most:
         return list(range(n_classes))
     is_wrong = predictions.y_true != predictions.y_pred
@@ -89,6 +93,4 @@ def select_most_confused(predictions: SplitPredictions, n_classes: int, most: in
     pairs, counts = np.unique(y_true * n_classes + predictions.y_pred[is_wrong], return_counts=True)
     frequent_pairs = pairs[np.argsort(-counts, kind="stable")[: most**2]]
     confused = np.column_stack(np.divmod(frequent_pairs, n_classes)).ravel().tolist()
-    # The first classes fill any room that the mistakes leave.
-    distinct = list(dict.fromkeys([*confused, *range(most)]))
-    return sorted(distinct[:most])
+    return sorted(list(dict.fromkeys(confused))[:most])

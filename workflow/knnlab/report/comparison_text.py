@@ -8,8 +8,9 @@ from knnlab.methods.rivals import RIVALS
 from knnlab.methods.scores import SCORES
 from knnlab.report.comparison import SIGNIFICANT_VERDICTS, Comparison, ExperimentRow, Verdict
 from knnlab.report.formatting import (
+    format_difference,
+    format_difference_interval,
     format_interval,
-    format_number,
     format_p_value,
     format_table_score,
     format_value,
@@ -94,10 +95,10 @@ def _format_test(row: ExperimentRow) -> list[str]:
     """Return the cells of the difference from the base, its interval, and Holm's p-value."""
     difference = ""
     if row.variant != BASE and row.difference is not None:
-        difference = format_number(row.score_name, row.difference, "+.4f")
+        difference = format_difference(row.score_name, row.difference)
     if row.p_holm is None:
         return [difference, "", ""]
-    interval = format_interval(row.score_name, row.difference_interval, "+.4f")
+    interval = format_difference_interval(row.score_name, row.difference_interval)
     return [difference, interval, format_p_value(row.p_holm)]
 
 

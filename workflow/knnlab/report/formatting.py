@@ -7,26 +7,25 @@ from knnlab.report.sentences import fill
 from knnlab.store.files import Json
 
 SMALLEST_SHOWN_P = 0.0001
-_ROUNDS_TO_100_PERCENT = 0.9995
 _LARGEST_IMPERFECT_SCORE = 0.9999
 
 
-def format_number(score_name: str, value: float, number_format: str = ".4f") -> str:
-    """Return a score's value in that format, or if it has the label's units, to four digits."""
-    if not SCORES[score_name].has_units:
-        return format(value, number_format)
-    sign = "+" if number_format.startswith("+") else ""
-    return format(value, sign + (",.0f" if 1000 <= abs(value) < 1e12 else "#.4g"))
+def format_number(score_name: str, value: float) -> str:
+    """Return a score in the one format that it has in every sentence, table and legend.
+
+    That is four decimal places, or four digits if the score has the label's units.
+    """
+    if SCORES[score_name].has_units:
+        return format(value, ",.0f" if 1000 <= abs(value) < 1e12 else "#.4g")
+    if _LARGEST_IMPERFECT_SCORE < value < 1:  # Rounding would make it look perfect.
+        value = _LARGEST_IMPERFECT_SCORE
+    return f"{value:.4f}"
 
 
-def format_score(name: str, value: float) -> str:
-    """Return a rate as a percentage, and any other score as a number."""
-    if SCORES[name].rates is None:
-        return format_number(name, value, ".3f")
-    # Just under 100%, rounding would make an imperfect score look perfect.
-    if _ROUNDS_TO_100_PERCENT <= value < 1:
-        return f"{min(value, _LARGEST_IMPERFECT_SCORE):.2%}"
-    return f"{value:.1%}"
+def format_difference(score_name: str, difference: float) -> str:
+    """Return a difference between two scores as a score is written, but always with its sign."""
+    sign = "-" if difference < 0 else "+"
+    return sign + format_number(score_name, abs(difference))
 
 
 def format_table_score(score_name: str, value: float | None, measured_on: str) -> str:
@@ -37,13 +36,19 @@ def format_table_score(score_name: str, value: float | None, measured_on: str) -
     return fill("{number} (CV)", number=number) if measured_on == "cv" else number
 
 
-def format_interval(
-    score_name: str, interval: Sequence[float] | None, number_format: str = ".4f"
-) -> str:
-    """Return an interval by its two ends, or "" if there is none."""
+def format_interval(score_name: str, interval: Sequence[float] | None) -> str:
+    """Return a score's interval by its two ends, or "" if there is none."""
     if interval is None:
         return ""
-    low, high = (format_number(score_name, end, number_format) for end in interval)
+    low, high = (format_number(score_name, end) for end in interval)
+    return fill("{low} to {high}", low=low, high=high)
+
+
+def format_difference_interval(score_name: str, interval: Sequence[float] | None) -> str:
+    """Return a difference's interval by its two signed ends, or "" if there is none."""
+    if interval is None:
+        return ""
+    low, high = (format_difference(score_name, end) for end in interval)
     return fill("{low} to {high}", low=low, high=high)
 
 

@@ -10,7 +10,7 @@ from knnlab.report.baseline import describe_baseline, is_better_than_baseline
 from knnlab.report.class_scores import count_positives
 from knnlab.report.comparison import Comparison, Verdict
 from knnlab.report.descriptions import describe_tested_rows, name_label
-from knnlab.report.formatting import format_score
+from knnlab.report.formatting import format_number
 from knnlab.report.periods import name_time
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill, fill_plural, join_with_and
@@ -96,9 +96,9 @@ def _describe_order(results: Results) -> list[str]:
 
 
 def _describe_amount(results: Results, name: str, value: float) -> str:
-    """Return a phrase such as "97.2% accuracy" or "ROC AUC 0.912"."""
-    template = "{value} {score}" if SCORES[name].rates else "{score} {value}"
-    return fill(template, score=results.describe_score(name), value=format_score(name, value))
+    """Return a phrase such as "accuracy 0.9722"."""
+    score = results.describe_score(name)
+    return fill("{score} {value}", score=score, value=format_number(name, value))
 
 
 def _describe_size(model: SelectedModel) -> str:
@@ -131,7 +131,7 @@ def _describe_untested_model(results: Results) -> str:
         model=model,
         label=label,
         score=_describe_amount(results, results.score_name, cv_score.mean),
-        se=format_score(results.score_name, abs(cv_score.se)),
+        se=format_number(results.score_name, abs(cv_score.se)),
     )
 
 
@@ -160,13 +160,13 @@ def _give_verdict(results: Results, test: ClassificationScores | SmoothScores) -
         outcome = "no_interval"
     else:
         outcome = "better" if is_better_than_baseline(judged) else "not_better"
-        fields["low"] = format_score(judged.name, judged.interval[0])
-        fields["high"] = format_score(judged.name, judged.interval[1])
+        fields["low"] = format_number(judged.name, judged.interval[0])
+        fields["high"] = format_number(judged.name, judged.interval[1])
     return fill(
         _VERDICTS[outcome, judged.name != test.score.name],
         score=_describe_amount(results, test.score.name, test.score.value),
         balanced=_describe_amount(results, judged.name, judged.value),
-        baseline=format_score(judged.name, judged.baseline),
+        baseline=format_number(judged.name, judged.baseline),
         strategy=describe_baseline(judged.name, results.task),
         reason=judged.no_interval,
         **fields,
@@ -192,18 +192,18 @@ def _describe_positives(results: Results, test: ClassificationScores) -> list[st
     elif results.has_several_splits:
         template = (
             "It predicts {share} of rows positive and finds {counts.n_true_positives:,} of the "
-            "{counts.n_positives:,} “{name}” over all splits; {counts.precision:.0%} of its "
-            "positive predictions are right, {counts.lift:.1f} times the base rate."
+            "{counts.n_positives:,} “{name}” over all splits; its precision is {precision}, "
+            "{counts.lift:.1f} times the base rate."
         )
     else:
         template = (
             "It predicts {share} of rows positive and finds {counts.n_true_positives:,} of the "
-            "{counts.n_positives:,} “{name}”; {counts.precision:.0%} of its positive predictions "
-            "are right, {counts.lift:.1f} times the base rate."
+            "{counts.n_positives:,} “{name}”; its precision is {precision}, {counts.lift:.1f} "
+            "times the base rate."
         )
-    sentences = [
-        fill(template, share=_format_share(counts.predicted_share), counts=counts, name=name)
-    ]
+    share = _format_share(counts.predicted_share)
+    precision = format_number("precision", counts.precision)
+    sentences = [fill(template, share=share, precision=precision, counts=counts, name=name)]
     rule = results.selection_settings.cutoff
     if rule and rule.constrained_rate:
         sentences += _describe_constraint(test, rule.constrained_rate, rule.minimum)
@@ -215,26 +215,30 @@ def _describe_constraint(test: ClassificationScores, rate: str, minimum: float) 
     reached = test.binary[rate]
     if reached.value is None:
         return []
-    fields = {"rate": SCORES[rate].description, "minimum": minimum, "value": reached.value}
+    fields = {
+        "rate": SCORES[rate].description,
+        "minimum": format_number(rate, minimum),
+        "value": format_number(rate, reached.value),
+    }
     if reached.interval is None:
         template = (
-            "The cut-off was set for a {rate} of {minimum:.1%} in cross-validation; on the test "
-            "rows it is {value:.1%}."
+            "The cut-off was set for a {rate} of {minimum} in cross-validation; on the test "
+            "rows it is {value}."
         )
     else:
         template = (
-            "The cut-off was set for a {rate} of {minimum:.1%} in cross-validation; on the test "
-            "rows it is {value:.1%} (95% interval {low} to {high})."
+            "The cut-off was set for a {rate} of {minimum} in cross-validation; on the test "
+            "rows it is {value} (95% interval {low} to {high})."
         )
-        fields["low"] = format_score(rate, reached.interval[0])
-        fields["high"] = format_score(rate, reached.interval[1])
+        fields["low"] = format_number(rate, reached.interval[0])
+        fields["high"] = format_number(rate, reached.interval[1])
     return [fill(template, **fields)]
 
 
 def _describe_rivals(results: Results, rivals: Comparison) -> str:
     rivals_by_verdict: dict[Verdict | None, list[str]] = {}
     for row in rivals.rows[1:]:
-        score = fill("no score") if row.score is None else format_score(rivals.score, row.score)
+        score = fill("no score") if row.score is None else format_number(rivals.score, row.score)
         rival = f"{RIVALS[row.variant].phrase} ({score})"
         rivals_by_verdict.setdefault(rivals.judge(row), []).append(rival)
     clauses = [

@@ -107,7 +107,7 @@ def _format_scores(comparison: Comparison, rows: list[ExperimentRow]) -> dict[st
     for row in rows:
         if row.score is None:
             continue
-        cell = format_number(row.score_name, row.score, ".3f")
+        cell = format_number(row.score_name, row.score)
         if len(merits) > 1 and merits.get(row.variant) == max(merits.values()):
             cell = rf"\textbf{{{cell}}}"
         verdict = comparison.judge(row)

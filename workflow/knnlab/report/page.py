@@ -16,6 +16,7 @@ from knnlab.report.comparison_text import (
     tabulate_comparison,
 )
 from knnlab.report.figures.style import DPI
+from knnlab.report.formatting import format_number
 from knnlab.report.sections import add_contents
 from knnlab.store.files import Json
 from knnlab.text.phrases import shorten
@@ -59,6 +60,7 @@ def _compile_templates() -> jinja2.Environment:
         "printable": partial(shorten, width=_LONGEST_NAME),
         "thousands": "{:,}".format,
         "number": format,
+        "score": lambda value, name: format_number(name, value),
         "with_options": _mark_up_options,
     }
     environment.globals |= {

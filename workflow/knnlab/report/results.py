@@ -244,6 +244,11 @@ class Results:
         """The positions of the candidates that editing left enough rows for."""
         return sorted(set(range(len(self.candidates))) - set(self.selection.dropped))
 
+    @property
+    def has_several_ks(self) -> bool:
+        """Whether the usable candidates differ in k."""
+        return len({self.candidates[position].k for position in self.usable_candidates}) > 1
+
     @cached_property
     def model_keys(self) -> list[str]:
         """The `model` keys that the task and the metrics have."""
@@ -381,6 +386,14 @@ class Results:
             assert isinstance(self.test, ClassificationScores)
             return self.test.balanced
         return self.test.score
+
+    @property
+    def top_5_accuracy(self) -> float | None:
+        """The top-5 accuracy, or None if some split has too few neighbours to rank five classes."""
+        if not isinstance(self.test, ClassificationScores):
+            return None
+        n_neighbours = min(sum(member.k for member in model.weights) for model in self.split_models)
+        return self.test.top_5_accuracy if n_neighbours >= 5 else None
 
     @cached_property
     def blocked_score(self) -> ScoreEstimate | None:

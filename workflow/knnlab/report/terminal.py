@@ -147,12 +147,13 @@ def _describe_class_scores(results: Results, test: ClassificationScores) -> str:
         "average_precision": test.average_precision,
     }
     scores = [
-        f"{results.describe_score(name)} {value:.4f}"
+        f"{results.describe_score(name)} {format_number(name, value)}"
         for name, value in values.items()
         if name != results.score_name and value is not None
     ]
-    if test.top_5_accuracy is not None:
-        scores.append(fill("top-5 accuracy {value:.4f}", value=test.top_5_accuracy))
+    if results.top_5_accuracy is not None:
+        top_5 = format_number("accuracy", results.top_5_accuracy)
+        scores.append(fill("top-5 accuracy {value}", value=top_5))
     return fill(
         "{n_correct:,} correct of {rows}; {scores}",
         n_correct=test.correct,

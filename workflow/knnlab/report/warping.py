@@ -55,8 +55,8 @@ def draw_warping(results: Results, row: int, split_number: int) -> WarpingDrawin
     n_channels = results.schema.n_channels
     upper = get_points(features[row], n_channels)
     lower = get_points(features[train[nearest]], n_channels)
-    matches = np.empty((0, 2), dtype=np.int64)
-    if distance.window is not None and len(upper) * len(lower) <= _MOST_PATH_CELLS:
+    matches = np.empty((0, 2), dtype=np.int64)  # A window of 0 warps nothing.
+    if distance.window and len(upper) * len(lower) <= _MOST_PATH_CELLS:
         from knnlab.search.dtw.path import find_warping_path  # It loads numba.
 
         pair = get_points(query[0], n_channels), get_points(points[nearest], n_channels)

@@ -78,13 +78,12 @@ def _select_by_cv(
     nested = select_nested(
         candidates, scores, cv_splits, settings.selection, target, get_neighbours, backend
     )
-    neighbours = get_neighbours(nested.selection.final.first.distance)
-    arrays.save(
-        out,
-        scores,
-        nested.fold_scores,
-        measure_error_curves(neighbours, cv_splits.repeats[0], settings.grid.ks, backend),
+    final = nested.selection.final
+    neighbours = get_neighbours(final.first.distance)
+    error_curves = measure_error_curves(
+        neighbours, cv_splits.repeats[0], settings.grid.ks, final, settings.selection, backend
     )
+    arrays.save(out, scores, nested.fold_scores, error_curves)
     if "suspects" in target.report_sections:
         arrays.save(out, find_suspect_labels(neighbours, cv_splits.repeats, backend))
     options = settings.selection.options

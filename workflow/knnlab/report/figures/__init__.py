@@ -14,9 +14,9 @@ from knnlab.report.comparison import Comparison
 from knnlab.report.figures import learnt, regions, regression, two_classes
 from knnlab.report.figures.ablation import draw_ablation
 from knnlab.report.figures.ablation_curves import collect_curves, draw_curves
-from knnlab.report.figures.confusion import draw_confusion
+from knnlab.report.figures.confusion import draw_confusion, has_classes_to_show
 from knnlab.report.figures.cv_curve import draw_cv_curve
-from knnlab.report.figures.error_curves import draw_error_curves
+from knnlab.report.figures.error_curves import draw_error_curves, has_error_curves
 from knnlab.report.figures.saving import Drawings, save_figures
 from knnlab.report.figures.scatter import draw_scatter
 from knnlab.report.figures.series import draw_series
@@ -40,6 +40,10 @@ class _FigureSpec:
 
 def _has_cv(results: Results) -> bool:
     return results.cv is not None
+
+
+def _has_tuned_k(results: Results) -> bool:
+    return _has_cv(results) and results.has_several_ks
 
 
 def _has_test_rows(results: Results) -> bool:
@@ -74,8 +78,8 @@ def _draw_rows(results: Results) -> Figure:
 
 # By the name of the file.
 _FIGURES = {
-    "accuracy_curve": _FigureSpec("curve", _has_cv, draw_cv_curve),
-    "errors": _FigureSpec("curve", _has_cv, draw_error_curves),
+    "accuracy_curve": _FigureSpec("curve", _has_tuned_k, draw_cv_curve),
+    "errors": _FigureSpec("curve", has_error_curves, draw_error_curves),
     "regions": _FigureSpec("scatter", _has_regions, regions.draw_regions),
     "fitted_curves": _FigureSpec(
         "scatter", regression.has_one_feature, regression.draw_fitted_curves
@@ -84,7 +88,7 @@ _FIGURES = {
     "residuals": _FigureSpec("fit", _has_test_rows, regression.draw_residuals),
     "spaces": _FigureSpec("learnt", _compares_transforms, learnt.draw_distances),
     "importance": _FigureSpec("learnt", _has_learnt_distance, learnt.draw_importance),
-    "confusion": _FigureSpec("confusion", _has_test_rows, draw_confusion),
+    "confusion": _FigureSpec("confusion", has_classes_to_show, draw_confusion),
     "roc": _FigureSpec("positives", _has_roc_curve, two_classes.draw_roc),
     "precision_recall": _FigureSpec("positives", _has_roc_curve, two_classes.draw_precision_recall),
     "lift": _FigureSpec("positives", _has_roc_curve, two_classes.draw_lift),

@@ -63,7 +63,7 @@ def _plot_differences(
         template = "Difference in {score}\nfrom the base"
     else:
         template = "Difference in {score}\nfrom the base ({base})"
-    base = format_number(comparison.score, comparison.rows[0].score or 0, ".3f")
+    base = format_number(comparison.score, comparison.rows[0].score or 0)
     score = describe_compared_score(comparison)
     axes.set_xlabel(fill(template, score=score, base=base))
     figure.legend(list(handles.values()), list(handles), loc=style.BELOW_AXES, ncols=3)

@@ -18,6 +18,13 @@ _MOST_CLASSES_WITH_ZEROS = 6
 _DARK_SHARE = 0.55  # A cell with a larger share needs white text.
 
 
+def has_classes_to_show(results: Results) -> bool:
+    """Return whether there is a matrix to draw, which of many classes takes a mistake."""
+    if not isinstance(results.test, ClassificationScores):
+        return False
+    return results.test.correct < results.test.rows or len(results.classes) <= _MOST_CLASSES
+
+
 def draw_confusion(results: Results) -> Figure:
     """Draw the matrix of as many classes as leave its numbers legible."""
     assert isinstance(results.test, ClassificationScores)
@@ -32,6 +39,8 @@ def draw_confusion(results: Results) -> Figure:
     smallest_cell = 0.0093 * _SMALLEST_FONT * n_digits + 0.02
     most_classes = min(_MOST_CLASSES, int(largest_side / smallest_cell))
     shown = select_most_confused(results.predictions, n_classes, most_classes)
+    is_selection = 0 < len(shown) < n_classes
+    shown = shown or list(range(n_classes))  # Without a mistake, there is only the diagonal.
     names = [all_names[label] for label in shown]
     side = min(largest_side, max(0.5 * style.ONE_COLUMN, 0.42 * len(shown)))
     do_names_fit = len(shown) * max(map(len, names)) * style.CHARACTER_WIDTH <= 0.9 * side
@@ -55,7 +64,7 @@ def draw_confusion(results: Results) -> Figure:
     axes.tick_params(length=0)
     axes.spines[:].set(visible=True, color="#D5DBE1")
     axes.set(xlabel=fill("Predicted class"), ylabel=fill("True class"))
-    if len(shown) < n_classes:
+    if is_selection:
         template = "The {n_shown} most confused of {n:,} classes"
         axes.set_title(fill(template, n_shown=len(shown), n=n_classes))
     return figure

@@ -184,7 +184,7 @@ def describe_order(results: Results) -> list[str]:
             "Consecutive rows were alike, and with contiguous splits and folds in place of "
             "shuffled ones the {score} was {value}."
         )
-        value = format_number(blocked.name, blocked.value, ".3f")
+        value = format_number(blocked.name, blocked.value)
         return [fill(template, score=results.describe_score(blocked.name), value=value)]
     if not results.order.time:
         return []

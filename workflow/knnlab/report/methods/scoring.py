@@ -18,13 +18,13 @@ def describe_score(results: Results) -> list[str]:
     fields = {
         "score": results.describe_score(estimate.name),
         "rows": describe_tested_rows(results),
-        "value": format_number(estimate.name, estimate.value, ".3f"),
+        "value": format_number(estimate.name, estimate.value),
     }
     if estimate.interval is None:
         template = "The {score} on {rows} was {value} (no interval, because {reason})."
         return [fill(template, reason=estimate.no_interval, **fields)]
     template = "The {score} on {rows} was {value} (95% interval {interval}; {method})."
-    interval = format_interval(estimate.name, estimate.interval, ".3f")
+    interval = format_interval(estimate.name, estimate.interval)
     return [fill(template, interval=interval, method=_name_interval_method(results), **fields)]
 
 
@@ -39,7 +39,7 @@ def _describe_cv_score(results: Results) -> list[str]:
         )
     else:
         template = "The cross-validated {score} was {value}."
-    value = format_number(results.score_name, cv_score.mean, ".3f")
+    value = format_number(results.score_name, cv_score.mean)
     return [fill(template, score=results.describe_score(results.score_name), value=value)]
 
 
