@@ -216,8 +216,9 @@ def test_the_table_for_a_paper_marks_its_cells_and_keeps_names_as_text():
     variants = {name: {"data.features": "x3"}, "same": {"cv.seed": 1}}
     study = full(ONE_NN | {"generate.features": 3, "ablation.variants": variants})
     text, (best, worse, _) = Path("results/demo/ablation.tex").read_text(), study.ablation.score
-    assert text.count(rf"\textbf{{{best:.3f}}}") == 2
-    assert rf"{latex.escape(name)} & {worse:.3f}\rlap{{$^{{\downarrow}}$}}" in text
+    assert text.count(rf"\textbf{{{best:.4f}}}") == 2
+    assert rf"{worse:.4f}\rlap{{$\downarrow$}}" in text
+    assert latex.escape(name).replace(" ", "") in text.replace(r"\\", "").replace(" ", "")
     assert latex.escape(r"[a]\b_--") == r"{[}a{]}\textbackslash{}b\_-{}-"
     if shutil.which("pdflatex"):  # Too large a package to ask of every machine.
         start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"

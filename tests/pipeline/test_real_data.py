@@ -162,7 +162,7 @@ def test_the_dating_ablation():
         if line
     }
     assert "  worse [unscaled_features" in lines["model.scaling=none"]
-    assert "  not different" in lines["model.scaling=minmax"]
+    assert "  not significant" in lines["model.scaling=minmax"]
 
 
 @pytest.mark.large

@@ -74,7 +74,7 @@ def test_the_page_is_whole_and_inert_in_a_browser():
         assert page.evaluate("[window.ran, document.scripts.length]") == [None, 0]
         assert all(text in page.inner_text("#confusion") for text in TEXTS[:5])
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
-        assert f"{study.summary['test']['accuracy']:.1%} accuracy" in page.inner_text("#answer")
+        assert f"accuracy {study.summary['test']['accuracy']:.4f}" in page.inner_text("#answer")
 
 
 def test_characters_without_a_font_give_one_finding(monkeypatch, recwarn):

@@ -1,26 +1,20 @@
 """Every sentence says what the run did, and nothing that matters is hidden."""
 
-import html
 import re
 import shlex
 from pathlib import Path
 
 import numpy as np
 import pytest
+from page_text import words
 from sklearn.neighbors import KNeighborsClassifier
 
 from helpers import SMALL, blobs, config_of, full, performed, quick, shared, write_table
 from knnlab.config.load import parse_assignments
 from knnlab.io.generator import generate
-from knnlab.report.formatting import format_score
+from knnlab.report.formatting import format_number
 from knnlab.report.terminal_layout import SCREEN_LINES
 from knnlab.text.phrases import shorten_distinctly
-
-
-def words(section, name="demo"):
-    page = Path("results", name, "report.html").read_text(encoding="utf-8")
-    match = re.search(f'<section id="{section}">(.*?)</section>', page, re.DOTALL)
-    return " ".join(html.unescape(re.sub("<.*?>", "", match[1])).split()) if match else ""
 
 
 @pytest.mark.usefixtures("blank_figures")
@@ -45,7 +39,7 @@ class TestWords:
 
     def test_the_methods_name_the_variants_what_was_left_out_and_the_generator(self):
         full(SMALL | {"data.drop": "x2", "ablation.variants": {"plain": {"model.k": 1}}})
-        for phrase in ("data was generated", "left out the column x2", "variants (plain)"):
+        for phrase in ("data was generated", "left out the column x2", "“plain” (model.k=1)"):
             assert phrase in words("methods")
 
     def test_the_methods_give_the_rows_that_were_really_held_out(self):
@@ -100,7 +94,9 @@ class TestWords:
             "data.drop": "after",
         }
         full(settings | {"ablation.variants": {"everything": {"data.drop": []}}})
-        assert "everything: leaky_feature after alone reaches" in words("ablation", "t")
+        assert "everything: A feature may leak the label. after alone reaches" in words(
+            "ablation", "t"
+        )
         assert re.search(r"better \[.*leaky_feature", Path("results/t/summary.txt").read_text())
 
     def test_all_mistakes_are_counted_and_listed_and_every_link_leads_somewhere(self):
@@ -222,7 +218,7 @@ def test_vector_figures_have_real_text_and_the_same_bytes_each_time():
 
 
 @pytest.mark.parametrize(
-    ("value", "text"), [(0.9994, "99.9%"), (0.9996, "99.96%"), (0.999999, "99.99%"), (1, "100.0%")]
+    ("value", "text"), [(0.9994, "0.9994"), (0.99996, "0.9999"), (1, "1.0000")]
 )
-def test_only_a_perfect_score_is_shown_as_100_percent(value, text):
-    assert format_score("accuracy", value) == text
+def test_only_a_perfect_score_is_shown_as_1(value, text):
+    assert format_number("accuracy", value) == text

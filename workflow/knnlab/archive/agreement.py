@@ -31,6 +31,8 @@ _FLOAT_COLUMNS = (
     "score",
     "score_low",
     "score_high",
+    "score_sd",
+    "mean_gain",
     "difference",
     "low",
     "high",

@@ -9,7 +9,7 @@ import numpy as np
 
 from knnlab.arrays.types import Ints
 from knnlab.constants import BASE
-from knnlab.evaluation import intervals, significance, smooth_scores
+from knnlab.evaluation import intervals, scoring, significance, smooth_scores
 from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.evaluation.training_variance import Tuning
 from knnlab.methods.scores import SCORES
@@ -44,6 +44,17 @@ class TestResults:
         if self.predictions.task != "classification":
             return smooth_scores.compute_interval(self.predictions, score, self.groups)
         return intervals.compute_interval(self.predictions, score, self.groups, self.options)
+
+    def compute_sd(self, score: str) -> float | None:
+        """Return the SD of the splits' own scores, or None unless two or more of them have one."""
+        if self.predictions.n_splits < 2:
+            return None
+        pooled = self.predictions.predictions
+        scores = [
+            scoring.score(score, pooled[span], self.options) for span in self.predictions.spans
+        ]
+        defined = [value for value in scores if not math.isnan(value)]
+        return float(np.std(defined, ddof=1)) if len(defined) > 1 else None
 
 
 def compare_experiments(
@@ -124,7 +135,9 @@ def _score_and_test(
     if SCORES[score].needs_two_classes and results.options.positive is None:
         return replace(row, why="the score needs two classes")
     value = results.predictions.mean(score, results.options)
-    row = replace(row, score=None if math.isnan(value) else value)
+    row = replace(
+        row, score=None if math.isnan(value) else value, score_sd=results.compute_sd(score)
+    )
     obstacle = results.find_obstacle(score)
     if not obstacle:
         low, high = results.compute_interval(score)

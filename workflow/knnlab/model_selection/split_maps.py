@@ -10,6 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from knnlab.arrays.column_types import ColumnTypes
 from knnlab.arrays.types import Floats, Ints, Numbers
 from knnlab.backend.blas import ONE_BLAS_THREAD
 from knnlab.methods.candidates import Dimensions
@@ -132,10 +133,7 @@ def _fit_one_split(
     training = TrainingSet(rows, labels, groups, int(types.is_numeric.sum()), parallel_map, outputs)
     linear_map, spans = learn_map(transform, training, dimensions)
 
-    features = np.arange(len(types))
-    feature_of_column = np.concatenate(
-        [features[~types.is_categorical], np.repeat(features, types.n_categories)]
-    )
+    feature_of_column = map_columns_to_features(types)
     return _Fit(
         linear_map,
         axes=[(span.start, span.stop) for span in spans],
@@ -144,6 +142,14 @@ def _fit_one_split(
             for span in spans
         ],
         n_zero_columns=rows.shape[1] - len(find_used_columns(rows)),
+    )
+
+
+def map_columns_to_features(types: ColumnTypes) -> Ints:
+    """Return the feature that each column encodes, in the rows that a transform takes."""
+    features = np.arange(len(types))
+    return np.concatenate(
+        [features[~types.is_categorical], np.repeat(features, types.n_categories)]
     )
 
 

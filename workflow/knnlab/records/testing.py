@@ -111,6 +111,7 @@ class ComparisonRow:
     score: float | None = None
     score_low: float | None = None
     score_high: float | None = None
+    score_sd: float | None = None  # Over the train/test splits, if there are several.
     difference: float | None = None
     low: float | None = None
     high: float | None = None

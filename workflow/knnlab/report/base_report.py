@@ -1,6 +1,6 @@
 """The full report on one data set: its base experiment, with any ablation."""
 
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from knnlab.report.methods import compose_methods
 from knnlab.report.mistakes import make_mistake_cards
 from knnlab.report.notes import list_notes
 from knnlab.report.page import render_page
+from knnlab.report.paper_table import make_paper_table
 from knnlab.report.periods import tabulate_periods
 from knnlab.report.predictions import NEIGHBOUR_TITLES
 from knnlab.report.provenance import build_dataset_provenance
@@ -31,6 +32,7 @@ from knnlab.report.summary import build_summary, summarize_for_overview
 from knnlab.report.tables import write_tables
 from knnlab.report.terminal import render_terminal_summary
 from knnlab.report.text_table import INTERVAL_COLUMN, SCORE_COLUMN, ColumnHeader, TextTable
+from knnlab.report.used_features import list_used_features
 from knnlab.store.files import to_json
 from knnlab.store.records import read_result
 from knnlab.store.task import Task
@@ -53,7 +55,7 @@ def write_base_report(
     findings += draw_experiment_figures(results, ablation, out, formats, task.threads)
 
     notes = list_notes(results, ablation)
-    answer = compose_answer(results)
+    answer = compose_answer(results, ablation)
     provenance = build_dataset_provenance(settings, task, answer)
     page = render_page(
         "report.html",
@@ -63,6 +65,8 @@ def write_base_report(
         findings=findings,
         notes=notes,
         ablation=ablation,
+        paper_table=make_paper_table(ablation) if ablation else None,
+        study_name=_get_study_name(settings),
         methods=compose_methods(results, ablation),
         generator_seed=settings.study.config["generate"]["seed"],
         **_prepare_sections(results),
@@ -80,6 +84,12 @@ def write_base_report(
     (out / "provenance.json").write_bytes(to_json(provenance))
     (out / "config.yaml").write_bytes(settings.study.config_yaml.encode())
     return BaseReportResult(summarize_for_overview(results), findings, variant_findings)
+
+
+def _get_study_name(settings: BaseReportSettings) -> str | None:
+    """Return the name of the study over several data sets that this is one of, if there is one."""
+    _, study_name, *subfolders = PurePosixPath(settings.folder).parts
+    return study_name if subfolders else None
 
 
 def _load_variant_findings(
@@ -116,6 +126,8 @@ def _prepare_sections(results: Results) -> dict[str, object]:
     if "mistakes" in sections:
         values["mistakes"] = make_mistake_cards(results)
         values["neighbour_titles"] = NEIGHBOUR_TITLES[results.task]
+    if "learnt" in sections and results.learnt_distance:
+        values["used_features"] = list_used_features(results)
     if "data" in sections:
         values["features"] = describe_features(results)
         values["most_rows"] = _MOST_TABLE_ROWS

@@ -19,7 +19,7 @@ class Verdict(Enum):
 
     BETTER = "better"
     WORSE = "worse"
-    NOT_DIFFERENT = "not different"
+    NOT_SIGNIFICANT = "not significant"
     NOT_TESTED = "not tested"
     TOO_FEW_DATASETS = "too few data sets"
 
@@ -42,6 +42,11 @@ class ExperimentRow(ComparisonRow):
     changed: list[str] = field(default_factory=list)
     values: dict[str, Any] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def is_named_by_changes(self) -> bool:
+        """Whether `ablation.vary` made the variant's name from its keys and their values."""
+        return bool(self.changed) and all(f"{key}=" in self.variant for key in self.changed)
 
     @property
     def score_interval(self) -> tuple[float, float] | None:
@@ -111,7 +116,7 @@ class Comparison:
         if row.p_holm is None or row.difference is None:
             return Verdict.NOT_TESTED
         if row.p_holm >= LEVEL:
-            return Verdict.NOT_DIFFERENT
+            return Verdict.NOT_SIGNIFICANT
         return Verdict.BETTER if SCORES[row.score_name].sign * row.difference > 0 else Verdict.WORSE
 
 

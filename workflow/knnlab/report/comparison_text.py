@@ -7,6 +7,7 @@ from knnlab.finding import Finding
 from knnlab.methods.rivals import RIVALS
 from knnlab.methods.scores import SCORES
 from knnlab.report.comparison import SIGNIFICANT_VERDICTS, Comparison, ExperimentRow, Verdict
+from knnlab.report.finding_titles import NameFinding, get_code
 from knnlab.report.formatting import (
     format_difference,
     format_difference_interval,
@@ -50,7 +51,7 @@ def describe_compared_score(comparison: Comparison) -> str:
     return join_with_or([score.describe(positive) for score in scores])
 
 
-def tabulate_comparison(comparison: Comparison) -> TextTable:
+def tabulate_comparison(comparison: Comparison, name_finding: NameFinding = get_code) -> TextTable:
     """Return each variant's test against its base, or without variants each score's interval."""
     has_datasets = len(comparison.datasets) > 1
     has_variants = len(comparison.variants) > 1
@@ -70,7 +71,12 @@ def tabulate_comparison(comparison: Comparison) -> TextTable:
         score = format_table_score(row.score_name, row.score, row.measured_on)
         verdict = comparison.judge(row)
         if has_variants:
-            cells += [row.variant, score, *_format_test(row), _format_verdict(row, verdict)]
+            cells += [
+                row.variant,
+                score,
+                *_format_test(row),
+                _format_verdict(row, verdict, name_finding),
+            ]
         else:
             cells += [score, format_interval(row.score_name, row.score_interval)]
         rows.append(cells)
@@ -102,16 +108,16 @@ def _format_test(row: ExperimentRow) -> list[str]:
     return [difference, interval, format_p_value(row.p_holm)]
 
 
-def _format_verdict(row: ExperimentRow, verdict: Verdict | None) -> str:
-    """Return the verdict, followed by the codes of the row's findings."""
+def _format_verdict(row: ExperimentRow, verdict: Verdict | None, name_finding: NameFinding) -> str:
+    """Return the verdict, followed by the names of the row's findings."""
     pieces = []
     if verdict is Verdict.NOT_TESTED:
         pieces.append(fill("not tested: {reason}", reason=row.why))
     elif verdict:
         pieces.append(verdict.value)
     if row.findings:
-        codes = ", ".join(finding.code for finding in row.findings)
-        pieces.append(f"[{codes}]")
+        names = ", ".join(map(name_finding, row.findings))
+        pieces.append(f"[{names}]")
     return " ".join(pieces)
 
 

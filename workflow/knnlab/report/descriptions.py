@@ -8,6 +8,7 @@ from knnlab.arrays.series import count_points
 from knnlab.constants import TOLERANCE
 from knnlab.methods.candidates import OPTIONAL_KEYS, Candidate
 from knnlab.methods.scores import SCORES
+from knnlab.records.evaluation import ClassificationScores
 from knnlab.report.formatting import format_number, format_value
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill
@@ -75,6 +76,27 @@ def describe_tested_rows(results: Results) -> str:
         predictions=format_count(n_predictions, "test prediction"),
         n_splits=len(results.splits),
     )
+
+
+def describe_costs(results: Results) -> list[str]:
+    """Return what each mistake costs, and the test rows' cost unless that is the main score."""
+    if not results.settings.select["costs"] or results.positive_name is None:
+        return []
+    options = results.selection_settings.options
+    sentences = [
+        fill(
+            "Missing a “{name}” costs {false_negative:g}, and a false alarm {false_positive:g}.",
+            name=shorten(results.positive_name),
+            false_negative=options.false_negative,
+            false_positive=options.false_positive,
+        )
+    ]
+    if isinstance(results.test, ClassificationScores) and results.score_name != "cost":
+        cost = results.test.binary["cost"].value
+        if cost is not None:
+            value = format_number("cost", cost)
+            sentences.append(fill("The cost per test row is {value}.", value=value))
+    return sentences
 
 
 def describe_features(results: Results) -> str | None:

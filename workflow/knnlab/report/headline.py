@@ -6,10 +6,11 @@ from knnlab.methods.candidates import SelectedModel
 from knnlab.methods.rivals import RIVALS
 from knnlab.methods.scores import SCORES
 from knnlab.records.evaluation import ClassificationScores, SmoothScores
+from knnlab.report.ablation_outcome import describe_outcome
 from knnlab.report.baseline import describe_baseline, is_better_than_baseline
 from knnlab.report.class_scores import count_positives
 from knnlab.report.comparison import Comparison, Verdict
-from knnlab.report.descriptions import describe_tested_rows, name_label
+from knnlab.report.descriptions import describe_costs, describe_tested_rows, name_label
 from knnlab.report.formatting import format_number
 from knnlab.report.periods import name_time
 from knnlab.report.results import Results
@@ -20,7 +21,7 @@ from knnlab.text.phrases import format_list, shorten
 _RIVAL_CLAUSES = {
     Verdict.BETTER: "it loses to {rivals}",
     Verdict.WORSE: "it beats {rivals}",
-    Verdict.NOT_DIFFERENT: "it is not significantly different from {rivals}",
+    Verdict.NOT_SIGNIFICANT: "it is not significantly different from {rivals}",
     Verdict.NOT_TESTED: "it could not be tested against {rivals}",
 }
 # By the outcome, and by whether the balanced accuracy gives the verdict in place of the accuracy.
@@ -55,18 +56,20 @@ _VERDICTS = {
 }
 
 
-def compose_answer(results: Results) -> str:
-    """Return the verdict, followed by what else a reader must know of it."""
+def compose_answer(results: Results, ablation: Comparison | None = None) -> str:
+    """Return the verdict, followed by what else a reader must know of it and of any ablation."""
+    outcome = describe_outcome(ablation) if ablation else []
     if results.test is None:
-        return _describe_untested_model(results)
+        return " ".join([_describe_untested_model(results), *describe_costs(results), *outcome])
     sentences = [_give_verdict(results, results.test), *_describe_order(results)]
     if isinstance(results.test, ClassificationScores) and results.is_about_positives:
         sentences += _describe_positives(results, results.test)
+    sentences += describe_costs(results)
     if results.rivals:
         sentences.append(_describe_rivals(results, results.rivals))
     if not results.is_one_model:
         sentences.append(_describe_split_models(results))
-    return " ".join(sentences)
+    return " ".join([*sentences, *outcome])
 
 
 def _describe_order(results: Results) -> list[str]:

@@ -14,9 +14,11 @@ from knnlab.report.ablation_tables import write_ablation, write_ranks
 from knnlab.report.comparison import Comparison, concatenate_comparisons, load_ablation
 from knnlab.report.comparison_text import describe_compared_score, list_pairing_notes
 from knnlab.report.figures import draw_overview_figures
+from knnlab.report.finding_titles import NameFinding, get_code, get_title
 from knnlab.report.formatting import format_interval, format_table_score
 from knnlab.report.methods.comparisons import describe_ablation
 from knnlab.report.page import render_page
+from knnlab.report.paper_table import make_paper_table
 from knnlab.report.provenance import build_overview_provenance
 from knnlab.report.ranking import Ranking, rank_variants
 from knnlab.report.ranking_text import describe_friedman_tests, summarize_ranking, tabulate_ranking
@@ -64,7 +66,7 @@ def write_overview(settings: OverviewSettings, task: Task, out: Path) -> None:
     study = _load_study(settings, task)
     comparison = study.comparison
     ranking = study.ranking
-    write_ablation(comparison, out)
+    write_ablation(comparison, out, ranking)
     write_ranks(ranking.list_rows(), out)
     formats = settings.study.config["report"]["figures"]
     findings = draw_overview_figures(comparison, ranking, out, formats)
@@ -83,8 +85,10 @@ def write_overview(settings: OverviewSettings, task: Task, out: Path) -> None:
         score=describe_compared_score(comparison),
         ablation=comparison if len(comparison.rows) > len(study.datasets) else None,
         ranks_table=tabulate_ranking(ranking) if ranking.tested else None,
+        paper_table=make_paper_table(comparison, ranking),
+        score_names=comparison.score_names,
         friedman_tests=describe_friedman_tests(ranking),
-        datasets_table=_tabulate_datasets(study),
+        datasets_table=_tabulate_datasets(study, get_title),
         links={dataset.name: quote(f"{dataset.folder}/report.html") for dataset in study.datasets},
         methods=_compose_methods(study),
     )
@@ -176,7 +180,7 @@ def _list_notes(study: _Study) -> list[str]:
     return notes
 
 
-def _tabulate_datasets(study: _Study) -> TextTable:
+def _tabulate_datasets(study: _Study, name_finding: NameFinding = get_code) -> TextTable:
     has_classes = any(dataset.summary.classes for dataset in study.datasets)
     counts = ("Rows", "Features", "Classes") if has_classes else ("Rows", "Features")
     columns = [DATASET_COLUMN, *map(ColumnHeader, (*counts, "k"))]
@@ -191,7 +195,7 @@ def _tabulate_datasets(study: _Study) -> TextTable:
             str(summary.selected["k"]),
             format_table_score(summary.score_name, summary.score, summary.measured_on),
             format_interval(summary.score_name, summary.interval),
-            ", ".join(finding.code for finding in dataset.findings),
+            ", ".join(map(name_finding, dataset.findings)),
         ]
         rows.append(cells)
     return TextTable(columns, rows)
@@ -206,10 +210,7 @@ def _compose_methods(study: _Study) -> str:
     )
     sentences = [task, *describe_ablation(study.comparison)]
     if study.ranking.tested:
-        score = describe_compared_score(study.comparison)
-        sentences.append(
-            fill("Over the data sets, the variants were ranked by {score}.", score=score)
-        )
+        sentences += _describe_ranked_scores(study)
         if any(SCORES[name].has_units for name in study.comparison.score_names):
             sentences.append(fill("Errors in the labels' units were compared by their ratios."))
         if any(condition.friedman for condition in study.ranking.conditions):
@@ -224,7 +225,26 @@ def _compose_methods(study: _Study) -> str:
                 "correction at a level of {level} (Demšar, 2006)."
             )
         sentences.append(fill(template, level=LEVEL))
+        sentences.append(summarize_ranking(study.ranking))
     return " ".join(sentences)
+
+
+def _describe_ranked_scores(study: _Study) -> list[str]:
+    """Return the score by which the variants were ranked, or which data sets had which."""
+    if len(study.comparison.score_names) == 1:
+        score = describe_compared_score(study.comparison)
+        return [fill("Over the data sets, the variants were ranked by {score}.", score=score)]
+    names_by_score: dict[str, list[str]] = {}
+    for dataset in study.datasets:
+        names_by_score.setdefault(dataset.summary.score_name, []).append(dataset.name)
+    return [
+        fill(
+            "On {names}, the variants were ranked by {score}.",
+            names=format_list(names, 30),
+            score=SCORES[score_name].description,
+        )
+        for score_name, names in names_by_score.items()
+    ]
 
 
 def _build_summary(study: _Study, run_key: str, notes: list[str], findings: list[Finding]) -> Json:

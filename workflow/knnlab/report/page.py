@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from knnlab.report.comparison_text import (
     describe_compared_score,
@@ -16,7 +16,9 @@ from knnlab.report.comparison_text import (
     tabulate_comparison,
 )
 from knnlab.report.figures.style import DPI
+from knnlab.report.finding_titles import get_title
 from knnlab.report.formatting import format_number
+from knnlab.report.glossary import define_terms, list_answer_terms
 from knnlab.report.sections import add_contents
 from knnlab.store.files import Json
 from knnlab.text.phrases import shorten
@@ -25,6 +27,7 @@ _LONGEST_NAME = 300
 _FILES_WRITTEN_LATER = ("summary.json", "summary.txt", "config.yaml", "provenance.json")
 # An option of `knnlab run`, whose value is either quoted for a shell or ends at punctuation.
 _OPTION = re.compile(r"""(--set (?:'[^']*'(?:"'"'[^']*')*|[^\s;]*[^\s;.]))""")
+_NAMED_TABLE = re.compile(r"(?<!\S)(?:removed|ablation)\.csv\b")
 _WIDTH_IN_PNG_HEADER = slice(16, 20)
 
 
@@ -46,6 +49,11 @@ def _mark_up_options(text: str) -> Markup:
     return Markup().join(pieces)
 
 
+def _link_files(text: str) -> Markup:
+    """Return the escaped text, with a link for each published table that a sentence may name."""
+    return Markup(_NAMED_TABLE.sub(r'<a href="\g<0>">\g<0></a>', str(escape(text))))
+
+
 def _compile_templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
@@ -62,11 +70,15 @@ def _compile_templates() -> jinja2.Environment:
         "number": format,
         "score": lambda value, name: format_number(name, value),
         "with_options": _mark_up_options,
+        "with_links": _link_files,
+        "finding_title": get_title,
     }
     environment.globals |= {
         "describe_compared_score": describe_compared_score,
         "group_findings": group_findings,
-        "tabulate_comparison": tabulate_comparison,
+        "tabulate_comparison": partial(tabulate_comparison, name_finding=get_title),
+        "define_terms": define_terms,
+        "list_answer_terms": list_answer_terms,
     }
     for name in environment.list_templates():
         environment.get_template(name)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from knnlab.arrays.types import Floats
 from knnlab.constants import BASE, LEVEL
 from knnlab.evaluation import ranks
 from knnlab.evaluation.significance import holm
@@ -13,13 +14,16 @@ from knnlab.report.comparison import Comparison, ExperimentRow, Verdict
 from knnlab.store.files import Json
 
 _TINY_ERROR = 1e-300  # It stands for 0, which has no logarithm.
+_LARGEST_EXPONENT = 700  # A larger power of e would overflow.
 
 
 @dataclass(frozen=True)
 class RankedVariant:
     """A variant's mean rank, and Wilcoxon's test against the base, whose own p-values are None.
 
-    The fields are the columns of `ranks.csv`.
+    The fields are the columns of `ranks.csv`. `mean_gain` is how much better than the base's its
+    score is on average. Of errors in the labels' units, it is the share by which their geometric
+    mean is lower. If only some of the scores have units, it is None.
     """
 
     variant: str
@@ -30,6 +34,7 @@ class RankedVariant:
     p: float | None
     p_holm: float | None
     signed_rank: float
+    mean_gain: float | None
 
 
 @dataclass(frozen=True)
@@ -59,10 +64,14 @@ class ConditionRanks:
 
 @dataclass(frozen=True)
 class Ranking:
-    """The ranks under each condition. Holm's correction runs over the tests of them all."""
+    """The ranks under each condition. Holm's correction runs over the tests of them all.
+
+    If it `has_relative_gains`, the scores are errors in the labels' units.
+    """
 
     n_datasets: int
     conditions: list[ConditionRanks]
+    has_relative_gains: bool = False
 
     @property
     def tested(self) -> list[RankedVariant]:
@@ -87,7 +96,7 @@ class Ranking:
             return Verdict.BETTER if ranked.signed_rank > 0 else Verdict.WORSE
         if self.n_datasets < self.n_datasets_needed:
             return Verdict.TOO_FEW_DATASETS
-        return Verdict.NOT_DIFFERENT
+        return Verdict.NOT_SIGNIFICANT
 
     def list_rows(self) -> list[Json]:
         """Return the rows of `ranks.csv`, each of which starts with its condition's values."""
@@ -111,7 +120,7 @@ def rank_variants(comparison: Comparison) -> Ranking:
         scores = _collect_comparable_scores(rows, n_datasets)
         if BASE in scores:
             conditions.append(_rank_condition(comparison, rows[0], scores))
-    return Ranking(n_datasets, _correct_p_values(conditions))
+    return Ranking(n_datasets, _correct_p_values(conditions), SCORES[comparison.score].has_units)
 
 
 def _collect_comparable_scores(
@@ -153,6 +162,7 @@ def _rank_condition(
             p=None if name == BASE else test.p,
             p_holm=None,
             signed_rank=test.signed_rank,
+            mean_gain=_measure_mean_gain(comparison, merits[:, column] - merits[:, 0]),
         )
         variants.append(ranked)
     return ConditionRanks(
@@ -162,6 +172,14 @@ def _rank_condition(
         friedman=FriedmanTest(*ranks.friedman(merits)) if len(variants) > 2 else None,
         critical_difference=ranks.critical_difference(*merits.shape) if len(variants) > 1 else None,
     )
+
+
+def _measure_mean_gain(comparison: Comparison, merit_differences: Floats) -> float | None:
+    have_units = {SCORES[name].has_units for name in comparison.score_names}
+    if len(have_units) > 1:
+        return None
+    mean = float(merit_differences.mean())
+    return 1 - math.exp(min(-mean, _LARGEST_EXPONENT)) if have_units.pop() else mean
 
 
 def _correct_p_values(conditions: list[ConditionRanks]) -> list[ConditionRanks]:

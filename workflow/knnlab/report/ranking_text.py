@@ -4,7 +4,7 @@ from knnlab.constants import BASE, LEVEL
 from knnlab.evaluation.ranks import fewest_datasets
 from knnlab.report.comparison import SIGNIFICANT_VERDICTS, Verdict
 from knnlab.report.formatting import SMALLEST_SHOWN_P, format_p_value, format_value
-from knnlab.report.ranking import Ranking
+from knnlab.report.ranking import RankedVariant, Ranking
 from knnlab.report.sentences import fill, fill_plural, join_with_and
 from knnlab.report.text_table import (
     P_VALUE_COLUMN,
@@ -13,7 +13,7 @@ from knnlab.report.text_table import (
     ColumnHeader,
     TextTable,
 )
-from knnlab.text.phrases import format_count, format_list
+from knnlab.text.phrases import format_count, format_list, shorten
 
 _MOST_NAMED_CONDITIONS = 2
 _MOST_SETS_OF_LEADERS = 4
@@ -30,7 +30,10 @@ _DIFFERENCE_CLAUSES = {
 def tabulate_ranking(ranking: Ranking) -> TextTable:
     """Return each variant's mean rank, and its test against the base."""
     columns = [ColumnHeader(key, is_text=True) for key in ranking.conditions[0].values]
-    columns += [VARIANT_COLUMN, *map(ColumnHeader, ("Mean rank", "Wins", "Ties", "Losses"))]
+    columns += [
+        VARIANT_COLUMN,
+        *map(ColumnHeader, ("Mean rank", "Wins", "Ties", "Losses", "Mean gain")),
+    ]
     columns += [P_VALUE_COLUMN, VERDICT_COLUMN]
     rows: list[list[str]] = []
     significant_rows = set()
@@ -41,11 +44,18 @@ def tabulate_ranking(ranking: Ranking) -> TextTable:
             verdict = ranking.judge(ranked)
             if verdict and ranked.p_holm is not None:
                 cells += map(str, (ranked.wins, ranked.ties, ranked.losses))
-                cells += [format_p_value(ranked.p_holm), verdict.value]
+                cells += [_format_gain(ranking, ranked), format_p_value(ranked.p_holm)]
+                cells.append(verdict.value)
             if verdict in SIGNIFICANT_VERDICTS:
                 significant_rows.add(len(rows))
             rows.append(cells + [""] * (len(columns) - len(cells)))
     return TextTable(columns, rows, significant_rows)
+
+
+def _format_gain(ranking: Ranking, ranked: RankedVariant) -> str:
+    if ranked.mean_gain is None:
+        return ""
+    return format(ranked.mean_gain, "+.1%" if ranking.has_relative_gains else "+.4f")
 
 
 def describe_friedman_tests(ranking: Ranking) -> list[str]:
@@ -67,7 +77,42 @@ def describe_friedman_tests(ranking: Ranking) -> list[str]:
 
 def summarize_ranking(ranking: Ranking) -> str:
     """Return which variants rank best, and which differ from the base. Some must be tested."""
-    return f"{_describe_leaders(ranking)} {_describe_differences(ranking)}"
+    sentences = [_describe_leaders(ranking), *_describe_gains(ranking)]
+    return " ".join([*sentences, _describe_differences(ranking)])
+
+
+def _describe_gains(ranking: Ranking) -> list[str]:
+    """Return the wins and mean gain of the variant that gains most, and of any that loses most."""
+    named = [
+        (f"{ranked.variant}, {condition.name}" if condition.name else ranked.variant, ranked)
+        for condition in ranking.conditions
+        for ranked in condition.variants
+        if ranked.p is not None
+    ]
+    named.sort(key=lambda pair: (pair[1].mean_gain or 0, pair[1].wins - pair[1].losses))
+    shown = [named[-1]]
+    if len(named) > 1 and (named[0][1].mean_gain or 0) < 0:
+        shown.append(named[0])
+    return [_describe_gain(ranking, name, ranked) for name, ranked in shown]
+
+
+def _describe_gain(ranking: Ranking, name: str, ranked: RankedVariant) -> str:
+    fields = {
+        "variant": shorten(name, 80),
+        "wins": ranked.wins,
+        "losses": ranked.losses,
+        "n": ranking.n_datasets,
+    }
+    if ranked.mean_gain is None:
+        return fill(
+            "“{variant}” beats the base on {wins} of the {n} and loses on {losses}.", **fields
+        )
+    return fill(
+        "“{variant}” beats the base on {wins} of the {n} and loses on {losses}, with a mean gain "
+        "of {gain}.",
+        gain=_format_gain(ranking, ranked),
+        **fields,
+    )
 
 
 def _name_conditions(ranking: Ranking, names: list[str]) -> str:
@@ -145,17 +190,17 @@ def _describe_no_difference(ranking: Ranking) -> str:
     n_needed = ranking.n_datasets_needed
     n_needed_for_one_test = fewest_datasets(1)
     if ranking.n_datasets >= n_needed:
-        template = "By Wilcoxon's test, no variant differs from the base."
+        template = "By Wilcoxon's test, no variant differs significantly from the base."
     elif n_needed > n_needed_for_one_test:
         template = (
             "Wilcoxon's test cannot reach {level} with fewer than {n_for_one} data sets, or "
-            "fewer than {n_needed} after Holm's correction for {n_tests:,} tests, so it shows no "
-            "difference here."
+            "fewer than {n_needed} after Holm's correction for {n_tests:,} tests, so even a gain "
+            "on every data set is not significant here."
         )
     else:
         template = (
-            "Wilcoxon's test cannot reach {level} with fewer than {n_for_one} data sets, so it "
-            "shows no difference here."
+            "Wilcoxon's test cannot reach {level} with fewer than {n_for_one} data sets, so even "
+            "a gain on every data set is not significant here."
         )
     return fill(
         template,

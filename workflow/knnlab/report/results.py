@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from knnlab.model_selection.candidate_scores import CVScores
 from knnlab.model_selection.data import LabelledData
 from knnlab.model_selection.fitted_model import FittedModel, assemble_model
 from knnlab.model_selection.preprocessing import FittedPreprocessing, KeptRows
-from knnlab.model_selection.split_maps import SplitMaps
+from knnlab.model_selection.split_maps import SplitMaps, map_columns_to_features
 from knnlab.model_selection.splits import Splits
 from knnlab.model_selection.stored_splits import StoredSplits
 from knnlab.preprocess.scaling import Scaler
@@ -45,6 +45,9 @@ from knnlab.store import arrays
 from knnlab.store.artifact import Artifact
 from knnlab.store.records import load_record, read_result, read_settings
 from knnlab.targets.target import Target
+
+if TYPE_CHECKING:
+    from knnlab.model import SavedModel
 
 LoadPreprocessing = Callable[
     [LabelledData, Splits, DistanceSpec, dict[str, Artifact]], FittedPreprocessing
@@ -74,11 +77,16 @@ class RemovedRows:
 
 @dataclass(frozen=True)
 class FeatureImportance:
-    """Each feature's share of the variance after a transform: its mean and range over the folds."""
+    """Each feature's share of the variance after a transform: its mean and range over the folds.
+
+    `n_selected` counts, of all the `n_folds`, those in which the transform kept each feature.
+    """
 
     mean: Floats
     low: Floats
     high: Floats
+    n_selected: Ints
+    n_folds: int
 
 
 class Results:
@@ -364,7 +372,21 @@ class Results:
         assert transform
         maps = arrays.load(transform, SplitMaps)
         shares = maps.importance[:, maps.locate(distance.dimensions)]
-        return FeatureImportance(shares.mean(axis=0), shares.min(axis=0), shares.max(axis=0))
+        feature_of_column = map_columns_to_features(self.schema.column_types)
+        n_selected = np.zeros(shares.shape[1], dtype=np.int64)
+        for fold in range(len(shares)):
+            columns = maps.get_map(fold, distance.dimensions).columns
+            n_selected[np.unique(feature_of_column[columns])] += 1
+        return FeatureImportance(
+            shares.mean(axis=0), shares.min(axis=0), shares.max(axis=0), n_selected, len(shares)
+        )
+
+    @cached_property
+    def saved_model(self) -> "SavedModel":
+        """The final model as `model.npz` has it. A variant has none."""
+        from knnlab.model_file import load_model  # It is slow to import, and few reports need it.
+
+        return load_model(self.inputs["fit"].folder)
 
     # Testing
 

@@ -20,6 +20,7 @@ from knnlab.report.predictions import (
     render_predictions,
 )
 from knnlab.report.results import RemovedRows, Results
+from knnlab.report.used_features import find_used_features
 from knnlab.store import arrays
 from knnlab.targets.target import Votes
 
@@ -195,12 +196,19 @@ def _tabulate_removed(results: Results, removed: RemovedRows) -> Columns:
 def _tabulate_importance(results: Results) -> Columns:
     importance = results.importance
     order = np.argsort(-importance.mean, kind="stable")
-    return {
+    columns = {
         "feature": format_codes(order, results.schema.column_names),
         "importance": format_numbers(importance.mean[order]),
         "low": format_numbers(importance.low[order]),
         "high": format_numbers(importance.high[order]),
+        "folds_selected": format_numbers(importance.n_selected[order]),
+        "folds": format_cells([importance.n_folds]) * len(order),
     }
+    if "fit" in results.inputs:  # A variant has no final model.
+        columns["in_final_model"] = format_codes(
+            find_used_features(results)[order], ["false", "true"]
+        )
+    return columns
 
 
 def _tabulate_cutoffs(results: Results) -> Columns:

@@ -16,7 +16,7 @@ _MOST_ROWS = 40
 _COLOUR_AND_MARKER = {
     Verdict.BETTER: (style.GREEN, "^"),
     Verdict.WORSE: (style.RED, "v"),
-    Verdict.NOT_DIFFERENT: (style.DARK_GREY, "o"),
+    Verdict.NOT_SIGNIFICANT: (style.DARK_GREY, "o"),
 }
 
 

@@ -7,6 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from knnlab.arrays.types import Numbers
+from knnlab.io.table import Picture
 from knnlab.methods.candidates import METRIC_OF_PARAMETER, DistanceSpec, group_by_distance
 from knnlab.methods.scores import SCORES
 from knnlab.report.figures import style
@@ -104,7 +106,9 @@ def select_top_features(results: Results) -> list[int]:
 
 
 def draw_importance(results: Results) -> Figure:
-    """Draw the top features' importance, with its range over the folds."""
+    """Draw the top features' importance with its range over the folds, or each pixel's."""
+    if results.schema.picture:
+        return _draw_pixel_importance(results, results.schema.picture)
     shown = select_top_features(results)
     importance = results.importance
     names = results.schema.column_names
@@ -123,4 +127,23 @@ def draw_importance(results: Results) -> Figure:
         else:
             template = "The first {n_shown} of {n:,} features"
         axes.set_title(fill(template, n_shown=len(shown), n=len(names)))
+    return figure
+
+
+def _draw_pixel_importance(results: Results, picture: Picture) -> Figure:
+    """Draw each pixel's importance in its place, summed over the colours. Unused ones are grey."""
+    shape = (picture.height, picture.width, picture.channels)
+
+    def sum_by_pixel(values: Numbers) -> Numbers:
+        return np.asarray(values.reshape(shape, order="F" if picture.by_columns else "C").sum(2))
+
+    importance = results.importance
+    is_unused = sum_by_pixel(importance.n_selected) == 0
+    shares = np.where(is_unused, np.nan, sum_by_pixel(importance.mean))
+    figure, axes = style.make_figure()
+    axes.set_facecolor(style.GREY)
+    image = axes.imshow(shares, cmap="viridis", vmin=0, interpolation="nearest")
+    axes.set(xticks=[], yticks=[])
+    axes.spines[:].set_visible(False)
+    figure.colorbar(image, format=PercentFormatter(1), label=fill("Share of the variance"))
     return figure

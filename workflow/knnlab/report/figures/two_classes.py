@@ -1,6 +1,7 @@
 """How well the positive class's probability ranks the test rows, and how well it is calibrated.
 
-Each curve pools the test rows of all splits, and its legend gives the score of that pooled curve.
+The ROC curve is the mean of the splits' curves, and the others pool the splits' test rows. Each
+legend gives the score that the summary has.
 """
 
 from typing import Any
@@ -11,10 +12,13 @@ from matplotlib.ticker import PercentFormatter
 
 from knnlab.arrays.types import Floats
 from knnlab.evaluation.curves import Curve, build_curve
-from knnlab.evaluation.scoring import score
+from knnlab.methods.scores import SCORES
+from knnlab.records.evaluation import ClassificationScores
 from knnlab.report.class_scores import PositiveCounts, count_positives
 from knnlab.report.figures import style
+from knnlab.report.formatting import format_number
 from knnlab.report.results import Results
+from knnlab.report.roc import average_roc_curves, compute_roc_band
 from knnlab.report.sentences import fill
 from knnlab.text.phrases import shorten
 
@@ -23,18 +27,19 @@ _RARE_SHARE = 0.05  # If a smaller share of the rows is positive, the lift has a
 
 
 def draw_roc(results: Results) -> Figure:
-    """Draw the sensitivity against the false positive rate."""
-    curve, counts, name = _summarize_positives(results)
+    """Draw the sensitivity against the false positive rate, averaged over the splits."""
+    _, counts, name = _summarize_positives(results)
     figure, axes = style.make_figure()
-    label = fill("AUC {value:.3f}", value=curve.roc_auc)
-    x = np.r_[0, curve.false_positive_rate]
-    axes.plot(x, np.r_[0, curve.recall], color=style.BLUE, label=label)
+    x, y = average_roc_curves(results)
+    axes.plot(x, y, color=style.BLUE, label=_label_score(results, "roc_auc"))
+    band = compute_roc_band(results, x, y)
+    axes.fill_between(x, *band, color=style.BLUE, alpha=0.15, lw=0, label=fill("95% band"))
     axes.plot([0, 1], [0, 1], color=style.GREY, ls="--", label=fill("chance"))
     axes.set(xlim=(0, 1), ylim=(0, 1.02))
     axes.set_xlabel(fill("False positive rate (1 − specificity)"))
     axes.set_ylabel(fill("Sensitivity for “{name}”", name=name))
     _mark_operating_point(axes, results, counts.false_positive_rate, counts.recall)
-    _add_title_and_legend(figure, axes, results)
+    _add_title_and_legend(figure, axes, results, is_pooled=False)
     return figure
 
 
@@ -43,10 +48,10 @@ def draw_precision_recall(results: Results) -> Figure:
     curve, counts, name = _summarize_positives(results)
     figure, axes = style.make_figure()
     precision = curve.precision
-    label = fill("average precision {value:.3f}", value=curve.average_precision)
+    label = _label_score(results, "average_precision")
     axes.step(np.r_[0, curve.recall], np.r_[precision[0], precision], color=style.BLUE, label=label)
     base_rate = precision[-1]
-    label = fill("chance {value:.3f}", value=base_rate)
+    label = fill("chance {value}", value=format_number("precision", base_rate))
     axes.axhline(base_rate, color=style.GREY, ls="--", label=label)
     axes.set(xlim=(0, 1), ylim=(0, 1.02))
     axes.set(xlabel=fill("Recall of “{name}”", name=name), ylabel=fill("Precision"))
@@ -85,13 +90,13 @@ def draw_calibration(results: Results) -> Figure:
     curve, _, name = _summarize_positives(results)
     figure, axes = style.make_figure()
     predicted, observed = _bin_probabilities(curve)
-    label = fill("Brier score {value:.4f}", value=score("brier", results.predictions.predictions))
+    label = _label_score(results, "brier")
     axes.plot(predicted, observed, "o-", color=style.BLUE, ms=4, label=label, clip_on=False)
     top = min(1, 1.1 * max(predicted.max(), observed.max()))
     axes.plot([0, top], [0, top], color=style.GREY, ls="--", label=fill("perfect"))
     cutoff = results.final_model.cutoff
     if cutoff is not None:
-        label = fill("final cut-off, {cutoff:.3g}", cutoff=cutoff)
+        label = fill("final cut-off, {cutoff:.4g}", cutoff=cutoff)
         axes.axvline(cutoff, color=style.INK, lw=1, ls=":", label=label)
     axes.set_xlabel(fill("Probability of “{name}”", name=name))
     axes.set_ylabel(fill("Observed frequency"))
@@ -137,14 +142,29 @@ def _mark_operating_point(axes: Any, results: Results, x: float, y: float) -> No
     if cutoffs == {None}:
         label = fill("without a cut-off")
     elif len(cutoffs) == 1:
-        label = fill("at the cut-off, {cutoff:.3g}", cutoff=cutoffs.pop())
+        label = fill("at the cut-off, {cutoff:.4g}", cutoff=cutoffs.pop())
     else:
         label = fill("at the splits' cut-offs")
     axes.plot(x, y, "o", color=style.INK, label=label, clip_on=False)
 
 
-def _add_title_and_legend(figure: Figure, axes: Any, results: Results) -> None:
+def _label_score(results: Results, name: str) -> str:
+    """Return a score as the page's table has it, which over several splits is their mean."""
+    assert isinstance(results.test, ClassificationScores)
+    value = results.test.binary[name].value
+    assert value is not None
+    fields = {"score": SCORES[name].description, "value": format_number(name, value)}
     if results.has_several_splits:
+        return fill("mean {score} {value}", **fields)
+    return fill("{score} {value}", **fields)
+
+
+def _add_title_and_legend(
+    figure: Figure, axes: Any, results: Results, is_pooled: bool = True
+) -> None:
+    if results.has_several_splits and is_pooled:
         axes.set_title(fill("The {n} splits pooled", n=len(results.splits)))
+    elif results.has_several_splits:
+        axes.set_title(fill("The mean of the splits' curves"))
     axes.grid()
     figure.legend(loc=style.BELOW_AXES, ncols=2, columnspacing=1)

@@ -1,7 +1,8 @@
 """A methods paragraph that can be pasted into a paper. It says what the run did."""
 
+from knnlab.report.ablation_outcome import describe_outcome
 from knnlab.report.comparison import Comparison
-from knnlab.report.methods import comparisons, design, model, scoring, tuning
+from knnlab.report.methods import comparisons, design, model, scoring, training_rows, tuning
 from knnlab.report.results import Results
 
 
@@ -16,10 +17,13 @@ def compose_methods(results: Results, ablation: Comparison | None) -> str:
         *design.describe_subsampling(results),
         *tuning.describe_tuning(results),
         *model.describe_model(results),
+        *training_rows.describe_editing(results),
         *tuning.describe_cutoff(results),
         *scoring.describe_score(results),
+        *training_rows.describe_refit(results),
         *comparisons.describe_rivals(results),
     ]
     if ablation:
         sentences += comparisons.describe_ablation(ablation)
+        sentences += describe_outcome(ablation)
     return " ".join(sentences)

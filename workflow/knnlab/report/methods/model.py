@@ -1,14 +1,16 @@
 """The sentences on the final model and its preprocessing."""
 
+from dataclasses import replace
+
 from knnlab.io.words import has_unspaced
 from knnlab.methods.candidates import Candidate, DistanceSpec
 from knnlab.methods.editings import EDITINGS
 from knnlab.methods.metrics import get_metric
 from knnlab.methods.scalings import SCALINGS
-from knnlab.methods.transforms import TRANSFORMS
 from knnlab.methods.weightings import WEIGHTINGS
+from knnlab.report.methods.transforms import describe_narrowing, describe_transform, keeps_distances
 from knnlab.report.results import Results
-from knnlab.report.sentences import fill, join_with_or
+from knnlab.report.sentences import fill, fill_plural
 from knnlab.text.phrases import format_count
 
 _TERM_NAMES = {
@@ -45,25 +47,63 @@ _TIE_SENTENCES = {
 
 
 def describe_model(results: Results) -> list[str]:
-    """Return the final model's settings, how it broke ties, and how it prepared the features."""
+    """Return the final model's settings, its ties, its preprocessing, and the rows that it has."""
     model = results.final_model
     is_ensemble = len(model.weights) > 1
     if is_ensemble:
-        members = [
-            f"{weight:.0%} {_describe_member(member)}" for member, weight in model.weights.items()
-        ]
-        template = "The final model averaged {n} ensemble members: {members}."
-        settings = fill(template, n=len(members), members="; ".join(members))
+        settings = _describe_ensemble(results)
     else:
-        settings = fill("The final model used {settings}.", settings=_describe_member(model.first))
+        member = _describe_member(results, model.first)
+        settings = [fill("The final model used {settings}.", settings=member)]
     vote = model.first.vote
     has_one_winner = results.task == "classification" and not is_ensemble and model.cutoff is None
     vote_ties = vote.vote_ties if has_one_winner else None
     ties = fill(_TIE_SENTENCES[vote.distance_ties, vote_ties])
-    return [settings, ties, *_describe_preprocessing(results)]
+    return [*settings, *describe_narrowing(results), ties, *_describe_preprocessing(results)]
 
 
-def _describe_member(member: Candidate) -> str:
+def _describe_ensemble(results: Results) -> list[str]:
+    """Return each member's weight and settings, and whether some members are the same in effect."""
+    weights = results.final_model.weights
+    members = [
+        f"{weight:.0%} {_describe_member(results, member)}" for member, weight in weights.items()
+    ]
+    sentences = [
+        fill(
+            "The final model averaged {n} ensemble members: {members}.",
+            n=len(members),
+            members="; ".join(members),
+        )
+    ]
+    n_distinct = _count_distinct_members(results)
+    if n_distinct < len(members):
+        sentences.append(
+            fill_plural(
+                "They amount to one model, since a transform that keeps every dimension changes "
+                "no distance.",
+                "They amount to {n} different models, since a transform that keeps every "
+                "dimension changes no distance.",
+                n_distinct,
+            )
+        )
+    return sentences
+
+
+def _count_distinct_members(results: Results) -> int:
+    if not any(member.distance.learns_map for member in results.final_model.members):
+        return len(results.final_model.weights)
+    model = results.saved_model.fitted
+    distinct = set()
+    for member in model.members:
+        candidate = member.candidate
+        if keeps_distances(model, member):
+            distance = replace(candidate.distance, transform="none", dimensions=None)
+            candidate = replace(candidate, distance=distance)
+        distinct.add(candidate)
+    return len(distinct)
+
+
+def _describe_member(results: Results, member: Candidate) -> str:
     """Return an ensemble member's settings, as a list of phrases."""
     distance = member.distance
     vote = member.vote
@@ -82,8 +122,14 @@ def _describe_member(member: Candidate) -> str:
         phrases.append(fill(template, percent=100 * distance.window))
     if vote.estimate:
         phrases.append(fill(_ESTIMATE_PHRASES[vote.estimate], ridge=vote.ridge))
+    if len({each.distance.normalization for each in results.final_model.members}) > 1:
+        if distance.terms:
+            phrases.append(fill("on {terms}", terms=_TERM_NAMES[distance.terms]))
+        else:
+            scaled = SCALINGS[distance.scaling].description
+            phrases.append(fill("on numbers that were {scaled}", scaled=scaled))
     if distance.transform != "none":
-        phrases.append(_describe_transform(distance))
+        phrases.append(describe_transform(results, distance))
     if distance.editing != "none":
         rule = fill(EDITINGS[distance.editing].description, k=distance.editing_k)
         phrases.append(fill("on training rows edited by {rule}", rule=rule))
@@ -95,20 +141,6 @@ def _describe_member(member: Candidate) -> str:
     return ", ".join(phrases)
 
 
-def _describe_transform(distance: DistanceSpec) -> str:
-    if distance.terms and distance.transform == "pca":
-        transform = fill("latent semantic analysis")
-    else:
-        transform = TRANSFORMS[distance.transform].description
-    if distance.dimensions is None:
-        return fill("after {transform}", transform=transform)
-    if isinstance(distance.dimensions, float):
-        template = "after {transform} ({share:.0%} of the variance)"
-        return fill(template, transform=transform, share=distance.dimensions)
-    dimensions = format_count(distance.dimensions, "dimension")
-    return fill("after {transform} ({dimensions})", transform=transform, dimensions=dimensions)
-
-
 def _describe_preprocessing(results: Results) -> list[str]:
     distances = [member.distance for member in results.final_model.members]
     types = results.schema.column_types
@@ -118,7 +150,6 @@ def _describe_preprocessing(results: Results) -> list[str]:
     elif results.is_text:
         sentences.append(_describe_terms(distances, results.schema.terms))
     elif types.is_numeric.any() and not types.holds_distances:
-        scalings = dict.fromkeys(SCALINGS[distance.scaling].description for distance in distances)
         if results.schema.picture:
             template = "Pixels were {scaled}."
         elif types.n_channels > 1:
@@ -127,7 +158,7 @@ def _describe_preprocessing(results: Results) -> list[str]:
             template = "The series were {scaled}."
         else:
             template = "Numeric features were {scaled}."
-        sentences.append(fill(template, scaled=join_with_or(list(scalings))))
+        sentences.append(fill(template, scaled=_name_scaling(distances)))
 
     sentences += _describe_metrics(distances, types.n_channels)
     features = results.description.features
@@ -154,6 +185,12 @@ def _describe_preprocessing(results: Results) -> list[str]:
     return sentences
 
 
+def _name_scaling(distances: list[DistanceSpec]) -> str:
+    if len({distance.scaling for distance in distances}) > 1:
+        return fill("scaled as given for each member")
+    return SCALINGS[distances[0].scaling].description
+
+
 def _describe_encoder(results: Results, distances: list[DistanceSpec]) -> list[str]:
     encoding = results.encodings[distances[0].encoder]
     identity = encoding.identity
@@ -176,8 +213,7 @@ def _describe_encoder(results: Results, distances: list[DistanceSpec]) -> list[s
         template = "It read only the first {n:,} tokens of {documents}."
         documents = format_count(encoding.n_cut, "longer document")
         sentences.append(fill(template, n=encoding.most_tokens, documents=documents))
-    scalings = dict.fromkeys(SCALINGS[distance.scaling].description for distance in distances)
-    return [*sentences, fill("The vectors were {scaled}.", scaled=join_with_or(list(scalings)))]
+    return [*sentences, fill("The vectors were {scaled}.", scaled=_name_scaling(distances))]
 
 
 def _describe_metrics(distances: list[DistanceSpec], n_channels: int) -> list[str]:
@@ -208,5 +244,6 @@ def _describe_terms(distances: list[DistanceSpec], vocabulary: list[str]) -> str
             "Documents were split into {terms}, weighted by TF-IDF with logarithmic counts, and "
             "given unit length."
         )
-    names = dict.fromkeys(_TERM_NAMES[distance.normalization] for distance in distances)
-    return fill(template, terms=join_with_or(list(names)))
+    if len({distance.terms for distance in distances}) > 1:
+        return fill(template, terms=fill("each member's kind of terms"))
+    return fill(template, terms=_TERM_NAMES[distances[0].normalization])

@@ -1,16 +1,13 @@
 """The sentences on how the model and its cut-off were selected."""
 
-from typing import Any
-
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import CutoffRule, ScoringOptions
 from knnlab.methods.selection_rules import SELECTION_RULES
-from knnlab.report.formatting import format_value
+from knnlab.report.methods.grid import describe_grid
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill, fill_plural
-from knnlab.text.phrases import format_list, shorten
+from knnlab.text.phrases import shorten
 
-_LONGEST_LISTED_RUN = 4
 _MEANS_OVER_ROWS = ("brier", "log_loss")
 
 
@@ -23,29 +20,45 @@ def describe_tuning(results: Results) -> list[str]:
         return [fill(template, procedure=_name_procedure(results))]
 
     sentences = [_describe_search(results)]
-    n_members = results.selection_settings.blend
-    if n_members > 1 and results.task == "regression" and results.grid.n_families > 1:
-        template = (
-            "Ensemble members were added one at a time up to {n:,}, from the best candidate of "
-            "each distance and estimate, so that their mean out-of-fold prediction scored best."
-        )
-        sentences.append(fill(template, n=n_members))
-    elif n_members > 1 and results.grid.n_families > 1:
+    if results.selection.dropped:
         sentences.append(
             fill_plural(
-                "To it {n} further ensemble member was added, from each distance's best candidate, "
-                "so that their mean out-of-fold probabilities scored best.",
-                "To it {n:,} further ensemble members were added one at a time, from each "
-                "distance's best candidate, so that their mean out-of-fold probabilities scored "
-                "best.",
-                n_members - 1,
+                "{n} of them could not be scored, since editing left fewer than k rows.",
+                "{n:,} of them could not be scored, since editing left fewer than k rows.",
+                len(results.selection.dropped),
             )
         )
+    sentences += _describe_ensemble_selection(results)
     if results.has_several_splits:
         sentences.append(
             fill("Each split was tuned on its own, and the final model on their mean scores.")
         )
     return sentences
+
+
+def _describe_ensemble_selection(results: Results) -> list[str]:
+    """Return how the ensemble was grown, and how many different candidates it came to have."""
+    model = results.final_model
+    n_rounds = len(model.members) - 1
+    if not n_rounds:
+        return []
+    procedure = fill_plural(
+        "In {n} further round, one of the best candidates of each distance was added to an "
+        "ensemble, so that the mean out-of-fold prediction scored best (Caruana et al., 2004).",
+        "In each of {n:,} further rounds, one of the best candidates of each distance was added "
+        "to an ensemble, so that the mean out-of-fold prediction scored best (Caruana et al., "
+        "2004).",
+        n_rounds,
+    )
+    if len(model.weights) == len(model.members):
+        return [procedure]
+    outcome = fill_plural(
+        "Every round took the first candidate again, so the final model is no ensemble.",
+        "A candidate could be taken again, which raised its weight, and {n} different ones were "
+        "taken.",
+        len(model.weights),
+    )
+    return [procedure, outcome]
 
 
 def _name_procedure(results: Results) -> str:
@@ -84,27 +97,14 @@ def _describe_search(results: Results) -> str:
             "Among {n:,} candidates ({grid}), that with the {criterion} {score} in {procedure} "
             "was selected."
         )
-    grid = [f"{key}: {_format_values(key, results.tried[key])}" for key in results.tuned_keys]
     return fill(
         template,
-        n=len(results.usable_candidates),
-        grid="; ".join(grid),
+        n=len(results.candidates),
+        grid=describe_grid(results),
         criterion=SELECTION_RULES[selection.rule].description.format(extreme),
         score=score,
         procedure=_name_procedure(results),
     )
-
-
-def _format_values(key: str, values: list[Any]) -> str:
-    """List the values that were tried of a key. A long run in equal steps is given by its ends."""
-    if key == "dimensions":
-        values = [fill("all") if value is None else value for value in values]
-    if len(values) > _LONGEST_LISTED_RUN and all(isinstance(value, int) for value in values):
-        step = values[1] - values[0]
-        if step > 0 and values == list(range(values[0], values[-1] + 1, step)):
-            template = "{first} to {last} in steps of {step}"
-            return fill(template, first=values[0], last=values[-1], step=step)
-    return format_list(map(format_value, values), 30)
 
 
 def describe_cutoff(results: Results) -> list[str]:
