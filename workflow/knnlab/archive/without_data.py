@@ -98,7 +98,6 @@ _PAGE_NOTE = (
     "This copy leaves out everything that shows individual rows, such as the mistakes and the "
     "scatter plot."
 )
-_QUOTED_CELL = re.compile("«.*?»".encode(), re.DOTALL)
 _MEAN_AND_SPREAD = re.compile(rb"^(<td>[-+.e\d]*</td>){2}", re.MULTILINE)
 
 
@@ -122,7 +121,7 @@ def redact(file: str, content: bytes, format_number: int) -> bytes:
         if format_number == 1:  # Its pages give these even of a feature that has a single value.
             content = _MEAN_AND_SPREAD.sub(b"<td></td><td></td>", content)
     if name in _FILES_WITH_FINDINGS:
-        content = _QUOTED_CELL.sub("«…»".encode(), content)
+        content = sections.hide_quoted_cells(content.decode()).encode()
     return content
 
 

@@ -1,6 +1,6 @@
 """The full report on one data set: its base experiment, with any ablation."""
 
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from knnlab.report.class_scores import tabulate_classes
 from knnlab.report.comparison import load_ablation
 from knnlab.report.comparison_text import tabulate_rivals
 from knnlab.report.descriptions import describe_features, describe_final_model, explain_selection
+from knnlab.report.explorer import SCRIPT_DIGEST, build_explorer
 from knnlab.report.figures import draw_experiment_figures
 from knnlab.report.findings import list_findings, select_new_findings
 from knnlab.report.formatting import format_interval, format_number
@@ -21,17 +22,20 @@ from knnlab.report.methods import compose_methods
 from knnlab.report.mistakes import make_mistake_cards
 from knnlab.report.notes import list_notes
 from knnlab.report.page import render_page
+from knnlab.report.paper_table import make_paper_table
 from knnlab.report.periods import tabulate_periods
 from knnlab.report.predictions import NEIGHBOUR_TITLES
 from knnlab.report.provenance import build_dataset_provenance
 from knnlab.report.records import BaseReportResult, VariantReportResult
 from knnlab.report.results import Results
+from knnlab.report.sections import hide_quoted_cells
 from knnlab.report.sentences import fill
 from knnlab.report.summary import build_summary, summarize_for_overview
 from knnlab.report.tables import write_tables
 from knnlab.report.terminal import render_terminal_summary
 from knnlab.report.text_table import INTERVAL_COLUMN, SCORE_COLUMN, ColumnHeader, TextTable
 from knnlab.report.uncertainty import describe_coverage, describe_rejection, tabulate_coverage
+from knnlab.report.used_features import list_used_features
 from knnlab.store.files import to_json
 from knnlab.store.records import read_result
 from knnlab.store.task import Task
@@ -51,10 +55,11 @@ def write_base_report(
         ablation = load_ablation(settings, task.inputs["compare"], variant_findings)
         write_ablation(ablation, out)
     formats = settings.study.config["report"]["figures"]
-    findings += draw_experiment_figures(results, ablation, out, formats, task.threads)
+    shows_rows = settings.study.config["report"]["rows"]
+    findings += draw_experiment_figures(results, ablation, out, formats, shows_rows, task.threads)
 
     notes = list_notes(results, ablation)
-    answer = compose_answer(results)
+    answer = compose_answer(results, ablation)
     provenance = build_dataset_provenance(settings, task, answer)
     page = render_page(
         "report.html",
@@ -64,10 +69,17 @@ def write_base_report(
         findings=findings,
         notes=notes,
         ablation=ablation,
+        paper_table=make_paper_table(ablation) if ablation else None,
+        study_name=_get_study_name(settings),
         methods=compose_methods(results, ablation),
         generator_seed=settings.study.config["generate"]["seed"],
+        shows_rows=shows_rows,
+        explorer=build_explorer(results) if shows_rows else None,
+        script_digest=SCRIPT_DIGEST,
         **_prepare_sections(results),
     )
+    if not shows_rows:
+        page = hide_quoted_cells(page)
     text = render_terminal_summary(results, ablation, findings, notes, answer, settings.folder)
     summary = build_summary(results, task.key, notes, findings)
     if ablation:
@@ -81,6 +93,12 @@ def write_base_report(
     (out / "provenance.json").write_bytes(to_json(provenance))
     (out / "config.yaml").write_bytes(settings.study.config_yaml.encode())
     return BaseReportResult(summarize_for_overview(results), findings, variant_findings)
+
+
+def _get_study_name(settings: BaseReportSettings) -> str | None:
+    """Return the name of the study over several data sets that this is one of, if there is one."""
+    _, study_name, *subfolders = PurePosixPath(settings.folder).parts
+    return study_name if subfolders else None
 
 
 def _load_variant_findings(
@@ -120,6 +138,8 @@ def _prepare_sections(results: Results) -> dict[str, object]:
     if "mistakes" in sections:
         values["mistakes"] = make_mistake_cards(results)
         values["neighbour_titles"] = NEIGHBOUR_TITLES[results.task]
+    if "learnt" in sections and results.learnt_distance:
+        values["used_features"] = list_used_features(results)
     if "data" in sections:
         values["features"] = describe_features(results)
         values["most_rows"] = _MOST_TABLE_ROWS
@@ -132,7 +152,7 @@ def _tabulate_binary_scores(test: ClassificationScores) -> TextTable:
     for name, score in test.binary.items():
         if score.value is not None:
             interval = format_interval(name, score.interval) or fill("none")
-            rows.append([SCORES[name].description, f"{score.value:.4f}", interval])
+            rows.append([SCORES[name].description, format_number(name, score.value), interval])
     return TextTable([SCORE_COLUMN, ColumnHeader("Value"), INTERVAL_COLUMN], rows)
 
 

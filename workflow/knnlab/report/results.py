@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from knnlab.model_selection.candidate_scores import CVScores
 from knnlab.model_selection.data import LabelledData
 from knnlab.model_selection.fitted_model import FittedModel, assemble_model
 from knnlab.model_selection.preprocessing import FittedPreprocessing, KeptRows
-from knnlab.model_selection.split_maps import SplitMaps
+from knnlab.model_selection.split_maps import SplitMaps, map_columns_to_features
 from knnlab.model_selection.splits import Splits
 from knnlab.model_selection.stored_splits import StoredSplits
 from knnlab.preprocess.scaling import Scaler
@@ -47,6 +47,9 @@ from knnlab.store.records import load_record, read_result, read_settings
 from knnlab.targets.target import Target
 from knnlab.targets.vote_shares import VoteShares
 from knnlab.uncertainty.assessment import Assessment
+
+if TYPE_CHECKING:
+    from knnlab.model import SavedModel
 
 LoadPreprocessing = Callable[
     [LabelledData, Splits, DistanceSpec, dict[str, Artifact]], FittedPreprocessing
@@ -76,11 +79,16 @@ class RemovedRows:
 
 @dataclass(frozen=True)
 class FeatureImportance:
-    """Each feature's share of the variance after a transform: its mean and range over the folds."""
+    """Each feature's share of the variance after a transform: its mean and range over the folds.
+
+    `n_selected` counts, of all the `n_folds`, those in which the transform kept each feature.
+    """
 
     mean: Floats
     low: Floats
     high: Floats
+    n_selected: Ints
+    n_folds: int
 
 
 class Results:
@@ -246,6 +254,11 @@ class Results:
         """The positions of the candidates that editing left enough rows for."""
         return sorted(set(range(len(self.candidates))) - set(self.selection.dropped))
 
+    @property
+    def has_several_ks(self) -> bool:
+        """Whether the usable candidates differ in k."""
+        return len({self.candidates[position].k for position in self.usable_candidates}) > 1
+
     @cached_property
     def model_keys(self) -> list[str]:
         """The `model` keys that the task and the metrics have."""
@@ -361,7 +374,21 @@ class Results:
         assert transform
         maps = arrays.load(transform, SplitMaps)
         shares = maps.importance[:, maps.locate(distance.dimensions)]
-        return FeatureImportance(shares.mean(axis=0), shares.min(axis=0), shares.max(axis=0))
+        feature_of_column = map_columns_to_features(self.schema.column_types)
+        n_selected = np.zeros(shares.shape[1], dtype=np.int64)
+        for fold in range(len(shares)):
+            columns = maps.get_map(fold, distance.dimensions).columns
+            n_selected[np.unique(feature_of_column[columns])] += 1
+        return FeatureImportance(
+            shares.mean(axis=0), shares.min(axis=0), shares.max(axis=0), n_selected, len(shares)
+        )
+
+    @cached_property
+    def saved_model(self) -> "SavedModel":
+        """The final model as `model.npz` has it. A variant has none."""
+        from knnlab.model_file import load_model  # It is slow to import, and few reports need it.
+
+        return load_model(self.inputs["fit"].folder)
 
     # Testing
 
@@ -399,6 +426,14 @@ class Results:
             assert isinstance(self.test, ClassificationScores)
             return self.test.balanced
         return self.test.score
+
+    @property
+    def top_5_accuracy(self) -> float | None:
+        """The top-5 accuracy, or None if some split has too few neighbours to rank five classes."""
+        if not isinstance(self.test, ClassificationScores):
+            return None
+        n_neighbours = min(sum(member.k for member in model.weights) for model in self.split_models)
+        return self.test.top_5_accuracy if n_neighbours >= 5 else None
 
     @cached_property
     def blocked_score(self) -> ScoreEstimate | None:

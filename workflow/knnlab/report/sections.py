@@ -6,6 +6,12 @@ from collections.abc import Container
 _SECTION = re.compile(r'<section id="(?P<name>\w+)">.*?</section>\s*', re.DOTALL)
 _HEADING = re.compile(r"<h2>(?P<title>.*?)</h2>")
 _CONTENTS = re.compile(r"<nav>.*?</nav>", re.DOTALL)
+_QUOTED_CELL = re.compile("«.*?»", re.DOTALL)
+
+
+def hide_quoted_cells(text: str) -> str:
+    """Return the text without the cells of single rows that its findings quote."""
+    return _QUOTED_CELL.sub("«…»", text)
 
 
 def add_contents(page: str) -> str:

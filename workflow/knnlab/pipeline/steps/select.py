@@ -104,13 +104,12 @@ def _select_by_cv(
         backend,
         with_probabilities=settings.coverage is not None and target.task == "classification",
     )
-    neighbours = get_neighbours(nested.selection.final.first.distance)
-    arrays.save(
-        out,
-        scores,
-        nested.fold_scores,
-        measure_error_curves(neighbours, cv_splits.repeats[0], settings.grid.ks, backend),
+    final = nested.selection.final
+    neighbours = get_neighbours(final.first.distance)
+    error_curves = measure_error_curves(
+        neighbours, cv_splits.repeats[0], settings.grid.ks, final, settings.selection, backend
     )
+    arrays.save(out, scores, nested.fold_scores, error_curves)
     if "suspects" in target.report_sections:
         suspects = find_suspect_labels(neighbours, cv_splits.repeats, backend)
         explained = suspects.row[:MOST_EXPLAINED_OTHER_ROWS]
