@@ -100,10 +100,10 @@ def test_rows_are_filtered_sorted_and_paged(visit):
     page.select_option("[name=show]", label="All")
     in_cell = table[(table.actual == "c0") & (table.predicted == "c0")]
     page.select_option("[name=cell]", label=f"c0, predicted c0 ({len(in_cell)})")
-    page.get_by_role("button", name="Row", exact=True).press("Enter")
+    page.locator("#explorer-cases th button").first.press("Enter")
     assert [int(line[0]) for line in read(page, LINES)] == sorted(in_cell.row)[:15]
     page.select_option("[name=cell]", label="All")
-    page.get_by_role("button", name="Row", exact=True).click()
+    page.locator("#explorer-cases th button").first.click()
     page.get_by_role("button", name="Next").click()
     assert [int(line[0]) for line in read(page, LINES)] == sorted(table.row)[::-1][15:30]
 
@@ -139,7 +139,7 @@ def test_documents_are_whole_and_images_and_series_are_drawn(visit):
     assert text[0] in set(table.message)
     assert own[0] == "This row"
 
-    page = visit(full({"data.path": write_photos()}))
+    page = visit(full({"data.path": write_photos(), "data.colour": True}))
     label = open_first(page)[0][2]
     pixel = page.eval_on_selector(
         "dialog canvas", "c => [...c.getContext('2d').getImageData(3, 3, 1, 1).data]"
