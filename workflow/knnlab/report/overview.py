@@ -16,7 +16,7 @@ from knnlab.report.comparison_text import describe_compared_score, list_pairing_
 from knnlab.report.figures import draw_overview_figures
 from knnlab.report.finding_titles import NameFinding, get_code, get_title
 from knnlab.report.formatting import format_interval, format_table_score
-from knnlab.report.methods.comparisons import describe_ablation
+from knnlab.report.methods.comparisons import describe_ablation, name_rivals
 from knnlab.report.page import render_page
 from knnlab.report.paper_table import make_paper_table
 from knnlab.report.provenance import build_overview_provenance
@@ -208,7 +208,7 @@ def _compose_methods(study: _Study) -> str:
         names=format_list([dataset.name for dataset in study.datasets], 30),
         version=__version__,
     )
-    sentences = [task, *describe_ablation(study.comparison)]
+    sentences = [task, *describe_ablation(study.comparison), *_describe_rivals(study)]
     if study.ranking.tested:
         sentences += _describe_ranked_scores(study)
         if any(SCORES[name].has_units for name in study.comparison.score_names):
@@ -227,6 +227,11 @@ def _compose_methods(study: _Study) -> str:
         sentences.append(fill(template, level=LEVEL))
         sentences.append(summarize_ranking(study.ranking))
     return " ".join(sentences)
+
+
+def _describe_rivals(study: _Study) -> list[str]:
+    rivals = dict.fromkeys(row.variant for row in study.comparison.rows if row.rival)
+    return [name_rivals(list(rivals))] if rivals else []
 
 
 def _describe_ranked_scores(study: _Study) -> list[str]:

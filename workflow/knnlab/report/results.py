@@ -384,9 +384,11 @@ class Results:
     @cached_property
     def saved_model(self) -> "SavedModel":
         """The final model as `model.npz` has it. A variant has none."""
-        from knnlab.model_file import load_model  # It is slow to import, and few reports need it.
+        # It is slow to import, and few reports need it.
+        from knnlab.model_file import MODEL_FILE, read_model
 
-        return load_model(self.inputs["fit"].folder)
+        with self.inputs["fit"].open(MODEL_FILE) as file:
+            return read_model(file, MODEL_FILE)
 
     # Testing
 

@@ -18,14 +18,7 @@ def describe_rivals(results: Results) -> list[str]:
     rivals = results.rivals
     if rivals is None:
         return []
-    sentences = [
-        fill_plural(
-            "As a rival, scikit-learn's {rivals} had its default settings and the same splits.",
-            "As rivals, scikit-learn's {rivals} had their default settings and the same splits.",
-            len(rivals.variants) - 1,
-            rivals=join_with_and([RIVALS[name].name for name in rivals.variants[1:]]),
-        )
-    ]
+    sentences = [name_rivals(rivals.variants[1:])]
     if results.selection_settings.cutoff:
         sentences.append(fill("The cut-off rule was the same for every model."))
     if any(model.first.vote.priors == "uniform" for model in results.split_models):
@@ -36,6 +29,16 @@ def describe_rivals(results: Results) -> list[str]:
             fill("The p-values had Holm's correction over the rivals; the intervals had none.")
         )
     return sentences
+
+
+def name_rivals(names: list[str]) -> str:
+    """Return the sentence that says which models those values of `rivals` stand for."""
+    return fill_plural(
+        "As a rival, scikit-learn's {rivals} had its default settings and the same splits.",
+        "As rivals, scikit-learn's {rivals} had their default settings and the same splits.",
+        len(names),
+        rivals=join_with_and([RIVALS[name].name for name in names]),
+    )
 
 
 def describe_ablation(ablation: Comparison) -> list[str]:
