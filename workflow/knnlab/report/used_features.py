@@ -8,7 +8,7 @@ from knnlab.arrays.types import Bools
 from knnlab.model_selection.split_maps import map_columns_to_features
 from knnlab.report.results import Results
 
-_MOST_LISTED = 100
+_MOST_LISTED = 50
 
 
 @dataclass(frozen=True)
