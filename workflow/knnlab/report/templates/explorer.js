@@ -148,7 +148,7 @@ function describeTotals({ neighbours }, position) {
     totals.set(label, (totals.get(label) ?? 0) + neighbours.share[i]);
   }
   const largestFirst = [...totals].sort((a, b) => b[1] - a[1]);
-  const parts = largestFirst.map(([label, share]) => `${label} ${formatShare(share)}`);
+  const parts = largestFirst.map(([label, share]) => `${label} (${formatShare(share)})`);
   return fill(words.totals, { totals: parts.join(", ") });
 }
 
