@@ -1,9 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
-MANUAL := README.md CHANGELOG.md CONTRIBUTING.md CITATION.cff LICENSE config.yaml docs examples
+MANUAL := README.md README.zh.md CHANGELOG.md CONTRIBUTING.md CITATION.cff LICENSE config.yaml docs examples
 
-.PHONY: run setup test test-slow test-docs test-encoders test-faults test-cluster test-large docs pictures bench
+.PHONY: run setup test test-slow test-docs test-encoders test-faults test-cluster test-large docs pictures messages bench
 
 run: setup
 	$(BIN)/snakemake --cores 4
@@ -50,6 +50,10 @@ docs: .venv/installed-docs
 # Remakes docs/images/. Some pages only: make pictures PAGES=docs/tutorial.md
 pictures: .venv/installed-test
 	$(BIN)/python tests/docs/remake_pictures.py $(PAGES)
+
+# Brings the report's catalogues of translations up to date with the sources.
+messages: .venv/installed
+	$(BIN)/python tests/catalogues.py
 
 # Some rows only: make bench ROWS="search ingest"
 bench: .venv/installed-bench

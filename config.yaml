@@ -79,6 +79,8 @@ predict:
 
 # report:
 #   figures: [png, svg, pdf]
+#   rows: false           # leave single rows of the data out of report.html
+#   language: zh          # write the report in Simplified Chinese; the default is en
 
 # ablation:               # variants to compare with the settings above
 #   vary: {model.scaling: [none, minmax]}

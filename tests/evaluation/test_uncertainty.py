@@ -104,11 +104,13 @@ def test_no_interval_has_zero_width(name, groups, splits, wrong):
 
 def test_what_supports_no_interval():
     predictions, sizes = wrong_in([]), np.array([99, 99])
-    assert "only 3 groups" in intervals.find_obstacle(
-        predictions, "accuracy", np.arange(100) % 3, sizes
+    assert "only 3 groups" in str(
+        intervals.find_obstacle(predictions, "accuracy", np.arange(100) % 3, sizes)
     )
     assert intervals.find_obstacle(predictions, "accuracy", np.arange(100) % 4, sizes) is None
-    assert "lack 1" in intervals.find_obstacle(predictions, "macro_f1", None, np.array([99, 99, 9]))
+    assert "lack 1" in str(
+        intervals.find_obstacle(predictions, "macro_f1", None, np.array([99, 99, 9]))
+    )
     assert intervals.find_obstacle(predictions, "accuracy", None, np.array([99, 99, 9])) is None
     pairs = make_predictions(np.arange(100) // 2, np.arange(100) // 2, splits=5)
     assert (

@@ -311,7 +311,7 @@ def test_the_documents_are_found_in_a_table_of_new_rows(training, above):
 def test_a_heading_below_the_first_line_of_new_documents_is_reported():
     hints = make_later_file_hints(read(TRAINING_FORMS["csv"]).schema, labelled=False)
     table = read_table(Request(save_file("My export\n\ntext\ngood room\n"), hints=hints))
-    assert "took line 3 («text») for a document" in table.notes[0]
+    assert "took line 3 («text») for a document" in str(table.notes[0])
 
 
 @pytest.mark.parametrize("header", ["", "label\ttext\n"])

@@ -12,7 +12,7 @@ from knnlab.report.figures import fonts
 from knnlab.targets.classes import ClassTarget
 
 SECTIONS = [
-    *("answer", "findings", "ablation", "confusion", "curve", "mistakes"),
+    *("answer", "findings", "ablation", "confusion", "curve", "mistakes", "explorer"),
     *("scatter", "data", "methods", "files", "provenance"),
 ]
 TEXTS = ["=1+1", "<script>window.ran = 1</script>", "$x^$", "../up", "好瓜", '_a, "b"', "\x1b[31m"]
@@ -71,7 +71,9 @@ def test_the_page_is_whole_and_inert_in_a_browser():
             == [True] * 7
         )
         assert [url for url in requests if not url.startswith("data:")] == [address]
-        assert page.evaluate("[window.ran, document.scripts.length]") == [None, 0]
+        # The only scripts are the explorer's data and its code, which has shown users' text.
+        assert page.evaluate("[window.ran, document.scripts.length]") == [None, 2]
+        assert "@row" in page.inner_text("#explorer-cases")
         assert all(text in page.inner_text("#confusion") for text in TEXTS[:5])
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         assert f"accuracy {study.summary['test']['accuracy']:.4f}" in page.inner_text("#answer")

@@ -134,7 +134,7 @@ def test_a_mild_shift_of_many_rows_raises_it():
     random = np.random.RandomState(0)
     reference = NoveltyReference(np.sort(5 + random.randn(500)))
     (sign,) = list_signs(6 + random.randn(200), reference)
-    assert "too many for chance" in sign
+    assert "too many for chance" in str(sign)
 
 
 def test_the_tail_is_scipys():

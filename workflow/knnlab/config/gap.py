@@ -6,7 +6,9 @@ from typing import Any
 
 from knnlab.records.splitting import Gap
 from knnlab.text.phrases import format_count
+from knnlab.text.translation import fill
 
+DURATION_UNITS = ("day", "hour", "minute", "second")  # Those in which a gap is written.
 _DAYS_IN_UNIT = {"second": 1 / 86400, "minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7}
 _DURATION = re.compile(rf"(\d{{1,9}}(?:\.\d{{1,9}})?) *({'|'.join(_DAYS_IN_UNIT)})s?")
 _ROWS = re.compile(r"(\d{1,9}) *(?:rows?)?")
@@ -26,11 +28,11 @@ def format_gap(gap: Gap) -> str:
     """Return a gap as text, with a duration in the largest unit up to days that it fills evenly."""
     if gap.rows:
         return format_count(gap.rows, "row")
-    for unit in ("day", "hour", "minute", "second"):
+    for unit in DURATION_UNITS:
         count = gap.days / _DAYS_IN_UNIT[unit]
         if math.isclose(count, round(count)):
             return format_count(round(count), unit)
-    return f"{gap.days / _DAYS_IN_UNIT['second']:g} seconds"
+    return fill("{n:g} seconds", n=gap.days / _DAYS_IN_UNIT["second"])
 
 
 def make_gap(value: int | str) -> Gap:

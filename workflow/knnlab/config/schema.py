@@ -212,10 +212,11 @@ class Predict(Section):
 
 
 class Report(Section):
-    """The formats in which the figures are saved, and whether the page shows single `rows`."""
+    """The figures' formats, whether the page shows single `rows`, and the report's `language`."""
 
     figures: values.ValuesToTry[values.CaseInsensitive[Literal["png", "svg", "pdf"]]] = ["png"]
     rows: bool = True
+    language: values.CaseInsensitive[Literal["en", "zh"]] = "en"
 
 
 class Ablation(Section):

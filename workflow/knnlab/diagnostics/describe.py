@@ -12,7 +12,8 @@ from knnlab.schema.columns import Feature, Schema
 from knnlab.schema.kinds import MAX_GRADES
 from knnlab.schema.label_lists import split_labels
 from knnlab.schema.task import FEW_CLASSES
-from knnlab.text.phrases import format_count, format_list, format_option, shorten
+from knnlab.text.phrases import compose_count, compose_list, format_option, shorten
+from knnlab.text.translation import compose
 
 _MIN_VARIED = 5  # Fewer values that differ from the usual one could be worked out from the mean.
 _MAX_COLUMNS_TO_DROP = 8  # In advice.
@@ -112,29 +113,36 @@ def list_findings(
 def _report_left_out(schema: Schema) -> Finding | None:
     if not schema.left_out:
         return None
-    columns = (f"{shorten(name, 30)} ({reason})" for name, reason in schema.left_out.items())
+    columns = (
+        compose("{name} ({detail})", name=shorten(name, 30), detail=compose(reason))
+        for name, reason in schema.left_out.items()
+    )
     advice = []
     if not schema.cuts and schema.left_out.keys() != set(schema.free_text):
-        advice.append("to use a column, list it in data.features")
+        advice.append(compose("to use a column, list it in data.features"))
     if schema.free_text and schema.cuts:
         option = format_option("data.text", schema.names + schema.free_text)
-        advice.append(f"{option} uses that text too")
+        advice.append(compose("{option} uses that text too", option=option))
     elif schema.free_text:
         option = format_option("data.text", schema.free_text)
-        advice.append(f"{option} uses that text instead")
-    return Finding("left_out", f"The run left out {format_list(columns, 12)}.", tuple(advice))
+        advice.append(compose("{option} uses that text instead", option=option))
+    statement = compose("The run left out {columns}.", columns=compose_list(columns, 12))
+    return Finding("left_out", statement, tuple(advice))
 
 
 def _report_missing_values(
     data: Dataset, summaries: list[FeatureSummary], dropped: list[str]
 ) -> Finding | None:
     incomplete = [summary for summary in summaries if summary.missing]
-    places = [f"{shorten(summary.name)} ({summary.missing:,})" for summary in incomplete]
+    places = [
+        compose("{name} ({n:,})", name=shorten(summary.name), n=summary.missing)
+        for summary in incomplete
+    ]
     n_in_test_file = 0
     if _is_dense_table(data.schema):
         n_in_test_file = int(np.isnan(data.features.values[data.rows.from_test_file]).sum())
     if n_in_test_file:
-        places.append(f"the test file ({n_in_test_file:,})")
+        places.append(compose("{name} ({n:,})", name=compose("the test file"), n=n_in_test_file))
     if not places:
         return None
 
@@ -158,8 +166,10 @@ def _report_missing_values(
     advice = []
     if 0 < len(mostly_missing) <= min(_MAX_COLUMNS_TO_DROP, len(summaries) - 1):
         option = format_option("data.drop", dropped + mostly_missing)
-        advice.append(f"{option} leaves out the columns that are mostly missing")
-    return Finding("missing_values", template.format(places=format_list(places)), tuple(advice))
+        advice.append(
+            compose("{option} leaves out the columns that are mostly missing", option=option)
+        )
+    return Finding("missing_values", compose(template, places=compose_list(places)), tuple(advice))
 
 
 def _report_numbers_as_classes(data: Dataset) -> Finding | None:
@@ -168,12 +178,14 @@ def _report_numbers_as_classes(data: Dataset) -> Finding | None:
     sizes = data.class_sizes
     if len(sizes) <= FEW_CLASSES or min(sizes) > 1 or not all(map(is_number, schema.classes)):
         return None
-    statement = (
-        f"The {len(sizes):,} numbers in {shorten(schema.label)} are treated as classes, so a near "
-        "miss counts as wrong."
+    statement = compose(
+        "The {n:,} numbers in {column} are treated as classes, so a near miss counts as wrong.",
+        n=len(sizes),
+        column=shorten(schema.label),
     )
     option = format_option("data.task", "regression")
-    return Finding("numbers_as_classes", statement, (f"if they are amounts, use {option}",))
+    advice = compose("if they are amounts, use {option}", option=option)
+    return Finding("numbers_as_classes", statement, (advice,))
 
 
 def _report_joined_labels(schema: Schema) -> Finding | None:
@@ -183,12 +195,15 @@ def _report_joined_labels(schema: Schema) -> Finding | None:
         parts = (split_labels(name, separator) for name in classes)
         n_joined = sum(len(labels) > 1 and classes.issuperset(labels) for labels in parts)
         if n_joined > 1:
-            statement = (
-                f"{n_joined:,} classes of {shorten(schema.label)} are other classes joined by "
-                f"“{separator}”, and each is treated as a class of its own."
+            statement = compose(
+                "{n:,} classes of {column} are other classes joined by "
+                "“{separator}”, and each is treated as a class of its own.",
+                n=n_joined,
+                column=shorten(schema.label),
+                separator=separator,
             )
             option = format_option("data.label_separator", separator_name)
-            advice = f"if a row may have several labels, use {option}"
+            advice = compose("if a row may have several labels, use {option}", option=option)
             return Finding("joined_labels", statement, (advice,))
     return None
 
@@ -201,11 +216,12 @@ def _report_numbers_as_categories(schema: Schema) -> Finding | None:
             names.append(feature.name)
     if not names:
         return None
-    statement = (
-        f"The numbers in {format_list(names)} are mixed with text, so they are treated as "
-        "unordered categories."
+    statement = compose(
+        "The numbers in {columns} are mixed with text, so they are treated as "
+        "unordered categories.",
+        columns=compose_list(names),
     )
-    advice = ("if that text marks a missing value, list it in data.missing",)
+    advice = (compose("if that text marks a missing value, list it in data.missing"),)
     return Finding("numbers_as_categories", statement, advice)
 
 
@@ -213,6 +229,10 @@ def _report_constant_features(schema: Schema, summaries: list[FeatureSummary]) -
     names = [summary.name for summary in summaries if summary.constant]
     if not names or schema.picture or schema.bit_lengths:  # Some pixels or bits usually are.
         return None
-    features = format_count(len(names), "feature")
-    statement = f"All rows have the same value in {features} ({format_list(names)})."
+    features = compose_count(len(names), "feature")
+    statement = compose(
+        "All rows have the same value in {features} ({names}).",
+        features=features,
+        names=compose_list(names),
+    )
     return Finding("constant_feature", statement)

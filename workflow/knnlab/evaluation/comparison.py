@@ -15,6 +15,7 @@ from knnlab.evaluation.training_variance import Tuning
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import ScoringOptions
 from knnlab.records.testing import ComparisonRow
+from knnlab.text.translation import Message, compose
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class TestResults:
     options: ScoringOptions
     tuning: Tuning
 
-    def find_obstacle(self, score: str) -> str | None:
+    def find_obstacle(self, score: str) -> Message | None:
         """Return why the test rows support no interval of that score, or None if they do."""
         if self.predictions.task != "classification":
             return smooth_scores.find_obstacle(self.predictions, score, self.groups)
@@ -131,9 +132,9 @@ def _score_and_test(
 ) -> ComparisonRow:
     """Add the score with its interval to a row, and the test or the reason why there is none."""
     if results.predictions.task not in SCORES[score].tasks:
-        return replace(row, why="its task has other scores")
+        return replace(row, why=compose("its task has other scores"))
     if SCORES[score].needs_two_classes and results.options.positive is None:
-        return replace(row, why="the score needs two classes")
+        return replace(row, why=compose("the score needs two classes"))
     value = results.predictions.mean(score, results.options)
     row = replace(
         row, score=None if math.isnan(value) else value, score_sd=results.compute_sd(score)
@@ -146,11 +147,13 @@ def _score_and_test(
     if results is base:
         return replace(row, difference=0.0)
     if base is None:
-        return replace(row, why="the base has no test set")
+        return replace(row, why=compose("the base has no test set"))
     if results.class_keys != base.class_keys or not base.predictions.pairs_with(
         results.predictions
     ):
-        return replace(row, unpaired=True, why="its test rows or their labels are not the base's")
+        return replace(
+            row, unpaired=True, why=compose("its test rows or their labels are not the base's")
+        )
     obstacle = base.find_obstacle(score) or obstacle
     if obstacle:
         difference = value - base.predictions.mean(score, base.options)

@@ -14,12 +14,13 @@ from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.evaluation.trials import Trials, compute_effective_count, renumber
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import ScoringOptions
+from knnlab.text.translation import Message, compose
 
 Interval = tuple[float, float]
 
 LEAST_GROUPS = 4
 _LEAST_BLOCKS = 6  # More than of groups, since their length is itself an estimate.
-TINY_CLASSES = "most classes have fewer rows than there are folds"
+TINY_CLASSES = compose("most classes have fewer rows than there are folds")
 _LEAST_CLASS_ROWS = 5
 _MOST_UNTESTED_SHARE = 0.1  # Of the classes, for a score that averages over them.
 _Z = 1.959963984540054  # The normal distribution's 97.5th percentile.
@@ -58,17 +59,19 @@ def find_obstacle(
     groups: Ints | None,
     class_sizes: Ints,
     options: ScoringOptions = ScoringOptions(),
-) -> str | None:
+) -> Message | None:
     """Return why the test rows support no interval and no test of a score, or None if they do.
 
     `class_sizes` counts all the labelled rows, whether they are tested or not.
     """
     if math.isnan(predictions.mean(score, options)):
-        return "no split's test rows have two classes"
+        return compose("no split's test rows have two classes")
     if groups is not None:
         n_groups = len(np.unique(groups))
         if n_groups < count_least_units(predictions):
-            return f"the test rows are of only {predictions.describe_units(n_groups)}"
+            return compose(
+                "the test rows are of only {units}", units=predictions.describe_units(n_groups)
+            )
     n_folds = predictions.n_splits // predictions.n_repeats
     if np.median(class_sizes[class_sizes > 0]) < min(n_folds, _LEAST_CLASS_ROWS):
         # A tested row's class is then always short of training rows, which biases every score.
@@ -79,7 +82,7 @@ def find_obstacle(
         return None if is_mean_over_rows else _find_small_class(predictions, groups, class_sizes)
     if SCORES[score].of == "table" and options.positive is not None:
         trials = _list_trials(predictions, score, options)
-        return None if len(trials) else "no test row counts for it"
+        return None if len(trials) else compose("no test row counts for it")
     if SCORES[score].averages_classes:
         return _find_untested_classes(predictions, score, class_sizes)
     return None
@@ -92,7 +95,7 @@ def count_least_units(predictions: SplitPredictions) -> int:
 
 def _find_small_class(
     predictions: SplitPredictions, groups: Ints | None, class_sizes: Ints
-) -> str | None:
+) -> Message | None:
     """Return an obstacle if the rarer of two classes, or the median of more, has few test units."""
     n_classes = len(class_sizes)
     units = predictions.row if groups is None else groups
@@ -102,22 +105,25 @@ def _find_small_class(
     if deciding_size >= _LEAST_CLASS_ROWS:
         return None
     if predictions.has_blocks:
-        return f"a class is in under {predictions.describe_units(_LEAST_CLASS_ROWS)}"
-    noun = "rows" if groups is None else "groups"
-    return f"a class has under {_LEAST_CLASS_ROWS} test {noun}"
+        return compose(
+            "a class is in under {units}", units=predictions.describe_units(_LEAST_CLASS_ROWS)
+        )
+    if groups is None:
+        return compose("a class has under {n} test rows", n=_LEAST_CLASS_ROWS)
+    return compose("a class has under {n} test groups", n=_LEAST_CLASS_ROWS)
 
 
 def _find_untested_classes(
     predictions: SplitPredictions, score: str, class_sizes: Ints
-) -> str | None:
+) -> Message | None:
     """Return an obstacle if too many classes lack the test rows that a mean over them needs."""
     n_tested = np.bincount(predictions.y_true, minlength=len(class_sizes))
     n_untested = int(((class_sizes > 1) & (n_tested[: len(class_sizes)] == 0)).sum())
     if n_untested >= _MOST_UNTESTED_SHARE * (n_untested + np.count_nonzero(n_tested)):
-        return f"the test rows lack {n_untested} of the classes"
+        return compose("the test rows lack {n} of the classes", n=n_untested)
     median_tested = np.median(n_tested[n_tested > 0])
     if SCORES[score].rates == "f1" and median_tested < 2 * predictions.n_repeats:
-        return "most classes have a single test row, which biases the F1"
+        return compose("most classes have a single test row, which biases the F1")
     return None
 
 

@@ -6,6 +6,7 @@ rows' influences. The independent *units* are the groups if there are any, and o
 """
 
 import math
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.evaluation.trials import renumber
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import ScoringOptions
+from knnlab.text.translation import Message, compose
 
 _LEAST_ROWS = 10
 _LEAST_ROWS_OF_LABEL = 5  # Of the median label, in each repeat, for the macro F1.
@@ -26,19 +28,23 @@ _N_LARGEST = 5
 _OPTIONS = ScoringOptions()  # None of these scores has any.
 
 
-def find_obstacle(predictions: SplitPredictions, score: str, groups: Ints | None) -> str | None:
+def find_obstacle(predictions: SplitPredictions, score: str, groups: Ints | None) -> Message | None:
     """Return why the test rows support no interval and no test of a score, or None if they do."""
     if math.isnan(predictions.mean(score)):
-        return "all the test rows have the same number"
+        return compose("all the test rows have the same number")
     n_groups = None if groups is None else len(np.unique(groups))
     if n_groups and n_groups < intervals.count_least_units(predictions):
-        return f"the test rows are of only {predictions.describe_units(n_groups)}"
+        return compose(
+            "the test rows are of only {units}", units=predictions.describe_units(n_groups)
+        )
     if len(np.unique(predictions.row)) < _LEAST_ROWS:
-        return f"there are under {_LEAST_ROWS} test rows"
+        return compose("there are under {n} test rows", n=_LEAST_ROWS)
     if score == "macro_f1":
         n_rows = np.asarray(predictions.y_true.sum(axis=0)) / predictions.n_repeats
         if np.median(n_rows) < _LEAST_ROWS_OF_LABEL:
-            return f"most labels have under {_LEAST_ROWS_OF_LABEL} test rows, which biases the F1"
+            return compose(
+                "most labels have under {n} test rows, which biases the F1", n=_LEAST_ROWS_OF_LABEL
+            )
     return None
 
 
@@ -96,7 +102,8 @@ def describe_score(predictions: SplitPredictions, name: str, groups: Ints | None
         "value": None if math.isnan(value) else value,
         "interval": None if obstacle else list(compute_interval(predictions, name, groups)),
         "baseline": None if math.isnan(baseline) else baseline,
-        "no_interval": obstacle,
+        "no_interval": str(obstacle) if obstacle else None,
+        "obstacle": asdict(obstacle) if obstacle else None,
     }
 
 

@@ -13,7 +13,8 @@ from knnlab.evaluation.scoring import estimate_score, list_spans, measure_errors
 from knnlab.methods.scores import SCORES
 from knnlab.methods.selection import ScoringOptions
 from knnlab.methods.tasks import LearningTask
-from knnlab.text.phrases import format_count
+from knnlab.text.phrases import compose_count
+from knnlab.text.translation import Message, compose
 
 
 @dataclass(frozen=True)
@@ -55,11 +56,13 @@ class SplitPredictions:
     repeat: Ints
     has_blocks: bool = False
 
-    def describe_units(self, n_units: int) -> str:
+    def describe_units(self, n_units: int) -> Message:
         """Return so many of the independent units that hold several rows, in words."""
         if not self.has_blocks:
-            return format_count(n_units, "group")
-        return f"{format_count(n_units, 'independent block')} of consecutive rows"
+            return compose_count(n_units, "group")
+        return compose(
+            "{blocks} of consecutive rows", blocks=compose_count(n_units, "independent block")
+        )
 
     @property
     def n_splits(self) -> int:

@@ -1,6 +1,7 @@
 """The `test` section of a summary: the scores with their intervals, and the confusion matrix."""
 
 import math
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -100,7 +101,8 @@ def _describe_score(
         "value": None if math.isnan(value) else value,
         "interval": interval,
         "baseline": None if math.isnan(baseline) else baseline,
-        "no_interval": obstacle,
+        "no_interval": str(obstacle) if obstacle else None,
+        "obstacle": asdict(obstacle) if obstacle else None,
     }
 
 

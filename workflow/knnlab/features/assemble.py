@@ -38,10 +38,11 @@ from knnlab.schema.leaking_features import find_label_copy
 from knnlab.schema.resolved import ResolvedData, ResolvedSchema
 from knnlab.schema.settings import ColumnSettings
 from knnlab.text.phrases import format_list, make_printable, shorten
+from knnlab.text.translation import compose
 
 # Reads a table, given the hints and the name of the column to take from a labels file.
 TableReader = Callable[[Hints, str | None], Table]
-_FILE_NAMES = ("the data", "the test file")  # What the findings call them.
+_FILE_NAMES = (compose("the data"), compose("the test file"))  # What the findings call them.
 
 
 @dataclass(frozen=True)

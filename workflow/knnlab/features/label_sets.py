@@ -14,7 +14,8 @@ from knnlab.schema.classes import is_unlabelled, read_indicators
 from knnlab.schema.columns import Schema
 from knnlab.schema.label_lists import holds_indicator_lists, split_labels
 from knnlab.schema.vocabulary import MISSING, Vocabulary, sort_names
-from knnlab.text.phrases import format_count, format_list, shorten
+from knnlab.text.phrases import compose_count, compose_list, shorten
+from knnlab.text.translation import compose
 
 # If all rows but this share have exactly one label, each row may be meant to have one class.
 _MAX_EXCEPTION_SHARE = 0.02
@@ -135,22 +136,27 @@ def _report_unusual_rows(schema: Schema, y: Ints, sets: LabelSets) -> list[Findi
     rows = np.flatnonzero(y >= 0)
     n_labels = np.diff(sets.starts)[y[rows]]
     if schema.label_separator and n_labels.max() < 2:
-        statement = f"No cell of {shorten(schema.label)} lists more than one label."
-        advice = "check that data.label_separator is what stands between the labels"
+        statement = compose(
+            "No cell of {column} lists more than one label.", column=shorten(schema.label)
+        )
+        advice = compose("check that data.label_separator is what stands between the labels")
         return [Finding("unused_separator", statement, (advice,))]
     exceptions = rows[n_labels != 1]
     if 0 < len(exceptions) <= max(1, _MAX_EXCEPTION_SHARE * len(rows)):
-        places = format_list(f"{row + 1}" for row in exceptions.tolist())
-        statement = (
-            f"All rows have one label, except {format_count(len(exceptions), 'row')} ({places}), "
-            "so the run predicts several labels for each row."
+        places = compose_list(row + 1 for row in exceptions.tolist())
+        statement = compose(
+            "All rows have one label, except {rows} ({places}), "
+            "so the run predicts several labels for each row.",
+            rows=compose_count(len(exceptions), "row"),
+            places=places,
         )
-        advice = "if each row should have one class, correct the exceptions"
+        advice = compose("if each row should have one class, correct the exceptions")
         return [Finding("nearly_one_label", statement, (advice,))]
     if schema.one_hot or not (n_labels == 0).any():
         return []
-    statement = (
-        f"In {shorten(schema.label)}, {format_count(int((n_labels == 0).sum()), 'row')} list "
-        "nothing, which is taken to mean that no label applies."
+    statement = compose(
+        "In {column}, {rows} list nothing, which is taken to mean that no label applies.",
+        column=shorten(schema.label),
+        rows=compose_count(int((n_labels == 0).sum()), "row"),
     )
-    return [Finding("empty_labels", statement, ("write ? where the labels are unknown",))]
+    return [Finding("empty_labels", statement, (compose("write ? where the labels are unknown"),))]

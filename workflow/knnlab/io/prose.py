@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from knnlab.io.spelling import LABEL_HEADERS, MISSING, is_date, is_number, normalize_name
 from knnlab.io.words import find_runs, split_words
+from knnlab.text.translation import Message, compose
 
 _LETTER = re.compile(r"[^\W\d_]")
 _MIN_WORDS_OF_PROSE = 3
@@ -106,15 +107,19 @@ class FirstLine:
     is_sure: bool = True
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Message]:
         """A note for the user if the line may be the other thing."""
         if self.is_sure:
             return []
         if self.is_header:
-            return ["took the first line for a header (data.header: false makes it a message)"]
+            return [
+                compose("took the first line for a header (data.header: false makes it a message)")
+            ]
         return [
-            "took the first line for a message, though no other line has its label "
-            "(data.header: true makes it a header)"
+            compose(
+                "took the first line for a message, though no other line has its label "
+                "(data.header: true makes it a header)"
+            )
         ]
 
 

@@ -12,6 +12,7 @@ from knnlab.io.readers import folder
 from knnlab.io.readers.request import LABELS_FILE_HINTS, Request
 from knnlab.io.table import Table
 from knnlab.text.phrases import format_list, quote_cell, shorten
+from knnlab.text.translation import compose
 
 
 def read_table(
@@ -56,7 +57,7 @@ def _read_tree(request: Request, label_table: Table | None, label: str | None) -
             if label_table is None and request.hints.needs_labels:
                 label_table = folder.find_listing(request, whole, tree)
             table = check_rows(folder.read(inner_request, tree, label_table, label), request)
-    notes = [f"read the member {quote_cell(member)}"] if member else []
+    notes = [compose("read the member {name}", name=quote_cell(member))] if member else []
     return replace(table, notes=notes + table.notes)
 
 

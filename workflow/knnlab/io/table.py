@@ -12,6 +12,7 @@ from knnlab.errors import KnnlabError
 from knnlab.io.file_tree import FileTree
 from knnlab.io.spelling import normalize_name, parse_position_range
 from knnlab.text.phrases import format_list, make_printable, shorten, suggest_spelling
+from knnlab.text.translation import Message
 
 DeclaredType = Literal["category", "text", "date"]
 ColumnRole = Literal["label", "ignored", "identifier", "text", "bit"]
@@ -181,9 +182,9 @@ class Table:
     is_matrix: bool = False  # Whether it came from an array, whose width is no accident.
     label_is_last: bool = False  # By the format's custom.
     possible_labels: list[str] | None = None  # Set if the format rules the other columns out.
-    notes: list[str] = field(default_factory=list)  # What the reader skipped or filled in.
+    notes: list[Message] = field(default_factory=list)  # What the reader skipped or filled in.
     picture: Picture | None = None
-    resizing_note: str | None = None  # It holds for the pixels, and not for an encoder's images.
+    resizing_note: Message | None = None  # It holds for the pixels, and not for an encoder.
     image_files: FileTree | None = None  # If the rows are image files, those files in order.
     index_range: range | None = None  # Of a LIBSVM file. An index without a column is all zeros.
     n_channels: int = 0  # Set if the format holds time series, laid out as in `arrays.series`.

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from knnlab.methods.deferred import defer
 from knnlab.methods.tasks import LearningTask
 from knnlab.text.phrases import shorten
+from knnlab.text.translation import fill, translate
 
 Rates = Literal[
     "all rows",
@@ -67,11 +68,12 @@ class Score:
         """The tasks in which the score can be used."""
         return (self.task, "multilabel") if self.for_labels else (self.task,)
 
-    def describe(self, positive_class: str | None) -> str:
+    def describe(self, positive_class: str | None = None) -> str:
         """Return the score's name in words, with the positive class if the score depends on it."""
         if positive_class is None or not self.depends_on_positive:
-            return self.description
-        return f"{self.description} for class “{shorten(positive_class, 30)}”"
+            return translate(self.description)
+        name = shorten(positive_class, 30)
+        return fill("{score} for class “{name}”", score=translate(self.description), name=name)
 
     @property
     def sign(self) -> int:

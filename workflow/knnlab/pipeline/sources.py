@@ -1,7 +1,7 @@
 """The source files that each step's results depend on, and whose digest is part of its key.
 
 They are the step's module, all that it imports from the package at any depth, and the templates
-beside those.
+and catalogues of translations beside those.
 """
 
 import hashlib
@@ -43,7 +43,7 @@ def find_imported_files(file: Path) -> frozenset[Path]:
 
 @cache
 def list_source_files(step: str) -> list[Path]:
-    """Return a step's source files and templates, in an order that is the same on every system."""
+    """Return a step's source files, templates and catalogues, in the same order on every system."""
     files: set[Path] = set()
     unvisited = [PACKAGE / "pipeline" / "steps" / f"{step}.py"]
     while unvisited:
@@ -51,8 +51,8 @@ def list_source_files(step: str) -> list[Path]:
         if file not in files:
             files.add(file)
             unvisited += find_imported_files(file)
-    for template_folder in {file.parent / "templates" for file in files}:
-        files.update(template_folder.glob("*.*"))
+    for folder in {file.parent for file in files}:
+        files.update(folder.glob("templates/*.*"), folder.glob("locales/*.po"))
     return sorted(files, key=Path.as_posix)
 
 

@@ -37,10 +37,12 @@ def _decode(hint: Any, value: Any) -> Any:
         field_types = _get_field_types(hint)
         return hint(**{name: _decode(field_types[name], item) for name, item in value.items()})
     container = get_origin(hint)
-    if container in (Union, types.UnionType):  # A record's only unions are `X | None`.
+    if container in (Union, types.UnionType):  # Only its first member may be nested.
         return _decode(get_args(hint)[0], value)
     if container is list:
         return [_decode(get_args(hint)[0], item) for item in value]
     if container is dict and isinstance(value, dict):
         return {key: _decode(get_args(hint)[1], item) for key, item in value.items()}
-    return tuple(value) if container is tuple else value
+    if container is tuple:  # A record's tuples hold items of one type.
+        return tuple(_decode(get_args(hint)[0], item) for item in value)
+    return value

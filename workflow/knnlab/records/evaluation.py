@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, field
 
+from knnlab.text.translation import Message
+
 
 @dataclass(frozen=True)
 class ScoreEstimate:
     """A score on the test rows, its 95% `interval`, and the `baseline`'s score on the same rows.
 
     A number is None where the rows do not define it. `no_interval` says why there is no interval.
+    `obstacle` is that reason as a message, for the report to translate. A summary leaves it out.
     """
 
     name: str
@@ -15,6 +18,7 @@ class ScoreEstimate:
     interval: list[float] | None
     baseline: float | None
     no_interval: str | None
+    obstacle: Message | None = None
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ class ExperimentReportSettings:
     cv_repeats: int
     rivals: list[str]
     user_named_positive: bool
+    language: str
 
 
 @dataclass(frozen=True)

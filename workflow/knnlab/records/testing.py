@@ -8,6 +8,7 @@ from knnlab.methods.selection import CutoffRule, ScoringOptions
 from knnlab.records.encoding import EncoderIdentity
 from knnlab.records.splitting import FoldSettings, SplitSettings
 from knnlab.records.tuning import SelectSettings
+from knnlab.text.translation import Message
 
 COMPARISON_FILE = "comparison.json"  # It holds a list of `ComparisonRow`.
 
@@ -109,7 +110,7 @@ class ComparisonRow:
     p: float | None = None
     p_holm: float | None = None
     test: str = "none"
-    why: str | None = None
+    why: Message | None = None
     unpaired: bool = False
 
 

@@ -29,7 +29,7 @@ from knnlab.report.provenance import build_dataset_provenance
 from knnlab.report.records import BaseReportResult, VariantReportResult
 from knnlab.report.results import Results
 from knnlab.report.sections import hide_quoted_cells
-from knnlab.report.sentences import fill
+from knnlab.report.sentences import fill, translate
 from knnlab.report.summary import build_summary, summarize_for_overview
 from knnlab.report.tables import write_tables
 from knnlab.report.terminal import render_terminal_summary
@@ -128,16 +128,20 @@ def _prepare_sections(results: Results) -> dict[str, object]:
     }
     test = results.test
     if isinstance(test, ClassificationScores):
-        values["class_table"] = tabulate_classes(test.per_class, "Class", _MOST_TABLE_ROWS)
+        values["class_table"] = tabulate_classes(
+            test.per_class, ColumnHeader("Class", is_text=True), _MOST_TABLE_ROWS
+        )
         values["binary_table"] = _tabulate_binary_scores(test)
     elif test:
-        values["class_table"] = tabulate_classes(test.per_class, "Label", _MOST_TABLE_ROWS)
+        values["class_table"] = tabulate_classes(
+            test.per_class, ColumnHeader("Label", is_text=True), _MOST_TABLE_ROWS
+        )
         values["score_table"] = _tabulate_smooth_scores(test)
     if "curve" in sections and results.cv:
         values["why_selected"] = explain_selection(results)
     if "mistakes" in sections:
         values["mistakes"] = make_mistake_cards(results)
-        values["neighbour_titles"] = NEIGHBOUR_TITLES[results.task]
+        values["neighbour_titles"] = list(map(translate, NEIGHBOUR_TITLES[results.task]))
     if "learnt" in sections and results.learnt_distance:
         values["used_features"] = list_used_features(results)
     if "data" in sections:
@@ -152,7 +156,7 @@ def _tabulate_binary_scores(test: ClassificationScores) -> TextTable:
     for name, score in test.binary.items():
         if score.value is not None:
             interval = format_interval(name, score.interval) or fill("none")
-            rows.append([SCORES[name].description, format_number(name, score.value), interval])
+            rows.append([SCORES[name].describe(), format_number(name, score.value), interval])
     return TextTable([SCORE_COLUMN, ColumnHeader("Value"), INTERVAL_COLUMN], rows)
 
 
@@ -163,7 +167,7 @@ def _tabulate_smooth_scores(test: SmoothScores) -> TextTable:
             interval = format_interval(name, score.interval) or fill("none")
             value, baseline = (format_number(name, each) for each in (score.value, score.baseline))
             direction = fill("higher") if SCORES[name].greater_is_better else fill("lower")
-            rows.append([SCORES[name].description, value, interval, baseline, direction])
+            rows.append([SCORES[name].describe(), value, interval, baseline, direction])
     columns = [ColumnHeader("Score", is_text=True), ColumnHeader("Value"), INTERVAL_COLUMN]
     return TextTable(
         [*columns, ColumnHeader("Baseline"), ColumnHeader("Better if", is_text=True)], rows

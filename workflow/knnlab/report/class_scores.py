@@ -68,11 +68,16 @@ def format_class_scores(scores: ClassScores) -> list[str]:
     return [format_number("f1", value) for value in (scores.precision, scores.recall, scores.f1)]
 
 
-def tabulate_classes(per_class: dict[str, ClassScores], title: str, most: int) -> TextTable:
+def tabulate_classes(
+    per_class: dict[str, ClassScores], header: ColumnHeader, most: int
+) -> TextTable:
     """Return the scores of all the classes, or of the `most` with the lowest F1."""
     columns = [
-        ColumnHeader(title, is_text=True),
-        *map(ColumnHeader, ("Precision", "Recall", "F1", "Rows")),
+        header,
+        ColumnHeader("Precision"),
+        ColumnHeader("Recall"),
+        ColumnHeader("F1"),
+        ColumnHeader("Rows"),
     ]
     rows = [
         [name, *format_class_scores(scores), f"{scores.support:,}"]

@@ -10,6 +10,7 @@ from knnlab.methods.scores import SCORES
 from knnlab.records.report import BaseReportSettings
 from knnlab.records.testing import COMPARISON_FILE, CompareSettings, ComparisonRow
 from knnlab.report.formatting import format_assignments
+from knnlab.report.sentences import mark, translate
 from knnlab.store.artifact import Artifact
 from knnlab.store.records import load_record, read_settings
 
@@ -17,11 +18,11 @@ from knnlab.store.records import load_record, read_settings
 class Verdict(Enum):
     """How a variant stands against its base. The values are the words that users read."""
 
-    BETTER = "better"
-    WORSE = "worse"
-    NOT_SIGNIFICANT = "not significant"
-    NOT_TESTED = "not tested"
-    TOO_FEW_DATASETS = "too few data sets"
+    BETTER = mark("better")
+    WORSE = mark("worse")
+    NOT_SIGNIFICANT = mark("not significant")
+    NOT_TESTED = mark("not tested")
+    TOO_FEW_DATASETS = mark("too few data sets")
 
 
 SIGNIFICANT_VERDICTS = (Verdict.BETTER, Verdict.WORSE)
@@ -107,7 +108,8 @@ class Comparison:
 
     def name_experiment(self, row: ExperimentRow) -> str:
         """Return the name of a row's variant, followed by that of any condition."""
-        return f"{row.variant}, {self.name_condition(row)}" if self.crossed else row.variant
+        variant = name_variant(row.variant)
+        return f"{variant}, {self.name_condition(row)}" if self.crossed else variant
 
     def judge(self, row: ExperimentRow) -> Verdict | None:
         """Return the verdict on a row, or None for a base."""
@@ -118,6 +120,11 @@ class Comparison:
         if row.p_holm >= LEVEL:
             return Verdict.NOT_SIGNIFICANT
         return Verdict.BETTER if SCORES[row.score_name].sign * row.difference > 0 else Verdict.WORSE
+
+
+def name_variant(variant: str) -> str:
+    """Return a variant's name as it is shown. Only the base's is knnlab's own to translate."""
+    return translate("base") if variant == BASE else variant
 
 
 def load_ablation(

@@ -6,7 +6,13 @@ from knnlab.constants import BASE
 from knnlab.finding import Finding
 from knnlab.methods.rivals import RIVALS
 from knnlab.methods.scores import SCORES
-from knnlab.report.comparison import SIGNIFICANT_VERDICTS, Comparison, ExperimentRow, Verdict
+from knnlab.report.comparison import (
+    SIGNIFICANT_VERDICTS,
+    Comparison,
+    ExperimentRow,
+    Verdict,
+    name_variant,
+)
 from knnlab.report.finding_titles import NameFinding, get_code
 from knnlab.report.formatting import (
     format_difference,
@@ -16,7 +22,14 @@ from knnlab.report.formatting import (
     format_table_score,
     format_value,
 )
-from knnlab.report.sentences import fill, fill_plural, join_with_or
+from knnlab.report.sentences import (
+    fill,
+    fill_plural,
+    join_clauses,
+    join_items,
+    join_with_or,
+    translate,
+)
 from knnlab.report.text_table import (
     DATASET_COLUMN,
     INTERVAL_COLUMN,
@@ -45,7 +58,7 @@ def describe_compared_score(comparison: Comparison) -> str:
     if len(positives) > 1:
         return fill(
             "{score} for the positive class that ablation.csv names",
-            score=join_with_or([score.description for score in scores]),
+            score=join_with_or([score.describe() for score in scores]),
         )
     positive = next(iter(positives), None)
     return join_with_or([score.describe(positive) for score in scores])
@@ -72,7 +85,7 @@ def tabulate_comparison(comparison: Comparison, name_finding: NameFinding = get_
         verdict = comparison.judge(row)
         if has_variants:
             cells += [
-                row.variant,
+                name_variant(row.variant),
                 score,
                 *_format_test(row),
                 _format_verdict(row, verdict, name_finding),
@@ -89,8 +102,8 @@ def tabulate_rivals(rivals: Comparison) -> TextTable:
     """Return the kNN's score, and each rival's test against it."""
     table = tabulate_comparison(rivals)
     rows = [
-        ["kNN" if variant == BASE else RIVALS[variant].name, *cells]
-        for variant, *cells in table.rows
+        ["kNN" if row.variant == BASE else translate(RIVALS[row.variant].name), *cells[1:]]
+        for row, cells in zip(rivals.rows, table.rows, strict=True)
     ]
     return replace(
         table, columns=[ColumnHeader("Model", is_text=True), *table.columns[1:]], rows=rows
@@ -114,9 +127,9 @@ def _format_verdict(row: ExperimentRow, verdict: Verdict | None, name_finding: N
     if verdict is Verdict.NOT_TESTED:
         pieces.append(fill("not tested: {reason}", reason=row.why))
     elif verdict:
-        pieces.append(verdict.value)
+        pieces.append(translate(verdict.value))
     if row.findings:
-        names = ", ".join(map(name_finding, row.findings))
+        names = join_items(map(name_finding, row.findings))
         pieces.append(f"[{names}]")
     return " ".join(pieces)
 
@@ -134,7 +147,7 @@ def group_findings(comparison: Comparison) -> dict[Finding, str]:
 
     grouped = {}
     for finding, names in list(names_by_finding.items())[:_MOST_FINDINGS]:
-        shown = "; ".join(names[:_MOST_NAMES_FOR_FINDING])
+        shown = join_clauses(names[:_MOST_NAMES_FOR_FINDING])
         n_more = len(names) - _MOST_NAMES_FOR_FINDING
         if n_more > 0:
             shown = fill("{names} and {n:,} more", names=shown, n=n_more)

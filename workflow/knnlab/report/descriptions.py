@@ -11,7 +11,7 @@ from knnlab.methods.scores import SCORES
 from knnlab.records.evaluation import ClassificationScores
 from knnlab.report.formatting import format_number, format_value
 from knnlab.report.results import Results
-from knnlab.report.sentences import fill
+from knnlab.report.sentences import fill, join_phrases, join_sentences
 from knnlab.text.phrases import format_count, format_list, shorten
 
 _DEFAULTS = Candidate(k=1).to_keys() | dict.fromkeys(("estimate", "ridge", *OPTIONAL_KEYS))
@@ -44,7 +44,7 @@ def describe_final_model(results: Results) -> list[str]:
             if key in _ALWAYS_SHOWN or key in results.tuned_keys or values[key] != _DEFAULTS[key]
         ]
         shown = get_shown_settings(member, keys)
-        line = ", ".join(f"{key} = {value}" for key, value in shown.items())
+        line = join_phrases(f"{key} = {value}" for key, value in shown.items())
         if len(model.weights) > 1:
             whole = fill("the prediction") if results.task == "regression" else fill("the vote")
             template = "{weight:.0%} of {whole}: {settings}"
@@ -176,7 +176,7 @@ def explain_selection(results: Results) -> str:
         sentences.append(
             fill("The ensemble reaches {value}.", value=format_number(by, results.cv.mean))
         )
-    return " ".join(sentences)
+    return join_sentences(sentences)
 
 
 def _compare_with_best(results: Results) -> str:

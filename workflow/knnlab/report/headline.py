@@ -14,41 +14,50 @@ from knnlab.report.descriptions import describe_costs, describe_tested_rows, nam
 from knnlab.report.formatting import format_number
 from knnlab.report.periods import name_time
 from knnlab.report.results import Results
-from knnlab.report.sentences import fill, fill_plural, join_with_and
+from knnlab.report.sentences import (
+    fill,
+    fill_plural,
+    join_clauses,
+    join_items,
+    join_sentences,
+    join_with_and,
+    mark,
+    translate,
+)
 from knnlab.text.phrases import format_list, shorten
 
 # The verdict is on the rival, and the clause is about the kNN.
 _RIVAL_CLAUSES = {
-    Verdict.BETTER: "it loses to {rivals}",
-    Verdict.WORSE: "it beats {rivals}",
-    Verdict.NOT_SIGNIFICANT: "it is not significantly different from {rivals}",
-    Verdict.NOT_TESTED: "it could not be tested against {rivals}",
+    Verdict.BETTER: mark("it loses to {rivals}"),
+    Verdict.WORSE: mark("it beats {rivals}"),
+    Verdict.NOT_SIGNIFICANT: mark("it is not significantly different from {rivals}"),
+    Verdict.NOT_TESTED: mark("it could not be tested against {rivals}"),
 }
 # By the outcome, and by whether the balanced accuracy gives the verdict in place of the accuracy.
 _VERDICTS = {
-    ("better", False): (
+    ("better", False): mark(
         "On {rows}, {model} predicts {label} with {score} (95% interval {low} to {high}), "
         "against {baseline} for {strategy}."
     ),
-    ("not_better", False): (
+    ("not_better", False): mark(
         "On {rows}, {model} predicts {label} with {score} (95% interval {low} to {high}), which "
         "is not significantly better than the {baseline} for {strategy}."
     ),
-    ("no_interval", False): (
+    ("no_interval", False): mark(
         "On {rows}, {model} predicts {label} with {score}, against {baseline} for {strategy}. "
         "There is no interval and no verdict, because {reason}."
     ),
-    ("better", True): (
+    ("better", True): mark(
         "On {rows}, {model} predicts {label} with {score}. The classes are imbalanced, so it is "
         "judged by its {balanced} (95% interval {low} to {high}), against {baseline} for "
         "{strategy}."
     ),
-    ("not_better", True): (
+    ("not_better", True): mark(
         "On {rows}, {model} predicts {label} with {score}. The classes are imbalanced, so it is "
         "judged by its {balanced} (95% interval {low} to {high}), which is not significantly "
         "better than the {baseline} for {strategy}."
     ),
-    ("no_interval", True): (
+    ("no_interval", True): mark(
         "On {rows}, {model} predicts {label} with {score}. The classes are imbalanced, so it is "
         "judged by its {balanced}, against {baseline} for {strategy}. There is no interval and no "
         "verdict, because {reason}."
@@ -60,7 +69,9 @@ def compose_answer(results: Results, ablation: Comparison | None = None) -> str:
     """Return the verdict, followed by what else a reader must know of it and of any ablation."""
     outcome = describe_outcome(ablation) if ablation else []
     if results.test is None:
-        return " ".join([_describe_untested_model(results), *describe_costs(results), *outcome])
+        return join_sentences(
+            [_describe_untested_model(results), *describe_costs(results), *outcome]
+        )
     sentences = [_give_verdict(results, results.test), *_describe_order(results)]
     if isinstance(results.test, ClassificationScores) and results.is_about_positives:
         sentences += _describe_positives(results, results.test)
@@ -69,7 +80,7 @@ def compose_answer(results: Results, ablation: Comparison | None = None) -> str:
         sentences.append(_describe_rivals(results, results.rivals))
     if not results.is_one_model:
         sentences.append(_describe_split_models(results))
-    return " ".join([*sentences, *outcome])
+    return join_sentences([*sentences, *outcome])
 
 
 def _describe_order(results: Results) -> list[str]:
@@ -106,7 +117,7 @@ def _describe_amount(results: Results, name: str, value: float) -> str:
 
 def _describe_size(model: SelectedModel) -> str:
     """Return a phrase that gives a model's k, or those of its ensemble members."""
-    ks = ", ".join(map(str, sorted({member.k for member in model.members})))
+    ks = join_items(map(str, sorted({member.k for member in model.members})))
     if model.first.vote.estimate and len(model.weights) > 1:  # Its members may share a distance.
         return fill("an ensemble of {n} members (k = {ks})", n=len(model.weights), ks=ks)
     return fill_plural(
@@ -152,7 +163,7 @@ def _give_verdict(results: Results, test: ClassificationScores | SmoothScores) -
         return fill(
             "On {rows}, {model} predicts {label}, but has no {score}, because {reason}.",
             score=results.describe_score(test.score.name),
-            reason=test.score.no_interval,
+            reason=test.score.obstacle,
             **fields,
         )
 
@@ -171,7 +182,7 @@ def _give_verdict(results: Results, test: ClassificationScores | SmoothScores) -
         balanced=_describe_amount(results, judged.name, judged.value),
         baseline=format_number(judged.name, judged.baseline),
         strategy=describe_baseline(judged.name, results.task),
-        reason=judged.no_interval,
+        reason=judged.obstacle,
         **fields,
     )
 
@@ -219,7 +230,7 @@ def _describe_constraint(test: ClassificationScores, rate: str, minimum: float) 
     if reached.value is None:
         return []
     fields = {
-        "rate": SCORES[rate].description,
+        "rate": SCORES[rate].describe(),
         "minimum": format_number(rate, minimum),
         "value": format_number(rate, reached.value),
     }
@@ -242,7 +253,7 @@ def _describe_rivals(results: Results, rivals: Comparison) -> str:
     rivals_by_verdict: dict[Verdict | None, list[str]] = {}
     for row in rivals.rows[1:]:
         score = fill("no score") if row.score is None else format_number(rivals.score, row.score)
-        rival = f"{RIVALS[row.variant].phrase} ({score})"
+        rival = fill("{name} ({detail})", name=translate(RIVALS[row.variant].phrase), detail=score)
         rivals_by_verdict.setdefault(rivals.judge(row), []).append(rival)
     clauses = [
         fill(template, rivals=join_with_and(rivals_by_verdict[verdict]))
@@ -250,7 +261,7 @@ def _describe_rivals(results: Results, rivals: Comparison) -> str:
         if verdict in rivals_by_verdict
     ]
     score_words = results.describe_score(rivals.score)
-    return fill("In {score}, {clauses}.", score=score_words, clauses="; ".join(clauses))
+    return fill("In {score}, {clauses}.", score=score_words, clauses=join_clauses(clauses))
 
 
 def _describe_split_models(results: Results) -> str:

@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import replace
 
 from knnlab.report.paper_table import PaperCell, PaperRow, PaperTable
-from knnlab.report.sentences import fill
+from knnlab.report.sentences import fill, mark, translate
 from knnlab.text.phrases import make_printable
 
 _ESCAPES = str.maketrans(
@@ -27,7 +27,7 @@ _ESCAPES = str.maketrans(
     }
 )
 _START_OF_LIGATURE = re.compile(r"([-',])(?=\1)")
-_PREFACE = (
+_PREFACE = mark(
     "% Needs \\usepackage{booktabs}. Names outside the Latin script need XeLaTeX or LuaLaTeX.\n"
 )
 # The sizes of a small table on an article's page, in characters and lines.
@@ -55,7 +55,7 @@ def render(table: PaperTable) -> bytes:
                 fill("{caption} Continued.", caption=table.caption) if pages else table.caption
             )
             pages.append(_render_page(replace(table, caption=caption, groups=groups), columns))
-    return (_PREFACE + "\\clearpage\n".join(pages)).encode()
+    return (translate(_PREFACE) + "\\clearpage\n".join(pages)).encode()
 
 
 def _transpose(table: PaperTable) -> PaperTable:

@@ -102,7 +102,7 @@ class _CardMaker:
             row=self._show_row(row),
             split=int(predictions.split[position]) + 1,
             true_label=results.target.describe_label(results.rows.labels[row]),
-            predicted_label=predicted_label or "(none)",
+            predicted_label=predicted_label or fill("(none)"),
             probability=probability,
             neighbours=[self._show_neighbour(vote, row) for vote in neighbours[:n_shown]],
             others=neighbours[n_shown:],

@@ -23,7 +23,7 @@ from knnlab.report.provenance import build_overview_provenance
 from knnlab.report.ranking import Ranking, rank_variants
 from knnlab.report.ranking_text import describe_friedman_tests, summarize_ranking, tabulate_ranking
 from knnlab.report.records import BaseReportResult, DatasetSummary
-from knnlab.report.sentences import fill
+from knnlab.report.sentences import fill, join_items, join_sentences
 from knnlab.report.terminal_layout import (
     LINES_ABOVE_TABLE_ROWS,
     SCREEN_LINES,
@@ -73,7 +73,7 @@ def write_overview(settings: OverviewSettings, task: Task, out: Path) -> None:
 
     notes = _list_notes(study)
     verdict = summarize_ranking(ranking) if ranking.tested else _summarize_scores(study)
-    answer = " ".join([verdict, *_warn_of_serial_rows(study)])
+    answer = join_sentences([verdict, *_warn_of_serial_rows(study)])
     provenance = build_overview_provenance(settings, task, answer)
     page = render_page(
         "overview.html",
@@ -182,9 +182,15 @@ def _list_notes(study: _Study) -> list[str]:
 
 def _tabulate_datasets(study: _Study, name_finding: NameFinding = get_code) -> TextTable:
     has_classes = any(dataset.summary.classes for dataset in study.datasets)
-    counts = ("Rows", "Features", "Classes") if has_classes else ("Rows", "Features")
-    columns = [DATASET_COLUMN, *map(ColumnHeader, (*counts, "k"))]
-    columns += [SCORE_COLUMN, INTERVAL_COLUMN, ColumnHeader("Findings", is_text=True)]
+    columns = [DATASET_COLUMN, ColumnHeader("Rows"), ColumnHeader("Features")]
+    if has_classes:
+        columns.append(ColumnHeader("Classes"))
+    columns += [
+        ColumnHeader("k"),
+        SCORE_COLUMN,
+        INTERVAL_COLUMN,
+        ColumnHeader("Findings", is_text=True),
+    ]
     rows = []
     for dataset in study.datasets:
         summary = dataset.summary
@@ -195,7 +201,7 @@ def _tabulate_datasets(study: _Study, name_finding: NameFinding = get_code) -> T
             str(summary.selected["k"]),
             format_table_score(summary.score_name, summary.score, summary.measured_on),
             format_interval(summary.score_name, summary.interval),
-            ", ".join(map(name_finding, dataset.findings)),
+            join_items(map(name_finding, dataset.findings)),
         ]
         rows.append(cells)
     return TextTable(columns, rows)
@@ -226,7 +232,7 @@ def _compose_methods(study: _Study) -> str:
             )
         sentences.append(fill(template, level=LEVEL))
         sentences.append(summarize_ranking(study.ranking))
-    return " ".join(sentences)
+    return join_sentences(sentences)
 
 
 def _describe_rivals(study: _Study) -> list[str]:
@@ -246,7 +252,7 @@ def _describe_ranked_scores(study: _Study) -> list[str]:
         fill(
             "On {names}, the variants were ranked by {score}.",
             names=format_list(names, 30),
-            score=SCORES[score_name].description,
+            score=SCORES[score_name].describe(),
         )
         for score_name, names in names_by_score.items()
     ]
@@ -279,7 +285,7 @@ def _build_summary(study: _Study, run_key: str, notes: list[str], findings: list
 
 def _render_terminal_summary(study: _Study, notes: list[str], answer: str) -> str:
     ending = lay_out_ending(f"results/{study.name}/", answer)
-    note_lines = [line for note in notes for line in wrap_item("Note", note)]
+    note_lines = [line for note in notes for line in wrap_item(fill("Note"), note)]
     n_free = SCREEN_LINES - len(ending) - len(note_lines)
     ranks = []
     if study.ranking.tested:

@@ -9,7 +9,8 @@ from knnlab.methods.scores import SCORES
 from knnlab.report.comparison import Comparison, ExperimentRow, Verdict
 from knnlab.report.comparison_text import describe_compared_score
 from knnlab.report.formatting import format_number, format_value
-from knnlab.report.sentences import fill
+from knnlab.report.sentences import fill, join_sentences, translate
+from knnlab.text.translation import ENGLISH, get_catalogue
 
 if TYPE_CHECKING:  # It imports SciPy's statistics, which are slow.
     from knnlab.report.ranking import ConditionRanks, Ranking
@@ -92,6 +93,8 @@ def _name_key(key: str) -> str:
         "cv.repeats": fill("CV repeats"),
         "cv.seed": fill("CV seed"),
     }
+    if get_catalogue().language != ENGLISH:  # The words of a key would be English.
+        return titles.get(key, key)
     words = key.removeprefix("model.").replace(".", " ").replace("_", " ")
     return titles.get(key, words.capitalize())
 
@@ -101,12 +104,13 @@ def _name_method(row: ExperimentRow) -> str:
     if row.variant == BASE:
         return fill("kNN (base)")
     if row.rival:
-        return RIVALS[row.variant].name.capitalize()
+        return translate(RIVALS[row.variant].name).capitalize()
     name = row.variant
     if row.is_named_by_changes:
         for key in row.changed:
             name = name.replace(f"{key}=", f"{_name_key(key)} = ")
-        if all(key.startswith(("model.", "select.")) for key in row.changed):
+        is_english = get_catalogue().language == ENGLISH
+        if is_english and all(key.startswith(("model.", "select.")) for key in row.changed):
             name = name.replace("_", " ")
     return name
 
@@ -171,4 +175,4 @@ def _compose_caption(comparison: Comparison, has_ranks: bool) -> str:
         )
     if "cv" in comparison.measured_on:
         sentences.append(fill("† marks a cross-validated score, where there was no test set."))
-    return " ".join(sentences)
+    return join_sentences(sentences)

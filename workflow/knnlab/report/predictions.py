@@ -15,6 +15,7 @@ from knnlab.report.csv_text import (
     render,
     render_wide,
 )
+from knnlab.report.sentences import mark
 from knnlab.targets.target import Target, Votes
 from knnlab.uncertainty.assessment import Assessment
 from knnlab.uncertainty.novelty import find_rejected
@@ -22,9 +23,9 @@ from knnlab.uncertainty.novelty import find_rejected
 Identifiers = dict[str, list[str]]  # The user's cells that identify the rows, by column.
 # The titles of a neighbour's label and share, in a table of neighbours.
 NEIGHBOUR_TITLES = {
-    "classification": ("Class", "Vote share"),
-    "regression": ("Value", "Weight"),
-    "multilabel": ("Labels", "Vote share"),
+    "classification": (mark("Class"), mark("Vote share")),
+    "regression": (mark("Value"), mark("Weight")),
+    "multilabel": (mark("Labels"), mark("Vote share")),
 }
 
 

@@ -2,10 +2,18 @@
 
 from knnlab.constants import BASE, LEVEL
 from knnlab.evaluation.ranks import fewest_datasets
-from knnlab.report.comparison import SIGNIFICANT_VERDICTS, Verdict
+from knnlab.report.comparison import SIGNIFICANT_VERDICTS, Verdict, name_variant
 from knnlab.report.formatting import SMALLEST_SHOWN_P, format_p_value, format_value
 from knnlab.report.ranking import RankedVariant, Ranking
-from knnlab.report.sentences import fill, fill_plural, join_with_and
+from knnlab.report.sentences import (
+    fill,
+    fill_plural,
+    join_clauses,
+    join_sentences,
+    join_with_and,
+    mark,
+    translate,
+)
 from knnlab.report.text_table import (
     P_VALUE_COLUMN,
     VARIANT_COLUMN,
@@ -20,10 +28,10 @@ _MOST_SETS_OF_LEADERS = 4
 _MOST_DIFFERENCES = 6
 # By the verdict, and by whether there are conditions.
 _DIFFERENCE_CLAUSES = {
-    (Verdict.BETTER, False): "{variant} is better",
-    (Verdict.WORSE, False): "{variant} is worse",
-    (Verdict.BETTER, True): "{variant} is better under {conditions}",
-    (Verdict.WORSE, True): "{variant} is worse under {conditions}",
+    (Verdict.BETTER, False): mark("{variant} is better"),
+    (Verdict.WORSE, False): mark("{variant} is worse"),
+    (Verdict.BETTER, True): mark("{variant} is better under {conditions}"),
+    (Verdict.WORSE, True): mark("{variant} is worse under {conditions}"),
 }
 
 
@@ -32,7 +40,11 @@ def tabulate_ranking(ranking: Ranking) -> TextTable:
     columns = [ColumnHeader(key, is_text=True) for key in ranking.conditions[0].values]
     columns += [
         VARIANT_COLUMN,
-        *map(ColumnHeader, ("Mean rank", "Wins", "Ties", "Losses", "Mean gain")),
+        ColumnHeader("Mean rank"),
+        ColumnHeader("Wins"),
+        ColumnHeader("Ties"),
+        ColumnHeader("Losses"),
+        ColumnHeader("Mean gain"),
     ]
     columns += [P_VALUE_COLUMN, VERDICT_COLUMN]
     rows: list[list[str]] = []
@@ -40,12 +52,12 @@ def tabulate_ranking(ranking: Ranking) -> TextTable:
     for condition in ranking.conditions:
         for ranked in condition.variants:
             cells = [format_value(value) for value in condition.values.values()]
-            cells += [ranked.variant, f"{ranked.mean_rank:.2f}"]
+            cells += [name_variant(ranked.variant), f"{ranked.mean_rank:.2f}"]
             verdict = ranking.judge(ranked)
             if verdict and ranked.p_holm is not None:
                 cells += map(str, (ranked.wins, ranked.ties, ranked.losses))
                 cells += [_format_gain(ranking, ranked), format_p_value(ranked.p_holm)]
-                cells.append(verdict.value)
+                cells.append(translate(verdict.value))
             if verdict in SIGNIFICANT_VERDICTS:
                 significant_rows.add(len(rows))
             rows.append(cells + [""] * (len(columns) - len(cells)))
@@ -78,7 +90,7 @@ def describe_friedman_tests(ranking: Ranking) -> list[str]:
 def summarize_ranking(ranking: Ranking) -> str:
     """Return which variants rank best, and which differ from the base. Some must be tested."""
     sentences = [_describe_leaders(ranking), *_describe_gains(ranking)]
-    return " ".join([*sentences, _describe_differences(ranking)])
+    return join_sentences([*sentences, _describe_differences(ranking)])
 
 
 def _describe_gains(ranking: Ranking) -> list[str]:
@@ -137,14 +149,14 @@ def _describe_leaders(ranking: Ranking) -> str:
     clauses: list[str] = []
     for leaders, condition_names in conditions_by_leaders.items():
         if len(ranking.conditions) == 1:
-            singular = "{variants} has the best mean rank"
-            plural = "{variants} share the best mean rank"
+            singular = mark("{variants} has the best mean rank")
+            plural = mark("{variants} share the best mean rank")
         elif not clauses:
-            singular = "{variants} has the best mean rank under {conditions}"
-            plural = "{variants} share the best mean rank under {conditions}"
+            singular = mark("{variants} has the best mean rank under {conditions}")
+            plural = mark("{variants} share the best mean rank under {conditions}")
         else:
-            singular = "{variants} has it under {conditions}"
-            plural = "{variants} share it under {conditions}"
+            singular = mark("{variants} has it under {conditions}")
+            plural = mark("{variants} share it under {conditions}")
         names = [fill("the base") if name == BASE else name for name in leaders]
         clause = fill_plural(
             singular,
@@ -154,7 +166,7 @@ def _describe_leaders(ranking: Ranking) -> str:
             conditions=_name_conditions(ranking, condition_names),
         )
         clauses.append(clause)
-    return fill("Over {datasets}, {clauses}.", datasets=datasets, clauses="; ".join(clauses))
+    return fill("Over {datasets}, {clauses}.", datasets=datasets, clauses=join_clauses(clauses))
 
 
 def _describe_differences(ranking: Ranking) -> str:
@@ -183,7 +195,7 @@ def _describe_differences(ranking: Ranking) -> str:
         template = "Against the base, by Wilcoxon's test, {clauses}; and {n_more:,} more differ."
     else:
         template = "Against the base, by Wilcoxon's test, {clauses}."
-    return fill(template, clauses="; ".join(clauses[:_MOST_DIFFERENCES]), n_more=n_more)
+    return fill(template, clauses=join_clauses(clauses[:_MOST_DIFFERENCES]), n_more=n_more)
 
 
 def _describe_no_difference(ranking: Ranking) -> str:

@@ -24,8 +24,7 @@ def build_summary(
         "tried": {"model": results.settings.model, "select": results.settings.select},
         **_summarize_model(results.final_model),
         "cv": _summarize_cv(results),
-        "test": results.test_json
-        and results.test_json | {"blocked": encode_record(results.blocked_score)},
+        "test": _summarize_test(results),
         "rejection": encode_record(score_rejection(results)),
         "coverage": encode_record(score_coverage(results)),
         "rivals": _summarize_rivals(results.rivals) if results.rivals else None,
@@ -95,6 +94,17 @@ def _summarize_cv(results: Results) -> Json | None:
         "se": results.cv.se,
         "scores": encode_record(results.selection.cv_scores),
     }
+
+
+def _summarize_test(results: Results) -> Json | None:
+    """Return the test scores as they were saved, with each reason for no interval only as text."""
+    if results.test_json is None:
+        return None
+    test: Json = encode_record(results.test_json | {"blocked": results.blocked_score})
+    estimates = [test.get(key) for key in ("score", "balanced", "blocked")]
+    for estimate in filter(None, [*estimates, *test.get("scores", {}).values()]):
+        estimate.pop("obstacle", None)
+    return test
 
 
 def _summarize_rivals(rivals: Comparison) -> Json:

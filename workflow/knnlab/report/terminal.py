@@ -8,7 +8,7 @@ from knnlab.report.comparison_text import describe_compared_score, tabulate_comp
 from knnlab.report.descriptions import describe_features, describe_final_model, describe_tested_rows
 from knnlab.report.formatting import format_interval, format_number
 from knnlab.report.results import Results
-from knnlab.report.sentences import fill
+from knnlab.report.sentences import fill, join_clauses, join_items, join_phrases, translate
 from knnlab.report.terminal_layout import (
     LINES_ABOVE_TABLE_ROWS,
     SCREEN_LINES,
@@ -72,11 +72,17 @@ def _lay_out_data(results: Results) -> list[str]:
     features = describe_features(results)
     if features is None:
         names = [
-            feature.name if feature.kind == "number" else f"{feature.name} ({feature.kind})"
+            feature.name
+            if feature.kind == "number"
+            else fill("{name} ({detail})", name=feature.name, detail=translate(feature.kind))
             for feature in schema.features
         ]
-        features = f"{len(names):,}: {format_list(names, 8, 30)}"
-    return [*wrap_item("Data", rows), *wrap_item("Label", label), *wrap_item("Features", features)]
+        features = fill("{n:,}: {names}", n=len(names), names=format_list(names, 8, 30))
+    return [
+        *wrap_item(fill("Data"), rows),
+        *wrap_item(fill("Label"), label),
+        *wrap_item(fill("Features"), features),
+    ]
 
 
 def _describe_label(results: Results) -> str:
@@ -97,7 +103,7 @@ def _describe_label(results: Results) -> str:
 
 def _lay_out_scores(results: Results) -> list[str]:
     first_line, *other_lines = describe_final_model(results)
-    lines = wrap_item("Selected", first_line)
+    lines = wrap_item(fill("Selected"), first_line)
     for line in other_lines:
         lines += wrap_item("", line)
     if results.cv:
@@ -108,21 +114,23 @@ def _lay_out_scores(results: Results) -> list[str]:
             mean=format_number(by, results.cv.mean),
             se=format_number(by, results.cv.se),
         )
-        lines += wrap_item("CV", cv_score)
+        lines += wrap_item(fill("CV"), cv_score)
     if results.test:
-        lines += wrap_item("Test", _describe_test_score(results, results.test.score))
+        lines += wrap_item(fill("Test"), _describe_test_score(results, results.test.score))
         if isinstance(results.test, ClassificationScores):
             lines += wrap_item("", _describe_class_scores(results, results.test))
         else:
             lines += wrap_item("", _describe_smooth_scores(results, results.test))
         if results.blocked_score:
-            lines += wrap_item("In blocks", _describe_test_score(results, results.blocked_score))
+            lines += wrap_item(
+                fill("In blocks"), _describe_test_score(results, results.blocked_score)
+            )
         if results.reject:
-            lines += wrap_item("Rejected", describe_rejection(results))
+            lines += wrap_item(fill("Rejected"), describe_rejection(results))
         if results.settings.select["coverage"]:
-            lines += wrap_item("Coverage", describe_coverage(results))
+            lines += wrap_item(fill("Coverage"), describe_coverage(results))
         template = "prediction of the test rows took {seconds:.3f} s"
-        lines += wrap_item("Time", fill(template, seconds=results.prediction_seconds))
+        lines += wrap_item(fill("Time"), fill(template, seconds=results.prediction_seconds))
     return lines
 
 
@@ -163,7 +171,7 @@ def _describe_class_scores(results: Results, test: ClassificationScores) -> str:
         "{n_correct:,} correct of {rows}; {scores}",
         n_correct=test.correct,
         rows=describe_tested_rows(results),
-        scores=", ".join(scores),
+        scores=join_phrases(scores),
     )
 
 
@@ -173,13 +181,13 @@ def _describe_smooth_scores(results: Results, test: SmoothScores) -> str:
         for name, estimate in test.scores.items()
         if name != results.score_name and estimate.value is not None
     ]
-    return f"{describe_tested_rows(results)}; {', '.join(scores)}"
+    return join_clauses([describe_tested_rows(results), join_phrases(scores)])
 
 
 def _lay_out_weakest(per_class: dict[str, ClassScores]) -> list[str]:
     weakest = select_weakest_classes(per_class, _N_WEAKEST_CLASSES)
     pairs = zip(shorten_distinctly(list(weakest), 20), weakest.values(), strict=True)
-    title = "Lowest F1" if len(weakest) < len(per_class) else "F1"
+    title = fill("Lowest F1") if len(weakest) < len(per_class) else "F1"
     return wrap_item(title, ", ".join(f"{name} ({scores.f1:.4f})" for name, scores in pairs))
 
 
@@ -188,7 +196,7 @@ def _lay_out_classes(classes: list[str], test: ClassificationScores) -> list[str
     if len(classes) > _MOST_CLASSES_IN_MATRIX:
         return _lay_out_weakest(test.per_class)
     names = shorten_distinctly(classes, max(10, 54 // len(classes)))
-    rows = [["true \\ predicted", *names, "precision", "recall", "F1"]]
+    rows = [[fill("true \\ predicted"), *names, fill("precision"), fill("recall"), "F1"]]
     for name, counts, scores in zip(names, test.confusion, test.per_class.values(), strict=True):
         rows.append([name, *map(str, counts), *format_class_scores(scores)])
     return ["", fill("Confusion matrix, and each class's scores"), *format_table(rows).split("\n")]
@@ -196,8 +204,10 @@ def _lay_out_classes(classes: list[str], test: ClassificationScores) -> list[str
 
 def _lay_out_remarks(findings: list[Finding], notes: list[str], n_lines: int) -> list[str]:
     """Return the findings and notes in full while there is room, and then only name the rest."""
-    items = [wrap_item("Finding", f"[{finding.code}] {finding.message}") for finding in findings]
-    items += [wrap_item("Note", note) for note in notes]
+    items = [
+        wrap_item(fill("Finding"), f"[{finding.code}] {finding.message}") for finding in findings
+    ]
+    items += [wrap_item(fill("Note"), note) for note in notes]
     if not items:
         return []
     all_lines = ["", *(line for item in items for line in item)]
@@ -213,4 +223,6 @@ def _lay_out_remarks(findings: list[Finding], notes: list[str], n_lines: int) ->
     n_omitted_notes = min(len(notes), len(items) - n_shown)
     if n_omitted_notes:
         omitted.append(format_count(n_omitted_notes, "note"))
-    return lines + wrap_item("Also", fill("{omitted}: see the report", omitted=", ".join(omitted)))
+    return lines + wrap_item(
+        fill("Also"), fill("{omitted}: see the report", omitted=join_items(omitted))
+    )

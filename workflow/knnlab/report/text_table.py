@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from knnlab.report.sentences import translate
+
 
 @dataclass(frozen=True)
 class ColumnHeader:
@@ -10,6 +12,10 @@ class ColumnHeader:
     title: str
     is_text: bool = False
     may_be_shortened: bool = True
+
+    def translate_title(self) -> str:
+        """Return the title in the report's language."""
+        return translate(self.title, "column title")
 
 
 @dataclass(frozen=True)

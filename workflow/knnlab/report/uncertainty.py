@@ -15,7 +15,7 @@ from knnlab.records.uncertainty import (
 )
 from knnlab.report.formatting import format_number
 from knnlab.report.results import Results
-from knnlab.report.sentences import fill
+from knnlab.report.sentences import fill, join_sentences
 from knnlab.report.text_table import ColumnHeader, TextTable
 from knnlab.store.records import load_record, read_settings
 from knnlab.text.phrases import format_list
@@ -87,7 +87,7 @@ def describe_rejection(results: Results) -> str:
                 on_all=format_number(scores.score, scores.on_all),
             )
         )
-    return " ".join(sentences)
+    return join_sentences(sentences)
 
 
 def describe_coverage(results: Results) -> str:

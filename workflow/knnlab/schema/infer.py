@@ -16,9 +16,10 @@ from knnlab.schema.resolved import FeatureKind, ResolvedSchema
 from knnlab.schema.settings import ColumnSettings
 from knnlab.schema.task import infer_task
 from knnlab.text.phrases import format_list, shorten
+from knnlab.text.translation import mark
 
 # The kinds of column that are left out by default, and the reason that users see.
-_LEFT_OUT_REASONS = {
+LEFT_OUT_REASONS = {
     "identifier": "identifier",
     "many_values": f"text with over {kinds.MAX_CATEGORIES} values",
     "prose": "free text",
@@ -130,9 +131,11 @@ def infer_schema(table: Table, settings: ColumnSettings) -> ResolvedSchema:
 
     unused = sorted(set(possible) - set(features))
     identifiers = {*named.id, *(i for i in unused if kind_of[i] == "identifier")}
-    other_reason = "not numbers" if is_series or settings.holds_distances else "not in data.text"
+    other_reason = (
+        mark("not numbers") if is_series or settings.holds_distances else mark("not in data.text")
+    )
     left_out = {
-        names[i]: _LEFT_OUT_REASONS.get(kind_of[i], other_reason)
+        names[i]: LEFT_OUT_REASONS.get(kind_of[i], other_reason)
         for i in unused
         if not named.features and table.columns[i].role != "identifier"
     }
@@ -223,7 +226,7 @@ def _choose_features(
         features = considered
     else:
         considered = list(kind_of)
-        features = [i for i in considered if kind_of[i] not in _LEFT_OUT_REASONS]
+        features = [i for i in considered if kind_of[i] not in LEFT_OUT_REASONS]
 
     documents = [position for position in named.text if position in kind_of]
     if not documents and _is_text_alone(table, features, free_text):
@@ -240,7 +243,7 @@ def _choose_features(
             "no column is left to be a feature. If the file has more, set data.separator, "
             "or drop fewer."
         )
-    reasons = format_list(f"{table.names[i]} ({_LEFT_OUT_REASONS[kind_of[i]]})" for i in considered)
+    reasons = format_list(f"{table.names[i]} ({LEFT_OUT_REASONS[kind_of[i]]})" for i in considered)
     raise table.error(
         f"no feature is left. Left out: {reasons}; to use a column, list it in data.features."
     )

@@ -29,6 +29,7 @@ from knnlab.targets.neighbour_weights import (
 )
 from knnlab.targets.target import Target, TrainingLabels, Votes
 from knnlab.targets.vote_shares import VoteShares, list_mixed_vote_shares
+from knnlab.text.translation import translate
 
 _MOST_DENSE_LABELS = 64  # With more, every matrix (rows, labels) is sparse.
 _DIGITS = 12  # A probability is rounded, so that one half in exact arithmetic is one half.
@@ -117,7 +118,8 @@ class LabelSetTarget(Target):
 
     def describe_label(self, label: float) -> str:
         """Return the names of a set's labels."""
-        return ";".join(self.labels[i] for i in self.sets.list_labels(int(label))) or "(none)"
+        names = ";".join(self.labels[i] for i in self.sets.list_labels(int(label)))
+        return names or translate("(none)")
 
     def predict_baseline(self, totals: Floats) -> Floats:
         """Return the share of each split's rows that have each label."""

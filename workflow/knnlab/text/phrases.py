@@ -8,6 +8,8 @@ import re
 import shlex
 from collections.abc import Iterable, Sequence
 
+from knnlab.text.translation import Message, Text, compose, compose_joined
+
 # The control characters, the line separators, and the characters that reverse the text's direction.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _NEEDS_NO_YAML_QUOTES = re.compile(r"\w[\w .-]*")
@@ -80,18 +82,33 @@ def format_option(key: str, value: object) -> str:
     return f"--set {shlex.quote(make_printable(f'{key}={value}'))}"
 
 
+def compose_list(items: Iterable[object], most: int = 8, width: int = 60) -> Text:
+    """Return the first `most` items and a count of the rest, as a message to be written later.
+
+    Each item that is not a message itself is cut to `width` characters.
+    """
+    texts = [item if isinstance(item, Message) else shorten(str(item), width) for item in items]
+    shown = compose_joined(", ", texts[:most])
+    if len(texts) <= most:
+        return shown
+    return compose("{names} and {n:,} more", names=shown, n=len(texts) - most)
+
+
 def format_list(items: Iterable[object], most: int = 8, width: int = 60) -> str:
     """Return the first `most` items, each cut to `width` characters, and a count of the rest."""
-    texts = [shorten(str(item), width) for item in items]
-    shown = ", ".join(texts[:most])
-    return f"{shown} and {len(texts) - most:,} more" if len(texts) > most else shown
+    return str(compose_list(items, most, width))
+
+
+def compose_count(number: int, noun: str) -> Message:
+    """Return a number with a regular English noun, as a message to be written later."""
+    if number != 1:
+        noun += "es" if noun.endswith("s") else "s"
+    return compose("{n:,} " + noun, n=number)
 
 
 def format_count(number: int, noun: str) -> str:
     """Return a number with a regular English noun, as in "1 row" or "1,200 classes"."""
-    if number != 1:
-        noun += "es" if noun.endswith("s") else "s"
-    return f"{number:,} {noun}"
+    return str(compose_count(number, noun))
 
 
 def suggest_spelling(word: str, choices: Iterable[str], prefix: str = "") -> str:

@@ -9,7 +9,7 @@ _MAX_CELL_WIDTH = 120
 _GAP = "  "  # It comes before every column.
 
 
-def _measure_width(text: str) -> int:
+def measure_width(text: str) -> int:
     """Return the columns that a text takes in a terminal: two for Chinese, and none for accents."""
     n_wide = sum(unicodedata.east_asian_width(character) in ("W", "F") for character in text)
     n_combining = sum(bool(unicodedata.combining(character)) for character in text)
@@ -19,10 +19,10 @@ def _measure_width(text: str) -> int:
 def format_table(rows: Sequence[Sequence[str]], left: Container[int] = (0,)) -> str:
     """Return the rows as lines, with the columns in `left` flush left and the rest flush right."""
     short_rows = [[shorten(cell, _MAX_CELL_WIDTH) for cell in row] for row in rows]
-    widths = [max(map(_measure_width, column)) for column in zip(*short_rows, strict=True)]
+    widths = [max(map(measure_width, column)) for column in zip(*short_rows, strict=True)]
 
     def pad_cell(column: int, text: str) -> str:
-        padding = " " * (widths[column] - _measure_width(text))
+        padding = " " * (widths[column] - measure_width(text))
         return text + padding if column in left else padding + text
 
     lines = [

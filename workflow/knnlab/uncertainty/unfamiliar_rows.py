@@ -12,7 +12,8 @@ from knnlab.arrays.column_types import ColumnTypes
 from knnlab.arrays.types import Floats, Ints, Numbers
 from knnlab.constants import TOLERANCE
 from knnlab.finding import Finding
-from knnlab.text.phrases import format_count, format_list
+from knnlab.text.phrases import compose_count, compose_list
+from knnlab.text.translation import Message, compose, compose_joined
 from knnlab.uncertainty.novelty import NoveltyReference
 
 CODE = "unfamiliar_rows"
@@ -26,12 +27,13 @@ _MOST_ROWS_FOR_RANGES = 10_000
 _USUAL_PERCENTILES = (1, 99)
 
 
-def list_signs(distances: Floats, reference: NoveltyReference) -> list[str]:
+def list_signs(distances: Floats, reference: NoveltyReference) -> list[Message]:
     """Return a clause for each way in which rows at these distances are unfamiliar."""
     clauses = []
     known = distances[np.isfinite(distances)]
     if len(known) < len(distances):
-        clauses.append(f"no feature is known in {format_count(len(distances) - len(known), 'row')}")
+        rows = compose_count(len(distances) - len(known), "row")
+        clauses.append(compose("no feature is known in {rows}", rows=rows))
     if not (len(known) and len(reference.distances)):
         return clauses
     if known.max() <= reference.distances[int(_UNUSUAL_RANK * (len(reference.distances) - 1))]:
@@ -40,28 +42,36 @@ def list_signs(distances: Floats, reference: NoveltyReference) -> list[str]:
     factor = _choose_far_factor(len(known), reference)
     n_far = int((known > factor * reference.distances[-1]).sum()) if factor else 0
     if n_far:
-        clauses.append(
-            f"{format_count(n_far, 'row')} {'is' if n_far == 1 else 'are'} over "
-            f"{math.floor(factor or 0):,} times as far from the training rows as any of those is"
+        template = (
+            "{n:,} row is over {factor:,} times as far from the training rows as any of those is"
+            if n_far == 1
+            else "{n:,} rows are over {factor:,} times as far from the training rows as any of "
+            "those is"
         )
+        clauses.append(compose(template, n=n_far, factor=math.floor(factor or 0)))
     n_unusual = _count_excess_unusual(known, reference)
     if n_unusual > n_far:
-        clauses.append(
-            f"{n_unusual:,} rows are farther away than {_UNUSUAL_RANK:.0%} of the training rows, "
-            "which is too many for chance"
+        template = (
+            "{n:,} rows are farther away than {share:.0%} of the training rows, which is too many "
+            "for chance"
         )
+        clauses.append(compose(template, n=n_unusual, share=_UNUSUAL_RANK))
     return clauses
 
 
-def make_finding(clauses: list[str], n_rows: int, moved_columns: list[str]) -> Finding:
+def make_finding(clauses: list[Message], n_rows: int, moved_columns: list[str]) -> Finding:
     """Return the finding, given the clauses about `n_rows` rows and any columns that moved."""
-    statement = f"Of {format_count(n_rows, 'new row')}, {', and '.join(clauses)}."
-    advice = ["do not rely on the predictions whose novelty is near 1"]
+    template = "Of {rows}, {clauses}."
+    advice = [compose("do not rely on the predictions whose novelty is near 1")]
     if moved_columns:
-        statement += (
-            f" Most values of {format_list(moved_columns, 6)} lie outside their usual range."
-        )
-        advice.insert(0, "check their units")
+        template = "Of {rows}, {clauses}. Most values of {columns} lie outside their usual range."
+        advice.insert(0, compose("check their units"))
+    statement = compose(
+        template,
+        rows=compose_count(n_rows, "new row"),
+        clauses=compose_joined(", and ", clauses),
+        columns=compose_list(moved_columns, 6),
+    )
     return Finding(CODE, statement, tuple(advice))
 
 

@@ -7,7 +7,8 @@ from dataclasses import replace
 from knnlab.io.file_names import IMAGE_ENDINGS, get_ending
 from knnlab.io.spelling import LABEL_HEADERS, is_id_header, normalize_name
 from knnlab.io.table import Cells, Column, Table
-from knnlab.text.phrases import format_count, format_list, quote_cell
+from knnlab.text.phrases import compose_count, compose_list, quote_cell
+from knnlab.text.translation import Message, compose
 
 MAX_KEY_COLUMNS = 10  # The first ones of a table, in which an identifier is looked for.
 
@@ -94,13 +95,20 @@ def refuse_conflict(
         raise label_table.cell_error(key, rows[1], problem)
 
 
-def describe_leftovers(unlabelled: list[str], unused: list[str], noun: str) -> list[str]:
+def describe_leftovers(unlabelled: list[str], unused: list[str], are_files: bool) -> list[Message]:
     """Return notes on the rows or files without a label, and on the labels without one of those."""
     notes = []
     if unlabelled:
-        examples = format_list(map(quote_cell, unlabelled), 3)
-        notes.append(f"found no label for {format_count(len(unlabelled), noun)} ({examples})")
+        examples = compose_list(map(quote_cell, unlabelled), 3)
+        rows = compose_count(len(unlabelled), "file" if are_files else "row")
+        notes.append(
+            compose("found no label for {rows} ({examples})", rows=rows, examples=examples)
+        )
     if unused:
-        examples = format_list(map(quote_cell, unused), 3)
-        notes.append(f"found no {noun} for {format_count(len(unused), 'name')} listed ({examples})")
+        examples = compose_list(map(quote_cell, unused), 3)
+        if are_files:
+            template = "found no file for {names} listed ({examples})"
+        else:
+            template = "found no row for {names} listed ({examples})"
+        notes.append(compose(template, names=compose_count(len(unused), "name"), examples=examples))
     return notes

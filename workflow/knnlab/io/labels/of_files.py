@@ -18,6 +18,7 @@ from knnlab.io.readers.request import Hints
 from knnlab.io.spelling import is_id_header, is_number, normalize_name
 from knnlab.io.table import Cells, Column, Table
 from knnlab.text.phrases import format_list, shorten
+from knnlab.text.translation import Message, compose
 
 _MAX_DISTINCT_BY_CHANCE = 5  # So few labels may all differ, as names do.
 _AMBIGUOUS = -1  # In place of the row of a name that several files have.
@@ -30,7 +31,7 @@ class JoinedLabels:
     rows: list[int]
     labels: Column | None
     other_columns: list[Column]
-    notes: list[str]
+    notes: list[Message]
 
 
 class _FileIndex:
@@ -134,8 +135,8 @@ def join_on_file_names(
     notes = list(label_table.notes)
     if label_position is not None:
         labels = take_rows(label_table.columns[label_position], listed_rows)
-        notes.append("joined the labels on the files' names")
-    notes += describe_leftovers(unlabelled if has_labels else [], unused, "file")
+        notes.append(compose("joined the labels on the files' names"))
+    notes += describe_leftovers(unlabelled if has_labels else [], unused, are_files=True)
     return JoinedLabels(list(listed_row_of), labels, others, notes)
 
 

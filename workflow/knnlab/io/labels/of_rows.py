@@ -18,6 +18,7 @@ from knnlab.io.readers.request import Hints
 from knnlab.io.spelling import LABEL_HEADERS, is_id_header, is_number, normalize_name
 from knnlab.io.table import Cells, Column, Table
 from knnlab.text.phrases import format_count, make_printable, shorten
+from knnlab.text.translation import Message, compose
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def add_labels(table: Table, label_table: Table | None, label: str | None, hints
         return table
     label_table = label_table.without_blank_columns()
     shared = None if hints.uses_old_rules else _find_shared_identifier(table, label_table)
-    notes: list[str] = []
+    notes: list[Message] = []
     if shared is None:
         labels = _match_by_position(label_table, table, label)
     elif _are_in_one_order(table.columns[shared.in_table], label_table.columns[shared.in_labels]):
@@ -93,7 +94,7 @@ def _are_in_one_order(column: Column, key_column: Column) -> bool:
 
 def _join_on_identifier(
     table: Table, label_table: Table, shared: _SharedIdentifier, label: str | None
-) -> tuple[Column, list[str]]:
+) -> tuple[Column, list[Message]]:
     """Return each row's label by its identifier, and the notes on that."""
     position = shared.in_table
     key = shared.in_labels
@@ -114,7 +115,8 @@ def _join_on_identifier(
         )
     unlabelled = [identifier for identifier in identifiers if identifier not in row_of]
     unused = [identifier for identifier in row_of if identifier not in known]
-    notes = [f"joined the labels on {name}", *describe_leftovers(unlabelled, unused, "row")]
+    notes = [compose("joined the labels on {column}", column=name)]
+    notes += describe_leftovers(unlabelled, unused, are_files=False)
     return take_rows(label_table.columns[label_position], list(map(row_of.get, identifiers))), notes
 
 

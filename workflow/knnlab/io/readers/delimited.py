@@ -28,7 +28,8 @@ from knnlab.io.readers.request import Request
 from knnlab.io.spelling import LABEL_HEADERS, is_id_header, normalize_name
 from knnlab.io.table import Cells, Table
 from knnlab.limits import LONGEST_LINE
-from knnlab.text.phrases import format_list
+from knnlab.text.phrases import compose_list
+from knnlab.text.translation import compose
 
 # The sample of lines that shows the format and the dialect.
 _MIN_SAMPLE_LINES = 8
@@ -115,8 +116,10 @@ def _read_table(request: Request, sample: list[str]) -> Table:
 
     notes = grid.describe_skipped(layout, body.repeated_headers)
     if file.stray_quotes:
-        line_numbers = format_list(sorted(file.stray_quotes))
-        notes.append(f"took a quote as a plain character (line {line_numbers})")
+        line_numbers = compose_list(sorted(file.stray_quotes))
+        notes.append(
+            compose("took a quote as a plain character (line {lines})", lines=line_numbers)
+        )
     return Table(
         str(request.path),
         [layout.make_column(i, contents[i], partial(body.read_text, i)) for i in sorted(positions)],

@@ -19,6 +19,7 @@ from knnlab.io.readers.messages import (
 from knnlab.io.readers.request import Hints, Request
 from knnlab.io.table import Cells, Column, Table
 from knnlab.text.phrases import quote_cell
+from knnlab.text.translation import Message, compose
 
 _MIN_REGULAR_SHARE = 0.9  # Of the lines of a table that have its width.
 _MAX_TITLE_LINES = 4
@@ -116,14 +117,15 @@ def _split_documents(text: str) -> dict[int, str]:
     return documents
 
 
-def _describe_late_header(documents: dict[int, str]) -> list[str]:
+def _describe_late_header(documents: dict[int, str]) -> list[Message]:
     """Return a note if an early line is a heading, so that the lines above it may be a title."""
     for number, document in itertools.islice(documents.items(), _MAX_TITLE_LINES + 1):
         if is_text_heading(document):
-            return [
-                f"took line {number} ({quote_cell(document)}) for a document (if it is a header, "
-                "delete the lines above it)"
-            ]
+            template = (
+                "took line {line} ({cell}) for a document (if it is a header, delete the lines "
+                "above it)"
+            )
+            return [compose(template, line=number, cell=quote_cell(document))]
     return []
 
 
@@ -140,7 +142,8 @@ def read(request: Request) -> Table:
     if has_header:
         del documents[first_number]
         if not is_known_name(first, hints):
-            notes.append(f"took line {first_number} ({quote_cell(first)}) for a header")
+            template = "took line {line} ({cell}) for a header"
+            notes.append(compose(template, line=first_number, cell=quote_cell(first)))
     elif request.header is None:
         notes = _describe_late_header(documents)
 

@@ -14,7 +14,15 @@ from knnlab.io.readers import text_folder
 from knnlab.io.readers.request import LABELS_FILE_HINTS, Request
 from knnlab.io.table import Cells, Column, Table
 from knnlab.limits import check_limit
-from knnlab.text.phrases import format_count, format_list, quote_cell, shorten
+from knnlab.text.phrases import (
+    compose_count,
+    compose_list,
+    format_count,
+    format_list,
+    quote_cell,
+    shorten,
+)
+from knnlab.text.translation import Message, compose
 
 _FILE_COLUMN = "file"
 _FOLDER_COLUMN = "folder"
@@ -32,7 +40,7 @@ class _PathLabels:
 
     classes: list[str]
     groups: list[str]
-    notes: list[str]
+    notes: list[Message]
 
 
 def read(
@@ -66,7 +74,9 @@ def read(
     table = replace(table, notes=table.notes + notes)
     if path_labels is None:
         if label_table is not None and len(label_table.columns) > 1:
-            note = "matched the labels to the files by their order, since no column names the files"
+            note = compose(
+                "matched the labels to the files by their order, since no column names the files"
+            )
             table = replace(table, notes=[note, *table.notes])
         return add_labels(table, label_table, label, hints)
     columns = list(table.columns)
@@ -105,7 +115,7 @@ def _find_images(request: Request, tree: FileTree, files: list[str]) -> set[str]
 
 def _select_files(
     request: Request, tree: FileTree, label_table: Table | None
-) -> tuple[list[str], bool, list[str]]:
+) -> tuple[list[str], bool, list[Message]]:
     """Return the files to read, whether they are images, and a note on any that are skipped."""
     hints = request.hints
     files = [name for name in tree.names if not file_names.is_about_the_data(name)]
@@ -128,8 +138,9 @@ def _select_files(
     check_limit("rows", len(names), str(request.path))
     if not is_of_images:
         _refuse_tables(names, request)
-    examples = format_list(map(quote_cell, sorted(skipped)), 3)
-    note = f"skipped {format_count(len(skipped), 'other file')} ({examples})"
+    examples = compose_list(map(quote_cell, sorted(skipped)), 3)
+    other_files = compose_count(len(skipped), "other file")
+    note = compose("skipped {files} ({examples})", files=other_files, examples=examples)
     return names, is_of_images, [note] if skipped else []
 
 
@@ -195,7 +206,7 @@ def _label_by_paths(names: list[str], request: Request) -> _PathLabels | None:
     level = _choose_class_level(names, request)
     if level is None:
         classes = folder_classes.find_classes_in_names(names, hints.values)
-        note = "took each file's class from the start of its name"
+        note = compose("took each file's class from the start of its name")
         return _PathLabels(classes, [], [note]) if classes else None
 
     groups = folder_classes.list_folders_at(names, level + 1)
@@ -205,7 +216,7 @@ def _label_by_paths(names: list[str], request: Request) -> _PathLabels | None:
     notes = []
     if top_level and level >= top_level:
         wrapper = file_names.find_common_folder(names).rstrip("/")
-        notes.append(f"found the classes inside {quote_cell(wrapper)}")
+        notes.append(compose("found the classes inside {folder}", folder=quote_cell(wrapper)))
     return _PathLabels(folder_classes.list_folders_at(names, level), groups, notes)
 
 
@@ -260,7 +271,8 @@ def find_listing(request: Request, whole: FileTree, tree: FileTree) -> Table | N
         listing_request = Request(request.path, encoding=request.encoding, hints=LABELS_FILE_HINTS)
         table = read_file(listing_request.for_file(whole, name))
         if names_files(table, images):
-            listings[name] = replace(table, notes=[f"took the labels from {quote_cell(name)}"])
+            note = compose("took the labels from {file}", file=quote_cell(name))
+            listings[name] = replace(table, notes=[note])
     # The training and the test images may have the same names, each with a table of its own.
     for_member = [name for name in listings if file_names.have_one_role(name, request.member or "")]
     if len(for_member) == 1:

@@ -11,7 +11,8 @@ from knnlab.io.readers.lines import Line, normalize_heading
 from knnlab.io.readers.request import Request
 from knnlab.io.table import Cells, Table
 from knnlab.limits import check_column_limit
-from knnlab.text.phrases import format_count, format_list, quote_cell
+from knnlab.text.phrases import compose_list, format_count, quote_cell
+from knnlab.text.translation import Message, compose
 
 # The layout is judged by the first lines. Of a wide table fewer are taken.
 HEAD_LINES = 200
@@ -45,7 +46,9 @@ def _transpose(lines: list[Line], request: Request) -> list[Line]:
 
 
 def make_table(
-    lines: list[Line], request: Request, fill_in: Callable[[list[Line]], list[str]] | None = None
+    lines: list[Line],
+    request: Request,
+    fill_in: Callable[[list[Line]], list[Message]] | None = None,
 ) -> Table:
     """Return the table in all of a file's lines.
 
@@ -148,17 +151,16 @@ def may_have_irregular_rows(numbers: Numbers, texts: dict[int, Cells], layout: T
     return True
 
 
-def describe_skipped(layout: TableLayout, repeated_headers: set[int]) -> list[str]:
+def describe_skipped(layout: TableLayout, repeated_headers: set[int]) -> list[Message]:
     """Return a note on each kind of line that was skipped, and on a doubtful header."""
     notes = list(layout.notes)
     if layout.titles:
-        notes.append(f"skipped a title (line {format_list(layout.titles)})")
+        notes.append(compose("skipped a title (line {lines})", lines=compose_list(layout.titles)))
     if layout.units:
         cells = quote_cell(", ".join(filter(None, layout.units.cells[:20])), 60)
-        notes.append(
-            f"skipped line {layout.units.number} as a row of units or group names: {cells}"
-        )
+        template = "skipped line {line} as a row of units or group names: {cells}"
+        notes.append(compose(template, line=layout.units.number, cells=cells))
     if repeated_headers:
-        lines = format_list(sorted(repeated_headers))
-        notes.append(f"skipped a repeat of the header (line {lines})")
+        lines = compose_list(sorted(repeated_headers))
+        notes.append(compose("skipped a repeat of the header (line {lines})", lines=lines))
     return notes

@@ -12,6 +12,7 @@ from knnlab.io.readers.request import Request
 from knnlab.io.spelling import is_number, parse_with_either_mark
 from knnlab.io.table import Cells, Column, ColumnRole, DeclaredType
 from knnlab.text.phrases import format_count, shorten
+from knnlab.text.translation import Message
 
 _MIN_NUMERIC_HEADER = 8  # A shorter header of numbers alone could be equalled by a row of data.
 
@@ -28,7 +29,7 @@ class TableLayout:
     units: Line | None = None  # The line beside the header that is skipped.
     headings: list[tuple[str, ...]] = field(default_factory=list)  # To recognise repeats of both.
     declared: dict[int, tuple[DeclaredType | None, ColumnRole | None]] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)  # On a first line that may be misjudged.
+    notes: list[Message] = field(default_factory=list)  # On a first line that may be misjudged.
 
     @cached_property
     def names(self) -> list[str]:

@@ -12,7 +12,8 @@ from knnlab.io.readers import text_file
 from knnlab.io.readers.request import Hints, Request
 from knnlab.io.spelling import is_number, normalize_name
 from knnlab.io.table import Cells, Column, Table
-from knnlab.text.phrases import format_list
+from knnlab.text.phrases import compose_list
+from knnlab.text.translation import compose
 
 SEPARATORS = ("\t", ",", ";", "|")
 QUOTED = re.compile(r'"((?:[^"]++|"")*+)"')
@@ -157,7 +158,7 @@ def read(request: Request, line_format: LineFormat) -> Table:
     title_lines = _list_title_lines(pair_at) if may_have_title else []
     if title_lines:
         pair_at = {number: pair for number, pair in pair_at.items() if number > title_lines[-1]}
-        notes.append(f"skipped a title (line {format_list(title_lines)})")
+        notes.append(compose("skipped a title (line {lines})", lines=compose_list(title_lines)))
     first_line = _judge_first_pair(list(pair_at.values()), request)
     if first_line.is_header or request.hints.needs_labels:
         notes += first_line.notes
@@ -167,7 +168,12 @@ def read(request: Request, line_format: LineFormat) -> Table:
         header_lines = [number for number, pair in pair_at.items() if pair == header]
         pair_at = {number: pair for number, pair in pair_at.items() if pair != header}
         if len(header_lines) > 1:
-            notes.append(f"skipped a repeat of the header (line {format_list(header_lines[1:])})")
+            notes.append(
+                compose(
+                    "skipped a repeat of the header (line {lines})",
+                    lines=compose_list(header_lines[1:]),
+                )
+            )
     labels = Column(header[0], Cells.of(label for label, _ in pair_at.values()))
     messages = Column(header[1], Cells.of(message for _, message in pair_at.values()))
     return Table(

@@ -15,7 +15,8 @@ from knnlab.io.readers.request import Request
 from knnlab.io.spelling import is_id_header
 from knnlab.io.table import Cells, Column, DeclaredType, Table
 from knnlab.limits import check_limit
-from knnlab.text.phrases import format_list, shorten
+from knnlab.text.phrases import compose_list, shorten
+from knnlab.text.translation import compose
 
 # `knnlab.run` saves a frame's columns of mixed types as text. Under this key of the frame's
 # `attrs`, it gives each one's decimal mark or None. Their cells are read as a CSV file's are.
@@ -103,7 +104,9 @@ def read_parts(request: Request, tree: FileTree) -> Table:
         _parse_partition(column) if column.header in keys else column for column in table.columns
     ]
     return replace(
-        table, columns=columns, notes=[f"joined {len(parts):,} Parquet parts", *table.notes]
+        table,
+        columns=columns,
+        notes=[compose("joined {n:,} Parquet parts", n=len(parts)), *table.notes],
     )
 
 
@@ -151,7 +154,8 @@ def _make_table(content: Any, request: Request) -> Table:
     unclear_names = [column.header for column in index if not is_id_header(column.header)]
     notes = []
     if unclear_names and not (request.hints.n_features or request.hints.uses_old_rules):
-        notes.append(f"took pandas' index ({format_list(unclear_names)}) for an identifier")
+        template = "took pandas' index ({names}) for an identifier"
+        notes.append(compose(template, names=compose_list(unclear_names)))
     index = [
         replace(column, role="identifier") if column.header in unclear_names else column
         for column in index

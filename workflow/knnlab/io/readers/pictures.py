@@ -16,7 +16,15 @@ from knnlab.io.readers.matrices import split_matrix
 from knnlab.io.readers.request import Request
 from knnlab.io.table import Picture, Table
 from knnlab.limits import MOST_PIXELS, check_limit
-from knnlab.text.phrases import format_count, format_list, make_printable, quote_cell, shorten
+from knnlab.text.phrases import (
+    compose_count,
+    compose_list,
+    format_list,
+    make_printable,
+    quote_cell,
+    shorten,
+)
+from knnlab.text.translation import Message, compose
 
 ImageSize = tuple[int, int]  # Width and height.
 
@@ -90,8 +98,14 @@ def read_images(tree: FileTree, names: list[str], request: Request) -> Table:
 
     resizing_note = None
     if original_sizes != {(shape.width, shape.height)} and not request.image_size:
-        note = f"resized the images to {shape.width} x {shape.height} pixels"
-        resizing_note = note if size else f"{note} (data.image_size sets another size)"
+        note = compose(
+            "resized the images to {width} x {height} pixels",
+            width=shape.width,
+            height=shape.height,
+        )
+        resizing_note = (
+            note if size else compose("{note} (data.image_size sets another size)", note=note)
+        )
     rows = np.array([_flatten(image.pixels, shape) for image in images])
     columns = [column.named(f"pixel_{i}") for i, column in enumerate(split_matrix(rows), 1)]
     return Table(
@@ -154,17 +168,19 @@ def _refuse_other_depth(
         )
 
 
-def _describe_losses(image_of: dict[str, _DecodedImage]) -> list[str]:
+def _describe_losses(image_of: dict[str, _DecodedImage]) -> list[Message]:
     """Return the notes on the files of which only a part was read."""
     notes = []
     deep = [quote_cell(name) for name, image in image_of.items() if image.has_lost_bits]
     if deep:
-        images = format_count(len(deep), "colour image")
-        notes.append(f"kept only the upper 8 of the 16 bits of {images} ({format_list(deep, 3)})")
+        images = compose_count(len(deep), "colour image")
+        template = "kept only the upper 8 of the 16 bits of {images} ({examples})"
+        notes.append(compose(template, images=images, examples=compose_list(deep, 3)))
     paged = [quote_cell(name) for name, image in image_of.items() if image.has_more_pages]
     if paged:
-        files = format_count(len(paged), "file")
-        notes.append(f"read only the first page or frame of {files} ({format_list(paged, 3)})")
+        files = compose_count(len(paged), "file")
+        template = "read only the first page or frame of {files} ({examples})"
+        notes.append(compose(template, files=files, examples=compose_list(paged, 3)))
     return notes
 
 

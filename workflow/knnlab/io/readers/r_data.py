@@ -16,6 +16,7 @@ from knnlab.io.readers.request import Request
 from knnlab.io.table import Cells, Column, Table
 from knnlab.limits import check_limit
 from knnlab.text.phrases import format_list, shorten
+from knnlab.text.translation import compose
 
 _ROW_NAMES = "row_names"
 
@@ -64,7 +65,8 @@ def _make_table(objects: dict[Any, Any], request: Request) -> Table:
             f"it holds the data frames {format_list(frames)}. Set data.sheet to one of them."
         )
     table = _read_frame(frames[str(name)], request)
-    notes = [f"read the data frame {shorten(str(name))}"] if len(objects) > 1 else []
+    note = compose("read the data frame {name}", name=shorten(str(name)))
+    notes = [note] if len(objects) > 1 else []
     return replace(table, notes=notes)
 
 

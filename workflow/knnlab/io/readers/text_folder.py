@@ -8,7 +8,8 @@ from knnlab.io.readers import documents, text_file
 from knnlab.io.readers.request import Request
 from knnlab.io.table import Cells, Column, Table
 from knnlab.limits import check_limit
-from knnlab.text.phrases import format_count, format_list, quote_cell
+from knnlab.text.phrases import compose_count, compose_list, format_list, quote_cell
+from knnlab.text.translation import Message, compose
 
 _MIN_LINES_OF_CLASS = 2
 _MAX_COPIES = 5  # Of a document, on average.
@@ -47,7 +48,7 @@ def read_class_files(request: Request, tree: FileTree, names: list[str]) -> Tabl
         [Column("file", Cells.of(identifiers), role="identifier"), _make_text_column(lines)],
         has_header=True,
         labels=Column("class", Cells.of(labels), "category"),
-        notes=["took each file for a class, and each of its lines for a document", *notes],
+        notes=[compose("took each file for a class, and each of its lines for a document"), *notes],
     )
 
 
@@ -64,7 +65,9 @@ def _try_to_read(request: Request) -> str | None:
         return None
 
 
-def _read_texts(request: Request, tree: FileTree, names: list[str]) -> tuple[list[str], list[str]]:
+def _read_texts(
+    request: Request, tree: FileTree, names: list[str]
+) -> tuple[list[str], list[Message]]:
     """Return each file's text, and a note if some may have another encoding than the rest."""
     text_of = {name: _try_to_read(request.for_file(tree, name)) for name in names}
     failed = [name for name, text in text_of.items() if text is None]
@@ -86,7 +89,8 @@ def _read_texts(request: Request, tree: FileTree, names: list[str]) -> tuple[lis
         text_file.read_text(request.for_file(tree, failed[0]))  # This raises the file's error.
     notes = []
     if in_utf8:
-        files = format_count(len(in_utf8), "file")
-        examples = format_list(map(quote_cell, in_utf8), 3)
-        notes.append(f"used data.encoding also for {files} that may be UTF-8 ({examples})")
+        files = compose_count(len(in_utf8), "file")
+        examples = compose_list(map(quote_cell, in_utf8), 3)
+        template = "used data.encoding also for {files} that may be UTF-8 ({examples})"
+        notes.append(compose(template, files=files, examples=examples))
     return [text or "" for text in text_of.values()], notes

@@ -12,7 +12,14 @@ from knnlab.io.readers.request import Request
 from knnlab.io.readers.stray_cells import refuse_stray_cells
 from knnlab.io.spelling import is_number, normalize_name
 from knnlab.io.table import Table, format_stored_number
-from knnlab.text.phrases import format_count, format_list, shorten, suggest_spelling
+from knnlab.text.phrases import (
+    compose_count,
+    compose_list,
+    format_list,
+    shorten,
+    suggest_spelling,
+)
+from knnlab.text.translation import Message, compose
 
 _SAMPLED_LINES = 100  # To tell whether a sheet holds a table.
 
@@ -30,8 +37,9 @@ def read(request: Request) -> Table:
         notes = []
         table = grid.make_table(lines, request, fill_merged_ranges)
     if request.sheet is None and len(book.sheet_names) > 1:
-        others = format_list(name for name in book.sheet_names if name != sheet.name)
-        notes.append(f"read the sheet {shorten(sheet.name)}, and not {others} (see data.sheet)")
+        others = compose_list(name for name in book.sheet_names if name != sheet.name)
+        template = "read the sheet {sheet}, and not {others} (see data.sheet)"
+        notes.append(compose(template, sheet=shorten(sheet.name), others=others))
     return replace(table, notes=table.notes + notes)
 
 
@@ -103,7 +111,7 @@ def _has_several_cells(cells: list[str]) -> bool:
     return sum(map(bool, cells)) > 1
 
 
-def _fill_merged_ranges(sheet: CalamineSheet, request: Request, lines: list[Line]) -> list[str]:
+def _fill_merged_ranges(sheet: CalamineSheet, request: Request, lines: list[Line]) -> list[Message]:
     """Give every cell of a merged range its value, and return a note if there were any."""
     if open_document.is_open_document(request.path):
         ranges = open_document.list_merged_ranges(request.path, sheet.name)
@@ -123,4 +131,5 @@ def _fill_merged_ranges(sheet: CalamineSheet, request: Request, lines: list[Line
         n_filled += 1
     if not n_filled:
         return []
-    return [f"gave each cell of {format_count(n_filled, 'merged range')} the range's value"]
+    ranges_filled = compose_count(n_filled, "merged range")
+    return [compose("gave each cell of {ranges} the range's value", ranges=ranges_filled)]

@@ -128,6 +128,7 @@ def _make_report_settings(experiment: Experiment, name: str) -> ExperimentReport
         cv_repeats=config.cv.repeats,
         rivals=experiment.rivals,
         user_named_positive=config.data.positive is not None,
+        language=config.report.language,
     )
 
 

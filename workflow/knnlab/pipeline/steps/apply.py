@@ -21,6 +21,7 @@ from knnlab.store import arrays
 from knnlab.store.files import to_json
 from knnlab.store.records import read_settings, save_record
 from knnlab.store.task import Task
+from knnlab.text.translation import compose
 
 
 def read(settings: NewRowsSettings, task: Task, out: Path) -> NewRowsResult:
@@ -36,7 +37,7 @@ def read(settings: NewRowsSettings, task: Task, out: Path) -> NewRowsResult:
     if contents:
         save_record(out / CONTENTS_FILE, contents)
     has_encoder = read_settings(task.inputs["ingest"], IngestSettings).columns.has_encoder
-    findings = report_encoding(encoded, "the new rows", has_encoder)
+    findings = report_encoding(encoded, compose("the new rows"), has_encoder)
     arrays.save(out, Features.from_types(encoded.values, schema.column_types))
     (out / "identifiers.json").write_bytes(to_json(identifiers))
     (out / "findings.json").write_bytes(to_json([finding.to_stored() for finding in findings]))

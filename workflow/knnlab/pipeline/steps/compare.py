@@ -18,6 +18,7 @@ from knnlab.schema.vocabulary import canonicalize
 from knnlab.store import arrays
 from knnlab.store.records import read_result, read_settings, save_record
 from knnlab.store.task import Task
+from knnlab.text.translation import compose
 
 
 def run(settings: CompareSettings, task: Task, out: Path) -> None:
@@ -50,7 +51,7 @@ def _make_untested_row(settings: CompareSettings, task: Task, number: int) -> Co
         return row
     cv_score = (load_selection(select).cv_scores or {}).get(settings.score)
     score = cv_score.mean if cv_score else None
-    return replace(row, score=score, measured_on="cv", why="it has no test set")
+    return replace(row, score=score, measured_on="cv", why=compose("it has no test set"))
 
 
 def _load_test_results(settings: CompareSettings, task: Task, number: int) -> TestResults | None:

@@ -6,6 +6,7 @@ from knnlab.pipeline.steps.labelled_data import load_all_data, load_target
 from knnlab.pipeline.steps.loading import load_preprocessing
 from knnlab.records.report import BaseReportSettings, ExperimentReportSettings, OverviewSettings
 from knnlab.report.findings import list_findings
+from knnlab.report.language import use_language
 from knnlab.report.notes import list_notes
 from knnlab.report.records import BaseReportResult, VariantReportResult
 from knnlab.report.results import Results
@@ -20,9 +21,10 @@ def report_variant(
 ) -> VariantReportResult:
     """Write an experiment's summary and tables."""
     results = _load_results(settings, task)
-    findings = list_findings(results)
     write_tables(results, out)
-    summary = build_summary(results, task.key, list_notes(results), findings)
+    with use_language(settings.language):
+        findings = list_findings(results)
+        summary = build_summary(results, task.key, list_notes(results), findings)
     (out / "summary.json").write_bytes(to_json(summary))
     return VariantReportResult(findings)
 
@@ -31,14 +33,16 @@ def report_base(settings: BaseReportSettings, task: Task, out: Path) -> BaseRepo
     """Write the summary and tables, and also the figures, the page and the provenance."""
     from knnlab.report.base_report import write_base_report  # It imports Matplotlib, which is slow.
 
-    return write_base_report(_load_results(settings.experiment, task), settings, task, out)
+    with use_language(settings.experiment.language):
+        return write_base_report(_load_results(settings.experiment, task), settings, task, out)
 
 
 def report_overview(settings: OverviewSettings, task: Task, out: Path) -> None:
     """Write the report over several data sets."""
     from knnlab.report.overview import write_overview  # It imports SciPy's statistics too.
 
-    write_overview(settings, task, out)
+    with use_language(settings.study.config["report"]["language"]):
+        write_overview(settings, task, out)
 
 
 def _load_results(settings: ExperimentReportSettings, task: Task) -> Results:

@@ -131,7 +131,12 @@ def _list_new_rows(results: Results) -> CaseList:
 
 
 def keep_within(lists: list[CaseList], bytes_of_row: Floats, most_bytes: int) -> list[CaseList]:
-    """Shorten the lists until they fit, with their rows. A row is paid for by its first case."""
+    """Shorten the lists until they fit, with their rows. A row is paid for by its first case.
+
+    The cases are admitted in turns, while the bytes last. Each turn admits one test row, and every
+    few turns also admit one case of each other list. `bytes_of_row` has the size of every row.
+    """
+    # For each list, the turn at which each of its cases is admitted.
     turns = [
         np.arange(len(each.rows)) * (1 if each.name == "test" else _TEST_ROWS_PER_OTHER)
         for each in lists

@@ -58,6 +58,7 @@ def get_words(results: Results) -> dict[str, str]:
             "category."
         ),
         "seriesNote": translate("Each neighbour is drawn in blue, over this row in orange."),
+        "separator": translate(", "),
         "k": translate("k = {k}"),
         "selectedK": translate("k = {k} (selected)"),
         "regions": translate("The decision regions at k = {k}"),

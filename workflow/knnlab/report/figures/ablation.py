@@ -9,8 +9,9 @@ from knnlab.report.comparison import Comparison, ExperimentRow, Verdict
 from knnlab.report.comparison_text import describe_compared_score
 from knnlab.report.figures import style
 from knnlab.report.formatting import format_number
-from knnlab.report.sentences import fill
+from knnlab.report.sentences import fill, translate
 from knnlab.text.phrases import shorten_distinctly
+from knnlab.text.tables import measure_width
 
 _MOST_ROWS = 40
 _COLOUR_AND_MARKER = {
@@ -32,7 +33,7 @@ def draw_ablation(comparison: Comparison) -> Figure:
     shown = [rows[position] for position in sorted(largest)]
 
     names = shorten_distinctly([comparison.name_experiment(row) for row in shown], 52)
-    width = max(style.ONE_COLUMN, 3.1 + style.CHARACTER_WIDTH * max(map(len, names)))
+    width = max(style.ONE_COLUMN, 3.1 + style.CHARACTER_WIDTH * max(map(measure_width, names)))
     figure, axes = style.make_figure(width, 1.4 + 0.27 * len(shown))
     if comparison.has_tests:
         _plot_differences(figure, axes, comparison, shown)
@@ -57,7 +58,7 @@ def _plot_differences(
             continue
         colour, marker = _COLOUR_AND_MARKER[verdict]
         axes.hlines(y, row.low, row.high, color=colour, lw=1.6)
-        (handles[verdict.value],) = axes.plot(row.difference, y, marker, color=colour)
+        (handles[translate(verdict.value)],) = axes.plot(row.difference, y, marker, color=colour)
     axes.axvline(0, color=style.INK, lw=0.8)
     if comparison.crossed:
         template = "Difference in {score}\nfrom the base"
@@ -83,5 +84,5 @@ def _plot_scores(axes: Any, comparison: Comparison, rows: list[ExperimentRow]) -
 
 def _mark_untested(axes: Any, y: int) -> None:
     at_left_edge = axes.get_yaxis_transform()
-    text = Verdict.NOT_TESTED.value
+    text = translate(Verdict.NOT_TESTED.value)
     axes.text(0.01, y, text, transform=at_left_edge, va="center", size=9, style="italic")

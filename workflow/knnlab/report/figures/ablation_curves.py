@@ -8,12 +8,13 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import LogLocator, NullLocator
 
 from knnlab.constants import BASE
-from knnlab.report.comparison import Comparison, ExperimentRow
+from knnlab.report.comparison import Comparison, ExperimentRow, name_variant
 from knnlab.report.comparison_text import describe_compared_score
 from knnlab.report.figures import style
 from knnlab.report.formatting import format_assignments
 from knnlab.report.sentences import fill
 from knnlab.text.phrases import shorten_distinctly
+from knnlab.text.tables import measure_width
 
 Lines = dict[str, list[tuple[float, ExperimentRow]]]  # Each line's rows and their x, by its label.
 Panels = dict[str, Lines]  # By the data set.
@@ -58,10 +59,10 @@ def _collect_lines(rows: list[ExperimentRow], key: str, crossed: list[str]) -> L
 
 def _label_line(row: ExperimentRow, key: str, crossed: list[str]) -> str:
     """Name a row's variant and condition, without the key that is on the x axis."""
-    variant = row.variant
+    variant = name_variant(row.variant)
     if key in row.changed:
         other_changes = [name for name in row.changed if name != key]
-        variant = format_assignments(row.values, other_changes) or BASE
+        variant = format_assignments(row.values, other_changes) or name_variant(BASE)
     condition = format_assignments(row.values, [name for name in crossed if name != key])
     return f"{variant}, {condition}" if condition else variant
 
@@ -84,7 +85,7 @@ def draw_curves(comparison: Comparison) -> Figure:
 
 def _label_y_axis(comparison: Comparison) -> str:
     score = describe_compared_score(comparison)
-    if len(score) > _LONGEST_SCORE_NAME:
+    if measure_width(score) > _LONGEST_SCORE_NAME:
         score = fill("score")
     if comparison.measured_on == {"test"}:
         return fill("Test {score}", score=score)
@@ -135,7 +136,7 @@ def _draw_section(
     title = _describe_omissions(len(labels), len(all_labels), len(panels), n_datasets)
     if title:
         section.suptitle(title, size=9)
-    if all_labels != [BASE]:
+    if all_labels != [name_variant(BASE)]:
         names, n_legend_columns = _lay_out_legend(panels, width)
         ordered_handles = [handles[label] for label in labels]
         section.legend(ordered_handles, names, loc=style.BELOW_AXES, ncols=n_legend_columns)

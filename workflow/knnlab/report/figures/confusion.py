@@ -10,6 +10,7 @@ from knnlab.report.figures import style
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill
 from knnlab.text.phrases import shorten_distinctly
+from knnlab.text.tables import measure_width
 
 _SMALLEST_FONT = 7  # In points.
 _LARGEST_FONT = 11
@@ -34,7 +35,7 @@ def draw_confusion(results: Results) -> Figure:
     n_digits = max(2, len(str(max(map(max, confusion)))))
 
     # These sizes are in inches.
-    margin = 0.45 + style.CHARACTER_WIDTH * max(map(len, all_names))
+    margin = 0.45 + style.CHARACTER_WIDTH * max(map(measure_width, all_names))
     largest_side = style.TWO_COLUMNS - margin
     smallest_cell = 0.0093 * _SMALLEST_FONT * n_digits + 0.02
     most_classes = min(_MOST_CLASSES, int(largest_side / smallest_cell))
@@ -43,7 +44,7 @@ def draw_confusion(results: Results) -> Figure:
     shown = shown or list(range(n_classes))  # Without a mistake, there is only the diagonal.
     names = [all_names[label] for label in shown]
     side = min(largest_side, max(0.5 * style.ONE_COLUMN, 0.42 * len(shown)))
-    do_names_fit = len(shown) * max(map(len, names)) * style.CHARACTER_WIDTH <= 0.9 * side
+    do_names_fit = len(shown) * max(map(measure_width, names)) * style.CHARACTER_WIDTH <= 0.9 * side
     bottom_margin = 0.7 if do_names_fit else 0.4 + 0.7 * margin
     figure, axes = style.make_figure(side + margin + 0.1, side + bottom_margin)
 

@@ -6,6 +6,7 @@ from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
 from knnlab.text.phrases import make_printable
+from knnlab.text.translation import get_catalogue
 
 _DEFAULT_FAMILY = "DejaVu Sans"  # It comes with Matplotlib.
 # Parts of the file names of fonts that cover many scripts, Chinese among them, best first.
@@ -33,11 +34,22 @@ def find_fonts(texts: list[str]) -> tuple[list[str], list[str]]:
             covered = missing & font.get_charmap().keys() if font.scalable else set()
             if covered:
                 font_manager.fontManager.addfont(path)
-                families.append(font.family_name)
+                families.append(_choose_family(path, font.family_name))
                 missing -= covered
         if not missing:
             break
     return families, sorted(map(chr, missing))
+
+
+def _choose_family(path: str, first_family: str) -> str:
+    """Return the family to use from a font file, which may hold one for each East Asian region.
+
+    The first has Japanese shapes, so a Chinese report takes the one for Simplified Chinese (SC).
+    """
+    if get_catalogue().language != "zh":
+        return first_family
+    families = (font.name for font in font_manager.fontManager.ttflist if font.fname == path)
+    return next((name for name in families if name.endswith(" SC")), first_family)
 
 
 def _rank_font_file(path: str) -> tuple[list[bool], bool, str]:

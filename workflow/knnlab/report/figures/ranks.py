@@ -5,9 +5,10 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from knnlab.report.comparison import name_variant
 from knnlab.report.figures import style
 from knnlab.report.ranking import ConditionRanks, Ranking
-from knnlab.report.sentences import fill
+from knnlab.report.sentences import fill, join_clauses
 from knnlab.text.phrases import shorten, shorten_distinctly
 
 _MOST_PANELS = 8
@@ -57,7 +58,7 @@ def _lay_out_panel(condition: ConditionRanks) -> _Panel:
     shown = by_rank[:_MOST_VARIANTS]
     ranks = [ranked.mean_rank for ranked in shown]
     bars = _find_cliques(ranks, condition.critical_difference)
-    return _Panel(condition, [ranked.variant for ranked in shown], ranks, bars)
+    return _Panel(condition, [name_variant(ranked.variant) for ranked in shown], ranks, bars)
 
 
 def _find_cliques(ranks: list[float], critical_difference: float) -> list[tuple[int, int]]:
@@ -98,4 +99,4 @@ def _draw_panel(axes: Any, panel: _Panel) -> None:
     titles.append(fill("critical difference {value:.2f}", value=condition.critical_difference))
     if len(names) < n_variants:
         titles.append(fill("the best {n_shown} of {n}", n_shown=len(names), n=n_variants))
-    axes.set_title("; ".join(titles), size=9.5, loc="right")
+    axes.set_title(join_clauses(titles), size=9.5, loc="right")

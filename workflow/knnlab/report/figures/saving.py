@@ -11,6 +11,7 @@ from knnlab.finding import Finding
 from knnlab.report.figures.fonts import find_fonts
 from knnlab.report.figures.style import use_style
 from knnlab.report.sentences import fill
+from knnlab.text.translation import get_catalogue
 
 Drawings = dict[str, Callable[[], Figure]]  # The function that draws each figure, by its name.
 
@@ -21,6 +22,7 @@ _OMITTED_METADATA: dict[str, dict[str, None]] = {
     "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
 }
 _MOST_CHARACTERS_LISTED = 8
+MISSING_FONT = "missing_font"
 
 
 def save_figures(
@@ -28,29 +30,32 @@ def save_figures(
 ) -> list[Finding]:
     """Save each figure in those formats, and always as the PNG that the page needs.
 
-    Return a finding if no installed font has some characters of the `user_texts`.
+    Return a finding if no installed font has some characters of the `user_texts`, or of the
+    report's language. Each figure is then also saved as SVG, whose text a browser draws.
     """
+    families, missing_characters = find_fonts([*user_texts, *get_catalogue().translations.values()])
+    suffixes = ["png", *formats, "svg"] if missing_characters else ["png", *formats]
 
     def save(names: list[str]) -> None:
         for name in names:
             figure = drawings[name]()
-            for suffix in dict.fromkeys(["png", *formats]):
+            for suffix in dict.fromkeys(suffixes):
                 figure.savefig(out / f"{name}.{suffix}", metadata=_OMITTED_METADATA[suffix])
 
-    families, missing_characters = find_fonts(user_texts)
     with use_style(families):
         _run_in_forks(save, list(drawings), threads)
     if not missing_characters:
         return []
     statement = fill(
-        "No installed font has the characters {characters}, so the figures show boxes for them.",
+        "No installed font has the characters {characters}, so the PNG and PDF figures show boxes "
+        "for them. The page and the SVG figures leave them to the browser.",
         characters=" ".join(missing_characters[:_MOST_CHARACTERS_LISTED]),
     )
     advice = fill(
-        "install one, such as Noto Sans CJK, delete results/store/report and the figures, and run "
-        "again"
+        "install a font such as Noto Sans CJK, delete results/store/report and the figures, and "
+        "run again"
     )
-    return [Finding("missing_font", statement, (advice,))]
+    return [Finding(MISSING_FONT, statement, (advice,))]
 
 
 def _run_in_forks(work: Callable[[list[str]], None], names: list[str], threads: int) -> None:

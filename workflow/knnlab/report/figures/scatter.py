@@ -13,7 +13,7 @@ from knnlab.report.figures import style
 from knnlab.report.figures.projection import locate_rows
 from knnlab.report.figures.regions import shade_regions
 from knnlab.report.results import Results
-from knnlab.report.sentences import fill
+from knnlab.report.sentences import fill, join_clauses
 from knnlab.text.phrases import shorten, shorten_distinctly
 
 # The limits on the training rows that are drawn, and likewise on the test rows.
@@ -81,7 +81,7 @@ def draw_scatter(results: Results) -> Figure:
         model = results.assemble_first_split_model(results.split_models[0])
         shade_regions(axes, model, n_classes, _RESOLUTION)
         remarks.append(fill("shading: the predicted class"))
-    title = "; ".join(remarks)
+    title = join_clauses(remarks)
     axes.set_title(title[:1].upper() + title[1:], size=9)
 
     axes.set(xlabel=axis_names[0], ylabel=axis_names[1])

@@ -11,7 +11,7 @@ from knnlab.arrays.series import get_points
 from knnlab.arrays.types import Ints
 from knnlab.report.figures import style
 from knnlab.report.results import Results
-from knnlab.report.sentences import fill
+from knnlab.report.sentences import fill, join_phrases
 from knnlab.text.phrases import shorten_distinctly
 
 _MOST_SERIES_IN_PANEL = 20
@@ -61,7 +61,7 @@ def draw_series(results: Results) -> Figure:
     if n_shown_channels < n_channels:
         remarks.append(fill("{n_shown} of {n:,} channels", n_shown=n_shown_channels, n=n_channels))
     if remarks:
-        figure.suptitle(", ".join(remarks), size=9)
+        figure.suptitle(join_phrases(remarks), size=9)
     return figure
 
 
@@ -71,7 +71,10 @@ def _group_rows(results: Results) -> list[tuple[str, Ints]]:
     y = results.rows.labels[rows]
     if results.task == "regression":
         ranges = filter(len, np.array_split(np.argsort(y, kind="stable"), _N_RANGES))
-        return [(f"{y[each[0]]:.3g} to {y[each[-1]]:.3g}", rows[each]) for each in ranges]
+        return [
+            (fill("{low:.3g} to {high:.3g}", low=y[each[0]], high=y[each[-1]]), rows[each])
+            for each in ranges
+        ]
     if results.task == "multilabel":
         row_of_entry, y = results.target.decode(y).nonzero()
         rows = rows[row_of_entry]

@@ -13,6 +13,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from knnlab.arrays.types import Floats, Ints
 from knnlab.report.sentences import fill
+from knnlab.text.tables import measure_width
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and then some of Paul Tol's.
 COLOURS = (
@@ -62,7 +63,7 @@ def make_figure(
 
 def count_legend_columns(labels: Sequence[str], width: float = ONE_COLUMN) -> int:
     """Return how many columns of a legend fit across a figure of that width."""
-    entry_width = 0.55 + 0.07 * max(map(len, labels))
+    entry_width = 0.55 + 0.07 * max(map(measure_width, labels))
     return max(1, min(len(labels), int(width / entry_width)))
 
 

@@ -153,7 +153,7 @@ def _label_score(results: Results, name: str) -> str:
     assert isinstance(results.test, ClassificationScores)
     value = results.test.binary[name].value
     assert value is not None
-    fields = {"score": SCORES[name].description, "value": format_number(name, value)}
+    fields = {"score": SCORES[name].describe(), "value": format_number(name, value)}
     if results.has_several_splits:
         return fill("mean {score} {value}", **fields)
     return fill("{score} {value}", **fields)

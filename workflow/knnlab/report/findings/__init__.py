@@ -11,6 +11,7 @@ from knnlab.report.findings import data, model, order, testing
 from knnlab.report.results import Results
 from knnlab.report.uncertainty import check_calibration_size
 from knnlab.store.records import load_record, read_result
+from knnlab.text.translation import compose
 
 # In the order in which the findings are listed.
 _CHECKS = (
@@ -61,9 +62,10 @@ def list_findings(results: Results) -> list[Finding]:
 
 
 def _list_cut_documents(results: Results) -> list[Finding]:
-    encodings = [(encoding, "the data") for encoding in results.encodings.values()]
+    encodings = [(encoding, compose("the data")) for encoding in results.encodings.values()]
     if "new_vectors" in results.inputs and results.final_model.first.distance.is_encoded:
-        encodings.append((read_result(results.inputs["new_vectors"], EncodeResult), "the new rows"))
+        of_new_rows = read_result(results.inputs["new_vectors"], EncodeResult)
+        encodings.append((of_new_rows, compose("the new rows")))
     findings = []
     for encoding, source in encodings:
         name = encoding.identity.name

@@ -5,18 +5,20 @@ import numpy as np
 from knnlab.finding import Finding
 from knnlab.records.splitting import SplitResult
 from knnlab.report.results import Results
-from knnlab.report.sentences import fill
+from knnlab.report.sentences import fill, mark
 from knnlab.store.records import read_result
 from knnlab.text.phrases import format_count, format_list, format_option, shorten
 
 # By what a class needs its rows for.
 _SMALL_CLASS_STATEMENTS = {
-    "folds": "Some classes have fewer training rows than the {n} needed for {n} folds: {classes}.",
-    "validation": (
+    "folds": mark(
+        "Some classes have fewer training rows than the {n} needed for {n} folds: {classes}."
+    ),
+    "validation": mark(
         "Some classes have fewer training rows than the {n} needed for both training and "
         "validation: {classes}."
     ),
-    "majority": (
+    "majority": mark(
         "Some classes have fewer training rows than the {n} needed for a majority of k = {k}: "
         "{classes}."
     ),

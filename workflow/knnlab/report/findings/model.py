@@ -6,7 +6,7 @@ from knnlab.finding import Finding
 from knnlab.methods.candidates import METRIC_OF_PARAMETER
 from knnlab.records.splitting import SplitResult, SplitSizes
 from knnlab.report.results import Results
-from knnlab.report.sentences import fill
+from knnlab.report.sentences import fill, join_clauses, mark
 from knnlab.store.records import read_result
 from knnlab.text.phrases import format_list, format_option, shorten
 
@@ -15,14 +15,14 @@ _DEVIATION_OF_CATEGORY = 0.5  # A category's column varies about as much as a co
 # For each metric, the statement and the advice if it follows a scaling.
 _SCALED_ANGLES = {
     "cosine": (
-        "The cosine distance was measured after {scaling} scaling, which changes the angles.",
-        "embeddings and word counts usually do better with {option}",
+        mark("The cosine distance was measured after {scaling} scaling, which changes the angles."),
+        mark("embeddings and word counts usually do better with {option}"),
     ),
     **dict.fromkeys(
         ("correlation", "spearman"),
         (
-            "The rows were correlated after {scaling} scaling, which changes their shapes.",
-            "features in one unit, such as spectra, usually do better with {option}",
+            mark("The rows were correlated after {scaling} scaling, which changes their shapes."),
+            mark("features in one unit, such as spectra, usually do better with {option}"),
         ),
     ),
 }
@@ -153,7 +153,7 @@ def check_dropped_dimensions(results: Results) -> Finding | None:
     statement = fill(
         "Some values of model.dimensions were not tried, because the training data does not "
         "allow them: {lists}.",
-        lists="; ".join(lists),
+        lists=join_clauses(lists),
     )
     return Finding("dimensions_dropped", statement)
 

@@ -12,6 +12,7 @@ from knnlab.report.formatting import format_interval, format_number
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill
 from knnlab.text.phrases import format_count, format_list, format_option, shorten
+from knnlab.text.translation import compose
 
 _FEWEST_ROWS_FOR_ONE_SPLIT = 500
 _FEWEST_POSITIVES = 30
@@ -41,8 +42,10 @@ def check_duplicate_rows(results: Results) -> Finding | None:
     if not is_seen.any():
         return None
     predictions = results.predictions
-    noun = "test prediction" if results.has_several_splits else "test row"
-    fields = {"n_seen": is_seen.sum(), "rows": format_count(len(is_seen), noun)}
+    rows = format_count(
+        len(is_seen), "test prediction" if results.has_several_splits else "test row"
+    )
+    fields = {"n_seen": is_seen.sum(), "rows": rows}
     others = np.flatnonzero(~is_seen)
     if len(others):
         name = DEFAULT_SCORES[results.task]
@@ -146,7 +149,7 @@ def check_few_positives(results: Results) -> Finding | None:
 
 def check_interval(results: Results) -> Finding | None:
     """Report that the test rows support no interval, and which design would."""
-    reason = results.verdict_score.no_interval if results.test else None
+    reason = results.verdict_score.obstacle if results.test else None
     if reason is None:
         return None
     n_groups = (
@@ -208,6 +211,6 @@ def check_unknown_terms(results: Results) -> Finding | None:
     if not results.test or not results.is_text:
         return None
     findings = report_unknown_documents(
-        results.predict_result.n_rows_without_terms, "the test rows"
+        results.predict_result.n_rows_without_terms, compose("the test rows")
     )
     return findings[0] if findings else None

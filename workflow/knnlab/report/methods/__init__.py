@@ -5,6 +5,7 @@ from knnlab.report.ablation_outcome import describe_outcome
 from knnlab.report.comparison import Comparison
 from knnlab.report.methods import comparisons, design, model, scoring, training_rows, tuning
 from knnlab.report.results import Results
+from knnlab.report.sentences import join_sentences
 
 
 def compose_methods(results: Results, ablation: Comparison | None) -> str:
@@ -28,4 +29,4 @@ def compose_methods(results: Results, ablation: Comparison | None) -> str:
     if ablation:
         sentences += comparisons.describe_ablation(ablation)
         sentences += describe_outcome(ablation)
-    return " ".join(sentences)
+    return join_sentences(sentences)

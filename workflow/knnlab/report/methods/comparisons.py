@@ -6,7 +6,7 @@ from knnlab.methods.rivals import RIVALS
 from knnlab.report.comparison import Comparison, ExperimentRow
 from knnlab.report.formatting import format_value
 from knnlab.report.results import Results
-from knnlab.report.sentences import fill, fill_plural, join_with_and
+from knnlab.report.sentences import fill, fill_plural, join_items, join_with_and, translate
 from knnlab.text.phrases import format_list, shorten
 
 _MOST_VARIANTS = 20
@@ -24,7 +24,9 @@ def describe_rivals(results: Results) -> list[str]:
     if any(model.first.vote.priors == "uniform" for model in results.split_models):
         sentences.append(fill("The priors were the same for every model."))
     if rivals.has_tests:
-        sentences += _describe_tests([(RIVALS[row.variant].name, row) for row in rivals.rows[1:]])
+        sentences += _describe_tests(
+            [(translate(RIVALS[row.variant].name), row) for row in rivals.rows[1:]]
+        )
         sentences.append(
             fill("The p-values had Holm's correction over the rivals; the intervals had none.")
         )
@@ -37,7 +39,7 @@ def name_rivals(names: list[str]) -> str:
         "As a rival, scikit-learn's {rivals} had its default settings and the same splits.",
         "As rivals, scikit-learn's {rivals} had their default settings and the same splits.",
         len(names),
-        rivals=join_with_and([RIVALS[name].name for name in names]),
+        rivals=join_with_and([translate(RIVALS[name].name) for name in names]),
     )
 
 
@@ -110,7 +112,8 @@ def _describe_variants(ablation: Comparison, rows: list[ExperimentRow]) -> list[
         if first.is_named_by_changes or not first.changed:
             variants.append(f"“{name}”")
         else:
-            variants.append(f"“{name}” ({_format_settings(of_variant, first.changed)})")
+            settings = _format_settings(of_variant, first.changed)
+            variants.append(fill("{name} ({detail})", name=f"“{name}”", detail=settings))
     keys = list(dict.fromkeys(key for row in rows for key in row.changed))
     bases = [row for row in ablation.rows if row.variant == BASE]
     sentences = [
@@ -139,7 +142,7 @@ def _format_settings(rows: list[ExperimentRow], keys: list[str]) -> str:
             settings.append(f"{key}={shorten(values.pop(), 60)}")
         else:
             settings.append(fill("{key} as each data set and condition has it", key=key))
-    return ", ".join(settings)
+    return join_items(settings)
 
 
 def _explain_keys(ablation: Comparison) -> list[str]:
@@ -175,7 +178,7 @@ def _describe_conditions(ablation: Comparison) -> str:
     keys = []
     for key in ablation.crossed:
         values = dict.fromkeys(format_value(row.values[key]) for row in ablation.rows)
-        keys.append(f"{key} ({format_list(values, 30)})")
+        keys.append(fill("{name} ({detail})", name=key, detail=format_list(values, 30)))
     return fill_plural(
         "The experiment was repeated for each value of {keys}.",
         "The experiment was repeated for each combination of {keys}.",

@@ -6,39 +6,43 @@ from knnlab.report.descriptions import describe_features, name_label
 from knnlab.report.formatting import format_number
 from knnlab.report.periods import name_time
 from knnlab.report.results import Results
-from knnlab.report.sentences import fill, fill_plural
+from knnlab.report.sentences import fill, fill_plural, mark, translate
 from knnlab.schema.columns import Schema
 from knnlab.text.phrases import format_count, format_list, shorten
 
 # By `split.method`, and by whether it was repeated.
 _SPLIT_SENTENCES = {
-    ("test_path", False): "A separate set of {rows} was the test set.",
-    ("stratified", False): (
+    ("test_path", False): mark("A separate set of {rows} was the test set."),
+    ("stratified", False): mark(
         "A stratified random sample of {rows} ({share:.0%}) was held out for testing (seed {seed})."
     ),
-    ("stratified", True): (
+    ("stratified", True): mark(
         "A stratified random sample of {rows} ({share:.0%}) was held out for testing, {n_repeats} "
         "times (seed {seed})."
     ),
-    ("kfold", False): (
+    ("kfold", False): mark(
         "Performance was estimated by an outer stratified {n_folds}-fold cross-validation "
         "(seed {seed})."
     ),
-    ("kfold", True): (
+    ("kfold", True): mark(
         "Performance was estimated by an outer stratified {n_folds}-fold cross-validation, "
         "{n_repeats} times (seed {seed})."
     ),
-    ("first", False): "The first {rows} ({share:.0%}) made the test set.",
-    ("last", False): "The last {rows} ({share:.0%}) made the test set.",
-    ("none", False): "No rows were held out for testing.",
+    ("first", False): mark("The first {rows} ({share:.0%}) made the test set."),
+    ("last", False): mark("The last {rows} ({share:.0%}) made the test set."),
+    ("none", False): mark("No rows were held out for testing."),
 }
 _SPLIT_SENTENCES_IN_TIME = {
-    **dict.fromkeys(("stratified", "last"), "The latest {rows} ({share:.0%}) made the test set."),
-    "kfold": "Performance was estimated on {n_folds} successive periods.",
+    **dict.fromkeys(
+        ("stratified", "last"), mark("The latest {rows} ({share:.0%}) made the test set.")
+    ),
+    "kfold": mark("Performance was estimated on {n_folds} successive periods."),
 }
 _UNSHUFFLED_SPLIT_SENTENCES = {
-    "stratified": "A set of {rows} ({share:.0%}) was held out for testing, in contiguous runs.",
-    "kfold": "Performance was estimated by an outer cross-validation with contiguous folds.",
+    "stratified": mark(
+        "A set of {rows} ({share:.0%}) was held out for testing, in contiguous runs."
+    ),
+    "kfold": mark("Performance was estimated by an outer cross-validation with contiguous folds."),
 }
 
 
@@ -70,7 +74,8 @@ def _describe_label(results: Results) -> str:
     if results.task == "regression":
         return fill("{label} (a number)", label=label)
     if results.task == "classification":
-        return f"{label} ({format_count(len(results.classes), 'class')})"
+        classes = format_count(len(results.classes), "class")
+        return fill("{name} ({detail})", name=label, detail=classes)
     if results.schema.one_hot:
         return fill("{labels}, of which a row may have any number,", labels=label)
     return fill("{label} (any number of {n:,} labels)", label=label, n=len(results.classes))
@@ -120,7 +125,9 @@ def _describe_unused_columns(schema: Schema) -> list[str]:
     if schema.labels_apart and schema.kind in ("text", "pictures"):
         used.add("file")  # The reader of a folder adds this column, and the user never saw it.
     unused = [
-        f"{name} ({schema.left_out[name]})" if name in schema.left_out else name
+        fill("{name} ({detail})", name=name, detail=translate(schema.left_out[name]))
+        if name in schema.left_out
+        else name
         for name in schema.columns
         if name not in used
     ]

@@ -6,7 +6,7 @@ from typing import Any
 from knnlab.methods.candidates import DISTANCE_KEYS, DistanceSpec, VoteSpec
 from knnlab.report.formatting import format_value
 from knnlab.report.results import Results
-from knnlab.report.sentences import fill
+from knnlab.report.sentences import fill, join_clauses
 from knnlab.text.phrases import format_list
 
 _LONGEST_LISTED_RUN = 4
@@ -38,7 +38,7 @@ def describe_grid(results: Results) -> str:
         lists.insert(0, f"k: {_format_ks(grid.ks)}")
     if len(sizes) > 1:
         lists.insert(0, " × ".join(map(str, sizes)))
-    return "; ".join(lists)
+    return join_clauses(lists)
 
 
 def _factorize(specs: list[VoteSpec] | list[DistanceSpec], keys: list[str]) -> list[_Factor]:

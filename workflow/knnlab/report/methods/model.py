@@ -10,36 +10,36 @@ from knnlab.methods.scalings import SCALINGS
 from knnlab.methods.weightings import WEIGHTINGS
 from knnlab.report.methods.transforms import describe_narrowing, describe_transform, keeps_distances
 from knnlab.report.results import Results
-from knnlab.report.sentences import fill, fill_plural
+from knnlab.report.sentences import fill, fill_plural, join_clauses, join_phrases, mark, translate
 from knnlab.text.phrases import format_count
 
 _TERM_NAMES = {
-    "words": "words",
-    "word_pairs": "words and pairs of words",
-    "characters": "runs of characters",
+    "words": mark("words"),
+    "word_pairs": mark("words and pairs of words"),
+    "characters": mark("runs of characters"),
 }
 _ESTIMATE_PHRASES = {
-    "mean": "for the neighbours' weighted mean",
-    "median": "for the neighbours' weighted median",
-    "linear": "for a plane fitted to the neighbours with a ridge of {ridge:g}",
+    "mean": mark("for the neighbours' weighted mean"),
+    "median": mark("for the neighbours' weighted median"),
+    "linear": mark("for a plane fitted to the neighbours with a ridge of {ridge:g}"),
 }
 # By `model.distance_ties` and `model.vote_ties`. An ensemble or a cut-off does not use the latter.
 _TIE_SENTENCES = {
-    ("share", None): "Rows tied at the k-th distance shared the remaining votes.",
-    ("share", "nearest"): (
+    ("share", None): mark("Rows tied at the k-th distance shared the remaining votes."),
+    ("share", "nearest"): mark(
         "Rows tied at the k-th distance shared the remaining votes, and a tied vote went to the "
         "class with the nearest neighbour."
     ),
-    ("share", "smallest"): (
+    ("share", "smallest"): mark(
         "Rows tied at the k-th distance shared the remaining votes, and a tied vote went to the "
         "first label."
     ),
-    ("first", None): "Rows tied at the k-th distance were taken in file order.",
-    ("first", "nearest"): (
+    ("first", None): mark("Rows tied at the k-th distance were taken in file order."),
+    ("first", "nearest"): mark(
         "Rows tied at the k-th distance were taken in file order, and a tied vote went to the "
         "class with the nearest neighbour."
     ),
-    ("first", "smallest"): (
+    ("first", "smallest"): mark(
         "Rows tied at the k-th distance were taken in file order, and a tied vote went to the "
         "first label."
     ),
@@ -66,13 +66,14 @@ def _describe_ensemble(results: Results) -> list[str]:
     """Return each member's weight and settings, and whether some members are the same in effect."""
     weights = results.final_model.weights
     members = [
-        f"{weight:.0%} {_describe_member(results, member)}" for member, weight in weights.items()
+        fill("{weight:.0%} {settings}", weight=weight, settings=_describe_member(results, member))
+        for member, weight in weights.items()
     ]
     sentences = [
         fill(
             "The final model averaged {n} ensemble members: {members}.",
             n=len(members),
-            members="; ".join(members),
+            members=join_clauses(members),
         )
     ]
     n_distinct = _count_distinct_members(results)
@@ -103,6 +104,13 @@ def _count_distinct_members(results: Results) -> int:
     return len(distinct)
 
 
+def _name_metric(distance: DistanceSpec) -> str:
+    spec = distance.get_metric_spec(n_channels=0)
+    if distance.metric == "minkowski":
+        return fill("Minkowski (p = {p:g})", p=spec.p)
+    return translate(get_metric(spec).description)
+
+
 def _describe_member(results: Results, member: Candidate) -> str:
     """Return an ensemble member's settings, as a list of phrases."""
     distance = member.distance
@@ -111,7 +119,7 @@ def _describe_member(results: Results, member: Candidate) -> str:
         fill(
             "k = {k}, the {metric} distance and {votes}",
             k=member.k,
-            metric=get_metric(distance.get_metric_spec(n_channels=0)).description,
+            metric=_name_metric(distance),
             votes=fill(WEIGHTINGS[vote.weights].description, temperature=f"{vote.temperature:g}"),
         )
     ]
@@ -124,9 +132,9 @@ def _describe_member(results: Results, member: Candidate) -> str:
         phrases.append(fill(_ESTIMATE_PHRASES[vote.estimate], ridge=vote.ridge))
     if len({each.distance.normalization for each in results.final_model.members}) > 1:
         if distance.terms:
-            phrases.append(fill("on {terms}", terms=_TERM_NAMES[distance.terms]))
+            phrases.append(fill("on {terms}", terms=translate(_TERM_NAMES[distance.terms])))
         else:
-            scaled = SCALINGS[distance.scaling].description
+            scaled = translate(SCALINGS[distance.scaling].description)
             phrases.append(fill("on numbers that were {scaled}", scaled=scaled))
     if distance.transform != "none":
         phrases.append(describe_transform(results, distance))
@@ -138,7 +146,7 @@ def _describe_member(results: Results, member: Candidate) -> str:
     if vote.max_distance is not None:
         template = "ignoring neighbours beyond a distance of {limit:g}, except the nearest"
         phrases.append(fill(template, limit=vote.max_distance))
-    return ", ".join(phrases)
+    return join_phrases(phrases)
 
 
 def _describe_preprocessing(results: Results) -> list[str]:
@@ -188,7 +196,7 @@ def _describe_preprocessing(results: Results) -> list[str]:
 def _name_scaling(distances: list[DistanceSpec]) -> str:
     if len({distance.scaling for distance in distances}) > 1:
         return fill("scaled as given for each member")
-    return SCALINGS[distances[0].scaling].description
+    return translate(SCALINGS[distances[0].scaling].description)
 
 
 def _describe_encoder(results: Results, distances: list[DistanceSpec]) -> list[str]:
@@ -246,4 +254,4 @@ def _describe_terms(distances: list[DistanceSpec], vocabulary: list[str]) -> str
         )
     if len({distance.terms for distance in distances}) > 1:
         return fill(template, terms=fill("each member's kind of terms"))
-    return fill(template, terms=_TERM_NAMES[distances[0].normalization])
+    return fill(template, terms=translate(_TERM_NAMES[distances[0].normalization]))

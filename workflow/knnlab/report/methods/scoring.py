@@ -46,7 +46,7 @@ def _describe_test_score(results: Results, estimate: ScoreEstimate) -> list[str]
     if estimate.interval is None:
         sentence = fill(
             "The {score} on {rows} was {value} (no interval, because {reason}).",
-            reason=estimate.no_interval,
+            reason=estimate.obstacle,
             **fields,
         )
     else:

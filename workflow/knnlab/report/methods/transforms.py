@@ -9,7 +9,7 @@ from knnlab.model_selection.fitted_model import FittedMember, FittedModel
 from knnlab.preprocess.preprocessor import encode_for_map
 from knnlab.preprocess.zeros import count_nonzero
 from knnlab.report.results import Results
-from knnlab.report.sentences import fill
+from knnlab.report.sentences import fill, translate
 from knnlab.text.phrases import format_count
 
 # The most columns that each transform learns from, by how it narrows a table that has more.
@@ -32,7 +32,7 @@ def name_transform(results: Results, distance: DistanceSpec) -> str:
         return fill("latent semantic analysis")
     if distance.transform == "top_features" and results.task != "classification":
         return fill("keeping the features that correlate most with the target")
-    return TRANSFORMS[distance.transform].description
+    return translate(TRANSFORMS[distance.transform].description)
 
 
 def describe_transform(results: Results, distance: DistanceSpec) -> str:

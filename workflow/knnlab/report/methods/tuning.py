@@ -5,7 +5,7 @@ from knnlab.methods.selection import CutoffRule, ScoringOptions
 from knnlab.methods.selection_rules import SELECTION_RULES
 from knnlab.report.methods.grid import describe_grid
 from knnlab.report.results import Results
-from knnlab.report.sentences import fill, fill_plural
+from knnlab.report.sentences import fill, fill_plural, translate
 from knnlab.text.phrases import shorten
 
 _MEANS_OVER_ROWS = ("brier", "log_loss")
@@ -101,7 +101,7 @@ def _describe_search(results: Results) -> str:
         template,
         n=len(results.candidates),
         grid=describe_grid(results),
-        criterion=SELECTION_RULES[selection.rule].description.format(extreme),
+        criterion=translate(SELECTION_RULES[selection.rule].description).format(extreme),
         score=score,
         procedure=_name_procedure(results),
     )
@@ -154,12 +154,12 @@ def _describe_label_cutoff(results: Results) -> str:
 
 
 def _name_goal(rule: CutoffRule, options: ScoringOptions) -> str:
-    score = SCORES[rule.score].description
+    score = SCORES[rule.score].describe()
     if rule.constrained_rate:
         return fill(
             "the best {score} at a {rate} of at least {minimum:g}",
             score=score,
-            rate=SCORES[rule.constrained_rate].description,
+            rate=SCORES[rule.constrained_rate].describe(),
             minimum=rule.minimum,
         )
     if rule.score == "cost":

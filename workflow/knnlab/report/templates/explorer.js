@@ -1,5 +1,11 @@
 // The explorer: a list of predictions, each of which opens beside its neighbours, and a slider
 // over k. report/explorer/ makes its data and its words. Users' text is only ever set as text.
+//
+// `data.rows` holds every row that is shown, and `row` is an index into its arrays. Each of
+// `data.lists` (test rows, suspect labels, new rows) holds cases. A case is one prediction, and
+// `position` is an index into its list's arrays. `caseRow` is the row of the case that is open.
+// The neighbours of a case run from `neighbours.start[position]` to the next case's start. A
+// neighbour whose row is -1 stands for `count` rows that are not listed one by one.
 "use strict";
 
 const ROWS_PER_PAGE = 15;
@@ -7,6 +13,7 @@ const MOST_CELL_OPTIONS = 300;
 const EXCERPT_LENGTH = 80;
 const SVG = "http://www.w3.org/2000/svg";
 
+// Turns what packing.py wrote back into a typed array, as the JSON is parsed.
 function unpackArray(key, value) {
   if (!value?.packedAs) return value;
   const text = atob(value.content);
@@ -30,7 +37,9 @@ function make(tag, attributes = {}, ...children) {
 }
 
 const fill = (sentence, fields) => sentence.replace(/\{(\w+)\}/g, (_, name) => fields[name]);
+const joinSentences = (sentences) => sentences.join(" ").replaceAll("。 ", "。");
 const range = (start, stop) => Array.from({ length: stop - start }, (_, i) => start + i);
+// A column of labels is stored as its distinct `names`, and a `code` for each entry.
 const getName = (labels, position) => labels.names[labels.code[position]];
 const formatCount = (count) => count.toLocaleString("en");
 const formatShare = (share) => (Number.isNaN(share) ? "" : `${(100 * share).toFixed(1)}%`);
@@ -42,6 +51,7 @@ function formatValue(column, value) {
   if (Number.isNaN(value)) return "";
   if (column.kind === "category") return column.categories[value] ?? "?";
   if (column.kind !== "date") return formatNumber(value, rows.values.BYTES_PER_ELEMENT > 4 ? 12 : 7);
+  // A date is a number of days since 1970.
   const moment = new Date(Math.round(value * 86400) * 1000).toISOString();
   return moment.replace("T", " ").replace(/( 00:00:00)?\.000Z/, "");
 }
@@ -49,8 +59,8 @@ function formatValue(column, value) {
 function makeValueCells(row, caseRow) {
   return rows.columns.map((column, i) => {
     const value = rows.values[row * rows.columns.length + i];
-    const own = rows.values[caseRow * rows.columns.length + i];
-    const differs = Math.abs(value - own) > (column.kind === "category" ? 0 : column.spread);
+    const caseValue = rows.values[caseRow * rows.columns.length + i];
+    const differs = Math.abs(value - caseValue) > (column.kind === "category" ? 0 : column.spread);
     const text = formatValue(column, value);
     return make("td", {}, differs ? make("mark", {}, text) : text);
   });
@@ -104,10 +114,11 @@ const makeWordsCell = (...content) => make("td", { class: "words" }, ...content)
 
 // One case beside its neighbours
 
-function makeNeighbourLines(row, caseRow, cells) {
-  const line = make("tr", row === caseRow ? { class: "own" } : {}, makeWordsCell(cells[0]));
+// Returns a row's line of the table, followed by a second line if the row is a document.
+function makeNeighbourLines(row, caseRow, [name, label, distance, share]) {
+  const line = make("tr", row === caseRow ? { class: "own" } : {}, makeWordsCell(name));
   if (isDrawn) line.append(make("td", { class: "drawing" }, row < 0 ? "" : drawRow(row, caseRow)));
-  line.append(makeWordsCell(cells[1]), make("td", {}, cells[2]), make("td", {}, cells[3]));
+  line.append(makeWordsCell(label), make("td", {}, distance), make("td", {}, share));
   if (row < 0) return [line];
   line.append(...rows.identifiers.map((column) => makeWordsCell(column.cells[row])));
   if (rows.kind === "values") line.append(...makeValueCells(row, caseRow));
@@ -149,7 +160,7 @@ function describeTotals({ neighbours }, position) {
   }
   const largestFirst = [...totals].sort((a, b) => b[1] - a[1]);
   const parts = largestFirst.map(([label, share]) => `${label} (${formatShare(share)})`);
-  return fill(words.totals, { totals: parts.join(", ") });
+  return fill(words.totals, { totals: parts.join(words.separator) });
 }
 
 function openCase(list, position) {
@@ -168,7 +179,7 @@ function openCase(list, position) {
   dialog.append(
     make("button", { class: "close", onclick: () => dialog.close() }, words.close),
     make("h3", {}, title),
-    make("p", {}, notes.filter(Boolean).join(" ")),
+    make("p", {}, joinSentences(notes.filter(Boolean))),
     tabulateNeighbours(list, position),
   );
   document.getElementById("explorer").append(dialog);
@@ -189,6 +200,7 @@ function listColumns(list) {
     ...describeText(title, (i) => getName(labels, i)),
     ...(data.task === "regression" && { key: (i) => labels.code[i], isText: false }),
   });
+  // A column without any positive number, such as the split when there is only one, is left out.
   const describeNumbers = (title, values, format) =>
     values.some((value) => value > 0) && { title, show: (i) => format(values[i]), key: (i) => values[i] };
   const predicted = describeLabels(words[list.name === "suspects" ? "suggested" : "predicted"], list.predicted);
@@ -206,6 +218,7 @@ function listColumns(list) {
   ].filter(Boolean);
 }
 
+// Each option is a pair of its text and the value that `getChoice` returns for it.
 function makeSelect(name, title, options, onchange) {
   const select = make("select", { name, onchange }, ...options.map(([text], i) => new Option(text, i)));
   const label = make("label", {}, title, select);
@@ -232,7 +245,10 @@ function makeFilters(list, onchange) {
   if (list.name === "test" && hasClasses) {
     const getCell = (i) => list.actual.code[i] * list.predicted.names.length + list.predicted.code[i];
     const cells = new Map();
-    for (const i of positions) (cells.get(getCell(i)) ?? cells.set(getCell(i), []).get(getCell(i))).push(i);
+    for (const i of positions) {
+      if (!cells.has(getCell(i))) cells.set(getCell(i), []);
+      cells.get(getCell(i)).push(i);
+    }
     const options = [...cells].slice(0, MOST_CELL_OPTIONS).map(([cell, members]) => {
       const [actual, predicted] = getLabels(members[0]);
       const text = fill(words.cellOption, { actual, predicted, n: formatCount(members.length) });
@@ -324,6 +340,7 @@ function drawRegions(canvas, step) {
   context.fillStyle = "white";
   context.fillRect(0, 0, canvas.width, canvas.height);
   for (const cell of range(0, resolution ** 2)) {
+    // The suffix 40 makes a hexadecimal colour a quarter opaque.
     context.fillStyle = `${colours[predicted[step * resolution ** 2 + cell]]}40`;
     const fromTop = resolution - 1 - Math.floor(cell / resolution);
     context.fillRect((cell % resolution) * side, fromTop * side, side, side);
