@@ -38,9 +38,22 @@ KEPT_WORDS = {
     *("knnlab", "scikit", "learn", "et", "al", "exp", "ar", "accuracy", "encoders"),
     *("weights", "scaling", "metric", "transform", "dimensions", "editing", "terms", "window"),
     *("estimate", "uniform", "zscore", "euclidean", "dtw", "linear", "none", "pca", "lda", "nca"),
-    *("logistic", "softmax", "words", "mean", "label", "id", "red", "green", "blue", "file"),
+    *(
+        "logistic",
+        "softmax",
+        "words",
+        "mean",
+        "label",
+        "class",
+        "id",
+        "red",
+        "green",
+        "blue",
+        "file",
+    ),
     *("Wilson", "Holm", "Wilcoxon", "Friedman", "Nemenyi", "McNemar", "DeLong", "Caruana", "Dem"),
     *("Matthews", "Brier", "Ledoit", "Wolf", "LaTeX", "kNN", "Noto", "Sans"),
+    *("manhattan", "triangular"),
 }
 
 

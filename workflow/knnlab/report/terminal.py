@@ -188,7 +188,7 @@ def _lay_out_weakest(per_class: dict[str, ClassScores]) -> list[str]:
     weakest = select_weakest_classes(per_class, _N_WEAKEST_CLASSES)
     pairs = zip(shorten_distinctly(list(weakest), 20), weakest.values(), strict=True)
     title = fill("Lowest F1") if len(weakest) < len(per_class) else "F1"
-    return wrap_item(title, ", ".join(f"{name} ({scores.f1:.4f})" for name, scores in pairs))
+    return wrap_item(title, join_items(f"{name} ({scores.f1:.4f})" for name, scores in pairs))
 
 
 def _lay_out_classes(classes: list[str], test: ClassificationScores) -> list[str]:

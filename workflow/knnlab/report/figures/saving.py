@@ -46,6 +46,7 @@ def save_figures(
         _run_in_forks(save, list(drawings), threads)
     if not missing_characters:
         return []
+    missing_characters.sort(key=str.isalpha, reverse=True)  # They say more than punctuation does.
     statement = fill(
         "No installed font has the characters {characters}, so the PNG and PDF figures show boxes "
         "for them. The page and the SVG figures leave them to the browser.",
