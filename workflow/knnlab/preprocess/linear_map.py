@@ -21,6 +21,7 @@ class TrainingSet:
     The first `n_numeric` columns are numbers, and the rest are one-hot categories or term weights.
     A fit may share its work among threads with `parallel_map`. Unless the labels are classes,
     `outputs` has them as numbers (rows, outputs): one column, or an indicator for each label.
+    If the fit `is_quick`, NCA on many rows is fitted by stochastic descent.
     """
 
     rows: Matrix
@@ -29,6 +30,7 @@ class TrainingSet:
     n_numeric: int
     parallel_map: ParallelMap = map
     outputs: Matrix | None = None
+    is_quick: bool = False
 
 
 @dataclass(frozen=True)
