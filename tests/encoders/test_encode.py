@@ -78,7 +78,7 @@ def test_an_interrupted_run_keeps_what_it_has_done(text_encoder, batches, monkey
 
     with monkeypatch.context() as patch:
         patch.setattr(encode, "_SECONDS_BETWEEN_SAVES", -1)
-        patch.setattr(encode, "_draw_progress", interrupt)
+        patch.setattr(encode, "_format_progress", interrupt)
         with pytest.raises(KeyboardInterrupt):
             encode_documents(documents, text_encoder)
     assert 0 < sum(batches) < len(documents)

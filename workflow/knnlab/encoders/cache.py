@@ -11,19 +11,19 @@ from knnlab.arrays.types import Numbers
 from knnlab.store.files import KEY_LENGTH, write_atomically
 
 _DIGEST_BYTES = 32
-_MOST_KEPT_IN_MEMORY = 200_000
+_MAX_VECTORS_IN_MEMORY = 200_000
 
 
 @dataclass(frozen=True)
 class CachedVector:
-    """A `vector`, and the number of tokens that its document was `cut_at`, or 0 if it was whole."""
+    """A `vector`. If its document was truncated, `cut_at` is the number of tokens kept, else 0."""
 
     vector: Numbers
     cut_at: int
 
 
 class VectorCache:
-    """Keeps vectors in a `folder`, or without one in memory.
+    """Keeps vectors in a `folder`, or in memory if that is None.
 
     Each `save` writes one file, named by its own digest. Files are never changed, so several jobs
     may share the folder, and a job that is killed loses only what it had not saved.
@@ -34,7 +34,7 @@ class VectorCache:
         self._in_memory: dict[bytes, CachedVector] = {}
 
     def find(self, digests: set[bytes]) -> dict[bytes, CachedVector]:
-        """Return the vectors that are known of those digests."""
+        """Return the cached vector of each of those digests that has one."""
         if self._folder is None:
             return {digest: self._in_memory[digest] for digest in digests & self._in_memory.keys()}
         known: dict[bytes, CachedVector] = {}
@@ -51,9 +51,9 @@ class VectorCache:
         return known
 
     def save(self, new: dict[bytes, CachedVector]) -> None:
-        """Keep these vectors."""
+        """Add vectors to the cache, each under the digest of its document or image."""
         if self._folder is None:
-            if len(self._in_memory) + len(new) > _MOST_KEPT_IN_MEMORY:
+            if len(self._in_memory) + len(new) > _MAX_VECTORS_IN_MEMORY:
                 self._in_memory.clear()
             self._in_memory |= new
         elif new:

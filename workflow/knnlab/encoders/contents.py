@@ -23,9 +23,10 @@ from knnlab.text.phrases import make_printable
 
 @dataclass(frozen=True)
 class Contents:
-    """Some documents or images. `digests` has one for each, which is equal only if they are.
+    """A sequence of documents or of images, which are loaded only if they have to be encoded.
 
-    `load` returns the one at a position: its text, or an RGB image at its full size.
+    `digests` has the SHA-256 of each, which is its key in the cache. `load(position)` returns a
+    document's text, or an RGB image at its full size.
     """
 
     kind: ContentKind
@@ -58,8 +59,9 @@ def list_image_files(names: Sequence[str], openers: Sequence[Callable[[], IO[byt
 
     def load(position: int) -> Image.Image:
         content = read(position)
-        if _digest(content) != digests[position]:  # Its vector would be kept for other bytes.
-            raise KnnlabError(f"{make_printable(names[position])} changed meanwhile. Run again.")
+        if _digest(content) != digests[position]:  # Its vector would get the wrong key.
+            name = make_printable(names[position])
+            raise KnnlabError(f"The image {name} changed while it was being encoded. Run again.")
         return open_in_colour(io.BytesIO(content), names[position])
 
     return Contents("images", digests, load)

@@ -1,4 +1,4 @@
-"""Turning documents or images into vectors, of which only those not yet known are computed."""
+"""Turning documents or images into vectors. Only those that the cache lacks are computed."""
 
 import sys
 import time
@@ -26,7 +26,10 @@ _BAR_WIDTH = 20
 
 @dataclass(frozen=True)
 class Embeddings:
-    """The float32 `vectors` (rows, dimensions), each of unit length, and facts about them."""
+    """The float32 `vectors` (rows, dimensions), each of unit length.
+
+    `result` says which encoder made them, and how many documents it truncated.
+    """
 
     vectors: Numbers
     result: EncodeResult
@@ -45,21 +48,22 @@ def encode_contents(
 ) -> Embeddings:
     """Return the vectors of some contents. Equal contents get exactly equal vectors.
 
-    They are kept below the `cache_folder`, or without one in this process's memory.
+    The vectors are cached below `cache_folder`, or in this process's memory if that is None.
+    `notify` is called with each line of progress.
     """
     encoder = locate_encoder(source, notify)
     files.check_kind(encoder.folder, source.name, contents.kind)
     cache = _open_cache(encoder.identity, cache_folder)
     position_of = {digest: position for position, digest in enumerate(contents.digests)}
-    known = cache.find(set(position_of))
-    unknown = [position for digest, position in position_of.items() if digest not in known]
+    cached = cache.find(set(position_of))
+    uncached = [position for digest, position in position_of.items() if digest not in cached]
     if cache_folder:
-        what = format_count(len(unknown), "document" if contents.kind == "text" else "image")
-        notify(f"Encoding {what} with {source.name}; {len(known):,} were encoded before.")
-    if unknown:
-        known |= _compute_vectors(encoder, contents, unknown, threads, cache, notify)
-    vectors = np.array([known[digest].vector for digest in contents.digests])
-    cut_at = np.array([known[digest].cut_at for digest in contents.digests])
+        what = format_count(len(uncached), "document" if contents.kind == "text" else "image")
+        notify(f"Encoding {what} with {source.name}; {len(cached):,} were encoded before.")
+    if uncached:
+        cached |= _compute_vectors(encoder, contents, uncached, threads, cache, notify)
+    vectors = np.array([cached[digest].vector for digest in contents.digests])
+    cut_at = np.array([cached[digest].cut_at for digest in contents.digests])
     result = EncodeResult(
         encoder.identity, vectors.shape[1], int(np.count_nonzero(cut_at)), int(cut_at.max())
     )
@@ -67,6 +71,7 @@ def encode_contents(
 
 
 def _open_cache(identity: EncoderIdentity, cache_folder: Path | None) -> VectorCache:
+    """Return the cache for this encoder under the installed versions of the libraries."""
     name = make_key([identity.settings_sha256, _METHOD_VERSION, installed(_LIBRARIES)])
     if cache_folder is None:
         return _get_memory_cache(identity.weights_sha256, name)
@@ -107,7 +112,7 @@ def _compute_vectors(
                 cache.save(unsaved)
                 unsaved = {}
                 last_save_time = time.monotonic()
-                notify(_draw_progress(len(computed), len(positions)))
+                notify(_format_progress(len(computed), len(positions)))
     finally:
         cache.save(unsaved)
         batches.close()
@@ -121,6 +126,6 @@ def _scale_to_unit_length(vectors: Numbers, encoder_name: str) -> Numbers:
     return np.asarray(vectors / np.where(lengths > 0, lengths, 1), dtype=np.float32)
 
 
-def _draw_progress(n_done: int, n_all: int) -> str:
+def _format_progress(n_done: int, n_all: int) -> str:
     bar = ("#" * (_BAR_WIDTH * n_done // n_all)).ljust(_BAR_WIDTH, "-")
     return f"encoding [{bar}] {n_done:,} of {n_all:,}"

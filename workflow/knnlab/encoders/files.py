@@ -27,17 +27,23 @@ _VOCABULARIES = (
     *("vocab.txt", "vocab.json", "merges.txt", "*.model"),
     *("special_tokens_map.json", "added_tokens.json"),
 )
-_FOLDERS = ("", "[0-9]_*/")  # sentence-transformers keeps each stage in a folder such as 1_Pooling.
+# sentence-transformers chains stages, each in the model's own folder or in one such as 1_Pooling.
+_NUMBERED_FOLDER = "[0-9]_*/"
+_STAGE_FOLDERS = ("", _NUMBERED_FOLDER)
 _TRUSTED_MODULES = "sentence_transformers."
 
 # Nothing else is downloaded: no code, and no weights that would have to be unpickled.
 FILE_PATTERNS = [
-    folder + name for folder in _FOLDERS for name in (*_WEIGHTS, *_SETTINGS, *_VOCABULARIES)
+    folder + name for folder in _STAGE_FOLDERS for name in (*_WEIGHTS, *_SETTINGS, *_VOCABULARIES)
 ]
+NO_SAFETENSORS = (
+    "it has no weights in a file model.safetensors, and other formats can hold code. Use another "
+    "model, or save this one with safetensors in a folder, and name that."
+)
 
 
 def is_weights_file(name: str) -> bool:
-    """Return whether a file of a model, given by its path in that, holds safetensors weights."""
+    """Return whether a path, relative to a model's folder, is that of safetensors weights."""
     return any(fnmatchcase(name, pattern) for pattern in _WEIGHTS)
 
 
@@ -51,12 +57,6 @@ def identify(folder: Path, name: str, revision: str | None) -> EncoderIdentity:
     if "tokenizer.json" not in settings:
         settings |= _digest_files(folder, _VOCABULARIES)
     return EncoderIdentity(name, revision, folder_digest(weights), folder_digest(settings))
-
-
-NO_SAFETENSORS = (
-    "it has no weights in a file model.safetensors, and other formats can hold code. Use another "
-    "model, or save this one with safetensors in a folder, and name that."
-)
 
 
 def are_same_encoder(first: EncoderIdentity, second: EncoderIdentity) -> bool:
@@ -80,7 +80,9 @@ def make_error(name: str, message: str) -> KnnlabError:
 
 def _digest_files(folder: Path, names: tuple[str, ...]) -> dict[str, str]:
     """Return the digest of each file with one of those names, by its path in the folder."""
-    paths = [path for stage in _FOLDERS for name in names for path in folder.glob(stage + name)]
+    paths = [
+        path for stage in _STAGE_FOLDERS for name in names for path in folder.glob(stage + name)
+    ]
     digests = {}
     for path in filter(Path.is_file, paths):
         status = path.stat()
@@ -99,24 +101,31 @@ def _refuse_code(folder: Path, name: str) -> None:
     """Stop if the model names code of its own, or has a stage whose weights are pickled."""
     stages = _read_json(folder / "modules.json", name) or []
     configs = [
-        _read_json(path, name) for stage in _FOLDERS for path in folder.glob(stage + "*config.json")
+        _read_json(path, name)
+        for stage in _STAGE_FOLDERS
+        for path in folder.glob(stage + "*config.json")
     ]
     try:
         has_code = any(not stage["type"].startswith(_TRUSTED_MODULES) for stage in stages)
         has_code |= any("auto_map" in config for config in configs)
         stage_paths = [stage["path"] for stage in stages]
-        is_inside = all(not path or fnmatchcase(f"{path}/", _FOLDERS[1]) for path in stage_paths)
-        is_inside &= not any("/" in path or "\\" in path for path in stage_paths)
+        is_well_formed = all(map(_is_stage_folder, stage_paths))
     except (TypeError, LookupError, AttributeError):
-        is_inside = has_code = False
+        is_well_formed = has_code = False
     if has_code:
         raise make_error(name, "it needs code of its own, which knnlab never runs. Use another.")
-    if not is_inside:
+    if not is_well_formed:
         raise make_error(name, "its modules.json is not as sentence-transformers writes it.")
     for path in stage_paths:
         has_pickle = any((folder / path).glob("pytorch_model*.bin"))
         if has_pickle and not any((folder / path).glob("model*.safetensors")):
             raise make_error(name, NO_SAFETENSORS)
+
+
+def _is_stage_folder(path: str) -> bool:
+    """Return whether a stage's path is the model's folder, or a numbered one directly inside it."""
+    is_nested = "/" in path or "\\" in path
+    return not is_nested and (not path or fnmatchcase(f"{path}/", _NUMBERED_FOLDER))
 
 
 def _read_json(path: Path, name: str) -> Any:

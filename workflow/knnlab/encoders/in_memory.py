@@ -18,7 +18,7 @@ from knnlab.schema.align import align
 from knnlab.schema.columns import Feature, Schema
 
 _CALLER_OF_PREDICT = 6  # The level in the stack that a warning points to.
-_THUMBNAIL = Picture(32, 32)
+_THUMBNAIL = Picture(32, 32)  # A folder is read at this size, though the encoder opens each file.
 
 
 def make_image_schema(label: str) -> Schema:
@@ -42,7 +42,7 @@ def encode_with_warning(contents: Contents, source: EncoderSource, threads: int)
 def encode_new_rows(
     rows: Any, schema: Schema, source: EncoderSource, threads: int
 ) -> Numbers | None:
-    """Return the vectors of rows like those that the schema is of, or None if there are no rows."""
+    """Return the vectors of new rows for a model with that schema, or None if there are none."""
     if isinstance(rows, list | tuple) and not rows:
         return None
     if schema.picture and holds_images(rows):

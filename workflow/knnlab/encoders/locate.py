@@ -16,7 +16,7 @@ from knnlab.text.phrases import make_printable, shorten
 
 Notify = Callable[[str], None]  # It shows the user a line of text.
 
-_FOLDER_OPTION = (
+_FOLDER_ADVICE = (
     "name a folder with a copy of it: --encoder FOLDER, or in Python "
     "knnlab.load_model(path, encoder=FOLDER)"
 )
@@ -47,39 +47,42 @@ def locate_encoder(source: EncoderSource, notify: Notify) -> LocatedEncoder:
     if source.pinned:
         return _locate_pinned(source.pinned, source.folder, notify)
     if Path(source.name).is_dir():
-        return _open(Path(source.name), source.name, revision=None)
+        return _identify_folder(Path(source.name), source.name, revision=None)
     name, _, revision = source.name.partition("@")
-    downloaded = _find_download(name, revision) or _download(name, revision, False, notify)
-    return _open(downloaded, source.name, revision=downloaded.name)
+    downloaded = _find_download(name, revision) or _download(
+        name, revision, notify, is_pinned=False
+    )
+    return _identify_folder(downloaded, source.name, revision=downloaded.name)
 
 
-def _open(folder: Path, name: str, revision: str | None) -> LocatedEncoder:
+def _identify_folder(folder: Path, name: str, revision: str | None) -> LocatedEncoder:
     return LocatedEncoder(folder, files.identify(folder, name, revision))
 
 
 def _locate_pinned(pinned: EncoderIdentity, folder: str | None, notify: Notify) -> LocatedEncoder:
+    """Find the encoder that a saved model or an archive records, and check its digests."""
     if folder is None and pinned.revision:
         name = pinned.name.partition("@")[0]
         path = _find_download(name, pinned.revision)
-        path = path or _download(name, pinned.revision, True, notify)
+        path = path or _download(name, pinned.revision, notify, is_pinned=True)
     else:
         path = Path(folder or pinned.name)
         if not path.is_dir():
             problem = f"the folder {make_printable(str(path))} does not exist."
-            raise make_error(pinned.name, f"{problem} To use it, {_FOLDER_OPTION}.")
-    located = _open(path, pinned.name, pinned.revision)
+            raise make_error(pinned.name, f"{problem} To use it, {_FOLDER_ADVICE}.")
+    located = _identify_folder(path, pinned.name, pinned.revision)
     if not files.are_same_encoder(located.identity, pinned):
         has_same_weights = located.identity.weights_sha256 == pinned.weights_sha256
         differing = "settings, such as config.json," if has_same_weights else "weights"
         raise make_error(
             pinned.name,
             f"the {differing} in {make_printable(str(path))} are not those that the training rows "
-            f"were encoded with, so the vectors would not match. Run again, or {_FOLDER_OPTION}.",
+            f"were encoded with, so the vectors would not match. Run again, or {_FOLDER_ADVICE}.",
         )
     return replace(located, identity=pinned)
 
 
-def _get_record_path(name: str, revision: str) -> Path:
+def _get_commit_file(name: str, revision: str) -> Path:
     """Return the file that holds the commit of a finished download.
 
     The Hub's cache alone cannot show that, since other programs fetch only some of the files.
@@ -93,7 +96,7 @@ def _get_record_path(name: str, revision: str) -> Path:
 def _find_download(name: str, revision: str) -> Path | None:
     """Return the folder of an earlier download, without asking the network."""
     with suppress(OSError, ValueError):
-        commit = _get_record_path(name, revision).read_text(encoding="ascii")
+        commit = _get_commit_file(name, revision).read_text(encoding="ascii")
         from huggingface_hub import snapshot_download
 
         folder = snapshot_download(
@@ -103,7 +106,8 @@ def _find_download(name: str, revision: str) -> Path | None:
     return None
 
 
-def _download(name: str, revision: str, is_pinned: bool, notify: Notify) -> Path:
+def _download(name: str, revision: str, notify: Notify, *, is_pinned: bool) -> Path:
+    """Download a model into the Hub's cache, and return its folder, which its commit names."""
     with needing_extra():
         from huggingface_hub import constants, snapshot_download
         from huggingface_hub.errors import HfHubHTTPError, HFValidationError
@@ -134,7 +138,7 @@ def _download(name: str, revision: str, is_pinned: bool, notify: Notify) -> Path
     except Exception as error:  # The HTTP library raises errors of its own too.
         is_refused = isinstance(error, HfHubHTTPError)
         cause = "the Hub has no such open model" if is_refused else "the Hub gave no answer for it"
-        way = _FOLDER_OPTION if is_pinned else "set model.encoder to that folder"
+        way = _FOLDER_ADVICE if is_pinned else "set model.encoder to that folder"
         raise make_error(
             name,
             f"it is not on this machine, and {cause} ({shorten(type(error).__name__)}). Check the "
@@ -143,5 +147,5 @@ def _download(name: str, revision: str, is_pinned: bool, notify: Notify) -> Path
         ) from None
     with suppress(OSError):
         for known_as in (revision, path.name):
-            _get_record_path(name, known_as).write_text(path.name, encoding="ascii")
+            _get_commit_file(name, known_as).write_text(path.name, encoding="ascii")
     return path

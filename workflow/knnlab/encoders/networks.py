@@ -24,7 +24,7 @@ from knnlab.text.phrases import format_list, shorten
 # A processor is quickest on batches that fit its cache, and a GPU on large ones.
 _TOKENS_PER_BATCH = {"cpu": 1024, "gpu": 32_768}
 _IMAGES_PER_BATCH = {"cpu": 4, "gpu": 64}
-_DOCUMENTS_MEASURED_AT_ONCE = 4096
+_DOCUMENTS_SORTED_AT_ONCE = 4096  # Sorting by length keeps the padding of each batch short.
 _GPU_LOCK = threading.Lock()
 _SAFE_WEIGHTS = {"use_safetensors": True, "dtype": torch.float32}
 _LOCAL_AND_WITHOUT_CODE = {"local_files_only": True, "trust_remote_code": False}
@@ -55,7 +55,7 @@ def encode_in_batches(
     torch.set_num_threads(1)
     pool = ThreadPoolExecutor(threads)
     try:
-        with _reporting_errors(encoder):
+        with _translate_errors(encoder):
             running: deque[Future[EncodedBatch]] = deque()
             for encode_batch in plan_batches(encoder, contents, np.asarray(positions)):
                 running.append(pool.submit(encode_batch))
@@ -79,14 +79,14 @@ def _choose_batch_size(sizes: dict[str, int]) -> int:
 
 
 @contextmanager
-def _running_network() -> Iterator[None]:
+def _inference_mode() -> Iterator[None]:
     """Turn gradients off, and let one batch at a time into a GPU's memory."""
     with torch.inference_mode(), nullcontext() if _choose_device() == "cpu" else _GPU_LOCK:
         yield
 
 
 @contextmanager
-def _reporting_errors(encoder: LocatedEncoder) -> Iterator[None]:
+def _translate_errors(encoder: LocatedEncoder) -> Iterator[None]:
     """Keep the libraries quiet, and report their errors, which are of every type, in one line."""
     logging: Any = transformers.utils.logging
     verbosity = logging.get_verbosity()
@@ -110,7 +110,8 @@ def _reporting_errors(encoder: LocatedEncoder) -> Iterator[None]:
 def _load_weights(model_class: Any, encoder: LocatedEncoder) -> tuple[Any, bool]:
     """Return the model, and whether any pooler that it has was trained.
 
-    transformers fills missing weights at random. A classifier such as ViT lacks only a pooler's.
+    transformers fills missing weights at random, so a model that lacks any is refused. Only the
+    pooler's may be missing, as they are from a classifier such as ViT.
     """
     model, report = model_class.from_pretrained(
         encoder.folder, output_loading_info=True, **_SAFE_WEIGHTS, **_LOCAL_AND_WITHOUT_CODE
@@ -135,7 +136,9 @@ def _load_text_network(encoder: LocatedEncoder) -> Any:
         **_LOCAL_AND_WITHOUT_CODE,
     )
     if network.transformers_model is not None and (encoder.folder / "config.json").is_file():
-        _load_weights(type(network.transformers_model), encoder)  # This checks them.
+        _load_weights(
+            type(network.transformers_model), encoder
+        )  # Only to check that none is missing.
     return network.eval()
 
 
@@ -152,7 +155,7 @@ def _plan_text_batches(
     tokens_per_batch = _choose_batch_size(_TOKENS_PER_BATCH)
 
     def encode_batch(batch: Ints, tokens: dict[str, Any], cut_at: Ints) -> EncodedBatch:
-        with _running_network():
+        with _inference_mode():
             on_device = {
                 name: value.to(network.device) if torch.is_tensor(value) else value
                 for name, value in tokens.items()
@@ -160,9 +163,9 @@ def _plan_text_batches(
             vectors = network(on_device)["sentence_embedding"].cpu().numpy()
         return EncodedBatch(batch, vectors, cut_at)
 
-    for start in range(0, len(positions), _DOCUMENTS_MEASURED_AT_ONCE):
-        members = positions[start : start + _DOCUMENTS_MEASURED_AT_ONCE]
-        documents = [contents.load(position) for position in members]
+    for start in range(0, len(positions), _DOCUMENTS_SORTED_AT_ONCE):
+        chunk = positions[start : start + _DOCUMENTS_SORTED_AT_ONCE]
+        documents = [contents.load(position) for position in chunk]
         lengths = _count_tokens(network, [prompt + text for text in documents], most_tokens)
         longest_first = np.argsort(-lengths, kind="stable")
         while len(longest_first):
@@ -170,7 +173,7 @@ def _plan_text_batches(
             batch, longest_first = longest_first[:size], longest_first[size:]
             tokens = network.preprocess([documents[i] for i in batch], prompt=prompt or None)
             cut_at = np.where(lengths[batch] > most_tokens, most_tokens, 0).astype(np.int32)
-            yield partial(encode_batch, members[batch], tokens, cut_at)
+            yield partial(encode_batch, chunk[batch], tokens, cut_at)
 
 
 def _count_tokens(network: Any, documents: list[str], most_tokens: float) -> Ints:
@@ -189,11 +192,15 @@ def _count_tokens(network: Any, documents: list[str], most_tokens: float) -> Int
 
 @dataclass(frozen=True)
 class _ImageNetwork:
-    """A `model` with its image `processor`, and whether it `has_pooler` with trained weights."""
+    """A `model` with its image `processor`.
+
+    An image's vector is the output of the model's pooling layer if it `has_trained_pooler`, and
+    otherwise the last hidden state of the first (CLS) token.
+    """
 
     processor: Any
     model: Any
-    has_pooler: bool
+    has_trained_pooler: bool
 
     def prepare(self, image: Any) -> dict[str, torch.Tensor]:
         """Resize, crop and normalize one image, as the model's own settings say."""
@@ -201,14 +208,17 @@ class _ImageNetwork:
 
     def encode(self, prepared: list[dict[str, torch.Tensor]]) -> Numbers:
         """Return the vectors (images, dimensions) of prepared images."""
-        if len({each["pixel_values"].shape for each in prepared}) > 1:
-            return np.concatenate([self.encode([each]) for each in prepared])
-        inputs = {name: torch.cat([each[name] for each in prepared]) for name in prepared[0]}
+        if len({image["pixel_values"].shape for image in prepared}) > 1:  # They cannot be stacked.
+            return np.concatenate([self.encode([image]) for image in prepared])
+        inputs = {
+            name: torch.cat([image[name] for image in prepared]).to(self.model.device)
+            for name in prepared[0]
+        }
         # A model of both images and text, such as CLIP, has a method for the images alone.
         forward = getattr(self.model, "get_image_features", self.model)
-        with _running_network():
-            output = forward(**{name: each.to(self.model.device) for name, each in inputs.items()})
-            pooled = output.get("pooler_output") if self.has_pooler else None
+        with _inference_mode():
+            output = forward(**inputs)
+            pooled = output.get("pooler_output") if self.has_trained_pooler else None
             vectors = output["last_hidden_state"][:, 0] if pooled is None else pooled
             return np.array(vectors.flatten(1).cpu().numpy())
 
@@ -221,8 +231,8 @@ def _load_image_network(encoder: LocatedEncoder) -> _ImageNetwork:
     processor = AutoImageProcessor.from_pretrained(
         encoder.folder, backend="pil", **_LOCAL_AND_WITHOUT_CODE
     )
-    model, has_pooler = _load_weights(transformers.AutoModel, encoder)
-    return _ImageNetwork(processor, model.to(_choose_device()).eval(), has_pooler)
+    model, has_trained_pooler = _load_weights(transformers.AutoModel, encoder)
+    return _ImageNetwork(processor, model.to(_choose_device()).eval(), has_trained_pooler)
 
 
 def _plan_image_batches(

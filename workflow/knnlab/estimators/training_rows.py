@@ -71,8 +71,8 @@ def read_with_encoders(X: Any, config: Config, label: str, threads: int) -> Trai
             'An estimator cannot compare the encoder "none" with others on images. Fit their '
             "pixels separately, as rows of numbers."
         )
-    as_terms = None if are_images else _read_documents(X, config.model.terms, label)
-    if as_terms:
+    documents = None if are_images else _read_documents(X, config.model.terms, label)
+    if documents:
         contents = list_documents(in_memory.join_texts(to_table(unwrap_rows(X))))
     else:
         contents = list_images(X)
@@ -80,9 +80,9 @@ def read_with_encoders(X: Any, config: Config, label: str, threads: int) -> Trai
         name: encode_with_warning(contents, EncoderSource(name), threads)
         for name in list_pretrained(encoders)
     }
-    if as_terms:
-        return replace(as_terms, embeddings=embeddings)
-    vectors = next(iter(embeddings.values())).vectors  # They show which images are duplicates.
+    if documents:
+        return replace(documents, embeddings=embeddings)
+    vectors = next(iter(embeddings.values())).vectors  # Equal vectors mark duplicate images.
     captions = [str(image) for image in X] if isinstance(next(iter(X)), str | Path) else []
     types = ColumnTypes.for_numbers(vectors.shape[1])
     return TrainingRows(vectors, types, make_image_schema(label), captions, embeddings)

@@ -1,4 +1,4 @@
-"""What rows hold before they become terms or pixels, which a pretrained encoder starts from."""
+"""The rows' documents or image files, which `ingest` keeps for a pretrained encoder to read."""
 
 from dataclasses import dataclass, field
 from itertools import compress
@@ -13,7 +13,10 @@ CONTENTS_FILE = "contents.json"  # It holds a `RowContents`.
 
 @dataclass(frozen=True)
 class RowContents:
-    """Each row's whole document, or for each folder that was read its rows' image files."""
+    """Each row's whole document, or else the names of its image files.
+
+    `image_files` has one list for the training data, and a second for any separate test data.
+    """
 
     documents: list[str] = field(default_factory=list)
     image_files: list[list[str]] = field(default_factory=list)
@@ -22,7 +25,7 @@ class RowContents:
 def collect_contents(
     files: list[AlignedTable], is_kept: list[Bools], schema: Schema
 ) -> RowContents | None:
-    """Return the contents of the kept rows of each file, or None unless they are such rows."""
+    """Return the contents of each file's kept rows, or None without documents or image files."""
     if schema.cuts:
         pairs = zip(files, is_kept, strict=True)
         kept = (compress(get_documents(file, schema), mask.tolist()) for file, mask in pairs)

@@ -19,7 +19,7 @@ from knnlab.records.reading import DataSource
 from knnlab.store.artifact import Artifact
 
 _MEMORY_MB = 3000  # For torch and a model of some 100 million weights.
-_USUAL_DIMENSIONS = 384
+_USUAL_DIMENSIONS = 384  # The plan assumes this until the rows have been encoded.
 
 
 class EncodeTasks:
@@ -63,7 +63,7 @@ class EncodeTasks:
         return number_inputs("encode", list(self._artifacts.values()))
 
     def get_inputs(self, encoder: str | None) -> Inputs:
-        """Return the input `encode` of a task that works on one encoder's vectors, if it does."""
+        """Return a task's input `encode` with that encoder's vectors, or nothing if it has none."""
         return {"encode": self._artifacts[encoder]} if encoder in self._artifacts else {}
 
     def get_workload(self, splits: Artifact | None, encoder: str | None) -> cost.Workload:

@@ -81,18 +81,18 @@ def _list_contents(
 
 
 def _list_image_files(
-    names_of_files: list[list[str]], files: list[DataSource], task: Task
+    names_per_source: list[list[str]], files: list[DataSource], task: Task
 ) -> Contents:
-    if not all(names_of_files):
+    if not all(names_per_source):
         raise KnnlabError(
             "With model.encoder, the training and the test images must both be files, or both be "
             "arrays."
         )
     openers: list[Callable[[], IO[bytes]]] = []
-    for names, source in zip(names_of_files, files, strict=True):
+    for names, source in zip(names_per_source, files, strict=True):
         with guard_files(source, task) as paths:
             tree = open_tree(paths["file"], source.reading.get("encoding"))
         member = source.reading.get("member", "").strip("/")
         tree = tree.enter(member) if member else tree
         openers += [partial(tree.open, name) for name in names]
-    return list_image_files([name for names in names_of_files for name in names], openers)
+    return list_image_files([name for names in names_per_source for name in names], openers)
