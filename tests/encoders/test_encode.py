@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -68,6 +69,52 @@ def test_a_photograph_is_turned_as_its_camera_says(image_encoder):
     contents = list_images(["upright.png", "turned.png"])
     vectors = encode.encode_contents(contents, EncoderSource(image_encoder), 1).vectors
     assert vectors[0] == pytest.approx(vectors[1], abs=1e-5)
+    with Image.open("turned.png") as opened:
+        assert (np.array(list_images([opened]).load(0)) == pixels).all()
+
+
+@pytest.mark.parametrize("mode", ["L", "LA", "P", "RGBA", "CMYK", "I;16"])
+def test_an_image_of_any_mode_becomes_rgb(mode):
+    pixels = np.array([[0, 51], [204, 255]], dtype=np.uint8)
+    is_deep = mode == "I;16"
+    image = Image.fromarray(pixels * np.uint16(257)) if is_deep else Image.fromarray(pixels)
+    image.convert(mode).save("image.tif")
+    assert (np.array(list_images(["image.tif"]).load(0)) == pixels[..., None]).all()
+
+
+def test_the_first_line_says_what_is_new(text_encoder, capsys):
+    for documents in (["cat"], ["cat"], ["cat", "dog", "fig"]):
+        encode_documents(documents, text_encoder)
+    lines = capsys.readouterr().err.replace(text_encoder, "E").splitlines()
+    assert [line for line in lines if line.endswith(".")] == [
+        "Encoding 1 document with E.",
+        "Reusing the vectors that E made of 1 document.",
+        "Encoding 2 documents with E, and reusing 1.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause", "message"),
+    [
+        ("some/model", "offline", "HF_HUB_OFFLINE forbids"),
+        ("some/model", "refused", r"HTTP 404\)\. Check the name"),
+        ("some/model@abc", "no network", "Check the network.*some/model --revision abc --local"),
+        ("defualt", "refused", "Did you mean default"),
+    ],
+)
+def test_a_failed_download_says_why(name, cause, message, monkeypatch):
+    import huggingface_hub
+    from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
+
+    def fail(*arguments, **options):
+        refusal = HfHubHTTPError("refused", response=Mock(status_code=404, headers={}))
+        raise LocalEntryNotFoundError("absent") from (refusal if cause == "refused" else None)
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", fail)
+    monkeypatch.setattr(huggingface_hub, "cached_assets_path", lambda *parts: "assets")
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", cause == "offline")
+    with pytest.raises(KnnlabError, match=message):
+        encode_documents(["cat"], name)
 
 
 def test_an_interrupted_run_keeps_what_it_has_done(text_encoder, batches, monkeypatch):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from helpers import knnlab, quick, shared, summary
+from helpers import knnlab, quick, shared, summary, write_config
 from knnlab import KNNClassifier, load_model
 from tiny_encoders import needs_extra, write_messages
 
@@ -43,6 +43,18 @@ def test_auto_learns_77_intents_from_10_questions_each():
     files = {"data.path": "few.csv", "data.test_path": shared("banking77-test.csv.gz")}
     study = quick(files | {"model.encoder": MINILM, "model.preset": "auto"})
     assert study.summary["test"]["accuracy"] >= 0.845
+
+
+def test_a_rerun_takes_one_encoder_from_a_folder_and_another_from_the_hub(text_encoder):
+    ablation = {"vary": {"model.encoder": [MINILM]}}
+    write_config(
+        {"data.path": write_messages(), "model.encoder": text_encoder, "ablation": ablation}
+    )
+    knnlab("run")
+    knnlab("archive")
+    (archive,) = Path("results/archive").glob("*.zip")
+    run = knnlab("verify", archive, "--rerun", "--encoder", text_encoder, env=OFFLINE)
+    assert "the same" in run.stdout
 
 
 def test_without_a_network_the_message_says_how_to_use_a_folder():

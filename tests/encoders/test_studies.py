@@ -159,8 +159,27 @@ def test_the_estimators_take_documents_and_images(text_encoder, image_encoder):
         classifier.fit(np.eye(60), table.topic)
 
 
+def test_paths_of_images_are_not_taken_for_documents(image_encoder):
+    paths = sorted(Path(write_photos()).rglob("*.png"))
+    colours = [path.parent.name for path in paths]
+    paths[-1] = paths[-1].rename(paths[-1].with_suffix(".copy"))
+    names = list(map(str, paths))
+    for rows in (names, pd.DataFrame({"file": names})):
+        assert KNNClassifier(encoder=image_encoder).fit(rows, colours).score(rows, colours) == 1
+
+
+def test_the_rows_of_one_image_are_not_taken_for_images(image_encoder):
+    stack = np.random.RandomState(0).randint(0, 256, (2, 8, 8, 3), dtype=np.uint8)
+    fitted = KNNClassifier(encoder=image_encoder, k=1).fit(stack, ["a", "b"])
+    assert fitted.predict(stack[:1]).tolist() == ["a"]
+    with pytest.raises(KnnlabError, match="Put a single image in a list"):
+        fitted.predict(stack[0])
+
+
 @pytest.mark.encoders
-def test_a_run_is_explained_archived_and_rerun_with_a_moved_encoder(text_encoder):
+def test_a_run_is_explained_archived_and_rerun_with_a_moved_encoder(
+    text_encoder, other_text_encoder
+):
     shutil.copytree(text_encoder, "encoder")
     write_config({"data.path": write_messages(), "model.encoder": "encoder"})
     assert snakemake().jobs["encode"] == 1
@@ -171,6 +190,8 @@ def test_a_run_is_explained_archived_and_rerun_with_a_moved_encoder(text_encoder
         assert not [name for name in file.namelist() if "safetensors" in name]
     shutil.move("encoder", "moved")
     assert "--encoder FOLDER" in knnlab("verify", archive, "--rerun", ok=False).output
+    for folder, message in [("gone", "no such folder"), (other_text_encoder, "none of its")]:
+        assert message in knnlab("verify", archive, "--rerun", "--encoder", folder, ok=False).output
     assert "the same" in knnlab("verify", archive, "--rerun", "--encoder", "moved").stdout
     Path("new.txt").write_text("plum fig lime\n")
     run = knnlab("predict", "results/messages", "new.txt", "--explain", "--encoder", "moved")

@@ -45,6 +45,13 @@ class _Experiment:
         resolved_data = ResolvedData.from_json(resolved) if resolved else None
         return cls(summary, resolved_data, positive)
 
+    def list_encoders(self) -> list[EncoderIdentity]:
+        """Return the pretrained encoders that this experiment, its conditions or variants tried."""
+        encoders = [EncoderIdentity(**each) for each in self.summary["data"].get("encoders", [])]
+        for experiment in [*self.conditions, *self.variants.values()]:
+            encoders += experiment.list_encoders()
+        return encoders
+
     def to_archived(self, find_encoder: Callable[[EncoderIdentity], EncoderSource]) -> Archived:
         """Return the value of `data.archived` that replays this experiment."""
         data = self.summary["data"]
@@ -56,9 +63,8 @@ class _Experiment:
         }
         if self.positive is not None:
             settings["data.positive"] = self.positive
-        identities = [EncoderIdentity(**each) for each in data.get("encoders", [])]
         return Archived(
-            encoders={identity.name: find_encoder(identity) for identity in identities},
+            encoders={identity.name: find_encoder(identity) for identity in self.list_encoders()},
             resolved_data=self.resolved_data,
             settings=settings,
             # Before knnlab 0.3.0, the classes of the test rows counted in tuning.
@@ -95,6 +101,7 @@ class ArchivedExperiments:
         with self._refuse_malformed():
             folders = _find_dataset_folders(archive.json("provenance.json"))
             self._bases = {name: _read_base(archive, folder) for name, folder in folders.items()}
+            self._refuse_other_encoders()
             self._configs = list(self._pair_with_configs())
         for _, config in self._configs:
             for path in list_named_files(config):
@@ -118,14 +125,23 @@ class ArchivedExperiments:
         for supplied in self._supplied_encoders:
             if are_same_encoder(supplied, identity):
                 return EncoderSource(identity.name, identity, folder=supplied.name)
-        if identity.revision and not self._supplied_encoders:
+        if identity.revision:
             return EncoderSource(identity.name, identity)
         encoder = f"{make_printable(identity.name)} (SHA-256 {identity.weights_sha256[:12]}…)"
-        if self._supplied_encoders:
-            advice = "No folder given with --encoder has those weights and settings."
-        else:
-            advice = "Name the folder that holds it with --encoder FOLDER."
-        raise self._archive.error(f"it was made with the encoder {encoder}. {advice}")
+        raise self._archive.error(
+            f"it was made with the encoder {encoder}. Name the folder that holds it with "
+            "--encoder FOLDER."
+        )
+
+    def _refuse_other_encoders(self) -> None:
+        """Stop if one of the user's folders holds none of the archive's encoders."""
+        archived = [identity for base in self._bases.values() for identity in base.list_encoders()]
+        for supplied in self._supplied_encoders:
+            if not any(are_same_encoder(supplied, identity) for identity in archived):
+                raise self._archive.error(
+                    "none of its encoders has the weights and settings that are in "
+                    f"{make_printable(supplied.name)}. Name another folder with --encoder."
+                )
 
     def _migrate(self, experiment: _Experiment, config: Config, migration: Migration) -> None:
         """Work out from the data what an older release did not record of an experiment."""

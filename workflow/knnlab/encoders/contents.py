@@ -10,15 +10,18 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
-from knnlab.arrays.types import Numbers
+from knnlab.arrays.types import Numbers, is_sparse
 from knnlab.errors import KnnlabError
 from knnlab.io.file_names import IMAGE_ENDINGS, get_ending
+from knnlab.io.readers.memory import unwrap_rows
 from knnlab.io.readers.pictures import convert_to_rgb, open_in_colour, scale_to_bytes
 from knnlab.io.table import Picture
 from knnlab.records.encoding import ContentKind
 from knnlab.text.phrases import make_printable
+
+_CHANNEL_COUNTS = (1, 3, 4)  # Grey, RGB and RGBA.
 
 
 @dataclass(frozen=True)
@@ -75,28 +78,41 @@ def list_pixel_rows(rows: Numbers, picture: Picture) -> Contents:
     )
 
 
-def holds_images(rows: Any) -> bool:
-    """Return whether a caller's rows are images: Pillow's, arrays of pixels, or files' paths."""
-    if isinstance(rows, str | dict) or hasattr(rows, "columns") or not hasattr(rows, "__len__"):
-        return False
-    if hasattr(rows, "tocsr") or len(rows) == 0:
-        return False
-    first = next(iter(rows))
+def find_images(rows: Any) -> list[Any] | None:
+    """Return a caller's rows as a list if they are images, and otherwise None.
+
+    An image is a file's path, a Pillow image or an array of pixels. A data frame may hold them in
+    its only column. Strings are paths if most of them end as an image file's name does.
+    """
+    if hasattr(rows, "columns"):
+        table = unwrap_rows(rows)
+        return find_images(table.iloc[:, 0]) if table.shape[1] == 1 else None
+    if isinstance(rows, str | dict) or is_sparse(rows) or not hasattr(rows, "__len__"):
+        return None
+    if getattr(rows, "ndim", 0) == 3 and rows.shape[2] in _CHANNEL_COUNTS:
+        raise KnnlabError(
+            f"An array of the shape {tuple(rows.shape)} is a single image, but the rows must be "
+            "several. Put a single image in a list."
+        )
+    first = next(iter(rows), None)
     if isinstance(first, str):
-        return all(isinstance(row, str) and get_ending(row) in IMAGE_ENDINGS for row in rows)
-    return isinstance(first, Image.Image | os.PathLike) or getattr(first, "ndim", 0) in (2, 3)
+        n_paths = sum(get_ending(str(row)) in IMAGE_ENDINGS for row in rows)
+        return list(rows) if 2 * n_paths > len(rows) else None
+    is_image = isinstance(first, Image.Image | os.PathLike) or getattr(first, "ndim", 0) in (2, 3)
+    return list(rows) if is_image else None
 
 
-def list_images(images: Any) -> Contents:
-    """Return the contents of a caller's images, of which `holds_images` is true."""
-    images = list(images)
+def list_images(images: Sequence[Any]) -> Contents:
+    """Return the contents of image files' paths, or else of Pillow images and arrays of pixels."""
     if all(isinstance(image, str | os.PathLike) for image in images):
         paths = list(map(Path, images))
         return list_image_files(list(map(str, paths)), [partial(io.FileIO, path) for path in paths])
 
     def load(position: int) -> Image.Image:
         image = images[position]
-        return convert_to_rgb(image if isinstance(image, Image.Image) else _make_image(image))
+        if isinstance(image, Image.Image):  # It is turned upright, as its file would be.
+            return convert_to_rgb(ImageOps.exif_transpose(image))
+        return convert_to_rgb(_make_image(image))
 
     digests = []
     for position in range(len(images)):

@@ -16,7 +16,7 @@ from knnlab.encoders.locate import LocatedEncoder, Notify, locate_encoder, needi
 from knnlab.records.encoding import EncodeResult, EncoderIdentity, EncoderSource
 from knnlab.store.files import make_key
 from knnlab.store.versions import installed
-from knnlab.text.phrases import format_count
+from knnlab.text.phrases import format_count, make_printable
 
 _METHOD_VERSION = 1  # Raise this with any change that gives other vectors.
 _LIBRARIES = ["transformers", "sentence-transformers", "tokenizers", "pillow"]
@@ -58,8 +58,7 @@ def encode_contents(
     cached = cache.find(set(position_of))
     uncached = [position for digest, position in position_of.items() if digest not in cached]
     if cache_folder:
-        what = format_count(len(uncached), "document" if contents.kind == "text" else "image")
-        notify(f"Encoding {what} with {source.name}; {len(cached):,} were encoded before.")
+        notify(_describe_work(contents, source.name, len(uncached), len(cached)))
     if uncached:
         cached |= _compute_vectors(encoder, contents, uncached, threads, cache, notify)
     vectors = np.array([cached[digest].vector for digest in contents.digests])
@@ -68,6 +67,16 @@ def encode_contents(
         encoder.identity, vectors.shape[1], int(np.count_nonzero(cut_at)), int(cut_at.max())
     )
     return Embeddings(vectors, result)
+
+
+def _describe_work(contents: Contents, encoder_name: str, n_new: int, n_cached: int) -> str:
+    noun = "document" if contents.kind == "text" else "image"
+    name = make_printable(encoder_name)
+    if n_new == 0:
+        return f"Reusing the vectors that {name} made of {format_count(n_cached, noun)}."
+    if n_cached == 0:
+        return f"Encoding {format_count(n_new, noun)} with {name}."
+    return f"Encoding {format_count(n_new, noun)} with {name}, and reusing {n_cached:,}."
 
 
 def _open_cache(identity: EncoderIdentity, cache_folder: Path | None) -> VectorCache:

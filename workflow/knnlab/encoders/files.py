@@ -49,6 +49,8 @@ def is_weights_file(name: str) -> bool:
 
 def identify(folder: Path, name: str, revision: str | None) -> EncoderIdentity:
     """Return the identity of the encoder in a folder, or refuse one that is not safe to load."""
+    if not folder.is_dir():
+        raise make_error(name, "there is no such folder.")
     weights = _digest_files(folder, _WEIGHTS)
     if not weights:
         raise make_error(name, NO_SAFETENSORS)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from knnlab.arrays.types import Numbers
-from knnlab.encoders.contents import Contents, holds_images, list_images
+from knnlab.encoders.contents import Contents, find_images, list_images
 from knnlab.encoders.encode import Embeddings, encode_contents
 from knnlab.encoders.tables import list_table_contents
 from knnlab.errors import KnnlabError
@@ -45,8 +45,9 @@ def encode_new_rows(
     """Return the vectors of new rows for a model with that schema, or None if there are none."""
     if isinstance(rows, list | tuple) and not rows:
         return None
-    if schema.picture and holds_images(rows):
-        return encode_with_warning(list_images(rows), source, threads).vectors
+    images = find_images(rows) if schema.picture else None
+    if images:
+        return encode_with_warning(list_images(images), source, threads).vectors
     if schema.kind == "pictures":
         raise KnnlabError(
             "This model takes a list of images: their paths, Pillow images, or arrays of the shape "

@@ -6,13 +6,15 @@ A request to the Hub names only the model. The users' data never leaves the mach
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
 
 from knnlab.encoders import files
 from knnlab.encoders.files import FILE_PATTERNS, make_error
 from knnlab.errors import KnnlabError
+from knnlab.methods.encoders import DEFAULT_ENCODER, NO_ENCODER
 from knnlab.records.encoding import EncoderIdentity, EncoderSource
-from knnlab.text.phrases import make_printable, shorten
+from knnlab.text.phrases import make_printable
 
 Notify = Callable[[str], None]  # It shows the user a line of text.
 
@@ -48,6 +50,9 @@ def locate_encoder(source: EncoderSource, notify: Notify) -> LocatedEncoder:
         return _locate_pinned(source.pinned, source.folder, notify)
     if Path(source.name).is_dir():
         return _identify_folder(Path(source.name), source.name, revision=None)
+    keywords = get_close_matches(source.name, [DEFAULT_ENCODER, NO_ENCODER], n=1, cutoff=0.75)
+    if keywords and "/" not in source.name:
+        raise make_error(source.name, f"there is no such folder. Did you mean {keywords[0]}?")
     name, _, revision = source.name.partition("@")
     downloaded = _find_download(name, revision) or _download(
         name, revision, notify, is_pinned=False
@@ -110,7 +115,7 @@ def _download(name: str, revision: str, notify: Notify, *, is_pinned: bool) -> P
     """Download a model into the Hub's cache, and return its folder, which its commit names."""
     with needing_extra():
         from huggingface_hub import constants, snapshot_download
-        from huggingface_hub.errors import HfHubHTTPError, HFValidationError
+        from huggingface_hub.errors import HFValidationError
         from huggingface_hub.utils import disable_progress_bars
 
     try:
@@ -136,16 +141,33 @@ def _download(name: str, revision: str, notify: Notify, *, is_pinned: bool) -> P
     except HFValidationError:
         raise make_error(name, "there is no such folder, and it is not a model's name.") from None
     except Exception as error:  # The HTTP library raises errors of its own too.
-        is_refused = isinstance(error, HfHubHTTPError)
-        cause = "the Hub has no such open model" if is_refused else "the Hub gave no answer for it"
-        way = _FOLDER_ADVICE if is_pinned else "set model.encoder to that folder"
-        raise make_error(
-            name,
-            f"it is not on this machine, and {cause} ({shorten(type(error).__name__)}). Check the "
-            f"name and the network. Or run `hf download {make_printable(name)} --local-dir FOLDER` "
-            f"elsewhere, copy the folder here, and {way}.",
-        ) from None
+        raise _explain_failed_download(error, name, revision, is_pinned) from None
     with suppress(OSError):
         for known_as in (revision, path.name):
             _get_commit_file(name, known_as).write_text(path.name, encoding="ascii")
     return path
+
+
+def _explain_failed_download(
+    error: Exception, name: str, revision: str, is_pinned: bool
+) -> KnnlabError:
+    """Return an error that says why a model could not be downloaded, and how to use a folder."""
+    from huggingface_hub import constants
+    from huggingface_hub.errors import HfHubHTTPError
+
+    # The library may wrap the Hub's answer in an error about its own cache.
+    refusal = next((e for e in (error, error.__cause__) if isinstance(e, HfHubHTTPError)), None)
+    if constants.HF_HUB_OFFLINE:
+        problem = "HF_HUB_OFFLINE forbids downloads. Unset that variable."
+    elif refusal is not None:
+        status = refusal.response.status_code
+        problem = f"the Hub did not give it (HTTP {status}). Check the name, and that it is public."
+    else:
+        problem = f"its download failed ({type(error).__name__}). Check the network."
+    download = f"hf download {name} --revision {revision}" if revision else f"hf download {name}"
+    last_step = _FOLDER_ADVICE if is_pinned else "set model.encoder to that folder"
+    return make_error(
+        name,
+        f"it is not on this machine, and {problem} Or run `{make_printable(download)} --local-dir "
+        f"FOLDER` elsewhere, copy the folder here, and {last_step}.",
+    )

@@ -10,7 +10,7 @@ from knnlab.arrays.column_types import ColumnTypes
 from knnlab.arrays.types import Matrix
 from knnlab.config.resolve import name_encoders
 from knnlab.config.schema import Config
-from knnlab.encoders.contents import holds_images, list_documents, list_images
+from knnlab.encoders.contents import find_images, list_documents, list_images
 from knnlab.encoders.encode import Embeddings
 from knnlab.encoders.in_memory import encode_with_warning, make_image_schema
 from knnlab.errors import KnnlabError
@@ -64,26 +64,26 @@ def read_series(X: Any, label: str) -> TrainingRows:
 
 def read_with_encoders(X: Any, config: Config, label: str, threads: int) -> TrainingRows:
     """Read documents or images, and encode them with each of the config's encoders."""
-    are_images = holds_images(X)
-    encoders = name_encoders(config, "pictures" if are_images else "text") or []
-    if are_images and NO_ENCODER in encoders:
+    images = find_images(X)
+    encoders = name_encoders(config, "pictures" if images else "text") or []
+    if images and NO_ENCODER in encoders:
         raise KnnlabError(
             'An estimator cannot compare the encoder "none" with others on images. Fit their '
             "pixels separately, as rows of numbers."
         )
-    documents = None if are_images else _read_documents(X, config.model.terms, label)
-    if documents:
-        contents = list_documents(in_memory.join_texts(to_table(unwrap_rows(X))))
+    if images:
+        contents = list_images(images)
     else:
-        contents = list_images(X)
+        documents = _read_documents(X, config.model.terms, label)
+        contents = list_documents(in_memory.join_texts(to_table(unwrap_rows(X))))
     embeddings = {
         name: encode_with_warning(contents, EncoderSource(name), threads)
         for name in list_pretrained(encoders)
     }
-    if documents:
+    if not images:
         return replace(documents, embeddings=embeddings)
     vectors = next(iter(embeddings.values())).vectors  # Equal vectors mark duplicate images.
-    captions = [str(image) for image in X] if isinstance(next(iter(X)), str | Path) else []
+    captions = list(map(str, images)) if isinstance(images[0], str | Path) else []
     types = ColumnTypes.for_numbers(vectors.shape[1])
     return TrainingRows(vectors, types, make_image_schema(label), captions, embeddings)
 
