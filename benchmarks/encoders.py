@@ -1,23 +1,25 @@
 """Pretrained encoders: the speed of encoding beside the libraries, and `auto` on their vectors."""
 
+import csv
 import zipfile
 from collections.abc import Iterator
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from PIL import Image
 from sklearn.linear_model import LogisticRegression
 
+import knnlab
 from benchmarks.measure import SHARED, THREADS, format_row, format_skipped, time_calls
-from knnlab import KNNClassifier
 from knnlab.encoders.contents import Contents, list_documents, list_images
 from knnlab.encoders.locate import locate_encoder
 from knnlab.methods.encoders import DEFAULT_FOR_IMAGES, DEFAULT_FOR_TEXT
 from knnlab.records.encoding import EncoderSource
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 N_TIMED_DOCUMENTS = 2000
 N_TIMED_IMAGES = 48
 PHOTOGRAPH_SIZE = (2000, 1500)
@@ -67,28 +69,71 @@ def _time_images(paths: list[Path], work: str) -> str:
     return _format_speeds(f"encode {len(paths)} {work}, DINOv2", time_calls(calls))
 
 
-def _score(work: str, encoder: str, train: tuple[Any, Any], test: tuple[Any, Any]) -> str:
-    """Compare `auto` with logistic regression on the same vectors. Each set is rows and labels."""
-    classifier = KNNClassifier(encoder=encoder, preset="auto").fit(*train)
-    vectors, test_vectors = (
-        classifier.model_.encode_rows(rows, THREADS) for rows, _ in (train, test)
-    )
-    logistic = LogisticRegression(C=100, max_iter=1000).fit(vectors, train[1])
-    measured = f"logistic regression {100 * logistic.score(test_vectors, test[1]):.1f}%"
-    return format_row(f"{work}, `{encoder}`", measured, 100 * classifier.score(*test), "%")
-
-
-def _split_columns(table: pd.DataFrame) -> tuple[list[str], list[str]]:
+def _split_columns(table: pd.DataFrame) -> tuple[list[str | Path], list[str]]:
+    """Return a table's documents or paths, and its labels."""
     return list(table.iloc[:, 0]), list(table.iloc[:, 1].astype(str))
 
 
-def _read_headlines(name: str) -> tuple[list[str], list[str]]:
-    return _split_columns(pd.read_csv(SHARED / name, sep="\t", header=None, quoting=3))
+def _score_logistic(encoder: str, train: pd.DataFrame, test: pd.DataFrame) -> str:
+    """Describe the accuracy of lightly penalized logistic regression on an encoder's vectors."""
+    X_train, y_train = _split_columns(train)
+    X_test, y_test = _split_columns(test)
+    model = knnlab.KNNClassifier(encoder=encoder, k=1).fit(X_train, y_train).model_
+    encode = partial(model.encode_rows, threads=THREADS)
+    logistic = LogisticRegression(C=100, max_iter=500).fit(encode(X_train), y_train)
+    return f"logistic regression with C = 100, {100 * logistic.score(encode(X_test), y_test):.1f}%"
 
 
-def _list_photographs(folder: str) -> tuple[list[Path], list[str]]:
+def _score_estimator(work: str, encoder: str, train: pd.DataFrame, test: pd.DataFrame) -> str:
+    """Compare `auto`, under the cosine throughout, with logistic regression on the same vectors."""
+    classifier = knnlab.KNNClassifier(encoder=encoder, preset="auto", transform_metric="cosine")
+    accuracy = classifier.fit(*_split_columns(train)).score(*_split_columns(test))
+    measured = _score_logistic(encoder, train, test)
+    return format_row(f"estimator, {work}, `{encoder}`", measured, 100 * accuracy, "%")
+
+
+def _score_run(work: str, encoder: str, paths: list[Path], tables: list[pd.DataFrame]) -> str:
+    """Compare a whole run under `auto` with logistic regression on the same vectors.
+
+    `paths` has the training and the test set's files or folders, and `tables` their rows.
+    """
+    summary = knnlab.run(
+        str(paths[0]),
+        data={"test_path": str(paths[1])},
+        model={"encoder": encoder, "preset": "auto"},
+        rivals=["logistic"],
+    ).summary
+    rival = summary["rivals"]["logistic"]["score"]
+    measured = f"the rival {100 * rival:.1f}%; {_score_logistic(encoder, *tables)}"
+    return format_row(f"run, {work}, `{encoder}`", measured, 100 * summary["test"]["accuracy"], "%")
+
+
+def _list_photographs(folder: str | Path) -> pd.DataFrame:
     paths = sorted(Path(folder).glob("*/*"))
-    return paths, [path.parent.name for path in paths]
+    return pd.DataFrame({"path": paths, "label": [path.parent.name for path in paths]})
+
+
+def _compare_accuracies(questions: pd.DataFrame) -> Iterator[str]:
+    """Yield the lines of whole runs, and then those of the estimator."""
+    question_files = [Path("few.csv"), SHARED / "banking77-test.csv.gz"]
+    questions.groupby("category").head(10).to_csv(question_files[0], index=False)
+    few_questions = list(map(pd.read_csv, question_files))
+    headline_files = [SHARED / f"headlines-{name}.txt" for name in ("train", "test")]
+    headlines = [
+        pd.read_csv(file, sep="\t", header=None, quoting=csv.QUOTE_NONE) for file in headline_files
+    ]
+    folders = [Path("train"), Path("test")]
+    photographs = list(map(_list_photographs, folders))
+    yield _score_run("Banking77, 10 of each intent", MINILM, question_files, few_questions)
+    yield _score_run("Chinese headlines", DEFAULT_FOR_TEXT, headline_files, headlines)
+    yield _score_run("CIFAR-10, 20 of each class", DEFAULT_FOR_IMAGES, folders, photographs)
+
+    yield _score_estimator("Banking77", MINILM, questions, few_questions[1])
+    for encoder in (MINILM, DEFAULT_FOR_TEXT, MULTILINGUAL_MINILM):
+        yield _score_estimator("Banking77, 10 of each intent", encoder, *few_questions)
+    few_headlines = [headlines[0].groupby(1).head(50), headlines[1].sample(2000, random_state=0)]
+    for encoder in (DEFAULT_FOR_TEXT, MULTILINGUAL_MINILM):
+        yield _score_estimator("Chinese headlines, 50 of each class", encoder, *few_headlines)
 
 
 def make_rows() -> Iterator[str]:
@@ -102,7 +147,7 @@ def make_rows() -> Iterator[str]:
     questions = pd.read_csv(SHARED / "banking77-train.csv.gz")
     with zipfile.ZipFile(SHARED / "cifar10-sample.zip") as archive:
         archive.extractall()
-    small = _list_photographs("train")[0][:N_TIMED_IMAGES]
+    small = list(_list_photographs("train").path)[:N_TIMED_IMAGES]
     large = [Path(f"{number}.jpg") for number in range(len(small))]
     for source, path in zip(small, large, strict=True):
         Image.open(source).resize(PHOTOGRAPH_SIZE).save(path)
@@ -110,12 +155,4 @@ def make_rows() -> Iterator[str]:
     yield _time_images(small, "small images")
     yield _time_images(large, "images of 3 megapixels")
 
-    few = questions.groupby("category").head(10)
-    test = _split_columns(pd.read_csv(SHARED / "banking77-test.csv.gz"))
-    for encoder in (MINILM, DEFAULT_FOR_TEXT):
-        yield _score("Banking77, 10 of each intent", encoder, _split_columns(few), test)
-        yield _score("Banking77", encoder, _split_columns(questions), test)
-    headlines = map(_read_headlines, ("headlines-train.txt", "headlines-test.txt"))
-    yield _score("Chinese headlines", DEFAULT_FOR_TEXT, *headlines)
-    photographs = map(_list_photographs, ("train", "test"))
-    yield _score("CIFAR-10, 20 of each class", DEFAULT_FOR_IMAGES, *photographs)
+    yield from _compare_accuracies(questions)
