@@ -58,6 +58,7 @@ model:                    # the defaults are shown; give a key a list, and CV tr
   # transform: none       # pca | top_features | lda | logistic | nca_diagonal | nca | nca_piecewise; for regression, gradient; for time series, slope
   # dimensions: null      # how many axes a transform keeps; for pca, also a fraction of the variance
   # temperature: 1        # for softmax weights
+  # encoder: none         # a pretrained network for text or images: default | a Hugging Face model | a folder
   # terms: null           # for text: words (the default) | word_pairs | characters
   # transform_metric: null # the metric to use after a transform, if it differs from metric
   # estimate: null        # for regression: mean (the default) | median | linear

@@ -55,6 +55,7 @@ nav:
       - Give each row several labels: docs/guides/several-labels.md
       - Classify text: docs/guides/text.md
       - Classify images: docs/guides/images.md
+      - Use a pretrained encoder: docs/guides/encoders.md
       - Classify time series: docs/guides/time-series.md
       - Find a rare class: docs/guides/rare-events.md
       - Choose a distance: docs/guides/distances.md
@@ -69,6 +70,7 @@ nav:
       - Configuration: docs/configuration.md
       - Data: docs/data.md
       - Text and images: docs/text-and-pictures.md
+      - Pretrained encoders: docs/encoders.md
       - Method: docs/method.md
       - Distances and time series: docs/distances.md
       - Rows in order: docs/time.md

@@ -19,6 +19,7 @@ PAGES = [
     ROOT / "docs/matlab.md",
     *sorted((ROOT / "docs/guides").glob("*.md")),
 ]
+ENCODERS_GUIDE = ROOT / "docs/guides/encoders.md"  # It needs the extra encoders.
 
 _BLOCK = re.compile(
     r"^(?:<!-- (?P<directive>not run|file|save as): (?P<argument>[^\n]+) -->\n)?"
@@ -181,3 +182,11 @@ class Reader:
                 return
             self.output += line
         raise AssertionError(f"line {block.line} failed:\n{self.output}")
+
+
+def follow_page(page, scratch):
+    """Do all that a page says, in a folder below `scratch`, and return the `Reader`."""
+    with Reader(scratch) as reader:
+        for item in parse_page(page):
+            reader.follow(item)
+    return reader

@@ -10,20 +10,27 @@ import yaml
 import knnlab
 from helpers import quick, write_table
 from knnlab.config.load import override, parse_assignments, validate
-from manual_pages import PAGES, ROOT, Block, Picture, Reader, is_quoted_from, parse_page
+from manual_pages import (
+    ENCODERS_GUIDE,
+    PAGES,
+    ROOT,
+    Block,
+    Picture,
+    follow_page,
+    is_quoted_from,
+    parse_page,
+)
+from tiny_encoders import needs_extra
 
 pytestmark = pytest.mark.docs
 GUIDES = [page for page in PAGES if page.parent.name == "guides"]
 
 
-def follow_page(page, scratch):
-    with Reader(scratch) as reader:
-        for item in parse_page(page):
-            reader.follow(item)
-    return reader
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(page, marks=needs_extra) if page == ENCODERS_GUIDE else page for page in PAGES],
+    ids=lambda page: page.stem,
+)
 def test_a_reader_can_follow_the_page(page, tmp_path):
     assert any(follow_page(page, tmp_path).folder.iterdir())
 
