@@ -7,6 +7,7 @@ import pytest
 import reference
 from knnlab.backend.choice import Backend
 from knnlab.methods.candidates import Candidate, SelectedModel, VoteSpec
+from knnlab.methods.selection import SelectionSettings
 from knnlab.model_selection.fitted_model import fit_final_model
 from knnlab.search.index import find_neighbours
 from knnlab.search.neighbours import RowValues
@@ -33,7 +34,7 @@ RULES = [
 def fitted(rows, labels, **settings):
     data = make_labelled_data(np.array(rows, float).reshape(len(labels), -1), labels)
     selected = SelectedModel([Candidate.from_keys(settings)])
-    return fit_final_model(data, selected, None, Backend())[0]
+    return fit_final_model(data, selected, SelectionSettings(), Backend())[0]
 
 
 @pytest.mark.parametrize(

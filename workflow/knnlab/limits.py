@@ -56,3 +56,5 @@ def check_column_limit(columns: int, where: str) -> None:
 MOST_EXPLAINED_TEST_ROWS = 20_000
 MOST_EXPLAINED_OTHER_ROWS = 2000  # Suspect labels, and new rows.
 MOST_NEIGHBOURS_IN_REPORT = 15
+
+FEWEST_ROWS_TO_RACE = 3000  # With fewer, one fold says too little, and all the folds are quick.

@@ -83,6 +83,23 @@ rule encode:
         JOB
 
 
+rule race:
+    """Try each distance on one fold, and keep the promising ones."""
+    input:
+        knn.inputs("race"),
+    output:
+        knn.manifest("race"),
+    log:
+        knn.log("race"),
+    threads: knn.threads("race")
+    resources:
+        mem_mb=knn.memory_mb("race"),
+    params:
+        command=knn.command("race"),
+    shell:
+        JOB
+
+
 # The later rules are planned from the sizes of the data, the splits and the folds. They all wait for
 # this checkpoint, so that an error in any variant stops the run before any search.
 checkpoint sizes:

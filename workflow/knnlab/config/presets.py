@@ -100,6 +100,7 @@ def make_auto_preset(shape: DataShape, scalings: list[str]) -> Preset:
         preset = _make_multilabel_preset(shape, scalings)
     else:
         preset = _make_classification_preset(shape, scalings)
+    preset = Preset(preset.model, preset.select | {"race": True})
     if shape.n_dimensions:
         return Preset(preset.model | _get_auto_keys_for_vectors(shape), preset.select)
     if shape.kind == "series":

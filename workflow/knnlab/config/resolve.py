@@ -34,6 +34,7 @@ _SELECT_DEFAULTS: Keys = {
     "blend": 1,
     "costs": None,
     "cutoff": None,
+    "race": False,
     "reject": None,
     "coverage": None,
     "coverage_per_class": False,

@@ -98,6 +98,7 @@ class Select(Section):
     blend: Annotated[int, Field(ge=1, le=100)] | None = None
     costs: Costs | None = None
     cutoff: Annotated[Any, BeforeValidator(values.parse_cutoff)] = None
+    race: bool | None = None
     reject: values.OptionalShare = None
     coverage: values.OptionalShare = None
     coverage_per_class: bool = False

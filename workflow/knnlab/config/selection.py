@@ -23,7 +23,7 @@ def make_selection_settings(
     select = resolved.select
     cutoff = _make_cutoff_rule(select["cutoff"])
     settings = SelectionSettings(
-        select["by"], select["score"], select["rule"], select["blend"], cutoff
+        select["by"], select["score"], select["rule"], select["blend"], cutoff, race=select["race"]
     )
     if shape.task in ("regression", "multilabel"):
         return settings

@@ -100,7 +100,8 @@ def require_new_test_file(base: Config, changes: RawConfig) -> None:
 def apply_archived(raw: RawConfig, archived: Archived) -> RawConfig:
     """Return the config with the settings and the resolved data of an archived experiment."""
     archived = archived.model_copy(update={"preset": (raw.get("model") or {}).get("preset")})
-    raw = override(raw, archived.settings | {"data.archived": archived})
+    # A run that recorded no race had none, whatever its preset now sets.
+    raw = override(raw, {"select.race": False} | archived.settings | {"data.archived": archived})
     if raw["data"].get("path"):
         # Old releases ignored these keys beside a data file, and the config now refuses them.
         raw = override(raw, {"generate.label_noise": 0.0, "generate.scales": None})

@@ -46,6 +46,7 @@ from knnlab.model_selection import workload
 from knnlab.model_selection.calibration import complete_calibration
 from knnlab.model_selection.data import LabelledData
 from knnlab.model_selection.fitted_model import fit_final_model
+from knnlab.model_selection.race import run_race
 from knnlab.model_selection.splits import Splits
 from knnlab.model_selection.splitters import make_cv_splits
 from knnlab.model_selection.tuning import TuningResult, tune
@@ -157,7 +158,7 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         elif score == "neg_mean_squared_error":  # It orders the candidates as its root does.
             score = "rmse"
         select = {"rule": self.rule, "blend": self.blend, "score": score, "by": score}
-        select["coverage"] = self.coverage
+        select |= {"race": self.race, "coverage": self.coverage}
         cv = {"seed": seed} if self._has_splitter() else {"folds": self.cv, "seed": seed}
         model = {
             key: value for key, value in parameters.items() if key in ModelSection.model_fields
@@ -293,6 +294,8 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         else:
             splits = None
         selection = make_selection_settings(config, resolved, schema.classes, shape)
+        if splits is not None and selection.races(grid, len(data)):
+            grid = run_race(data, splits, grid, selection, backend)
         return tune(data, splits, grid, selection, backend, coverage), selection
 
     def _record_results(self, result: TuningResult, selection: SelectionSettings) -> None:
@@ -363,7 +366,7 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         result, selection = self._tune(config, data, schema, make_splits)
         self._record_results(result, selection)
         backend = workload.choose_backend_for_fitting(data, result.model, self._count_threads())
-        fitted, kept = fit_final_model(data, result.model, selection.options.positive, backend)
+        fitted, kept = fit_final_model(data, result.model, selection, backend)
         captions = rows.captions and [rows.captions[row] for row in kept]
         row_numbers = kept + 1  # A saved model counts rows from 1.
         encoder = result.model.first.distance.encoder

@@ -141,6 +141,9 @@ class KNNClassifier(ClassifierMixin, BaseKNN):  # type: ignore[misc]
         "one_se" takes the largest k within one standard error of the best.
     blend : int
         How many ensemble members to select and average.
+    race : bool
+        Whether, from 3,000 rows, the distances are first tried on one fold. "auto" sets it, and
+        `cv_results_` then has only the candidates that went on.
     cutoff : float, "tuned", or a constraint such as {"sensitivity": 0.9}
         For two classes, the probability from which a row is predicted positive. For several
         labels, that from which any label is predicted.
@@ -212,6 +215,7 @@ class KNNClassifier(ClassifierMixin, BaseKNN):  # type: ignore[misc]
         scoring: str | None = None,
         rule: str = "best",
         blend: int | None = None,
+        race: bool | None = None,
         cutoff: Any = None,
         costs: dict[str, float] | None = None,
         positive: Any = None,

@@ -84,6 +84,9 @@ class KNNRegressor(RegressorMixin, BaseKNN):  # type: ignore[misc]
         "one_se" takes the largest k within one standard error of the best.
     blend : int
         How many ensemble members to select and average.
+    race : bool
+        Whether, from 3,000 rows, the distances are first tried on one fold. "auto" sets it, and
+        `cv_results_` then has only the candidates that went on.
     coverage : float
         The share of rows whose `predict_interval` is to hold their number, such as 0.9.
     random_state : int, default=7
@@ -138,6 +141,7 @@ class KNNRegressor(RegressorMixin, BaseKNN):  # type: ignore[misc]
         scoring: str | None = None,
         rule: str = "best",
         blend: int | None = None,
+        race: bool | None = None,
         coverage: float | None = None,
         random_state: int | None = 7,
         n_jobs: int | None = None,

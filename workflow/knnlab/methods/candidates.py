@@ -64,6 +64,11 @@ class DistanceSpec:
         return self.editing == "none" and not learns_more
 
     @property
+    def learns_nothing(self) -> bool:
+        """Whether the distances are the same in every split, unless numbers are missing."""
+        return self.learns_only_scales and not SCALINGS[self.scaling].is_learnt
+
+    @property
     def is_encoded(self) -> bool:
         """Whether the rows are a pretrained encoder's vectors."""
         return self.encoder not in (None, NO_ENCODER)

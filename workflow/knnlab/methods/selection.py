@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from knnlab.limits import FEWEST_ROWS_TO_RACE
+from knnlab.methods.candidates import CandidateGrid
 from knnlab.methods.scores import SCORES
 
 
@@ -50,7 +52,7 @@ class SelectionSettings:
     """The `select` keys.
 
     Candidates are compared `by` one score, and the verdict is given in another, `score`. `blend`
-    is the number of ensemble members to select.
+    is the number of ensemble members to select. `race` is `select.race`.
     """
 
     by: str = "accuracy"
@@ -59,6 +61,11 @@ class SelectionSettings:
     blend: int = 1
     cutoff: CutoffRule | None = None
     options: ScoringOptions = ScoringOptions()
+    race: bool = False
+
+    def races(self, grid: CandidateGrid, n_training_rows: int) -> bool:
+        """Return whether those candidates are first raced on one fold of so many rows."""
+        return self.race and len(grid.distances) > 1 and n_training_rows >= FEWEST_ROWS_TO_RACE
 
     @property
     def needs_probabilities(self) -> bool:

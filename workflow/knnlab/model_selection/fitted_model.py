@@ -11,7 +11,7 @@ from knnlab.backend.choice import Backend
 from knnlab.errors import KnnlabError
 from knnlab.methods.candidates import Candidate, DistanceSpec, SelectedModel
 from knnlab.methods.metrics import get_metric
-from knnlab.methods.selection import ScoringOptions
+from knnlab.methods.selection import ScoringOptions, SelectionSettings
 from knnlab.model_selection.data import LabelledData
 from knnlab.model_selection.geometry import PreprocessedSplit
 from knnlab.model_selection.preprocessing import FittedPreprocessing, PreprocessingCache
@@ -189,12 +189,15 @@ def assemble_model(
 
 
 def fit_final_model(
-    data: LabelledData, selected: SelectedModel, positive: int | None, backend: Backend
+    data: LabelledData, selected: SelectedModel, selection: SelectionSettings, backend: Backend
 ) -> tuple[FittedModel, Ints]:
     """Fit a selected model to all the rows, and return it as `assemble_model` does."""
     splits = Splits.train_on_all(len(data))
     distances = [member.distance for member in selected.members]
-    preprocessing = PreprocessingCache(data, splits, distances, backend, always_fill=True)
+    preprocessing = PreprocessingCache(
+        data, splits, distances, backend, always_fill=True, is_quick=selection.race
+    )
+    positive = selection.options.positive
     model, used = assemble_model(data, next(iter(splits)), selected, positive, preprocessing.fit)
     for member in model.members:
         candidate = member.candidate

@@ -122,7 +122,7 @@ def sum_training_labels(
 class PreprocessingCache:
     """Fits the preprocessing of several `distances` in memory, sharing their scalers and maps.
 
-    `always_fill` is as in `fit_split_scalers`.
+    `always_fill` is as in `fit_split_scalers`, and `is_quick` as in `TrainingSet`.
     """
 
     def __init__(
@@ -132,12 +132,14 @@ class PreprocessingCache:
         distances: list[DistanceSpec],
         backend: Backend,
         always_fill: bool = False,
+        is_quick: bool = False,
     ) -> None:
         self._data = data
         self._splits = splits
         self._distances = distances
         self._backend = backend
         self._always_fill = always_fill
+        self._is_quick = is_quick
         self._scalers: dict[tuple[str | None, str], SplitScalers] = {}
         self._maps: dict[tuple[str | None, str, str], SplitMaps] = {}
 
@@ -170,5 +172,6 @@ class PreprocessingCache:
                 distance.transform,
                 dimensions,
                 self._backend.threads,
+                self._is_quick,
             )
         return self._maps[key]

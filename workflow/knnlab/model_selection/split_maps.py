@@ -86,12 +86,13 @@ def fit_split_maps(
     transform: str,
     dimensions: list[Dimensions],
     threads: int = 1,
+    is_quick: bool = False,
 ) -> SplitMaps:
     """Fit a transform to each split's training rows. The number of threads changes no result."""
     import scipy.linalg  # noqa: F401 (it has a BLAS of its own, which the limit must find loaded)
 
     dimensions = list(dict.fromkeys(dimensions))
-    fit_split = partial(_fit_one_split, data, scalers, transform, dimensions)
+    fit_split = partial(_fit_one_split, data, scalers, transform, dimensions, is_quick)
     all_splits = list(splits)
     n_cells = data.features.size if data.types.is_text else len(data) * data.types.n_encoded
     # Splits run side by side while there is one for every thread. The rest each use all threads.
@@ -121,6 +122,7 @@ def _fit_one_split(
     scalers: SplitScalers,
     transform: str,
     dimensions: list[Dimensions],
+    is_quick: bool,
     split: Split,
     parallel_map: ParallelMap,
 ) -> _Fit:
@@ -130,7 +132,8 @@ def _fit_one_split(
     groups = None if data.groups is None else data.groups[split.train]
     labels = split.get_labels(data.y)[split.train]
     outputs = data.target.to_outputs(labels)
-    training = TrainingSet(rows, labels, groups, int(types.is_numeric.sum()), parallel_map, outputs)
+    n_numeric = int(types.is_numeric.sum())
+    training = TrainingSet(rows, labels, groups, n_numeric, parallel_map, outputs, is_quick)
     linear_map, spans = learn_map(transform, training, dimensions)
 
     feature_of_column = map_columns_to_features(types)

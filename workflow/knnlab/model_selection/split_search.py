@@ -7,7 +7,7 @@ neighbours to find. Ties are *levelled* when distances that differ only by round
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -16,9 +16,15 @@ from knnlab.backend.choice import Backend
 from knnlab.methods.candidates import DistanceSpec
 from knnlab.methods.metrics import MetricSpec, get_metric
 from knnlab.methods.scalings import SCALINGS
+from knnlab.model_selection.data import LabelledData
 from knnlab.model_selection.geometry import PreprocessedSplit
-from knnlab.model_selection.preprocessing import FittedPreprocessing, TrainingTotals
-from knnlab.model_selection.splits import FoldRepeat, Repeat, Split
+from knnlab.model_selection.preprocessing import (
+    FittedPreprocessing,
+    PreprocessingCache,
+    TrainingTotals,
+)
+from knnlab.model_selection.shared_search import can_serve, keep_training_rows
+from knnlab.model_selection.splits import FoldRepeat, Repeat, Split, Splits
 from knnlab.preprocess.encoding import encode
 from knnlab.preprocess.preprocessor import Preprocessor
 from knnlab.preprocess.scaling import Scaler, has_missing
@@ -91,7 +97,8 @@ class SplitSearch:
     """A search to some `depth` in every split. `progress` is told how many more rows are done.
 
     Given several DTW `windows` in place of the distance's own, it returns each test row's
-    neighbours under each window in turn.
+    neighbours under each window in turn. `shared` has any result of `make_search_of_every_row`
+    under the same distance and windows.
     """
 
     fitted: FittedPreprocessing
@@ -99,13 +106,17 @@ class SplitSearch:
     backend: Backend
     progress: Callable[[int], None] | None = None
     windows: list[float] = field(default_factory=list)
+    shared: Neighbours | None = None
 
     def iter_chunks(self, span: range) -> Iterator[Neighbours]:
         """Yield the neighbours, with levelled ties, of the test rows at the positions in `span`."""
+        return map(Neighbours.level_ties, self.iter_unlevelled_chunks(span))
+
+    def iter_unlevelled_chunks(self, span: range) -> Iterator[Neighbours]:
+        """Do as `iter_chunks` does, but leave each distance as it was computed."""
         for repeat in self.fitted.splits.repeats:
             if repeat.test_span.start < span.stop and span.start < repeat.test_span.stop:
-                for chunk in self._search_repeat(repeat, span):
-                    yield chunk.level_ties()
+                yield from self._search_repeat(repeat, span)
 
     def search_all(self) -> Neighbours:
         """Return the neighbours, with levelled ties, of all the splits' test rows."""
@@ -142,16 +153,41 @@ class SplitSearch:
         threads = self.backend.threads
         preprocessor = self.fitted.get_preprocessor(split)
         train = self.fitted.get_training_rows(split)
-        index = NeighbourIndex(
-            preprocessor.transform(data.features[train], threads),
-            self._get_metric(preprocessor),
-            data.target.encode(split.get_labels(data.y)[train]),
-        )
+        row_values = data.target.encode(split.get_labels(data.y)[train])
         depth = min(self.depth, len(train))
-        for start in range(0, len(test), self._rows_per_chunk):
-            features = data.features[test[start : start + self._rows_per_chunk]]
-            queries = preprocessor.transform(features, threads)
-            neighbours = index.search(queries, depth, self.backend, progress=self.progress)
+
+        @cache
+        def build_index() -> NeighbourIndex:
+            points = preprocessor.transform(data.features[train], threads)
+            return NeighbourIndex(points, self._get_metric(preprocessor), row_values)
+
+        def search(rows: Ints) -> Neighbours:
+            queries = preprocessor.transform(data.features[rows], threads)
+            return build_index().search(queries, depth, self.backend, progress=self.progress)
+
+        def derive(rows: Ints, shared: Neighbours) -> Neighbours:
+            """Take the rows' lists from the shared search, and search for those that run out."""
+            lists = (rows[:, None] * self._n_windows + np.arange(self._n_windows)).ravel()
+            derived, is_complete = keep_training_rows(
+                shared.take(lists), train, len(data), depth, row_values
+            )
+            runs_out = ~is_complete.reshape(len(rows), -1).all(axis=1)
+            if not runs_out.any():
+                return derived
+            sources = np.arange(len(lists))
+            is_replaced = np.repeat(runs_out, self._n_windows)
+            sources[is_replaced] = len(lists) + np.arange(is_replaced.sum())
+            return Neighbours.concatenate([derived, search(rows[runs_out])]).take(sources)
+
+        shared = self.shared
+        if shared is not None and not can_serve(shared, train, len(data), depth):
+            shared = None
+        step = self._rows_per_chunk
+        if shared is not None:
+            step = max(1, step * self.depth // shared.depth)
+        for start in range(0, len(test), step):
+            rows = test[start : start + step]
+            neighbours = search(rows) if shared is None else derive(rows, shared)
             yield neighbours.reindex(train, self.depth)
 
     def _can_search_once(self, repeat: FoldRepeat) -> bool:
@@ -224,6 +260,16 @@ class SplitSearch:
         if (scales == 1).all():
             return None
         return np.pad(1 / scales, ((0, 0), (0, types.n_categories.sum())), constant_values=1)
+
+
+def make_search_of_every_row(
+    data: LabelledData, distance: DistanceSpec, depth: int, backend: Backend, windows: list[float]
+) -> SplitSearch:
+    """Return the search of all the rows for each other, under a distance that learns nothing."""
+    rows = np.arange(len(data))
+    splits = Splits.build([[(rows, rows)]])
+    fitted = PreprocessingCache(data, splits, [distance], backend).fit(distance)
+    return SplitSearch(fitted, depth, backend, windows=windows)
 
 
 def _find_overlap(span: range, within: slice) -> slice:

@@ -32,8 +32,14 @@ from knnlab.model_selection.selection import (
     select_models,
     select_without_predictions,
 )
-from knnlab.model_selection.split_search import SplitNeighbours, SplitSearch
+from knnlab.model_selection.split_search import (
+    SplitNeighbours,
+    SplitSearch,
+    make_search_of_every_row,
+)
 from knnlab.model_selection.splits import Splits
+from knnlab.preprocess.scaling import has_missing
+from knnlab.records.splitting import choose_shared_depth
 from knnlab.records.uncertainty import CoverageSettings
 from knnlab.search.neighbours import Neighbours
 from knnlab.uncertainty import conformal
@@ -74,8 +80,11 @@ def tune(
 
     least_depth = conformal.DEPTH if coverage else N_NEAREST
     depth = min(max(grid.count_neighbours_needed(), least_depth), int(cv_splits.train_sizes.max()))
-    in_folds = PreprocessingCache(data, cv_splits, grid.distances, backend)
-    on_all_rows = PreprocessingCache(data, Splits.train_on_all(len(data)), grid.distances, backend)
+    in_folds = PreprocessingCache(data, cv_splits, grid.distances, backend, is_quick=selection.race)
+    all_rows = Splits.train_on_all(len(data))
+    on_all_rows = PreprocessingCache(
+        data, all_rows, grid.distances, backend, is_quick=selection.race
+    )
     needs_predictions = selection.blend > 1 or selection.cutoff is not None or bool(coverage)
     first_repeat = cv_splits.repeats[0]
     neighbours_of_distance = {}
@@ -128,6 +137,21 @@ def _search_with_other_windows(
 ) -> dict[DistanceSpec, Neighbours]:
     """Search under one distance, and under those of the grid that differ only in their window."""
     windows = list_shared_windows(fitted.distance, grid.distances)
-    nearest = SplitSearch(fitted, depth, backend, windows=windows).search_all()
+    shared = _search_every_row(fitted, depth, backend, windows)
+    nearest = SplitSearch(fitted, depth, backend, windows=windows, shared=shared).search_all()
     distances = [replace(fitted.distance, window=window) for window in windows] or [fitted.distance]
     return {distance: nearest.take_every(i, len(distances)) for i, distance in enumerate(distances)}
+
+
+def _search_every_row(
+    fitted: FittedPreprocessing, depth: int, backend: Backend, windows: list[float]
+) -> Neighbours | None:
+    """Return one search that serves all the splits, if there is such and it is less work."""
+    data = fitted.data
+    if not fitted.distance.learns_nothing:
+        return None
+    shared_depth = choose_shared_depth(fitted.splits.measure(data.duplicate_ids), len(data), depth)
+    if shared_depth is None or (has_missing(data.features) and not data.types.n_channels):
+        return None
+    search = make_search_of_every_row(data, fitted.distance, shared_depth, backend, windows)
+    return Neighbours.concatenate(list(search.iter_unlevelled_chunks(range(len(data)))))

@@ -49,6 +49,8 @@ def _run_rule(folder: Path, rule: str, threads: int, log: Path, batch: str) -> P
     if rule == "ingest":
         return _run_ingest(folder, threads, log)
     plan = Plan.read(folder)
+    if rule == "race":  # Its candidates depend on the sizes of the splits, which are now known.
+        plan = _plan_again(RunRequest.read(folder), folder)
     if rule == "archive":
         settings = encode_record(ArchiveSettings(plan.name))
         work.perform(Task(step=rule, key="", settings=settings, inputs={}, rule=rule))

@@ -44,6 +44,11 @@ def _has_encoder(config: Config) -> bool:
     return bool(list_pretrained(config.model.encoder))
 
 
+def _may_race(config: Config) -> bool:
+    is_set = config.model.preset == "auto" if config.select.race is None else config.select.race
+    return is_set and _has_cv(config)
+
+
 def _tries(model_key: str) -> Callable[[Config], bool]:
     """Return a test of whether a config, or its preset, gives a `model` key more than `none`."""
 
@@ -83,7 +88,7 @@ class Step:
 _CV_SEARCH_INPUTS = ("ingest", "folds", "normalize", "transform", "edit")
 _TEST_SEARCH_INPUTS = ("ingest", "split", "normalize", "transform", "edit", "select")
 # The tasks of all later steps are certain only once these have run.
-STEPS_BEFORE_SIZES = ("ingest", "new_rows", "split", "folds", "encode")
+STEPS_BEFORE_SIZES = ("ingest", "new_rows", "split", "folds", "encode", "race")
 
 _COMPUTING_STEPS = (
     Step("ingest", "read the data"),
@@ -96,6 +101,12 @@ _COMPUTING_STEPS = (
         "encode the documents or images",
         ("ingest", "new_rows", "split", "folds"),
         _has_encoder,
+    ),
+    Step(
+        "race",
+        "try each distance on one fold",
+        ("ingest", "new_rows", "folds", "encode"),
+        _may_race,
     ),
     Step("sizes", "plan the rest from the sizes of the splits", STEPS_BEFORE_SIZES),
     Step("normalize", "fit each split's scaling", ("ingest", "split", "folds", "encode")),

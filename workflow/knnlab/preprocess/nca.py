@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
@@ -72,7 +73,8 @@ class Loss:
         radius = float(np.sqrt(rows.var(axis=0).sum()))
         self.scale = _INITIAL_RADIUS / (radius or 1)
         self.is_stochastic = training.is_quick and len(blocks) >= _FEWEST_STOCHASTIC_BLOCKS
-        self.rows = (rows * self.scale).astype(np.float32 if self.is_stochastic else np.float64)
+        precision: Any = np.float32 if self.is_stochastic else np.float64
+        self.rows: Floats = (rows * self.scale).astype(precision)
         stops = np.cumsum([len(block) for block in blocks]).tolist()
         self.blocks = [slice(start, stop) for start, stop in pairwise([0, *stops])]
         self._labels = labels[sample].astype(np.int32)

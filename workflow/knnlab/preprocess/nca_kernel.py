@@ -43,7 +43,13 @@ def _exp_of_negative(x: float, real: Any) -> float:
     nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nnan", "nsz"}
 )  # type: ignore[untyped-decorator]
 def compute_loss_and_slopes(
-    points: Floats, rows: Floats, labels: Ints, groups: Ints, start: int, stop: int, negligible_gap: float
+    points: Floats,
+    rows: Floats,
+    labels: Ints,
+    groups: Ints,
+    start: int,
+    stop: int,
+    negligible_gap: float,
 ) -> tuple[float, Floats, Floats]:
     """Compute the loss of the queries `start:stop` among the `rows`, which map to the `points`.
 

@@ -80,6 +80,7 @@ class IngestResult:
     kind: str = "table"
     task: LearningTask = "classification"
     is_sparse: bool = False
+    has_missing: bool = False  # Whether some number must be filled in.
     n_channels: int = 0
     features: list[str] = field(default_factory=list)
     classes: list[str] = field(default_factory=list)

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+_LEAST_GAIN_FROM_SHARING = 1.3
+_SHARED_DEPTH_FACTOR = 4
+
 
 @dataclass(frozen=True)
 class Subsampling:
@@ -78,6 +81,17 @@ class SplitSizes:
     n_searches: int = 1
     smallest_training_set: int = 0
     largest_training_set: int = 0
+
+
+def choose_shared_depth(sizes: SplitSizes, n_rows: int, depth: int) -> int | None:
+    """Return how deep to search all the rows for each other, in place of searching those splits.
+
+    It is None unless that is less work. Leave-one-out has a shortcut of its own.
+    """
+    n_pairs = sizes.n_test_rows * sizes.largest_training_set
+    if n_pairs < _LEAST_GAIN_FROM_SHARING * n_rows**2 or sizes.n_searches < sizes.n_splits:
+        return None
+    return min(n_rows, _SHARED_DEPTH_FACTOR * depth)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,21 @@ SELECTION_FILE = "selection.json"  # It holds a `Selection`.
 
 
 @dataclass(frozen=True)
+class RaceSettings:
+    """The whole `grid`, and how its candidates are compared."""
+
+    grid: CandidateGrid
+    selection: SelectionSettings
+
+
+@dataclass(frozen=True)
+class RaceResult:
+    """The `grid` of the candidates that go on to cross-validation."""
+
+    grid: CandidateGrid
+
+
+@dataclass(frozen=True)
 class NormalizeSettings:
     """The `scaling` to fit, which for text is a value of `model.terms`."""
 
@@ -18,10 +33,14 @@ class NormalizeSettings:
 
 @dataclass(frozen=True)
 class TransformSettings:
-    """The `transform` to fit, with all the values of `model.dimensions` that it is to serve."""
+    """The `transform` to fit, with all the values of `model.dimensions` that it is to serve.
+
+    `is_quick` is as in `TrainingSet`.
+    """
 
     transform: str
     dimensions: list[Dimensions]
+    is_quick: bool
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from knnlab.config.presets import FOR_REGRESSION, TUNED_BY_DEFAULT
 from knnlab.report.comparison import Comparison
 from knnlab.report.comparison_text import list_pairing_notes
+from knnlab.report.race import describe_race
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill, fill_plural, join_with_and, join_with_or
 from knnlab.text.phrases import format_count, format_list, format_option, shorten
@@ -15,7 +16,7 @@ def list_notes(results: Results, ablation: Comparison | None = None) -> list[str
     if ablation:
         notes += list_pairing_notes(ablation)
     notes += _note_optimistic_score(results) + _note_models(results) + _note_editing(results)
-    return notes + _note_encoders(results, ablation)
+    return notes + describe_race(results) + _note_encoders(results, ablation)
 
 
 def _note_encoders(results: Results, ablation: Comparison | None) -> list[str]:

@@ -14,7 +14,7 @@ from knnlab.diagnostics.suspect_labels import SuspectLabels
 from knnlab.evaluation.split_predictions import SplitPredictions
 from knnlab.features.dataset import RowMetadata
 from knnlab.finding import Finding
-from knnlab.methods.candidates import MODEL_KEYS, DistanceSpec, SelectedModel
+from knnlab.methods.candidates import MODEL_KEYS, CandidateGrid, DistanceSpec, SelectedModel
 from knnlab.methods.scores import SCORES
 from knnlab.model_selection.candidate_scores import CVScores
 from knnlab.model_selection.data import LabelledData
@@ -34,6 +34,7 @@ from knnlab.records.testing import PredictResult
 from knnlab.records.tuning import (
     SELECTION_FILE,
     MeanScore,
+    RaceSettings,
     SearchResult,
     Selection,
     SelectResult,
@@ -248,6 +249,13 @@ class Results:
     def candidate_scores(self) -> CVScores:
         """The CV scores in `select.by`, as (splits, candidates)."""
         return arrays.load(self.inputs["select"], CVScores)
+
+    @cached_property
+    def grid_before_race(self) -> CandidateGrid:
+        """The candidates that any race started with. `grid` has those that it left."""
+        if "race" not in self.inputs:
+            return self.grid
+        return read_settings(self.inputs["race"], RaceSettings).grid
 
     @cached_property
     def usable_candidates(self) -> list[int]:

@@ -13,7 +13,7 @@ from knnlab.config.task_keys import list_rivals
 from knnlab.errors import KnnlabError
 from knnlab.io.folders import measure_size
 from knnlab.limits import MOST_TRANSFORMED_SPLITS
-from knnlab.methods.candidates import DistanceSpec
+from knnlab.methods.candidates import CandidateGrid, DistanceSpec
 from knnlab.methods.encoders import list_pretrained
 from knnlab.methods.scores import COUNTED_SCORES
 from knnlab.methods.selection import ScoringOptions, SelectionSettings
@@ -33,7 +33,7 @@ from knnlab.records.testing import (
     RivalDecisionSettings,
     RivalSettings,
 )
-from knnlab.records.tuning import SelectSettings, SweepSettings
+from knnlab.records.tuning import RaceResult, RaceSettings, SelectSettings, SweepSettings
 from knnlab.store.artifact import Artifact
 from knnlab.store.files import Json
 
@@ -74,9 +74,16 @@ class Experiment:
         if config.cv.folds == "loo":
             refuse_slow_leave_one_out(self.grid, self._count_cv_splits())
 
-        self._searches = SearchTasks(self.tasks, self._encoding, self.grid)
         self.results = {"ingest": self.tasks.ingest, "split": self.tasks.split}
         self.results |= self._encoding.all_inputs
+        self.grid = self._plan_race()
+        self._searches: SearchTasks = SearchTasks(
+            self.tasks,
+            self._encoding,
+            self.grid,
+            self.selection.race,
+            base._searches if base else None,
+        )
         self._plan_selection()
         if config.data.test_path or config.split.method != "none":
             self._plan_testing()
@@ -105,6 +112,28 @@ class Experiment:
 
     def _count_cv_splits(self) -> int:
         return self.tasks.get_workload(self.tasks.folds).splits.n_splits
+
+    def _plan_race(self) -> CandidateGrid:
+        """Plan any race, and return the grid that it leaves. The plan waits for it.
+
+        Several train/test splits have none, since one's training rows are another's test rows.
+        """
+        folds = self.tasks.folds
+        graph = self.tasks.graph
+        sizes = self.tasks.get_workload(self.tasks.split).splits
+        is_guess = any(artifact.step != "race" for artifact in graph.waiting.values())
+        races = self.selection.races(self.grid, sizes.largest_training_set) and sizes.n_splits == 1
+        if not (folds and (races or (is_guess and self.selection.race))):
+            return self.grid
+        self.results["race"] = self.tasks.add(
+            "race",
+            RaceSettings(self.grid, self.selection),
+            {"ingest": self.tasks.ingest, "splits": folds} | self._encoding.all_inputs,
+            threads=min(graph.cores, cost.MOST_THREADS),
+            memory_mb=2 * self.tasks.get_workload(folds).estimate_memory_mb(),
+        )
+        result = None if is_guess else graph.await_result(self.results["race"], RaceResult)
+        return result.grid if result else self.grid
 
     def _plan_selection(self) -> None:
         split = self.tasks.split
@@ -205,7 +234,7 @@ class Experiment:
         settings = BlockedSettings(
             replace(self.tasks.split_settings, shuffle=False, repeats=1),
             folds,
-            SelectSettings(self.grid, self.selection),
+            SelectSettings(self.allowed.grid, self.selection),  # A race saw these test rows.
             self._evaluating,
         )
         blocked = self.tasks.add(

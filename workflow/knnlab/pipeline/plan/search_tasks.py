@@ -12,7 +12,7 @@ from knnlab.pipeline.plan import cost
 from knnlab.pipeline.plan.data_tasks import DataTasks
 from knnlab.pipeline.plan.encode_tasks import EncodeTasks
 from knnlab.pipeline.plan.graph import Inputs, number_inputs
-from knnlab.records.splitting import SplitSizes
+from knnlab.records.splitting import SplitSizes, choose_shared_depth
 from knnlab.records.tuning import EditSettings, NormalizeSettings, SearchSettings, TransformSettings
 from knnlab.store.artifact import Artifact
 
@@ -24,9 +24,19 @@ class SearchTasks:
     """Adds the tasks from `normalize` to `neighbours` to the graph.
 
     In each method, `splits` is the artifact of the step `split` or of the step `folds`.
+    `is_quick` is as in `TrainingSet`, and `base` has the tasks of a variant's base experiment.
     """
 
-    def __init__(self, tasks: DataTasks, encoding: EncodeTasks, grid: CandidateGrid) -> None:
+    def __init__(
+        self,
+        tasks: DataTasks,
+        encoding: EncodeTasks,
+        grid: CandidateGrid,
+        is_quick: bool,
+        base: "SearchTasks | None",
+    ) -> None:
+        self._is_quick = is_quick
+        self._base = base
         self._tasks = tasks
         self._encoding = encoding
         self._grid = grid
@@ -58,7 +68,7 @@ class SearchTasks:
             inputs = inputs | {
                 "transform": self._tasks.add(
                     "transform",
-                    TransformSettings(distance.transform, dimensions),
+                    TransformSettings(distance.transform, dimensions, self._is_quick),
                     inputs,
                     threads=threads,
                     memory_mb=workload.estimate_memory_mb() * threads,
@@ -86,25 +96,66 @@ class SearchTasks:
         return [self._plan_search(splits, distance) for distance in self._grid.distances]
 
     def _plan_search(self, splits: Artifact, distance: DistanceSpec) -> Artifact:
-        """Plan one search. A long one is divided into shards, which a last task then joins."""
+        """Plan the search of those splits, which may mostly be derived from a shared one."""
         is_of_test_rows = splits == self._tasks.split
-        # The test rows are searched under the selected windows alone, so those share nothing.
-        windows = [] if is_of_test_rows else list_shared_windows(distance, self._grid.distances)
-        if windows:
-            distance = replace(distance, window=max(windows))
+        windows = list_shared_windows(distance, self._grid.distances)
+        widest = replace(distance, window=max(windows)) if windows else distance
+        shared = self._plan_shared_search(widest, windows)
+        if is_of_test_rows:  # They are searched under the selected windows alone.
+            windows = []
+        else:
+            distance = widest
         inputs = self.plan_preprocessing(splits, distance)
         depth = self._choose_depth(splits)
         settings = SearchSettings(distance.without_unused(), depth, windows=windows)
         workload = self._encoding.get_workload(splits, distance.encoder)
-        workload = workload.under(distance, self._tasks.data.n_channels, settings.n_windows)
         if distance.learns_map or self._tasks.data.is_sparse:  # No leave-one-out shortcut.
             workload = replace(
                 workload, splits=replace(workload.splits, n_searches=workload.splits.n_splits)
             )
-        seconds = workload.estimate_search_seconds()
-        n_shards = workload.count_shards()
-        threads = cost.choose_threads(seconds, self._cores, n_shards, workload.splits.n_searches)
+        prefix = "test_" if is_of_test_rows else ""
+        return self._add_search(settings, inputs | shared, workload, prefix)
 
+    def _choose_shared_depth(self) -> int | None:
+        """Return the depth of a search of all the rows for each other, if that saves work."""
+        folds = self._tasks.folds
+        if folds is None:
+            return None
+        sizes = self._tasks.get_workload(folds).splits
+        return choose_shared_depth(sizes, self._tasks.data.rows, self._choose_depth(folds))
+
+    def _plan_shared_search(self, distance: DistanceSpec, windows: list[float]) -> Inputs:
+        """Plan one search for all the splits, if they learn nothing and it saves work.
+
+        A variant that has its base's data and distance takes any such search of the base's.
+        """
+        needs_filling = self._tasks.data.has_missing and not distance.is_encoded
+        if needs_filling or not distance.learns_nothing or self._tasks.folds is None:
+            return {}
+        base = self._base
+        depth = None
+        if base and base._tasks.ingest == self._tasks.ingest and distance in base._grid.distances:
+            depth = base._choose_shared_depth()
+        depth = depth or self._choose_shared_depth()
+        if depth is None:
+            return {}
+        n_rows = self._tasks.data.rows
+        sizes = SplitSizes(n_test_rows=n_rows, largest_training_set=n_rows)
+        workload = replace(self._encoding.get_workload(None, distance.encoder), splits=sizes)
+        inputs = {"ingest": self._tasks.ingest} | self._encoding.get_inputs(distance.encoder)
+        settings = SearchSettings(distance.without_unused(), depth, windows=windows)
+        return {"shared": self._add_search(settings, inputs, workload, "")}
+
+    def _add_search(
+        self, settings: SearchSettings, inputs: Inputs, workload: cost.Workload, rule_prefix: str
+    ) -> Artifact:
+        """Add one search. A long one is divided into shards, which a last task then joins."""
+        workload = workload.under(
+            settings.distance, self._tasks.data.n_channels, settings.n_windows
+        )
+        seconds = workload.estimate_search_seconds()
+        n_shards = 1 if "shared" in inputs else workload.count_shards()
+        threads = cost.choose_threads(seconds, self._cores, n_shards, workload.splits.n_searches)
         shards = []
         whole = self._tasks.graph.locate("neighbours", settings, inputs)
         if n_shards > 1 and not whole.exists():
@@ -113,10 +164,10 @@ class SearchTasks:
                     "shard",
                     replace(settings, shard=number, n_shards=n_shards),
                     inputs,
-                    rule="test_shard" if is_of_test_rows else "shard",
+                    rule=f"{rule_prefix}shard",
                     batch=f"{whole.key}-{number}",
                     threads=threads,
-                    memory_mb=workload.estimate_memory_mb(depth // n_shards + 1),
+                    memory_mb=workload.estimate_memory_mb(settings.depth // n_shards + 1),
                 )
                 for number in range(n_shards)
             ]
@@ -124,11 +175,11 @@ class SearchTasks:
             "neighbours",
             settings,
             inputs,
-            rule="test_neighbours" if is_of_test_rows else "neighbours",
+            rule=f"{rule_prefix}neighbours",
             shards=number_inputs("shard", shards),
             threads=1 if shards else threads,
-            memory_mb=workload.estimate_memory_mb(depth),
-            seconds=0 if shards else seconds,
+            memory_mb=workload.estimate_memory_mb(settings.depth),
+            seconds=0 if shards or "shared" in inputs else seconds,
         )
 
     def _choose_depth(self, splits: Artifact) -> int:

@@ -12,6 +12,7 @@ from knnlab.errors import KnnlabError
 from knnlab.evaluation.blocks import assign_blocks
 from knnlab.model_selection.data import LabelledData
 from knnlab.model_selection.fitted_model import fit_final_model
+from knnlab.model_selection.race import run_race
 from knnlab.model_selection.splits import Split, Splits
 from knnlab.model_selection.splitters import make_contiguous_cv_splits
 from knnlab.model_selection.subsampling import subsample_and_flip
@@ -82,7 +83,9 @@ def _tune_and_predict(
         )
     sizes = (cv_splits or all_rows).measure(training.duplicate_ids)
     backend = choose_backend_for_tuning(training, sizes, grid, threads)
+    if cv_splits and selection.races(grid, len(training)):
+        grid = run_race(training, cv_splits, grid, selection, backend)
     selected = tune(training, cv_splits, grid, selection, backend).model
-    model, _ = fit_final_model(training, selected, selection.options.positive, backend)
+    model, _ = fit_final_model(training, selected, selection, backend)
     queries = data.encoded_by(selected.first.distance.encoder).features[split.test]
     return model.predict(queries, choose_backend_for_queries(model, queries, threads))

@@ -45,9 +45,8 @@ def run(settings: FitSettings, task: Task, out: Path) -> FitResult:
         data, schema = _drop_unused_terms(data, schema)
 
     select_settings = read_settings(select, SelectSettings)
-    positive = select_settings.selection.options.positive
     backend = choose_backend_for_fitting(data, selected, task.threads)
-    fitted, kept = fit_final_model(data, selected, positive, backend)
+    fitted, kept = fit_final_model(data, selected, select_settings.selection, backend)
     plain = choose_plain_distance(selected.first.distance, select_settings.grid.distances)
     out_of_fold = stored_calibration.load(select)[-1]
     calibration = complete_calibration(

@@ -13,6 +13,7 @@ from knnlab.pipeline.steps import stored_neighbours
 from knnlab.pipeline.steps.labelled_data import load_all_data, load_labels, load_splits, load_target
 from knnlab.preprocess.scaling import Scaler
 from knnlab.records.tuning import SELECTION_FILE, NormalizeSettings, SearchSettings, Selection
+from knnlab.search.neighbours import Neighbours
 from knnlab.store import arrays
 from knnlab.store.artifact import Artifact
 from knnlab.store.records import load_record, read_settings
@@ -39,6 +40,15 @@ def load_preprocessing(
     )
 
 
+def load_neighbours(search: Artifact, window: float | None) -> Neighbours:
+    """Load a search's neighbours. If several DTW windows share it, take those of any `window`."""
+    neighbours = stored_neighbours.load(search)
+    windows = read_settings(search, SearchSettings).windows
+    if windows and window is not None:
+        return neighbours.take_every(windows.index(window), len(windows))
+    return neighbours
+
+
 def make_neighbour_loader(
     inputs: dict[str, Artifact], distances: list[DistanceSpec]
 ) -> GetNeighbours:
@@ -61,12 +71,8 @@ def make_neighbour_loader(
     @lru_cache(maxsize=1)
     def load(distance: DistanceSpec) -> SplitNeighbours:
         search = inputs[f"neighbours/{positions[distance]}"]
-        neighbours = stored_neighbours.load(search)
-        windows = read_settings(search, SearchSettings).windows
-        if windows and distance.window is not None:
-            neighbours = neighbours.take_every(windows.index(distance.window), len(windows))
         return SplitNeighbours(
-            neighbours,
+            load_neighbours(search, distance.window),
             arrays.load(search, TrainingTotals),
             y,
             target,

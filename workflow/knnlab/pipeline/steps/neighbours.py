@@ -12,18 +12,18 @@ from knnlab.store.task import Task
 
 def run(settings: SearchSettings, task: Task, out: Path) -> SearchResult:
     """Save the neighbours, by searching or by joining shards, and each split's training totals."""
-    splits = load_splits(task.inputs["splits"])
+    ingest = task.inputs["ingest"]
+    y = load_labels(ingest)
+    splits = load_splits(task.inputs["splits"]) if "splits" in task.inputs else None
     shards = task.shards.values()
     if shards:
         chunks = (chunk for each in shards for chunk in stored_neighbours.load(each).iter_chunks())
-        n_lists = splits.repeats[-1].test_span.stop * settings.n_windows
-        stored_neighbours.save(out, chunks, n_lists, settings.depth)
+        n_queries = len(y) if splits is None else splits.repeats[-1].test_span.stop
+        stored_neighbours.save(out, chunks, n_queries * settings.n_windows, settings.depth)
     else:
         shard.run(settings, task, out)
 
-    ingest = task.inputs["ingest"]
-    kept = arrays.load(task.inputs["edit"], KeptRows) if "edit" in task.inputs else None
-    arrays.save(
-        out, sum_training_labels(load_target(ingest).encode, load_labels(ingest), splits, kept)
-    )
+    if splits is not None:
+        kept = arrays.load(task.inputs["edit"], KeptRows) if "edit" in task.inputs else None
+        arrays.save(out, sum_training_labels(load_target(ingest).encode, y, splits, kept))
     return SearchResult(shard_seconds=sum(each.manifest["seconds"] for each in shards))

@@ -16,7 +16,13 @@ def run(settings: TransformSettings, task: Task, out: Path) -> TransformResult:
     splits = load_splits(task.inputs["splits"])
     scalers = load_scalers(data, task.inputs["normalize"])
     maps = fit_split_maps(
-        data, splits, scalers, settings.transform, settings.dimensions, task.threads
+        data,
+        splits,
+        scalers,
+        settings.transform,
+        settings.dimensions,
+        task.threads,
+        settings.is_quick,
     )
     arrays.save(out, maps)
     first_axes = maps.axes[..., 0]  # Only a dimension with a fit of its own starts past axis 0.

@@ -60,7 +60,7 @@ def check_scaled_cosine(results: Results) -> Finding | None:
     distance = results.final_model.first.distance
     has_numbers = results.schema.column_types.is_numeric.any()
     is_scaled = has_numbers and distance.scaling not in ("none", "series")
-    if distance.metric not in _SCALED_ANGLES or not is_scaled:
+    if distance.metric not in _SCALED_ANGLES or not is_scaled or distance.is_encoded:
         return None
     statement, typical_advice = _SCALED_ANGLES[distance.metric]
     statement = fill(statement, scaling=distance.scaling)

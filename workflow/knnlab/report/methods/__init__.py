@@ -4,6 +4,7 @@ from knnlab.report import uncertainty
 from knnlab.report.ablation_outcome import describe_outcome
 from knnlab.report.comparison import Comparison
 from knnlab.report.methods import comparisons, design, model, scoring, training_rows, tuning
+from knnlab.report.race import describe_race
 from knnlab.report.results import Results
 
 
@@ -16,6 +17,7 @@ def compose_methods(results: Results, ablation: Comparison | None) -> str:
         *design.describe_order(results),
         *design.describe_grouping(results),
         *design.describe_subsampling(results),
+        *describe_race(results),
         *tuning.describe_tuning(results),
         *model.describe_model(results),
         *training_rows.describe_editing(results),
