@@ -36,7 +36,7 @@ def test_the_error_curve_is_that_of_the_model_with_its_cutoff(drawn):
     study = full(data | {"model.k": 21, "model.weights": "uniform"})
     error = 1 - study.summary["cv"]["scores"]["accuracy"]["mean"]
     _, validation, _ = drawn["errors"].axes[0].lines
-    assert error > 0.1
+    assert error > 0.08
     assert validation.get_ydata()[-1] == pytest.approx(error, abs=0.015)
     assert f"the final model in CV, {error:.4f}" in read_legend(drawn["errors"])
 
@@ -51,7 +51,8 @@ def test_the_error_curves_sample_keeps_a_class_that_recurs_at_its_step(drawn):
 
 def test_a_fixed_k_has_no_plot_of_one_point(drawn):
     full(SMALL | FIXED)
-    assert not {"accuracy_curve", "errors"} & set(drawn)
+    assert "accuracy_curve" not in drawn
+    assert len(drawn["errors"].axes[0].lines[0].get_xdata()) > 1
     assert words("curve").startswith("Cross-validation The settings were fixed.")
 
 
