@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from page_text import read_page, words
 from PIL import Image
 
 from helpers import SMALL, blobs, codes, full, quick, shared, write_table
 from knnlab.features.measurements import is_measurement
+from page_text import read_page, words
 
 FIXED = {"model.k": 1, "model.weights": "uniform"}
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from page_text import words
 
 from helpers import SMALL, blobs, full, write_table
+from page_text import words
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
 FIXED = {"model.k": 3, "model.weights": "uniform", "cv.folds": 2}

@@ -4,13 +4,13 @@ import re
 from pathlib import Path
 
 import pytest
-from page_text import read_page, words
 from playwright.sync_api import sync_playwright
 
 from helpers import ROOT, SMALL, codes, full, program
 from knnlab.methods.scores import SCORES
 from knnlab.report.finding_titles import list_titles
 from knnlab.report.glossary import list_definitions
+from page_text import read_page, words
 
 PACKAGE = ROOT / "workflow/knnlab"
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from page_text import words
 from sklearn.neighbors import KNeighborsClassifier
 
 from helpers import SMALL, blobs, config_of, full, performed, quick, shared, write_table
@@ -15,6 +14,7 @@ from knnlab.io.generator import generate
 from knnlab.report.formatting import format_number
 from knnlab.report.terminal_layout import SCREEN_LINES
 from knnlab.text.phrases import shorten_distinctly
+from page_text import words
 
 
 @pytest.mark.usefixtures("blank_figures")
