@@ -78,7 +78,7 @@ def test_a_cut_off_is_each_splits_own_and_never_sees_the_test_rows():
         == (model.predict_proba(rows + 0.5)[:, 0] >= model.cutoff)
     ).all()
     assert (
-        "set for a sensitivity of 80.0% in cross-validation; on the test rows"
+        "set for a sensitivity of 0.8000 in cross-validation; on the test rows"
         in study.provenance["answer"]
     )
 
