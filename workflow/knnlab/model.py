@@ -115,13 +115,16 @@ class SavedModel:
     def __repr__(self) -> str:
         settings = ", ".join(f"{key}={value}" for key, value in self.settings.items())
         n_features = format_count(len(self.features), "feature")
+        inputs = f"{n_features}: {format_list(self.features, 6, 20)}"
+        if self.encoder:
+            inputs = f"the vectors of {self.encoder.name}"
         labels = format_list(self.classes, 6, 20) or "a number"
         if self.task == "multilabel":
             labels = f"any of {labels}"
         return (
             f"knnlab model of {format_count(len(self.row_numbers), 'row')}\n"
             f"  predicts {shorten(self.schema.label)}: {labels}\n"
-            f"  from {n_features}: {format_list(self.features, 6, 20)}\n"
+            f"  from {inputs}\n"
             f"  with {settings}"
         )
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from knnlab.arrays.types import Floats
 from knnlab.backend.choice import Backend
+from knnlab.backend.threads import run_on_threads
 from knnlab.evaluation.predictions import Predictions
 from knnlab.methods.candidates import Candidate, VoteSpec
 from knnlab.methods.selection import SelectionSettings
@@ -17,6 +18,7 @@ from knnlab.model_selection.splits import Repeat
 from knnlab.targets.target import Target, UnmetConstraint
 
 _MOST_BYTES_OF_PREDICTIONS = 2**26
+_FEWEST_ROWS_FOR_THREADS = 2000
 
 
 @dataclass(frozen=True)
@@ -134,7 +136,10 @@ def score_candidates(
             of_pass[candidate.vote, candidate.k] = position
 
     scores = CVScores.make_empty((len(repeats), len(names), len(candidates)))
-    for (number, repeat), position_of in product(enumerate(repeats), passes.values()):
+
+    def score_pass(work: tuple[int, dict[tuple[VoteSpec, int], int]]) -> None:
+        number, position_of = work
+        repeat = repeats[number]
         votes = list(dict.fromkeys(vote for vote, _ in position_of))
         ks = list(dict.fromkeys(k for _, k in position_of))
         for vote, k, predictions in predict_repeat(
@@ -143,6 +148,11 @@ def score_candidates(
             scores[number, :, position_of[vote, k]] = score_repeat(
                 neighbours.target, predictions, repeat, names, selection
             )
+
+    # A regression shares each pass among the threads itself.
+    is_long = backend.compiled and len(repeats[0].test_rows) >= _FEWEST_ROWS_FOR_THREADS
+    threads = backend.threads if is_long and neighbours.target.task == "classification" else 1
+    run_on_threads(list(product(range(len(repeats)), passes.values())), score_pass, threads)
     return scores.average()
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from knnlab.arrays.types import Floats, Ints, Matrix, Numbers
 from knnlab.backend.choice import Backend
 from knnlab.errors import KnnlabError
-from knnlab.methods.candidates import Candidate, DistanceSpec, SelectedModel
+from knnlab.methods.candidates import Candidate, DistanceSpec, SelectedModel, group_by_distance
 from knnlab.methods.metrics import get_metric
 from knnlab.methods.selection import ScoringOptions, SelectionSettings
 from knnlab.model_selection.data import LabelledData
@@ -65,15 +65,12 @@ class FittedModel:
     def predict_with_neighbours(
         self, queries: Matrix, least_depth: int, backend: Backend
     ) -> tuple[Votes, Neighbours]:
-        """Return the predictions, and at least so many of the first member's neighbours."""
+        """Return the predictions, and at least so many neighbours under the first member."""
+        of_members = self._search_for_members(queries, least_depth, backend)
         votes = []
-        for number, member in enumerate(self.members):
+        for number, (member, neighbours) in enumerate(zip(self.members, of_members, strict=True)):
             k = member.candidate.k
             vote = member.candidate.vote
-            depth = max(vote.count_neighbours_needed(k), 1 if number else least_depth)
-            neighbours = self.find_neighbours(queries, depth, backend, number).level_ties()
-            if number == 0:
-                of_first_member = neighbours
             geometry = PreprocessedSplit(
                 slice(0, len(neighbours)), queries, self.rows, member.kept, member.preprocessor
             )
@@ -81,7 +78,21 @@ class FittedModel:
                 self.y, self._totals[number], len(neighbours), partial(list, [geometry])
             )
             votes.append(self.target.predict(neighbours, training, vote, k, backend))
-        return combine_members(self.target, votes, self.selected, self.positive), of_first_member
+        return combine_members(self.target, votes, self.selected, self.positive), of_members[0]
+
+    def _search_for_members(
+        self, queries: Matrix, least_depth: int, backend: Backend
+    ) -> list[Neighbours]:
+        """Return each member's neighbours with levelled ties. Those of one distance share them."""
+        candidates = [member.candidate for member in self.members]
+        searched = {}
+        for distance, numbers in group_by_distance(candidates).items():
+            needed = (candidates[i].vote.count_neighbours_needed(candidates[i].k) for i in numbers)
+            depth = max(least_depth, *needed)
+            searched[distance] = self.find_neighbours(
+                queries, depth, backend, numbers[0]
+            ).level_ties()
+        return [searched[candidate.distance] for candidate in candidates]
 
     def without_transform(self, plain: DistanceSpec) -> "FittedModel":
         """Return a model whose first member searches under `plain`, with the same scaling."""
@@ -123,13 +134,12 @@ class FittedModel:
     def explain(self, queries: Matrix, most: int, backend: Backend) -> VoteShares:
         """Return the shares of up to so many of each query's neighbours, and sum any others'."""
         of_members = []
-        for number, member in enumerate(self.members):
-            k = member.candidate.k
-            vote = member.candidate.vote
-            depth = max(most, vote.count_neighbours_needed(k))
-            neighbours = self.find_neighbours(queries, depth, backend, number).level_ties()
+        for number, neighbours in enumerate(self._search_for_members(queries, most, backend)):
+            candidate = self.members[number].candidate
             training = TrainingLabels.for_one_split(self.y, self._totals[number], len(neighbours))
-            of_members.append(self.target.explain(neighbours, training, vote, k))
+            of_members.append(
+                self.target.explain(neighbours, training, candidate.vote, candidate.k)
+            )
         merged = merge_vote_shares(of_members, list(self.selected.weights.values()))
         return merged.shorten(most, by_label=self.target.task == "classification")
 
