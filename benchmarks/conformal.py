@@ -1,5 +1,6 @@
 """Conformal sets and intervals at a level of 90%: their coverage in simulation, and MAPIE's."""
 
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -12,12 +13,13 @@ from sklearn.model_selection import train_test_split
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
-from benchmarks.measure import format_row, time_calls
+from benchmarks.measure import Usage, format_row, measure_seconds
 from knnlab import KNNClassifier, KNNRegressor
 
 LEVEL = 0.9
-N_STUDIES = 300
+N_STUDIES = 200
 N_TEST_ROWS = 1000
 N_FEATURES = 5
 N_CLASSES = 4
@@ -94,13 +96,21 @@ def simulate(scenario: Scenario, n_studies: int) -> tuple[float, float]:
     return coverage, size
 
 
+def _time_one_thread(call: Callable[[], object]) -> Usage:
+    """Return a call's processor time on one thread, which other programs barely change."""
+    with threadpool_limits(1):
+        start = time.process_time()
+        call()
+        return Usage(time.process_time() - start)
+
+
 def _compare_with_mapie(name: str, load: Callable[[], Any], is_regression: bool) -> str:
     """Compare on five folds of the same z-scored kNN, from fitting to the test rows' sets."""
     from mapie.classification import CrossConformalClassifier
     from mapie.regression import CrossConformalRegressor
 
     rows, test_rows, y, test_y = train_test_split(*load(), test_size=0.3, random_state=0)
-    keys = {"weights": "uniform", "scaling": "zscore", "coverage": LEVEL}
+    keys = {"weights": "uniform", "scaling": "zscore", "coverage": LEVEL, "n_jobs": 1}
 
     def run_ours() -> np.ndarray:
         if is_regression:
@@ -117,7 +127,9 @@ def _compare_with_mapie(name: str, load: Callable[[], Any], is_regression: bool)
 
     measure = _measure_intervals if is_regression else _measure_sets
     ours, theirs = (measure(run(), test_y) for run in (run_ours, run_mapie))
-    seconds = time_calls({"ours": run_ours, "mapie": run_mapie})
+    seconds = measure_seconds(
+        {"ours": partial(_time_one_thread, run_ours), "mapie": partial(_time_one_thread, run_mapie)}
+    )
     measured = (
         f"coverage {ours[0]:.1%}, size {ours[1]:.3g}, {seconds['ours']:.3f} s; MAPIE "
         f"{theirs[0]:.1%}, {theirs[1]:.3g}, {seconds['mapie']:.3f} s"

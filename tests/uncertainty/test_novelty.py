@@ -13,7 +13,7 @@ from sklearn.datasets import load_iris
 from helpers import ROOT, blobs, codes, full, knnlab, performed, quick, write_table
 from knnlab import KNNClassifier, KnnlabError, KNNRegressor, load_model
 from knnlab.uncertainty.novelty import NoveltyReference
-from knnlab.uncertainty.unfamiliar_rows import _sum_beta_binomial_tail, list_signs
+from knnlab.uncertainty.unfamiliar_rows import _sum_beta_binomial_tail, describe_unfamiliarity
 
 
 def measure_plainly(train, queries, is_excluded=False):
@@ -124,7 +124,7 @@ def test_ordinary_rows_seldom_raise_the_finding(n_reference, n_new, shape):
         "tied": lambda n: random.poisson(0.2, n) / 3,
     }[shape]
     alarms = [
-        bool(list_signs(draw(n_new), NoveltyReference(np.sort(draw(n_reference)))))
+        bool(describe_unfamiliarity(draw(n_new), NoveltyReference(np.sort(draw(n_reference)))))
         for _ in range(300)
     ]
     assert np.mean(alarms) < 0.04
@@ -133,7 +133,7 @@ def test_ordinary_rows_seldom_raise_the_finding(n_reference, n_new, shape):
 def test_a_mild_shift_of_many_rows_raises_it():
     random = np.random.RandomState(0)
     reference = NoveltyReference(np.sort(5 + random.randn(500)))
-    (sign,) = list_signs(6 + random.randn(200), reference)
+    (sign,) = describe_unfamiliarity(6 + random.randn(200), reference)
     assert "too many for chance" in sign
 
 

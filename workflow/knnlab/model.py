@@ -185,8 +185,8 @@ class SavedModel:
         Returns
         -------
         novelty : ndarray of shape (n_rows,)
-            The share of the training rows that are nearer to the others than this row is, from 0
-            to 1. The distance is the mean to the 3 nearest, before any learnt transform.
+            From 0 to 1: the rank of the row's mean distance to its 3 nearest training rows, among
+            the training rows' own such distances. It is measured before any learnt transform.
         """
         self._require_calibration("novelty")
         threads = count_cores()
@@ -392,7 +392,9 @@ class SavedModel:
     def report_unfamiliar(self, features: Matrix, assessment: Assessment) -> list[Finding]:
         """Return the finding `unfamiliar_rows`, if those rows call for it."""
         assert self.calibration
-        clauses = unfamiliar_rows.list_signs(assessment.distance, self.calibration.reference)
+        clauses = unfamiliar_rows.describe_unfamiliarity(
+            assessment.distance, self.calibration.reference
+        )
         if not clauses:
             return []
         names = self.training_rows.value_names
@@ -404,19 +406,22 @@ class SavedModel:
         return [unfamiliar_rows.make_finding(clauses, n_rows, [names[each] for each in moved])]
 
     def find_neighbours(
-        self, features: Matrix, n_neighbors: int | None, threads: int, n_more: int = 0
+        self, features: Matrix, n_neighbors: int | None, threads: int, n_extra: int = 0
     ) -> tuple[Floats, Ints]:
-        """Return what `kneighbors` does for converted rows, with `n_more` further neighbours."""
+        """Return what `kneighbors` does for converted rows, with `n_extra` further neighbours.
+
+        A caller that drops each row from its own neighbours asks for one extra.
+        """
         fitted = self.widen_for(features).fitted
         if n_neighbors is None:
             n_neighbors = fitted.selected.first.k
-        n_available = len(fitted.members[0].kept) - n_more
+        n_available = len(fitted.members[0].kept) - n_extra
         if not isinstance(n_neighbors, Integral) or not 1 <= n_neighbors <= n_available:
             raise KnnlabError(
                 f"n_neighbors is {n_neighbors!r}, but must be from 1 to {n_available}."
             )
         backend = choose_backend_for_queries(fitted, features, threads)
-        neighbours = fitted.find_neighbours(features, int(n_neighbors) + n_more, backend)
+        neighbours = fitted.find_neighbours(features, int(n_neighbors) + n_extra, backend)
         return neighbours.distances, self.row_numbers[neighbours.indices] - 1
 
     def explain_encoded(self, features: Matrix, threads: int) -> Iterator[list[VoteShare]]:

@@ -59,7 +59,7 @@ from knnlab.schema.settings import ColumnSettings
 from knnlab.store.files import replacing
 from knnlab.targets.target import Target, Votes
 from knnlab.uncertainty.assessment import Assessment
-from knnlab.uncertainty.conformal import count_units_needed
+from knnlab.uncertainty.conformal import count_rows_needed
 
 
 def _drop_self(distances: Floats, indices: Ints) -> tuple[Floats, Ints]:
@@ -387,7 +387,7 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         if rule and None in rule.thresholds:
             warnings.warn(
                 f"[few_rows_for_coverage] A coverage of {rule.settings.level:g} needs "
-                f"{count_units_needed(rule.settings.level):,} rows or groups, and with "
+                f"{count_rows_needed(rule.settings.level):,} rows or groups, and with "
                 "coverage_per_class so many of each class. With fewer, a set admits anything.",
                 stacklevel=3,
             )
@@ -462,7 +462,7 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         check_is_fitted(self)
         queries = self._training_rows if X is None else self._encode(X)
         distances, indices = self.model_.find_neighbours(
-            queries, n_neighbors, self._count_threads(), n_more=1 if X is None else 0
+            queries, n_neighbors, self._count_threads(), n_extra=1 if X is None else 0
         )
         if X is None:
             distances, indices = _drop_self(distances, indices)

@@ -1,4 +1,7 @@
-"""Learning from the training rows how far ordinary rows are, and how wide sets must be."""
+"""Learning from the training rows how far ordinary rows are, and how wide sets must be.
+
+The *plain* distance is a model's distance without any learnt transform. Novelty is measured in it.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -23,7 +26,7 @@ from knnlab.uncertainty.novelty import (
     measure_distances,
 )
 
-# Without cross-validation, a share of the training rows within these bounds is searched for.
+# Without cross-validation, the reference is a sample of the training rows, of a size within bounds.
 _SAMPLED_SHARE = 0.02
 _FEWEST_SAMPLED = 256
 _MOST_SAMPLED = 2000
@@ -55,7 +58,7 @@ def complete_calibration(
     """
     reference = out_of_fold.reference
     if reference is None:
-        reference = _measure_leaving_out(plain_model, model_rows, data, train, threads)
+        reference = _measure_leave_one_out(plain_model, model_rows, data, train, threads)
     return Calibration(plain_model.selected.first.distance, reference, out_of_fold.conformal)
 
 
@@ -79,13 +82,13 @@ def choose_plain_distance(distance: DistanceSpec, tried: list[DistanceSpec]) -> 
 def measure_out_of_fold(
     neighbours: SplitNeighbours, repeat: Repeat, groups: Ints | None
 ) -> NoveltyReference:
-    """Return the distances of one CV repeat's validation rows. `groups` is of all the rows."""
+    """Return the distances of one CV repeat's validation rows. `groups` covers all rows."""
     nearest, _ = neighbours.take_repeat(repeat)
-    of_rows = None if groups is None else groups[repeat.test_rows]
-    return NoveltyReference.from_rows(measure_distances(nearest), of_rows)
+    validation_groups = None if groups is None else groups[repeat.test_rows]
+    return NoveltyReference.from_rows(measure_distances(nearest), validation_groups)
 
 
-def _measure_leaving_out(
+def _measure_leave_one_out(
     model: FittedModel, model_rows: Ints, data: LabelledData, train: Ints, threads: int
 ) -> NoveltyReference:
     """Return the distances of a sample of the training rows, each from rows outside its group."""
@@ -103,8 +106,10 @@ def _measure_leaving_out(
     for start in range(0, len(sample), step):
         chunk = slice(start, start + step)
         nearest = model.find_neighbours(queries[chunk], depth, backend)
-        is_own = group_of_model_row[nearest.indices] == groups[sample[chunk], None]
-        distances.append(average_nearest(np.sort(np.where(is_own, np.inf, nearest.distances))))
+        is_same_group = group_of_model_row[nearest.indices] == groups[sample[chunk], None]
+        distances.append(
+            average_nearest(np.sort(np.where(is_same_group, np.inf, nearest.distances)))
+        )
     reference = NoveltyReference.from_rows(np.concatenate(distances), None)
     return replace(reference, rows_per_group=len(train) / len(np.unique(groups[train])))
 
@@ -118,13 +123,14 @@ def calibrate_coverage(
 ) -> ConformalRule:
     """Return a model's conformal rule, from its predictions in one CV repeat.
 
-    The `neighbours` are its first member's, and `groups` is of all the rows.
+    The `neighbours` are its first member's, and `groups` covers all the rows of the data.
     """
     nearest, training = neighbours.take_repeat(repeat)
     evidence = conformal.Evidence(
         predictions.y_pred, predictions.probabilities, nearest, training.y
     )
-    units = repeat.test_rows if groups is None else groups[repeat.test_rows]
+    # Without groups, each row is a group of its own.
+    row_groups = repeat.test_rows if groups is None else groups[repeat.test_rows]
     if neighbours.target.task == "regression":
-        return conformal.calibrate_intervals(evidence, predictions.y_true, units, settings)
-    return conformal.calibrate_sets(evidence, predictions.y_true, units, settings)
+        return conformal.calibrate_intervals(evidence, predictions.y_true, row_groups, settings)
+    return conformal.calibrate_sets(evidence, predictions.y_true, row_groups, settings)

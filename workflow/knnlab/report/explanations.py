@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 
-from knnlab.arrays.types import Matrix, to_dense
+from knnlab.arrays.types import Bools, Matrix, to_dense
 from knnlab.features.row_details import RowDetails
 from knnlab.features.terms import find_shared_terms
 from knnlab.model import SavedModel
@@ -51,7 +52,7 @@ class PredictedRows:
     assessment: Assessment | None
 
     def explain(self, most_rows: int, most_values: int, threads: int) -> Iterator[Explanation]:
-        """Yield the first rows' explanations, each with up to so many of the features."""
+        """Yield the first rows' explanations, each with up to `most_values` features."""
         training = self.model.training_rows
         label_title, share_title = NEIGHBOUR_TITLES[self.model.task]
         columns = [
@@ -68,9 +69,9 @@ class PredictedRows:
         explanations = self.model.explain_encoded(self.queries[:most_rows], threads)
         for row, neighbours in enumerate(explanations):
             lines = [self._list_cells(row, neighbour, most_values) for neighbour in neighbours]
-            own_values = self.details.format_values(row, most_values)
-            if own_values:
-                lines.insert(0, [fill("this row"), *[""] * (n_before_values - 1), *own_values])
+            row_values = self.details.format_values(row, most_values)
+            if row_values:
+                lines.insert(0, [fill("this row"), *[""] * (n_before_values - 1), *row_values])
             lines = [line + [""] * (len(columns) - len(line)) for line in lines]
             heading = self._write_heading(row)
             yield Explanation(
@@ -93,11 +94,15 @@ class PredictedRows:
         cells += training.get_identifiers(neighbour.row).values()
         return cells + training.format_values(neighbour.row, most_values)
 
+    @cached_property
+    def _is_rejected(self) -> Bools | None:
+        return self.model.find_rejected(self.assessment) if self.assessment else None
+
     def _write_heading(self, row: int) -> str:
         identifiers = self.details.get_identifiers(row).items()
         names = "".join(f", {shorten(name)} {shorten(cell)}" for name, cell in identifiers)
         prediction = self._describe_prediction(row)
-        if self.assessment and self.model.find_rejected(self.assessment)[row]:
+        if self._is_rejected is not None and self._is_rejected[row]:
             prediction = fill("rejected; otherwise {prediction}", prediction=prediction)
         return fill("Row {n}{names}: {prediction}", n=row + 1, names=names, prediction=prediction)
 

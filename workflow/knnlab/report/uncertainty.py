@@ -19,7 +19,7 @@ from knnlab.report.sentences import fill
 from knnlab.report.text_table import ColumnHeader, TextTable
 from knnlab.store.records import load_record, read_settings
 from knnlab.text.phrases import format_list
-from knnlab.uncertainty.conformal import count_units_needed
+from knnlab.uncertainty.conformal import count_rows_needed
 from knnlab.uncertainty.novelty import N_NEAREST, find_rejected
 
 _MOST_TABLE_ROWS = 30
@@ -117,8 +117,13 @@ def tabulate_coverage(results: Results) -> TextTable | None:
         return None
     worst_first = sorted(scores.per_class.items(), key=lambda pair: pair[1].coverage)
     rows = [
-        [name, f"{of_class.rows:,}", f"{of_class.coverage:.1%}", f"{of_class.mean_size:.2f}"]
-        for name, of_class in worst_first[:_MOST_TABLE_ROWS]
+        [
+            name,
+            f"{class_scores.rows:,}",
+            f"{class_scores.coverage:.1%}",
+            f"{class_scores.mean_size:.2f}",
+        ]
+        for name, class_scores in worst_first[:_MOST_TABLE_ROWS]
     ]
     titles = [fill("Test rows"), fill("Coverage"), fill("Mean size")]
     return TextTable([ColumnHeader(fill("Class"), is_text=True), *map(ColumnHeader, titles)], rows)
@@ -161,13 +166,13 @@ def check_calibration_size(results: Results) -> Finding | None:
     if settings is None:
         return None
     rules = load_record(results.inputs["select"], CONFORMAL_FILE, list[ConformalRule])
-    lacking = {
+    without_threshold = {
         position
         for rule in rules
         for position, threshold in enumerate(rule.thresholds)
         if threshold is None
     }
-    if not lacking:
+    if not without_threshold:
         return None
     if settings.per_class:
         template = (
@@ -187,7 +192,9 @@ def check_calibration_size(results: Results) -> Finding | None:
     statement = fill(
         template,
         percent=100 * settings.level,
-        n=count_units_needed(settings.level),
-        classes=format_list(name for i, name in enumerate(results.classes) if i in lacking),
+        n=count_rows_needed(settings.level),
+        classes=format_list(
+            name for i, name in enumerate(results.classes) if i in without_threshold
+        ),
     )
     return Finding("few_rows_for_coverage", statement, (fill("lower select.coverage"),))

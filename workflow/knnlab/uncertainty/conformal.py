@@ -16,11 +16,11 @@ from knnlab.constants import TOLERANCE
 from knnlab.records.uncertainty import ConformalRule, CoverageSettings
 from knnlab.search.neighbours import Neighbours
 
-DEPTH = 32  # So many neighbours are consulted, whatever k is.
+DEPTH = 32  # The number of neighbours that sets and intervals look at, whatever k is.
 _NEIGHBOURS_FOR_SPREAD = 10
 _CLASS_WITHOUT_NEIGHBOUR = 3.0  # No other nonconformity of a class is as large.
 _TIE_BREAKING_WEIGHT = 1e-5
-# The predictions that selected a model are optimistic, so the level is raised by so many standard
+# The predictions that selected a model are optimistic, so the level is raised by this many standard
 # errors. Without that, simulated studies of 100 rows covered 88% at a level of 90%.
 _MARGIN_FOR_TUNING = 0.5
 _CELLS_AT_ONCE = 2**21
@@ -28,7 +28,11 @@ _CELLS_AT_ONCE = 2**21
 
 @dataclass(frozen=True)
 class Evidence:
-    """Some rows' predictions, with their `neighbours` and the labels `y` of the training rows."""
+    """All that the nonconformity of some predicted rows is computed from.
+
+    `y_pred` is (rows,) and `probabilities` is (rows, classes), without columns in a regression.
+    The indices of the rows' `neighbours` point into `y`, the labels of the training rows.
+    """
 
     y_pred: Numbers
     probabilities: Matrix
@@ -36,7 +40,10 @@ class Evidence:
     y: Numbers
 
     def iter_chunks(self, n_columns: int) -> Iterator[tuple[slice, Floats, Numbers]]:
-        """Yield some rows' positions, and their neighbours' distances and labels (rows, depth)."""
+        """Yield each slice of the rows, with its neighbours' distances and labels (rows, depth).
+
+        The slices are short enough for the caller to make an array (rows, `n_columns`).
+        """
         step = max(1, _CELLS_AT_ONCE // max(n_columns, self.neighbours.depth))
         for start in range(0, len(self.neighbours), step):
             chunk = self.neighbours.take_range(start, start + step)
@@ -45,16 +52,16 @@ class Evidence:
 
 
 def calibrate_sets(
-    evidence: Evidence, y_true: Ints, units: Ints, settings: CoverageSettings
+    evidence: Evidence, y_true: Ints, groups: Ints, settings: CoverageSettings
 ) -> ConformalRule:
-    """Return the rule for sets of classes. Rows with equal `units` are not independent."""
+    """Return the thresholds for sets of classes. Independent rows have different `groups`."""
     scores = np.empty(len(y_true))
     for rows, nonconformity in _iter_class_nonconformity(evidence):
         scores[rows] = np.take_along_axis(nonconformity, y_true[rows, None], axis=1)[:, 0]
     if not settings.per_class:
-        return ConformalRule(settings, [_find_threshold(scores, units, settings)])
+        return ConformalRule(settings, [_find_threshold(scores, groups, settings)])
     masks = (y_true == label for label in range(evidence.probabilities.shape[1]))
-    thresholds = [_find_threshold(scores[mask], units[mask], settings) for mask in masks]
+    thresholds = [_find_threshold(scores[mask], groups[mask], settings) for mask in masks]
     return ConformalRule(settings, thresholds)
 
 
@@ -68,9 +75,9 @@ def predict_sets(evidence: Evidence, rule: ConformalRule) -> Bools:
 
 
 def calibrate_intervals(
-    evidence: Evidence, y_true: Floats, units: Ints, settings: CoverageSettings
+    evidence: Evidence, y_true: Floats, groups: Ints, settings: CoverageSettings
 ) -> ConformalRule:
-    """Return the rule for intervals. Rows with equal `units` are not independent.
+    """Return the threshold for intervals. Independent rows have different `groups`.
 
     The nonconformity is the error over the neighbours' spread. Their mean spread is added to that,
     or a row whose neighbours happen to agree would get an interval of no width.
@@ -78,7 +85,7 @@ def calibrate_intervals(
     spreads = _measure_spreads(evidence)
     added_spread = float(spreads.mean()) or 1.0
     scores = np.abs(y_true - evidence.y_pred) / (spreads + added_spread)
-    return ConformalRule(settings, [_find_threshold(scores, units, settings)], added_spread)
+    return ConformalRule(settings, [_find_threshold(scores, groups, settings)], added_spread)
 
 
 def predict_intervals(evidence: Evidence, rule: ConformalRule) -> Floats:
@@ -89,39 +96,42 @@ def predict_intervals(evidence: Evidence, rule: ConformalRule) -> Floats:
     return np.column_stack([evidence.y_pred - half_widths, evidence.y_pred + half_widths])
 
 
-def count_units_needed(level: float) -> int:
-    """Return the fewest independent rows from which a level can be calibrated."""
+def count_rows_needed(level: float) -> int:
+    """Return the fewest independent rows, or groups, from which a level can be calibrated."""
     return math.ceil(level / (1 - level) - TOLERANCE)
 
 
-def _find_threshold(scores: Floats, units: Ints, settings: CoverageSettings) -> float | None:
+def _find_threshold(scores: Floats, groups: Ints, settings: CoverageSettings) -> float | None:
     """Return the quantile that a new row's score stays within, or None if there are too few.
 
     A new row is one more among n independent ones, so the level is raised by the factor 1 + 1/n.
     """
-    n_units = len(np.unique(units))
+    n_groups = len(np.unique(groups))
     level = settings.level
-    if n_units < max(1, count_units_needed(level)):
+    if n_groups < max(1, count_rows_needed(level)):
         return None
-    margin = _MARGIN_FOR_TUNING * math.sqrt(level * (1 - level) / n_units)
-    share = level * (1 + 1 / n_units) + (margin if settings.is_tuned else 0)
+    margin = _MARGIN_FOR_TUNING * math.sqrt(level * (1 - level) / n_groups)
+    share = level * (1 + 1 / n_groups) + (margin if settings.is_tuned else 0)
     rank = math.ceil(len(scores) * share - TOLERANCE)
     return float(np.sort(scores)[min(rank, len(scores)) - 1])
 
 
 def _iter_class_nonconformity(evidence: Evidence) -> Iterator[tuple[slice, Floats]]:
-    """Yield some rows' positions, and each class's nonconformity for them (rows, classes).
+    """Yield each slice of the rows, with each class's nonconformity (rows, classes).
 
-    It is 0 for the predicted class, and 1 minus the probability for another that has votes. With a
-    small k, most classes have none. They get 1 to 2, by how much farther their nearest row is than
-    the nearest of all, which also breaks ties of votes. So a set can grow by one class at a time.
+    It is 0 for the predicted class, and 1 minus the probability for another class that has votes.
+    With a small k most classes have none, and would all enter a set at once. So such a class gets
+    2 - d / d_class, where d is the distance to the nearest row, and d_class to the nearest row of
+    that class. A tiny multiple of the same term breaks ties between classes with equal votes.
     """
     for rows, distances, labels in evidence.iter_chunks(evidence.probabilities.shape[1]):
         probabilities = to_dense(evidence.probabilities[rows])
         positions = np.arange(len(probabilities))
-        nearness = np.ones(distances.shape)
-        np.divide(distances[:, :1], distances, out=nearness, where=distances > 0)
-        by_distance = np.where(np.isfinite(distances), 2 - nearness, _CLASS_WITHOUT_NEIGHBOUR)
+        distance_ratios = np.ones(distances.shape)
+        np.divide(distances[:, :1], distances, out=distance_ratios, where=distances > 0)
+        by_distance = np.where(
+            np.isfinite(distances), 2 - distance_ratios, _CLASS_WITHOUT_NEIGHBOUR
+        )
         nonconformity = np.full(probabilities.shape, _CLASS_WITHOUT_NEIGHBOUR)
         np.minimum.at(nonconformity, (positions[:, None], labels), by_distance)
         by_votes = 1 - probabilities + _TIE_BREAKING_WEIGHT * (nonconformity - 1)

@@ -9,7 +9,7 @@ from knnlab.arrays.types import Bools, Floats, Ints, Matrix, is_sparse
 from knnlab.constants import TOLERANCE
 from knnlab.search.neighbours import Neighbours
 
-N_NEAREST = 3  # A row's distance is the mean of those to so many training rows.
+N_NEAREST = 3  # A row's distance is the mean distance to this many nearest training rows.
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,9 @@ class NoveltyReference:
         return cls(np.sort(distances[np.isfinite(distances)]), rows_per_group)
 
     def rank(self, distances: Floats) -> Floats:
-        """Return the share of the training rows that are nearer than each distance.
+        """Return each distance's novelty: the share of the reference distances that are smaller.
 
-        An infinite distance has the rank 1. If there is nothing to compare with, others have none.
+        An infinite distance gets 1. If the reference is empty, any other gets NaN.
         """
         if not len(self.distances):
             return np.where(np.isinf(distances), 1.0, np.nan)
@@ -65,8 +65,8 @@ def find_blank_rows(rows: Matrix, types: ColumnTypes) -> Bools:
         return np.zeros(len(rows), dtype=bool)
     unknown_codes = np.where(types.is_categorical, types.n_categories - 1, np.nan)
     is_blank = np.isnan(rows[:, 0]) | (rows[:, 0] == unknown_codes[0])
-    doubtful = rows[is_blank]  # The first column settles it for most rows.
-    is_blank[is_blank] = (np.isnan(doubtful) | (doubtful == unknown_codes)).all(axis=1)
+    candidates = rows[is_blank]  # The first column settles it for most rows.
+    is_blank[is_blank] = (np.isnan(candidates) | (candidates == unknown_codes)).all(axis=1)
     return np.asarray(is_blank)
 
 

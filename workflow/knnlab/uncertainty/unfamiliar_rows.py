@@ -17,16 +17,16 @@ from knnlab.uncertainty.novelty import NoveltyReference
 
 CODE = "unfamiliar_rows"
 _FALSE_ALARM_RATE = 0.005  # Of each of the two rules about distances.
-_LEAST_FACTOR = 3  # A far row is at least so many times as far as any training row.
+_LEAST_FACTOR = 3  # A far row is at least this many times as far as any training row.
 _UNUSUAL_RANK = 0.95
-_LEAST_EXCESS = 2  # So many times the expected number of rows must be unusually far.
+_LEAST_EXCESS = 2  # This many times the expected number of rows must be unusually far.
 _MOST_TAIL_ROWS = 100
 _LEAST_TAIL_EXPONENT = 0.1  # Tied distances would give 0.
 _MOST_ROWS_FOR_RANGES = 10_000
 _USUAL_PERCENTILES = (1, 99)
 
 
-def list_signs(distances: Floats, reference: NoveltyReference) -> list[str]:
+def describe_unfamiliarity(distances: Floats, reference: NoveltyReference) -> list[str]:
     """Return a clause for each way in which rows at these distances are unfamiliar."""
     clauses = []
     known = distances[np.isfinite(distances)]
@@ -35,7 +35,7 @@ def list_signs(distances: Floats, reference: NoveltyReference) -> list[str]:
     if not (len(known) and len(reference.distances)):
         return clauses
     if known.max() <= reference.distances[int(_UNUSUAL_RANK * (len(reference.distances) - 1))]:
-        return clauses  # This spares most single rows the rest.
+        return clauses  # No row is unusually far, so neither rule below can apply.
 
     factor = _choose_far_factor(len(known), reference)
     n_far = int((known > factor * reference.distances[-1]).sum()) if factor else 0
@@ -91,6 +91,7 @@ def _choose_far_factor(n_rows: int, reference: NoveltyReference) -> float | None
     n_tail = min(_MOST_TAIL_ROWS, max(2, len(positive) // 5))
     logs = np.log(positive[-n_tail - 1 :])
     exponent = max(_LEAST_TAIL_EXPONENT, float(np.mean(logs[1:] - logs[0])))
+    # About this many ordinary rows are expected beyond the largest training distance.
     n_beyond_largest = n_rows / len(reference.distances)
     # With a long tail this tends to exponent * log(n_beyond_largest / _FALSE_ALARM_RATE).
     log_factor = exponent * n_tail * ((n_beyond_largest / _FALSE_ALARM_RATE) ** (1 / n_tail) - 1)
@@ -111,15 +112,15 @@ def _count_excess_unusual(distances: Floats, reference: NoveltyReference) -> int
         return 0
     n_trials = math.ceil(len(distances) / reference.rows_per_group)
     n_successes = n_trials * n_unusual // len(distances)
-    weight = n_reference / reference.rows_per_group + 1
+    concentration = n_reference / reference.rows_per_group + 1
     p_value = _sum_beta_binomial_tail(
-        n_successes, n_trials, expected_share * weight, (1 - expected_share) * weight
+        n_successes, n_trials, expected_share * concentration, (1 - expected_share) * concentration
     )
     return n_unusual if p_value < _FALSE_ALARM_RATE else 0
 
 
 def _sum_beta_binomial_tail(least: int, n_trials: int, a: float, b: float) -> float:
-    """Return the probability of at least so many successes. SciPy's is slow to import."""
+    """Return the probability of `least` successes or more. SciPy's is slow to import."""
     k = np.arange(n_trials)
     log_ratios = np.log((n_trials - k) * (k + a)) - np.log((k + 1) * (n_trials - k - 1 + b))
     logs = np.concatenate([[0], np.cumsum(log_ratios)])
