@@ -1,5 +1,6 @@
 """The ways to ask a model about new rows, and to see why it answers as it does."""
 
+import gzip
 import io
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import pytest
 
 from helpers import blobs, full, knnlab, write_table
 from knnlab import KNNClassifier, KNNRegressor, load_model
-from tiny_encoders import write_messages, write_photos
+from tiny_encoders import make_messages, write_messages, write_photos
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
 
@@ -43,6 +44,25 @@ def test_documents_may_be_typed_piped_or_in_files():
     assert len(run.stdout.splitlines()) < 30
     assert "Give either" in knnlab("predict", model, ok=False).error
     assert "one table or folder" in knnlab("predict", model, "a.txt", ".", ok=False).error
+    assert "Each line" not in knnlab("predict", model, "a.txt").output
+
+
+def test_a_model_of_whole_files_says_that_it_predicts_each_line_of_one():
+    for number, (text, topic) in enumerate(make_messages(n_rows=60).to_numpy()):
+        Path("topics", topic).mkdir(parents=True, exist_ok=True)
+        Path("topics", topic, f"{number}.txt").write_text(text)
+    full({"data.path": "topics"})
+    Path("new").mkdir()
+    Path("new/a.txt").write_text("plum\nfig\n")
+
+    run = knnlab("predict", "results/topics", "new/a.txt")
+    assert len(run.stdout.splitlines()) == 3
+    assert "Each line of new/a.txt" in run.output
+    assert "Each line" not in run.stdout
+    for advised in (["new"], ["--text", "plum\nfig\n"]):
+        run = knnlab("predict", "results/topics", *advised)
+        assert pd.read_csv(io.StringIO(run.stdout)).predicted.tolist() == ["fruit"]
+        assert "Each line" not in run.output
 
 
 def test_images_may_be_named_or_piped_and_a_page_shows_their_neighbours():
@@ -72,6 +92,9 @@ def test_a_table_is_explained_with_identifiers_and_values():
     knnlab("predict", "results/t", "new.csv", "-o", "why.html")
     assert "&lt;b&gt;4" in Path("why.html").read_text()
     assert pipe(new.to_csv(index=False).encode(), "results/t").name[0] == "<b>4"
+    with pytest.raises(subprocess.CalledProcessError) as failure:
+        pipe(gzip.compress(Path("new.csv").read_bytes(), mtime=0), "results/t")
+    assert b"name the file in place of -" in failure.value.stderr
     assert "model of documents" in knnlab("predict", "results/t", "--text", "a", ok=False).error
     Path("a.png").write_bytes(b"x")
     assert "not trained on images" in knnlab("predict", "results/t", "a.png", ok=False).error

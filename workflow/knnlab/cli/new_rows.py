@@ -41,6 +41,27 @@ def read_new_rows(model: SavedModel, files: list[str], texts: list[str], threads
     return read_table(replace(request, path=Path(source.file)), labels_file)
 
 
+def describe_split_document(model: SavedModel, files: list[str], table: Table) -> str | None:
+    """Return a note if one file was read as a document for each line, which may be a surprise.
+
+    It is one if the model was trained on a folder, in which each whole file was a document.
+    """
+    schema = model.schema
+    was_folder = schema.kind == "text" and schema.labels_apart and schema.identifiers == ["file"]
+    if not was_folder or len(files) != 1 or len(table) < 2 or len(table.columns) > 1:
+        return None
+    if files == [_STANDARD_INPUT]:
+        source = "standard input"
+    elif Path(files[0]).is_file() and get_ending(files[0]) not in TABLE_ENDINGS:
+        source = make_printable(files[0])
+    else:
+        return None
+    return (
+        f"Each line of {source} was predicted on its own. For one prediction of the whole text, "
+        "put it in a file in a folder and name the folder, or give it with --text."
+    )
+
+
 def _is_image(file: str) -> bool:
     return get_ending(file) in IMAGE_ENDINGS
 
@@ -65,7 +86,13 @@ def _read_standard_input(request: Request) -> Table:
         tree = FileTree([_STANDARD_INPUT], lambda _: io.BytesIO(content))
         if is_image(tree, _STANDARD_INPUT):
             return folder.read_files(request, tree, tree.names, is_of_images=True)
-    return read_file(replace(request, opener=lambda: io.BytesIO(content)))
+    try:
+        return read_file(replace(request, opener=lambda: io.BytesIO(content)))
+    except KnnlabError as error:
+        raise KnnlabError(
+            f"{error} Standard input is read as plain text, such as CSV. For any other format, "
+            "name the file in place of -."
+        ) from error
 
 
 def _read_one_row_from_each(files: list[str], request: Request) -> Table:

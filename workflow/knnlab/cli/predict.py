@@ -8,7 +8,7 @@ import numpy as np
 
 from knnlab.backend.threads import count_cores
 from knnlab.cli import output as output_file
-from knnlab.cli.new_rows import read_new_rows
+from knnlab.cli.new_rows import describe_split_document, read_new_rows
 from knnlab.config.load import override, parse_assignments, validate
 from knnlab.config.schema import ReadingSection
 from knnlab.errors import KnnlabError
@@ -58,6 +58,9 @@ def predict(
     findings = converted.findings
     if assessment:
         findings += model.report_unfamiliar(queries, assessment)
+    note = describe_split_document(model, files, table)
+    if note:
+        print(f"Note: {note}", file=sys.stderr)
     for finding in findings:
         print(f"Finding: [{finding.code}] {finding.message}", file=sys.stderr)
 
