@@ -70,6 +70,9 @@ select:
   # blend: 1              # how many models to average in an ensemble
   # cutoff: null          # with two classes, the probability needed to predict positive: a number | tuned | {sensitivity: 0.9}
   # costs: null           # {false_negative: 20, false_positive: 1}
+  # reject: null          # 0.05 makes no prediction for rows that are stranger than 95% of the training rows
+  # coverage: null        # 0.9 gives each row a set of classes, or an interval, that holds its label 90% of the time
+  # coverage_per_class: false
   rule: best              # one_se takes the largest k within one standard error of the best
 
 predict:

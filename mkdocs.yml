@@ -61,6 +61,7 @@ nav:
       - Learn the distance: docs/guides/learnt-distances.md
       - Test whether a setting matters: docs/guides/ablation.md
       - Classify new rows: docs/guides/new-rows.md
+      - Let the model say "I don't know": docs/guides/uncertainty.md
       - Archive and repeat a study: docs/guides/archives.md
       - Work in Python: docs/guides/python.md
       - Add your own Snakemake rules: docs/guides/snakemake.md
@@ -75,6 +76,7 @@ nav:
       - Regression and several labels: docs/targets.md
       - Learnt distances: docs/learning.md
       - Rare events: docs/rare-events.md
+      - Novelty, rejection and coverage: docs/uncertainty.md
       - Ablation: docs/ablation.md
       - Results: docs/results.md
       - Python: docs/python.md
