@@ -69,6 +69,7 @@ select:
   # score: accuracy       # balanced_accuracy | macro_f1 | roc_auc | average_precision | f1 | mcc | cost; for regression, rmse | mae | r2
   # by: accuracy          # the score by which CV selects the model: any of those, brier or log_loss
   # blend: 1              # how many models to average in an ensemble
+  # race: false           # on large data, try each distance on one fold and drop the losers; auto sets it
   # cutoff: null          # with two classes, the probability needed to predict positive: a number | tuned | {sensitivity: 0.9}
   # costs: null           # {false_negative: 20, false_positive: 1}
   # reject: null          # 0.05 makes no prediction for rows that are stranger than 95% of the training rows

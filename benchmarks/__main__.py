@@ -11,7 +11,7 @@ from benchmarks.measure import join_cells
 
 GROUPS = [
     *("search", "workflow", "growth", "ingest", "method", "ablation", "datasets", "estimator"),
-    *("ways", "accuracy", "learning", "rare", "text", "encoders", "distances", "series"),
+    *("ways", "accuracy", "learning", "racing", "rare", "text", "encoders", "distances", "series"),
     *("regression", "labels", "targets", "novelty", "conformal"),
     *("coverage", "validation", "power", "target_coverage", "time_coverage"),
 ]
