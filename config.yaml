@@ -58,6 +58,7 @@ model:                    # the defaults are shown; give a key a list, and CV tr
   # transform: none       # pca | top_features | lda | logistic | nca_diagonal | nca | nca_piecewise; for regression, gradient; for time series, slope
   # dimensions: null      # how many axes a transform keeps; for pca, also a fraction of the variance
   # temperature: 1        # for softmax weights
+  # encoder: none         # a pretrained network for text or images: default | a Hugging Face model | a folder
   # terms: null           # for text: words (the default) | word_pairs | characters
   # transform_metric: null # the metric to use after a transform, if it differs from metric
   # estimate: null        # for regression: mean (the default) | median | linear
@@ -68,8 +69,12 @@ select:
   # score: accuracy       # balanced_accuracy | macro_f1 | roc_auc | average_precision | f1 | mcc | cost; for regression, rmse | mae | r2
   # by: accuracy          # the score by which CV selects the model: any of those, brier or log_loss
   # blend: 1              # how many models to average in an ensemble
+  # race: false           # on large data, try each distance on one fold and drop the losers; auto sets it
   # cutoff: null          # with two classes, the probability needed to predict positive: a number | tuned | {sensitivity: 0.9}
   # costs: null           # {false_negative: 20, false_positive: 1}
+  # reject: null          # 0.05 makes no prediction for rows that are stranger than 95% of the training rows
+  # coverage: null        # 0.9 gives each row a set of classes, or an interval, that holds its label 90% of the time
+  # coverage_per_class: false
   rule: best              # one_se takes the largest k within one standard error of the best
 
 predict:

@@ -55,12 +55,14 @@ nav:
       - Give each row several labels: docs/guides/several-labels.md
       - Classify text: docs/guides/text.md
       - Classify images: docs/guides/images.md
+      - Use a pretrained encoder: docs/guides/encoders.md
       - Classify time series: docs/guides/time-series.md
       - Find a rare class: docs/guides/rare-events.md
       - Choose a distance: docs/guides/distances.md
       - Learn the distance: docs/guides/learnt-distances.md
       - Test whether a setting matters: docs/guides/ablation.md
       - Classify new rows: docs/guides/new-rows.md
+      - Let the model say "I don't know": docs/guides/uncertainty.md
       - Archive and repeat a study: docs/guides/archives.md
       - Work in Python: docs/guides/python.md
       - Add your own Snakemake rules: docs/guides/snakemake.md
@@ -69,12 +71,14 @@ nav:
       - Configuration: docs/configuration.md
       - Data: docs/data.md
       - Text and images: docs/text-and-pictures.md
+      - Pretrained encoders: docs/encoders.md
       - Method: docs/method.md
       - Distances and time series: docs/distances.md
       - Rows in order: docs/time.md
       - Regression and several labels: docs/targets.md
       - Learnt distances: docs/learning.md
       - Rare events: docs/rare-events.md
+      - Novelty, rejection and coverage: docs/uncertainty.md
       - Ablation: docs/ablation.md
       - Results: docs/results.md
       - Python: docs/python.md

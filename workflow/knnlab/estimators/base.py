@@ -46,6 +46,7 @@ from knnlab.model_selection import workload
 from knnlab.model_selection.calibration import complete_calibration
 from knnlab.model_selection.data import LabelledData
 from knnlab.model_selection.fitted_model import fit_final_model
+from knnlab.model_selection.race import run_race
 from knnlab.model_selection.splits import Splits
 from knnlab.model_selection.splitters import make_cv_splits
 from knnlab.model_selection.tuning import TuningResult, tune
@@ -59,7 +60,7 @@ from knnlab.schema.settings import ColumnSettings
 from knnlab.store.files import replacing
 from knnlab.targets.target import Target, Votes
 from knnlab.uncertainty.assessment import Assessment
-from knnlab.uncertainty.conformal import count_units_needed
+from knnlab.uncertainty.conformal import count_rows_needed
 
 
 def _drop_self(distances: Floats, indices: Ints) -> tuple[Floats, Ints]:
@@ -157,7 +158,7 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         elif score == "neg_mean_squared_error":  # It orders the candidates as its root does.
             score = "rmse"
         select = {"rule": self.rule, "blend": self.blend, "score": score, "by": score}
-        select["coverage"] = self.coverage
+        select |= {"race": self.race, "coverage": self.coverage}
         cv = {"seed": seed} if self._has_splitter() else {"folds": self.cv, "seed": seed}
         model = {
             key: value for key, value in parameters.items() if key in ModelSection.model_fields
@@ -293,6 +294,8 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         else:
             splits = None
         selection = make_selection_settings(config, resolved, schema.classes, shape)
+        if splits is not None and selection.races(grid, len(data)):
+            grid = run_race(data, splits, grid, selection, backend)
         return tune(data, splits, grid, selection, backend, coverage), selection
 
     def _record_results(self, result: TuningResult, selection: SelectionSettings) -> None:
@@ -363,7 +366,7 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         result, selection = self._tune(config, data, schema, make_splits)
         self._record_results(result, selection)
         backend = workload.choose_backend_for_fitting(data, result.model, self._count_threads())
-        fitted, kept = fit_final_model(data, result.model, selection.options.positive, backend)
+        fitted, kept = fit_final_model(data, result.model, selection, backend)
         captions = rows.captions and [rows.captions[row] for row in kept]
         row_numbers = kept + 1  # A saved model counts rows from 1.
         encoder = result.model.first.distance.encoder
@@ -387,7 +390,7 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         if rule and None in rule.thresholds:
             warnings.warn(
                 f"[few_rows_for_coverage] A coverage of {rule.settings.level:g} needs "
-                f"{count_units_needed(rule.settings.level):,} rows or groups, and with "
+                f"{count_rows_needed(rule.settings.level):,} rows or groups, and with "
                 "coverage_per_class so many of each class. With fewer, a set admits anything.",
                 stacklevel=3,
             )
@@ -462,7 +465,7 @@ class BaseKNN(BaseEstimator, ABC):  # type: ignore[misc]
         check_is_fitted(self)
         queries = self._training_rows if X is None else self._encode(X)
         distances, indices = self.model_.find_neighbours(
-            queries, n_neighbors, self._count_threads(), n_more=1 if X is None else 0
+            queries, n_neighbors, self._count_threads(), n_extra=1 if X is None else 0
         )
         if X is None:
             distances, indices = _drop_self(distances, indices)
