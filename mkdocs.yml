@@ -42,6 +42,7 @@ plugins:
 
 nav:
   - Home: README.md
+  - 简体中文: README.zh.md
   - Contents: docs/index.md
   - Learn:
       - Tutorial: docs/tutorial.md

@@ -15,6 +15,7 @@ from knnlab.config.load import read_file, validate
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [
     ROOT / "README.md",
+    ROOT / "README.zh.md",
     ROOT / "docs/tutorial.md",
     ROOT / "docs/matlab.md",
     *sorted((ROOT / "docs/guides").glob("*.md")),

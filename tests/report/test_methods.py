@@ -10,6 +10,7 @@ import pytest
 
 from helpers import SMALL, blobs, full, write_table
 from page_text import words
+from report_kinds import make_time_order
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
 FIXED = {"model.k": 3, "model.weights": "uniform", "cv.folds": 2}
@@ -180,3 +181,9 @@ def test_many_methods_continue_in_further_tables_with_every_score():
     assert all(
         rf"{row.score:.4f} $\pm$ {row.score_sd:.4f}" in text for row in study.ablation.itertuples()
     )
+
+
+def test_the_column_of_times_is_not_said_to_be_left_out():
+    full(make_time_order())
+    assert "kept the order of “t0”" in words("methods", "t")
+    assert "left out" not in words("methods", "t")

@@ -8,8 +8,10 @@ from playwright.sync_api import sync_playwright
 
 from helpers import ROOT, SMALL, codes, full, program
 from knnlab.methods.scores import SCORES
+from knnlab.report.figures.saving import MISSING_FONT
 from knnlab.report.finding_titles import list_titles
 from knnlab.report.glossary import list_definitions
+from knnlab.uncertainty import unfamiliar_rows
 from page_text import read_page, words
 
 PACKAGE = ROOT / "workflow/knnlab"
@@ -24,7 +26,8 @@ def test_every_score_and_every_term_of_a_template_has_a_definition():
 
 def test_every_finding_has_a_title():
     source = "".join(file.read_text("utf-8") for file in PACKAGE.rglob("*.py"))
-    assert set(re.findall(r'Finding\(\s*"(\w+)"', source)) == set(list_titles())
+    codes = set(re.findall(r'Finding\(\s*"(\w+)"', source))
+    assert codes | {MISSING_FONT, unfamiliar_rows.CODE} == set(list_titles())
 
 
 @pytest.mark.usefixtures("blank_figures")

@@ -7,7 +7,6 @@ from knnlab.report.formatting import format_number
 from knnlab.report.periods import name_time
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill, fill_plural, mark, translate
-from knnlab.schema.columns import Schema
 from knnlab.text.phrases import format_count, format_list, shorten
 
 # By `split.method`, and by whether it was repeated.
@@ -66,7 +65,7 @@ def describe_data(results: Results) -> list[str]:
         rows=format_count(results.n_rows, "row"),
         version=__version__,
     )
-    return [task, *_describe_generator(results), *_describe_unused_columns(schema)]
+    return [task, *_describe_generator(results), *_describe_unused_columns(results)]
 
 
 def _describe_label(results: Results) -> str:
@@ -120,8 +119,9 @@ def _describe_generator(results: Results) -> list[str]:
     ]
 
 
-def _describe_unused_columns(schema: Schema) -> list[str]:
-    used = {*schema.names, *schema.label_columns, schema.group}
+def _describe_unused_columns(results: Results) -> list[str]:
+    schema = results.schema
+    used = {*schema.names, *schema.label_columns, schema.group, results.order.time}
     if schema.labels_apart and schema.kind in ("text", "pictures"):
         used.add("file")  # The reader of a folder adds this column, and the user never saw it.
     unused = [
