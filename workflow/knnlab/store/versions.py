@@ -13,6 +13,7 @@ PACKAGES = (
     "filelock",
     "h5py",
     "jinja2",
+    "babel",
     "llvmlite",
     "markupsafe",
     "matplotlib",
