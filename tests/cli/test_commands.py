@@ -118,7 +118,7 @@ def test_predict_gives_one_row_for_each_row_as_the_workflow_does(fruit):
     published = Path("results/fruit/new_predictions.csv").read_text()
     assert knnlab("predict", "results/fruit/model.npz", "new.csv").stdout == published
     table = pd.read_csv(io.StringIO(published))
-    assert list(table) == ["row", "id", "predicted", "tied", "p_A", "p_B"]
+    assert list(table) == ["row", "id", "predicted", "tied", "distance", "novelty", "p_A", "p_B"]
     assert table.p_B[0] == pytest.approx((1 / 0.75) / (1 / 0.75 + 2 / 1.25))
     assert table.id.tolist() == ["x", "y", "z"]
     explained = knnlab(
@@ -143,7 +143,7 @@ def test_predict_gives_one_row_for_each_row_as_the_workflow_does(fruit):
 
 def test_predict_replaces_only_earlier_predictions_and_writes_through_links(fruit):
     def predict_to(name, force=False):
-        predict(Path("results/fruit"), "new.csv", Path(name), False, force, [])
+        predict(Path("results/fruit"), ["new.csv"], [], Path(name), False, force, [])
         return Path("results/fruit/new_predictions.csv").read_bytes()
 
     table = Path("fruit.csv").read_bytes()

@@ -111,7 +111,7 @@ def test_ranks_are_scipys_and_one_more_data_set_reruns_no_other():
     assert (done["ingest"], done["predict"], done["report"]) == (5, 5 * 6, 5 * 7 + 1)
     study = load_study("results/study")
     assert list(study.datasets) == list(sets)
-    alone = quick(ONE_NN | {"data.path": "t3.csv"})
+    alone = quick(ONE_NN | {"data.path": "t3.csv", "cv.folds": "none"})
     pd.testing.assert_frame_equal(study.datasets["t3"].predictions, alone.predictions)
     for number, noise in enumerate([0, 0.3]):
         scores = study.ablation[study.ablation["split.label_noise"] == noise].score.to_numpy()

@@ -93,7 +93,9 @@ def test_auto_is_the_estimators_and_its_model_is_a_vote_of_training_rows():
     model = load_model("m.npz")
     assert np.array_equal(model.predict_proba(rows), peer.predict_proba(rows))
     (shares,) = model.fitted.explain(rows[test][:1], 100, Backend()).iter_queries(1)
-    votes = np.bincount([share.label for share in shares], [share.share for share in shares], 3)
+    votes = np.bincount(
+        [int(share.label) for share in shares], [share.share for share in shares], 3
+    )
     np.testing.assert_allclose(votes, model.predict_proba(rows[test][:1])[0])
     assert len({share.row for share in shares}) == len(shares)
 

@@ -121,7 +121,7 @@ def test_new_messages_bare_or_unknown_and_their_explanation():
     Path("new.txt").write_text(f"Nothing known, at all\n=cmd {texts[1]}\n")
     done = knnlab("predict", "results/t", "new.txt", "--explain", "-o", "out.csv")
     assert "No term is known in 1 document" in done.output
-    assert "only1," in done.stdout.split("Row 2")[1].splitlines()[2]
+    assert "only1," in done.stdout.split("Row 2")[1].splitlines()[3]
     table = pd.read_csv("out.csv")
     assert table.p_ham[0] == pytest.approx(31 / 61)
     assert table.text[1].startswith("'=cmd")
