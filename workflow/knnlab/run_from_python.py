@@ -19,6 +19,7 @@ from knnlab.io.readers.parquet import MIXED_COLUMNS
 from knnlab.io.series import find_decimal_mark, format_label_lists, holds_vectors, simplify_type
 from knnlab.io.spelling import is_id_header
 from knnlab.pipeline.running import run_workflow
+from knnlab.pipeline.standby import start_standby
 from knnlab.store.files import KEY_LENGTH, sha256, write_atomically
 from knnlab.store.layout import FRAMES, RESULTS
 from knnlab.study import Study, load_study
@@ -141,7 +142,8 @@ def run(
         config, notes = complete_sources(config)
         if notes:
             print(*notes)
-        run_workflow(config, count_cores(), [])
+        with start_standby() as standby:
+            run_workflow(config, count_cores(), [], standby)
     except (KnnlabError, OSError) as error:
         message = explain_error(error)
         for path in saved_paths:

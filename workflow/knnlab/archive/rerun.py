@@ -21,6 +21,7 @@ from knnlab.errors import KnnlabError
 from knnlab.io.folders import list_files, measure_size
 from knnlab.pipeline.failures import explain_failure
 from knnlab.pipeline.launch import start_snakemake
+from knnlab.pipeline.standby import start_standby
 from knnlab.store import versions
 from knnlab.store.digests import content_digest
 from knnlab.store.layout import RESULTS
@@ -151,7 +152,10 @@ def _run_workflow(
     archive: Archive, config: Config, scratch: Path, cores: int, max_bytes: int
 ) -> None:
     """Run Snakemake in the scratch folder, and stop it if the folder outgrows the limit."""
-    with start_snakemake(config, cores, [], scratch) as (process, log):
+    with (
+        start_standby() as standby,
+        start_snakemake(standby, config, cores, [], scratch) as (process, log),
+    ):
         while process.poll() is None:
             if _measure_used_bytes(scratch) > max_bytes:
                 raise _make_disk_error(archive, max_bytes)

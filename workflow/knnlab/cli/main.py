@@ -61,12 +61,15 @@ def run(
     ] = None,
 ) -> None:
     """Run an experiment. Only the steps that a change affects are repeated."""
-    from knnlab.cli.run import run_experiment
+    from knnlab.pipeline.standby import start_standby
 
     assignments = settings or []
     if auto:
         assignments = ["model.preset=auto", "rivals=auto", *assignments]
-    run_experiment(files or [], assignments, cores, dry_run, profile, context.obj)
+    with start_standby() as standby:
+        from knnlab.cli.run import run_experiment
+
+        run_experiment(files or [], assignments, cores, dry_run, profile, context.obj, standby)
 
 
 @app.command()

@@ -16,6 +16,7 @@ from knnlab.pipeline.plan.study import make_plan
 from knnlab.pipeline.progress import get_displayed_step
 from knnlab.pipeline.running import run_workflow
 from knnlab.pipeline.schedule import Plan
+from knnlab.pipeline.standby import Standby
 from knnlab.pipeline.step_table import STEPS
 from knnlab.text.tables import format_table
 
@@ -108,6 +109,7 @@ def run_experiment(
     dry_run: bool,
     profile: str | None,
     snakemake_options: list[str],
+    standby: Standby,
 ) -> None:
     """Run the experiment and print its summary. Each assignment is a text `KEY=VALUE`."""
     config, notes = complete_sources(_build_config(files, assignments))
@@ -126,6 +128,6 @@ def run_experiment(
     if dry_run:
         print(_describe_dry_run(make_plan(config)))
         return
-    plan = run_workflow(config, cores, snakemake_options)
+    plan = run_workflow(config, cores, snakemake_options, standby)
     if plan.marker.exists():
         print(f"\n{plan.read_summary_text()}", end="")

@@ -10,11 +10,14 @@ from knnlab.pipeline.failures import explain_failure
 from knnlab.pipeline.plan.study import make_plan
 from knnlab.pipeline.progress import show_progress
 from knnlab.pipeline.schedule import Plan
+from knnlab.pipeline.standby import Standby
 from knnlab.store import lock
 from knnlab.store.digests import share_digests
 
 
-def run_workflow(config: Config, cores: int | None, snakemake_options: list[str]) -> Plan:
+def run_workflow(
+    config: Config, cores: int | None, snakemake_options: list[str], standby: Standby
+) -> Plan:
     """Bring the config's results up to date while showing progress, and return the final plan."""
     plan = make_plan(config)
     if plan.is_published() and not snakemake_options:
@@ -23,7 +26,7 @@ def run_workflow(config: Config, cores: int | None, snakemake_options: list[str]
     plan_again = partial(make_plan, config, digests=plan.digests)
     with lock.hold("launch"), share_digests(plan.digests):
         lock.require_free()
-        with launch.start_snakemake(config, cores, snakemake_options) as (process, log):
+        with launch.start_snakemake(standby, config, cores, snakemake_options) as (process, log):
             show_progress(process, log, plan, plan_again)
     if process.returncode:
         raise KnnlabError(explain_failure(process.returncode, log, Path()))

@@ -1,10 +1,11 @@
-"""Snakemake's command line, as `launch.py` starts it: `python snakemake_main.py OPTIONS...`.
+"""Snakemake's command line, as `standby.py` starts it.
 
-Standard input is a pipe from the launcher, which writes nothing to it. The pipe closes when the
-launcher wants the run to stop, and also when the launcher is killed. Either has the effect of
-Ctrl-C: Snakemake cancels its cluster jobs and unlocks the folder, and its local jobs end.
+Standard input is a pipe from the launcher, which writes one line to it: the order to run. The pipe
+closes when the launcher wants the run to stop, and also when the launcher is killed. Either has the
+effect of Ctrl-C: Snakemake cancels its cluster jobs and unlocks the folder, and its local jobs end.
 """
 
+import json
 import os
 import signal
 import sys
@@ -12,6 +13,7 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 import psutil
@@ -83,8 +85,28 @@ def _provide_cache_folder() -> None:
         os.environ.setdefault("MPLCONFIGDIR", str(cache / "matplotlib"))
 
 
+def _await_order() -> None:
+    """Import Snakemake, and then take the arguments, folder, environment and log of the order."""
+    with suppress(Exception):  # `main` will meet the error again, when there is a log for it.
+        import_module("snakemake.cli")
+    line = sys.stdin.buffer.readline()
+    if not line:
+        sys.exit(1)
+    order = json.loads(line)
+    sys.argv[1:] = order["arguments"]
+    os.chdir(order["folder"])
+    os.environ.update(order["variables"])
+    # The user's default profile is meant for other workflows, and may send jobs to a cluster.
+    os.environ.pop("SNAKEMAKE_PROFILE", None)
+    if order["log"]:
+        with open(order["log"], "ab") as log:
+            os.dup2(log.fileno(), sys.stdout.fileno())
+            os.dup2(log.fileno(), sys.stderr.fileno())
+
+
 def main() -> None:
     """Run Snakemake until it finishes or the launcher lets go of it."""
+    _await_order()
     lifetime.interrupt_once_on([signal.SIGINT, *lifetime.list_termination_signals()])
     threading.Thread(target=_stop_when_closed, args=[_take_standard_input()], daemon=True).start()
     _provide_cache_folder()

@@ -27,6 +27,14 @@ from knnlab.store.files import Json
 from knnlab.text.phrases import shorten
 from knnlab.text.translation import get_catalogue
 
+# These are compiled only if a page needs them, as that takes some 10 ms for each.
+_RARE_TEMPLATES = (
+    "why.html",
+    "overview.html",
+    "section_scores.html",
+    "section_fit.html",
+    "section_labels.html",
+)
 _LONGEST_NAME = 300
 _FILES_WRITTEN_LATER = ("summary.json", "summary.txt", "config.yaml", "provenance.json")
 # An option of `knnlab run`, whose value is either quoted for a shell or ends at punctuation.
@@ -115,7 +123,8 @@ def _compile_templates() -> jinja2.Environment:
         "list_answer_terms": list_answer_terms,
     }
     for name in environment.list_templates(extensions=["html", "css"]):
-        environment.get_template(name)
+        if name not in _RARE_TEMPLATES:
+            environment.get_template(name)
     return environment
 
 

@@ -16,11 +16,14 @@ from knnlab.constants import TOLERANCE
 from knnlab.methods.candidates import VoteSpec
 from knnlab.methods.weightings import WEIGHTINGS
 from knnlab.search.neighbours import Neighbours
+from knnlab.search.ties import is_top
 from knnlab.targets import vote_kernel
 from knnlab.targets.target import TrainingLabels, Votes
 from knnlab.targets.weightings import compute_weights
 
 _PYTHON_SECONDS_PER_VOTE = 1.7e-6
+_MOST_CLASSES_IN_NUMPY = 30
+_FEWEST_STEPS_IN_NUMPY = 500
 _FEWEST_VOTES_TO_COMPILE = 500  # Fewer are counted by Python before a kernel could be loaded.
 _MOST_CLASSES_ALWAYS_DENSE = 32
 _MOST_DENSE_PROBABILITIES = 2**21
@@ -85,6 +88,69 @@ def count_votes(
     n_steps = n_queries * _count_steps_per_query(vote, ks)
     n_steps += training.totals.size // 50  # Python must also turn the class sizes into lists.
     is_compiled = backend.compiled and n_steps >= _FEWEST_VOTES_TO_COMPILE
+    if (
+        is_compiled
+        or vote.priors == "uniform"
+        or n_classes > _MOST_CLASSES_IN_NUMPY
+        or n_steps < _FEWEST_STEPS_IN_NUMPY
+    ):
+        return _count_by_kernel(neighbours, training, vote, ks, with_probabilities, is_compiled)
+
+    # Python's loops are slow, so they get only the queries that need a tie rule.
+    counts = _allocate_counts(len(ks), n_queries, n_classes, with_probabilities)
+    step = max(1, _NEIGHBOURS_AT_ONCE // (neighbours.depth * n_classes))
+    for start in range(0, n_queries, step):
+        chunk = neighbours.take_range(start, start + step)
+        rows = slice(start, start + len(chunk))
+        scores, has_tie = _sum_votes(chunk, training.y, n_classes, vote, ks)
+        counts.winners[:, rows] = scores.argmax(axis=2)
+        counts.is_tied[:, rows] = False
+        if with_probabilities:
+            counts.probabilities[:, rows] = round_probabilities(
+                scores / scores.sum(axis=2, keepdims=True)
+            )
+        tied = np.flatnonzero(has_tie)
+        of_tied = replace(training, split_of_query=training.split_of_query[start + tied])
+        by_kernel = _count_by_kernel(chunk.take(tied), of_tied, vote, ks, with_probabilities, False)
+        counts.winners[:, start + tied] = by_kernel.winners
+        counts.is_tied[:, start + tied] = by_kernel.is_tied
+        if with_probabilities:
+            counts.probabilities[:, start + tied] = by_kernel.probabilities
+    return counts
+
+
+def _sum_votes(
+    neighbours: Neighbours, y: Ints, n_classes: int, vote: VoteSpec, ks: list[int]
+) -> tuple[Floats, Bools]:
+    """Return the classes' votes (ks, queries, classes), and a mask of the queries with any tie.
+
+    The sums hold only for the others. They are taken in the kernel's order, and so round alike.
+    """
+    distances = neighbours.distances[:, : ks[-1] + 1]
+    has_tie = (distances[:, 1:] == distances[:, :-1]).any(axis=1)
+    has_tie[neighbours.tie_totals.query] = True
+    is_of_class = y[neighbours.indices[:, : ks[-1]]].T[:, :, None] == np.arange(n_classes)
+    scores = np.empty((len(ks), len(neighbours), n_classes))
+    for positions in _plan_passes(vote, ks):
+        pass_ks = np.array(ks[positions])
+        weights = compute_weights(neighbours.distances, vote, pass_ks[-1]).T
+        scores[positions] = np.cumsum(weights[:, :, None] * is_of_class[: pass_ks[-1]], axis=0)[
+            pass_ks - 1
+        ]
+    return scores, has_tie | (is_top(scores).sum(axis=2) > 1).any(axis=0)
+
+
+def _count_by_kernel(
+    neighbours: Neighbours,
+    training: TrainingLabels,
+    vote: VoteSpec,
+    ks: list[int],
+    with_probabilities: bool,
+    is_compiled: bool,
+) -> VoteCounts:
+    """Count the votes under every tie rule, in loops that numba or else Python runs."""
+    n_queries = len(neighbours)
+    n_classes = training.totals.shape[1]
     kernel = _compile_kernel() if is_compiled else vote_kernel.fill_vote_counts
 
     def for_kernel(array: Numbers) -> Any:
