@@ -10,17 +10,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.measure import (
-    SHARED,
     THREADS,
     format_row,
-    format_skipped,
-    measure_medians,
-    run_workflow,
     time_calls,
 )
 from knnlab import KNNClassifier
-
-LETTERS = SHARED / "letter-recognition.data"
 
 
 def _time_estimator() -> str:
@@ -35,26 +29,6 @@ def _time_estimator() -> str:
     return format_row('`KNNClassifier(preset="auto").fit`, 1,000 x 20', measured, ours / peer, "x")
 
 
-def _time_workflow() -> str:
-    if not LETTERS.exists():
-        return format_skipped("letters", f"../shared/data/{LETTERS.name}")
-    data = {"data.path": str(LETTERS), "data.label": "first"}
-    runs = {
-        preset: partial(run_workflow, data | {"model.preset": preset})
-        for preset in ("auto", "textbook")
-    }
-    usages = measure_medians(runs)
-    auto = usages["auto"]
-    textbook = usages["textbook"]
-    measured = (
-        f"{auto.seconds:.1f} s over the default run's {textbook.seconds:.1f} s; "
-        f"{auto.gigabytes:.2f} GB"
-    )
-    slowdown = auto.seconds / textbook.seconds
-    return format_row("`auto` on the letters, 20,000 x 16", measured, slowdown, "x")
-
-
 def make_rows() -> Iterator[str]:
-    """Yield the time of the preset `auto`, in the estimator and in the workflow."""
+    """Yield the time of the preset `auto`, on a small table."""
     yield _time_estimator()
-    yield _time_workflow()

@@ -71,6 +71,7 @@ def make_mistake_cards(results: Results) -> list[MistakeCard]:
     maker = _CardMaker(results)
     predictions = results.predictions
     n_mistakes = min(len(predictions.mistakes), _MOST_CARDS * predictions.n_repeats)
+    n_mistakes = min(n_mistakes, int(results.vote_shares.query[-1]) + 1)
     positions = predictions.order_for_review()[:n_mistakes]
     neighbours = list(results.vote_shares.iter_queries(len(positions)))
     _, first_of_row = np.unique(predictions.row[positions], return_index=True)

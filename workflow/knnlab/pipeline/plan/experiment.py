@@ -39,6 +39,7 @@ from knnlab.store.files import Json
 
 _FEWEST_ROWS_FOR_FOREST_THREADS = 5000
 _FOLDS_IN_PLACE_OF_LOO = 5
+_FEWEST_WEIGHTINGS_FOR_THREADS = 4
 
 
 class Experiment:
@@ -180,12 +181,13 @@ class Experiment:
             )
         grid = replace(self.grid, distances=[distance])
         inputs = {"ingest": self.tasks.ingest, "splits": folds, "neighbours/0": search}
-        fits_planes = "linear" in grid.list_values("estimate")
+        has_many_passes = has_classes and len(grid.votes) >= _FEWEST_WEIGHTINGS_FOR_THREADS
+        uses_threads = has_many_passes or "linear" in grid.list_values("estimate")
         return self.tasks.add(
             "sweep",
             SweepSettings(grid, self.config.cv.repeats, scores, selection),
             inputs | self._searches.plan_coordinates(folds, [distance]),
-            threads=self._searches.choose_all_pairs_threads() if fits_planes else 1,
+            threads=self._searches.choose_all_pairs_threads() if uses_threads else 1,
             memory_mb=self._searches.estimate_voting_mb(folds),
         )
 

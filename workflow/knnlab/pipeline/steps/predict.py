@@ -44,6 +44,9 @@ from knnlab.uncertainty.assessment import Assessment, Calibration
 from knnlab.uncertainty.conformal import Evidence
 from knnlab.uncertainty.novelty import N_NEAREST, find_blank_rows, measure_distances
 
+_MOST_EXPLAINED_VOTES = 10**6  # They take about a second, so a large k explains fewer rows.
+_FEWEST_EXPLAINED_ROWS = 500
+
 
 def run(settings: PredictSettings, task: Task, out: Path) -> PredictResult:
     """Save the predictions and their assessment, and the neighbours behind them."""
@@ -61,7 +64,9 @@ def run(settings: PredictSettings, task: Task, out: Path) -> PredictResult:
     predictions = collect_predictions(splits, load_labels(ingest), target, votes)
     assessments = _assess_test_rows(settings, task, splits, models, votes, get_neighbours)
     arrays.save(out, predictions, Assessment.concatenate(list(assessments)))
-    explained = predictions.order_for_review()[:MOST_EXPLAINED_TEST_ROWS]
+    most_votes = max(sum(member.k for member in model.weights) for model in models)
+    n_affordable = max(_FEWEST_EXPLAINED_ROWS, _MOST_EXPLAINED_VOTES // most_votes)
+    explained = predictions.order_for_review()[: min(MOST_EXPLAINED_TEST_ROWS, n_affordable)]
     shares = explain_predictions(explained, splits, models, target, get_neighbours)
     arrays.save(out, shares, find_nearest_rows(splits, models, get_neighbours))
     return PredictResult(_count_rows_without_terms(settings, task, splits, models))

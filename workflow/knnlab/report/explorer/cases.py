@@ -10,7 +10,7 @@ import numpy as np
 
 from knnlab.arrays.label_sets import find_distinct_sets
 from knnlab.arrays.types import Bools, Floats, Ints, Matrix
-from knnlab.limits import MOST_EXPLAINED_OTHER_ROWS, MOST_EXPLAINED_TEST_ROWS
+from knnlab.limits import MOST_EXPLAINED_OTHER_ROWS
 from knnlab.report.explorer.packing import pack_array
 from knnlab.report.results import Results
 from knnlab.report.sentences import fill
@@ -68,7 +68,7 @@ def collect_lists(results: Results) -> list[CaseList]:
 
 def _list_test_rows(results: Results) -> CaseList:
     predictions = results.predictions
-    positions = predictions.order_for_review()[:MOST_EXPLAINED_TEST_ROWS]
+    positions = predictions.order_for_review()[: results.vote_shares.query[-1] + 1]
     errors = predictions.errors
     measure = predictions.confidence if results.task == "classification" else errors
     splits = predictions.split[positions] + 1
