@@ -27,6 +27,7 @@ def pipe(content, *arguments):
     return pd.read_csv(io.BytesIO(done.stdout))
 
 
+@pytest.mark.slow
 def test_documents_may_be_typed_piped_or_in_files():
     full({"data.path": write_messages(n_rows=120)})
     model = "results/messages"
@@ -65,6 +66,7 @@ def test_a_model_of_whole_files_says_that_it_predicts_each_line_of_one():
         assert "Each line" not in run.output
 
 
+@pytest.mark.slow
 def test_images_may_be_named_or_piped_and_a_page_shows_their_neighbours():
     full({"data.path": write_photos()})
     blue, green, red = sorted(Path(write_photos("new", 1, seed=1)).rglob("*.png"))

@@ -231,6 +231,7 @@ def test_a_loaded_model_takes_frames_and_arrays(fruit):
         load_model("new.csv")
 
 
+@pytest.mark.slow
 def test_history_diff_and_clean():
     keys = [
         full(SMALL | changes).summary["run"]

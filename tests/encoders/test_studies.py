@@ -17,7 +17,7 @@ from helpers import ROOT, codes, full, knnlab, performed, quick, snakemake, writ
 from knnlab import KNNClassifier, KnnlabError, KNNRegressor, load_model, load_study
 from tiny_encoders import make_messages, needs_extra, write_messages, write_photos
 
-pytestmark = [needs_extra, pytest.mark.usefixtures("blank_figures")]
+pytestmark = [needs_extra, pytest.mark.encoders, pytest.mark.usefixtures("blank_figures")]
 
 
 @pytest.fixture
@@ -176,7 +176,6 @@ def test_the_rows_of_one_image_are_not_taken_for_images(image_encoder):
         fitted.predict(stack[0])
 
 
-@pytest.mark.encoders
 def test_a_run_is_explained_archived_and_rerun_with_a_moved_encoder(
     text_encoder, other_text_encoder
 ):

@@ -155,6 +155,7 @@ def test_a_typo_in_new_rows_is_not_taken_for_missing():
         read_later(read(GOOD), "width,height\n1,x\n")
 
 
+@pytest.mark.slow
 def test_the_limits():
     with pytest.raises(KnnlabError, match="100,001 features are over the limit of 100,000"):
         read("1," * 100_001 + "a\n" + "2," * 100_001 + "b\n")

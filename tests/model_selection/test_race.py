@@ -28,6 +28,7 @@ def test_the_stochastic_fit_finds_the_features_that_matter(fit):
     assert importance[:2].sum() > 0.95
 
 
+@pytest.mark.slow
 def test_the_losers_are_dropped_alike_on_any_number_of_threads():
     rows, labels = make_data(4000)
     one, two = (KNNClassifier(preset="auto", n_jobs=n).fit(rows, labels) for n in (1, 2))

@@ -64,6 +64,7 @@ def test_derived_neighbours_are_identical(kind, metric, shared_depth, monkeypatc
 
 @pytest.mark.usefixtures("blank_figures")
 @pytest.mark.parametrize("metric", ["cosine", "dtw"])
+@pytest.mark.slow
 def test_nested_cv_over_a_learning_curve_shares_one_search(metric, monkeypatch, clean_run):
     rows, labels = blobs(400, features=10, spread=3)
     settings = {"data.path": write_table("t.csv", rows.round(), labels), "model.metric": metric}

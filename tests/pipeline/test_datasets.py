@@ -103,6 +103,7 @@ def test_across_is_named_only_where_it_would_pair_variants(vary, is_named):
     assert ("ablation.across" in " ".join(notes)) == is_named
 
 
+@pytest.mark.slow
 def test_ranks_are_scipys_and_one_more_data_set_reruns_no_other():
     sets, settings = tables(7), ONE_NN | EDITING | {"cv.folds": "none"}
     performed(settings | {"datasets": dict(list(sets.items())[:2])})
@@ -128,6 +129,7 @@ def test_ranks_are_scipys_and_one_more_data_set_reruns_no_other():
     assert all(Path(folder).is_dir() for folder in study.steps.folder)
 
 
+@pytest.mark.slow
 def test_files_on_the_command_line_are_one_study_to_every_command():
     files = list(tables(2).values())
     assert "Over 2 data sets" in knnlab("run", *files).stdout

@@ -74,6 +74,7 @@ print(json.dumps(estimator.predict_proba(table.iloc[test]).tolist()))
     ],
     ids=["metric", "weighting", "scaling"],
 )
+@pytest.mark.slow
 def test_a_method_added_in_one_file_runs_in_the_workflow_and_the_estimator(
     tmp_path, file, definition, change, peer_parameters, words
 ):

@@ -56,6 +56,7 @@ def test_a_step_has_the_libraries_that_it_uses(library, step, is_used):
     assert libraries.find_versions(step).get(library) == expected
 
 
+@pytest.mark.slow
 def test_an_upgrade_reruns_only_the_steps_that_use_the_library(tmp_path, blank_figures):
     run_with_rule_outputs(SMALL)
     write_config(SMALL)

@@ -123,6 +123,7 @@ def test_a_killed_job_is_put_down_to_memory(start_stalled, tmp_path):
     assert "ingest ended with no message. It may have been killed" in process.communicate()[1]
 
 
+@pytest.mark.slow
 def test_a_run_needs_no_home_folder_and_ignores_the_default_profile(monkeypatch):
     for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "MPLCONFIGDIR"):
         monkeypatch.delenv(name, raising=False)

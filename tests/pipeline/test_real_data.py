@@ -28,6 +28,7 @@ def correct_by_variant(settings, variants):
     ]
 
 
+@pytest.mark.slow
 def test_optdigits_gives_the_published_table():
     files = {"data.path": shared("optdigits.tra"), "data.test_path": shared("optdigits.tes")}
     variants = [{"model.k": k} | rules for rules in (MATLAB, {}) for k in range(1, 12)]

@@ -71,7 +71,14 @@ def test_the_quick_reading_of_imports_misses_none():
         ), file
     # No other file may import by name, since a step's key would miss what it imports.
     by_name = {file.name for file in FILES if "import_module(" in file.read_text(encoding="utf-8")}
-    assert by_name == {"__init__.py", "deferred.py", "model.py", "server.py", "work.py"}
+    assert by_name == {
+        "__init__.py",
+        "deferred.py",
+        "model.py",
+        "server.py",
+        "snakemake_main.py",
+        "work.py",
+    }
 
 
 def test_a_steps_key_has_the_templates_that_it_fills():

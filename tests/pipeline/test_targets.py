@@ -68,6 +68,7 @@ def test_a_regression_runs_predicts_explains_and_is_confirmed():
     knnlab("verify", archive, "--rerun")
 
 
+@pytest.mark.slow
 def test_several_labels_run_through_snakemake_and_agree_with_their_table():
     write_config(LABELS | {"select.cutoff": "tuned", "rivals": ["logistic", "forest"]})
     snakemake()

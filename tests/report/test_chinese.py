@@ -142,6 +142,7 @@ def test_no_english_is_left(kind, monkeypatch, blank_figures):
     assert {word for word in latin_words if not word.isupper()} - KEPT_WORDS == set()
 
 
+@pytest.mark.slow
 def test_a_change_of_language_runs_only_the_report_and_changes_no_result(blank_figures):
     settings = KINDS["classes"]() | {"split.test_ratio": 0.05, "select.score": "roc_auc"}
     english = full(settings).summary
@@ -202,6 +203,7 @@ def test_the_terminal_wraps_by_display_width(n_before):
     ("labels", "language", "axis_title"),
     [(["好瓜", '<b id="x">'], "en", "True class"), (["a", "b"], "zh", "真实类别")],
 )
+@pytest.mark.slow
 def test_without_a_font_the_browser_draws_the_figures_text(
     labels, language, axis_title, monkeypatch
 ):

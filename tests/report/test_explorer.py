@@ -113,6 +113,7 @@ def test_rows_are_filtered_sorted_and_paged(visit):
     assert nearest[:2] == [str(mistake.neighbour_1), mistake.neighbour_1_label]
 
 
+@pytest.mark.slow
 def test_suspect_labels_and_new_rows_open_alike(visit):
     rows, labels = blobs(200, spread=0.2)
     labels[:20] = np.roll(labels[:20], 1)
@@ -130,6 +131,7 @@ def test_suspect_labels_and_new_rows_open_alike(visit):
     assert (nearest[0], nearest[2], nearest[4:]) == ("151", "0", own[4:])
 
 
+@pytest.mark.slow
 def test_documents_are_whole_and_images_and_series_are_drawn(visit):
     table = make_messages(90)
     table["message"] = (table.message + " ") * 20 + "end"
@@ -154,6 +156,7 @@ def test_documents_are_whole_and_images_and_series_are_drawn(visit):
 
 
 @pytest.mark.parametrize("task", ["regression", "multilabel"])
+@pytest.mark.slow
 def test_numbers_and_several_labels_open_too(visit, task):
     rows, _ = blobs(150, spread=3)
     labels = {"y": rows[:, 0].round(1)}
@@ -177,6 +180,7 @@ def test_the_slider_redraws_the_regions(visit):
     assert slider.get_attribute("aria-valuetext").startswith("k = 51")
 
 
+@pytest.mark.slow
 def test_a_full_page_keeps_mistakes_of_every_kind_and_says_what_it_left_out(visit, monkeypatch):
     monkeypatch.setattr(explorer, "_MOST_BYTES", 30_000)
     study = full(write_named_table(3000, classes=4))
@@ -187,6 +191,7 @@ def test_a_full_page_keeps_mistakes_of_every_kind_and_says_what_it_left_out(visi
     assert page.locator("[name=cell] option").count() == 1 + n_kinds
 
 
+@pytest.mark.slow
 def test_without_scripts_there_is_a_card_for_each_kind_of_mistake(visit):
     study = full(write_named_table())
     page = visit(study, java_script_enabled=False)

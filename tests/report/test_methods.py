@@ -23,6 +23,7 @@ def write_wide_table(n_features, n_constant=0):
 
 
 @pytest.mark.parametrize("transform", ["nca_diagonal", "nca_piecewise"])
+@pytest.mark.slow
 def test_the_filter_before_a_transform_is_that_of_the_saved_model(transform):
     full(FIXED | write_wide_table(130) | {"model.transform": transform})
     n_kept = len(np.unique(np.load("results/t/model.npz")["map_columns"]))
@@ -73,6 +74,7 @@ def test_members_that_keep_every_dimension_are_said_to_be_one_model(monkeypatch)
         {"metric": ["euclidean", "minkowski"], "p": [1.5, 3], "scaling": ["none", "zscore"]},
     ],
 )
+@pytest.mark.slow
 def test_the_listed_grid_multiplies_to_the_number_of_candidates(model):
     study = full(SMALL | {"model": model | {"k": [1, 3]}})
     n_candidates, grid = re.search(r"Among (\d+) candidates \((.*?)\),", words("methods")).groups()
@@ -134,6 +136,7 @@ def test_the_outcome_of_an_ablation_has_its_size():
 
 
 @pytest.mark.parametrize("kind", ["vary", "across"])
+@pytest.mark.slow
 def test_the_outcome_of_a_learning_curve_has_its_ends(kind):
     study = full(SMALL | FIXED | {f"ablation.{kind}": {"split.train_size": [12, 40, 1.0]}})
     first, *_, last = study.ablation.sort_values("training_rows").score
@@ -148,6 +151,7 @@ def test_untested_conditions_have_their_range():
     assert f"ranges from {scores.min():.4f} (“base, generate.noise=5”)" in words("answer")
 
 
+@pytest.mark.slow
 def test_a_gain_on_every_one_of_few_data_sets_is_given_and_tabulated_for_a_paper():
     datasets = {name: {"generate": {"seed": seed}} for seed, name in enumerate("abc")}
     settings = {"generate.scales": [1, 1000], "model.scaling": "none", "split.repeats": 3}
@@ -172,6 +176,7 @@ def test_a_gain_on_every_one_of_few_data_sets_is_given_and_tabulated_for_a_paper
     assert "Mean rank2.001.00" in words("ablation", "study")
 
 
+@pytest.mark.slow
 def test_many_methods_continue_in_further_tables_with_every_score():
     datasets = {name: {"generate": {"seed": seed}} for seed, name in enumerate("ab")}
     ablation = {"ablation.vary": {"model.k": [1, 5, 7, 9, 11]}, "split.repeats": 2}

@@ -200,6 +200,7 @@ def test_the_training_error_is_that_of_a_model_that_holds_the_row(blank_figures)
     )
 
 
+@pytest.mark.slow
 def test_vector_figures_have_real_text_and_the_same_bytes_each_time():
     settings = SMALL | {"report.figures": ["svg", "pdf"]}
     performed(SMALL)
