@@ -124,7 +124,7 @@ def test_predict_gives_one_row_for_each_row_as_the_workflow_does(fruit):
     explained = knnlab(
         "predict", "results/fruit", "new.csv", "--explain", "-o", "out.csv"
     ).stdout.splitlines()
-    assert [line.split() for line in explained[2:5]] == [
+    assert [line.split()[:4] for line in explained[4:7]] == [
         ["2", "B", "0.75", "0.4545"],
         ["1", "A", "1.25", "0.2727"],
         ["3", "A", "1.25", "0.2727"],

@@ -175,7 +175,9 @@ def test_recordings_get_the_score_in_blocks_which_is_that_of_unshuffled_splits()
     blocked = study.summary["test"]["blocked"]
     assert study.summary["test"]["accuracy"] > 0.95
     assert blocked["value"] < 0.75
-    assert f"in contiguous blocks it has {blocked['value']:.4f}" in study.provenance["answer"]
+    assert (
+        f"in contiguous blocks it has accuracy {blocked['value']:.4f}" in study.provenance["answer"]
+    )
     unshuffled = quick(WALK | {"split.shuffle": False})
     assert unshuffled.summary["test"]["score"] == blocked
     assert "serial_rows" not in codes(unshuffled)
