@@ -34,7 +34,7 @@ def run_race(
 ) -> CandidateGrid:
     """Return the grid of the two best distances, and of any others that an ensemble takes.
 
-    It is the whole grid unless the first repeat is of ordinary folds, which are not small.
+    The grid is unchanged unless the first repeat is k-fold, with enough rows in its first fold.
     """
     repeat = cv_splits.repeats[0]
     split = next(iter(repeat))
@@ -43,19 +43,19 @@ def run_race(
     labels = split.get_labels(data.y)
     validation = split.test[_sample_rows(labels[split.test], selection)]
     one_fold = Splits.build([[(split.train, validation)]], [labels])
-    # A cut-off decides nothing about a score of probabilities, and a constraint may be missed.
+    # The cut-off is ignored if the score does not depend on it.
     options = selection if selection.scores_at_cutoff else replace(selection, cutoff=None)
     try:
         result = tune(data, one_fold, grid, replace(options, rule="best"), backend)
     except KnnlabError:  # What one fold does not allow, all the folds together may.
         return grid
 
-    merits = np.nan_to_num(SCORES[selection.by].sign * result.scores.mean, nan=-np.inf)
+    signed_scores = np.nan_to_num(SCORES[selection.by].sign * result.scores.mean, nan=-np.inf)
     best_positions = [
-        max(positions, key=merits.__getitem__)
+        max(positions, key=signed_scores.__getitem__)
         for positions in group_by_distance(result.candidates).values()
     ]
-    best_positions.sort(key=lambda position: -merits[position])
+    best_positions.sort(key=lambda position: -signed_scores[position])
     survivors = [result.candidates[position] for position in best_positions[:_N_BEST_KEPT]]
     survivors += result.model.members
     distances = {candidate.distance for candidate in survivors}

@@ -36,5 +36,6 @@ def keep_training_rows(
     farthest_needed = np.partition(distances, depth - 1, axis=1)[:, depth - 1]
     is_complete = farthest_needed * TIE_REACH**2 < shared.distances[:, -1]
     is_complete |= shared.depth == n_rows
-    distances[~is_complete] = np.arange(shared.depth)  # Without ties, these add to no total.
+    # The caller searches again for the others, so they get placeholders, which have no ties.
+    distances[~is_complete] = np.arange(shared.depth)
     return rank_candidates(distances, candidates, depth, row_values), is_complete

@@ -112,6 +112,13 @@ def _create_bars() -> Progress:
     )
 
 
+def _can_plan_further(plan: Plan) -> bool:
+    """Return whether what the plan waits for is done. A guessed encoder may never run."""
+    tasks = [plan.tasks[key] for key in plan.waiting]
+    unfinished = [task for task in tasks if not task.artifact.exists()]
+    return len(unfinished) < len(tasks) and all(task.step == "encode" for task in unfinished)
+
+
 def show_progress(
     process: "subprocess.Popen[bytes]", log: Path, plan: Plan, plan_again: Callable[[], Plan]
 ) -> None:
@@ -128,7 +135,7 @@ def show_progress(
             for line in log_file.read().decode(errors="replace").splitlines():
                 if line.startswith(NOTE):
                     bars.console.print(line.removeprefix(NOTE), soft_wrap=True)
-            if plan.waiting and all(plan.tasks[key].artifact.exists() for key in plan.waiting):
+            if _can_plan_further(plan):
                 with suppress(KnnlabError):  # Snakemake meets the same error, and reports it.
                     plan = plan_again()
                     display.track(plan)

@@ -50,7 +50,7 @@ class Standby:
 def start_standby(uses_terminal: bool = False) -> Iterator[Standby]:
     """Start the process, and kill it after the block if it has not ended.
 
-    That is so if it was not needed, or if a second Ctrl-C would not wait for it to clean up.
+    It is still running if it was not needed, or after a second Ctrl-C.
     """
     standby = Standby(uses_terminal)
     with standby.process:

@@ -69,7 +69,7 @@ class VoteShares:
         others = replace(others, row=np.full_like(others.row, SEVERAL_ROWS))
         if not by_label:
             others = replace(others, label=np.full_like(others.label, np.nan))
-        return VoteShares.join([self.take(is_listed), _sum_alike(others, others.n_rows)])
+        return VoteShares.join([self.take(is_listed), _sum_alike(others, np.add)])
 
     def iter_queries(self, n_queries: int) -> Iterator[list[VoteShare]]:
         """Yield each query's entries as records."""
@@ -134,13 +134,13 @@ def merge_vote_shares(of_members: list[VoteShares], weights: list[float]) -> Vot
         return of_members[0]
     pairs = zip(of_members, weights, strict=True)
     joined = VoteShares.join([replace(each, share=weight * each.share) for each, weight in pairs])
-    return _sum_alike(joined, np.where(joined.row == SEVERAL_ROWS, joined.n_rows, 0))
+    return _sum_alike(joined, np.maximum)  # The members may well count the same rows.
 
 
-def _sum_alike(shares: VoteShares, counts: Ints) -> VoteShares:
+def _sum_alike(shares: VoteShares, combine_counts: np.ufunc) -> VoteShares:
     """Sum the entries that have one query, row and label, and order each query's by share.
 
-    A sum has the first entry's distance, and as its `n_rows` the sum of the `counts`, or 1.
+    A sum has the first entry's distance, and `combine_counts` gives its `n_rows`.
     """
     order = np.lexsort((shares.label, shares.row, shares.query))
     keys = np.column_stack([shares.query, shares.row, np.nan_to_num(shares.label)])[order]
@@ -150,6 +150,6 @@ def _sum_alike(shares: VoteShares, counts: Ints) -> VoteShares:
     sums = replace(
         shares.take(order[is_first]),
         share=np.bincount(sum_of_entry, shares.share[order]).astype(np.float64),
-        n_rows=np.maximum(np.bincount(sum_of_entry, counts[order]), 1).astype(np.int64),
+        n_rows=combine_counts.reduceat(shares.n_rows[order], np.flatnonzero(is_first)),
     )
     return sums.take(np.lexsort((order[is_first], -sums.share, sums.query)))

@@ -110,6 +110,8 @@ def count_votes(
                 scores / scores.sum(axis=2, keepdims=True)
             )
         tied = np.flatnonzero(has_tie)
+        if not len(tied):
+            continue
         of_tied = replace(training, split_of_query=training.split_of_query[start + tied])
         by_kernel = _count_by_kernel(chunk.take(tied), of_tied, vote, ks, with_probabilities, False)
         counts.winners[:, start + tied] = by_kernel.winners
@@ -124,7 +126,7 @@ def _sum_votes(
 ) -> tuple[Floats, Bools]:
     """Return the classes' votes (ks, queries, classes), and a mask of the queries with any tie.
 
-    The sums hold only for the others. They are taken in the kernel's order, and so round alike.
+    The sums are valid only without a tie. They are taken in the kernel's order, and so round alike.
     """
     distances = neighbours.distances[:, : ks[-1] + 1]
     has_tie = (distances[:, 1:] == distances[:, :-1]).any(axis=1)

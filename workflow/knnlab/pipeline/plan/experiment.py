@@ -122,9 +122,9 @@ class Experiment:
         folds = self.tasks.folds
         graph = self.tasks.graph
         sizes = self.tasks.get_workload(self.tasks.split).splits
-        is_guess = any(artifact.step != "race" for artifact in graph.waiting.values())
+        sizes_are_unknown = any(artifact.step != "race" for artifact in graph.waiting.values())
         races = self.selection.races(self.grid, sizes.largest_training_set) and sizes.n_splits == 1
-        if not (folds and (races or (is_guess and self.selection.race))):
+        if not (folds and (races or (sizes_are_unknown and self.selection.race))):
             return self.grid
         self.results["race"] = self.tasks.add(
             "race",
@@ -133,7 +133,7 @@ class Experiment:
             threads=min(graph.cores, cost.MOST_THREADS),
             memory_mb=2 * self.tasks.get_workload(folds).estimate_memory_mb(),
         )
-        result = None if is_guess else graph.await_result(self.results["race"], RaceResult)
+        result = None if sizes_are_unknown else graph.await_result(self.results["race"], RaceResult)
         return result.grid if result else self.grid
 
     def _plan_selection(self) -> None:

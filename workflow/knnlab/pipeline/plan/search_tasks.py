@@ -24,7 +24,7 @@ class SearchTasks:
     """Adds the tasks from `normalize` to `neighbours` to the graph.
 
     In each method, `splits` is the artifact of the step `split` or of the step `folds`.
-    `is_quick` is as in `TrainingSet`, and `base` has the tasks of a variant's base experiment.
+    `is_quick` selects NCA's stochastic fit, and `base` has the tasks of a variant's base.
     """
 
     def __init__(
