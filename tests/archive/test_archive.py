@@ -89,10 +89,11 @@ def test_the_titanic_archive_is_confirmed_elsewhere_from_a_wheel(tmp_path):
         "actual",
         "predicted",
         "tied",
+        "novelty",
         "p_0",
         "p_1",
     ]
-    assert f"{study.summary['test']['accuracy']:.1%} accuracy" in " ".join(
+    assert f"accuracy {study.summary['test']['accuracy']:.4f}" in " ".join(
         members(whole)["README.txt"].decode().split()
     )
 
