@@ -44,9 +44,9 @@ def run_race(
     validation = split.test[_sample_rows(labels[split.test], selection)]
     one_fold = Splits.build([[(split.train, validation)]], [labels])
     # The cut-off is ignored if the score does not depend on it.
-    options = selection if selection.scores_at_cutoff else replace(selection, cutoff=None)
+    cutoff = selection.cutoff if selection.scores_at_cutoff else None
     try:
-        result = tune(data, one_fold, grid, replace(options, rule="best"), backend)
+        result = tune(data, one_fold, grid, replace(selection, cutoff=cutoff, rule="best"), backend)
     except KnnlabError:  # What one fold does not allow, all the folds together may.
         return grid
 

@@ -52,11 +52,6 @@ class ClassTarget(Target):
         """Return one-hot rows, whose sum counts each class."""
         return replace(RowValues.one_hot(y), n_columns=len(self.classes))
 
-    def count_unlisted(self, neighbours: Neighbours) -> Floats:
-        """Return the number of rows that tie with each query's last neighbour, unlisted."""
-        ties = neighbours.tie_totals
-        return np.bincount(ties.query, ties.total, len(neighbours)).astype(np.float64)
-
     def count_classes(self, y: Ints) -> Ints:
         """Return how many of these rows are of each class."""
         return np.bincount(y, minlength=len(self.names))

@@ -99,10 +99,6 @@ class LabelSetTarget(Target):
         starts += np.arange(len(starts))
         return RowValues(starts, columns, np.ones(len(columns)), len(self.labels) + 1)
 
-    def count_unlisted(self, neighbours: Neighbours) -> Floats:
-        """Return the number of rows that tie with each query's last neighbour, unlisted."""
-        return sum_unlisted(neighbours)
-
     def count_classes(self, y: Ints) -> Ints:
         """Return how many of these rows have each label."""
         return np.bincount(self._sparse_sets[y].indices, minlength=len(self.labels))

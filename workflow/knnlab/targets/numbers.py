@@ -53,10 +53,6 @@ class NumberTarget(Target):
         columns = np.tile(np.array([COUNT, VALUE], dtype=np.int64), len(y))
         return RowValues(2 * np.arange(len(y) + 1), columns, values, n_columns=2)
 
-    def count_unlisted(self, neighbours: Neighbours) -> Floats:
-        """Return the number of rows that tie with each query's last neighbour, unlisted."""
-        return sum_unlisted(neighbours)
-
     def count_classes(self, y: Floats) -> Ints:
         """Return no counts, as there are no classes."""
         return np.zeros(0, dtype=np.int64)

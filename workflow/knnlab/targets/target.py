@@ -135,10 +135,6 @@ class Target(ABC):
         """
 
     @abstractmethod
-    def count_unlisted(self, neighbours: Neighbours) -> Floats:
-        """Return the number of rows that tie with each query's last neighbour, unlisted."""
-
-    @abstractmethod
     def count_classes(self, y: Numbers) -> Ints:
         """Return how many of these rows have each of the `names`."""
 

@@ -40,6 +40,14 @@ def load_preprocessing(
     )
 
 
+def get_stages(
+    inputs: dict[str, Artifact], names: tuple[str, ...], distance_number: int
+) -> dict[str, Artifact]:
+    """Return those of one distance's preprocessing stages that are among the inputs, by name."""
+    roles = {name: f"{name}/{distance_number}" for name in names}
+    return {name: inputs[role] for name, role in roles.items() if role in inputs}
+
+
 def load_neighbours(search: Artifact, window: float | None) -> Neighbours:
     """Load a search's neighbours. If several DTW windows share it, take those of any `window`."""
     neighbours = stored_neighbours.load(search)
@@ -64,8 +72,7 @@ def make_neighbour_loader(
 
     @lru_cache(maxsize=1)
     def get_preprocessing(distance: DistanceSpec) -> FittedPreprocessing:
-        roles = {stage: f"{stage}/{positions[distance]}" for stage in ("normalize", "transform")}
-        stages = {stage: inputs[role] for stage, role in roles.items() if role in inputs}
+        stages = get_stages(inputs, ("normalize", "transform"), positions[distance])
         return load_preprocessing(get_data(), load_splits(inputs["splits"]), distance, stages)
 
     @lru_cache(maxsize=1)

@@ -9,6 +9,7 @@ from knnlab.diagnostics.unknown_terms import count_rows_without_terms
 from knnlab.limits import MOST_EXPLAINED_TEST_ROWS
 from knnlab.methods.candidates import DistanceSpec, SelectedModel
 from knnlab.model_selection.calibration import choose_plain_distance, complete_calibration
+from knnlab.model_selection.data import LabelledData
 from knnlab.model_selection.fitted_model import assemble_model
 from knnlab.model_selection.preprocessing import FittedPreprocessing
 from knnlab.model_selection.split_search import GetNeighbours
@@ -23,12 +24,12 @@ from knnlab.model_selection.workload import choose_backend_for_queries, estimate
 from knnlab.pipeline.steps import stored_calibration
 from knnlab.pipeline.steps.labelled_data import (
     load_all_data,
-    load_data,
     load_labels,
     load_splits,
     load_target,
 )
 from knnlab.pipeline.steps.loading import (
+    get_stages,
     load_preprocessing,
     load_scalers,
     load_selection,
@@ -62,33 +63,33 @@ def run(settings: PredictSettings, task: Task, out: Path) -> PredictResult:
 
     votes = predict_test_rows(splits, models, target, positive, get_neighbours, backend)
     predictions = collect_predictions(splits, load_labels(ingest), target, votes)
-    assessments = _assess_test_rows(settings, task, splits, models, votes, get_neighbours)
+    data = load_all_data(task.inputs)
+    assessments = _assess_test_rows(settings, task, data, splits, models, votes, get_neighbours)
     arrays.save(out, predictions, Assessment.concatenate(list(assessments)))
     most_votes = max(sum(member.k for member in model.weights) for model in models)
     n_affordable = max(_FEWEST_EXPLAINED_ROWS, _MOST_EXPLAINED_VOTES // most_votes)
     explained = predictions.order_for_review()[: min(MOST_EXPLAINED_TEST_ROWS, n_affordable)]
     shares = explain_predictions(explained, splits, models, target, get_neighbours)
     arrays.save(out, shares, find_nearest_rows(splits, models, get_neighbours))
-    return PredictResult(_count_rows_without_terms(settings, task, splits, models))
+    return PredictResult(_count_rows_without_terms(settings, task, data, splits, models))
 
 
 def _assess_test_rows(
     settings: PredictSettings,
     task: Task,
+    all_data: LabelledData,
     splits: Splits,
     models: list[SelectedModel],
     votes: list[Votes],
     get_neighbours: GetNeighbours,
 ) -> Iterator[Assessment]:
     """Yield each split's assessment. Only a learnt transform, or no CV, takes another search."""
-    all_data = load_all_data(task.inputs)
     of_splits = stored_calibration.load(task.inputs["select"])[:-1]
 
     @lru_cache(maxsize=1)
     def get_preprocessing(distance: DistanceSpec) -> FittedPreprocessing:
         number = settings.distances.index(distance)
-        roles = {stage: f"{stage}/{number}" for stage in ("normalize", "transform", "edit")}
-        stages = {stage: task.inputs[role] for stage, role in roles.items() if role in task.inputs}
+        stages = get_stages(task.inputs, ("normalize", "transform", "edit"), number)
         return load_preprocessing(all_data, splits, distance, stages)
 
     for split, model, of_split, out_of_fold in zip(splits, models, votes, of_splits, strict=True):
@@ -115,12 +116,15 @@ def _assess_test_rows(
 
 
 def _count_rows_without_terms(
-    settings: PredictSettings, task: Task, splits: Splits, models: list[SelectedModel]
+    settings: PredictSettings,
+    task: Task,
+    data: LabelledData,
+    splits: Splits,
+    models: list[SelectedModel],
 ) -> int:
     """Count the test documents that share no term with their training rows. A table has none."""
     if any(model.first.distance.terms is None for model in models):
         return 0
-    data = load_data(task.inputs["ingest"])
     scaler_artifacts = dict(zip(settings.distances, task.list_inputs("normalize"), strict=True))
     selected = {model.first.distance for model in models}
     scalers = {distance: load_scalers(data, scaler_artifacts[distance]) for distance in selected}
