@@ -1,72 +1,166 @@
 """The script that a user of scikit-learn would write in place of knnlab.
 
-Its arguments are `run` or `predict`, the kind of data, and its path.
+Its arguments are `run` or `predict`, the kind of study, and the path of the data. Each kind imports
+only the libraries that it needs, as its own script would.
 """
 
 import pickle
 import sys
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from PIL import Image
+from sklearn.base import clone
 from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.datasets import load_svmlight_file
+from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
-from sklearn.model_selection import GridSearchCV, train_test_split
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.model_selection import GridSearchCV, TimeSeriesSplit, train_test_split
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 SPARSE_WIDTH = 5000
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+COVERAGE = 0.9
+WINDOWS = [0, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.25]
 MODEL_FILE = Path("peer.pickle")
+METRIC_OF_KIND = {"text": "cosine", "encoder": "cosine", "correlation": "correlation"}
 
 
-def read_data(kind: str, path: str) -> tuple[object, np.ndarray]:
+def read_data(kind: str, path: str) -> tuple[Any, np.ndarray]:
     """Return the features and the labels of a file, or of a folder of images."""
     if kind == "sparse":
+        from sklearn.datasets import load_svmlight_file
+
         return load_svmlight_file(path, n_features=SPARSE_WIDTH)
-    if kind == "pictures":
+    if kind == "images":
+        from PIL import Image
+
         files = sorted(Path(path).glob("*/*.png"))
         rows = np.array([np.asarray(Image.open(file)).ravel() for file in files], dtype=float)
         return rows, np.array([file.parent.name for file in files])
-    table = pd.read_csv(path)
-    labels = table.pop("label").to_numpy(dtype=str)
-    return (table["text"] if kind == "text" else table), labels
+    table = pd.read_csv(path).drop(columns="date", errors="ignore")
+    labels = table.pop("label")
+    if kind == "labels":
+        return table, labels.str.get_dummies(";").to_numpy()
+    X = table["text"] if "text" in table else table
+    return X, labels.to_numpy(dtype=float if kind == "regression" else str)
 
 
-def make_grid_search(kind: str) -> GridSearchCV:
-    """Return a grid search over k and the weights, with the preprocessing that the data needs."""
+@cache
+def _load_encoder() -> Any:
+    from sentence_transformers import SentenceTransformer
+
+    return SentenceTransformer(ENCODER)
+
+
+def _encode(kind: str, X: Any) -> Any:
+    """Turn sentences into vectors, once for all folds. Other data is returned as it is."""
+    return _load_encoder().encode(list(X)) if kind == "encoder" else X
+
+
+def _make_preprocessing(kind: str) -> Any:
+    match kind:
+        case "text":
+            return TfidfVectorizer(sublinear_tf=True)
+        case "sparse":
+            return StandardScaler(with_mean=False)
+        case "images" | "encoder":
+            return "passthrough"
+        case "mahalanobis":
+            return PCA(whiten=True)
     numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
-    preprocessing = {
-        "table": make_column_transformer(
-            (numbers, make_column_selector(dtype_include="number")),
-            remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
-        ),
-        "text": TfidfVectorizer(sublinear_tf=True),
-        "sparse": StandardScaler(with_mean=False),
-        "pictures": "passthrough",
-    }[kind]
-    knn = KNeighborsClassifier(metric="cosine" if kind == "text" else "euclidean")
-    grid = {"knn__n_neighbors": range(1, 22, 2), "knn__weights": ["uniform", "distance"]}
-    return GridSearchCV(Pipeline([("preprocessing", preprocessing), ("knn", knn)]), grid)
+    return make_column_transformer(
+        (numbers, make_column_selector(dtype_include="number")),
+        remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
+    )
+
+
+def _make_grid_search(kind: str) -> GridSearchCV:
+    """Return a grid search over k and the weights, with the preprocessing that the data needs."""
+    make_knn = KNeighborsRegressor if kind == "regression" else KNeighborsClassifier
+    knn = make_knn(metric=METRIC_OF_KIND.get(kind, "euclidean"))
+    return GridSearchCV(
+        Pipeline([("preprocessing", _make_preprocessing(kind)), ("knn", knn)]),
+        {"knn__n_neighbors": range(1, 22, 2), "knn__weights": ["uniform", "distance"]},
+        scoring="f1_micro" if kind == "labels" else None,
+        cv=TimeSeriesSplit() if kind == "time" else 5,
+    )
+
+
+class WarpingClassifier:
+    """kNN on aeon's DTW distances, which are computed once for each window and serve all folds."""
+
+    def _warp(self, X: Any, training_rows: Any, window: float) -> np.ndarray:
+        from aeon.distances import dtw_pairwise_distance
+
+        return dtw_pairwise_distance(np.asarray(X), training_rows, window=window, n_jobs=-1)
+
+    def tune(self, X: Any, y: np.ndarray) -> "WarpingClassifier":
+        """Select the window, k and the weights by cross-validation, and fit with them."""
+        grid = {"n_neighbors": range(1, 22, 2), "weights": ["uniform", "distance"]}
+        search = GridSearchCV(KNeighborsClassifier(metric="precomputed"), grid)
+        searches = {window: clone(search).fit(self._warp(X, None, window), y) for window in WINDOWS}
+        self.window = max(searches, key=lambda window: searches[window].best_score_)
+        self.knn = searches[self.window].best_estimator_
+        return self.fit(X, y)
+
+    def fit(self, X: Any, y: np.ndarray) -> "WarpingClassifier":
+        """Keep the training rows. kNN never reads the distances between them."""
+        self.training_rows = np.asarray(X)
+        self.knn.fit(np.zeros((len(y), len(y))), y)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return each row's class."""
+        return self.knn.predict(self._warp(X, self.training_rows, self.window))
+
+
+def _conformalize(model: Pipeline, X: Any, y: np.ndarray) -> Any:
+    from mapie.classification import CrossConformalClassifier
+
+    return CrossConformalClassifier(model, confidence_level=COVERAGE).fit_conformalize(X, y)
+
+
+def tune(kind: str, X: Any, y: np.ndarray) -> Any:
+    """Return the model that cross-validation selects, fitted to these rows."""
+    if kind == "series":
+        return WarpingClassifier().tune(X, y)
+    return _make_grid_search(kind).fit(X, y).best_estimator_
+
+
+def fit_estimator(kind: str, X: Any, y: np.ndarray) -> Any:
+    """Do the work of an estimator's `fit`: encode the rows, tune a model, and calibrate it."""
+    model = tune(kind, _encode(kind, X), y)
+    return _conformalize(model, X, y) if kind == "coverage" else model
 
 
 def run(kind: str, path: str) -> None:
     """Tune and test a model, fit it again to all the rows, and save it."""
     X, y = read_data(kind, path)
-    X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.3, stratify=y)
-    best = make_grid_search(kind).fit(X_train, y_train).best_estimator_
-    print(best.score(X_test, y_test))
-    MODEL_FILE.write_bytes(pickle.dumps(best.fit(X, y)))
+    X = _encode(kind, X)
+    X_train, X_test, y_train, y_test = train_test_split(
+        X, y, test_size=0.3, shuffle=kind != "time", random_state=0
+    )
+    model = tune(kind, X_train, y_train)
+    if kind == "coverage":
+        print(_conformalize(model, X_train, y_train).predict_set(X_test))
+        model = _conformalize(model, X, y)
+    else:
+        print(model.predict(X_test), y_test)
+        model.fit(X, y)
+    MODEL_FILE.write_bytes(pickle.dumps(model))
 
 
 def predict(kind: str, path: str) -> None:
-    """Write the saved model's probabilities for new rows."""
-    X, _ = read_data(kind, path)
+    """Write the saved model's predictions for new rows."""
+    X = _encode(kind, read_data(kind, path)[0])
     model = pickle.loads(MODEL_FILE.read_bytes())
-    pd.DataFrame(model.predict_proba(X)).to_csv("peer.csv")
+    predictions = model.predict_set(X)[1][..., 0] if kind == "coverage" else model.predict(X)
+    pd.DataFrame(predictions).to_csv("peer.csv")
 
 
 if __name__ == "__main__":

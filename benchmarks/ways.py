@@ -1,22 +1,30 @@
-"""Each kind of data through each way in: the seconds of a script over knnlab's (one run)."""
+"""Each kind of study through each way in: the seconds of a script over knnlab's (one run)."""
 
 import shutil
 from collections.abc import Iterator
-from pathlib import Path
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from typing import Any
 
-import numpy as np
-import pandas as pd
-from numpy.random import RandomState
-from PIL import Image
-from scipy import sparse
-from sklearn.datasets import dump_svmlight_file
+from sklearn.model_selection import TimeSeriesSplit
 
 import knnlab
-from benchmarks import sklearn_ways
-from benchmarks.measure import ROOT, THREADS, join_cells, run_python, run_workflow, time_call
+from benchmarks import sklearn_ways, ways_data
+from benchmarks.measure import (
+    ROOT,
+    THREADS,
+    Settings,
+    Usage,
+    join_cells,
+    run_python,
+    run_workflow,
+    time_call,
+)
+from benchmarks.sklearn_ways import COVERAGE, ENCODER
+from knnlab.config.load import override
 
 COLUMNS = [
-    "data",
+    "study",
     "`snakemake`",
     "`knnlab run`",
     "`knnlab.run`",
@@ -24,70 +32,62 @@ COLUMNS = [
     "`knnlab predict`",
 ]
 SMALL_SIZE = 400
-LARGE_SIZES = {"table": 30_000, "text": 8000, "sparse": 8000, "pictures": 8000}
 PEER_SCRIPT = ROOT / "benchmarks/sklearn_ways.py"
-N_CLASSES = 4
-TERMS_PER_ROW = 30
 
 
-def _draw_terms(y: np.ndarray, random: RandomState) -> np.ndarray:
-    """Draw each row's terms, numbered from 1, by Zipf's law. The class shifts the first five."""
-    largest_log = np.log(sklearn_ways.SPARSE_WIDTH - N_CLASSES)
-    terms = np.exp(random.uniform(0, largest_log, (len(y), TERMS_PER_ROW))).astype(int)
-    terms[:, :5] += y[:, None]
-    return terms
+@dataclass(frozen=True)
+class Study:
+    """A kind of study: its data, its larger size, and how each interface is asked for it."""
+
+    write: ways_data.Writer
+    n_rows: int
+    settings: Settings = field(default_factory=dict)
+    parameters: dict[str, Any] = field(default_factory=dict)  # Those of the estimator.
 
 
-def _write_csv(path: str, table: pd.DataFrame, y: np.ndarray) -> None:
-    table.assign(label=[f"c{label}" for label in y]).to_csv(path, index=False)
+# The keys are the kinds that the peer's script knows.
+STUDIES = {
+    "table": Study(ways_data.write_table, 30_000),
+    "text": Study(ways_data.write_text, 8000),
+    "sparse": Study(ways_data.write_sparse, 8000),
+    "images": Study(ways_data.write_images, 8000, parameters={"scaling": "none"}),
+    "regression": Study(ways_data.write_amounts, 30_000),
+    "labels": Study(ways_data.write_label_lists, 30_000, {"data.label_separator": ";"}),
+    "time": Study(
+        ways_data.write_dated_table, 30_000, {"data.time": "date"}, {"cv": TimeSeriesSplit()}
+    ),
+    "mahalanobis": Study(
+        ways_data.write_complete_numbers,
+        30_000,
+        {"model.metric": "mahalanobis"},
+        {"metric": "mahalanobis"},
+    ),
+    "correlation": Study(
+        ways_data.write_complete_numbers,
+        8000,
+        {"model.metric": "correlation"},
+        {"metric": "correlation"},
+    ),
+    "series": Study(ways_data.write_series, 2000, {"data.series": True}, {"series": True}),
+    "encoder": Study(
+        ways_data.write_sentences, 4000, {"model.encoder": ENCODER}, {"encoder": ENCODER}
+    ),
+    "coverage": Study(
+        ways_data.write_table, 30_000, {"select.coverage": COVERAGE}, {"coverage": COVERAGE}
+    ),
+    "Chinese report": Study(ways_data.write_table, 30_000, {"report.language": "zh"}),
+}
 
 
-def _write_table(path: str, y: np.ndarray, terms: np.ndarray, random: RandomState) -> None:
-    """Write 20 numbers with a few missing, and a category that follows the first term."""
-    table = pd.DataFrame(random.randn(len(y), 20) + y[:, None] / 3).add_prefix("x")
-    table = table.mask(random.rand(*table.shape) < 0.02)
-    table["colour"] = [f"c{term % 7}" for term in terms[:, 0]]
-    _write_csv(path, table, y)
+def list_available_studies() -> dict[str, Study]:
+    """Return the studies, less the one with an encoder if that extra is not installed."""
+    has_encoders = find_spec("sentence_transformers") is not None
+    return {kind: study for kind, study in STUDIES.items() if has_encoders or kind != "encoder"}
 
 
-def _write_text(path: str, y: np.ndarray, terms: np.ndarray) -> None:
-    texts = [" ".join(f"w{term}" for term in of_row) for of_row in terms.tolist()]
-    _write_csv(path, pd.DataFrame({"text": texts}), y)
-
-
-def _write_sparse(path: str, y: np.ndarray, terms: np.ndarray, random: RandomState) -> None:
-    positions = (np.arange(len(y)).repeat(TERMS_PER_ROW), terms.ravel() - 1)
-    shape = (len(y), sklearn_ways.SPARSE_WIDTH)
-    X = sparse.csr_matrix((random.rand(terms.size), positions), shape)
-    dump_svmlight_file(X, y, path, zero_based=False)
-
-
-def _write_images(path: str, y: np.ndarray, random: RandomState) -> None:
-    """Write a folder of images of noise for each class, whose brightness follows the class."""
-    for number, label in enumerate(y.tolist()):
-        folder = Path(path, f"c{label}")
-        folder.mkdir(parents=True, exist_ok=True)
-        pixels = random.randint(200, size=(24, 24), dtype=np.uint8) + 5 * label
-        Image.fromarray(pixels).save(folder / f"{number}.png")
-
-
-def _write_data(kind: str, n_rows: int, seed: int) -> str:
-    """Write data of some kind with classes that overlap, and return its path."""
-    suffix = {"table": ".csv", "text": ".csv", "sparse": ".svm", "pictures": ""}[kind]
-    path = f"{kind}{n_rows}-{seed}{suffix}"
-    random = RandomState(seed)
-    y = np.arange(n_rows) % N_CLASSES
-    terms = _draw_terms(y, random)
-    match kind:
-        case "table":
-            _write_table(path, y, terms, random)
-        case "text":
-            _write_text(path, y, terms)
-        case "sparse":
-            _write_sparse(path, y, terms, random)
-        case "pictures":
-            _write_images(path, y, random)
-    return path
+def _run_peer(action: str, kind: str, path: str) -> Usage:
+    # Without -P, transformers would take this folder's `datasets.py` for Hugging Face's package.
+    return run_python("-P", PEER_SCRIPT, action, kind, path)
 
 
 def _format_cell(peer: float, ours: float) -> str:
@@ -96,24 +96,31 @@ def _format_cell(peer: float, ours: float) -> str:
 
 def _time_whole_runs(kind: str, path: str) -> list[str]:
     """Time the three ways to run the workflow. The last leaves its model in `results/api`."""
-    peer = run_python(PEER_SCRIPT, "run", kind, path).seconds
-    by_snakemake = run_workflow({"data.path": path})
+    settings = STUDIES[kind].settings
+    peer = _run_peer("run", kind, path).seconds
+    by_snakemake = run_workflow(settings | {"data.path": path})
     shutil.rmtree("results")
-    by_command = run_python("-m", "knnlab", "run", path, "--cores", THREADS)
+    by_command = run_python("-m", "knnlab", "run", "--cores", THREADS)  # It reads the same config.
     shutil.rmtree("results")
-    by_function = run_python("-c", f"import knnlab; knnlab.run({path!r}, name='api')")
+    sections = override({}, settings)
+    by_function = run_python("-c", f"import knnlab; knnlab.run({path!r}, name='api', **{sections})")
     return [_format_cell(peer, usage.seconds) for usage in (by_snakemake, by_command, by_function)]
 
 
-def _time_estimator(kind: str, path: str) -> str:
-    """Time the tuning on half of the rows, after a warm-up."""
-    X, y = sklearn_ways.read_data(kind, path)
-    n_rows = len(y) // 2
-    X = X[:n_rows]
-    y = y[:n_rows]
-    estimator = knnlab.KNNClassifier(scaling="none" if kind == "pictures" else None, n_jobs=THREADS)
-    estimator.fit(X, y)
-    peer = time_call(lambda: sklearn_ways.make_grid_search(kind).fit(X, y))
+def _time_estimator(kind: str, path: str, warm_up_path: str) -> str:
+    """Time the fit to half of the rows, after a warm-up on others."""
+    make_estimator = knnlab.KNNRegressor if kind == "regression" else knnlab.KNNClassifier
+    estimator = make_estimator(**STUDIES[kind].parameters, n_jobs=THREADS)
+
+    def read_half(path: str, most_rows: int | None = None) -> tuple[Any, Any]:
+        X, y = sklearn_ways.read_data(kind, path)
+        n_rows = most_rows or len(y) // 2
+        return X[:n_rows], y[:n_rows]
+
+    estimator.fit(*read_half(warm_up_path))
+    sklearn_ways.fit_estimator(kind, *read_half(warm_up_path, most_rows=SMALL_SIZE // 2))
+    X, y = read_half(path)
+    peer = time_call(lambda: sklearn_ways.fit_estimator(kind, X, y))
     ours = time_call(lambda: estimator.fit(X, y))
     return _format_cell(peer.seconds, ours.seconds)
 
@@ -121,19 +128,24 @@ def _time_estimator(kind: str, path: str) -> str:
 def _time_prediction(kind: str, path: str) -> str:
     """Time the predictions for new rows, by the models that the whole runs left."""
     ours = run_python("-m", "knnlab", "predict", "results/api", path, "-o", "ours.csv", "--force")
-    peer = run_python(PEER_SCRIPT, "predict", kind, path)
+    peer = _run_peer("predict", kind, path)
     return _format_cell(peer.seconds, ours.seconds)
 
 
+def time_study(kind: str, n_rows: int) -> str:
+    """Return the line of one kind of study at one size."""
+    path = ways_data.write_data(STUDIES[kind].write, n_rows, seed=0)
+    new_path = ways_data.write_data(STUDIES[kind].write, n_rows, seed=1)
+    return join_cells(
+        f"{kind}, {n_rows:,} rows",
+        *_time_whole_runs(kind, path),
+        _time_estimator(kind, path, new_path),
+        _time_prediction(kind, new_path),
+    )
+
+
 def make_rows() -> Iterator[str]:
-    """Yield a line for each kind of data, at a small size and at a large one."""
-    for kind, large_size in LARGE_SIZES.items():
-        for n_rows in (SMALL_SIZE, large_size):
-            path = _write_data(kind, n_rows, seed=0)
-            new_path = _write_data(kind, n_rows, seed=1)
-            yield join_cells(
-                f"{kind}, {n_rows:,} rows",
-                *_time_whole_runs(kind, path),
-                _time_estimator(kind, path),
-                _time_prediction(kind, new_path),
-            )
+    """Yield a line for each kind of study, at a small size and at a large one."""
+    for kind, study in list_available_studies().items():
+        for n_rows in (SMALL_SIZE, study.n_rows):
+            yield time_study(kind, n_rows)
