@@ -25,6 +25,7 @@ _PYTHON_SECONDS_PER_VOTE = 1.7e-6
 _MOST_CLASSES_IN_NUMPY = 30
 _FEWEST_STEPS_IN_NUMPY = 500
 _FEWEST_VOTES_TO_COMPILE = 500  # Fewer are counted by Python before a kernel could be loaded.
+_LEAST_UNANIMOUS_SHARE = 0.2  # Fewer unanimous queries do not repay copying the others.
 _MOST_CLASSES_ALWAYS_DENSE = 32
 _MOST_DENSE_PROBABILITIES = 2**21
 _NEIGHBOURS_AT_ONCE = 2**17  # This must not exceed the search's NEIGHBOURS_IN_MEMORY.
@@ -42,6 +43,13 @@ class VoteCounts:
     winners: Ints
     is_tied: Bools
     probabilities: Floats
+
+    def set_unanimous(self, queries: Ints, labels: Ints) -> None:
+        """Give all of each query's votes, at every k, to its one of the `labels`."""
+        self.winners[:, queries] = labels
+        self.is_tied[:, queries] = False
+        if self.probabilities.size:
+            self.probabilities[:, queries, labels] = 1
 
 
 def estimate_python_seconds(n_queries: int, vote: VoteSpec, ks: list[int]) -> float:
@@ -180,12 +188,20 @@ def _count_by_kernel(
         cells_per_query = max(cells_per_query, n_classes * len(ks))
     step = max(1, _NEIGHBOURS_AT_ONCE // cells_per_query)
     for start in range(0, n_queries, step):
-        rows = slice(start, start + step)
         chunk = neighbours.take_range(start, start + step)
+        labels = training.y[chunk.indices].astype(np.int64)
+        rows: slice | Ints = slice(start, start + step)
+        is_unanimous = _find_unanimous(chunk, labels, ks[-1])
+        if is_unanimous.mean() >= _LEAST_UNANIMOUS_SHARE:
+            counts.set_unanimous(start + np.flatnonzero(is_unanimous), labels[is_unanimous, 0])
+            contested = np.flatnonzero(~is_unanimous)
+            chunk = chunk.take(contested)
+            labels = labels[contested]
+            rows = start + contested
         ties = chunk.tie_totals
         queries = vote_kernel.Queries(
             distances=for_kernel(chunk.distances),
-            labels=for_kernel(training.y[chunk.indices].astype(np.int64)),
+            labels=for_kernel(labels),
             split=for_kernel(training.split_of_query[rows].astype(np.int64)),
             class_sizes=class_sizes,
             tie_query=for_kernel(ties.query.astype(np.int64)),
@@ -205,6 +221,15 @@ def _count_by_kernel(
                 probabilities = scores / scores.sum(axis=2, keepdims=True)
                 counts.probabilities[positions, rows] = round_probabilities(probabilities)
     return counts
+
+
+def _find_unanimous(neighbours: Neighbours, labels: Ints, k: int) -> Bools:
+    """Return a mask of the queries whose k nearest have one class, and tie with no further row."""
+    is_unanimous: Bools = (labels[:, :k] == labels[:, :1]).all(axis=1)
+    if k < neighbours.depth:
+        is_unanimous &= neighbours.distances[:, k] > neighbours.distances[:, k - 1]
+    is_unanimous[neighbours.tie_totals.query] = False
+    return is_unanimous
 
 
 def _allocate_counts(

@@ -12,7 +12,7 @@ from zipfile import ZipFile
 import numpy as np
 from numpy.lib import format as npy
 
-from knnlab.arrays.types import Numbers
+from knnlab.arrays.types import Ints, Numbers
 from knnlab.search.neighbours import NEIGHBOURS_IN_MEMORY, Neighbours, TieTotals
 from knnlab.store.artifact import Artifact
 
@@ -26,7 +26,8 @@ _OFFSET_OF_FIELD_LENGTHS = 26
 class _MatrixOnDisk:
     """The `rows` of a matrix whose data starts at `offset` in a file.
 
-    Indexing reads the rows that are asked for, unless they are a slice of too many to hold.
+    Indexing reads the rows that are asked for, unless they are a slice of too many to hold. A
+    slice must have no step.
     """
 
     path: Path
@@ -46,13 +47,18 @@ class _MatrixOnDisk:
         if isinstance(index, slice):
             rows = self.rows[index]
             is_too_large = len(rows) * self.n_columns > NEIGHBOURS_IN_MEMORY
-            return replace(self, rows=rows) if is_too_large else self._read(index)
+            return replace(self, rows=rows) if is_too_large else self._read_run(rows)
         # Mapped pages count as memory, so rows that lie far apart are read by separate mappings.
         region_of_row = index // max(1, NEIGHBOURS_IN_MEMORY // self.n_columns)
         runs = np.split(index, np.flatnonzero(np.diff(region_of_row)) + 1)
-        return np.concatenate([self._read(run) for run in runs])
+        return np.concatenate([self._read_scattered(run) for run in runs])
 
-    def _read(self, index: Any) -> Numbers:
+    def _read_run(self, rows: range) -> Numbers:
+        offset = self.offset + rows.start * self.n_columns * self.dtype.itemsize
+        cells = np.fromfile(self.path, self.dtype, len(rows) * self.n_columns, offset=offset)
+        return cells.reshape(len(rows), self.n_columns)
+
+    def _read_scattered(self, index: Ints) -> Numbers:
         mapped = np.memmap(
             self.path, self.dtype, "r", self.offset, (self.rows.stop, self.n_columns)
         )

@@ -18,7 +18,7 @@ PANEL_BYTES = 128 if _HAS_AVX512 else 64
 # four times. Without it AVX2 still gains from 16 bits, but AVX-512's floats are as quick.
 HAS_VNNI = ("+avx512vnni" if _HAS_AVX512 else "+avxvnni") in _FEATURES
 HAS_INTEGER_PRODUCT = HAS_VNNI or ("+avx2" in _FEATURES and not _HAS_AVX512)
-_FEWEST_FEATURES_FOR_INTEGERS = 12 if HAS_VNNI else 32
+_FEWEST_FEATURES_FOR_INTEGERS = 12 if HAS_VNNI else 20
 
 
 def are_integers_faster(n_features: int) -> bool:

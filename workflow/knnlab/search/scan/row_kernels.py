@@ -1,9 +1,13 @@
 """Compiled passes over rows: rounding them for the scan, and taking their differences."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from knnlab.arrays.types import Floats, Ints, Numbers
 from knnlab.backend.numba_kernels import compile_kernel
@@ -11,6 +15,9 @@ from knnlab.search.dense.inputs import DividedRows
 
 _SMALLEST_UNIT = float(np.finfo(np.float32).tiny)
 _ALL_BUT_SIGN_BIT = 2**63 - 1
+_PAIRS_FETCHED_AHEAD = 6
+_FEATURES_PER_LINE = 8  # A line of the cache holds so many float64 values.
+_MOST_FEATURES_FETCHED = 64  # The processor foresees the rest of a longer row.
 
 
 class RowPlacement(NamedTuple):
@@ -127,6 +134,23 @@ def pack_rows(
                 packed[place, feature] = row[feature]
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(typing_context: Any, address: Any) -> Any:
+    """Ask the processor to start loading an address into its cache. Only kernels can call it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        # These say: for reading, into every level of the cache, as data.
+        options = [cgutils.int32_t(option) for option in (0, 3, 1)]
+        operands = [builder.inttoptr(arguments[0], cgutils.voidptr_t), *options]
+        function_type = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+        function = builder.module.declare_intrinsic(
+            "llvm.prefetch", [cgutils.voidptr_t], function_type
+        )
+        builder.call(function, operands)
+
+    return types.void(address), generate
+
+
 def subtract_pairs(
     rows: DividedRows, row_of_pair: Ints, queries: Floats, query_of_pair: Ints, out: Floats
 ) -> None:
@@ -145,6 +169,10 @@ def _subtract_pairs(
 ) -> None:
     # `pack_rows` has such loops too. Sharing them through a call makes this three times slower.
     for pair in range(len(row_of_pair)):
+        # The rows lie all over memory, so waiting for each in turn would take most of the time.
+        later_row = row_of_pair[min(pair + _PAIRS_FETCHED_AHEAD, len(row_of_pair) - 1)]
+        for feature in range(0, min(out.shape[1], _MOST_FEATURES_FETCHED), _FEATURES_PER_LINE):
+            _prefetch(values[later_row, feature:].ctypes.data)
         row = row_of_pair[pair]
         query = query_of_pair[pair]
         if len(divisors):
