@@ -46,7 +46,7 @@ def read_data(kind: str, path: str) -> tuple[Any, np.ndarray]:
     labels = table.pop("label")
     if kind == "labels":
         return table, labels.str.get_dummies(";").to_numpy()
-    X = table["text"] if "text" in table else table
+    X = table.get("text", table)
     return X, labels.to_numpy(dtype=float if kind == "regression" else str)
 
 

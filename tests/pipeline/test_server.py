@@ -23,7 +23,7 @@ def work(arguments):
     ways = {"fine": str, "error": sys.exit, "crash": os.abort, "long": lambda: time.sleep(99)}
     ways[arguments[0]]()
 
-server.serve(int(sys.argv[2]), [stage.split() for stage in sys.argv[3:]], work)
+server.serve(int(sys.argv[2]), [stage.split() for stage in sys.argv[3:]], len, work)
 """
 
 
@@ -56,7 +56,7 @@ def test_the_work_ends_with_its_job(serving):
 
 def test_where_none_answers_a_job_is_told_to_do_the_work():
     assert server.request_work(".", ["fine"]) is None
-    with server.run_server([sys.executable, "-c", "pass"], ".", []):
+    with server.run_server([sys.executable, "-c", "pass"], ".", [["json"]]):
         assert server.request_work(".", ["fine"]) is None
 
 

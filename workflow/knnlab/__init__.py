@@ -4,8 +4,8 @@ The exports load on first use, because every Snakemake call imports this package
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
+TYPE_CHECKING = False  # Importing it from `typing` would add a fifth to the start of every job.
 if TYPE_CHECKING:
     from knnlab.errors import KnnlabError
     from knnlab.estimators.classifier import KNNClassifier

@@ -10,7 +10,7 @@ from typing import Any
 from snakemake.io import ancient
 
 from knnlab.config.datasets import list_experiments
-from knnlab.pipeline import lifetime, session
+from knnlab.pipeline import lifetime, server, session
 from knnlab.pipeline.resources import JobResources, estimate_resources
 from knnlab.pipeline.settings import load_config
 from knnlab.pipeline.snakemake_run import SnakemakeRun
@@ -40,6 +40,7 @@ class Driver:
     """
 
     def __init__(self, workflow: Any, config: dict[str, Any], checkpoints: Any) -> None:
+        gc.freeze()  # Collections need not look through the imported objects again.
         self._snakemake = SnakemakeState(workflow)
         with session.exit_on_user_error():
             self.config = load_config(
@@ -155,7 +156,7 @@ class Driver:
         The command names a folder that differs with every config. Snakemake does not rerun a job
         for a changed parameter if the parameter's function takes `output`, so this one does.
         """
-        return lambda wildcards, output: [*session.JOB_PROGRAM, str(self._run.folder), rule]
+        return lambda wildcards, output: [*server.JOB_PROGRAM, str(self._run.folder), rule]
 
     def list_figures(self) -> list[Path]:
         """Return the published figures for `snakemake --report`, or none if jobs are to run."""

@@ -26,27 +26,39 @@ def _do_work(arguments: list[str]) -> None:
     run_job(*arguments)
 
 
+def _read_step_identity(module: str) -> None:
+    """If the module is a step's, read its sources and versions, which every job of it checks."""
+    from knnlab.pipeline import libraries, sources
+
+    package, _, step = module.rpartition(".")
+    if package == "knnlab.pipeline.steps":
+        sources.digest_sources(step)
+        libraries.find_versions(step)
+
+
 def _run_server(socket_descriptor: str, *import_stages: str) -> None:
     """Work for the run's jobs. Each import stage is a list of modules, separated by spaces."""
-    from knnlab.pipeline import libraries
-
-    # This reads nearly all the imports and the libraries' metadata, which the forks then know.
-    libraries.find_versions("report")
-    server.serve(int(socket_descriptor), [stage.split() for stage in import_stages], _do_work)
+    stages = [stage.split() for stage in import_stages]
+    server.serve(int(socket_descriptor), stages, _read_step_identity, _do_work)
 
 
 def main(arguments: list[str]) -> None:
     """Start the server, or have it do a job's work, or do that work here if there is none."""
     # Artifacts are whole or absent, so there is nothing to tidy, and Ctrl-C can end a job at once.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    if arguments[0] == "--serve":
+    is_server = arguments[0] == "--serve"
+    if not is_server:
+        exit_status = server.request_work(folder=arguments[0], arguments=arguments)
+        if exit_status is not None:
+            sys.exit(exit_status)
+    if sys.flags.no_site:
+        import site
+
+        site.main()  # This finds the installed packages.
+    if is_server:
         _run_server(*arguments[1:])
-        return
-    exit_status = server.request_work(folder=arguments[0], arguments=arguments)
-    if exit_status is None:
-        _do_work(arguments)
     else:
-        sys.exit(exit_status)
+        _do_work(arguments)
 
 
 if __name__ == "__main__":

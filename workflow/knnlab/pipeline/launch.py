@@ -1,7 +1,7 @@
 """Starting Snakemake on the workflow that comes with the package."""
 
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,11 +10,13 @@ from knnlab.config import yaml_text
 from knnlab.config.load import read_file
 from knnlab.config.schema import Config
 from knnlab.errors import KnnlabError
+from knnlab.pipeline import session
 from knnlab.pipeline.sources import PACKAGE
 from knnlab.pipeline.standby import Standby, start_standby
 from knnlab.store import job_messages
 from knnlab.store.files import make_key, write_atomically
 from knnlab.store.layout import SCRATCH
+from knnlab.store.task import Task
 
 # The Snakefile, the profiles and the commented config: in a wheel, or else in the checkout.
 HOME = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parent.parent
@@ -60,16 +62,19 @@ def start_snakemake(
     cores: int | None,
     options: list[str],
     folder: Path = _WORKING_DIRECTORY,
+    tasks: Sequence[Task] = (),
 ) -> Iterator[tuple["subprocess.Popen[bytes]", Path]]:
     """Start a run in the working `folder`, and yield Snakemake's process and the path of its log.
 
-    Snakemake and its jobs are stopped when the block ends, or when this process is killed.
+    Snakemake and its jobs are stopped when the block ends, or when this process is killed. If
+    the `tasks` that it will run on this machine are known, their fork server gets a head start.
     """
     arguments = _build_arguments(config, cores, options, folder)
     log = folder / SCRATCH / "snakemake.log"
     job_messages.clear_messages(folder)
     log.write_bytes(b"")
-    with standby.run(arguments, folder, {job_messages.QUIET: "1"}, log) as process:
+    fork_server = str(session.get_run_folder(config)), session.list_import_stages(tasks)
+    with standby.run(arguments, folder, {job_messages.QUIET: "1"}, log, fork_server) as process:
         yield process, log
 
 

@@ -26,7 +26,10 @@ def run_workflow(
     plan_again = partial(make_plan, config, digests=plan.digests)
     with lock.hold("launch"), share_digests(plan.digests):
         lock.require_free()
-        with launch.start_snakemake(standby, config, cores, snakemake_options) as (process, log):
+        # An option may send the jobs to a cluster, or change which of them run.
+        tasks = [] if snakemake_options else plan.list_pending_tasks()
+        snakemake = launch.start_snakemake(standby, config, cores, snakemake_options, tasks=tasks)
+        with snakemake as (process, log):
             show_progress(process, log, plan, plan_again)
     if process.returncode:
         raise KnnlabError(explain_failure(process.returncode, log, Path()))

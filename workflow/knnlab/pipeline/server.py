@@ -15,6 +15,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 
+# A job that only asks the server needs no installed package, and starts sooner under -S.
+_FLAGS = "-PS" if sys.platform == "linux" else "-P"
+JOB_PROGRAM = [sys.executable, _FLAGS, os.path.join(os.path.dirname(__file__), "job.py")]
 _SOCKET_NAME = "server"  # The socket is in the run's scratch folder.
 _OWNER_ONLY = 0o600
 _MAX_WAITING_JOBS = 1024
@@ -24,6 +27,8 @@ _FAILURE = 1
 
 # A function that does a job's work, given the job's command-line arguments.
 JobFunction = Callable[[list[str]], None]
+
+_served_folders: set[str] = set()  # Those in which this process keeps a server running.
 
 
 def request_work(folder: str, arguments: list[str]) -> int | None:
@@ -86,18 +91,24 @@ def _accept_requests(listener: socket.socket, stop_pipe: int, do_work: JobFuncti
     os._exit(0)
 
 
-def _import_modules(modules: list[str]) -> None:
-    """Import the modules, and exempt their objects from garbage collection."""
+def _import_modules(modules: list[str], prepare: Callable[[str], None]) -> None:
+    """Import and `prepare` the modules, and exempt their objects from garbage collection."""
     gc.disable()
     for module in modules:
         with suppress(Exception):  # The job that needs the module will say what is wrong.
             import_module(module)
+            prepare(module)
     gc.freeze()  # A fork that looked for garbage among these objects would have to copy them.
     gc.enable()
 
 
-def serve(socket_descriptor: int, import_stages: list[list[str]], do_work: JobFunction) -> None:
-    """Work for jobs until standard input closes.
+def serve(
+    socket_descriptor: int,
+    import_stages: list[list[str]],
+    prepare: Callable[[str], None],
+    do_work: JobFunction,
+) -> None:
+    """Work for jobs until standard input closes. `prepare` gets each module's name once it loads.
 
     No job waits for a later stage of imports: a child process imports that stage while its parent
     goes on accepting requests, and takes over once it is ready.
@@ -105,14 +116,14 @@ def serve(socket_descriptor: int, import_stages: list[list[str]], do_work: JobFu
     listener = socket.socket(fileno=socket_descriptor)
     listener.setblocking(False)
     first_stage, *later_stages = import_stages
-    _import_modules(first_stage)
+    _import_modules(first_stage, prepare)
     for modules in later_stages:
         read_end, write_end = os.pipe()
         is_parent = os.fork() != 0
         if is_parent:
             os.close(write_end)
             _accept_requests(listener, read_end, do_work)
-        _import_modules(modules)
+        _import_modules(modules, prepare)
         os.close(write_end)  # This tells the parent to stop.
     _accept_requests(listener, sys.stdin.fileno(), do_work)
 
@@ -121,13 +132,19 @@ def serve(socket_descriptor: int, import_stages: list[list[str]], do_work: JobFu
 def run_server(program: list[str], folder: str, import_stages: list[list[str]]) -> Iterator[None]:
     """Keep a server running in the folder during the block, if its file system has sockets.
 
-    `program` is the command that starts `job.py`.
+    `program` is the command that starts `job.py`. Without any `import_stages`, or if this process
+    has a server in the folder already, none is started.
     """
     import subprocess
 
+    if not import_stages or folder in _served_folders:
+        yield
+        return
+    _served_folders.add(folder)
     socket_path = os.path.join(folder, _SOCKET_NAME)
     process = None
     with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
+        os.makedirs(folder, exist_ok=True)
         with suppress(FileNotFoundError):
             os.unlink(socket_path)
         listener.bind(socket_path)
@@ -142,6 +159,7 @@ def run_server(program: list[str], folder: str, import_stages: list[list[str]]) 
     try:
         yield
     finally:
+        _served_folders.remove(folder)
         with suppress(OSError):
             os.unlink(socket_path)
         if process:

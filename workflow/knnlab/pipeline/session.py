@@ -3,22 +3,22 @@
 import atexit
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
+from knnlab.config.schema import Config
 from knnlab.errors import USER_ERRORS, explain_error
 from knnlab.pipeline import server
 from knnlab.pipeline.plan import cost
 from knnlab.pipeline.schedule import Plan
-from knnlab.pipeline.sources import PACKAGE
 from knnlab.store import job_messages, lock
 from knnlab.store.artifact import DAMAGE
+from knnlab.store.files import make_key
+from knnlab.store.layout import SCRATCH
 from knnlab.store.task import Task
 from knnlab.text.phrases import escape_unencodable
-
-JOB_PROGRAM = [sys.executable, "-P", str(PACKAGE / "pipeline" / "job.py")]
 
 
 @contextmanager
@@ -49,20 +49,33 @@ def lock_store_until_exit() -> None:
     job_messages.clear_messages()
 
 
-def _list_import_stages(tasks: list[Task]) -> list[list[str]]:
-    """Return the modules that the tasks will need, in groups, in the order that they will."""
-    step_modules = dict.fromkeys(f"knnlab.pipeline.steps.{task.step}" for task in tasks)
-    stages = [["knnlab.pipeline.job_work", "numpy"], [*step_modules, "scipy.special"]]
+def get_run_folder(config: Config) -> Path:
+    """Return the scratch folder in which a run's jobs find the plan and the fork server."""
+    return SCRATCH / "runs" / make_key(config.model_dump())
+
+
+def list_import_stages(tasks: Sequence[Task]) -> list[list[str]]:
+    """Return the modules that the fork server is to load, in groups, as the tasks will need them.
+
+    There are none if a server cannot run here, or would save no time.
+    """
+    if sys.platform != "linux" or len(tasks) <= 1:
+        return []
+    first_step, *later_steps = dict.fromkeys(f"knnlab.pipeline.steps.{task.step}" for task in tasks)
+    # A job that comes before a stage is ready imports all of it again, so the stages are short.
+    stages = [["knnlab.pipeline.job_work", "numpy", first_step], later_steps[:3], later_steps[3:]]
+    stages.append(["scipy.special"])  # With it comes most of what `scipy.sparse` needs.
     if cost.wants_numba(sum(task.seconds for task in tasks), len(tasks)):
         stages.append(["knnlab.search.scan"])
-    stages.append(["knnlab.report.base_report", "matplotlib.backends.backend_agg"])
-    return stages
+    stages.append(["matplotlib"])
+    stages.append(["matplotlib.figure", "matplotlib.backends.backend_agg"])
+    stages += [["knnlab.report.figures"], ["knnlab.report.base_report"]]
+    return [stage for stage in stages if stage]
 
 
 def serve_jobs_until_exit(folder: Path, tasks: list[Task]) -> None:
-    """Start the fork server in the run's scratch folder, if it can run here and would save time."""
-    if sys.platform == "linux" and len(tasks) > 1:
-        _enter_until_exit(server.run_server(JOB_PROGRAM, str(folder), _list_import_stages(tasks)))
+    """Start the fork server in the run's scratch folder, unless it is running or of no use."""
+    _enter_until_exit(server.run_server(server.JOB_PROGRAM, str(folder), list_import_stages(tasks)))
 
 
 def _discard_damaged_artifacts(plan: Plan) -> None:

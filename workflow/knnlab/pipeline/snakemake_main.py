@@ -5,6 +5,7 @@ closes when the launcher wants the run to stop, and also when the launcher is ki
 effect of Ctrl-C: Snakemake cancels its cluster jobs and unlocks the folder, and its local jobs end.
 """
 
+import gc
 import json
 import os
 import signal
@@ -15,6 +16,7 @@ import time
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -23,10 +25,9 @@ _PACKAGE_PARENT = str(Path(__file__).parents[2])
 if _PACKAGE_PARENT not in sys.path:
     sys.path.insert(0, _PACKAGE_PARENT)
 
-from knnlab.pipeline import lifetime  # noqa: E402
+from knnlab.pipeline import lifetime, server  # noqa: E402
 from knnlab.store.layout import SCRATCH  # noqa: E402
 
-_JOB_SCRIPT = str(Path(__file__).with_name("job.py"))
 _GRACE_SECONDS = 30  # How long Snakemake may take to cancel its jobs and unlock the folder.
 
 
@@ -42,7 +43,7 @@ def _kill_local_jobs() -> None:
     """Kill the jobs and the fork server, but no helper of Snakemake's such as `scancel`."""
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            if _JOB_SCRIPT in process.cmdline():
+            if server.JOB_PROGRAM[-1] in process.cmdline():
                 process.kill()
 
 
@@ -85,14 +86,17 @@ def _provide_cache_folder() -> None:
         os.environ.setdefault("MPLCONFIGDIR", str(cache / "matplotlib"))
 
 
-def _await_order() -> None:
+def _await_order() -> dict[str, Any]:
     """Import Snakemake, and then take the arguments, folder, environment and log of the order."""
+    gc.disable()  # Imports leave little garbage, and looking for it slows them.
     with suppress(Exception):  # `main` will meet the error again, when there is a log for it.
         import_module("snakemake.cli")
+    gc.freeze()
+    gc.enable()
     line = sys.stdin.buffer.readline()
     if not line:
         sys.exit(1)
-    order = json.loads(line)
+    order: dict[str, Any] = json.loads(line)
     sys.argv[1:] = order["arguments"]
     os.chdir(order["folder"])
     os.environ.update(order["variables"])
@@ -102,18 +106,21 @@ def _await_order() -> None:
         with open(order["log"], "ab") as log:
             os.dup2(log.fileno(), sys.stdout.fileno())
             os.dup2(log.fileno(), sys.stderr.fileno())
+    return order
 
 
 def main() -> None:
     """Run Snakemake until it finishes or the launcher lets go of it."""
-    _await_order()
+    order = _await_order()
     lifetime.interrupt_once_on([signal.SIGINT, *lifetime.list_termination_signals()])
     threading.Thread(target=_stop_when_closed, args=[_take_standard_input()], daemon=True).start()
     _provide_cache_folder()
 
     from snakemake import cli
 
-    cli.main()
+    # Started here, the server loads its modules while Snakemake is still reading the Snakefile.
+    with server.run_server(server.JOB_PROGRAM, *order["fork_server"]):
+        cli.main()
 
 
 if __name__ == "__main__":

@@ -14,8 +14,7 @@ from knnlab.pipeline.schedule import PLAN, REQUEST, Plan, RunRequest
 from knnlab.pipeline.snakemake_state import SnakemakeState
 from knnlab.pipeline.step_table import STEPS, STEPS_BEFORE_SIZES, get_main_step
 from knnlab.store import digests, published
-from knnlab.store.files import make_key
-from knnlab.store.layout import RESULTS, RULE_MANIFESTS, SCRATCH
+from knnlab.store.layout import RESULTS, RULE_MANIFESTS
 from knnlab.store.rule_manifests import give_final_name, name_rule_manifest
 from knnlab.store.task import Task
 
@@ -44,7 +43,7 @@ class SnakemakeRun:
         self._is_prepared = False
         self._is_started = False
         self._is_plan_final = False
-        self.folder = SCRATCH / "runs" / make_key(config.model_dump())
+        self.folder = session.get_run_folder(config)
         self.data_files = list_data_files(list_experiments(config)) if snakemake.is_module else []
         self.plan: Plan | None = None
         self.pending_tasks: list[Task] = []

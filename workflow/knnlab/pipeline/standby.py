@@ -26,13 +26,22 @@ class Standby:
 
     @contextmanager
     def run(
-        self, arguments: list[str], folder: Path, variables: dict[str, str], log: Path | None
+        self,
+        arguments: list[str],
+        folder: Path,
+        variables: dict[str, str],
+        log: Path | None,
+        fork_server: tuple[str, list[list[str]]] = ("", []),
     ) -> Iterator["subprocess.Popen[bytes]"]:
-        """Have Snakemake run in the `folder` with more environment variables, during the block."""
+        """Have Snakemake run in the `folder` with more environment variables, during the block.
+
+        `fork_server` has the scratch folder and the import stages of a server to start ahead of it.
+        """
         order = {
             "arguments": arguments,
             "folder": str(folder.absolute()),
             "variables": os.environ | variables,
+            "fork_server": fork_server,
             "log": log and str(log.absolute()),
         }
         process = self.process
