@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import THREADS, Settings, join_cells, run_workflow, time_calls
+from benchmarks.ways import STUDIES, list_available_studies
+from benchmarks.ways_data import write_data
 from knnlab import nearest
 
 COLUMNS = ["work", "seconds", "GB"]
@@ -34,6 +36,11 @@ def _write_table_of_shops(n_rows: int) -> Settings:
     return {"data.path": "shops.csv", "data.categorical": "shop"}
 
 
+def _write_study(kind: str, n_rows: int) -> Settings:
+    """Write the data of one of the studies of `ways`, and return the settings that run it."""
+    return STUDIES[kind].settings | {"data.path": write_data(STUDIES[kind].write, n_rows, seed=0)}
+
+
 # For each case, its larger number of rows, and a function from such a number to the settings.
 CASES: dict[str, tuple[int, Callable[[int], Settings]]] = {
     "3 features": (1_000_000, partial(_generate, n_features=3)),
@@ -41,6 +48,13 @@ CASES: dict[str, tuple[int, Callable[[int], Settings]]] = {
     "8 features, `k: sqrt`": (200_000, _generate_with_large_k),
     "16 features, 1,000 classes": (200_000, partial(_generate, n_features=16, n_classes=1000)),
     "8 numbers and a category with a tenth as many values": (50_000, _write_table_of_shops),
+}
+ROWS_OF_STUDY = dict.fromkeys(["regression", "labels", "time", "mahalanobis", "coverage"], 300_000)
+ROWS_OF_STUDY |= {"series": 10_000, "encoder": 10_000}
+CASES |= {
+    kind: (n_rows, partial(_write_study, kind))
+    for kind, n_rows in ROWS_OF_STUDY.items()
+    if kind in list_available_studies()
 }
 
 

@@ -48,6 +48,8 @@ class Score:
         If the score of classes has a namesake for several labels, that one's function.
     has_units
         Whether the score is in the units of the target, and so may have any size.
+    ignores_class_sizes
+        Whether it is a score of probabilities that stays the same if a class is sampled.
     """
 
     description: str
@@ -62,6 +64,7 @@ class Score:
     task: LearningTask = "classification"
     for_labels: Callable[..., Any] | None = None
     has_units: bool = False
+    ignores_class_sizes: bool = False
 
     @property
     def tasks(self) -> tuple[LearningTask, ...]:
@@ -153,7 +156,10 @@ SCORES = {
         bounds=(0, math.inf),
     ),
     "roc_auc": Score(
-        "ROC AUC", defer("knnlab.evaluation.scores", "roc_auc"), needs_probabilities=True
+        "ROC AUC",
+        defer("knnlab.evaluation.scores", "roc_auc"),
+        needs_probabilities=True,
+        ignores_class_sizes=True,
     ),
     "average_precision": Score(
         "average precision",

@@ -69,7 +69,7 @@ def run_race(
 
 def _sample_rows(labels: Ints, selection: SelectionSettings) -> Ints:
     """Return the positions of enough rows to tell a clear loser."""
-    if selection.by == "roc_auc":  # It does not depend on the classes' shares, so rare rows stay.
+    if SCORES[selection.by].ignores_class_sizes:  # The sample can then keep all the rare rows.
         return np.concatenate(sample_by_class(labels, _MOST_VALIDATION_ROWS))
     if selection.options.positive is not None and np.bincount(labels).min() < 0.05 * len(labels):
         return np.arange(len(labels))

@@ -38,7 +38,7 @@ from knnlab.model_selection.split_search import (
     make_search_of_every_row,
 )
 from knnlab.model_selection.splits import Splits
-from knnlab.preprocess.scaling import has_missing
+from knnlab.preprocess.scaling import needs_filling
 from knnlab.records.splitting import choose_shared_depth
 from knnlab.records.uncertainty import CoverageSettings
 from knnlab.search.neighbours import Neighbours
@@ -151,7 +151,7 @@ def _search_every_row(
     if not fitted.distance.learns_nothing:
         return None
     shared_depth = choose_shared_depth(fitted.splits.measure(data.duplicate_ids), len(data), depth)
-    if shared_depth is None or (has_missing(data.features) and not data.types.n_channels):
+    if shared_depth is None or needs_filling(data.features, data.types.n_channels):
         return None
     search = make_search_of_every_row(data, fitted.distance, shared_depth, backend, windows)
     return Neighbours.concatenate(list(search.iter_unlevelled_chunks(range(len(data)))))

@@ -65,6 +65,11 @@ def has_missing(features: Matrix) -> bool:
     return not is_sparse(features) and features.dtype.kind == "f" and bool(np.isnan(features).any())
 
 
+def needs_filling(features: Matrix, n_channels: int) -> bool:
+    """Return whether a missing number must be filled in. In a series, NaN is only padding."""
+    return not n_channels and has_missing(features)
+
+
 def fit_scaler(
     features: Matrix, types: ColumnTypes, scaling: str, with_fill: bool = True, threads: int = 1
 ) -> Scaler:

@@ -17,7 +17,7 @@ from knnlab.io.table import Table
 from knnlab.model_selection.folds import count_test_rows
 from knnlab.pipeline.steps.features import save_features
 from knnlab.pipeline.steps.reading import open_table
-from knnlab.preprocess.scaling import has_missing
+from knnlab.preprocess.scaling import needs_filling
 from knnlab.records.reading import DataSource, FixedTestRows, IngestResult, IngestSettings
 from knnlab.store import arrays
 from knnlab.store.artifact import Artifact
@@ -58,7 +58,7 @@ def run(settings: IngestSettings, task: Task, out: Path) -> IngestResult:
         kind=data.schema.kind,
         task=data.schema.task,
         is_sparse=data.schema.is_sparse,
-        has_missing=not data.schema.n_channels and has_missing(data.features.values),
+        has_missing=needs_filling(data.features.values, data.schema.n_channels),
         n_channels=data.schema.n_channels,
         features=data.schema.names,
         classes=data.schema.classes,
