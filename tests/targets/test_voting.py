@@ -91,13 +91,16 @@ RULES += [
 
 @pytest.mark.parametrize(("seed", "rule"), list(enumerate(RULES)))
 @pytest.mark.parametrize("compiled", [False, True])
-def test_one_k_and_every_k_agree_with_the_reference_amid_ties(seed, rule, compiled, monkeypatch):
+@pytest.mark.parametrize(
+    "frequencies", [[0.4, 0.3, 0.2, 0.1], [0.03, 0.91, 0.03, 0.03]], ids=["mixed", "unanimous"]
+)
+def test_one_k_and_every_k_agree_with_the_reference_amid_ties(
+    seed, rule, compiled, frequencies, monkeypatch
+):
     monkeypatch.setattr(voting, "_FEWEST_VOTES_TO_COMPILE", 0)
     random = np.random.RandomState(seed)
-    rows, labels = (
-        random.randint(4, size=(70, 2)).astype(float),
-        random.choice(4, 60, p=[0.4, 0.3, 0.2, 0.1]),
-    )
+    rows = random.randint(4, size=(70, 2)).astype(float)
+    labels = random.choice(4, 60, p=frequencies)
     train, queries, ks = (
         rows[:60],
         rows[60:] + random.choice([0, 0.5], (10, 1)),
