@@ -127,7 +127,8 @@ def test_vectors_of_unequal_lengths_are_refused():
     ids=["Float64", "Arrow", "sparse", "Decimal", "object", "with n/a", "with text", "with money"],
 )
 def test_a_comma_in_another_column_changes_no_number(values):
-    model = fit(pd.DataFrame({"x": values, "count": 1, "pair": ["1,2", "3,4"] * 2})).model_
+    pairs = pd.array(["1,2", "3,4"] * 2, dtype="string")  # pandas 2 would make them objects.
+    model = fit(pd.DataFrame({"x": values, "count": 1, "pair": pairs})).model_
     np.testing.assert_array_equal(model.fitted.rows[:, 0], [1.234, 2.345, NAN, 4.567])
     assert not model.schema.decimal_marks
 

@@ -201,7 +201,7 @@ def write_h5ad(counts, **annotations):
 
 
 def test_anndata_stays_sparse_and_takes_labels_and_groups_from_obs():
-    counts = sparse.random_array((300, 1000), density=0.02, format="csr", rng=0)
+    counts = sparse.random_array((300, 1000), density=0.02, format="csr", random_state=0)
     types = pd.Categorical(["B", "T", None] * 100)
     donors = pd.Categorical([f"d{i // 10}" for i in range(300)])
     path = write_h5ad(counts, cell_type=types, donor_id=donors, n_genes=np.arange(300) % 7)

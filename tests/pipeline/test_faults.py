@@ -60,9 +60,11 @@ def wait_until(condition, process):
 
 
 def list_manifests():
-    return {
-        path: path.stat().st_ino for path in Path("results/store").glob("*/[0-9a-f]*/manifest.json")
-    }
+    inodes = {}
+    for path in Path("results/store").glob("*/[0-9a-f]*/manifest.json"):
+        with suppress(FileNotFoundError):  # A run removes its shards as it goes.
+            inodes[path] = path.stat().st_ino
+    return inodes
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,8 @@ def test_pip(source, tmp_path):
 
 
 def test_the_oldest_versions_that_are_allowed(tmp_path):
-    needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    needs = project["dependencies"] + project["optional-dependencies"]["formats"]
     floors = [need.split(",")[0].replace(">=", "==") for need in needs]
     Run([sys.executable, "-m", "venv", tmp_path / "venv"])
     for_tests = ["pytest", "openpyxl", "odfpy", "xlwt", "polars"]
