@@ -49,7 +49,8 @@ CASES: dict[str, tuple[int, Callable[[int], Settings]]] = {
     "16 features, 1,000 classes": (200_000, partial(_generate, n_features=16, n_classes=1000)),
     "8 numbers and a category with a tenth as many values": (50_000, _write_table_of_shops),
 }
-ROWS_OF_STUDY = dict.fromkeys(["regression", "labels", "time", "mahalanobis", "coverage"], 300_000)
+_STUDIES_OF_TABLES = ["regression", "multilabel", "time order", "mahalanobis", "conformal"]
+ROWS_OF_STUDY = dict.fromkeys(_STUDIES_OF_TABLES, 300_000)
 ROWS_OF_STUDY |= {"series": 10_000, "encoder": 10_000}
 CASES |= {
     kind: (n_rows, partial(_write_study, kind))

@@ -1,7 +1,7 @@
 """The script that a user of scikit-learn would write in place of knnlab.
 
-Its arguments are `run` or `predict`, the kind of study, and the path of the data. Each kind imports
-only the libraries that it needs, as its own script would.
+Its arguments are `run` or `predict`, the kind of study, and the path of the data. A library beyond
+pandas and scikit-learn is imported only by the kind that needs it.
 """
 
 import pickle
@@ -25,6 +25,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 SPARSE_WIDTH = 5000
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 COVERAGE = 0.9
+FEWEST_ROWS_FOR_WORKERS = 1000  # With fewer, starting the workers of a grid search does not pay.
 WINDOWS = [0, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.25]
 MODEL_FILE = Path("peer.pickle")
 METRIC_OF_KIND = {"text": "cosine", "encoder": "cosine", "correlation": "correlation"}
@@ -44,7 +45,7 @@ def read_data(kind: str, path: str) -> tuple[Any, np.ndarray]:
         return rows, np.array([file.parent.name for file in files])
     table = pd.read_csv(path).drop(columns="date", errors="ignore")
     labels = table.pop("label")
-    if kind == "labels":
+    if kind == "multilabel":
         return table, labels.str.get_dummies(";").to_numpy()
     X = table.get("text", table)
     return X, labels.to_numpy(dtype=float if kind == "regression" else str)
@@ -79,15 +80,16 @@ def _make_preprocessing(kind: str) -> Any:
     )
 
 
-def _make_grid_search(kind: str) -> GridSearchCV:
+def _make_grid_search(kind: str, n_rows: int) -> GridSearchCV:
     """Return a grid search over k and the weights, with the preprocessing that the data needs."""
     make_knn = KNeighborsRegressor if kind == "regression" else KNeighborsClassifier
     knn = make_knn(metric=METRIC_OF_KIND.get(kind, "euclidean"))
     return GridSearchCV(
         Pipeline([("preprocessing", _make_preprocessing(kind)), ("knn", knn)]),
         {"knn__n_neighbors": range(1, 22, 2), "knn__weights": ["uniform", "distance"]},
-        scoring="f1_micro" if kind == "labels" else None,
-        cv=TimeSeriesSplit() if kind == "time" else 5,
+        scoring="f1_micro" if kind == "multilabel" else None,
+        cv=TimeSeriesSplit() if kind == "time order" else 5,
+        n_jobs=-1 if n_rows >= FEWEST_ROWS_FOR_WORKERS else None,
     )
 
 
@@ -105,18 +107,21 @@ class WarpingClassifier:
         search = GridSearchCV(KNeighborsClassifier(metric="precomputed"), grid)
         searches = {window: clone(search).fit(self._warp(X, None, window), y) for window in WINDOWS}
         self.window = max(searches, key=lambda window: searches[window].best_score_)
-        self.knn = searches[self.window].best_estimator_
+        self.knn = clone(searches[self.window].best_estimator_)
         return self.fit(X, y)
 
     def fit(self, X: Any, y: np.ndarray) -> "WarpingClassifier":
-        """Keep the training rows. kNN never reads the distances between them."""
+        """Keep the training rows and their labels."""
         self.training_rows = np.asarray(X)
-        self.knn.fit(np.zeros((len(y), len(y))), y)
+        self.y = y
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         """Return each row's class."""
-        return self.knn.predict(self._warp(X, self.training_rows, self.window))
+        unused_distances = np.zeros((len(self.y), len(self.y)))
+        return self.knn.fit(unused_distances, self.y).predict(
+            self._warp(X, self.training_rows, self.window)
+        )
 
 
 def _conformalize(model: Pipeline, X: Any, y: np.ndarray) -> Any:
@@ -129,13 +134,13 @@ def tune(kind: str, X: Any, y: np.ndarray) -> Any:
     """Return the model that cross-validation selects, fitted to these rows."""
     if kind == "series":
         return WarpingClassifier().tune(X, y)
-    return _make_grid_search(kind).fit(X, y).best_estimator_
+    return _make_grid_search(kind, len(y)).fit(X, y).best_estimator_
 
 
 def fit_estimator(kind: str, X: Any, y: np.ndarray) -> Any:
     """Do the work of an estimator's `fit`: encode the rows, tune a model, and calibrate it."""
     model = tune(kind, _encode(kind, X), y)
-    return _conformalize(model, X, y) if kind == "coverage" else model
+    return _conformalize(model, X, y) if kind == "conformal" else model
 
 
 def run(kind: str, path: str) -> None:
@@ -143,10 +148,10 @@ def run(kind: str, path: str) -> None:
     X, y = read_data(kind, path)
     X = _encode(kind, X)
     X_train, X_test, y_train, y_test = train_test_split(
-        X, y, test_size=0.3, shuffle=kind != "time", random_state=0
+        X, y, test_size=0.3, shuffle=kind != "time order", random_state=0
     )
     model = tune(kind, X_train, y_train)
-    if kind == "coverage":
+    if kind == "conformal":
         print(_conformalize(model, X_train, y_train).predict_set(X_test))
         model = _conformalize(model, X, y)
     else:
@@ -159,7 +164,7 @@ def predict(kind: str, path: str) -> None:
     """Write the saved model's predictions for new rows."""
     X = _encode(kind, read_data(kind, path)[0])
     model = pickle.loads(MODEL_FILE.read_bytes())
-    predictions = model.predict_set(X)[1][..., 0] if kind == "coverage" else model.predict(X)
+    predictions = model.predict_set(X)[1][..., 0] if kind == "conformal" else model.predict(X)
     pd.DataFrame(predictions).to_csv("peer.csv")
 
 

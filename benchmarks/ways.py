@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import Any
 
-from sklearn.model_selection import TimeSeriesSplit
+from sklearn.model_selection import TimeSeriesSplit, train_test_split
 
 import knnlab
 from benchmarks import sklearn_ways, ways_data
@@ -20,7 +20,7 @@ from benchmarks.measure import (
     run_workflow,
     time_call,
 )
-from benchmarks.sklearn_ways import COVERAGE, ENCODER
+from benchmarks.sklearn_ways import COVERAGE, ENCODER, FEWEST_ROWS_FOR_WORKERS
 from knnlab.config.load import override
 
 COLUMNS = [
@@ -52,8 +52,8 @@ STUDIES = {
     "sparse": Study(ways_data.write_sparse, 8000),
     "images": Study(ways_data.write_images, 8000, parameters={"scaling": "none"}),
     "regression": Study(ways_data.write_amounts, 30_000),
-    "labels": Study(ways_data.write_label_lists, 30_000, {"data.label_separator": ";"}),
-    "time": Study(
+    "multilabel": Study(ways_data.write_label_lists, 30_000, {"data.label_separator": ";"}),
+    "time order": Study(
         ways_data.write_dated_table, 30_000, {"data.time": "date"}, {"cv": TimeSeriesSplit()}
     ),
     "mahalanobis": Study(
@@ -72,7 +72,7 @@ STUDIES = {
     "encoder": Study(
         ways_data.write_sentences, 4000, {"model.encoder": ENCODER}, {"encoder": ENCODER}
     ),
-    "coverage": Study(
+    "conformal": Study(
         ways_data.write_table, 30_000, {"select.coverage": COVERAGE}, {"coverage": COVERAGE}
     ),
     "Chinese report": Study(ways_data.write_table, 30_000, {"report.language": "zh"}),
@@ -107,19 +107,22 @@ def _time_whole_runs(kind: str, path: str) -> list[str]:
     return [_format_cell(peer, usage.seconds) for usage in (by_snakemake, by_command, by_function)]
 
 
+def _read_half(kind: str, path: str) -> tuple[Any, Any]:
+    X, _, y, _ = train_test_split(
+        *sklearn_ways.read_data(kind, path), test_size=0.5, random_state=0
+    )
+    return X, y
+
+
 def _time_estimator(kind: str, path: str, warm_up_path: str) -> str:
     """Time the fit to half of the rows, after a warm-up on others."""
     make_estimator = knnlab.KNNRegressor if kind == "regression" else knnlab.KNNClassifier
     estimator = make_estimator(**STUDIES[kind].parameters, n_jobs=THREADS)
 
-    def read_half(path: str, most_rows: int | None = None) -> tuple[Any, Any]:
-        X, y = sklearn_ways.read_data(kind, path)
-        n_rows = most_rows or len(y) // 2
-        return X[:n_rows], y[:n_rows]
-
-    estimator.fit(*read_half(warm_up_path))
-    sklearn_ways.fit_estimator(kind, *read_half(warm_up_path, most_rows=SMALL_SIZE // 2))
-    X, y = read_half(path)
+    X, y = _read_half(kind, warm_up_path)
+    estimator.fit(X, y)
+    sklearn_ways.fit_estimator(kind, X[:FEWEST_ROWS_FOR_WORKERS], y[:FEWEST_ROWS_FOR_WORKERS])
+    X, y = _read_half(kind, path)
     peer = time_call(lambda: sklearn_ways.fit_estimator(kind, X, y))
     ours = time_call(lambda: estimator.fit(X, y))
     return _format_cell(peer.seconds, ours.seconds)

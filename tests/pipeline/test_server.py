@@ -23,7 +23,7 @@ def work(arguments):
     ways = {"fine": str, "error": sys.exit, "crash": os.abort, "long": lambda: time.sleep(99)}
     ways[arguments[0]]()
 
-server.serve(int(sys.argv[2]), [stage.split() for stage in sys.argv[3:]], len, work)
+server.serve(int(sys.argv[2]), [stage.split() for stage in sys.argv[3:]], lambda _: None, work)
 """
 
 

@@ -49,7 +49,8 @@ class Score:
     has_units
         Whether the score is in the units of the target, and so may have any size.
     ignores_class_sizes
-        Whether it is a score of probabilities that stays the same if a class is sampled.
+        Whether the classes' proportions do not affect it, so that each class may be subsampled
+        separately. A score that may need a cut-off never counts, as they can affect that.
     """
 
     description: str

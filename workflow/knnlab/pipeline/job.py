@@ -11,10 +11,21 @@ import sys
 # Steps must run the very source files that their keys were made from. This does without pathlib,
 # which would slow the start of every job.
 _PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-if _PACKAGE_PARENT not in sys.path:
-    sys.path.insert(0, _PACKAGE_PARENT)
+sys.path.insert(0, _PACKAGE_PARENT)
 
 from knnlab.pipeline import server  # noqa: E402
+
+
+def _complete_search_path() -> None:
+    """Find the installed packages, in the order that any other Python process does."""
+    import site
+
+    # That folder may be site-packages, which must not come before PYTHONPATH.
+    sys.path.remove(_PACKAGE_PARENT)
+    if sys.flags.no_site:
+        site.main()
+    if _PACKAGE_PARENT not in sys.path:  # A worker that is spawned imports the package anew.
+        sys.path.insert(0, _PACKAGE_PARENT)
 
 
 def _do_work(arguments: list[str]) -> None:
@@ -26,7 +37,7 @@ def _do_work(arguments: list[str]) -> None:
     run_job(*arguments)
 
 
-def _read_step_identity(module: str) -> None:
+def _cache_sources_and_versions(module: str) -> None:
     """If the module is a step's, read its sources and versions, which every job of it checks."""
     from knnlab.pipeline import libraries, sources
 
@@ -39,7 +50,7 @@ def _read_step_identity(module: str) -> None:
 def _run_server(socket_descriptor: str, *import_stages: str) -> None:
     """Work for the run's jobs. Each import stage is a list of modules, separated by spaces."""
     stages = [stage.split() for stage in import_stages]
-    server.serve(int(socket_descriptor), stages, _read_step_identity, _do_work)
+    server.serve(int(socket_descriptor), stages, _cache_sources_and_versions, _do_work)
 
 
 def main(arguments: list[str]) -> None:
@@ -51,10 +62,7 @@ def main(arguments: list[str]) -> None:
         exit_status = server.request_work(folder=arguments[0], arguments=arguments)
         if exit_status is not None:
             sys.exit(exit_status)
-    if sys.flags.no_site:
-        import site
-
-        site.main()  # This finds the installed packages.
+    _complete_search_path()
     if is_server:
         _run_server(*arguments[1:])
     else:

@@ -73,8 +73,14 @@ def start_snakemake(
     log = folder / SCRATCH / "snakemake.log"
     job_messages.clear_messages(folder)
     log.write_bytes(b"")
-    fork_server = str(session.get_run_folder(config)), session.list_import_stages(tasks)
-    with standby.run(arguments, folder, {job_messages.QUIET: "1"}, log, fork_server) as process:
+    with standby.run(
+        arguments,
+        folder,
+        {job_messages.QUIET: "1"},
+        log,
+        server_folder=str(session.get_run_folder(config)),
+        import_stages=session.list_import_stages(tasks),
+    ) as process:
         yield process, log
 
 

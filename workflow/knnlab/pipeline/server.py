@@ -15,9 +15,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 
-# A job that only asks the server needs no installed package, and starts sooner under -S.
-_FLAGS = "-PS" if sys.platform == "linux" else "-P"
-JOB_PROGRAM = [sys.executable, _FLAGS, os.path.join(os.path.dirname(__file__), "job.py")]
+# -P keeps the script's folder off the search path. -S puts off finding the installed packages until
+# `job.py` needs them, which it does not if the server does its work.
+_FLAGS = ["-P", "-S"] if sys.platform == "linux" else ["-P"]
+JOB_PROGRAM = [sys.executable, *_FLAGS, os.path.join(os.path.dirname(__file__), "job.py")]
 _SOCKET_NAME = "server"  # The socket is in the run's scratch folder.
 _OWNER_ONLY = 0o600
 _MAX_WAITING_JOBS = 1024
@@ -28,7 +29,8 @@ _FAILURE = 1
 # A function that does a job's work, given the job's command-line arguments.
 JobFunction = Callable[[list[str]], None]
 
-_served_folders: set[str] = set()  # Those in which this process keeps a server running.
+# `snakemake_main` may start a folder's server early, and `session` must then start no second one.
+_served_folders: set[str] = set()
 
 
 def request_work(folder: str, arguments: list[str]) -> int | None:
@@ -91,13 +93,13 @@ def _accept_requests(listener: socket.socket, stop_pipe: int, do_work: JobFuncti
     os._exit(0)
 
 
-def _import_modules(modules: list[str], prepare: Callable[[str], None]) -> None:
-    """Import and `prepare` the modules, and exempt their objects from garbage collection."""
+def _import_modules(modules: list[str], after_import: Callable[[str], None]) -> None:
+    """Import the modules, and exempt their objects from garbage collection."""
     gc.disable()
     for module in modules:
         with suppress(Exception):  # The job that needs the module will say what is wrong.
             import_module(module)
-            prepare(module)
+            after_import(module)
     gc.freeze()  # A fork that looked for garbage among these objects would have to copy them.
     gc.enable()
 
@@ -105,10 +107,10 @@ def _import_modules(modules: list[str], prepare: Callable[[str], None]) -> None:
 def serve(
     socket_descriptor: int,
     import_stages: list[list[str]],
-    prepare: Callable[[str], None],
+    after_import: Callable[[str], None],
     do_work: JobFunction,
 ) -> None:
-    """Work for jobs until standard input closes. `prepare` gets each module's name once it loads.
+    """Work for jobs until standard input closes. `after_import` gets each module's name.
 
     No job waits for a later stage of imports: a child process imports that stage while its parent
     goes on accepting requests, and takes over once it is ready.
@@ -116,14 +118,14 @@ def serve(
     listener = socket.socket(fileno=socket_descriptor)
     listener.setblocking(False)
     first_stage, *later_stages = import_stages
-    _import_modules(first_stage, prepare)
+    _import_modules(first_stage, after_import)
     for modules in later_stages:
         read_end, write_end = os.pipe()
         is_parent = os.fork() != 0
         if is_parent:
             os.close(write_end)
             _accept_requests(listener, read_end, do_work)
-        _import_modules(modules, prepare)
+        _import_modules(modules, after_import)
         os.close(write_end)  # This tells the parent to stop.
     _accept_requests(listener, sys.stdin.fileno(), do_work)
 

@@ -20,6 +20,8 @@ from knnlab.store.layout import SCRATCH
 from knnlab.store.task import Task
 from knnlab.text.phrases import escape_unencodable
 
+_STEPS_IN_SECOND_STAGE = 3  # They follow the first job within a fraction of a second.
+
 
 @contextmanager
 def exit_on_user_error() -> Iterator[None]:
@@ -63,7 +65,8 @@ def list_import_stages(tasks: Sequence[Task]) -> list[list[str]]:
         return []
     first_step, *later_steps = dict.fromkeys(f"knnlab.pipeline.steps.{task.step}" for task in tasks)
     # A job that comes before a stage is ready imports all of it again, so the stages are short.
-    stages = [["knnlab.pipeline.job_work", "numpy", first_step], later_steps[:3], later_steps[3:]]
+    stages = [["knnlab.pipeline.job_work", "numpy", first_step]]
+    stages += [later_steps[:_STEPS_IN_SECOND_STAGE], later_steps[_STEPS_IN_SECOND_STAGE:]]
     stages.append(["scipy.special"])  # With it comes most of what `scipy.sparse` needs.
     if cost.wants_numba(sum(task.seconds for task in tasks), len(tasks)):
         stages.append(["knnlab.search.scan"])

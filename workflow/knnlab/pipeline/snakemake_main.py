@@ -119,7 +119,7 @@ def main() -> None:
     from snakemake import cli
 
     # Started here, the server loads its modules while Snakemake is still reading the Snakefile.
-    with server.run_server(server.JOB_PROGRAM, *order["fork_server"]):
+    with server.run_server(server.JOB_PROGRAM, order["server_folder"], order["import_stages"]):
         cli.main()
 
 

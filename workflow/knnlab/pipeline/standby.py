@@ -7,7 +7,7 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -31,17 +31,19 @@ class Standby:
         folder: Path,
         variables: dict[str, str],
         log: Path | None,
-        fork_server: tuple[str, list[list[str]]] = ("", []),
+        server_folder: str = "",
+        import_stages: Sequence[list[str]] = (),
     ) -> Iterator["subprocess.Popen[bytes]"]:
         """Have Snakemake run in the `folder` with more environment variables, during the block.
 
-        `fork_server` has the scratch folder and the import stages of a server to start ahead of it.
+        With any `import_stages`, a fork server is first started in the `server_folder`.
         """
         order = {
             "arguments": arguments,
             "folder": str(folder.absolute()),
             "variables": os.environ | variables,
-            "fork_server": fork_server,
+            "server_folder": server_folder,
+            "import_stages": import_stages,
             "log": log and str(log.absolute()),
         }
         process = self.process

@@ -45,7 +45,7 @@ class VoteCounts:
     probabilities: Floats
 
     def set_unanimous(self, queries: Ints, labels: Ints) -> None:
-        """Give all of each query's votes, at every k, to its one of the `labels`."""
+        """Give query `queries[i]` the class `labels[i]`, with probability 1, at every k."""
         self.winners[:, queries] = labels
         self.is_tied[:, queries] = False
         if self.probabilities.size:

@@ -26,8 +26,7 @@ _OFFSET_OF_FIELD_LENGTHS = 26
 class _MatrixOnDisk:
     """The `rows` of a matrix whose data starts at `offset` in a file.
 
-    Indexing reads the rows that are asked for, unless they are a slice of too many to hold. A
-    slice must have no step.
+    Indexing reads the rows that are asked for, unless they are a slice of too many to hold.
     """
 
     path: Path
@@ -46,14 +45,15 @@ class _MatrixOnDisk:
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             rows = self.rows[index]
+            assert rows.step == 1
             is_too_large = len(rows) * self.n_columns > NEIGHBOURS_IN_MEMORY
-            return replace(self, rows=rows) if is_too_large else self._read_run(rows)
+            return replace(self, rows=rows) if is_too_large else self._read_contiguous(rows)
         # Mapped pages count as memory, so rows that lie far apart are read by separate mappings.
         region_of_row = index // max(1, NEIGHBOURS_IN_MEMORY // self.n_columns)
-        runs = np.split(index, np.flatnonzero(np.diff(region_of_row)) + 1)
-        return np.concatenate([self._read_scattered(run) for run in runs])
+        groups = np.split(index, np.flatnonzero(np.diff(region_of_row)) + 1)
+        return np.concatenate([self._read_scattered(group) for group in groups])
 
-    def _read_run(self, rows: range) -> Numbers:
+    def _read_contiguous(self, rows: range) -> Numbers:
         offset = self.offset + rows.start * self.n_columns * self.dtype.itemsize
         cells = np.fromfile(self.path, self.dtype, len(rows) * self.n_columns, offset=offset)
         return cells.reshape(len(rows), self.n_columns)

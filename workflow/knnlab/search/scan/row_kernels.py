@@ -16,7 +16,7 @@ from knnlab.search.dense.inputs import DividedRows
 _SMALLEST_UNIT = float(np.finfo(np.float32).tiny)
 _ALL_BUT_SIGN_BIT = 2**63 - 1
 _PAIRS_FETCHED_AHEAD = 6
-_FEATURES_PER_LINE = 8  # A line of the cache holds so many float64 values.
+_FLOATS_PER_CACHE_LINE = 8
 _MOST_FEATURES_FETCHED = 64  # The processor foresees the rest of a longer row.
 
 
@@ -171,7 +171,7 @@ def _subtract_pairs(
     for pair in range(len(row_of_pair)):
         # The rows lie all over memory, so waiting for each in turn would take most of the time.
         later_row = row_of_pair[min(pair + _PAIRS_FETCHED_AHEAD, len(row_of_pair) - 1)]
-        for feature in range(0, min(out.shape[1], _MOST_FEATURES_FETCHED), _FEATURES_PER_LINE):
+        for feature in range(0, min(out.shape[1], _MOST_FEATURES_FETCHED), _FLOATS_PER_CACHE_LINE):
             _prefetch(values[later_row, feature:].ctypes.data)
         row = row_of_pair[pair]
         query = query_of_pair[pair]
