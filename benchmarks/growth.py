@@ -49,9 +49,9 @@ CASES: dict[str, tuple[int, Callable[[int], Settings]]] = {
     "16 features, 1,000 classes": (200_000, partial(_generate, n_features=16, n_classes=1000)),
     "8 numbers and a category with a tenth as many values": (50_000, _write_table_of_shops),
 }
-_STUDIES_OF_TABLES = ["regression", "multilabel", "time order", "mahalanobis", "conformal"]
+_STUDIES_OF_TABLES = ["regression", "multilabel", "time order", "conformal"]
 ROWS_OF_STUDY = dict.fromkeys(_STUDIES_OF_TABLES, 300_000)
-ROWS_OF_STUDY |= {"series": 10_000, "encoder": 10_000}
+ROWS_OF_STUDY |= {"series": 5000, "encoder": 4000}
 CASES |= {
     kind: (n_rows, partial(_write_study, kind))
     for kind, n_rows in ROWS_OF_STUDY.items()

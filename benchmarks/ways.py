@@ -68,10 +68,11 @@ STUDIES = {
         {"model.metric": "correlation"},
         {"metric": "correlation"},
     ),
-    "series": Study(ways_data.write_series, 2000, {"data.series": True}, {"series": True}),
     "encoder": Study(
         ways_data.write_sentences, 4000, {"model.encoder": ENCODER}, {"encoder": ENCODER}
     ),
+    # This must follow the encoder: once aeon has run, the peer's torch is many times slower.
+    "series": Study(ways_data.write_series, 2000, {"data.series": True}, {"series": True}),
     "conformal": Study(
         ways_data.write_table, 30_000, {"select.coverage": COVERAGE}, {"coverage": COVERAGE}
     ),

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from helpers import SMALL, comparable, ends, snakemake, write_config
+from helpers import SMALL, comparable, ends, knnlab, snakemake, write_config
 from knnlab.pipeline import server
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="there is a server only on Linux")
@@ -58,6 +58,20 @@ def test_where_none_answers_a_job_is_told_to_do_the_work():
     assert server.request_work(".", ["fine"]) is None
     with server.run_server([sys.executable, "-c", "pass"], ".", [["json"]]):
         assert server.request_work(".", ["fine"]) is None
+
+
+def test_a_job_looks_for_libraries_in_the_order_that_the_planner_does(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    *python, script = server.JOB_PROGRAM
+    as_job = f"import runpy; runpy.run_path({script!r})['_complete_search_path'](); "
+    report = "import sys; print(sys.path)"
+    of_job = subprocess.check_output([*python, "-c", as_job + report])
+    assert of_job == subprocess.check_output([sys.executable, "-P", "-c", report])
+
+
+def test_the_launcher_and_snakemake_share_one_server():
+    knnlab("run", "--set", "generate.per_class=20")
+    assert len(list(Path(".snakemake/knnlab/runs").iterdir())) == 1
 
 
 @pytest.mark.slow

@@ -8,24 +8,33 @@ import os
 import signal
 import sys
 
-# Steps must run the very source files that their keys were made from. This does without pathlib,
-# which would slow the start of every job.
-_PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-sys.path.insert(0, _PACKAGE_PARENT)
+_INITIAL_PATH = list(sys.path)
+
+
+def _put_package_on_path() -> None:
+    """Make sure that steps run the very source files that their keys were made from.
+
+    This does without pathlib, which would slow the start of every job.
+    """
+    package_parent = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+    if package_parent not in sys.path:
+        sys.path.insert(0, package_parent)
+
+
+_put_package_on_path()
 
 from knnlab.pipeline import server  # noqa: E402
 
 
 def _complete_search_path() -> None:
-    """Find the installed packages, in the order that any other Python process does."""
-    import site
-
-    # That folder may be site-packages, which must not come before PYTHONPATH.
-    sys.path.remove(_PACKAGE_PARENT)
+    """Find the installed packages, if -S put that off, in the order that any other process does."""
     if sys.flags.no_site:
+        import site
+
+        # The package's parent may be site-packages, which must not stay ahead of PYTHONPATH.
+        sys.path[:] = _INITIAL_PATH
         site.main()
-    if _PACKAGE_PARENT not in sys.path:  # A worker that is spawned imports the package anew.
-        sys.path.insert(0, _PACKAGE_PARENT)
+        _put_package_on_path()
 
 
 def _do_work(arguments: list[str]) -> None:
