@@ -69,7 +69,7 @@ def test_a_job_looks_for_libraries_in_the_order_that_the_planner_does(tmp_path, 
     assert of_job == subprocess.check_output([sys.executable, "-P", "-c", report])
 
 
-def test_the_launcher_and_snakemake_share_one_server():
+def test_the_launcher_and_snakemake_agree_on_the_folder_of_the_server():
     knnlab("run", "--set", "generate.per_class=20")
     assert len(list(Path(".snakemake/knnlab/runs").iterdir())) == 1
 

@@ -76,7 +76,6 @@ def test_the_quick_reading_of_imports_misses_none():
         "deferred.py",
         "model.py",
         "server.py",
-        "snakemake_main.py",
         "work.py",
     }
 

@@ -49,8 +49,8 @@ class Score:
     has_units
         Whether the score is in the units of the target, and so may have any size.
     ignores_class_sizes
-        Whether the classes' proportions do not affect it, so that each class may be subsampled
-        separately. A score that may need a cut-off never counts, as they can affect that.
+        Whether the score is independent of the class proportions, so that each class may be
+        subsampled separately. It is false for balanced accuracy, since a tuned cut-off is not.
     """
 
     description: str

@@ -27,7 +27,7 @@ from knnlab.model_selection.shared_search import can_serve, keep_training_rows
 from knnlab.model_selection.splits import FoldRepeat, Repeat, Split, Splits
 from knnlab.preprocess.encoding import encode
 from knnlab.preprocess.preprocessor import Preprocessor
-from knnlab.preprocess.scaling import Scaler, needs_filling
+from knnlab.preprocess.scaling import Scaler, has_missing
 from knnlab.search.index import NeighbourIndex, find_neighbours
 from knnlab.search.neighbours import NEIGHBOURS_IN_MEMORY, Neighbours
 from knnlab.targets.target import Target, TrainingLabels
@@ -203,7 +203,7 @@ class SplitSearch:
             and (can_weight_features or not SCALINGS[distance.scaling].is_learnt)
             and not is_sparse(data.features)
             and repeat.leaves_one_out(data.duplicate_ids)
-            and not needs_filling(data.take_features(repeat.used_rows), data.types.n_channels)
+            and (are_series or not has_missing(data.take_features(repeat.used_rows)))
         )
 
     def _search_leaving_one_out(self, repeat: FoldRepeat, positions: slice) -> Neighbours:

@@ -18,7 +18,8 @@ from importlib import import_module
 # -P keeps the script's folder off the search path. -S puts off finding the installed packages until
 # `job.py` needs them, which it does not if the server does its work.
 _FLAGS = ["-P", "-S"] if sys.platform == "linux" else ["-P"]
-JOB_PROGRAM = [sys.executable, *_FLAGS, os.path.join(os.path.dirname(__file__), "job.py")]
+JOB_SCRIPT = os.path.join(os.path.dirname(__file__), "job.py")
+JOB_PROGRAM = [sys.executable, *_FLAGS, JOB_SCRIPT]
 _SOCKET_NAME = "server"  # The socket is in the run's scratch folder.
 _OWNER_ONLY = 0o600
 _MAX_WAITING_JOBS = 1024
@@ -93,13 +94,14 @@ def _accept_requests(listener: socket.socket, stop_pipe: int, do_work: JobFuncti
     os._exit(0)
 
 
-def _import_modules(modules: list[str], after_import: Callable[[str], None]) -> None:
-    """Import the modules, and exempt their objects from garbage collection."""
+def import_modules(modules: list[str], after_import: Callable[[str], None] | None = None) -> None:
+    """Import the modules with garbage collection paused, and exempt their objects from it."""
     gc.disable()
     for module in modules:
-        with suppress(Exception):  # The job that needs the module will say what is wrong.
+        with suppress(Exception):  # The code that needs the module will say what is wrong.
             import_module(module)
-            after_import(module)
+            if after_import:
+                after_import(module)
     gc.freeze()  # A fork that looked for garbage among these objects would have to copy them.
     gc.enable()
 
@@ -118,14 +120,14 @@ def serve(
     listener = socket.socket(fileno=socket_descriptor)
     listener.setblocking(False)
     first_stage, *later_stages = import_stages
-    _import_modules(first_stage, after_import)
+    import_modules(first_stage, after_import)
     for modules in later_stages:
         read_end, write_end = os.pipe()
         is_parent = os.fork() != 0
         if is_parent:
             os.close(write_end)
             _accept_requests(listener, read_end, do_work)
-        _import_modules(modules, after_import)
+        import_modules(modules, after_import)
         os.close(write_end)  # This tells the parent to stop.
     _accept_requests(listener, sys.stdin.fileno(), do_work)
 

@@ -5,7 +5,6 @@ closes when the launcher wants the run to stop, and also when the launcher is ki
 effect of Ctrl-C: Snakemake cancels its cluster jobs and unlocks the folder, and its local jobs end.
 """
 
-import gc
 import json
 import os
 import signal
@@ -14,7 +13,6 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +41,7 @@ def _kill_local_jobs() -> None:
     """Kill the jobs and the fork server, but no helper of Snakemake's such as `scancel`."""
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            if server.JOB_PROGRAM[-1] in process.cmdline():
+            if server.JOB_SCRIPT in process.cmdline():
                 process.kill()
 
 
@@ -88,11 +86,8 @@ def _provide_cache_folder() -> None:
 
 def _await_order() -> dict[str, Any]:
     """Import Snakemake, and then take the arguments, folder, environment and log of the order."""
-    gc.disable()  # Imports leave little garbage, and looking for it slows them.
-    with suppress(Exception):  # `main` will meet the error again, when there is a log for it.
-        import_module("snakemake.cli")
-    gc.freeze()
-    gc.enable()
+    # `main` meets any error of this import again, when there is a log for it.
+    server.import_modules(["snakemake.cli"])
     line = sys.stdin.buffer.readline()
     if not line:
         sys.exit(1)
